@@ -44,6 +44,13 @@ use_ccache()
 	export PATH=/usr/lib/ccache:$PATH
 }
 
+# link_base DIRECTORY: make it a copy of the base, of hard links if that can be.
+link_base()
+{
+	cp -al "$base/" "$1.new" 2>/dev/null || cp -aT "$base/" "$1.new"
+	mv "$1.new" "$1"
+}
+
 # logged FILE COMMAND...: run quietly, and show the log's end on failure.
 logged()
 {
@@ -96,6 +103,16 @@ cross_prefix()
 	i386)	echo i686-linux-gnu- ;;
 	esac
 }
+
+# tap_cases PREFIX: the results in a stream of TAP, as scripts/test counts them.
+tap_cases()
+{
+	sed -nE -e "s/^ *((not )?ok) [0-9]+ /\1 - $1: /p" -e 's/^ *#/#/p'
+}
+
+# Kernel parameters with which a guest ends at its first fault.
+stop_at_faults="panic=-1 oops=panic panic_on_warn=1 softlockup_panic=1"
+stop_at_faults+=" sysctl.kernel.hung_task_panic=1"
 
 # check_console FILE: fail if the guest's kernel has reported anything there.
 check_console()
