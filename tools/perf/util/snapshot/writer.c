@@ -202,34 +202,44 @@ static void *writer_thread(void *arg)
 	}
 }
 
-int snapshot_writer__start(struct snapshot_writer *writer)
-{
-	mutex_init(&writer->lock);
-	INIT_LIST_HEAD(&writer->todo);
-	INIT_LIST_HEAD(&writer->done);
-
-	/* Touched now, so that the recorder's memory does not grow with use. */
-	if (strbuf_init(&writer->history, HISTORY_KEEP / 2))
-		return -ENOMEM;
-	memset(writer->history.buf, 0, writer->history.alloc);
-	return snapshot_primer__start(&writer->primer, writer->store->path) ?:
-	       snapshot_thread__start(&writer->thread, "perf-writer", false, writer_thread, writer);
-}
-
-/* Writes what has been submitted first. What has not been collected is dropped. */
-void snapshot_writer__stop(struct snapshot_writer *writer)
+static void release(struct snapshot_writer *writer)
 {
 	struct snapshot *snapshot;
 
-	if (!writer->primer.thread.running)
-		return;
-
-	snapshot_thread__stop(&writer->thread);
 	snapshot_primer__stop(&writer->primer);
 	while ((snapshot = snapshot_writer__collect(writer)))
 		snapshot__delete(snapshot);
 	strbuf_release(&writer->history);
 	mutex_destroy(&writer->lock);
+}
+
+int snapshot_writer__start(struct snapshot_writer *writer)
+{
+	int err;
+
+	/* Touched now, so that the recorder's memory does not grow with use. */
+	if (strbuf_init(&writer->history, HISTORY_KEEP / 2))
+		return -ENOMEM;
+	memset(writer->history.buf, 0, writer->history.alloc);
+
+	mutex_init(&writer->lock);
+	INIT_LIST_HEAD(&writer->todo);
+	INIT_LIST_HEAD(&writer->done);
+	err = snapshot_primer__start(&writer->primer, writer->store->path) ?:
+	      snapshot_thread__start(&writer->thread, "perf-writer", false, writer_thread, writer);
+	if (err)
+		release(writer);
+	return err;
+}
+
+/* Writes what has been submitted first. What has not been collected is dropped. */
+void snapshot_writer__stop(struct snapshot_writer *writer)
+{
+	if (!writer->thread.running)
+		return;
+
+	snapshot_thread__stop(&writer->thread);
+	release(writer);
 }
 
 /* All that the rings hold is about to be captured, and then submitted. */
