@@ -55,12 +55,15 @@ suite_host()
 # in_guest PATTERN: the cases of the host's tests, and of the guest's own, that match it.
 in_guest()
 {
-	local file files=()
+	local file files=() patience=120
 
+	# Under emulated KASAN, 2000 forks take minutes.
+	[ "${KERNEL:-}" != kasan ] || patience=600
 	for file in "$tests"/record_*.sh "$tests"/command_vm_*.sh; do
 		[[ $file = *_redis.sh || $file = *_soak.sh ]] || files+=("$file")
 	done
 	VM_TIMEOUT=14400 "$top/scripts/vm" "export SNAPSHOT_HOTPLUG=1 SNAPSHOT_STOPPED_FOR=6
+		export SNAPSHOT_PATIENCE=$patience
 		$(only=$1 each "${files[@]}")"
 }
 
