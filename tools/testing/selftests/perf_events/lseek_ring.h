@@ -35,10 +35,12 @@ struct lseek_sample {
 	__s32 syscall_nr;
 	__u8 hole[sizeof(long) - sizeof(int)];
 	unsigned long fd, seq, check;
-	__u8 padding[sizeof(long) == 8 ? 4 : 0];
+	__u32 padding;
 };
 
 #pragma pack(pop)
+
+_Static_assert(sizeof(struct lseek_sample) % sizeof(__u64) == 0, "a record is whole words");
 
 struct ring {
 	int fd;
