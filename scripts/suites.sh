@@ -57,8 +57,8 @@ in_guest()
 {
 	local file files=() patience=120
 
-	# Under emulated KASAN, 2000 forks take minutes.
-	[ "${KERNEL:-}" != kasan ] || patience=600
+	# Under emulation, 2000 forks that inherit events take minutes on these.
+	[[ ${KERNEL:-} != @(kasan|rt) ]] || patience=600
 	for file in "$tests"/record_*.sh "$tests"/command_vm_*.sh; do
 		[[ $file = *_redis.sh || $file = *_soak.sh ]] || files+=("$file")
 	done
