@@ -32,6 +32,16 @@ static char *beside(const char *path, const char *name)
 	return asprintf(&result, "%.*s%s", dir_length(path), path, name) < 0 ? NULL : result;
 }
 
+/* @path need not exist. It stays relative if the current directory has no name. */
+void snapshot_path__absolute(char *buf, size_t size, const char *path)
+{
+	char cwd[PATH_MAX] = "";
+
+	if (*path != '/' && !getcwd(cwd, sizeof(cwd)))
+		*cwd = '\0';
+	scnprintf(buf, size, "%s%s%s", cwd, *cwd && cwd[1] ? "/" : "", path);
+}
+
 /* A free name beside @path. It holds our pid, for snapshot_path__sweep(). */
 static char *temp_name(const char *path)
 {

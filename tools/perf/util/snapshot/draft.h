@@ -3,6 +3,7 @@
 #define __PERF_SNAPSHOT_DRAFT_H
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <linux/types.h>
 
 /* A file that has no proper name until it is whole. */
@@ -15,6 +16,7 @@ int snapshot_draft__open(struct snapshot_draft *draft, const char *path);
 int snapshot_draft__name(struct snapshot_draft *draft, const char *path, bool replace);
 void snapshot_draft__close(struct snapshot_draft *draft);
 
+void snapshot_path__absolute(char *buf, size_t size, const char *path);
 int snapshot_path__link(const char *existing, const char *path);
 int snapshot_path__copy_start(int from, u64 size, const char *path);
 void snapshot_path__sweep(const char *path);

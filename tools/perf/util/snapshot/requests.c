@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Serving what people ask of a running recorder. */
 #include <errno.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -10,6 +9,7 @@
 #include "util/evlist.h"
 #include "util/evsel.h"
 #include "util/record.h"
+#include "draft.h"
 #include "quantity.h"
 #include "requests.h"
 #include "use.h"
@@ -47,15 +47,6 @@ void snapshot_requests__add(struct snapshot_requests *requests, enum snapshot_ca
 	batch->acks += cause == SNAPSHOT_CAUSE_CONTROL;
 }
 
-static void set_path(struct snapshot_reply *reply, const char *path)
-{
-	char cwd[PATH_MAX] = "";
-
-	if (*path != '/' && !getcwd(cwd, sizeof(cwd)))
-		*cwd = '\0';
-	scnprintf(reply->text, sizeof(reply->text), "%s%s%s", cwd, *cwd && cwd[1] ? "/" : "", path);
-}
-
 static void answer_status(struct snapshot_requests *requests, struct snapshot_client *client)
 {
 	struct snapshot_recorder *rec = requests->rec;
@@ -86,7 +77,7 @@ static void answer_status(struct snapshot_requests *requests, struct snapshot_cl
 			len += scnprintf(reply.events + len, sizeof(reply.events) - len, "%s%s",
 					 len ? "\n" : "", evsel__name(evsel));
 	}
-	set_path(&reply, rec->options->path);
+	snapshot_path__absolute(reply.text, sizeof(reply.text), rec->options->path);
 	snapshot_server__answer(&rec->server, client, &reply, -1);
 }
 
@@ -152,7 +143,7 @@ static void answer(struct snapshot_requests *requests, const struct snapshot *sn
 	if (err)
 		scnprintf(reply.text, sizeof(reply.text), "%s", strerror(-err));
 	else
-		set_path(&reply, snapshot->path);
+		snapshot_path__absolute(reply.text, sizeof(reply.text), snapshot->path);
 	list_for_each_entry_safe(client, next, &batch->clients, node)
 		snapshot_server__answer(&rec->server, client, &reply, err ? -1 : snapshot->fd);
 

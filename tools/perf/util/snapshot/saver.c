@@ -145,6 +145,12 @@ static void *saver_thread(void *arg)
 
 int snapshot_saver__start(struct snapshot_saver *saver)
 {
+	char dir[PATH_MAX];
+
+	/* mkdir_p() takes no relative path, and without a $HOME the default is one. */
+	snapshot_path__absolute(dir, sizeof(dir), buildid_dir);
+	set_buildid_dir(dir);
+
 	*saver = (struct snapshot_saver){ };
 	mutex_init(&saver->lock);
 	INIT_LIST_HEAD(&saver->gathered);

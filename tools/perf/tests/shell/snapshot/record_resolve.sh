@@ -155,6 +155,14 @@ replaced()
 	tally_is "2 program fault_alpha"
 }
 
+# So is the default where there is no HOME, as under perf daemon.
+relative_cache()
+{
+	printf '%s\n' '[buildid]' 'dir = cache' >"$HOME/.perfconfig"
+	replaced
+	[ -d cache/.build-id ] || fail "the cache is not where it was asked for"
+}
+
 # With -N nothing is saved, and no symbol is better than the new binary's.
 replaced_unsaved()
 {
@@ -291,6 +299,7 @@ check last_breath "a task is named in the samples that follow its EXIT"
 check sibling_maps "a thread given to -t resolves in a library that another has loaded"
 check overflow "where sideband was lost the window is cut, and resolves on both sides"
 check replaced "a binary that is replaced while it runs keeps its symbols"
+check relative_cache "it does so in a build-id cache with a relative path"
 check replaced_unsaved "one that was not saved gets none, not the new one's"
 check container "a container and its JIT resolve once they are gone"
 check cache_is_confined "a process chooses neither where nor how much is saved"
