@@ -176,7 +176,8 @@ static void announce(struct snapshot_recorder *rec)
 	int len = 0;
 
 	if (aux->itr)
-		len = scnprintf(extra, sizeof(extra), ", %u AUX areas of %s", aux->rings.nr,
+		len = scnprintf(extra, sizeof(extra), ", %u AUX area%s of %s", aux->rings.nr,
+				aux->rings.nr == 1 ? "" : "s",
 				snapshot_size_text(aux->area_size).s);
 	if (share)
 		scnprintf(extra + len, sizeof(extra) - len, ", up to %s of each per snapshot",
@@ -185,8 +186,9 @@ static void announce(struct snapshot_recorder *rec)
 	snapshot_notify("READY=1");
 	if (!quiet)
 		fprintf(stderr,
-			"[ perf record: ready: pid %d, %u rings of %s%s, %s in all, %s capture; 'kill -USR2 %d' takes a snapshot ]\n",
-			getpid(), lane->nr, snapshot_size_text(lane->size).s, extra,
+			"[ perf record: ready: pid %d, %u ring%s of %s%s, %s in all, %s capture; 'kill -USR2 %d' takes a snapshot ]\n",
+			getpid(), lane->nr, lane->nr == 1 ? "" : "s",
+			snapshot_size_text(lane->size).s, extra,
 			snapshot_size_text(snapshot_recorder__memory(rec)).s,
 			rec->capture.set < 0 ? "user" : "kernel", getpid());
 }

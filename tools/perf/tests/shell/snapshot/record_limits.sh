@@ -140,7 +140,7 @@ holds()
 	samples=$("$reader" report -D | sed -n 's/.*\[0x\(.*\)\]: PERF_RECORD_SAMPLE.*/0x\1/p' |
 		xargs printf '%d\n' | sort -n | tail -n 1)
 	is "$samples" -ge "$3" "the largest sample"
-	has "$log" 'rings of 4MiB'
+	has "$log" 'rings? of 4MiB'
 	is $((samples * rate * $2)) -le $((4 << 20)) "bytes in $2s"
 }
 
