@@ -4,6 +4,7 @@
 
 # The cases are called by name.
 # shellcheck disable=SC2317
+# shellcheck disable=SC2034,SC2154 # perf's build checks this without the library.
 # shellcheck source=../lib/snapshot_aux.sh
 . "$(dirname "$0")/../lib/snapshot_aux.sh"
 
