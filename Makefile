@@ -65,8 +65,8 @@ series: tree	## build/series/: the mails, for git am
 	@scripts/deps series
 	@scripts/series
 
-lint: series	## checkpatch, sparse, W=1, shellcheck (CHECKS= picks some)
-	@scripts/deps perf kernel lint
+lint: series	## checkpatch, sparse, W=1, shellcheck, other compilers (CHECKS= picks some)
+	@scripts/deps perf kernel lint i386
 	@scripts/lint $(CHECKS)
 
 bench: perf perf-base	## measure against upstream perf and ftrace (BENCHES= picks some)

@@ -104,6 +104,11 @@ cross_prefix()
 	esac
 }
 
+# For compiling a file of perf without its makefiles, from tools/perf.
+perf_cflags=(-std=gnu11 -D_GNU_SOURCE
+	     -I{util/include,arch/x86/include,../include,../arch/x86/include/uapi,../include/uapi}
+	     -I{../arch/x86/include,util,.,../lib,../lib/perf/include})
+
 # tap_cases PREFIX: the results in a stream of TAP, as scripts/test counts them.
 tap_cases()
 {

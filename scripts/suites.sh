@@ -174,6 +174,11 @@ suite_series()
 	"$top/scripts/test-series"
 }
 
+suite_builds()
+{
+	"$top/scripts/test-builds"
+}
+
 suite_docs()
 {
 	"$top/scripts/test-docs"

@@ -67,7 +67,7 @@ int cmd_snapshot_list(int argc, const char **argv)
 {
 	static const char *const usage[] = { "perf snapshot list [<options>]", NULL };
 	struct snapshot_json json = { .fp = stdout };
-	u64 timeout = 3 * NSEC_PER_SEC, deadline;
+	u64 timeout = 3ULL * NSEC_PER_SEC, deadline;
 	bool as_json = false;
 	const struct option options[] = {
 		OPT_BOOLEAN('j', "json", &as_json, "print JSON"),

@@ -116,7 +116,7 @@ static void timed_sample(struct snapshot_hits *hits, const union perf_event *eve
 					       event->sample.array[0]);
 	const struct timed_trailer *fields = timed_fields(event);
 	/* Each CPU has an idle task, and all are called 0. */
-	long key = fields->tid ? (long)fields->tid : -1L - fields->cpu;
+	long key = fields->tid ? (long)fields->tid : -1 - (long)fields->cpu;
 
 	/* A task that has been reaped has no tid, and no EXIT will follow. */
 	if (!evsel || fields->tid == (u32)-1 || is_our_doing(hits, evsel, fields->pid))
@@ -234,8 +234,8 @@ int snapshot_hits__init(struct snapshot_hits *hits, const struct snapshot_clock 
 
 	*hits = (struct snapshot_hits){
 		.events = events,
-		.drain = { event_time, event_record, hits },
-		.timed_drain = { timed_time, timed_record, hits },
+		.drain = { .time = event_time, .record = event_record, .arg = hits },
+		.timed_drain = { .time = timed_time, .record = timed_record, .arg = hits },
 		.self = getpid(),
 	};
 	hits->timed_drain.previous = snapshot_clock__now(clock);

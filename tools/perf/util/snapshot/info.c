@@ -9,28 +9,34 @@
 #include "quantity.h"
 
 static const struct snapshot_loss_type loss_types[SNAPSHOT_LOSS_END] = {
-	[0] = { "unknown", "units", "lost for a reason that this perf does not know" },
+	[0] = { "unknown", "units", "lost for a reason that this perf does not know", false },
 	[SNAPSHOT_LOSS_OVERRUN] = {
 		"overrun", "bytes", "of the oldest records were overwritten during the copy", true
 	},
-	[SNAPSHOT_LOSS_KERNEL] = { "kernel", "records", "were dropped by the kernel" },
-	[SNAPSHOT_LOSS_THROTTLE] = { "throttle", "times", "the kernel throttled sampling" },
+	[SNAPSHOT_LOSS_KERNEL] = { "kernel", "records", "were dropped by the kernel", false },
+	[SNAPSHOT_LOSS_THROTTLE] = { "throttle", "times", "the kernel throttled sampling", false },
 	[SNAPSHOT_LOSS_HISTORY] = {
-		"history", "records", "were cut, being older than the task history"
+		"history", "records", "were cut, being older than the task history", false
 	},
 	[SNAPSHOT_LOSS_SIDEBAND] = {
-		"sideband", "records", "were cut where task records had been lost"
+		"sideband", "records", "were cut where task records had been lost", false
 	},
 	[SNAPSHOT_LOSS_MAPPINGS] = {
-		"mappings", "mappings", "were forgotten, of processes that had too many"
+		"mappings", "mappings", "were forgotten, of processes that had too many", false
 	},
-	[SNAPSHOT_LOSS_GAP] = { "gap", "bytes", "were overwritten between two copies of a ring" },
+	[SNAPSHOT_LOSS_GAP] = {
+		"gap", "bytes", "were overwritten between two copies of a ring", false
+	},
 	[SNAPSHOT_LOSS_SHARE] = { "size", "bytes", "were cut to fit the size given to -S", true },
 	[SNAPSHOT_LOSS_WINDOW] = { "window", "records", "were cut by --snapshot-window", true },
 	[SNAPSHOT_LOSS_LATE] = { "after", "records", "were cut by --snapshot-after", true },
-	[SNAPSHOT_LOSS_AUX] = { "aux", NULL, "the trace unit was stopped" },
-	[SNAPSHOT_LOSS_OFFLINE] = { "offline", NULL, "a CPU was offline or not yet recorded" },
-	[SNAPSHOT_LOSS_BLIND] = { "blind", NULL, "duration triggers lost events and were off" },
+	[SNAPSHOT_LOSS_AUX] = { "aux", NULL, "the trace unit was stopped", false },
+	[SNAPSHOT_LOSS_OFFLINE] = {
+		"offline", NULL, "a CPU was offline or not yet recorded", false
+	},
+	[SNAPSHOT_LOSS_BLIND] = {
+		"blind", NULL, "duration triggers lost events and were off", false
+	},
 };
 
 static const char *const cause_names[SNAPSHOT_CAUSE_END] = {

@@ -127,7 +127,10 @@ static void fill_headers(struct headers *h, const struct build_id *id, size_t sy
 				.sh_size = strtab,
 			},
 		},
-		.note = { { sizeof(h->note.name), sizeof(h->note.id), NT_GNU_BUILD_ID }, "GNU" },
+		.note = {
+			.header = { sizeof(h->note.name), sizeof(h->note.id), NT_GNU_BUILD_ID },
+			.name = "GNU",
+		},
 	};
 	memcpy(h->note.id, id->data, sizeof(h->note.id));
 	for (int i = 0; i < NR_SECTIONS; i++, name += strlen(name) + 1)

@@ -230,8 +230,8 @@ int snapshot_sideband__init(struct snapshot_sideband *sideband, const struct sna
 {
 	*sideband = (struct snapshot_sideband){
 		.aux_rings = aux_rings,
-		.drain = { tracked_time, add_tracked, sideband },
-		.aux_drain = { no_time, add_from_unit, sideband },
+		.drain = { .time = tracked_time, .record = add_tracked, .arg = sideband },
+		.aux_drain = { .time = no_time, .record = add_from_unit, .arg = sideband },
 		.events = events,
 		.opts = opts,
 		.symbols = symbols,
