@@ -80,6 +80,21 @@ static bool drop_kernel_callchain(struct perf_event_attr *attr, int err)
 	return true;
 }
 
+/* After EINVAL perf takes every feature for missing, and would blame the backward ring. */
+static void report_refusal(struct evsel *evsel, struct target *target, int err)
+{
+	char msg[BUFSIZ];
+
+	if (err == EINVAL) {
+		pr_err("The kernel finds '%s' invalid: check its terms and its period, and that it can be sampled%s; -vv shows what was asked\n",
+		       evsel__name(evsel), target__has_cpu(target) ? "" : " without -a");
+		return;
+	}
+
+	evsel__open_strerror(evsel, target, err, msg, sizeof(msg));
+	ui__error("%s\n", msg);
+}
+
 static int open_list(struct evlist *evlist, struct target *target)
 {
 	struct evsel *evsel;
@@ -95,8 +110,7 @@ static int open_list(struct evlist *evlist, struct target *target)
 				   !evsel__is_group_leader(evsel)) {
 				evsel = evlist__reset_weak_group(evlist, evsel, true);
 			} else if (!drop_kernel_callchain(&evsel->core.attr, err)) {
-				evsel__open_strerror(evsel, target, err, msg, sizeof(msg));
-				ui__error("%s\n", msg);
+				report_refusal(evsel, target, err);
 				return -err;
 			}
 		}

@@ -69,9 +69,15 @@ need_root()
 	[ -n "${SNAPSHOT_UNSHARED:-}" ] || skip "it takes root"
 }
 
+need_feature()
+{
+	perf check feature -q "$1" || skip "this perf was built without $1"
+}
+
 need_tracepoints()
 {
 	need_root
+	need_feature libtraceevent
 	[ -d $tracefs/events/syscalls ] || skip "no system call tracepoints"
 }
 

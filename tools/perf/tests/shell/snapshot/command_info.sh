@@ -152,6 +152,7 @@ version1()
 {
 	local file=$tests_dir/snapshot/version1.data
 
+	need_feature libtraceevent
 	ask info --json -f "$file"
 	holds '.cause == "trigger"' ".detail == \"$mark\"" '[.losses[].name] == ["size"]' \
 	      '.events[] | select(.event == "syscalls:sys_enter_lseek") | .samples == 39'

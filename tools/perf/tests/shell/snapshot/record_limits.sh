@@ -61,6 +61,7 @@ killed_while_writing()
 {
 	local file
 
+	need_feature zstd
 	record -N -z22 -m 8M -e page-faults:u -c 1 --call-graph dwarf -- "$subject" touch=up \
 		await=go cpu=0 fault=1000 touch=full pause
 	await test -e up
@@ -150,6 +151,7 @@ bad_events()
 	echo earlier >perf.data
 	refused 'no_such_event' -S -e no_such_event true
 	refused 'no such event' -S "${clock[@]}" --snapshot-on no_such_event touch ran
+	refused "finds 'cpu-clock.*' invalid" -S "${clock[@]}" -c 9223372036854775808 touch ran
 	refused "Cannot run 'no-such-program'" -S -o other "${clock[@]}" no-such-program
 	unprivileged
 	if [ "$(cat /proc/sys/kernel/perf_event_paranoid)" -gt 0 ]; then

@@ -232,7 +232,7 @@ no_probe_of()
 
 function_call()
 {
-	need_root
+	need_tracepoints
 	[ -e "$tracefs/uprobe_events" ] || skip "no uprobes"
 	mkdir 'a dir'
 	cp "$subject" 'a dir/program'
