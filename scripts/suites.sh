@@ -55,7 +55,7 @@ suite_host()
 # in_guest PATTERN: the cases of the host's tests, and of the guest's own, that match it.
 in_guest()
 {
-	local file files=() patience=120
+	local file files=() patience=
 
 	# Under emulation, 2000 forks that inherit events take minutes on these.
 	[[ ${KERNEL:-} != @(kasan|rt) ]] || patience=600

@@ -156,7 +156,7 @@ replaced()
 	tally_is "2 program fault_alpha"
 }
 
-# So is the default where there is no HOME, as under perf daemon.
+# The cache's path is also relative where there is no HOME, as under perf daemon.
 relative_cache()
 {
 	printf '%s\n' '[buildid]' 'dir = cache' >"$HOME/.perfconfig"

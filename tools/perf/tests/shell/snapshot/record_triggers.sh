@@ -232,7 +232,8 @@ no_probe_of()
 
 function_call()
 {
-	need_tracepoints
+	need_root
+	need_feature libtraceevent
 	[ -e "$tracefs/uprobe_events" ] || skip "no uprobes"
 	mkdir 'a dir'
 	cp "$subject" 'a dir/program'
