@@ -5,14 +5,18 @@
 #include <linux/time64.h>
 #include <subcmd/parse-options.h>
 
+#include "util/evlist.h"
+#include "util/evsel.h"
 #include "util/session.h"
 #include "util/snapshot/quantity.h"
+#include "util/snapshot/thinning.h"
 #include "commands.h"
 #include "tally.h"
 #include "text.h"
 
 #define BAR_WIDTH	32
 #define UNSAVED_SHOWN	10
+#define THINNED		"thinned"
 
 /* How much comes before the cause in the range that is offered for it. */
 #define LEAD_UP_NS	(100 * NSEC_PER_MSEC)
@@ -57,14 +61,12 @@ static void json_span(struct snapshot_json *json, const struct snapshot_span *sp
 	snapshot_json__close(json, '}');
 }
 
-static void json_loss(struct snapshot_json *json, const struct snapshot_loss *loss)
+static void json_loss(struct snapshot_json *json, const struct snapshot_loss *loss,
+		      const struct snapshot_loss_type *type, const char *event, const char *text)
 {
-	const struct snapshot_loss_type *type = snapshot_loss__type(loss);
-	char text[128];
-
-	snapshot_loss__scnprintf(loss, text, sizeof(text));
 	snapshot_json__open(json, NULL, '{');
 	snapshot_json__string(json, "name", type->name);
+	snapshot_json__string(json, "event", event);
 	snapshot_json__s64(json, "cpu", loss->cpu);
 	snapshot_json__u64(json, "from", loss->from);
 	snapshot_json__u64(json, "to", loss->to);
@@ -73,6 +75,34 @@ static void json_loss(struct snapshot_json *json, const struct snapshot_loss *lo
 	snapshot_json__bool(json, "expected", type->asked_for);
 	snapshot_json__string(json, "text", text);
 	snapshot_json__close(json, '}');
+}
+
+static void json_losses(struct snapshot_json *json, const struct snapshot_input *input)
+{
+	char text[SNAPSHOT_THINNING_TEXT];
+	struct evsel *evsel;
+
+	snapshot_json__open(json, "losses", '[');
+	evlist__for_each_entry(input->session->evlist, evsel) {
+		const struct perf_event_attr *attr = &evsel->core.attr;
+		const struct snapshot_loss loss = { .cpu = -1, .amount = attr->sample_period };
+		const struct snapshot_loss_type type = {
+			.name = THINNED, .unit = attr->freq ? "Hz" : "hits",
+		};
+
+		if (!snapshot_thinning__applies(evsel))
+			continue;
+
+		snapshot_thinning__scnprintf(evsel, text, sizeof(text));
+		json_loss(json, &loss, &type, evsel__name(evsel), text);
+	}
+	for (unsigned int i = 0; i < input->info.nr_losses; i++) {
+		const struct snapshot_loss *loss = &input->info.losses[i];
+
+		snapshot_loss__scnprintf(loss, text, sizeof(text));
+		json_loss(json, loss, snapshot_loss__type(loss), NULL, text);
+	}
+	snapshot_json__close(json, ']');
 }
 
 static void json_tally(struct snapshot_json *json, const struct snapshot_tally *tally)
@@ -134,11 +164,7 @@ static void print_json(const struct snapshot_tally *tally)
 		json_span(json, &info->spans[i]);
 	snapshot_json__close(json, ']');
 
-	snapshot_json__open(json, "losses", '[');
-	for (unsigned int i = 0; i < info->nr_losses; i++)
-		json_loss(json, &info->losses[i]);
-	snapshot_json__close(json, ']');
-
+	json_losses(json, &tally->input);
 	json_tally(json, tally);
 	snapshot_json__close(json, '}');
 }
@@ -271,12 +297,24 @@ static void print_events(const struct snapshot_tally *tally)
 	}
 }
 
-static void print_losses(const struct snapshot_info *info)
+static void print_losses(const struct snapshot_info *info, struct evlist *evlist)
 {
-	puts(info->nr_losses ? "\nLosses and cuts:" : "\nLosses and cuts: none");
+	char text[SNAPSHOT_THINNING_TEXT];
+	bool any = info->nr_losses || snapshot_thinning__summary(evlist, text, sizeof(text));
+	struct evsel *evsel;
+
+	puts(any ? "\nLosses and cuts:" : "\nLosses and cuts: none");
+	evlist__for_each_entry(evlist, evsel) {
+		if (!snapshot_thinning__applies(evsel))
+			continue;
+
+		snapshot_thinning__scnprintf(evsel, text, sizeof(text));
+		printf("  %-9s ", THINNED);
+		snapshot_text__show(stdout, text);
+		putchar('\n');
+	}
 	for (unsigned int i = 0; i < info->nr_losses; i++) {
 		const struct snapshot_loss *loss = &info->losses[i];
-		char text[128];
 
 		snapshot_loss__scnprintf(loss, text, sizeof(text));
 		printf("  %-9s ", snapshot_loss__type(loss)->name);
@@ -344,7 +382,7 @@ int cmd_snapshot_info(int argc, const char **argv)
 		print_head(&tally);
 		print_spans(info);
 		print_events(&tally);
-		print_losses(info);
+		print_losses(info, tally.input.session->evlist);
 		print_unsaved(&tally);
 	}
 	snapshot_tally__exit(&tally);

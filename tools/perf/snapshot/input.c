@@ -80,6 +80,9 @@ static const char *find_fault(int fd, u64 size)
 		if (!within(&section, size))
 			return cut;
 	}
+	if (!snapshot_info__locate(&parsed, fd, &section.offset, &section.size) &&
+	    !within(&section, size))
+		return cut;
 	return NULL;
 }
 

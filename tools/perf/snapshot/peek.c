@@ -170,7 +170,7 @@ static void report(const struct peek *peek, const char *path)
 	fprintf(stderr, "[ perf snapshot: %s from %u ring%s, ",
 		snapshot_size_text(peek->recast.records.len).s, peek->info.nr_spans,
 		peek->info.nr_spans == 1 ? "" : "s");
-	snapshot_info__fprintf_losses(&peek->info, stderr);
+	snapshot_info__fprintf_losses(&peek->info, peek->format.evlist, stderr);
 	fprintf(stderr, "%s ]\n", peek->foreign.aux ? "; AUX areas are not copied" : "");
 	fputs("Task state comes from /proc as it is now: samples of tasks that have since\n"
 	      "exited or run another program may have no names, or wrong ones.\n", stderr);

@@ -90,8 +90,8 @@ static int map_event(struct snapshot_aux *aux, struct evsel *evsel, int set)
 		for (int thread = 0; !err && thread < nr_threads; thread++) {
 			struct perf_sample_id *sid = xyarray__entry(evsel->core.sample_id, idx,
 								    thread);
-			struct snapshot_ring *ring = snapshot_rings__find(&aux->rings, cpu.cpu,
-									  sid->tid);
+			const struct snapshot_place place = snapshot_place(0, cpu.cpu, sid->tid);
+			struct snapshot_ring *ring = snapshot_rings__find(&aux->rings, &place);
 			int *fd = xyarray__entry(evsel->core.fd, idx, thread);
 
 			if (ring->events[0] == *fd)

@@ -47,10 +47,8 @@ int snapshot_capture__init(struct snapshot_capture *capture, const struct snapsh
 	INIT_LIST_HEAD(&capture->kept);
 
 	err = snapshot_quiesce__init(&capture->quiesce, clock);
-	for (unsigned int i = 0; !err && i < capture->nr_lanes; i++) {
+	for (unsigned int i = 0; !err && i < capture->nr_lanes; i++)
 		err = snapshot_rings__init(&capture->lanes[i], clock, /*backward=*/true);
-		capture->lanes[i].lane = i;
-	}
 	return err ?: choose_backend(capture);
 }
 
@@ -107,7 +105,7 @@ static bool is_stale(struct snapshot_capture *capture, const struct snapshot_win
 		return capture->kept_bytes > capture->spill;
 
 	/* It was carried over by a resize, and no longer adjoins what the new ring holds. */
-	ring = snapshot_rings__find(&capture->lanes[place->lane], place->cpu, place->tid);
+	ring = snapshot_rings__find(&capture->lanes[place->lane], place);
 	return snapshot_ring__written(ring) > ring->size;
 }
 
@@ -258,6 +256,7 @@ int snapshot_capture__take(struct snapshot_capture *capture, struct snapshot *sn
 
 	list_for_each_entry(window, &news, node)
 		window->born = max(window->born, capture->started);
+	snapshot->copied = copy.time;
 	head->end = max(copy.time, head->time);
 	head->end = min(head->end, snapshot->until);
 	if (share && !first)

@@ -182,6 +182,8 @@ static void configure_trigger(struct evsel *evsel, struct target *target)
 	if (snapshot_trigger__timed(snapshot_use(evsel)->trigger)) {
 		attr->sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
 				    PERF_SAMPLE_CPU;
+		if (snapshot_use(evsel)->trigger->timing)
+			attr->sample_type |= PERF_SAMPLE_RAW;
 		evsel->sample_size = __evsel__sample_size(attr->sample_type);
 		evsel__calc_id_pos(evsel);
 		attr->disabled = evsel__is_group_leader(evsel);
@@ -302,6 +304,24 @@ int snapshot_events__configure(struct snapshot_events *events, struct evlist *ev
 	err = add_tracking(events, clock, options->build_ids);
 	track_for_triggers(events, options);
 	return err;
+}
+
+/* While the events are closed. Without memory, a list keeps the threads that it has. */
+void snapshot_events__set_threads(struct snapshot_events *events, struct perf_thread_map *threads)
+{
+	for (int list = 0; list < SNAPSHOT_NR_LISTS; list++) {
+		struct perf_evlist *evlist = &events->lists[list]->core;
+		struct perf_thread_map *copy;
+
+		/* The tracking event may be one of whole CPUs. */
+		if (perf_thread_map__pid(evlist->threads, 0) < 0)
+			continue;
+
+		copy = copy_threads(threads);
+		if (copy)
+			perf_evlist__set_maps(evlist, evlist->user_requested_cpus, copy);
+		perf_thread_map__put(copy);
+	}
 }
 
 /* What a second of @evsel's samples, at one a second, must be given in a ring. */

@@ -8,6 +8,7 @@
 
 struct evlist;
 struct evsel;
+struct perf_thread_map;
 struct record_opts;
 struct snapshot_options;
 struct target;
@@ -32,6 +33,7 @@ struct snapshot_events {
 int snapshot_events__configure(struct snapshot_events *events, struct evlist *evlist,
 			       struct record_opts *opts, struct snapshot_options *options,
 			       const struct snapshot_clock *clock);
+void snapshot_events__set_threads(struct snapshot_events *events, struct perf_thread_map *threads);
 void snapshot_events__set_rate(struct snapshot_events *events, size_t ring_size);
 void snapshot_events__exit(struct snapshot_events *events);
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * HEADER_SNAPSHOT, the form that a snapshot_info takes in a file.
+ * A snapshot's description: the form that a snapshot_info takes in a file.
  *
  *	u64 version;
  *	struct { u64 type, size; u8 body[size], padding[]; } items[];
@@ -27,8 +27,11 @@
 
 #define VERSION		1
 
+/* Format 1 has no locator, and keeps the description as this header feature. */
+#define FORMAT1_FEATURE	200
+
 /* Far more than a ring for each of 16384 threads takes. */
-#define FEATURE_MAX	(16 * 1024 * 1024)
+#define DESCRIPTION_MAX	(16 * 1024 * 1024)
 
 enum item_type {
 	ITEM_HEAD = 1,
@@ -153,33 +156,56 @@ int snapshot_info__decode(struct snapshot_info *info, const void *data, size_t s
 	return err;
 }
 
+/* Returns 0, -ENOENT if the file is not a snapshot, or -EINVAL if it ends too soon. */
+int snapshot_info__locate(const struct perf_header *header, int fd, u64 *offset, u64 *size)
+{
+	struct snapshot_locator locator;
+	struct perf_file_section section;
+
+	if (perf_header__has_feat(header, FORMAT1_FEATURE)) {
+		unsigned int index = bitmap_weight(header->adds_features, FORMAT1_FEATURE);
+
+		if (pread(fd, &section, sizeof(section),
+			  header->feat_offset + index * sizeof(section)) != sizeof(section))
+			return -EINVAL;
+	} else {
+		if (pread(fd, &locator, sizeof(locator),
+			  sizeof(struct perf_file_header)) != sizeof(locator) ||
+		    memcmp(locator.magic, SNAPSHOT_MAGIC, sizeof(locator.magic)))
+			return -ENOENT;
+
+		section = (struct perf_file_section){ locator.offset, locator.size };
+	}
+	if (header->needs_swap)
+		mem_bswap_64(&section, sizeof(section));
+	*offset = section.offset;
+	*size = section.size;
+	return 0;
+}
+
 /* As snapshot_info__decode(), or -ENOENT if the file is not a snapshot. */
 int snapshot_info__read(struct snapshot_info *info, struct perf_session *session)
 {
-	const struct perf_header *header = &session->header;
-	unsigned int index = bitmap_weight(header->adds_features, HEADER_SNAPSHOT);
-	int fd = perf_data__fd(session->data), err = -EINVAL;
-	struct perf_file_section section;
+	int fd = perf_data__fd(session->data), err;
+	u64 offset, size;
 	void *data;
 
 	memset(info, 0, sizeof(*info));
-	if (perf_data__is_pipe(session->data) || !perf_header__has_feat(header, HEADER_SNAPSHOT))
+	if (perf_data__is_pipe(session->data))
 		return -ENOENT;
 
-	if (pread(fd, &section, sizeof(section),
-		  header->feat_offset + index * sizeof(section)) != sizeof(section))
-		return -EINVAL;
-	if (header->needs_swap)
-		mem_bswap_64(&section, sizeof(section));
-	if (section.size > FEATURE_MAX)
+	err = snapshot_info__locate(&session->header, fd, &offset, &size);
+	if (err)
+		return err;
+	if (size > DESCRIPTION_MAX)
 		return -EINVAL;
 
-	data = malloc(section.size + 1);
+	data = malloc(size + 1);
 	if (!data)
 		return -ENOMEM;
 
-	if (pread(fd, data, section.size, section.offset) == (ssize_t)section.size)
-		err = snapshot_info__decode(info, data, section.size, header->needs_swap);
+	err = pread(fd, data, size, offset) != (ssize_t)size ? -EINVAL :
+	      snapshot_info__decode(info, data, size, session->header.needs_swap);
 	free(data);
 	return err;
 }

@@ -123,12 +123,12 @@ static void put_fresh(struct snapshot_file *file, int feat)
 	file->size = lseek(file->fd, 0, SEEK_CUR);
 }
 
-/* The kept features go in one write, and the others after them. */
+/* The kept features and the description go in one write, and the others after them. */
 static void put_features(struct snapshot_file *file, const struct snapshot_info *info,
-			 unsigned long *features)
+			 unsigned long *features, struct snapshot_locator *locator)
 {
 	const struct snapshot_format *format = file->format;
-	struct perf_file_section table[HEADER_LAST_FEATURE + 1], *section = table;
+	struct perf_file_section table[HEADER_LAST_FEATURE], *section = table;
 	DECLARE_BITMAP(fresh, HEADER_FEAT_BITS) = { };
 	struct strbuf kept = STRBUF_INIT;
 	u64 table_offset = file->size;
@@ -137,7 +137,7 @@ static void put_features(struct snapshot_file *file, const struct snapshot_info 
 
 	prepare_fresh(file, info, fresh);
 	bitmap_or(features, format->session->header.adds_features, fresh, HEADER_FEAT_BITS);
-	table_size = (bitmap_weight(features, HEADER_FEAT_BITS) + 1) * sizeof(*table);
+	table_size = bitmap_weight(features, HEADER_FEAT_BITS) * sizeof(*table);
 
 	memset(table, 0, sizeof(table));
 	err = strbuf_add(&kept, table, table_size);
@@ -147,9 +147,9 @@ static void put_features(struct snapshot_file *file, const struct snapshot_info 
 		*section++ = (struct perf_file_section){ table_offset + kept.len, body->len };
 		err = err ?: strbuf_add(&kept, body->buf, body->len);
 	}
-	section->offset = table_offset + kept.len;
+	locator->offset = table_offset + kept.len;
 	file->err = file->err ?: err ?: snapshot_info__encode(info, &kept);
-	section->size = table_offset + kept.len - section->offset;
+	locator->size = table_offset + kept.len - locator->offset;
 	put(file, kept.buf, kept.len);
 	strbuf_release(&kept);
 
@@ -159,7 +159,6 @@ static void put_features(struct snapshot_file *file, const struct snapshot_info 
 		put_fresh(file, feat);
 		section->size = file->size - section->offset;
 	}
-	__set_bit(HEADER_SNAPSHOT, features);
 	if (!file->err && pwrite(file->fd, table, table_size, table_offset) != (ssize_t)table_size)
 		file->err = errno ? -errno : -EIO;
 }
@@ -168,16 +167,17 @@ static void put_features(struct snapshot_file *file, const struct snapshot_info 
 int snapshot_file__finish(struct snapshot_file *file, const struct snapshot_info *info)
 {
 	struct perf_file_header *header = (void *)file->head.buf;
+	const ssize_t size = sizeof(*header) + sizeof(struct snapshot_locator);
 
 	if (!file->err) {
 		header->data.size = file->size - header->data.offset;
-		put_features(file, info, header->adds_features);
+		put_features(file, info, header->adds_features, (void *)(header + 1));
 
 		/* If ext4 has put off any block, a rename waits until it has queued them all. */
 		if (!file->format->comp_level)
 			fallocate(file->fd, 0, 0, file->size);
 	}
-	if (!file->err && (pwrite(file->fd, header, sizeof(*header), 0) != sizeof(*header) ||
+	if (!file->err && (pwrite(file->fd, header, size, 0) != size ||
 			   ftruncate(file->fd, file->size)))
 		file->err = errno ? -errno : -EIO;
 

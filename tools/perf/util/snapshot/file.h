@@ -6,9 +6,6 @@
 #include "format.h"
 #include "info.h"
 
-/* Upstream's writers of header features. */
-extern const struct perf_header_feature_ops feat_ops[HEADER_LAST_FEATURE];
-
 /* A perf.data that is being written. After an error, nothing more is. */
 struct snapshot_file {
 	const struct snapshot_format *format;

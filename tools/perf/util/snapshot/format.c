@@ -20,6 +20,7 @@
 #include "util/synthetic-events.h"
 #include "util/trace-event.h"
 #include "format.h"
+#include "info.h"
 
 #define TRAILER_MAX	(6 * sizeof(u64))
 
@@ -49,6 +50,8 @@ int snapshot_format__init(struct snapshot_format *format, struct evlist *evlist,
 
 	format->session = session;
 	session->evlist = evlist;
+	/* Without any, what is learnt of BPF programs would not go to the session's env. */
+	session->data = &format->data;
 	perf_session__set_id_hdr_size(session);
 
 	header = &session->header;
@@ -81,6 +84,7 @@ void snapshot_format__exit(struct snapshot_format *format)
 	for (int feat = 0; feat < HEADER_LAST_FEATURE; feat++)
 		strbuf_release(&format->features[feat]);
 	format->session->evlist = NULL;
+	format->session->data = NULL;
 	perf_session__delete(format->session);
 }
 
@@ -204,6 +208,28 @@ int snapshot_format__collect(struct snapshot_format *format, struct auxtrace_rec
 	return collect_prologue(format, itr, page, build_ids) ?: collect_features(format);
 }
 
+/* Collect @feat again, from the session. For the thread that writes the files. */
+int snapshot_format__refresh(struct snapshot_format *format, int feat)
+{
+	struct feat_fd ff = { .ph = &format->session->header };
+	struct perf_file_section section = { };
+	int err;
+
+	if (!perf_header__has_feat(ff.ph, feat))
+		return 0;
+
+	ff.fd = memfd_create("perf-header", MFD_CLOEXEC);
+	if (ff.fd < 0)
+		return -errno;
+
+	err = feat_ops[feat].write(&ff, format->evlist) < 0 ? -ENOMEM : 0;
+	section.size = lseek(ff.fd, 0, SEEK_CUR);
+	format->features[feat].len = 0;
+	err = err ?: keep_feature(&section, ff.ph, feat, ff.fd, format);
+	close(ff.fd);
+	return err;
+}
+
 /* One thread at a time may call this, while others read the ids. */
 int snapshot_format__add_id(struct snapshot_format *format, struct evsel *evsel, u64 id)
 {
@@ -247,7 +273,7 @@ static int add_ids(const struct snapshot_format *format, const struct evsel *evs
 	return err;
 }
 
-/* All that comes before the data. The header lacks the data's size and the features. */
+/* All that comes before the data. The header and the locator lack what comes after. */
 int snapshot_format__head(const struct snapshot_format *format, struct strbuf *out)
 {
 	const size_t size = attr_size(format->evlist);
@@ -256,10 +282,14 @@ int snapshot_format__head(const struct snapshot_format *format, struct strbuf *o
 		.size = sizeof(header),
 		.attr_size = size + sizeof(struct perf_file_section),
 	};
+	struct snapshot_locator locator = { };
 	struct strbuf attrs = STRBUF_INIT;
-	int err = strbuf_add(out, &header, sizeof(header));
 	struct evsel *evsel;
+	int err;
 
+	memcpy(locator.magic, SNAPSHOT_MAGIC, sizeof(locator.magic));
+	err = strbuf_add(out, &header, sizeof(header)) ?:
+	      strbuf_add(out, &locator, sizeof(locator));
 	evlist__for_each_entry(format->evlist, evsel) {
 		struct perf_file_section ids = { .offset = out->len };
 		struct perf_event_attr attr = evsel->core.attr;

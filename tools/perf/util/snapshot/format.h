@@ -2,6 +2,7 @@
 #ifndef __PERF_SNAPSHOT_FORMAT_H
 #define __PERF_SNAPSHOT_FORMAT_H
 
+#include "util/data.h"
 #include "util/header.h"
 #include "util/strbuf.h"
 #include "util/tool.h"
@@ -14,10 +15,14 @@ struct record_opts;
 /* The id of an event that was opened after the others, on a CPU that came online. */
 struct snapshot_late_id;
 
-/* The parts of a file that are the same in every snapshot of a run. */
+/* Upstream's writers of header features. */
+extern const struct perf_header_feature_ops feat_ops[HEADER_LAST_FEATURE];
+
+/* The parts of a file that are the same in every snapshot of a run, or seldom change. */
 struct snapshot_format {
 	struct perf_tool tool;
 	struct perf_session *session;
+	struct perf_data data;		/* never opened */
 	struct evlist *evlist;
 	unsigned int comp_level;
 	bool aux;
@@ -30,6 +35,7 @@ int snapshot_format__init(struct snapshot_format *format, struct evlist *evlist,
 			  const struct record_opts *opts);
 int snapshot_format__collect(struct snapshot_format *format, struct auxtrace_record *itr,
 			     const struct perf_event_mmap_page *page, bool build_ids);
+int snapshot_format__refresh(struct snapshot_format *format, int feat);
 void snapshot_format__exit(struct snapshot_format *format);
 
 int snapshot_format__add_id(struct snapshot_format *format, struct evsel *evsel, u64 id);

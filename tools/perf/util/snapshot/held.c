@@ -68,17 +68,26 @@ static bool take_from_root(struct snapshot_held *held, const struct perf_record_
 }
 
 /* Root can open a mapping itself, and anyone the executable, even once they are unlinked. */
-int snapshot_held__open_file(struct snapshot_held *held, const struct perf_record_mmap2 *mmap2)
+static bool take_through(struct snapshot_held *held, const struct perf_record_mmap2 *mmap2,
+			 u32 task)
 {
 	char mapping[80], exe[32];
 
-	scnprintf(mapping, sizeof(mapping), "/proc/%u/map_files/%llx-%llx", mmap2->pid,
+	scnprintf(mapping, sizeof(mapping), "/proc/%u/map_files/%llx-%llx", task,
 		  (unsigned long long)mmap2->start, (unsigned long long)mmap2->start + mmap2->len);
-	scnprintf(exe, sizeof(exe), "/proc/%u/exe", mmap2->pid);
+	scnprintf(exe, sizeof(exe), "/proc/%u/exe", task);
 
 	return take(held, mmap2, open(mapping, O_PATH | O_CLOEXEC)) ||
-	       take_from_root(held, mmap2, mmap2->pid) || take_from_root(held, mmap2, 0) ||
-	       take(held, mmap2, open(exe, O_PATH | O_CLOEXEC)) ? 0 : -ENOENT;
+	       take_from_root(held, mmap2, task) ||
+	       take(held, mmap2, open(exe, O_PATH | O_CLOEXEC));
+}
+
+/* Either the main thread or the one that mapped the file may have exited. */
+int snapshot_held__open_file(struct snapshot_held *held, const struct perf_record_mmap2 *mmap2)
+{
+	return take_through(held, mmap2, mmap2->pid) ||
+	       (mmap2->tid != mmap2->pid && take_through(held, mmap2, mmap2->tid)) ||
+	       take_from_root(held, mmap2, 0) ? 0 : -ENOENT;
 }
 
 /* Every process of our word size has the same as we do. */

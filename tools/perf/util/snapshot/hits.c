@@ -13,13 +13,6 @@
 /* Exited helpers are forgotten when a new one starts and there are this many. */
 #define HELPERS_MAX	4096
 
-/* How the events of duration triggers end their records. A sample has the id first. */
-struct timed_trailer {
-	u32 pid, tid;
-	u64 time;
-	u32 cpu, reserved;
-};
-
 static bool is_ours(const struct snapshot_hits *hits, u32 pid)
 {
 	return pid == (u32)hits->self || snapshot_table__find(&hits->helpers, pid);
@@ -79,12 +72,13 @@ static void event_record(void *arg, union perf_event *event, u64 time)
 	}
 }
 
-static const struct timed_trailer *timed_fields(const union perf_event *event)
+static const struct snapshot_timed_fields *timed_fields(const union perf_event *event)
 {
 	if (event->header.type == PERF_RECORD_SAMPLE)
 		return (const void *)&event->sample.array[1];
 
-	return (void *)event + event->header.size - sizeof(u64) - sizeof(struct timed_trailer);
+	return (void *)event + event->header.size - sizeof(u64) -
+	       sizeof(struct snapshot_timed_fields);
 }
 
 static u64 timed_time(void *arg __maybe_unused, union perf_event *event)
@@ -98,7 +92,7 @@ static void collect_overdue(struct snapshot_hits *hits, u64 now)
 	struct snapshot_overdue late;
 
 	for (unsigned int i = 0; i < hits->nr_timers; i++) {
-		while (snapshot_deadlines__expire(&hits->timers[i].deadlines, now, &late)) {
+		while (snapshot_timer__expire(&hits->timers[i], now, &late)) {
 			if (hits->nr_overdue == SNAPSHOT_OVERDUE_MAX) {
 				hits->uncounted++;
 				continue;
@@ -110,35 +104,27 @@ static void collect_overdue(struct snapshot_hits *hits, u64 now)
 	}
 }
 
-static void timed_sample(struct snapshot_hits *hits, const union perf_event *event)
+static void timed_sample(struct snapshot_hits *hits, union perf_event *event)
 {
 	struct evsel *evsel = evlist__id2evsel(hits->events->lists[SNAPSHOT_TIMED],
 					       event->sample.array[0]);
-	const struct timed_trailer *fields = timed_fields(event);
-	/* Each CPU has an idle task, and all are called 0. */
-	long key = fields->tid ? (long)fields->tid : -1 - (long)fields->cpu;
+	const struct snapshot_timed_fields *fields = timed_fields(event);
 
 	/* A task that has been reaped has no tid, and no EXIT will follow. */
 	if (!evsel || fields->tid == (u32)-1 || is_our_doing(hits, evsel, fields->pid))
 		return;
 
 	for (unsigned int i = 0; i < hits->nr_timers; i++) {
-		struct snapshot_deadlines *deadlines = &hits->timers[i].deadlines;
-
-		if (hits->timers[i].trigger != snapshot_use(evsel)->trigger)
-			continue;
-		if (snapshot_use(evsel)->ends)
-			snapshot_deadlines__end(deadlines, key);
-		else
-			snapshot_deadlines__begin(deadlines, key, fields->pid, fields->tid,
-						  fields->time);
+		if (hits->timers[i].trigger == snapshot_use(evsel)->trigger &&
+		    !snapshot_timer__sample(&hits->timers[i], evsel, event, fields))
+			hits->blind_since = hits->blind_since ?: fields->time;
 	}
 }
 
-static void forget_thread(struct snapshot_hits *hits, u32 tid)
+static void forget_thread(struct snapshot_hits *hits, const struct perf_record_fork *task)
 {
 	for (unsigned int i = 0; i < hits->nr_timers; i++)
-		snapshot_deadlines__forget(&hits->timers[i].deadlines, tid);
+		snapshot_timer__forget_thread(&hits->timers[i], task->pid, task->tid);
 }
 
 static void timed_record(void *arg, union perf_event *event, u64 time)
@@ -152,16 +138,15 @@ static void timed_record(void *arg, union perf_event *event, u64 time)
 		break;
 	case PERF_RECORD_FORK:
 		follow_fork(hits, &event->fork);
-		forget_thread(hits, event->fork.tid);
+		forget_thread(hits, &event->fork);
 		break;
 	case PERF_RECORD_EXIT:
-		forget_thread(hits, event->fork.tid);
+		forget_thread(hits, &event->fork);
 		break;
 	case PERF_RECORD_COMM:
 		for (unsigned int i = 0; i < hits->nr_timers; i++) {
 			if (event->header.misc & PERF_RECORD_MISC_COMM_EXEC)
-				snapshot_deadlines__forget_process(&hits->timers[i].deadlines,
-								   event->comm.pid);
+				snapshot_timer__forget_process(&hits->timers[i], event->comm.pid);
 		}
 		break;
 	case PERF_RECORD_THROTTLE:
@@ -193,7 +178,7 @@ static void read_timed(struct snapshot_hits *hits, u64 now)
 			hits->fn(hits->arg, &hits->overdue[i]);
 	}
 	for (unsigned int i = 0; drain->lost && i < hits->nr_timers; i++)
-		snapshot_deadlines__clear(&hits->timers[i].deadlines);
+		snapshot_timer__clear(&hits->timers[i]);
 }
 
 /*
@@ -217,10 +202,8 @@ u64 snapshot_hits__next_look(const struct snapshot_hits *hits, u64 now)
 	u64 next = UINT64_MAX;
 
 	for (unsigned int i = 0; i < hits->nr_timers; i++) {
-		const struct snapshot_deadlines *deadlines = &hits->timers[i].deadlines;
-
-		next = min(next, now + deadlines->threshold);
-		next = min(next, snapshot_deadlines__next(deadlines));
+		next = min(next, now + hits->timers[i].trigger->threshold);
+		next = min(next, snapshot_timer__next(&hits->timers[i]));
 	}
 	return next;
 }
@@ -248,13 +231,8 @@ int snapshot_hits__init(struct snapshot_hits *hits, const struct snapshot_clock 
 		return -ENOMEM;
 
 	list_for_each_entry(trigger, triggers, node) {
-		if (!snapshot_trigger__timed(trigger))
-			continue;
-
-		hits->timers[hits->nr_timers].trigger = trigger;
-		snapshot_deadlines__init(&hits->timers[hits->nr_timers++].deadlines,
-					 trigger->threshold,
-					 trigger->kind == SNAPSHOT_TRIGGER_HEARTBEAT);
+		if (snapshot_trigger__timed(trigger))
+			snapshot_timer__init(&hits->timers[hits->nr_timers++], trigger);
 	}
 	return snapshot_rings__init(&hits->rings, clock, /*backward=*/false) ?:
 	       snapshot_rings__init(&hits->timed_rings, clock, /*backward=*/false);
@@ -263,7 +241,7 @@ int snapshot_hits__init(struct snapshot_hits *hits, const struct snapshot_clock 
 void snapshot_hits__exit(struct snapshot_hits *hits)
 {
 	for (unsigned int i = 0; i < hits->nr_timers; i++)
-		snapshot_deadlines__clear(&hits->timers[i].deadlines);
+		snapshot_timer__clear(&hits->timers[i]);
 	free(hits->timers);
 	snapshot_table__clear(&hits->helpers);
 	snapshot_rings__exit(&hits->rings);

@@ -2,9 +2,9 @@
 #ifndef __PERF_SNAPSHOT_HITS_H
 #define __PERF_SNAPSHOT_HITS_H
 
-#include "deadline.h"
 #include "drain.h"
 #include "events.h"
+#include "timer.h"
 
 struct snapshot_trigger;
 
@@ -29,10 +29,7 @@ struct snapshot_hits {
 	u64 uncounted;		/* hits that were never passed to fn, for want of room */
 
 	struct hashmap helpers;	/* the processes that descend from the recorder */
-	struct snapshot_timer {
-		const struct snapshot_trigger *trigger;
-		struct snapshot_deadlines deadlines;
-	} *timers;
+	struct snapshot_timer *timers;
 	unsigned int nr_timers;
 	struct snapshot_hit overdue[SNAPSHOT_OVERDUE_MAX];
 	unsigned int nr_overdue;

@@ -77,11 +77,12 @@ static int install(struct snapshot_hotplug *hotplug, struct evsel *evsel, int cp
 	return fd;
 }
 
-static int add_ring(struct snapshot_hotplug *hotplug, struct snapshot_rings *rings, int cpu)
+static int add_ring(struct snapshot_hotplug *hotplug, struct snapshot_rings *rings,
+		    const struct snapshot_place *place)
 {
 	struct mutex *lock = rings == hotplug->layout->tracking ? &hotplug->sideband->lock :
 								  &hotplug->watcher->lock;
-	struct snapshot_ring *ring = snapshot_rings__make(rings, cpu, -1, READ_ONCE(rings->size));
+	struct snapshot_ring *ring = snapshot_rings__make(rings, place, READ_ONCE(rings->size));
 	int err = 0;
 
 	if (!ring)
@@ -99,9 +100,9 @@ static int add_ring(struct snapshot_hotplug *hotplug, struct snapshot_rings *rin
 	return err;
 }
 
-/* Returns -ENXIO if @cpu has no ring yet. */
-static int connect_to_ring(struct snapshot_hotplug *hotplug, struct snapshot_rings *rings, int cpu,
-			   int fd)
+/* Returns -ENXIO if @place has no ring yet. */
+static int connect_to_ring(struct snapshot_hotplug *hotplug, struct snapshot_rings *rings,
+			   const struct snapshot_place *place, int fd)
 {
 	struct snapshot_capture *capture = hotplug->layout->capture;
 	struct snapshot_ring *ring;
@@ -109,7 +110,7 @@ static int connect_to_ring(struct snapshot_hotplug *hotplug, struct snapshot_rin
 
 	mutex_lock(&capture->moving);
 	mutex_lock(&capture->lock);
-	ring = snapshot_rings__find(rings, cpu, -1);
+	ring = snapshot_rings__find(rings, place);
 	mutex_unlock(&capture->lock);
 	err = ring ? snapshot_ring__attach(ring, fd) : -ENXIO;
 	mutex_unlock(&capture->moving);
@@ -123,6 +124,8 @@ static int reopen(struct snapshot_hotplug *hotplug, enum snapshot_list list, str
 		  int cpu)
 {
 	struct snapshot_rings *rings = snapshot_layout__rings(hotplug->layout, list, evsel);
+	int lane = snapshot_layout__lane(hotplug->layout, evsel);
+	const struct snapshot_place place = snapshot_place(lane, cpu, -1);
 	bool leads = evsel__is_group_leader(evsel);
 	int *leader = leads ? NULL : fd_of(hotplug, evsel__leader(evsel), cpu);
 	struct perf_event_attr attr = evsel->core.attr;
@@ -143,9 +146,10 @@ static int reopen(struct snapshot_hotplug *hotplug, enum snapshot_list list, str
 		return -errno;
 
 	err = list == SNAPSHOT_TRACKING ? 0 : snapshot_format__add_id(hotplug->format, evsel, id);
-	err = err ?: connect_to_ring(hotplug, rings, cpu, fd);
+	err = err ?: connect_to_ring(hotplug, rings, &place, fd);
 	if (err == -ENXIO)
-		err = add_ring(hotplug, rings, cpu) ?: connect_to_ring(hotplug, rings, cpu, fd);
+		err = add_ring(hotplug, rings, &place) ?:
+		      connect_to_ring(hotplug, rings, &place, fd);
 	return err;
 }
 

@@ -7,6 +7,7 @@
 
 #include "info.h"
 #include "quantity.h"
+#include "thinning.h"
 
 static const struct snapshot_loss_type loss_types[SNAPSHOT_LOSS_END] = {
 	[0] = { "unknown", "units", "lost for a reason that this perf does not know", false },
@@ -155,13 +156,16 @@ void snapshot_info__sample_times(const struct snapshot_info *info, u64 *first, u
 }
 
 /* For the end of a line: the total of each kind that the user would not expect. */
-void snapshot_info__fprintf_losses(const struct snapshot_info *info, FILE *fp)
+void snapshot_info__fprintf_losses(const struct snapshot_info *info, struct evlist *evlist,
+				   FILE *fp)
 {
-	bool any = false;
+	char text[SNAPSHOT_THINNING_TEXT];
+	bool any = snapshot_thinning__summary(evlist, text, sizeof(text));
 
+	if (any)
+		fputs(text, fp);
 	for (u64 kind = 1; kind < SNAPSHOT_LOSS_END; kind++) {
 		struct snapshot_loss total = { .kind = kind };
-		char text[128];
 
 		for (unsigned int i = 0; i < info->nr_losses; i++) {
 			if (info->losses[i].kind == kind)

@@ -7,14 +7,21 @@
 
 #include "window.h"
 
+struct evlist;
+struct perf_header;
 struct perf_session;
 struct strbuf;
 
+#define SNAPSHOT_MAGIC	"PERFSNP2"
+
 /*
- * The header feature that says what a snapshot is. Readers skip the bits that
- * they do not know, and upstream numbers its own from the bottom.
+ * Where a file's description is. This follows the perf_file_header directly.
+ * Other readers reach everything through that header's offsets, and pass it by.
  */
-#define HEADER_SNAPSHOT		200
+struct snapshot_locator {
+	char magic[8];
+	u64 offset, size;
+};
 
 /* These numbers are in files. Add to the end. */
 enum snapshot_cause {
@@ -93,10 +100,12 @@ struct snapshot_span *snapshot_info__findnew_span(struct snapshot_info *info,
 						  const struct snapshot_place *place);
 u64 snapshot_info__held(const struct snapshot_info *info);
 void snapshot_info__sample_times(const struct snapshot_info *info, u64 *first, u64 *last);
-void snapshot_info__fprintf_losses(const struct snapshot_info *info, FILE *fp);
+void snapshot_info__fprintf_losses(const struct snapshot_info *info, struct evlist *evlist,
+				   FILE *fp);
 
 int snapshot_info__encode(const struct snapshot_info *info, struct strbuf *out);
 int snapshot_info__decode(struct snapshot_info *info, const void *data, size_t size, bool swap);
+int snapshot_info__locate(const struct perf_header *header, int fd, u64 *offset, u64 *size);
 int snapshot_info__read(struct snapshot_info *info, struct perf_session *session);
 
 #endif /* __PERF_SNAPSHOT_INFO_H */

@@ -145,7 +145,7 @@ static int replace(struct snapshot_capture *capture, struct snapshot_ring *old, 
 	int err;
 
 	/* A thread that has exited writes no more, and its ring is good as it is. */
-	new = snapshot_rings__make(&capture->lanes[0], old->place.cpu, old->place.tid, size);
+	new = snapshot_rings__make(&capture->lanes[0], &old->place, size);
 	if (!new)
 		return errno == ESRCH ? 0 : -errno;
 

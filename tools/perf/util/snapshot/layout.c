@@ -9,6 +9,7 @@
 #include "util/debug.h"
 #include "util/evlist.h"
 #include "util/evsel.h"
+#include "attach.h"
 #include "backend.h"
 #include "layout.h"
 #include "open.h"
@@ -65,6 +66,17 @@ struct snapshot_rings *snapshot_layout__rings(const struct snapshot_layout *layo
 	return &layout->capture->lanes[snapshot_use(evsel)->lane];
 }
 
+/* A trigger has rings of its own, so that the storm of another cannot crowd it out. */
+int snapshot_layout__lane(const struct snapshot_layout *layout, const struct evsel *evsel)
+{
+	const struct snapshot_trigger *trigger = snapshot_use(evsel)->trigger;
+
+	if (!trigger)
+		return snapshot_use(evsel)->lane;
+
+	return snapshot_trigger__timed(trigger) || layout->triggers_share ? 0 : trigger->index;
+}
+
 static void unmap_all(struct snapshot_layout *layout)
 {
 	struct snapshot_capture *capture = layout->capture;
@@ -94,7 +106,7 @@ static int try_aux_areas(struct snapshot_layout *layout)
 	stand_ins.size = aux->area_size;
 	evlist__for_each_entry(aux->evlist, evsel) {
 		if (!err && evsel->needs_auxtrace_mmap)
-			err = snapshot_rings__cover(&stand_ins, evsel);
+			err = snapshot_rings__cover(&stand_ins, 0, evsel);
 	}
 	snapshot_rings__exit(&stand_ins);
 	return err;
@@ -129,12 +141,14 @@ static int try_sizes(struct snapshot_layout *layout, const struct sizes *sizes)
 	layout->tracking->size = snapshot_ring_size(sizes->side);
 	layout->timed->size = snapshot_ring_size(sizes->side * 4);
 	layout->triggers->size = snapshot_ring_size(max(sizes->side / 4, KiB(128)));
+	layout->triggers_share = sizes->side < SIDE_DEFAULT;
 	capture->aux.rings.size = snapshot_ring_size(max(sizes->side / 8, SIDE_LOW));
 
 	snapshot_events__for_each(layout->events, list, evsel) {
 		struct snapshot_rings *rings = snapshot_layout__rings(layout, list, evsel);
+		int lane = snapshot_layout__lane(layout, evsel);
 
-		err = err ?: snapshot_rings__cover(rings, evsel);
+		err = err ?: snapshot_rings__cover(rings, lane, evsel);
 	}
 	for (unsigned int i = 0; !err && i < capture->nr_lanes; i++)
 		err = adopt_rings(capture, &capture->lanes[i]);
@@ -239,8 +253,8 @@ static int count_rings(struct snapshot_layout *layout, unsigned int *counts)
 		struct snapshot_rings *rings = snapshot_layout__rings(layout, SNAPSHOT_RECORDED,
 								      evsel);
 
-		if (rings->backward)
-			err = err ?: snapshot_rings__cover(rings, evsel);
+		if (!err && rings->backward)
+			err = snapshot_rings__cover(rings, snapshot_use(evsel)->lane, evsel);
 	}
 	for (unsigned int i = 0; i < layout->capture->nr_lanes; i++)
 		counts[i] = layout->capture->lanes[i].nr;
@@ -320,7 +334,8 @@ static int open_list(struct snapshot_layout *layout, enum snapshot_list list)
 		if (err)
 			break;
 
-		err = snapshot_rings__attach(snapshot_layout__rings(layout, list, evsel), evsel);
+		err = snapshot_rings__attach(snapshot_layout__rings(layout, list, evsel),
+					     snapshot_layout__lane(layout, evsel), evsel);
 		if (err)
 			pr_err("Cannot connect %s to its rings: %s\n", evsel__name(evsel),
 			       strerror(-err));
@@ -329,17 +344,53 @@ static int open_list(struct snapshot_layout *layout, enum snapshot_list list)
 }
 
 /*
- * Open the events, into their rings. Tracking is at work before any other event
- * exists, so no child can inherit one of those without its FORK being written.
+ * Tracking is at work before any other event exists, so no child can inherit one
+ * of those without its FORK being written.
  */
-int snapshot_layout__open(struct snapshot_layout *layout)
+static int open_lists(struct snapshot_layout *layout)
 {
-	struct snapshot_capture *capture = layout->capture;
-	struct snapshot_ring *ring;
 	int err = 0;
 
 	for (int list = 0; !err && list < SNAPSHOT_NR_LISTS; list++)
 		err = open_list(layout, list);
+	return err;
+}
+
+static void close_lists(struct snapshot_layout *layout)
+{
+	struct snapshot_ring *ring;
+	struct evsel *evsel;
+	int list;
+
+	snapshot_events__for_each(layout->events, list, evsel) {
+		snapshot_rings__for_each(snapshot_layout__rings(layout, list, evsel), ring) {
+			ring->nr_events = 0;
+		}
+		evsel__close(evsel);
+	}
+	for (list = 0; list < SNAPSHOT_NR_LISTS; list++)
+		perf_evlist__reset_id_hash(&layout->events->lists[list]->core);
+}
+
+/* Open the events, into their rings. */
+int snapshot_layout__open(struct snapshot_layout *layout)
+{
+	struct snapshot_capture *capture = layout->capture;
+	struct snapshot_attach attach;
+	struct snapshot_ring *ring;
+	int err;
+
+	snapshot_attach__init(&attach, layout->events);
+	for (;;) {
+		snapshot_attach__list(&attach);
+		err = open_lists(layout);
+		if ((err && err != -ESRCH) || !snapshot_attach__again(&attach))
+			break;
+		close_lists(layout);
+	}
+	snapshot_attach__exit(&attach);
+	if (err == -ESRCH)
+		pr_err("The target exited before perf could attach to it; check what -p or -t names\n");
 	if (err)
 		return err;
 

@@ -337,7 +337,10 @@ int snapshot_recorder__loop(struct snapshot_recorder *rec, int *signo)
 	if (delay > 0)
 		loop.enable_at += (u64)delay * NSEC_PER_MSEC;
 
-	loop.stops = !!add_sources(&loop);
+	if (add_sources(&loop)) {
+		pr_err("No memory to wait for requests with; stopping\n");
+		loop.stops++;
+	}
 	while (!is_over(&loop))
 		step(&loop, &next);
 

@@ -16,6 +16,7 @@
 #include "util/rlimit.h"
 #include "util/strbuf.h"
 #include "util/target.h"
+#include "util/thread_map.h"
 #include "open.h"
 #include "use.h"
 
@@ -95,14 +96,31 @@ static void report_refusal(struct evsel *evsel, struct target *target, int err)
 	ui__error("%s\n", msg);
 }
 
-static int open_list(struct evlist *evlist, struct target *target)
+/* Unlike an event on all of a CPU, whose map is a dummy. */
+static bool follows_threads(const struct evsel *evsel)
+{
+	return evsel->core.threads == evsel->evlist->core.threads;
+}
+
+/* Open what is not yet, for @thread alone if that is given. Its being gone is not reported. */
+static int open_list(struct evlist *evlist, struct target *target, struct perf_thread_map *thread)
 {
 	struct evsel *evsel;
 	char msg[BUFSIZ];
 
 	evlist__for_each_entry(evlist, evsel) {
-		while (evsel__open(evsel, evsel->core.cpus, evsel->core.threads) < 0) {
+		struct perf_thread_map *threads = evsel->core.threads;
+
+		if (evsel->core.fd)
+			continue;
+		if (thread && follows_threads(evsel))
+			threads = thread;
+
+		while (evsel__open(evsel, evsel->core.cpus, threads) < 0) {
 			int err = errno;
+
+			if (err == ESRCH)
+				return -ESRCH;
 
 			if (evsel__fallback(evsel, target, err, msg, sizeof(msg))) {
 				pr_debug("%s\n", msg);
@@ -117,6 +135,65 @@ static int open_list(struct evlist *evlist, struct target *target)
 		evsel->supported = true;
 	}
 	return 0;
+}
+
+/* Move the descriptors that @evsel has for a single thread to a column of @all. */
+static void collect_fds(struct evsel *evsel, struct xyarray *all, int column)
+{
+	for (int cpu = 0; cpu < xyarray__max_x(all); cpu++) {
+		int *fd = xyarray__entry(all, cpu, column);
+
+		*fd = *(int *)xyarray__entry(evsel->core.fd, cpu, 0);
+	}
+	perf_evsel__free_fd(&evsel->core);
+}
+
+/*
+ * Open all events for one thread, then for the next, and drop those that have
+ * exited. evsel__open() drops them too, but leaves dead descriptors in its tables.
+ */
+static int open_by_thread(struct evlist *evlist, struct target *target)
+{
+	struct xyarray **all = calloc(evlist->core.nr_entries, sizeof(*all));
+	struct perf_thread_map *thread = perf_thread_map__new_dummy();
+	struct perf_thread_map *threads = evlist->core.threads;
+	int done = 0, err = all && thread ? 0 : -ENOMEM;
+	struct evsel *evsel;
+
+	evlist__for_each_entry(evlist, evsel) {
+		if (err || !follows_threads(evsel))
+			continue;
+
+		all[evsel->core.idx] = xyarray__new(perf_cpu_map__nr(evsel->core.cpus),
+						    perf_thread_map__nr(threads), sizeof(int));
+		err = all[evsel->core.idx] ? 0 : -ENOMEM;
+	}
+	if (err)
+		pr_err("No memory for the events of %d threads\n", perf_thread_map__nr(threads));
+
+	while (!err && done < perf_thread_map__nr(threads)) {
+		perf_thread_map__set_pid(thread, 0, perf_thread_map__pid(threads, done));
+		err = open_list(evlist, target, thread);
+		evlist__for_each_entry(evlist, evsel) {
+			if (all[evsel->core.idx] && err)
+				perf_evsel__close(&evsel->core);
+			else if (all[evsel->core.idx])
+				collect_fds(evsel, all[evsel->core.idx], done);
+		}
+		done += !err;
+		if (err == -ESRCH && perf_thread_map__nr(threads) > 1)
+			err = thread_map__remove(threads, done);
+	}
+
+	evlist__for_each_entry(evlist, evsel) {
+		if (all && all[evsel->core.idx]) {
+			evsel->core.fd = all[evsel->core.idx];
+			evsel->core.fd->max_y = done;
+		}
+	}
+	perf_thread_map__put(thread);
+	free(all);
+	return err;
 }
 
 static int store_ids(struct evlist *evlist, struct evsel *evsel)
@@ -142,14 +219,28 @@ static int store_ids(struct evlist *evlist, struct evsel *evsel)
 	return 0;
 }
 
+/* Errors are reported, except -ESRCH: no thread of the target is left. */
 int snapshot_events__open(struct snapshot_events *events, enum snapshot_list list)
 {
-	int err = open_list(events->lists[list], events->target);
+	struct evlist *evlist = events->lists[list];
 	struct evsel *evsel;
+	int err;
 
-	evlist__for_each_entry(events->lists[list], evsel) {
-		if (!err && list != SNAPSHOT_TRACKING)
-			err = store_ids(events->lists[list], evsel);
+	if (evlist__empty(evlist))
+		return 0;
+
+	if (target__has_task(events->target) && evlist__first(evlist)->ignore_missing_thread)
+		err = open_by_thread(evlist, events->target);
+	else
+		err = open_list(evlist, events->target, NULL);
+
+	evlist__for_each_entry(evlist, evsel) {
+		if (err || list == SNAPSHOT_TRACKING)
+			break;
+
+		err = store_ids(evlist, evsel);
+		if (err)
+			pr_err("Cannot read the ids of %s: %m\n", evsel__name(evsel));
 	}
 	return err;
 }
@@ -208,6 +299,8 @@ int snapshot_events__filter(struct snapshot_events *events)
 			else
 				err = -ENOMEM;
 		}
+		if (err)
+			pr_err("No memory for the events' filters\n");
 		if (!err && evlist__apply_filters(events->lists[list], &evsel, events->target)) {
 			pr_err("--filter: %s does not take \"%s\": %m; its fields are in its format file in tracefs\n",
 			       evsel__name(evsel), evsel->filter ?: "BPF");

@@ -19,6 +19,7 @@
 #include "perf.h"
 #include "options.h"
 #include "quantity.h"
+#include "site.h"
 #include "trigger.h"
 #include "use.h"
 
@@ -210,6 +211,25 @@ static int refuse_conflicts(const struct snapshot_options *options, const struct
 	return 0;
 }
 
+/* A call would be seen to begin, and then end in a thread that is not recorded. */
+static int refuse_some_threads(const struct snapshot_options *options, struct record_opts *opts)
+{
+	const struct snapshot_trigger *trigger;
+
+	if (target__has_cpu(&opts->target) ||
+	    !(opts->target.tid || opts->target.per_thread || opts->no_inherit))
+		return 0;
+
+	list_for_each_entry(trigger, &options->triggers, node) {
+		if (trigger->timing && trigger->timing->go) {
+			pr_err("--snapshot-on '%s': goroutines change threads, so all must be recorded; leave out -t, -i and --per-thread\n",
+			       trigger->text);
+			return -EINVAL;
+		}
+	}
+	return 0;
+}
+
 /* Defaults and the trace unit's set-up must not take a trigger for an event to record. */
 static int set_triggers_aside(struct snapshot_options *options)
 {
@@ -218,8 +238,10 @@ static int set_triggers_aside(struct snapshot_options *options)
 	LIST_HEAD(all);
 
 	options->trigger_events = evlist__new();
-	if (!options->trigger_events)
+	if (!options->trigger_events) {
+		pr_err("No memory for the triggers\n");
 		return -ENOMEM;
+	}
 
 	evlist__for_each_entry_safe(evlist, next, evsel) {
 		evlist__remove(evlist, evsel);
@@ -253,6 +275,8 @@ int snapshot_options__choose(struct snapshot_options *options, struct record_opt
 	}
 
 	*itr = auxtrace_record__init(*options->evlistp, &err);
+	if (err)
+		pr_err("Cannot set up the trace unit: %s\n", strerror(-err));
 	if (err || (*itr && !opts->overwrite && !options->first_given))
 		return err;
 
@@ -265,7 +289,8 @@ int snapshot_options__choose(struct snapshot_options *options, struct record_opt
 	opts->sample_time_set = true;
 
 	return parse_snapshot_argument(options, opts, *itr) ?:
-	       refuse_conflicts(options, opts, conflict) ?: set_triggers_aside(options);
+	       refuse_conflicts(options, opts, conflict) ?: refuse_some_threads(options, opts) ?:
+	       set_triggers_aside(options);
 }
 
 /* After the events that were recorded have been closed. */

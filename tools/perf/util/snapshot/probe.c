@@ -25,9 +25,6 @@
 #include <linux/kernel.h>
 
 #include "util/debug.h"
-#include "util/dso.h"
-#include "util/map.h"
-#include "util/symbol.h"
 #include "probe.h"
 
 /* The group is this, then the pid namespace and the pid of its owner. */
@@ -164,88 +161,39 @@ void snapshot_probes__remove(void)
 		waitpid(janitor.pid, NULL, 0);
 }
 
-/* "name" is also "name@@VERSION", and a C++ "name(arguments)". */
-static bool is_called(const struct symbol *sym, const char *name)
+/* A new tracepoint's name, which is like @hint. */
+void snapshot_probe__name(const char *hint, char event[SNAPSHOT_PROBE_NAME])
 {
-	size_t len = strlen(name);
+	int len = group_prefix(event, SNAPSHOT_PROBE_NAME);
 
-	return sym->type == STT_FUNC && !strncmp(sym->name, name, len) &&
-	       (!sym->name[len] || sym->name[len] == '(' || !strncmp(sym->name + len, "@@", 2));
-}
-
-/* perf keeps a user-space symbol's address as its offset in the file. */
-static int find_function(const char *path, const char *name, u64 *offset)
-{
-	struct map *map;
-	struct symbol *sym;
-	struct rb_node *node;
-	int found = 0;
-
-	symbol__elf_init();
-	symbol_conf.allow_aliases = true;
-	map = dso__new_map(path);
-	if (!map)
-		return -ENOMEM;
-
-	if (!map__load(map)) {
-		map__for_each_symbol(map, sym, node) {
-			if (is_called(sym, name) && (!found || sym->start != *offset)) {
-				*offset = sym->start;
-				found++;
-			}
-		}
-	}
-	map__put(map);
-
-	if (!found)
-		pr_err("--snapshot-on: %s has no function '%s'; 'perf probe -x %s -F' lists them\n",
-		       path, name, path);
-	else if (found > 1)
-		pr_err("--snapshot-on: %s has %d functions called '%s'; pick one with 'perf probe'\n",
-		       path, found, name);
-	return found == 1 ? 0 : -EINVAL;
-}
-
-static int define(int file, u64 offset, const char *name, bool on_return, char *event)
-{
-	char group[48], label[48], line[256];
-	int len = group_prefix(group, sizeof(group));
-
-	scnprintf(group + len, sizeof(group) - len, "%d", getpid());
-	scnprintf(label, sizeof(label), "%s%.32s_%u", isdigit(*name) ? "_" : "", name,
-		  janitor.nr_probes++);
-	for (char *c = label; *c; c++)
+	len += scnprintf(event + len, SNAPSHOT_PROBE_NAME - len, "%d:", getpid());
+	scnprintf(event + len, SNAPSHOT_PROBE_NAME - len, "%s%.32s_%u", isdigit(*hint) ? "_" : "",
+		  hint, janitor.nr_probes++);
+	for (char *c = event + len; *c; c++)
 		*c = isalnum(*c) ? *c : '_';
+}
+
+/*
+ * Have @event fire at @offset of @file too, and record @fields, which are alike
+ * for all of its probes. The caller answers for the offset: at a wrong one, the
+ * probe changes the program. Errors are reported.
+ */
+int snapshot_probe__add(const char *event, int file, u64 offset, const char *fields)
+{
+	char line[512];
+	int err;
 
 	/* By descriptor, since tracefs has no way to quote a space in a path. */
-	scnprintf(line, sizeof(line), "%c:%s/%s /proc/%d/fd/%d:%#llx\n", on_return ? 'r' : 'p',
-		  group, label, getpid(), file, (unsigned long long)offset);
-	scnprintf(event, SNAPSHOT_PROBE_NAME, "%s:%s", group, label);
-	return command(line);
-}
+	scnprintf(line, sizeof(line), "p:%s /proc/%d/fd/%d:%#llx %s\n", event, getpid(), file,
+		  (unsigned long long)offset, fields);
+	*strchr(line + 2, ':') = '/';
 
-/* Probe FILE:FUNCTION, and return the tracepoint's name in @event. Errors are reported. */
-int snapshot_probe__add(const char *text, bool on_return, char event[SNAPSHOT_PROBE_NAME])
-{
-	const char *name = strchr(text, ':') + 1;
-	char given[PATH_MAX], path[PATH_MAX];
-	u64 offset = 0;
-	int file, err;
+	/* Two ways may lead to the same probe. */
+	err = start_janitor() ?: command(line);
+	if (!err || err == -EEXIST)
+		return 0;
 
-	scnprintf(given, sizeof(given), "%.*s", (int)(name - 1 - text), text);
-	file = realpath(given, path) ? open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC) : -1;
-	if (file < 0) {
-		pr_err("--snapshot-on: cannot open '%s': %m\n", given);
-		return -ENOENT;
-	}
-
-	err = find_function(path, name, &offset);
-	if (!err) {
-		err = start_janitor() ?: define(file, offset, name, on_return, event);
-		if (err)
-			pr_err("--snapshot-on: cannot probe %s: %s; it takes root, tracefs and CONFIG_UPROBE_EVENTS\n",
-			       text, strerror(-err));
-	}
-	close(file);
+	pr_err("--snapshot-on: cannot probe a function: %s; it takes root, tracefs and CONFIG_UPROBE_EVENTS%s\n",
+	       strerror(-err), *fields ? ", and timing one takes Linux 5.4" : "");
 	return err;
 }

@@ -16,6 +16,7 @@
 #include "quantity.h"
 #include "record.h"
 #include "recorder.h"
+#include "thinning.h"
 
 /* The task history's log is as large as the history of samples, within these bounds. */
 #define LOG_MIN		(8ULL << 20)
@@ -151,8 +152,7 @@ static int start_history(struct snapshot_recorder *rec, struct auxtrace_record *
 	log = max_t(u64, log, (rec->options->window ? LOG_FOR_WINDOW : LOG_MIN));
 
 	return snapshot_format__init(&rec->format, rec->evlist, rec->opts) ?:
-	       snapshot_sideband__start(&rec->sideband, rec->format.session,
-					min_t(u64, log, LOG_MAX)) ?:
+	       snapshot_sideband__start(&rec->sideband, &rec->format, min_t(u64, log, LOG_MAX)) ?:
 	       snapshot_format__collect(&rec->format, rec->capture.aux.itr ? itr : NULL, ring->page,
 					rec->options->build_ids);
 }
@@ -172,7 +172,7 @@ static void announce(struct snapshot_recorder *rec)
 	const struct snapshot_rings *lane = &rec->capture.lanes[0];
 	const struct snapshot_aux *aux = &rec->capture.aux;
 	u64 share = rec->options->share;
-	char extra[96] = "";
+	char extra[96] = "", text[SNAPSHOT_THINNING_TEXT], thinned[2 * sizeof(text)] = "";
 	int len = 0;
 
 	if (aux->itr)
@@ -183,14 +183,18 @@ static void announce(struct snapshot_recorder *rec)
 		scnprintf(extra + len, sizeof(extra) - len, ", up to %s of each per snapshot",
 			  snapshot_size_text(aux->itr ? share : min_t(u64, share, lane->size)).s);
 
+	if (snapshot_thinning__summary(rec->evlist, text, sizeof(text)) ||
+	    snapshot_thinning__summary(rec->events.lists[SNAPSHOT_TIMED], text, sizeof(text)))
+		scnprintf(thinned, sizeof(thinned), "; %s: EVENT/period=1/ keeps every hit", text);
+
 	snapshot_notify("READY=1");
 	if (!quiet)
 		fprintf(stderr,
-			"[ perf record: ready: pid %d, %u ring%s of %s%s, %s in all, %s capture; 'kill -USR2 %d' takes a snapshot ]\n",
+			"[ perf record: ready: pid %d, %u ring%s of %s%s, %s in all, %s capture; 'kill -USR2 %d' takes a snapshot%s ]\n",
 			getpid(), lane->nr, lane->nr == 1 ? "" : "s",
 			snapshot_size_text(lane->size).s, extra,
 			snapshot_size_text(snapshot_recorder__memory(rec)).s,
-			rec->capture.set < 0 ? "user" : "kernel", getpid());
+			rec->capture.set < 0 ? "user" : "kernel", getpid(), thinned);
 }
 
 static void enable(struct snapshot_recorder *rec)

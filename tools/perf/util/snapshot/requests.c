@@ -190,7 +190,7 @@ u64 snapshot_requests__serve(struct snapshot_requests *requests, bool at_once)
 	return UINT64_MAX;
 }
 
-static void report(const struct snapshot *snapshot, const char *path)
+static void report(const struct snapshot_recorder *rec, const struct snapshot *snapshot)
 {
 	const struct snapshot_info *info = &snapshot->info;
 	char *line = NULL;
@@ -200,7 +200,7 @@ static void report(const struct snapshot *snapshot, const char *path)
 	if (snapshot->err) {
 		fprintf(stderr,
 			"[ perf record: cannot write a snapshot beside %s: %s; earlier ones are intact ]\n",
-			path, strerror(-snapshot->err));
+			rec->options->path, strerror(-snapshot->err));
 		return;
 	}
 
@@ -218,7 +218,7 @@ static void report(const struct snapshot *snapshot, const char *path)
 		fprintf(fp, " (%llu suppressed before it)",
 			(unsigned long long)info->head.suppressed);
 	fputs(", ", fp);
-	snapshot_info__fprintf_losses(info, fp);
+	snapshot_info__fprintf_losses(info, rec->evlist, fp);
 	fputs(" ]\n", fp);
 	if (!fclose(fp))
 		fputs(line, stderr);
@@ -231,7 +231,7 @@ void snapshot_requests__collect(struct snapshot_requests *requests)
 	struct snapshot *snapshot;
 
 	while ((snapshot = snapshot_writer__collect(&requests->rec->writer))) {
-		report(snapshot, requests->rec->options->path);
+		report(requests->rec, snapshot);
 		requests->nr_written += !snapshot->err;
 		if (snapshot == requests->snapshot)
 			answer(requests, snapshot, snapshot->err);

@@ -92,12 +92,13 @@ u64 snapshot_rings__bytes(const struct snapshot_rings *rings)
 }
 
 /* The newest ring for events on @cpu or, if that is -1, for those on @tid. */
-struct snapshot_ring *snapshot_rings__find(const struct snapshot_rings *rings, int cpu, pid_t tid)
+struct snapshot_ring *snapshot_rings__find(const struct snapshot_rings *rings,
+					   const struct snapshot_place *place)
 {
 	struct snapshot_ring *ring;
 
 	list_for_each_entry_reverse(ring, &rings->list, node) {
-		if (ring->place.cpu == cpu && (cpu >= 0 || ring->place.tid == tid))
+		if (snapshot_place__equal(&ring->place, place))
 			return ring;
 	}
 	return NULL;
@@ -138,8 +139,8 @@ static int map_ring(const struct snapshot_rings *rings, struct snapshot_ring *ri
 }
 
 /* A ring like those of @rings, but not yet one of them. NULL, with errno, on failure. */
-struct snapshot_ring *snapshot_rings__make(const struct snapshot_rings *rings, int cpu, pid_t tid,
-					   size_t size)
+struct snapshot_ring *snapshot_rings__make(const struct snapshot_rings *rings,
+					   const struct snapshot_place *place, size_t size)
 {
 	struct snapshot_ring *ring = zalloc(sizeof(*ring));
 	int err;
@@ -147,7 +148,7 @@ struct snapshot_ring *snapshot_rings__make(const struct snapshot_rings *rings, i
 	if (!ring)
 		return NULL;
 
-	ring->place = (struct snapshot_place){ rings->lane, cpu, cpu < 0 ? tid : -1 };
+	ring->place = *place;
 	ring->size = size;
 	ring->born = snapshot_clock__now(rings->clock);
 	for (int i = 0; i < SNAPSHOT_MARKS; i++)
@@ -164,7 +165,7 @@ struct snapshot_ring *snapshot_rings__make(const struct snapshot_rings *rings, i
 }
 
 /* Make the rings that @evsel will need, and that @rings still lacks. */
-int snapshot_rings__cover(struct snapshot_rings *rings, const struct evsel *evsel)
+int snapshot_rings__cover(struct snapshot_rings *rings, int lane, const struct evsel *evsel)
 {
 	struct perf_cpu cpu;
 	int idx;
@@ -174,13 +175,14 @@ int snapshot_rings__cover(struct snapshot_rings *rings, const struct evsel *evse
 
 		for (int thread = 0; thread < nr_threads; thread++) {
 			pid_t tid = perf_thread_map__pid(evsel->core.threads, thread);
+			const struct snapshot_place place = snapshot_place(lane, cpu.cpu, tid);
 			struct snapshot_ring *ring;
 
-			if (snapshot_rings__find(rings, cpu.cpu, tid))
+			if (snapshot_rings__find(rings, &place))
 				continue;
 
 			/* Opening @evsel finds out, too, that a thread is gone. */
-			ring = snapshot_rings__make(rings, cpu.cpu, tid, rings->size);
+			ring = snapshot_rings__make(rings, &place, rings->size);
 			if (ring)
 				snapshot_rings__add(rings, ring);
 			else if (errno != ESRCH)
@@ -211,7 +213,7 @@ int snapshot_ring__attach(struct snapshot_ring *ring, int fd)
 }
 
 /* Redirect each descriptor of @evsel, which is open, to its ring. */
-int snapshot_rings__attach(struct snapshot_rings *rings, const struct evsel *evsel)
+int snapshot_rings__attach(struct snapshot_rings *rings, int lane, const struct evsel *evsel)
 {
 	struct perf_cpu cpu;
 	int idx;
@@ -219,7 +221,8 @@ int snapshot_rings__attach(struct snapshot_rings *rings, const struct evsel *evs
 	perf_cpu_map__for_each_cpu(cpu, idx, evsel->core.cpus) {
 		for (int thread = 0; thread < perf_thread_map__nr(evsel->core.threads); thread++) {
 			pid_t tid = perf_thread_map__pid(evsel->core.threads, thread);
-			struct snapshot_ring *ring = snapshot_rings__find(rings, cpu.cpu, tid);
+			const struct snapshot_place place = snapshot_place(lane, cpu.cpu, tid);
+			struct snapshot_ring *ring = snapshot_rings__find(rings, &place);
 			int *fd = xyarray__entry(evsel->core.fd, idx, thread);
 			int err = ring ? snapshot_ring__attach(ring, *fd) : -ESRCH;
 

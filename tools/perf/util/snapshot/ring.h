@@ -44,12 +44,11 @@ struct snapshot_ring {
 	bool replaced;			/* its events have moved to another ring */
 };
 
-/* A ring for each CPU, or each thread, that some events are opened on. */
+/* A ring for each CPU, or each thread, that some events are opened on; in each lane. */
 struct snapshot_rings {
 	struct list_head list;
 	unsigned int nr;
 	const struct snapshot_clock *clock;
-	int lane;
 	bool backward;
 	size_t size;	/* of the next ring made */
 	int poll_fd;	/* readable when some ring has gained a quarter */
@@ -64,13 +63,14 @@ void snapshot_rings__exit(struct snapshot_rings *rings);
 void snapshot_rings__woken(struct snapshot_rings *rings);
 u64 snapshot_rings__bytes(const struct snapshot_rings *rings);
 
-struct snapshot_ring *snapshot_rings__find(const struct snapshot_rings *rings, int cpu, pid_t tid);
-struct snapshot_ring *snapshot_rings__make(const struct snapshot_rings *rings, int cpu, pid_t tid,
-					   size_t size);
+struct snapshot_ring *snapshot_rings__find(const struct snapshot_rings *rings,
+					   const struct snapshot_place *place);
+struct snapshot_ring *snapshot_rings__make(const struct snapshot_rings *rings,
+					   const struct snapshot_place *place, size_t size);
 void snapshot_rings__add(struct snapshot_rings *rings, struct snapshot_ring *ring);
 void snapshot_rings__remove(struct snapshot_rings *rings, struct snapshot_ring *ring);
-int snapshot_rings__cover(struct snapshot_rings *rings, const struct evsel *evsel);
-int snapshot_rings__attach(struct snapshot_rings *rings, const struct evsel *evsel);
+int snapshot_rings__cover(struct snapshot_rings *rings, int lane, const struct evsel *evsel);
+int snapshot_rings__attach(struct snapshot_rings *rings, int lane, const struct evsel *evsel);
 
 void snapshot_ring__delete(struct snapshot_ring *ring);
 int snapshot_ring__attach(struct snapshot_ring *ring, int fd);

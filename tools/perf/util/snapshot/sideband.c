@@ -10,10 +10,12 @@
 #include "util/evsel.h"
 #include "util/namespaces.h"
 #include "util/record.h"
+#include "util/session.h"
 #include "util/symbol_conf.h"
 #include "util/synthetic-events.h"
 #include "cut.h"
 #include "events.h"
+#include "format.h"
 #include "sideband.h"
 #include "symbols.h"
 
@@ -57,15 +59,18 @@ static u64 tracked_time(void *arg, union perf_event *event)
 
 static void add_tracked(void *arg, union perf_event *event, u64 time __maybe_unused)
 {
-	size_t size = evsel__event_size(tracking(arg), event) - TRAILER_SIZE;
+	struct snapshot_sideband *sideband = arg;
+	size_t size = evsel__event_size(tracking(sideband), event) - TRAILER_SIZE;
 	struct snapshot_stamp stamp = { };
 
 	/* The drain has seen the ring full already. */
 	if (event->header.type == PERF_RECORD_LOST)
 		return;
 
+	if (event->header.type == PERF_RECORD_BPF_EVENT && samples_kernel(sideband))
+		snapshot_bpf_info__update(&sideband->bpf, &event->bpf);
 	memcpy(&stamp, (void *)event + size, TRAILER_SIZE);
-	add(arg, event, size, &stamp);
+	add(sideband, event, size, &stamp);
 }
 
 static u64 no_time(void *arg __maybe_unused, union perf_event *event __maybe_unused)
@@ -87,23 +92,41 @@ static void add_from_unit(void *arg, union perf_event *event, u64 time __maybe_u
 }
 
 static int add_scanned(const struct perf_tool *tool, union perf_event *event,
-		       struct perf_sample *sample __maybe_unused,
-		       struct machine *machine __maybe_unused)
+		       struct perf_sample *sample, struct machine *machine);
+
+static void scan_mappings(struct snapshot_sideband *sideband, pid_t pid, pid_t tid)
 {
-	struct snapshot_sideband *sideband = container_of(tool, struct snapshot_sideband, tool);
+	union perf_event event;
+
+	if (sideband->mapped_pid != (u32)pid)
+		perf_event__synthesize_mmap_events(&sideband->tool, &event, tid, pid, add_scanned,
+						   &sideband->machine,
+						   tracking(sideband)->core.attr.mmap_data);
+}
+
+/* The tool is not always ours: for BPF programs it is the session's. */
+static int add_scanned(const struct perf_tool *tool __maybe_unused, union perf_event *event,
+		       struct perf_sample *sample __maybe_unused, struct machine *machine)
+{
+	struct snapshot_sideband *sideband = container_of(machine, typeof(*sideband), machine);
 	struct snapshot_stamp stamp = { .time = sideband->scan_time };
 
 	add(sideband, event, event->header.size, &stamp);
+	if (event->header.type == PERF_RECORD_MMAP2)
+		sideband->mapped_pid = event->mmap2.pid;
+
+	/* A main thread that has exited shows no mappings, but any other thread does. */
+	if (event->header.type == PERF_RECORD_COMM && event->comm.tid != event->comm.pid)
+		scan_mappings(sideband, event->comm.pid, event->comm.tid);
 	return 0;
 }
 
 /* Unlike perf_event__synthesize_thread_map(), this goes on past a thread that is gone. */
-static void scan_targets(struct snapshot_sideband *sideband, bool mmap_data)
+static void scan_targets(struct snapshot_sideband *sideband)
 {
 	struct perf_thread_map *threads = tracking(sideband)->core.threads;
 	struct machine *machine = &sideband->machine;
 	union perf_event event;
-	pid_t scanned = -1;
 
 	for (int i = 0; i < perf_thread_map__nr(threads); i++) {
 		pid_t tid = perf_thread_map__pid(threads, i);
@@ -115,10 +138,7 @@ static void scan_targets(struct snapshot_sideband *sideband, bool mmap_data)
 
 		perf_event__synthesize_namespaces(&sideband->tool, &event, tid, pid, add_scanned,
 						  machine);
-		if (pid != scanned)
-			perf_event__synthesize_mmap_events(&sideband->tool, &event, tid, pid,
-							   add_scanned, machine, mmap_data);
-		scanned = pid;
+		scan_mappings(sideband, pid, tid);
 	}
 }
 
@@ -128,15 +148,17 @@ static void scan(struct snapshot_sideband *sideband, u64 time)
 	const struct perf_event_attr *attr = &tracking(sideband)->core.attr;
 
 	sideband->scan_time = time;
+	sideband->mapped_pid = 0;
 	if (attr->inherit && !time)
-		scan_targets(sideband, attr->mmap_data);
+		scan_targets(sideband);
 	else
 		perf_event__synthesize_threads(&sideband->tool, add_scanned, &sideband->machine,
 					       /*needs_mmap=*/true, attr->mmap_data, 1);
 
 	perf_event__synthesize_cgroups(&sideband->tool, add_scanned, &sideband->machine);
+	snapshot_bpf_info__clear(&sideband->bpf);
 	if (samples_kernel(sideband))
-		perf_event__synthesize_bpf_events(sideband->session, add_scanned,
+		perf_event__synthesize_bpf_events(sideband->format->session, add_scanned,
 						  &sideband->machine, sideband->opts);
 }
 
@@ -207,6 +229,20 @@ void snapshot_sideband__resync(struct snapshot_sideband *sideband, u64 lost_sinc
 	mutex_unlock(&sideband->lock);
 }
 
+static int refresh_bpf_features(struct snapshot_sideband *sideband)
+{
+	int err;
+
+	if (!sideband->bpf.changed)
+		return 0;
+
+	err = snapshot_format__refresh(sideband->format, HEADER_BPF_PROG_INFO) ?:
+	      snapshot_format__refresh(sideband->format, HEADER_BPF_BTF);
+	sideband->bpf.changed = err;
+	return err;
+}
+
+/* For the thread that writes the files. */
 int snapshot_sideband__replay(struct snapshot_sideband *sideband, struct snapshot_replay *replay)
 {
 	int err;
@@ -214,7 +250,8 @@ int snapshot_sideband__replay(struct snapshot_sideband *sideband, struct snapsho
 	mutex_lock(&sideband->lock);
 	catch_up(sideband);
 	look_at_modules(sideband, true);
-	err = snapshot_modules__replay(&sideband->modules, replay->fn, replay->arg) ?:
+	err = refresh_bpf_features(sideband) ?:
+	      snapshot_modules__replay(&sideband->modules, replay->fn, replay->arg) ?:
 	      snapshot_history__replay(&sideband->history, replay->cast, replay->until, replay->fn,
 				       replay->arg);
 	replay->known = sideband->history.known;
@@ -248,7 +285,7 @@ int snapshot_sideband__init(struct snapshot_sideband *sideband, const struct sna
 }
 
 /* Once the tracking event writes to the rings, and before anything is sampled. */
-int snapshot_sideband__start(struct snapshot_sideband *sideband, struct perf_session *session,
+int snapshot_sideband__start(struct snapshot_sideband *sideband, struct snapshot_format *format,
 			     size_t log_size)
 {
 	int err;
@@ -262,7 +299,8 @@ int snapshot_sideband__start(struct snapshot_sideband *sideband, struct perf_ses
 	if (proc_map_timeout == DEFAULT_PROC_MAP_PARSE_TIMEOUT)
 		proc_map_timeout = MAPS_TIMEOUT_MS;
 
-	sideband->session = session;
+	sideband->format = format;
+	sideband->bpf.env = &format->session->header.env;
 	sideband->drain.previous = snapshot_clock__now(sideband->rings.clock);
 	err = snapshot_history__init(&sideband->history, log_size);
 	if (err)
@@ -281,7 +319,7 @@ void snapshot_sideband__exit(struct snapshot_sideband *sideband)
 	if (!sideband->events)
 		return;
 
-	if (sideband->session)
+	if (sideband->format)
 		snapshot_history__exit(&sideband->history);
 	snapshot_modules__exit(&sideband->modules);
 	snapshot_rings__exit(&sideband->rings);

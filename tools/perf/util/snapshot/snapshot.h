@@ -12,6 +12,8 @@ struct snapshot {
 	struct list_head windows;	/* those of one ring are in order */
 	struct list_head aux;		/* windows that hold an AUXTRACE record */
 	struct strbuf trigger;		/* the trigger's sample, if there is one */
+	const void *source;		/* the trigger, to tell them apart; NULL for a request */
+	u64 copied;			/* how far in time the rings have been taken */
 	u64 from, until;		/* records outside are not wanted */
 	u64 deaf_until;			/* for a trigger: the end of its hold-off */
 

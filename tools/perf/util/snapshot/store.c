@@ -19,8 +19,17 @@
 #define STAMP_NS	(10 * NSEC_PER_MSEC)
 #define STAMP_LENGTH	sizeof("YYYYMMDDHHMMSScc")
 
+/* A trigger, or all requests together. */
+struct source {
+	unsigned int nr_files;	/* that are to stay */
+	bool is_trigger;
+};
+
 struct stored {
 	struct list_head node;
+	struct source *source;
+	bool first;		/* of its source */
+	bool doomed;		/* it goes as soon as it is not busy */
 	struct stat st;
 	char path[];
 };
@@ -34,8 +43,11 @@ int snapshot_store__init(struct snapshot_store *store, const char *path, u64 kee
 	struct stat st;
 	int err;
 
-	*store = (struct snapshot_store){ path, keep_files, keep_bytes, .first_kept = true };
+	*store = (struct snapshot_store){
+		.path = path, .keep_files = keep_files, .keep_bytes = keep_bytes,
+	};
 	INIT_LIST_HEAD(&store->files);
+	snapshot_table__init(&store->sources);
 
 	if (!*name || (!stat(path, &st) && !S_ISREG(st.st_mode))) {
 		pr_err("-o: '%s' is not a regular file; -S needs a file name to add times to\n",
@@ -64,6 +76,7 @@ void snapshot_store__exit(struct snapshot_store *store)
 
 	list_for_each_entry_safe(file, next, &store->files, node)
 		free(file);
+	snapshot_table__clear(&store->sources);
 }
 
 /* Recording is about to start, so the file of an earlier run steps aside. */
@@ -104,16 +117,21 @@ static int name_draft(struct snapshot_store *store, struct snapshot_draft *draft
 	return err;
 }
 
-/* Give a finished @draft its permanent name, *@path, and make it the newest. */
+/*
+ * Give a finished @draft its permanent name, *@path, and make it the newest.
+ * @source stands for its trigger, and is NULL if it has none.
+ */
 int snapshot_store__publish(struct snapshot_store *store, struct snapshot_draft *draft,
-			    u64 wall_time, char **path)
+			    u64 wall_time, const void *source, char **path)
 {
 	size_t size = strlen(store->path) + STAMP_LENGTH + 1;
-	struct stored *file = malloc(sizeof(*file) + size);
+	bool first = !snapshot_table__find(&store->sources, (long)source);
+	struct source *from = snapshot_table__findnew(&store->sources, (long)source, sizeof(*from));
+	struct stored *file = calloc(1, sizeof(*file) + size);
 	int err;
 
 	*path = malloc(size);
-	if (!file || !*path)
+	if (!from || !file || !*path)
 		err = -ENOMEM;
 	else
 		err = name_draft(store, draft, wall_time, file->path, size);
@@ -124,6 +142,10 @@ int snapshot_store__publish(struct snapshot_store *store, struct snapshot_draft 
 
 	memcpy(*path, file->path, size);
 	fstat(draft->fd, &file->st);
+	file->source = from;
+	file->first = first;
+	from->is_trigger = source;
+	from->nr_files++;
 	list_add_tail(&file->node, &store->files);
 
 	err = snapshot_path__link(file->path, store->path);
@@ -133,14 +155,6 @@ int snapshot_store__publish(struct snapshot_store *store, struct snapshot_draft 
 		pr_warning("Cannot make '%s' the newest snapshot: %s\n", store->path,
 			   strerror(-err));
 	return 0;
-}
-
-static void forget(struct snapshot_store *store, struct stored *file)
-{
-	if (store->files.next == &file->node)
-		store->first_kept = false;
-	list_del(&file->node);
-	free(file);
 }
 
 /* The user may have moved it away, or put something else in its place. */
@@ -158,41 +172,66 @@ static bool over_limit(const struct snapshot_store *store, u64 files, u64 bytes)
 	       (store->keep_bytes && bytes > store->keep_bytes);
 }
 
+/* The order in which files go, each kind from its oldest. */
+enum worth {
+	WORTH_LITTLE,
+	WORTH_FIRST,		/* in a storm, it shows how the storm began */
+	WORTH_LAST_REQUEST,
+	WORTH_KEEPING,		/* the newest, and all that is left of a trigger */
+};
+
+static enum worth worth(const struct snapshot_store *store, const struct stored *file)
+{
+	if (list_is_last(&file->node, &store->files))
+		return WORTH_KEEPING;
+	if (file->source->nr_files == 1)
+		return file->source->is_trigger ? WORTH_KEEPING : WORTH_LAST_REQUEST;
+	return file->first ? WORTH_FIRST : WORTH_LITTLE;
+}
+
+static void doom(struct stored *file)
+{
+	file->source->nr_files -= !file->doomed;
+	file->doomed = true;
+}
+
 /*
- * Remove the oldest until the limit holds, but never the newest. The run's first
- * goes last: in a storm, it is the one that shows how the storm began. One that
- * is @busy is left for a later call, and no other goes in its stead.
+ * Remove files until the limit holds, or only those worth keeping are left. One
+ * that is @busy is left for a later call, and no other goes in its stead.
  */
 void snapshot_store__prune(struct snapshot_store *store, bool (*busy)(void *arg, const char *path),
 			   void *arg)
 {
-	struct stored *file, *next, *first = NULL;
+	struct stored *file, *next;
 	u64 files = 0, bytes = 0;
 
 	list_for_each_entry_safe(file, next, &store->files, node) {
 		if (!still_ours(file)) {
-			forget(store, file);
-			continue;
+			doom(file);
+			list_del(&file->node);
+			free(file);
+		} else if (!file->doomed) {
+			files++;
+			bytes += file->st.st_size;
 		}
-		files++;
-		bytes += file->st.st_size;
+	}
+
+	for (enum worth most = WORTH_LITTLE; most < WORTH_KEEPING; most++) {
+		list_for_each_entry(file, &store->files, node) {
+			if (file->doomed || !over_limit(store, files, bytes) ||
+			    worth(store, file) > most)
+				continue;
+
+			doom(file);
+			files--;
+			bytes -= file->st.st_size;
+		}
 	}
 
 	list_for_each_entry_safe(file, next, &store->files, node) {
-		if (store->first_kept && !first) {
-			first = file;
-			continue;
+		if (file->doomed && !busy(arg, file->path) && !unlink(file->path)) {
+			list_del(&file->node);
+			free(file);
 		}
-		if (!over_limit(store, files, bytes) || list_is_last(&file->node, &store->files))
-			break;
-
-		files--;
-		bytes -= file->st.st_size;
-		if (!busy(arg, file->path) && !unlink(file->path))
-			forget(store, file);
 	}
-
-	if (first && files > 1 && over_limit(store, files, bytes) && !busy(arg, first->path) &&
-	    !unlink(first->path))
-		forget(store, first);
 }

@@ -7,6 +7,7 @@
 #include <linux/types.h>
 
 #include "draft.h"
+#include "table.h"
 
 /* The snapshots that this run has written. */
 struct snapshot_store {
@@ -14,7 +15,7 @@ struct snapshot_store {
 	u64 keep_files, keep_bytes;	/* either may be 0, for no limit */
 	struct list_head files;		/* oldest first */
 	u64 last_stamp;
-	bool first_kept;		/* the run's first is still in the list */
+	struct hashmap sources;		/* what they were taken for, to a count of its files */
 };
 
 int snapshot_store__init(struct snapshot_store *store, const char *path, u64 keep_files,
@@ -22,7 +23,7 @@ int snapshot_store__init(struct snapshot_store *store, const char *path, u64 kee
 void snapshot_store__exit(struct snapshot_store *store);
 int snapshot_store__begin(struct snapshot_store *store);
 int snapshot_store__publish(struct snapshot_store *store, struct snapshot_draft *draft,
-			    u64 wall_time, char **path);
+			    u64 wall_time, const void *source, char **path);
 void snapshot_store__prune(struct snapshot_store *store, bool (*busy)(void *arg, const char *path),
 			   void *arg);
 

@@ -14,13 +14,12 @@
 #include "util/evsel.h"
 #include "util/parse-events.h"
 #include "util/util.h"
-#include "probe.h"
+#include "function.h"
 #include "quantity.h"
 #include "trigger.h"
 #include "use.h"
 
 #define OPTION		"--snapshot-on"
-#define TRIGGERS_MAX	64
 
 /* The watcher looks at least this often, and would do little else below it. */
 #define THRESHOLD_MIN	NSEC_PER_MSEC
@@ -32,6 +31,7 @@ void snapshot_trigger__delete(struct snapshot_trigger *trigger)
 
 	free(trigger->text);
 	free(trigger->parts);
+	free(trigger->timing);
 	free(trigger);
 }
 
@@ -144,15 +144,30 @@ static int add_events(struct snapshot_trigger *trigger, struct evlist *evlist, c
 }
 
 static int add_part(struct snapshot_trigger *trigger, struct evlist *evlist, const char *part,
-		    bool ends, bool on_return)
+		    bool ends)
 {
 	char name[SNAPSHOT_PROBE_NAME];
 
 	if (!snapshot_probe__names_function(part))
 		return add_events(trigger, evlist, part, ends, true);
 
-	return snapshot_probe__add(part, on_return, name) ?:
+	return snapshot_function__probe(part, NULL, name, NULL) ?:
 	       add_events(trigger, evlist, name, ends, true);
+}
+
+static int add_timed_function(struct snapshot_trigger *trigger, struct evlist *evlist)
+{
+	char entry[SNAPSHOT_PROBE_NAME], exits[SNAPSHOT_PROBE_NAME] = "";
+	int err;
+
+	trigger->timing = zalloc(sizeof(*trigger->timing));
+	if (!trigger->timing)
+		return -ENOMEM;
+
+	err = snapshot_function__probe(trigger->begin, trigger->timing, entry, exits);
+	if (!err && *exits)
+		err = add_events(trigger, evlist, exits, true, true);
+	return err ?: add_events(trigger, evlist, entry, false, true);
 }
 
 /*
@@ -187,13 +202,14 @@ int snapshot_trigger__add(struct list_head *triggers, struct evlist *evlist, con
 	if (!list_empty(triggers))
 		trigger->index = list_last_entry(triggers, typeof(*trigger), node)->index + 1;
 	list_add_tail(&trigger->node, triggers);
-	if (trigger->index >= TRIGGERS_MAX)
+	if (trigger->index >= SNAPSHOT_TRIGGERS_MAX)
 		return refuse(trigger, "there can be at most 64 triggers");
 
 	if (trigger->kind == SNAPSHOT_TRIGGER_CRASH)
 		return add_crash(trigger, evlist);
+	if (trigger->kind == SNAPSHOT_TRIGGER_SLOW && !trigger->end)
+		return add_timed_function(trigger, evlist);
 	if (trigger->kind == SNAPSHOT_TRIGGER_SLOW)
-		err = add_part(trigger, evlist, trigger->end ?: trigger->begin, true,
-			       !trigger->end);
-	return err ?: add_part(trigger, evlist, trigger->begin, false, false);
+		err = add_part(trigger, evlist, trigger->end, true);
+	return err ?: add_part(trigger, evlist, trigger->begin, false);
 }

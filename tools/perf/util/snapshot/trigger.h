@@ -6,6 +6,9 @@
 #include <linux/types.h>
 
 struct evlist;
+struct snapshot_timing;
+
+#define SNAPSHOT_TRIGGERS_MAX	64
 
 enum snapshot_trigger_kind {
 	SNAPSHOT_TRIGGER_EVENT,
@@ -23,6 +26,7 @@ struct snapshot_trigger {
 	char *text;
 	const char *begin, *end;	/* in parts; end is NULL for the return from begin */
 	char *parts;
+	struct snapshot_timing *timing;	/* of FILE:FUNCTION>TIME, once it is probed */
 	bool has_events;		/* false for a crash trigger without the privilege */
 };
 

@@ -9,35 +9,62 @@
 #include <poll.h>
 
 #include "util/debug.h"
-#include "trigger.h"
+#include "layout.h"
 #include "watcher.h"
 #include "writer.h"
 
 #define BACKOFF_MAX	256
 
+/* Copies of the rings that triggers may always hold. */
+#define COPIES_MIN	2
+
 /* While hits are only being counted, they are not worth a wake-up each. */
 #define COUNTING_NS	(10 * NSEC_PER_MSEC)
 
-static bool in_holdoff(const struct snapshot_watcher *watcher, u64 time)
+#define for_each_holdoff(watcher, holdoff)					\
+	for (holdoff = (watcher)->holdoffs;					\
+	     holdoff < (watcher)->holdoffs + (watcher)->nr_holdoffs; holdoff++)
+
+static bool in_holdoff(const struct snapshot_holdoff *holdoff, u64 time)
 {
-	return watcher->last_fired && time < watcher->last_fired + watcher->interval;
+	return holdoff->last_fired && time < holdoff->last_fired + holdoff->interval;
+}
+
+/*
+ * A snapshot holds a copy of the rings until it is written, and the disk may hang.
+ * So a trigger gets to add to a backlog only if it has no part in that.
+ */
+static bool has_room(struct snapshot_watcher *watcher, const struct snapshot_trigger *trigger)
+{
+	struct snapshot_holdoff *holdoff;
+	unsigned int own, copies = snapshot_writer__backlog(watcher->writer, trigger, &own);
+
+	for_each_holdoff(watcher, holdoff) {
+		copies += !!holdoff->current;
+	}
+	if (copies < COPIES_MIN)
+		return true;
+
+	return !own && (watcher->holdoffs[trigger->index].fatal ||
+			copies * snapshot_capture__bytes(watcher->capture) < snapshot_memory_max());
 }
 
 /* The interval doubles for as long as hits keep coming, and resets once they pause. */
-static bool admit(struct snapshot_watcher *watcher, u64 time)
+static bool admit(struct snapshot_watcher *watcher, const struct snapshot_hit *hit)
 {
+	struct snapshot_holdoff *holdoff = &watcher->holdoffs[hit->trigger->index];
 	const u64 interval = watcher->options->interval;
-	bool calm = time >= watcher->last_hit + interval || !watcher->last_fired;
+	bool calm = hit->time >= holdoff->last_hit + interval || !holdoff->last_fired;
 
-	watcher->last_hit = max(watcher->last_hit, time);
-	if (watcher->current || snapshot_writer__full(watcher->writer) ||
-	    (!calm && in_holdoff(watcher, time)))
+	holdoff->last_hit = max(holdoff->last_hit, hit->time);
+	if (holdoff->current || (!calm && in_holdoff(holdoff, hit->time)) ||
+	    !has_room(watcher, hit->trigger))
 		return false;
 
 	if (calm)
-		watcher->interval = interval;
-	else if (watcher->interval / interval < BACKOFF_MAX && watcher->interval < 1ULL << 60)
-		watcher->interval *= 2;
+		holdoff->interval = interval;
+	else if (holdoff->interval / interval < BACKOFF_MAX && holdoff->interval < 1ULL << 60)
+		holdoff->interval *= 2;
 	return true;
 }
 
@@ -51,40 +78,49 @@ static u64 count_suppressed(struct snapshot_watcher *watcher)
 static void fire(void *arg, const struct snapshot_hit *hit)
 {
 	struct snapshot_watcher *watcher = arg;
+	struct snapshot_holdoff *holdoff = &watcher->holdoffs[hit->trigger->index];
 	struct snapshot *snapshot = NULL;
 
-	if (admit(watcher, hit->time))
+	if (admit(watcher, hit))
 		snapshot = snapshot__new(SNAPSHOT_CAUSE_TRIGGER, hit->trigger->text, hit->time);
+	holdoff->suppressing = !snapshot;
 	if (!snapshot) {
 		watcher->suppressed++;
 		return;
 	}
 
+	snapshot->source = hit->trigger;
 	snapshot->until = hit->time + watcher->options->after;
 	snapshot->info.head.pid = (pid_t)hit->pid;
 	snapshot->info.head.tid = (pid_t)hit->tid;
 	snapshot->info.head.suppressed = count_suppressed(watcher);
-	snapshot->deaf_until = hit->time + watcher->options->interval;
+	/* The kernel has one hold-off for all triggers. */
+	if (watcher->nr_holdoffs == 1)
+		snapshot->deaf_until = hit->time + watcher->options->interval;
 	snapshot->err = snapshot_capture__take(watcher->capture, snapshot, SNAPSHOT_TAKE_LEAD_UP);
+	/* The set may have been frozen earlier, by a hit that was only counted. */
+	if (!snapshot->err && snapshot->copied < hit->time)
+		snapshot->err = snapshot_capture__take(watcher->capture, snapshot,
+						       SNAPSHOT_TAKE_AFTERMATH);
 	if (hit->sample && !snapshot->err)
 		snapshot->err = strbuf_add(&snapshot->trigger, hit->sample,
 					   hit->sample->header.size);
 
-	watcher->current = snapshot;
+	holdoff->current = snapshot;
+	holdoff->last_fired = hit->time;
+	holdoff->last_pid = hit->pid;
 	watcher->suppressed = 0;
-	watcher->last_fired = hit->time;
-	watcher->last_pid = hit->pid;
-	watcher->last_was_crash = hit->trigger->kind == SNAPSHOT_TRIGGER_CRASH;
+	watcher->nr_fired++;
 }
 
-static void finish(struct snapshot_watcher *watcher)
+static void finish(struct snapshot_watcher *watcher, struct snapshot_holdoff *holdoff)
 {
-	struct snapshot *snapshot = watcher->current;
+	struct snapshot *snapshot = holdoff->current;
 
 	if (!snapshot->err && snapshot->info.head.end < snapshot->until)
 		snapshot->err = snapshot_capture__take(watcher->capture, snapshot,
 						       SNAPSHOT_TAKE_AFTERMATH);
-	watcher->current = NULL;
+	holdoff->current = NULL;
 	snapshot_writer__submit(watcher->writer, snapshot);
 }
 
@@ -106,7 +142,8 @@ static u64 look(struct snapshot_watcher *watcher, bool last)
 	/* Asked first, so that the sample which froze it is among those read. */
 	bool frozen = snapshot_capture__frozen(watcher->capture);
 	u64 now = snapshot_clock__now(watcher->capture->clock);
-	u64 fired = watcher->last_fired, next;
+	u64 fired = watcher->nr_fired, deaf_until = 0, next;
+	struct snapshot_holdoff *holdoff;
 
 	snapshot_hits__read(&watcher->hits, now);
 	frozen |= watcher->hits.sampled && watcher->capture->aux.pause.nr;
@@ -114,18 +151,25 @@ static u64 look(struct snapshot_watcher *watcher, bool last)
 		admit_blindness(watcher, now);
 
 	/* In a storm the kernel need not copy for each hit. A helper's hit delays nothing. */
-	if (frozen && watcher->last_fired == fired)
-		snapshot_capture__thaw(watcher->capture, watcher->suppressed ?
-				       watcher->last_hit + watcher->options->interval : 0);
+	watcher->counting = false;
+	for_each_holdoff(watcher, holdoff) {
+		if (!holdoff->suppressing)
+			continue;
 
-	if (watcher->current && (last || now >= watcher->current->until))
-		finish(watcher);
+		deaf_until = max(deaf_until, holdoff->last_hit + watcher->options->interval);
+		watcher->counting |= now < holdoff->last_hit + COUNTING_NS &&
+				     in_holdoff(holdoff, now + COUNTING_NS);
+	}
+	if (frozen && watcher->nr_fired == fired)
+		snapshot_capture__thaw(watcher->capture, deaf_until);
 
 	next = snapshot_hits__next_look(&watcher->hits, now);
-	if (watcher->current)
-		next = min(next, watcher->current->until);
-	watcher->counting = now < watcher->last_hit + COUNTING_NS && watcher->suppressed &&
-			    in_holdoff(watcher, now + COUNTING_NS);
+	for_each_holdoff(watcher, holdoff) {
+		if (holdoff->current && (last || now >= holdoff->current->until))
+			finish(watcher, holdoff);
+		if (holdoff->current)
+			next = min(next, holdoff->current->until);
+	}
 	return watcher->counting ? min_t(u64, next, now + COUNTING_NS) : next;
 }
 
@@ -159,9 +203,14 @@ int snapshot_watcher__init(struct snapshot_watcher *watcher, struct snapshot_cap
 			   const struct snapshot_events *events,
 			   const struct snapshot_options *options)
 {
+	const struct snapshot_trigger *trigger;
 	int err;
 
 	*watcher = (struct snapshot_watcher){ .capture = capture, .options = options };
+	list_for_each_entry(trigger, &options->triggers, node) {
+		watcher->holdoffs[trigger->index].fatal = trigger->kind == SNAPSHOT_TRIGGER_CRASH;
+		watcher->nr_holdoffs++;
+	}
 	mutex_init(&watcher->lock);
 	err = snapshot_hits__init(&watcher->hits, capture->clock, events, &options->triggers);
 	watcher->hits.fn = fire;
@@ -216,17 +265,21 @@ bool snapshot_watcher__behind(struct snapshot_watcher *watcher)
 	return behind;
 }
 
-/* Whether the end of @pid, at about @time, is what the last triggered snapshot is about. */
+/* Whether the end of @pid, at about @time, is what a trigger's last snapshot is about. */
 bool snapshot_watcher__covers(struct snapshot_watcher *watcher, pid_t pid, u64 time)
 {
-	u64 reach = watcher->options->after;
-	bool covers;
+	struct snapshot_holdoff *holdoff;
+	bool covers = false;
 
-	/* A core dump can take any time. */
 	mutex_lock(&watcher->lock);
-	if (watcher->last_pid == pid)
-		reach = watcher->last_was_crash ? time : max_t(u64, reach, NSEC_PER_SEC);
-	covers = watcher->last_fired && time < watcher->last_fired + reach;
+	for_each_holdoff(watcher, holdoff) {
+		u64 reach = watcher->options->after;
+
+		/* A core dump can take any time. */
+		if (holdoff->last_pid == pid)
+			reach = holdoff->fatal ? time : max_t(u64, reach, NSEC_PER_SEC);
+		covers |= holdoff->last_fired && time < holdoff->last_fired + reach;
+	}
 	mutex_unlock(&watcher->lock);
 	return covers;
 }

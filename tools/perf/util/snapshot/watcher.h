@@ -4,8 +4,19 @@
 
 #include "capture.h"
 #include "hits.h"
+#include "trigger.h"
 
 struct snapshot_writer;
+
+/* What the watcher knows of one trigger. Each has its own, so that none hides another. */
+struct snapshot_holdoff {
+	struct snapshot *current;	/* waiting for its aftermath */
+	u64 interval;			/* as it has been backed off */
+	u64 last_fired, last_hit;
+	bool suppressing;		/* a hit has been counted since it last fired */
+	pid_t last_pid;			/* that set it off */
+	bool fatal;			/* a hit is the end of its process */
+};
 
 /* The thread that waits for triggers, and captures when one fires. */
 struct snapshot_watcher {
@@ -16,12 +27,10 @@ struct snapshot_watcher {
 	struct snapshot_writer *writer;
 	const struct snapshot_options *options;
 
-	struct snapshot *current;	/* waiting for its aftermath */
-	u64 interval;			/* as it has been backed off */
-	u64 last_fired, last_hit;
+	struct snapshot_holdoff holdoffs[SNAPSHOT_TRIGGERS_MAX];
+	unsigned int nr_holdoffs;
+	u64 nr_fired;
 	u64 suppressed;			/* since the last that fired */
-	pid_t last_pid;			/* that set it off */
-	bool last_was_crash;
 	bool counting;			/* a storm is on */
 	bool warned;
 };

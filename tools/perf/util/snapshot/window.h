@@ -63,6 +63,12 @@ struct snapshot_window {
 	     (char *)event < (window)->data + (window)->len;			\
 	     event = (void *)event + event->header.size)
 
+/* A CPU's ring is for every thread. */
+static inline struct snapshot_place snapshot_place(int lane, int cpu, pid_t tid)
+{
+	return (struct snapshot_place){ lane, cpu, cpu < 0 ? tid : -1 };
+}
+
 static inline bool snapshot_place__equal(const struct snapshot_place *a,
 					 const struct snapshot_place *b)
 {

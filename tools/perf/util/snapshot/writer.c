@@ -13,9 +13,6 @@
 #include "symbols.h"
 #include "writer.h"
 
-/* Each holds a copy of the rings, so a disk that hangs must not make them pile up. */
-#define QUEUE_MAX	2
-
 /* A buffer for the history that has grown beyond this is given back. */
 #define HISTORY_KEEP	(1024 * 1024)
 
@@ -134,7 +131,7 @@ static int write_snapshot(struct snapshot_writer *writer, struct snapshot *snaps
 	err = snapshot_primer__take(&writer->primer, &draft) ?: err ?:
 	      write_file(writer, snapshot, draft.fd, &replay.known, bytes) ?:
 	      snapshot_store__publish(writer->store, &draft, snapshot->info.head.wall_time,
-				      &snapshot->path);
+				      snapshot->source, &snapshot->path);
 	if (!err) {
 		snapshot->fd = draft.fd;
 		draft.fd = -1;
@@ -258,16 +255,21 @@ void snapshot_writer__submit(struct snapshot_writer *writer, struct snapshot *sn
 	snapshot_wake(writer->thread.wake_fd);
 }
 
-bool snapshot_writer__full(struct snapshot_writer *writer)
+/* How many snapshots are yet to be written; *@own of them are from @source. */
+unsigned int snapshot_writer__backlog(struct snapshot_writer *writer, const void *source,
+				      unsigned int *own)
 {
-	struct list_head *node;
+	const struct snapshot *snapshot;
 	unsigned int nr = 0;
 
+	*own = 0;
 	mutex_lock(&writer->lock);
-	list_for_each(node, &writer->todo)
+	list_for_each_entry(snapshot, &writer->todo, node) {
+		*own += snapshot->source == source;
 		nr++;
+	}
 	mutex_unlock(&writer->lock);
-	return nr >= QUEUE_MAX;
+	return nr;
 }
 
 /* Nothing is left to write, or to collect. */

@@ -33,7 +33,8 @@ void snapshot_writer__stop(struct snapshot_writer *writer);
 
 void snapshot_writer__expect(struct snapshot_writer *writer);
 void snapshot_writer__submit(struct snapshot_writer *writer, struct snapshot *snapshot);
-bool snapshot_writer__full(struct snapshot_writer *writer);
+unsigned int snapshot_writer__backlog(struct snapshot_writer *writer, const void *source,
+				      unsigned int *own);
 bool snapshot_writer__idle(struct snapshot_writer *writer);
 struct snapshot *snapshot_writer__collect(struct snapshot_writer *writer);
 
