@@ -24,11 +24,11 @@ demo-aux: perf kernel selftests	## the same with Intel PT, from the test trace u
 	@scripts/demo-aux
 
 test: perf perf-base kernel selftests	## build all and run the suites (SUITES= picks some)
-	@scripts/deps vm test
+	@scripts/deps vm test i386 programs systemd
 	@scripts/test $(SUITES)
 
 test-full: perf perf-base kernel selftests	## the same, and the suites that are too slow for that
-	@scripts/deps vm test
+	@scripts/deps vm test i386 programs systemd
 	@scripts/test all
 
 perf: tree	## build/perf

@@ -7,6 +7,31 @@
 
 status=0
 
+fail()
+{
+	say "$*"
+	exit 1
+}
+
+# says PATTERN COMMAND...: it succeeds, and prints that.
+says()
+{
+	local output
+
+	output=$("${@:2}" 2>&1) || fail "'${*:2}' failed: $(tail <<<"$output")"
+	grep -qE -- "$1" <<<"$output" || fail "no '$1' from '${*:2}': $(head <<<"$output")"
+}
+
+await()
+{
+	local deadline=$((SECONDS + 120))
+
+	until "$@"; do
+		[ "$SECONDS" -lt "$deadline" ] || fail "gave up waiting for: $*"
+		sleep 0.1
+	done
+}
+
 # check DESCRIPTION COMMAND...: run that in a subshell, under "set -e".
 check()
 {

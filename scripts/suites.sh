@@ -52,6 +52,18 @@ suite_host()
 	bash -c "$(each "${files[@]}")"
 }
 
+# Debian's servers and runtimes, and small services of ours, on the running kernel.
+suite_programs()
+{
+	bash -c "$(each "$tests/programs.sh")"
+}
+
+suite_systemd()
+{
+	make -s -C "$top" deb &&
+		VM_SYSTEMD=1 VM_TIMEOUT=1800 "$top/scripts/vm" "$top/scripts/test-systemd"
+}
+
 # in_guest PATTERN: the cases of the host's tests, and of the guest's own, that match it.
 in_guest()
 {
@@ -63,22 +75,34 @@ in_guest()
 		[[ $file = *_redis.sh || $file = *_soak.sh ]] || files+=("$file")
 	done
 	VM_TIMEOUT=14400 "$top/scripts/vm" "export SNAPSHOT_HOTPLUG=1 SNAPSHOT_STOPPED_FOR=6
-		export SNAPSHOT_PATIENCE=$patience
+		export SNAPSHOT_PATIENCE=$patience SNAPSHOT_SLOW_MS=3000
 		$(only=$1 each "${files[@]}")"
 }
 
+# one_of NAME...: a pattern for the cases of those names. Each must be there.
+one_of()
+{
+	local name IFS='|'
+
+	for name in "$@"; do
+		grep -qE "^check (${name/\*/[^ ]*}|\"${name/\*/[^\"]*}\") " "$tests"/*.sh ||
+			die "no case is called '$name'"
+	done
+	echo "($*)"
+}
+
 # Emulation is slow, so "make test" has only the cases that most depend on the kernel.
-on_kernel='wrapped|storm*|steady|resized|event|stopped_recorder*|hang|comes_back|kprobe'
-on_kernel+='|plain_overwrite'
+on_kernel=$(one_of wrapped 'storm*' steady resized event 'stopped_recorder*' hang comes_back \
+	kprobe plain_overwrite crash_after_counted_hit 'linked cc' loaded_later cgroup)
 
 suite_vm()
 {
-	in_guest "${SNAPSHOT_ONLY:-@($on_kernel)}"
+	in_guest "${SNAPSHOT_ONLY:-@$on_kernel}"
 }
 
 suite_vm_rest()
 {
-	in_guest "${SNAPSHOT_ONLY:-!($on_kernel)}"
+	in_guest "${SNAPSHOT_ONLY:-!$on_kernel}"
 }
 
 # perf records Intel PT only on an Intel CPU.
@@ -122,7 +146,10 @@ suite_stress()
 
 suite_cpus16()
 {
-	VM_CPUS=16 suite_kernel && VM_CPUS=16 in_guest '@(wrapped|storm|event|comes_back)'
+	local cases
+
+	cases=$(one_of wrapped storm event comes_back) &&
+		VM_CPUS=16 suite_kernel && VM_CPUS=16 in_guest "@$cases"
 }
 
 # System call tracepoints ignore 32-bit tasks, so the tests that count those cannot run.
@@ -145,11 +172,13 @@ suite_i386()
 # Every shell test: those that need the patched kernel in the guest, and the rest here.
 suite_sanitized()
 {
-	local sanitize=1 status=0
+	local sanitize=1 status=0 cases
 
+	cases=$(one_of 'comes_*' kprobe plain_overwrite own_layouts 'stopped_recorder*') || return
 	"$top/scripts/build-perf" sanitized || return
 	suite_host || status=1
-	in_guest '@(comes_*|kprobe|plain_overwrite|own_layouts|stopped_recorder*)' || status=1
+	suite_programs || status=1
+	in_guest "@$cases" || status=1
 	suite_aux && return $status
 }
 

@@ -25,6 +25,7 @@
 #define MARK_LATER	0x2
 #define MARK_TARGET	0x4	/* it can be reached other than from the instruction before */
 #define MARK_SWEPT	0x8	/* no branch from the entry leads to it */
+#define MARK_LOCKED	0x10	/* it follows a lock prefix, which a branch may skip */
 
 #define BRANCH_SIZE	5
 #define SKIPS_MAX	32
@@ -307,19 +308,17 @@ static int call(struct snapshot_flow *flow, const struct snapshot_insn *insn)
 	return add_edge(flow, SNAPSHOT_EDGE_CALL, insn);
 }
 
-/* A branch may skip a lock prefix; instructions overlap in no other way. */
 static int mark(struct snapshot_flow *flow, const struct snapshot_insn *insn, u8 *marks, u64 end)
 {
 	if (insn->next > end)
 		return fail_at(flow, "the instruction at %#llx runs past its end", insn->addr);
 
 	for (u64 i = 0; i < insn->next - insn->addr; i++) {
-		if (i ? (marks[i] & MARK_FIRST) && !(i == 1 && insn->locked) : marks[0] & MARK_LATER)
+		u8 new = !i ? MARK_FIRST : i == 1 && insn->locked ? MARK_LOCKED : MARK_LATER;
+
+		marks[i] |= new | (flow->sweeping ? MARK_SWEPT : 0);
+		if ((marks[i] & MARK_FIRST) && (marks[i] & MARK_LATER))
 			return fail_at(flow, "its instructions overlap at %#llx", insn->addr + i);
-		if (i != 1 || !insn->locked)
-			marks[i] |= i ? MARK_LATER : MARK_FIRST;
-		if (flow->sweeping)
-			marks[i] |= MARK_SWEPT;
 	}
 	return 0;
 }

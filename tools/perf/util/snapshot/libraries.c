@@ -76,19 +76,32 @@ static int ask_loader(struct search *search, int fd)
 	return err;
 }
 
-/* If the process has the file mapped, offer all of its code. */
+/* The device that is shown is not always the one that stat() gives. */
+static bool maps_code_of(const char *text, const struct stat *file)
+{
+	char inode[32];
+
+	scnprintf(inode, sizeof(inode), " %llu ", (unsigned long long)file->st_ino);
+	for (const char *at = text; (at = strstr(at, inode)); at++) {
+		const char *line = memrchr(text, '\n', at - text) ?: text;
+
+		if (strchr(line, ' ')[3] == 'x')
+			return true;
+	}
+	return false;
+}
+
+/* If the process runs the file's code, offer all of its other code. */
 static int search_process(struct search *search, const char *maps)
 {
-	char *text, *rest, *line, inode[32], path[96];
 	int pid = atoi(maps + strlen("/proc/")), err = 0;
+	char *text, *rest, *line, path[96];
 	size_t size;
 
 	if (filename__read_str(maps, &text, &size))
 		return 0;
 
-	/* The device that is shown is not always the one that stat() gives. */
-	scnprintf(inode, sizeof(inode), " %llu ", (unsigned long long)search->seen[0].st_ino);
-	rest = size && strstr(text, inode) ? text : NULL;
+	rest = size && maps_code_of(text, &search->seen[0]) ? text : NULL;
 	while (!err && (line = strsep(&rest, "\n"))) {
 		unsigned long long start, end;
 		char mode[5];

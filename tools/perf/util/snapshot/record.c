@@ -185,7 +185,9 @@ static void announce(struct snapshot_recorder *rec)
 
 	if (snapshot_thinning__summary(rec->evlist, text, sizeof(text)) ||
 	    snapshot_thinning__summary(rec->events.lists[SNAPSHOT_TIMED], text, sizeof(text)))
-		scnprintf(thinned, sizeof(thinned), "; %s: EVENT/period=1/ keeps every hit", text);
+		scnprintf(thinned, sizeof(thinned),
+			  "; %s: for every hit, give the rate only to other events, as in cpu-clock/freq=99/",
+			  text);
 
 	snapshot_notify("READY=1");
 	if (!quiet)

@@ -15,7 +15,7 @@
 #define THROWS		0x1	/* at its entry */
 #define CATCHES		0x2	/* likewise */
 #define LANDS		0x4	/* at its exits */
-#define DELEGATES	0x8	/* it lands in the function that it calls last */
+#define DELEGATES	0x8	/* it lands in a function that it calls, which never returns */
 
 static const struct unwinder {
 	const char *name;
@@ -36,53 +36,69 @@ static const char *const libraries[] = {
 	"libc.so", "libc-2.", "ld-musl-", "libgcc_s", "libunwind.so", "libc++abi.so", NULL
 };
 
-/* *@last_callee is what the function calls at its highest address. */
-static int probe_landings(struct snapshot_sites *sites, const struct snapshot_flow *flow,
-			  u64 *last_callee)
+static int probe_landings(struct snapshot_sites *sites, const struct snapshot_flow *flow)
 {
 	const struct snapshot_edge *edge;
-	u64 last = 0;
 	int err = 0;
 
 	snapshot_flow__for_each_edge(flow, edge) {
-		const struct snapshot_insn *insn = &edge->insn;
 		bool leaves = edge->kind == SNAPSHOT_EDGE_RETURN ||
-			      (edge->kind != SNAPSHOT_EDGE_CALL && insn->indirect);
+			      (edge->kind != SNAPSHOT_EDGE_CALL && edge->insn.indirect);
 
-		if (edge->kind == SNAPSHOT_EDGE_CALL && insn->addr > last) {
-			last = insn->addr;
-			*last_callee = insn->target;
-		}
-		if (!err && leaves && insn->can_probe)
-			err = snapshot_sites__add(sites, flow->exe, SNAPSHOT_SITE_LAND, insn);
+		if (!err && leaves && edge->insn.can_probe)
+			err = snapshot_sites__add(sites, flow->exe, SNAPSHOT_SITE_LAND, &edge->insn);
+	}
+	return err;
+}
+
+static bool returns(const struct snapshot_flow *flow)
+{
+	const struct snapshot_edge *edge;
+
+	snapshot_flow__for_each_edge(flow, edge) {
+		if (edge->kind == SNAPSHOT_EDGE_RETURN)
+			return true;
+	}
+	return false;
+}
+
+static int probe_delegates(struct snapshot_sites *sites, const struct snapshot_flow *flow)
+{
+	const struct snapshot_edge *edge;
+	struct snapshot_flow callee;
+	int err = 0;
+
+	snapshot_flow__for_each_edge(flow, edge) {
+		if (err || edge->kind != SNAPSHOT_EDGE_CALL)
+			continue;
+
+		if (!snapshot_flow__walk(&callee, flow->exe, edge->insn.target) && !returns(&callee))
+			err = probe_landings(sites, &callee);
+		snapshot_flow__exit(&callee);
 	}
 	return err;
 }
 
 static int probe_unwinder(struct snapshot_sites *sites, const struct snapshot_executable *exe,
-			  const char *name, u64 addr, unsigned int roles)
+			  const struct snapshot_function *symbol, unsigned int roles)
 {
 	struct snapshot_flow flow;
-	unsigned int before;
-	u64 callee = 0;
 	int err = 0;
 
-	if (snapshot_flow__walk(&flow, exe, addr)) {
+	if (snapshot_flow__walk(&flow, exe, symbol->start)) {
 		pr_warning("--snapshot-on: a call that is left through %s may seem to hang: %s\n",
-			   name, flow.why);
+			   symbol->name, flow.why);
 		roles = 0;
 	}
-	if (roles & (THROWS | CATCHES))
-		err = snapshot_sites__add(sites, exe, roles & THROWS ? SNAPSHOT_SITE_THROW :
-								       SNAPSHOT_SITE_LAND,
-					  &flow.entry);
-	before = sites->nr;
-	if (!err && (roles & (LANDS | DELEGATES)))
-		err = probe_landings(sites, &flow, &callee);
+	if (roles & THROWS)
+		err = snapshot_sites__add(sites, exe, SNAPSHOT_SITE_THROW, &flow.entry);
+	if (roles & CATCHES)
+		err = snapshot_sites__add(sites, exe, SNAPSHOT_SITE_LAND, &flow.entry);
+	if (!err && (roles & LANDS))
+		err = probe_landings(sites, &flow);
+	if (!err && (roles & DELEGATES))
+		err = probe_delegates(sites, &flow);
 	snapshot_flow__exit(&flow);
-
-	if (!err && (roles & DELEGATES) && sites->nr == before && callee)
-		err = probe_unwinder(sites, exe, name, callee, LANDS);
 	return err;
 }
 
@@ -95,8 +111,7 @@ static int probe_file(struct snapshot_sites *sites, const struct snapshot_execut
 
 		symbol = snapshot_executable__symbol(exe, unwinders[i].name);
 		if (symbol)
-			err = probe_unwinder(sites, exe, symbol->name, symbol->start,
-					     unwinders[i].roles);
+			err = probe_unwinder(sites, exe, symbol, unwinders[i].roles);
 	}
 	return err;
 }

@@ -81,6 +81,22 @@ need_tracepoints()
 	[ -d $tracefs/events/syscalls ] || skip "no system call tracepoints"
 }
 
+need_uprobes()
+{
+	need_tracepoints
+	need_feature dwarf
+	[ -e $tracefs/uprobe_events ] || skip "no uprobes"
+}
+
+need()
+{
+	local name
+
+	for name in "$@"; do
+		command -v "$name" >/dev/null || skip "it takes $name"
+	done
+}
+
 need_cpus()
 {
 	[ "$(nproc)" -ge "$1" ] || skip "it takes $1 CPUs"
@@ -99,6 +115,7 @@ has()
 
 lacks()
 {
+	[ -f "$1" ] || fail "there is no $1 to lack '$2'"
 	! grep -E -m 5 -- "$2" "$1" >&2 || fail "'$2' in $1"
 }
 
@@ -153,8 +170,7 @@ as=()
 launch()
 {
 	: >"$case_dir/log"
-	spawn "${as[@]}" perf record -S --no-bpf-event --control "fd:$control,$ack" "$@" \
-		2>>"$case_dir/log"
+	spawn "${as[@]}" perf record -S --control "fd:$control,$ack" "$@" 2>>"$case_dir/log"
 	recorder=$pid
 }
 
@@ -231,6 +247,12 @@ count_is()
 {
 	list_files "${2:-}"
 	is ${#files[@]} = "$1" "snapshots"
+}
+
+# fired TRIGGER: how many snapshots the recorder has reported for it.
+fired()
+{
+	grep -cF -e ", on trigger $1," -e ", on trigger $1 (" "$log" || true
 }
 
 # script FIELDS [FILE [OPTION...]]: perf script, into the file "out". It must not complain.

@@ -8,11 +8,6 @@ odd_name=$'a"b\\c\e\xff\xc3\xa9'
 odd_json='"a\"b\\c\u001b\\xff\u00e9"'
 odd_shown=$'a"b\\c\\x1b\\xff\xc3\xa9'
 
-need()
-{
-	command -v "$1" >/dev/null || skip "it takes $1"
-}
-
 # ask ARGUMENT...: perf snapshot succeeds. What it prints is in $out.
 ask()
 {

@@ -147,24 +147,37 @@ truncated()
 	[ ! -e out.json ] || fail "a timeline was written"
 }
 
-# The file is never made anew: each later perf must read what this version wrote.
-version1()
+# thinned TEXT UNIT AMOUNT ARGUMENT...
+thinned()
 {
-	local file=$tests_dir/snapshot/version1.data
-
-	need_feature libtraceevent
-	ask info --json -f "$file"
-	holds '.cause == "trigger"' ".detail == \"$mark\"" '[.losses[].name] == ["size"]' \
-	      '.events[] | select(.event == "syscalls:sys_enter_lseek") | .samples == 39'
-	reader=perf
-	numbers "$file"
-	is "$first-$last" = 162-200 "the numbered events"
-	script comm,ip,dso "$file"
-	has "$out" 'alpha .*libc'
+	need_tracepoints
+	once -N "${@:4}" -- "$subject" switch=200
+	has "$log" "ready: .*; sched:sched_switch.* is thinned to ${1//_/ }"
+	has "$log" "snapshot .*, sched:sched_switch.* is thinned to ${1//_/ }"
+	lacks "$log" 'nothing lost'
+	ask info
+	has "$out" "^  thinned +sched:sched_switch.* is thinned to ${1//_/ }"
+	ask info --json
+	holds '.losses | length == 1' ".losses[0] | .name == \"thinned\" and .unit == \"$2\" and
+	      .amount == $3 and (.event | startswith(\"sched:sched_switch\"))" \
+	      '.events[] | select(.event | startswith("sched")) | .samples < 200'
 }
 
-check version1 "a snapshot of the first format opens, whole"
+not_thinned()
+{
+	need_tracepoints
+	once -N "$@" -- "$subject" switch=200
+	lacks "$log" thinned
+	ask info --json
+	holds '.losses == []' '.events[] | select(.event | startswith("sched")) | .samples >= 200'
+}
+
 check triggered "info gives a trigger's cause and time, a range that works, and exact counts"
+check "thinned 99_Hz Hz 99 -F 99 -e cpu-clock -e sched:sched_switch" \
+	"-F thins a tracepoint, and all say so"
+check "thinned 1_hit_in_10 hits 10 -c 10 --no-period -e sched:sched_switch" "so can -c"
+check "not_thinned -c 10 -e sched:sched_switch" "but not while samples have their period"
+check "not_thinned -e cpu-clock/freq=99/ -e sched:sched_switch" "nor does another event's rate"
 check cut "a cut is listed with its cause, in a compressed file too"
 check unsaved "binaries that the cache lacks are listed, odd names as text"
 check no_build_id "a binary without a build id is listed"

@@ -41,8 +41,7 @@ start_all()
 {
 	local beat
 
-	need_tracepoints
-	[ -e "$tracefs/uprobe_events" ] || skip "no uprobes"
+	need_uprobes
 	start_server
 	trap 'kill -9 "$server"' EXIT
 	beat=$(command -v redis-server):beforeSleep

@@ -24,7 +24,7 @@ has_descriptors()
 
 soak()
 {
-	local total=${SOAK_SNAPSHOTS:-30} previous=0 early_memory early_descriptors
+	local total=${SOAK_SNAPSHOTS:-30} previous=0 early_memory early_descriptors early_last
 
 	need_tracepoints
 	record -m 256K --snapshot-keep 3 "${numbered[@]}" -e page-faults/period=20/u -- "$subject" \
@@ -35,6 +35,7 @@ soak()
 	for ((i = 1; i <= total; i++)); do
 		snap
 		numbers perf.data "${quickly[@]}"
+		is "$count" -gt 0 "events in snapshot $i"
 		is "$first" -le $((previous + 1)) "the oldest event of snapshot $i"
 		is "$last" -ge "$previous" "the newest event of snapshot $i"
 		previous=$last
@@ -42,10 +43,11 @@ soak()
 		if [ "$i" = $((total / 5)) ]; then
 			send ping
 			usage
-			early_memory=$memory early_descriptors=$fds
+			early_memory=$memory early_descriptors=$fds early_last=$last
 		fi
 	done
 
+	is "$last" -gt "$early_last" "the newest event, against that after a fifth"
 	await has_descriptors $((early_descriptors + 4))
 	note "$last events; $early_memory KiB and $early_descriptors descriptors after a fifth," \
 	     "$memory KiB and $fds at the end"
@@ -65,7 +67,9 @@ killed()
 	shopt -s dotglob nullglob
 	for ((i = 0; i < ${SOAK_KILLS:-4}; i++)); do
 		record -m 256K --snapshot-keep 2 "${numbered[@]}" -- \
-			"$subject" cpu=0 pace=50 count=0
+			"$subject" cpu=0 count=1 touch=../going pace=50 count=0
+		await test -e ../going
+		rm ../going
 		snap
 		yes snapshot >&"$control" &
 		nap "0.$(printf %04d $((RANDOM % 500)))"
@@ -75,6 +79,7 @@ killed()
 		[ -f perf.data ] || fail "there is no perf.data"
 		for file in *; do
 			numbers "$file" "${quickly[@]}"
+			is "$count" -gt 0 "events in $file"
 			checked=$((checked + 1))
 		done
 		rm -- *

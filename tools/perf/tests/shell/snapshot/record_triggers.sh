@@ -87,11 +87,67 @@ storm()
 	awk '/, on trigger/ { fired++ }
 	     match($0, /[0-9]+ (triggers were )?suppressed/) { rest += substr($0, RSTART) }
 	     END { print fired, fired + rest }' "$log" >sums
-	read -r fired all <sums
-	is "$fired" -le 9 "snapshots"
+	read -r taken all <sums
+	is "$taken" -le 9 "snapshots"
 	is "$all" = 10000 "triggers, taken or counted"
 	[ -f "$(sed -n 's/.*snapshot \([^:]*\):.*/\1/p' "$log" | head -n 1)" ] ||
 		fail "the first snapshot is gone"
+}
+
+# The chatty one is in its hold-off, waits for its aftermath, and floods its ring.
+crash_in_storm()
+{
+	need_tracepoints
+	ulimit -c 0
+	record "${clock[@]}" --call-graph dwarf --snapshot-on "$mark" --snapshot-on crash \
+		--snapshot-interval 1m --snapshot-after 1m -- "$subject" \
+		await=go repeat=1000 { mark } fork { segv } touch=done await=end
+	kill -STOP "$recorder"
+	touch go
+	await test -e "done"
+	kill -CONT "$recorder"
+	touch end
+	ends_with 0
+	is "$(fired "$mark") $(fired crash)" = "1 1" "snapshots of the storm and of the crash"
+}
+
+# With a snapshot set, the hit that is only counted has frozen the rings before the crash.
+crash_after_counted_hit()
+{
+	need_tracepoints
+	ulimit -c 0
+	record "${numbered[@]}" --snapshot-on "$mark" --snapshot-on crash --no-snapshot-after \
+		--snapshot-interval 1m -- "$subject" \
+		mark await=go mark nap=100 count=10 fork { segv } touch=done pause
+	await logged ', on trigger'
+	kill -STOP "$recorder"
+	touch go
+	await test -e "done"
+	kill -CONT "$recorder"
+	await logged ', on trigger crash'
+	numbers perf.data
+	is "$first-$last" = 1-10 "the events before the crash"
+}
+
+# keeps_only_file KEEP FILES
+keeps_only_file()
+{
+	local crash_file
+
+	need_tracepoints
+	ulimit -c 0
+	record -N "${clock[@]}" --snapshot-on "$mark" --snapshot-on crash --no-snapshot-after \
+		--snapshot-interval 1ms --snapshot-keep "$1" -- "$subject" \
+		mark await=go fork { segv } await=more repeat=0 { mark nap=20 }
+	await logged ', on trigger'
+	touch go
+	await logged ', on trigger crash'
+	touch more
+	await logged ", on trigger $mark" 6
+	stop
+	crash_file=$(sed -n 's/.*snapshot \([^:]*\):.*on trigger crash.*/\1/p' "$log")
+	[ -f "$crash_file" ] || fail "the snapshot of the crash is gone"
+	count_is "$2"
 }
 
 # Both perf and the command that it runs rename files.
@@ -232,9 +288,7 @@ no_probe_of()
 
 function_call()
 {
-	need_root
-	need_feature libtraceevent
-	[ -e "$tracefs/uprobe_events" ] || skip "no uprobes"
+	need_uprobes
 	mkdir 'a dir'
 	cp "$subject" 'a dir/program'
 	once "${clock[@]}" --snapshot-on "$PWD/a dir/program:probed_call>1s" -- \
@@ -267,6 +321,11 @@ check aftermath_spares_lead_up "the aftermath does not overwrite the lead-up"
 check stopped_recorder "a recorder that is stopped still gets the lead-up, and resolves it"
 check "stopped_recorder --snapshot-spill 1M" "also when it spills"
 check storm "a storm gives a few snapshots, keeps the first and counts the rest"
+check crash_in_storm "one trigger's storm does not hide another trigger"
+check crash_after_counted_hit "nor does it cut the other's lead-up"
+check "keeps_only_file 3 3" "nor push out the other's only file"
+check "keeps_only_file 1 2" "even beyond --snapshot-keep"
+check "keeps_only_file 1K 2" "or beyond its bytes"
 check not_by_itself "neither perf nor its helpers set off a trigger"
 check follows_target "nor does a task that is not recorded"
 check filtered_signal "a trigger on SIGSEGV and one crash give one file"

@@ -24,6 +24,7 @@
 #include <sys/sendfile.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
+#include <linux/bpf.h>
 #include <linux/sched.h>
 
 #define PASTE(a, b)	a##_##b
@@ -306,6 +307,46 @@ static void step_rename(const char *name)
 	prctl(PR_SET_NAME, name);
 }
 
+/* The thread ends, and the process goes on. */
+static void step_leave(const char *unused)
+{
+	pthread_exit(NULL);
+}
+
+static int bpf_fd = -1;
+
+/* Load a BPF program of that name, which is attached to nothing. */
+static void step_bpf(const char *name)
+{
+	const struct bpf_insn code[] = {
+		{ .code = BPF_ALU64 | BPF_MOV | BPF_K }, { .code = BPF_JMP | BPF_EXIT },
+	};
+	union bpf_attr attr = {
+		.prog_type = BPF_PROG_TYPE_SOCKET_FILTER,
+		.insn_cnt = ARRAY_SIZE(code),
+		.insns = (unsigned long)code,
+		.license = (unsigned long)"GPL",
+	};
+
+	snprintf(attr.prog_name, sizeof(attr.prog_name), "%s", name);
+	bpf_fd = syscall(SYS_bpf, BPF_PROG_LOAD, &attr, sizeof(attr));
+	if (bpf_fd < 0)
+		die("bpf");
+}
+
+/* Unload the last. */
+static void step_unbpf(const char *unused)
+{
+	close(bpf_fd);
+}
+
+/* Sleep that many times, each for long enough to be switched out. */
+static void step_switch(const char *count)
+{
+	for (long i = atol(count); i; i--)
+		usleep(200);
+}
+
 static const struct {
 	const char *word;
 	void (*fn)(const char *value);
@@ -318,7 +359,8 @@ static const struct {
 	{ "pace", step_pace },		{ "pairs", step_pairs },	{ "pause", step_pause },
 	{ "raise", step_raise },	{ "rename", step_rename },	{ "segv", step_segv },
 	{ "spin", step_spin },		{ "touch", step_touch },	{ "load", step_load },
-	{ "memfd", step_memfd },
+	{ "memfd", step_memfd },	{ "leave", step_leave },	{ "bpf", step_bpf },
+	{ "unbpf", step_unbpf },	{ "switch", step_switch },
 };
 
 static char **group_end(char **argv)
@@ -373,6 +415,7 @@ static void run_group(const char *step, long times, char **group)
 	pthread_t thread;
 
 	pthread_attr_init(&attr);
+	pthread_attr_setdetachstate(&attr, PTHREAD_CREATE_DETACHED);
 	pthread_attr_setstacksize(&attr, 256 * 1024);
 	for (long i = 0; !times || i < times; i++) {
 		if (is(step, "repeat")) {
