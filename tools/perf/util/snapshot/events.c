@@ -20,6 +20,7 @@
 #include "util/strbuf.h"
 #include "util/thread_map.h"
 #include "util/util.h"
+#include "anchor.h"
 #include "events.h"
 #include "options.h"
 #include "trigger.h"
@@ -278,6 +279,7 @@ int snapshot_events__configure(struct snapshot_events *events, struct evlist *ev
 	*events = (struct snapshot_events){
 		.lists = { evlist__new(), evlist, evlist__new() },
 		.target = &opts->target,
+		.anchors = STRBUF_INIT,
 	};
 	if (!events->lists[SNAPSHOT_TRACKING] || !events->lists[SNAPSHOT_TIMED])
 		return -ENOMEM;
@@ -302,8 +304,12 @@ int snapshot_events__configure(struct snapshot_events *events, struct evlist *ev
 			configure_trigger(evsel, &opts->target);
 	}
 	err = add_tracking(events, clock, options->build_ids);
+	if (err)
+		return err;
+
 	track_for_triggers(events, options);
-	return err;
+	snapshot_anchors__configure(events);
+	return 0;
 }
 
 /* While the events are closed. Without memory, a list keeps the threads that it has. */
@@ -368,6 +374,7 @@ void snapshot_events__exit(struct snapshot_events *events)
 {
 	if (events->lists[SNAPSHOT_RECORDED])
 		evlist__close(events->lists[SNAPSHOT_RECORDED]);
+	snapshot_anchors__close(events);
 	evlist__delete(events->lists[SNAPSHOT_TRACKING]);
 	evlist__delete(events->lists[SNAPSHOT_TIMED]);
 }

@@ -4,6 +4,7 @@
 
 #include <linux/perf_event.h>
 
+#include "util/strbuf.h"
 #include "clock.h"
 
 struct evlist;
@@ -24,6 +25,7 @@ enum snapshot_list {
 struct snapshot_events {
 	struct evlist *lists[SNAPSHOT_NR_LISTS];
 	struct target *target;
+	struct strbuf anchors;	/* descriptors; see anchor.c */
 };
 
 #define snapshot_events__for_each(events, list, evsel)			\

@@ -9,6 +9,7 @@
 #include "util/debug.h"
 #include "util/evlist.h"
 #include "util/evsel.h"
+#include "anchor.h"
 #include "attach.h"
 #include "backend.h"
 #include "layout.h"
@@ -391,6 +392,7 @@ int snapshot_layout__open(struct snapshot_layout *layout)
 	snapshot_attach__exit(&attach);
 	if (err == -ESRCH)
 		pr_err("The target exited before perf could attach to it; check what -p or -t names\n");
+	err = err ?: snapshot_anchors__open(layout->events);
 	if (err)
 		return err;
 

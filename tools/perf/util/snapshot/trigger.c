@@ -151,6 +151,7 @@ static int add_part(struct snapshot_trigger *trigger, struct evlist *evlist, con
 	if (!snapshot_probe__names_function(part))
 		return add_events(trigger, evlist, part, ends, true);
 
+	trigger->has_probes = true;
 	return snapshot_function__probe(part, NULL, name, NULL) ?:
 	       add_events(trigger, evlist, name, ends, true);
 }
@@ -164,6 +165,7 @@ static int add_timed_function(struct snapshot_trigger *trigger, struct evlist *e
 	if (!trigger->timing)
 		return -ENOMEM;
 
+	trigger->has_probes = true;
 	err = snapshot_function__probe(trigger->begin, trigger->timing, entry, exits);
 	if (!err && *exits)
 		err = add_events(trigger, evlist, exits, true, true);

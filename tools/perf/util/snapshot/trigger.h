@@ -27,6 +27,7 @@ struct snapshot_trigger {
 	const char *begin, *end;	/* in parts; end is NULL for the return from begin */
 	char *parts;
 	struct snapshot_timing *timing;	/* of FILE:FUNCTION>TIME, once it is probed */
+	bool has_probes;		/* some are uprobes of ours */
 	bool has_events;		/* false for a crash trigger without the privilege */
 };
 

@@ -125,7 +125,8 @@ every_command()
 	reads '' lock report
 	reads '' timechart -o chart.svg
 	reads '' data convert --to-json converted.json
-	reads alpha trace -i perf.data
+	# That of 6.12 crashes on any file.
+	[ "$1" = base ] || reads alpha trace -i perf.data
 	reads 'Kwork Name' kwork -k softirq report
 	reads '' kvm --host report -i perf.data --stdio
 	survives mem report --stdio
@@ -145,8 +146,20 @@ every_command()
 	injects
 	injects -b
 	injects --jit
-	"$perf" inject -i perf.data -o - | "$perf" script -i - -F event -G >after
-	cmp before after || fail "inject changed the samples in a pipe"
+}
+
+# Without tracepoints, which inject cannot take from any file to a pipe.
+to_pipe()
+{
+	need perl
+	once -N -e page-faults/period=1/u -- "$subject" fault=50
+	as_format1 perf.data format1
+	perf inject -i format1 -o - >piped1
+	"$reader" inject -i perf.data -o - >piped2
+	for format in 1 2; do
+		script ip,sym - <piped$format
+		is "$(grep -c fault_alpha "$out")" = 50 "samples of format $format"
+	done
 }
 
 compressed()
@@ -165,5 +178,6 @@ for format in 1 2; do
 	check "every_command base $format" "so does every command of an unpatched perf"
 	check "every_command old $format" "and of an older one"
 done
+check to_pipe "perf inject puts either format into a pipe"
 check compressed "perf inject reads a compressed snapshot"
 finish

@@ -2,8 +2,8 @@
 # Flight recorder: timing functions, whatever their exits and their linker
 # SPDX-License-Identifier: GPL-2.0
 
-# The cases are called by name.
-# shellcheck disable=SC2317
+# The cases are called by name, and subject.c takes braces as words.
+# shellcheck disable=SC2317,SC1083
 # shellcheck disable=SC2034,SC2154 # perf's build checks this without the library.
 # shellcheck source=../lib/snapshot.sh
 . "$(dirname "$0")/../lib/snapshot.sh"
@@ -160,6 +160,40 @@ untimed_tail()
 	is "$(grep -c 'ended in a tail call' "$log")" = 1 "warnings"
 }
 
+# On one CPU the kernel swaps the events of relatives at each switch.
+relatives_exit()
+{
+	need_uprobes
+	once -N -e cpu-clock --snapshot-on "$subject:probed_call" --snapshot-interval 1m -- \
+		"$subjects/beta" cpu=0 \
+		background=20 { exec="$subject" fork=3 { switch=5 } switch=20 call=0 } reap
+	has "$log" ' 19 triggers were suppressed'
+}
+
+# As before Linux 6.12, where an event that samples its count cannot be inherited.
+relatives_exit_on_old_kernel()
+{
+	need cc
+	cc -shared -fPIC -o old.so -x c - -ldl <<-'EOF'
+		#define _GNU_SOURCE
+		#include <dlfcn.h>
+		#include <errno.h>
+		#include <sys/syscall.h>
+		#include <linux/perf_event.h>
+		long syscall(long nr, struct perf_event_attr *attr, long b, long c, long d, long e,
+			     long f)
+		{
+			if (nr == SYS_perf_event_open && attr->inherit &&
+			    (attr->sample_type & PERF_SAMPLE_READ))
+				return errno = EINVAL, -1;
+			return ((long (*)(long, ...))dlsym(RTLD_NEXT, "syscall"))(nr, attr, b, c,
+										   d, e, f);
+		}
+	EOF
+	as=(env "LD_PRELOAD=$PWD/old.so" "ASAN_OPTIONS=${ASAN_OPTIONS:-}:verify_asan_link_order=0")
+	relatives_exit
+}
+
 has_callers()
 {
 	need_uprobes
@@ -188,6 +222,8 @@ check "stale_debug_file -Wl,--build-id=none" "even without a build id"
 check unproved "what cannot be proved safe is refused, with the reason"
 check no_code "so is a file without code"
 check untimed_tail "a tail call that cannot be followed is owned up to, once"
+check relatives_exit "a probe stays in a process whose children and threads exit"
+check relatives_exit_on_old_kernel "also on a kernel that cannot be kept from swapping events"
 check "has_callers fp" "a timed call's samples keep their callers"
 check "has_callers dwarf" "also with DWARF"
 finish

@@ -313,6 +313,13 @@ static void step_leave(const char *unused)
 	pthread_exit(NULL);
 }
 
+/* Wait for every child. */
+static void step_reap(const char *unused)
+{
+	while (wait(NULL) > 0)
+		;
+}
+
 static int bpf_fd = -1;
 
 /* Load a BPF program of that name, which is attached to nothing. */
@@ -360,7 +367,7 @@ static const struct {
 	{ "raise", step_raise },	{ "rename", step_rename },	{ "segv", step_segv },
 	{ "spin", step_spin },		{ "touch", step_touch },	{ "load", step_load },
 	{ "memfd", step_memfd },	{ "leave", step_leave },	{ "bpf", step_bpf },
-	{ "unbpf", step_unbpf },	{ "switch", step_switch },
+	{ "unbpf", step_unbpf },	{ "switch", step_switch },	{ "reap", step_reap },
 };
 
 static char **group_end(char **argv)

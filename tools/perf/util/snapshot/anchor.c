@@ -1,0 +1,97 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The kernel keeps a uprobe in a process only while some event of it was made for
+ * a task of that process. But at a switch between related tasks it swaps their
+ * inherited events, and a task that exits then takes another's with it. The probe
+ * silently leaves a process that is still being recorded.
+ *
+ * From Linux 6.12 on, an inherited event that samples its count prevents the swap.
+ * Before that, an event on a whole CPU keeps the probe in every process, at the
+ * price of a trap in those that are not recorded.
+ */
+#include <errno.h>
+#include <sched.h>
+#include <unistd.h>
+
+#include "perf-sys.h"
+#include "util/debug.h"
+#include "util/evlist.h"
+#include "util/evsel.h"
+#include "util/target.h"
+#include "anchor.h"
+#include "events.h"
+#include "trigger.h"
+#include "use.h"
+
+static struct perf_event_attr *tracking(const struct snapshot_events *events)
+{
+	return &evlist__first(events->lists[SNAPSHOT_TRACKING])->core.attr;
+}
+
+static bool needs_anchor(const struct snapshot_events *events, const struct evsel *evsel)
+{
+	const struct snapshot_trigger *trigger = snapshot_use(evsel)->trigger;
+
+	return trigger && trigger->has_probes && evsel->core.attr.inherit &&
+	       !target__has_cpu(events->target);
+}
+
+/* Before the events are opened. The tracking event takes no samples, so that costs it nothing. */
+void snapshot_anchors__configure(struct snapshot_events *events)
+{
+	struct perf_event_attr attr = *tracking(events);
+	bool needed = false;
+	struct evsel *evsel;
+	int list, fd;
+
+	snapshot_events__for_each(events, list, evsel)
+		needed |= needs_anchor(events, evsel);
+	if (!needed || !attr.inherit)
+		return;
+
+	attr.sample_type |= PERF_SAMPLE_READ;
+	fd = sys_perf_event_open(&attr, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+	if (fd < 0)
+		return;
+
+	close(fd);
+	tracking(events)->sample_type = attr.sample_type;
+}
+
+/* Errors are reported. */
+int snapshot_anchors__open(struct snapshot_events *events)
+{
+	struct evsel *evsel;
+	int list;
+
+	if (tracking(events)->sample_type & PERF_SAMPLE_READ)
+		return 0;
+
+	snapshot_events__for_each(events, list, evsel) {
+		struct perf_event_attr attr = {
+			.type = PERF_TYPE_TRACEPOINT,
+			.size = sizeof(attr),
+			.config = evsel->core.attr.config,
+			.disabled = 1,
+		};
+		int fd;
+
+		if (evsel->core.attr.type != attr.type || !needs_anchor(events, evsel))
+			continue;
+
+		fd = sys_perf_event_open(&attr, -1, sched_getcpu(), -1, PERF_FLAG_FD_CLOEXEC);
+		if (fd < 0 || strbuf_add(&events->anchors, &fd, sizeof(fd))) {
+			pr_err("--snapshot-on: cannot keep the probes of '%s' in place: %m; run as root\n",
+			       snapshot_use(evsel)->trigger->text);
+			return -EACCES;
+		}
+	}
+	return 0;
+}
+
+void snapshot_anchors__close(struct snapshot_events *events)
+{
+	for (size_t i = 0; i < events->anchors.len / sizeof(int); i++)
+		close(((int *)events->anchors.buf)[i]);
+	strbuf_release(&events->anchors);
+}
