@@ -105,7 +105,8 @@ static int against_model(struct snapshot_calls *calls, bool go)
 		else
 			snapshot_calls__forget_process(calls, pid);
 	}
-	TEST_ASSERT_VAL("left over", !hashmap__size(&calls->calls) && !hashmap__size(&calls->groups));
+	TEST_ASSERT_VAL("calls left over", !hashmap__size(&calls->calls));
+	TEST_ASSERT_VAL("groups left over", !hashmap__size(&calls->groups));
 	return TEST_OK;
 }
 

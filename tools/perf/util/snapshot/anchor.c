@@ -23,6 +23,11 @@
 #include "trigger.h"
 #include "use.h"
 
+struct anchor {
+	const struct snapshot_trigger *trigger;
+	int fd;
+};
+
 static struct perf_event_attr *tracking(const struct snapshot_events *events)
 {
 	return &evlist__first(events->lists[SNAPSHOT_TRACKING])->core.attr;
@@ -74,24 +79,33 @@ int snapshot_anchors__open(struct snapshot_events *events)
 			.config = evsel->core.attr.config,
 			.disabled = 1,
 		};
-		int fd;
+		struct anchor anchor = { .trigger = snapshot_use(evsel)->trigger };
 
 		if (evsel->core.attr.type != attr.type || !needs_anchor(events, evsel))
 			continue;
 
-		fd = sys_perf_event_open(&attr, -1, sched_getcpu(), -1, PERF_FLAG_FD_CLOEXEC);
-		if (fd < 0 || strbuf_add(&events->anchors, &fd, sizeof(fd))) {
+		anchor.fd = sys_perf_event_open(&attr, -1, sched_getcpu(), -1,
+						PERF_FLAG_FD_CLOEXEC);
+		if (anchor.fd < 0 || strbuf_add(&events->anchors, &anchor, sizeof(anchor))) {
 			pr_err("--snapshot-on: cannot keep the probes of '%s' in place: %m; run as root\n",
-			       snapshot_use(evsel)->trigger->text);
+			       anchor.trigger->text);
 			return -EACCES;
 		}
 	}
 	return 0;
 }
 
-void snapshot_anchors__close(struct snapshot_events *events)
+/* Those of @trigger, or all if that is NULL. */
+void snapshot_anchors__close(struct snapshot_events *events, const struct snapshot_trigger *trigger)
 {
-	for (size_t i = 0; i < events->anchors.len / sizeof(int); i++)
-		close(((int *)events->anchors.buf)[i]);
-	strbuf_release(&events->anchors);
+	struct anchor *anchors = (void *)events->anchors.buf;
+
+	for (size_t i = 0; i < events->anchors.len / sizeof(*anchors); i++) {
+		if (anchors[i].fd >= 0 && (!trigger || anchors[i].trigger == trigger)) {
+			close(anchors[i].fd);
+			anchors[i].fd = -1;
+		}
+	}
+	if (!trigger)
+		strbuf_release(&events->anchors);
 }

@@ -94,6 +94,11 @@ static struct key task_key(const struct snapshot_stack_point *at)
 	return (struct key){ at->pid, at->goroutine ?: at->tid, 0 };
 }
 
+static struct key process_key(u32 pid)
+{
+	return (struct key){ .pid = pid };
+}
+
 void snapshot_calls__init(struct snapshot_calls *calls, u64 threshold)
 {
 	calls->threshold = threshold;
@@ -180,7 +185,7 @@ static struct call *add(struct snapshot_calls *calls, const struct snapshot_stac
 	INIT_LIST_HEAD(&call->node);
 	call->due = (struct snapshot_overdue){ at->pid, at->tid, at->time + calls->threshold };
 	if (join(calls, call, &call->of_task, task_key(at)) &&
-	    join(calls, call, &call->of_process, (struct key){ .pid = at->pid }))
+	    join(calls, call, &call->of_process, process_key(at->pid)))
 		return call;
 
 	drop(calls, call);
@@ -213,8 +218,10 @@ int snapshot_calls__enter(struct snapshot_calls *calls, const struct snapshot_st
 /* The function jumps back to its entry: in a loop, or in Go once its stack has grown. */
 void snapshot_calls__repeat(struct snapshot_calls *calls, const struct snapshot_stack_point *at)
 {
-	struct call *call = find(&calls->calls, call_key(at)) ?: add(calls, at);
+	struct call *call = find(&calls->calls, call_key(at));
 
+	if (!call)
+		call = add(calls, at);
 	if (call)
 		call->repeating = true;
 }
@@ -264,7 +271,7 @@ void snapshot_calls__land(struct snapshot_calls *calls, const struct snapshot_st
  */
 void snapshot_calls__forget_thread(struct snapshot_calls *calls, u32 pid, u32 tid)
 {
-	struct group *process = find(&calls->groups, (struct key){ .pid = pid });
+	struct group *process = find(&calls->groups, process_key(pid));
 
 	if (!process)
 		return;
@@ -278,7 +285,7 @@ void snapshot_calls__forget_thread(struct snapshot_calls *calls, u32 pid, u32 ti
 
 void snapshot_calls__forget_process(struct snapshot_calls *calls, u32 pid)
 {
-	drop_members(calls, find(&calls->groups, (struct key){ .pid = pid }), 0, UINT64_MAX, 0);
+	drop_members(calls, find(&calls->groups, process_key(pid)), 0, UINT64_MAX, 0);
 }
 
 /* UINT64_MAX if no call is being timed. */

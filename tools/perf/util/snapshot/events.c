@@ -195,26 +195,41 @@ static void configure_trigger(struct evsel *evsel, struct target *target)
 	}
 }
 
-/* The sideband that the watcher needs, in its own rings. */
+/*
+ * The watcher needs task records in its own rings. A trigger with probes may be
+ * retired, so each asks for them, up to the first that has none.
+ */
+static void track_in(struct evlist *evlist, bool execs)
+{
+	const struct snapshot_trigger *last = NULL;
+	struct evsel *evsel;
+
+	evlist__for_each_entry(evlist, evsel) {
+		if (!snapshot_use(evsel)->trigger || snapshot_use(evsel)->trigger == last)
+			continue;
+
+		evsel->core.attr.task = 1;
+		evsel->core.attr.comm = execs;
+		evsel->core.attr.comm_exec = execs;
+		last = snapshot_use(evsel)->trigger;
+		if (!last->has_probes)
+			return;
+	}
+}
+
 static void track_for_triggers(struct snapshot_events *events,
 			       const struct snapshot_options *options)
 {
-	struct evsel *last = evlist__last(events->lists[SNAPSHOT_RECORDED]);
 	struct evlist *timed = events->lists[SNAPSHOT_TIMED];
 
 	/* To tell the children of --snapshot-exec from the tasks that are watched. */
-	if (snapshot_use(last)->trigger)
-		last->core.attr.task = options->exec && target__has_cpu(events->target);
+	if (options->exec && target__has_cpu(events->target))
+		track_in(events->lists[SNAPSHOT_RECORDED], /*execs=*/false);
 
 	/* A thread that exits or execs owes no END. */
-	if (!evlist__empty(timed)) {
-		struct perf_event_attr *attr = &evlist__first(timed)->core.attr;
-
-		attr->task = 1;
-		attr->comm = 1;
-		attr->comm_exec = 1;
+	track_in(timed, /*execs=*/true);
+	if (!evlist__empty(timed))
 		evlist__set_id_pos(timed);
-	}
 }
 
 /* Triggers follow the target, and the cgroup of the first event that is recorded. */
@@ -374,7 +389,7 @@ void snapshot_events__exit(struct snapshot_events *events)
 {
 	if (events->lists[SNAPSHOT_RECORDED])
 		evlist__close(events->lists[SNAPSHOT_RECORDED]);
-	snapshot_anchors__close(events);
+	snapshot_anchors__close(events, NULL);
 	evlist__delete(events->lists[SNAPSHOT_TRACKING]);
 	evlist__delete(events->lists[SNAPSHOT_TIMED]);
 }

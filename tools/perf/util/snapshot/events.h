@@ -25,7 +25,7 @@ enum snapshot_list {
 struct snapshot_events {
 	struct evlist *lists[SNAPSHOT_NR_LISTS];
 	struct target *target;
-	struct strbuf anchors;	/* descriptors; see anchor.c */
+	struct strbuf anchors;	/* see anchor.c */
 };
 
 #define snapshot_events__for_each(events, list, evsel)			\

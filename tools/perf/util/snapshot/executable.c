@@ -22,7 +22,7 @@ static int find_debug_file(Dwfl_Module *module, void **user, const char *name, D
 			   const char *file, const char *link, GElf_Word crc, char **found)
 {
 	int fd = dwfl_standard_find_debuginfo(module, user, name, base, file, link, crc, found);
-	char text[SBUILD_ID_SIZE], dir[PATH_MAX];
+	char text[SBUILD_ID_SIZE], dir[PATH_MAX], path[PATH_MAX];
 	const unsigned char *bits;
 	struct build_id id;
 	GElf_Addr addr;
@@ -34,14 +34,13 @@ static int find_debug_file(Dwfl_Module *module, void **user, const char *name, D
 
 	build_id__init(&id, bits, len);
 	build_id__sprintf(&id, text);
-	if (!build_id_cache__linkname(text, dir, sizeof(dir) - sizeof("/debug")))
+	if (!build_id_cache__linkname(text, dir, sizeof(dir)))
 		return -1;
 
-	len = strlen(dir);
-	strcpy(dir + len, "/debug");
-	if (access(dir, R_OK))
-		strcpy(dir + len, "/elf");
-	return open(dir, O_RDONLY | O_CLOEXEC);
+	scnprintf(path, sizeof(path), "%s/debug", dir);
+	if (access(path, R_OK))
+		scnprintf(path, sizeof(path), "%s/elf", dir);
+	return open(path, O_RDONLY | O_CLOEXEC);
 }
 
 /* As in the rest of perf record, nothing is fetched from the network unasked. */

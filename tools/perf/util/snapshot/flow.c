@@ -144,11 +144,10 @@ static bool is_private(const struct snapshot_flow *flow, u64 target)
 	if (snapshot_next_branch_to(flow->exe, SNAPSHOT_OPCODE_CALL, target, 0))
 		return false;
 
-	while ((addr = snapshot_next_branch_to(flow->exe, SNAPSHOT_OPCODE_JUMP, target, addr + 1))) {
-		if (!mark_of(flow, addr, NULL))
-			return false;
-	}
-	return true;
+	do {
+		addr = snapshot_next_branch_to(flow->exe, SNAPSHOT_OPCODE_JUMP, target, addr + 1);
+	} while (addr && mark_of(flow, addr, NULL));
+	return !addr;
 }
 
 /* A PLT entry: perhaps an endbr, and then a jump through memory. */
@@ -241,6 +240,17 @@ static u64 table_entry(const struct snapshot_executable *exe, u64 table, bool re
 	return width == 4 ? get_unaligned_le32(entry) : get_unaligned_le64(entry);
 }
 
+/* Code that begins within a frame was split off. Else it must be @target, and used by no other. */
+static bool is_nameless_piece(const struct snapshot_flow *flow,
+			      const struct snapshot_function *function, u64 target)
+{
+	if (function->name)
+		return false;
+
+	return !snapshot_executable__frame(flow->exe, function->start).empty ||
+	       (target == function->start && is_private(flow, target));
+}
+
 /* A case that is cold is in another part, and nothing but the table may lead there. */
 static int read_table(struct snapshot_flow *flow, const struct snapshot_insn *user,
 		      const struct snapshot_frame *frame, bool *is_table)
@@ -260,10 +270,7 @@ static int read_table(struct snapshot_flow *flow, const struct snapshot_insn *us
 		if (!there.known || there.reg != frame->reg || there.offset != frame->offset ||
 		    !snapshot_executable__function_at(flow->exe, target, &to))
 			break;
-		if (!is_piece(flow, &to) &&
-		    (to.name || (there.empty ? !*is_table || target != to.start ||
-					       !is_private(flow, target) :
-					       snapshot_executable__frame(flow->exe, to.start).empty)))
+		if (!is_piece(flow, &to) && !is_nameless_piece(flow, &to, *is_table ? target : 0))
 			break;
 
 		err = add_part(flow, &to);
@@ -297,7 +304,7 @@ static int indirect_jump(struct snapshot_flow *flow, const struct snapshot_insn 
 			       insn);
 }
 
-static int call(struct snapshot_flow *flow, const struct snapshot_insn *insn)
+static int add_call(struct snapshot_flow *flow, const struct snapshot_insn *insn)
 {
 	const struct snapshot_function *self = &flow->parts[0].function;
 
@@ -356,7 +363,7 @@ static int follow(struct snapshot_flow *flow, u64 addr)
 		if (!err && insn.kind == SNAPSHOT_INSN_RETURN)
 			return add_edge(flow, SNAPSHOT_EDGE_RETURN, &insn);
 		if (!err && insn.kind == SNAPSHOT_INSN_CALL)
-			err = call(flow, &insn);
+			err = add_call(flow, &insn);
 		if (!err && insn.kind == SNAPSHOT_INSN_JUMP)
 			err = (insn.indirect ? indirect_jump : direct_jump)(flow, &insn, &line);
 		if (err || insn.kind == SNAPSHOT_INSN_TRAP ||
@@ -371,20 +378,27 @@ static int follow(struct snapshot_flow *flow, u64 addr)
 	return fail_at(flow, "it runs on into other code at %#llx", end);
 }
 
+static bool is_padding(const struct snapshot_insn *insn)
+{
+	return insn->kind == SNAPSHOT_INSN_NOP || insn->kind == SNAPSHOT_INSN_TRAP;
+}
+
 /* The next bytes that no branch has led to and that are not padding, or 0. */
 static u64 next_unreached(struct snapshot_flow *flow)
 {
-	for (struct snapshot_part *part = flow->parts; part < flow->parts + flow->nr_parts; part++) {
+	for (unsigned int i = 0; i < flow->nr_parts; i++) {
+		struct snapshot_part *part = &flow->parts[i];
+
 		while (part->swept < part->function.end) {
 			struct snapshot_insn insn;
 
 			if (part->marks[part->swept - part->function.start])
 				part->swept++;
-			else if (!snapshot_insn__decode(&insn, flow->exe, part->swept) &&
-				 (insn.kind == SNAPSHOT_INSN_NOP || insn.kind == SNAPSHOT_INSN_TRAP))
-				part->swept = insn.next;
-			else
+			else if (snapshot_insn__decode(&insn, flow->exe, part->swept) ||
+				 !is_padding(&insn))
 				return part->swept;
+			else
+				part->swept = insn.next;
 		}
 	}
 	return 0;

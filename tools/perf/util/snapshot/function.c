@@ -39,8 +39,8 @@ static int find_function(struct request *request)
 	u64 size;
 
 	if (snapshot_executable__open(&request->exe, path, &why)) {
-		pr_err("--snapshot-on: cannot %s '%s': %s\n", request->exe.fd < 0 ? "open" : "probe",
-		       path, why);
+		pr_err("--snapshot-on: cannot %s '%s': %s\n",
+		       request->exe.fd < 0 ? "open" : "probe", path, why);
 		return -ENOENT;
 	}
 
@@ -52,8 +52,8 @@ static int find_function(struct request *request)
 		pr_err("--snapshot-on: %s has %d functions called '%s'; give the name that 'nm' shows, or pick one with 'perf probe'\n",
 		       path, found, request->name);
 	else if (!snapshot_executable__bytes(&request->exe, request->symbol->start, PF_X, &size))
-		pr_err("--snapshot-on: %s has '%s' outside its code; name another function\n", path,
-		       request->name);
+		pr_err("--snapshot-on: %s has '%s' outside its code; name another function\n",
+		       path, request->name);
 	else
 		return 0;
 	return -EINVAL;
@@ -117,7 +117,8 @@ static const char *prove_exits(struct request *request)
 			continue;
 
 		if (!edge->insn.can_probe || edge->insn.condition == SNAPSHOT_IF_COUNTER) {
-			scnprintf(flow->why, sizeof(flow->why), "its exit at %#llx cannot be probed",
+			scnprintf(flow->why, sizeof(flow->why),
+				  "its exit at %#llx cannot be probed",
 				  (unsigned long long)edge->insn.addr);
 			return flow->why;
 		}
@@ -179,7 +180,8 @@ static int probe_callers(struct request *request, struct snapshot_timing *timing
 static int probe_exits(struct request *request, struct snapshot_timing *timing, const char *entry,
 		       char *exits)
 {
-	struct snapshot_sites first = { timing, entry, true, 0 }, rest = { timing, exits, false, 0 };
+	struct snapshot_sites first = { .timing = timing, .event = entry, .entry = true };
+	struct snapshot_sites rest = { .timing = timing, .event = exits };
 	enum snapshot_site_kind at_entry = SNAPSHOT_SITE_PLAIN;
 	const struct snapshot_flow *flow = &request->flow;
 	const char *why = prove_exits(request);

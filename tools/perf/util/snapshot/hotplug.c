@@ -158,7 +158,8 @@ static bool wanted_on(struct snapshot_hotplug *hotplug, enum snapshot_list list,
 {
 	const struct snapshot_events *events = hotplug->layout->events;
 
-	return on_whole_cpus(events, list, evsel) &&
+	/* A trigger that was retired has no descriptors. */
+	return evsel->core.fd && on_whole_cpus(events, list, evsel) &&
 	       (list == SNAPSHOT_TRACKING || !events->target->cpu_list ||
 		evsel->core.system_wide || fd_of(hotplug, evsel, cpu));
 }
@@ -233,6 +234,17 @@ void snapshot_hotplug__follow(struct snapshot_hotplug *hotplug)
 			ioctl(extra->fd, extra->disabled ? PERF_EVENT_IOC_ENABLE :
 							   PERF_EVENT_IOC_DISABLE, 0);
 		extra->disabled = extra->evsel->disabled;
+	}
+}
+
+/* @evsel is being closed for good. */
+void snapshot_hotplug__close(struct snapshot_hotplug *hotplug, const struct evsel *evsel)
+{
+	for (unsigned int i = hotplug->nr_extras; i--;) {
+		if (hotplug->extras[i].evsel == evsel) {
+			close(hotplug->extras[i].fd);
+			hotplug->extras[i] = hotplug->extras[--hotplug->nr_extras];
+		}
 	}
 }
 

@@ -30,6 +30,7 @@ struct snapshot_hotplug {
 void snapshot_hotplug__start(struct snapshot_hotplug *hotplug);
 void snapshot_hotplug__exit(struct snapshot_hotplug *hotplug);
 void snapshot_hotplug__process(struct snapshot_hotplug *hotplug);
+void snapshot_hotplug__close(struct snapshot_hotplug *hotplug, const struct evsel *evsel);
 void snapshot_hotplug__follow(struct snapshot_hotplug *hotplug);
 
 #endif /* __PERF_SNAPSHOT_HOTPLUG_H */

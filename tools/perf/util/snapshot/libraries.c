@@ -49,7 +49,7 @@ static int offer(struct search *search, const char *name, const char *path)
 static int ask_loader(struct search *search, int fd)
 {
 	char link[32], path[PATH_MAX], *line = NULL;
-	const char *argv[] = { "ldd", path, NULL };
+	const char *argv[3] = { "ldd", path, NULL };
 	struct child_process ldd = { .argv = argv, .out = -1, .no_stdin = 1, .no_stderr = 1 };
 	FILE *output;
 	size_t size;

@@ -186,6 +186,7 @@ static void tick(struct loop *loop, u64 now)
 	loop->next_tick = now + TICK_NS;
 	snapshot_hotplug__process(&rec->hotplug);
 	snapshot_sideband__drain(&rec->sideband, behind ? 0 : oldest);
+	snapshot_recorder__yield_files(rec);
 	warn_if_short(loop, held);
 	look_for_dead(loop);
 

@@ -23,6 +23,8 @@
 /* For files, sockets, wake-ups and what is open already. */
 #define OTHER_FDS		64
 
+#define GROUP_TRIES		8
+
 #define INITIAL_PID_NS_INODE	0xeffffffcU
 
 /* TRACE_FLAG_HARDIRQ, _SOFTIRQ and _NMI: the hit only interrupted the task. */
@@ -102,8 +104,29 @@ static bool follows_threads(const struct evsel *evsel)
 	return evsel->core.threads == evsel->evlist->core.threads;
 }
 
-/* Open what is not yet, for @thread alone if that is given. Its being gone is not reported. */
-static int open_list(struct evlist *evlist, struct target *target, struct perf_thread_map *thread)
+/*
+ * A group's member is invalid if its thread has exited since the leader was opened,
+ * or has swapped events with a child. perf would take that for an old kernel.
+ */
+static bool open_member(struct evsel *evsel, struct perf_thread_map *thread)
+{
+	const struct perf_missing_features missing = perf_missing_features;
+	const struct perf_event_attr attr = evsel->core.attr;
+
+	if (!evsel__open(evsel, evsel->core.cpus, thread))
+		return true;
+
+	perf_missing_features = missing;
+	evsel->core.attr = attr;
+	return false;
+}
+
+/*
+ * Open what is not yet, for @thread alone if that is given. Its being gone is not
+ * reported. With @retry, nor is a member's failure, which gives -EAGAIN.
+ */
+static int open_list(struct evlist *evlist, struct target *target, struct perf_thread_map *thread,
+		     bool retry)
 {
 	struct evsel *evsel;
 	char msg[BUFSIZ];
@@ -115,6 +138,13 @@ static int open_list(struct evlist *evlist, struct target *target, struct perf_t
 			continue;
 		if (thread && follows_threads(evsel))
 			threads = thread;
+
+		evsel->supported = true;
+		if (retry && !evsel__is_group_leader(evsel)) {
+			if (open_member(evsel, threads))
+				continue;
+			return -EAGAIN;
+		}
 
 		while (evsel__open(evsel, evsel->core.cpus, threads) < 0) {
 			int err = errno;
@@ -132,7 +162,6 @@ static int open_list(struct evlist *evlist, struct target *target, struct perf_t
 				return -err;
 			}
 		}
-		evsel->supported = true;
 	}
 	return 0;
 }
@@ -157,7 +186,7 @@ static int open_by_thread(struct evlist *evlist, struct target *target)
 	struct xyarray **all = calloc(evlist->core.nr_entries, sizeof(*all));
 	struct perf_thread_map *thread = perf_thread_map__new_dummy();
 	struct perf_thread_map *threads = evlist->core.threads;
-	int done = 0, err = all && thread ? 0 : -ENOMEM;
+	int done = 0, tries = 0, err = all && thread ? 0 : -ENOMEM;
 	struct evsel *evsel;
 
 	evlist__for_each_entry(evlist, evsel) {
@@ -173,13 +202,18 @@ static int open_by_thread(struct evlist *evlist, struct target *target)
 
 	while (!err && done < perf_thread_map__nr(threads)) {
 		perf_thread_map__set_pid(thread, 0, perf_thread_map__pid(threads, done));
-		err = open_list(evlist, target, thread);
+		err = open_list(evlist, target, thread, ++tries < GROUP_TRIES);
 		evlist__for_each_entry(evlist, evsel) {
 			if (all[evsel->core.idx] && err)
 				perf_evsel__close(&evsel->core);
 			else if (all[evsel->core.idx])
 				collect_fds(evsel, all[evsel->core.idx], done);
 		}
+		if (err == -EAGAIN && tries < GROUP_TRIES) {
+			err = 0;
+			continue;
+		}
+		tries = 0;
 		done += !err;
 		if (err == -ESRCH && perf_thread_map__nr(threads) > 1)
 			err = thread_map__remove(threads, done);
@@ -232,7 +266,7 @@ int snapshot_events__open(struct snapshot_events *events, enum snapshot_list lis
 	if (target__has_task(events->target) && evlist__first(evlist)->ignore_missing_thread)
 		err = open_by_thread(evlist, events->target);
 	else
-		err = open_list(evlist, events->target, NULL);
+		err = open_list(evlist, events->target, NULL, /*retry=*/false);
 
 	evlist__for_each_entry(evlist, evsel) {
 		if (err || list == SNAPSHOT_TRACKING)

@@ -25,6 +25,7 @@
 #include <linux/kernel.h>
 
 #include "util/debug.h"
+#include "lease.h"
 #include "probe.h"
 
 /* The group is this, then the pid namespace and the pid of its owner. */
@@ -155,6 +156,7 @@ void snapshot_probes__remove(void)
 		return;
 
 	sweep(getpid());
+	snapshot_leases__release(/*all=*/true);
 	close(janitor.fd);
 	janitor.fd = -1;
 	if (janitor.pid > 0)
@@ -191,7 +193,7 @@ int snapshot_probe__add(const char *event, int file, u64 offset, const char *fie
 	/* Two ways may lead to the same probe. */
 	err = start_janitor() ?: command(line);
 	if (!err || err == -EEXIST)
-		return 0;
+		return snapshot_leases__take(file, event);
 
 	pr_err("--snapshot-on: cannot probe a function: %s; it takes root, tracefs and CONFIG_UPROBE_EVENTS%s\n",
 	       strerror(-err), *fields ? ", and timing one takes Linux 5.4" : "");

@@ -46,6 +46,7 @@ struct snapshot_recorder {
 };
 
 u64 snapshot_recorder__memory(struct snapshot_recorder *recorder);
+void snapshot_recorder__yield_files(struct snapshot_recorder *recorder);
 
 /* Returns the exit status, and in *@signo a signal to die of instead, or 0. */
 int snapshot_recorder__loop(struct snapshot_recorder *recorder, int *signo);

@@ -79,7 +79,8 @@ void snapshot_timer__forget_process(struct snapshot_timer *timer, u32 pid)
 /* UINT64_MAX if nothing is being timed. */
 u64 snapshot_timer__next(const struct snapshot_timer *timer)
 {
-	return min(snapshot_deadlines__next(&timer->deadlines), snapshot_calls__next(&timer->calls));
+	return min(snapshot_deadlines__next(&timer->deadlines),
+		   snapshot_calls__next(&timer->calls));
 }
 
 /* Take one thread whose deadline was before @now, if there is one. */

@@ -42,11 +42,12 @@ static int probe_landings(struct snapshot_sites *sites, const struct snapshot_fl
 	int err = 0;
 
 	snapshot_flow__for_each_edge(flow, edge) {
+		const struct snapshot_insn *insn = &edge->insn;
 		bool leaves = edge->kind == SNAPSHOT_EDGE_RETURN ||
-			      (edge->kind != SNAPSHOT_EDGE_CALL && edge->insn.indirect);
+			      (edge->kind != SNAPSHOT_EDGE_CALL && insn->indirect);
 
-		if (!err && leaves && edge->insn.can_probe)
-			err = snapshot_sites__add(sites, flow->exe, SNAPSHOT_SITE_LAND, &edge->insn);
+		if (!err && leaves && insn->can_probe)
+			err = snapshot_sites__add(sites, flow->exe, SNAPSHOT_SITE_LAND, insn);
 	}
 	return err;
 }
@@ -72,7 +73,8 @@ static int probe_delegates(struct snapshot_sites *sites, const struct snapshot_f
 		if (err || edge->kind != SNAPSHOT_EDGE_CALL)
 			continue;
 
-		if (!snapshot_flow__walk(&callee, flow->exe, edge->insn.target) && !returns(&callee))
+		if (!snapshot_flow__walk(&callee, flow->exe, edge->insn.target) &&
+		    !returns(&callee))
 			err = probe_landings(sites, &callee);
 		snapshot_flow__exit(&callee);
 	}

@@ -81,6 +81,9 @@ static void fire(void *arg, const struct snapshot_hit *hit)
 	struct snapshot_holdoff *holdoff = &watcher->holdoffs[hit->trigger->index];
 	struct snapshot *snapshot = NULL;
 
+	if (holdoff->retired)
+		return;
+
 	if (admit(watcher, hit))
 		snapshot = snapshot__new(SNAPSHOT_CAUSE_TRIGGER, hit->trigger->text, hit->time);
 	holdoff->suppressing = !snapshot;
@@ -242,6 +245,15 @@ void snapshot_watcher__exit(struct snapshot_watcher *watcher)
 
 	snapshot_hits__exit(&watcher->hits);
 	mutex_destroy(&watcher->lock);
+}
+
+/* Before @trigger's events are closed. */
+void snapshot_watcher__retire(struct snapshot_watcher *watcher,
+			      const struct snapshot_trigger *trigger)
+{
+	mutex_lock(&watcher->lock);
+	watcher->holdoffs[trigger->index].retired = true;
+	mutex_unlock(&watcher->lock);
 }
 
 /* Events of duration triggers have gone unseen since @since. */

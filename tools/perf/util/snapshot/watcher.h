@@ -15,6 +15,7 @@ struct snapshot_holdoff {
 	u64 last_fired, last_hit;
 	bool suppressing;		/* a hit has been counted since it last fired */
 	pid_t last_pid;			/* that set it off */
+	bool retired;			/* its events are closed, so no call seems to end */
 	bool fatal;			/* a hit is the end of its process */
 };
 
@@ -42,6 +43,8 @@ int snapshot_watcher__start(struct snapshot_watcher *watcher, struct snapshot_wr
 void snapshot_watcher__stop(struct snapshot_watcher *watcher);
 void snapshot_watcher__exit(struct snapshot_watcher *watcher);
 
+void snapshot_watcher__retire(struct snapshot_watcher *watcher,
+			      const struct snapshot_trigger *trigger);
 void snapshot_watcher__forget_calls(struct snapshot_watcher *watcher, u64 since);
 bool snapshot_watcher__behind(struct snapshot_watcher *watcher);
 bool snapshot_watcher__covers(struct snapshot_watcher *watcher, pid_t pid, u64 time);

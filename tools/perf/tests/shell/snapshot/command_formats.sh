@@ -35,7 +35,8 @@ as_format1()
 		my ($offset, $size) = unpack("x112 Q2", $_);
 		my ($data, $length) = unpack("x40 Q2", $_);
 		my $count = unpack("%32b*", substr($_, 72, 32));
-		my @table = (unpack("Q*", substr($_, $data + $length, 16 * $count)), $offset, $size);
+		my @table = unpack("Q*", substr($_, $data + $length, 16 * $count));
+		push(@table, $offset, $size);
 		$table[2 * $_] += 16 for 0 .. $count;
 		substr($_, $data + $length, 16 * $count) = pack("Q*", @table);
 		substr($_, 104, 24) = "\0" x 24;

@@ -15,11 +15,10 @@
 #include <ucontext.h>
 #include <unistd.h>
 
-#ifdef __clang__
-#define __distinct	__attribute__((__noinline__))
-#else
-#define __distinct	__attribute__((__noipa__))
-#endif
+#include "exits.h"
+
+/* Not inlined, cloned or merged; clang has only the first. */
+#define __distinct	__attribute__((__noipa__, __noinline__))
 #define ARRAY_SIZE(a)	(sizeof(a) / sizeof(*(a)))
 #define STACK_SIZE	(128 * 1024)
 
@@ -189,11 +188,6 @@ static long call_yields(long us)
 }
 
 #ifdef __x86_64__
-typedef long shape_t(long us);
-
-shape_t cold_return, cold_case, tail_if, tail_unless, only_tail, data_in_code, loop_at_entry;
-long vector_entry(long us, double stored);
-
 static long __distinct call_tail_if(long us)
 {
 	return tail_if(us) + 1;

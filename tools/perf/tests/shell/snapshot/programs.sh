@@ -45,7 +45,8 @@ redis_setup()
 
 redis_run()
 {
-	serve redis-server --port 0 --unixsocket socket --save '' --enable-debug-command yes >server.log
+	serve redis-server --port 0 --unixsocket socket --save '' --enable-debug-command yes \
+		>server.log
 	until_there socket
 	redis-cli -s socket -r 200 incr counter | tail -n 1
 	redis-cli -s socket eval 'return { pcall(error, "caught") }' 0
@@ -94,11 +95,14 @@ nginx_setup()
 	need /usr/sbin/nginx curl
 	function=/usr/sbin/nginx:ngx_process_events_and_timers
 	cat >nginx.conf <<-EOF
-		daemon off; pid pid; error_log errors; events { }
+		daemon off; pid nginx.pid; error_log errors; events { }
 		http {
 			access_log off; client_body_temp_path .; proxy_temp_path .;
 			fastcgi_temp_path .; uwsgi_temp_path .; scgi_temp_path .;
-			server { listen unix:$PWD/socket; location /echo { return 200 "\$args\n"; } }
+			server {
+				listen unix:$PWD/socket;
+				location /echo { return 200 "\$args\n"; }
+			}
 		}
 	EOF
 }
@@ -143,7 +147,8 @@ node_run()
 		for (let n = 0; n < 1e6; n++)
 			try { sum += n % 1000 ? n : JSON.parse("{"); } catch (error) { sum++; }
 		console.error("slow from here on");
-		setTimeout(() => { console.log(sum); process.exitCode = 3; }, process.argv[1]);' "$1"
+		process.exitCode = 3;
+		setTimeout(() => console.log(sum), process.argv[1]);' "$1"
 }
 
 # The interpreter's loop jumps through a table of labels, and calls itself.
@@ -185,8 +190,7 @@ rust_setup()
 go_setup()
 {
 	need go
-	GOCACHE=$top_dir/go GOTOOLCHAIN=local CGO_ENABLED=0 go build "$@" -o service \
-		"$sources/service.go"
+	GOCACHE=$top_dir/go GOTOOLCHAIN=local CGO_ENABLED=0 go build -o service "$sources/service.go"
 	function=./service:main.handle
 }
 

@@ -76,7 +76,7 @@ stripped()
 
 split_off_symbols()
 {
-	objcopy --only-keep-debug program program.debug
+	objcopy --only-keep-debug ./program program.debug
 	strip program
 	objcopy --add-gnu-debuglink=program.debug program
 }
@@ -194,6 +194,28 @@ relatives_exit_on_old_kernel()
 	relatives_exit
 }
 
+# The old offsets are in the middle of the new program's instructions.
+overwritten()
+{
+	build cc -O0
+	mv program next
+	./next 0 >alone 2>/dev/null
+	build cc
+	record -a -N -e cpu-clock --snapshot-on "./program:plain>1s" --snapshot-on ./program:spend \
+		--snapshot-on "$begin..$end>${threshold}ms"
+	cp next program
+	./program 0 >recorded 2>/dev/null
+	diff alone recorded || fail "the new program computed something else"
+	is "$(grep -c 'is being overwritten' "$log")" = 2 "warnings"
+
+	# The trigger that is left still sees a thread exit, and one that hangs.
+	spawn "$subject" fork { begin } nap=$((threshold / 2)) touch=tid begin pause
+	await logged ', on trigger'
+	perf snapshot info >"$out"
+	has "$out" "tid $(cat tid)\$"
+	stop
+}
+
 has_callers()
 {
 	need_uprobes
@@ -224,6 +246,7 @@ check no_code "so is a file without code"
 check untimed_tail "a tail call that cannot be followed is owned up to, once"
 check relatives_exit "a probe stays in a process whose children and threads exit"
 check relatives_exit_on_old_kernel "also on a kernel that cannot be kept from swapping events"
+check overwritten "a file that is overwritten in place loses its probes first"
 check "has_callers fp" "a timed call's samples keep their callers"
 check "has_callers dwarf" "also with DWARF"
 finish
