@@ -392,13 +392,14 @@ static u64 next_unreached(struct snapshot_flow *flow)
 		while (part->swept < part->function.end) {
 			struct snapshot_insn insn;
 
-			if (part->marks[part->swept - part->function.start])
+			if (part->marks[part->swept - part->function.start]) {
 				part->swept++;
-			else if (snapshot_insn__decode(&insn, flow->exe, part->swept) ||
-				 !is_padding(&insn))
+				continue;
+			}
+			if (snapshot_insn__decode(&insn, flow->exe, part->swept) ||
+			    !is_padding(&insn))
 				return part->swept;
-			else
-				part->swept = insn.next;
+			part->swept = insn.next;
 		}
 	}
 	return 0;

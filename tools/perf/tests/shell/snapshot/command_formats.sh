@@ -71,7 +71,7 @@ reads()
 	# Some are left out of some builds.
 	grep -qw -- "$2" commands || return 0
 	"$perf" "${@:2}" >"$out" 2>&1 </dev/null || status=$?
-	is $status = 0 "the status of '${*:2}', which said: $(tail -n 3 "$out")"
+	is "$status" = 0 "the status of '${*:2}', which said: $(tail -n 3 "$out")"
 	lacks "$out" 'unknown feature|ncompatible|corrupt'
 	[ -z "$1" ] || has "$out" "$1"
 }
@@ -82,7 +82,7 @@ survives()
 	local status=0
 
 	"$perf" "$@" >"$out" 2>&1 </dev/null || status=$?
-	[ $status -le 128 ] || [ $status -gt 192 ] || fail "'$*' died, with status $status"
+	[ "$status" -le 128 ] || [ "$status" -gt 192 ] || fail "'$*' died, with status $status"
 }
 
 injects()
@@ -158,7 +158,7 @@ to_pipe()
 	perf inject -i format1 -o - >piped1
 	"$reader" inject -i perf.data -o - >piped2
 	for format in 1 2; do
-		script ip,sym - <piped$format
+		script ip,sym - <"piped$format"
 		is "$(grep -c fault_alpha "$out")" = 50 "samples of format $format"
 	done
 }

@@ -17,8 +17,8 @@
 
 #include "exits.h"
 
-/* Not inlined, cloned or merged; clang has only the first. */
-#define __distinct	__attribute__((__noipa__, __noinline__))
+/* Not inlined, cloned or merged. clang lacks it, and is given -fno-inline. */
+#define __distinct	__attribute__((__noipa__))
 #define ARRAY_SIZE(a)	(sizeof(a) / sizeof(*(a)))
 #define STACK_SIZE	(128 * 1024)
 

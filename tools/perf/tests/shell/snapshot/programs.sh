@@ -190,7 +190,8 @@ rust_setup()
 go_setup()
 {
 	need go
-	GOCACHE=$top_dir/go GOTOOLCHAIN=local CGO_ENABLED=0 go build -o service "$sources/service.go"
+	export GOCACHE=$top_dir/go GOTOOLCHAIN=local CGO_ENABLED=0
+	go build -o service "$sources/service.go"
 	function=./service:main.handle
 }
 

@@ -64,9 +64,9 @@ bounded()
 	need_bpf
 	record -N -a -e cpu-clock
 	for round in one two; do
-		spawn "$subject" repeat=150 { bpf=$round } touch=$round pause
+		spawn "$subject" repeat=150 { "bpf=$round" } "touch=$round" pause
 		holder=$pid
-		await test -e $round
+		await test -e "$round"
 		snap
 		kill "$holder"
 		await is_gone "$holder"

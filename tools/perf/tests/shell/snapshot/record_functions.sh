@@ -233,7 +233,7 @@ check "linked cc -no-pie -fno-pic -Wl,-Ttext-segment=0x7000000,-z,noseparate-cod
 	"in one segment, elsewhere"
 check "linked cc -fno-asynchronous-unwind-tables -fuse-ld=gold" "with gold, and no unwind tables"
 check "linked cc -fuse-ld=mold" "with mold"
-check "linked clang -Os -fuse-ld=lld" "with clang and lld"
+check "linked clang -Os -fno-inline -fuse-ld=lld" "with clang and lld"
 check "linked i686-linux-gnu-gcc -static" "for 32 bits"
 check in_library "in a library"
 check stripped "stripped to what it exports"
