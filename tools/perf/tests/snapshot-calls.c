@@ -64,7 +64,7 @@ static void step(struct snapshot_calls *calls, struct stack *stack, unsigned int
 	} else if (kind < 18) {
 		snapshot_calls__repeat(calls, &at);
 		snapshot_calls__enter(calls, &at, false);
-	} else if (kind < 19 || go) {
+	} else if (kind < 19) {
 		at.frame -= FRAME / 2;
 		snapshot_calls__throw(calls, &at);
 		stack->depth = test_random__below(random, stack->depth);
@@ -72,8 +72,8 @@ static void step(struct snapshot_calls *calls, struct stack *stack, unsigned int
 		at.frame += sizeof(u64);
 		snapshot_calls__land(calls, &at);
 	} else {
-		snapshot_calls__forget_thread(calls, at.pid, at.tid);
-		stack->depth = 0;
+		snapshot_calls__forget_thread(calls, at.pid, at.tid, true);
+		stack->depth *= go;
 	}
 }
 
@@ -101,7 +101,7 @@ static int against_model(struct snapshot_calls *calls, bool go)
 	/* The main thread of a Go program takes every goroutine with it. */
 	for (u32 pid = 100; pid <= 100 * PROCESSES; pid += 100) {
 		if (go)
-			snapshot_calls__forget_thread(calls, pid, pid);
+			snapshot_calls__forget_thread(calls, pid, pid, true);
 		else
 			snapshot_calls__forget_process(calls, pid);
 	}

@@ -15,8 +15,8 @@
 
 #include "calls.h"
 
-/* A throw from further down than this was on another stack, such as a signal's. */
-#define STACK_MAX	(64 << 20)
+/* A throw from further down than this was on another stack, a signal's or a fiber's. */
+#define STACK_MAX	(7 << 20)
 
 /* This much below a stack pointer is then taken to be the same stack. */
 #define STACK_NEAR	(64 << 10)
@@ -101,7 +101,7 @@ static struct key process_key(u32 pid)
 
 void snapshot_calls__init(struct snapshot_calls *calls, u64 threshold)
 {
-	calls->threshold = threshold;
+	*calls = (struct snapshot_calls){ .threshold = threshold };
 	hashmap__init(&calls->calls, hash_key, equal_keys, NULL);
 	hashmap__init(&calls->groups, hash_key, equal_keys, NULL);
 	INIT_LIST_HEAD(&calls->running);
@@ -154,9 +154,8 @@ static void drop(struct snapshot_calls *calls, struct call *call)
 	free(call);
 }
 
-/* Drop those of a group that have a frame from @low to @high, and began in @tid if given. */
-static void drop_members(struct snapshot_calls *calls, struct group *group, u64 low, u64 high,
-			 u32 tid)
+/* Drop those of a group that have a frame from @low to @high. */
+static void drop_members(struct snapshot_calls *calls, struct group *group, u64 low, u64 high)
 {
 	struct list_head *node = group ? group->members.next : NULL;
 
@@ -165,8 +164,7 @@ static void drop_members(struct snapshot_calls *calls, struct group *group, u64 
 		struct call *call = list_entry(node, struct member, node)->call;
 
 		node = list_is_last(node, &group->members) ? NULL : node->next;
-		if (call->key.frame >= low && call->key.frame <= high &&
-		    (!tid || call->due.tid == tid))
+		if (call->key.frame >= low && call->key.frame <= high)
 			drop(calls, call);
 	}
 }
@@ -262,30 +260,31 @@ void snapshot_calls__land(struct snapshot_calls *calls, const struct snapshot_st
 	if (task && !at->goroutine)
 		low = at->frame - task->thrown_at <= STACK_MAX ? task->thrown_at :
 								 at->frame - STACK_NEAR;
-	drop_members(calls, task, low, at->frame, 0);
+	drop_members(calls, task, low, at->frame);
 }
 
 /*
- * A goroutine outlives its thread, but not its process. That ends with its main
- * thread, or with another that entered the function a moment later.
+ * The thread has @exited, or else is new. A goroutine outlives its thread, but not
+ * the main one; and after that, the others may still enter the function.
  */
-void snapshot_calls__forget_thread(struct snapshot_calls *calls, u32 pid, u32 tid)
+void snapshot_calls__forget_thread(struct snapshot_calls *calls, u32 pid, u32 tid, bool exited)
 {
-	struct group *process = find(&calls->groups, process_key(pid));
+	u32 *ended = &calls->ended[pid % ARRAY_SIZE(calls->ended)];
+	struct group *process;
 
-	if (!process)
-		return;
+	if (tid == pid)
+		*ended = exited ? pid : 0;
 
-	if (list_first_entry(&process->members, struct member, node)->call->key.task)
-		drop_members(calls, process, 0, UINT64_MAX, tid == pid ? 0 : tid);
-	else
-		drop_members(calls, find(&calls->groups, (struct key){ pid, tid, 0 }), 0,
-			     UINT64_MAX, 0);
+	drop_members(calls, find(&calls->groups, (struct key){ pid, tid, 0 }), 0, UINT64_MAX);
+	process = find(&calls->groups, process_key(pid));
+	if (process && *ended == pid &&
+	    list_first_entry(&process->members, struct member, node)->call->key.task)
+		drop_members(calls, process, 0, UINT64_MAX);
 }
 
 void snapshot_calls__forget_process(struct snapshot_calls *calls, u32 pid)
 {
-	drop_members(calls, find(&calls->groups, process_key(pid)), 0, UINT64_MAX, 0);
+	drop_members(calls, find(&calls->groups, process_key(pid)), 0, UINT64_MAX);
 }
 
 /* UINT64_MAX if no call is being timed. */
@@ -307,6 +306,6 @@ bool snapshot_calls__expire(struct snapshot_calls *calls, u64 now, struct snapsh
 
 	call = list_first_entry(&calls->running, struct call, node);
 	*overdue = call->due;
-	drop_members(calls, call->of_task.group, 0, UINT64_MAX, 0);
+	drop_members(calls, call->of_task.group, 0, UINT64_MAX);
 	return true;
 }

@@ -19,6 +19,7 @@ struct snapshot_calls {
 	u64 threshold;
 	struct hashmap calls, groups;
 	struct list_head running;	/* by deadline */
+	u32 ended[64];			/* processes whose main thread has just exited */
 };
 
 void snapshot_calls__init(struct snapshot_calls *calls, u64 threshold);
@@ -32,7 +33,8 @@ void snapshot_calls__leave(struct snapshot_calls *calls, const struct snapshot_s
 bool snapshot_calls__tail_call(struct snapshot_calls *calls, const struct snapshot_stack_point *at);
 void snapshot_calls__throw(struct snapshot_calls *calls, const struct snapshot_stack_point *at);
 void snapshot_calls__land(struct snapshot_calls *calls, const struct snapshot_stack_point *at);
-void snapshot_calls__forget_thread(struct snapshot_calls *calls, u32 pid, u32 tid);
+void snapshot_calls__forget_thread(struct snapshot_calls *calls, u32 pid, u32 tid,
+				   bool exited);
 void snapshot_calls__forget_process(struct snapshot_calls *calls, u32 pid);
 
 u64 snapshot_calls__next(const struct snapshot_calls *calls);

@@ -320,13 +320,14 @@ bool snapshot_executable__function_at(const struct snapshot_executable *exe, u64
 	return true;
 }
 
-/* "name" is also "name@@VERSION", and a C++ "name(arguments)". */
+/* "name" is also "name@@VERSION", and a C++ "name(arguments)" or "name[abi:tag]...". */
 static bool is_called(const char *symbol, const char *name)
 {
 	size_t len = strlen(name);
 
 	return !strncmp(symbol, name, len) &&
-	       (!symbol[len] || symbol[len] == '(' || strstarts(symbol + len, "@@"));
+	       (!symbol[len] || symbol[len] == '(' || strstarts(symbol + len, "@@") ||
+		strstarts(symbol + len, "[abi:"));
 }
 
 /* By the name that it was linked under. NULL if there is none. */

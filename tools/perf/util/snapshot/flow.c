@@ -34,7 +34,10 @@
 
 /* What the instructions so far in a straight line say about the next. */
 struct line {
-	u32 sums;	/* the registers that hold a sum, as a switch's target does */
+	u32 sums;	/* the registers that hold a sum */
+	u32 elements;	/* and those that hold a pointer from an array */
+	bool offsets;	/* an array of 32-bit numbers has been read */
+	bool via_got;	/* and it was far from its base register */
 	bool popped;	/* the last one took the frame down */
 	bool may_end;	/* it need not come back */
 };
@@ -227,6 +230,11 @@ static int direct_jump(struct snapshot_flow *flow, const struct snapshot_insn *i
 	return add_target(flow, insn->target);
 }
 
+static u32 reg_bit(const struct snapshot_insn *insn)
+{
+	return insn->reg == SNAPSHOT_NO_REG ? 0 : 1U << insn->reg;
+}
+
 /* Entry @i of the jump table at @table, or 0. Without PIC it holds addresses, else offsets. */
 static u64 table_entry(const struct snapshot_executable *exe, u64 table, bool relative, u64 i)
 {
@@ -252,11 +260,11 @@ static bool is_nameless_piece(const struct snapshot_flow *flow,
 }
 
 /* A case that is cold is in another part, and nothing but the table may lead there. */
-static int read_table(struct snapshot_flow *flow, const struct snapshot_insn *user,
+static int read_table(struct snapshot_flow *flow, u64 table, bool relative,
 		      const struct snapshot_frame *frame, bool *is_table)
 {
 	for (u64 i = 0; i < TABLE_MAX; i++) {
-		u64 target = table_entry(flow->exe, user->operand, user->relative, i);
+		u64 target = table_entry(flow->exe, table, relative, i);
 		struct snapshot_frame there = snapshot_executable__frame(flow->exe, target);
 		struct snapshot_function to;
 		int err;
@@ -280,22 +288,49 @@ static int read_table(struct snapshot_flow *flow, const struct snapshot_insn *us
 	return 0;
 }
 
+#define for_each_operand(flow, insn)					\
+	for (insn = (const void *)(flow)->operands.buf;			\
+	     (const char *)insn < (flow)->operands.buf + (flow)->operands.len; insn++)
+
+/* Any address that the function takes may be that of a table. */
+static int find_table(struct snapshot_flow *flow, bool relative,
+		      const struct snapshot_frame *frame, bool *found)
+{
+	const struct snapshot_insn *insn;
+	int err = 0;
+
+	for_each_operand(flow, insn) {
+		bool is_table = false;
+
+		err = err ?: read_table(flow, insn->operand, relative, frame, &is_table);
+		*found |= is_table;
+	}
+	return err;
+}
+
+/* A tail call can compute its target just as a switch does, so that takes a table too. */
 static int indirect_jump(struct snapshot_flow *flow, const struct snapshot_insn *insn,
 			 const struct line *line)
 {
 	struct snapshot_frame frame = snapshot_executable__frame(flow->exe, insn->addr);
 	bool is_switch = insn->untracked || has_frame(flow, insn, line);
+	u32 reg = reg_bit(insn);
 	int err = 0;
 
 	if (insn->relative)
 		return add_edge(flow, SNAPSHOT_EDGE_TAIL_CALL, insn);
 
-	if (insn->reg != SNAPSHOT_NO_REG)
-		is_switch |= line->sums >> insn->reg & 1;
-	else if (flow->go)
+	if (insn->reg == SNAPSHOT_NO_REG && flow->go) {
 		is_switch = true;
-	else if (insn->operand)
-		err = read_table(flow, insn, &frame, &is_switch);
+	} else if (insn->operand) {
+		err = read_table(flow, insn->operand, /*relative=*/false, &frame, &is_switch);
+	} else if ((line->sums & reg) && line->offsets) {
+		/* 32-bit code reaches its tables through the GOT. */
+		is_switch |= flow->exe->ehdr.e_machine == EM_386 && line->via_got;
+		err = find_table(flow, /*relative=*/true, &frame, &is_switch);
+	} else if ((line->elements & reg) || insn->scale) {
+		err = find_table(flow, /*relative=*/false, &frame, &is_switch);
+	}
 
 	flow->hidden_entries |= is_switch;
 	if (!is_switch)
@@ -332,13 +367,17 @@ static int mark(struct snapshot_flow *flow, const struct snapshot_insn *insn, u8
 
 static void note(struct line *line, const struct snapshot_insn *insn)
 {
+	u32 reg = reg_bit(insn);
+
 	if (insn->kind == SNAPSHOT_INSN_NOP)
 		return;
 
+	line->sums = (line->sums & ~reg) | (insn->adds ? reg : 0);
+	line->elements = (line->elements & ~reg) | (insn->scale && !insn->adds ? reg : 0);
+	line->offsets |= insn->scale == 4;
+	line->via_got |= insn->displaced;
 	if (insn->kind == SNAPSHOT_INSN_CALL)
-		line->sums = 0;
-	else if (insn->reg != SNAPSHOT_NO_REG)
-		line->sums = (line->sums & ~(1U << insn->reg)) | insn->adds << insn->reg;
+		*line = (struct line){ };
 	line->popped = insn->pops;
 	line->may_end = insn->kind != SNAPSHOT_INSN_PLAIN;
 }
@@ -405,20 +444,16 @@ static u64 next_unreached(struct snapshot_flow *flow)
 	return 0;
 }
 
-#define for_each_operand(flow, insn)					\
-	for (insn = (const void *)(flow)->operands.buf;			\
-	     (const char *)insn < (flow)->operands.buf + (flow)->operands.len; insn++)
-
-/* Any address that the function takes may be that of one of its switches' tables. */
+/* Once more, since a table's address may be taken in code that was decoded after its jump. */
 static int read_tables(struct snapshot_flow *flow)
 {
-	const struct snapshot_edge *edge;
-	const struct snapshot_insn *insn;
 	struct snapshot_frame frame, last = { };
+	const struct snapshot_edge *edge;
+	bool found = false;
 	int err = 0;
 
 	snapshot_flow__for_each_edge(flow, edge) {
-		if (edge->kind != SNAPSHOT_EDGE_SWITCH)
+		if (err || edge->kind != SNAPSHOT_EDGE_SWITCH)
 			continue;
 
 		frame = snapshot_executable__frame(flow->exe, edge->insn.addr);
@@ -426,11 +461,8 @@ static int read_tables(struct snapshot_flow *flow)
 			continue;
 
 		last = frame;
-		for_each_operand(flow, insn) {
-			bool is_table = false;
-
-			err = err ?: read_table(flow, insn, &frame, &is_table);
-		}
+		err = find_table(flow, /*relative=*/true, &frame, &found) ?:
+		      find_table(flow, /*relative=*/false, &frame, &found);
 	}
 	return err;
 }

@@ -124,7 +124,8 @@ static void timed_sample(struct snapshot_hits *hits, union perf_event *event)
 static void forget_thread(struct snapshot_hits *hits, const struct perf_record_fork *task)
 {
 	for (unsigned int i = 0; i < hits->nr_timers; i++)
-		snapshot_timer__forget_thread(&hits->timers[i], task->pid, task->tid);
+		snapshot_timer__forget_thread(&hits->timers[i], task->pid, task->tid,
+					      task->header.type == PERF_RECORD_EXIT);
 }
 
 static void timed_record(void *arg, union perf_event *event, u64 time)

@@ -234,6 +234,9 @@ int snapshot_insn__decode(struct snapshot_insn *insn, const struct snapshot_exec
 	if (!insn_is_avx(&raw) && classify(&raw, &branch, insn))
 		return -EINVAL;
 
+	if (raw.sib.nbytes && X86_SIB_SCALE(raw.sib.bytes[0]) && opcode_of(&raw) != 0x8d)
+		insn->scale = 1 << X86_SIB_SCALE(raw.sib.bytes[0]);
+	insn->displaced = insn->scale && raw.displacement.nbytes == 4;
 	find_operand(&raw, insn, exe);
 	insn->can_probe = can_probe(&raw, insn, exe);
 	insn->can_skip = insn_is_avx(&raw) || insn->locked || insn->kind == SNAPSHOT_INSN_NOP;

@@ -37,6 +37,8 @@ struct snapshot_insn {
 	/* For telling the jump of a switch from a tail call: */
 	int reg;		/* that it jumps to, or sets; or SNAPSHOT_NO_REG */
 	bool adds;		/* the register is set to a sum */
+	unsigned int scale;	/* it reads an array whose elements are this large, or 0 */
+	bool displaced;		/* far from its base register, as from the GOT */
 	bool untracked;		/* the compiler vouches for the targets */
 	bool pops;		/* it takes part of a frame off the stack */
 

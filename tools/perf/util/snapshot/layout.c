@@ -391,7 +391,7 @@ int snapshot_layout__open(struct snapshot_layout *layout)
 	}
 	snapshot_attach__exit(&attach);
 	if (err == -ESRCH)
-		pr_err("The target exited before perf could attach to it; check what -p or -t names\n");
+		pr_err("The target exited before perf could attach to it, or each of its threads did; check what -p or -t names, or use -a or -G\n");
 	err = err ?: snapshot_anchors__open(layout->events);
 	if (err)
 		return err;

@@ -14,7 +14,7 @@ static void retire(struct snapshot_recorder *rec, const struct snapshot_trigger 
 	struct evsel *evsel;
 	int list;
 
-	pr_warning("--snapshot-on '%s': its file is being overwritten, so this trigger is off; start perf again to probe the new one\n",
+	pr_warning("--snapshot-on '%s': its file has been opened for writing, so this trigger is off; start perf again to probe the new one\n",
 		   trigger->text);
 	snapshot_watcher__retire(&rec->watcher, trigger);
 	snapshot_anchors__close(&rec->events, trigger);

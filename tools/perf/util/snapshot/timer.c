@@ -64,10 +64,10 @@ bool snapshot_timer__sample(struct snapshot_timer *timer, struct evsel *evsel,
 	return result != SNAPSHOT_SITE_TOO_MANY;
 }
 
-void snapshot_timer__forget_thread(struct snapshot_timer *timer, u32 pid, u32 tid)
+void snapshot_timer__forget_thread(struct snapshot_timer *timer, u32 pid, u32 tid, bool exited)
 {
 	snapshot_deadlines__forget(&timer->deadlines, tid);
-	snapshot_calls__forget_thread(&timer->calls, pid, tid);
+	snapshot_calls__forget_thread(&timer->calls, pid, tid, exited);
 }
 
 void snapshot_timer__forget_process(struct snapshot_timer *timer, u32 pid)

@@ -29,7 +29,7 @@ void snapshot_timer__clear(struct snapshot_timer *timer);
 
 bool snapshot_timer__sample(struct snapshot_timer *timer, struct evsel *evsel,
 			    union perf_event *event, const struct snapshot_timed_fields *fields);
-void snapshot_timer__forget_thread(struct snapshot_timer *timer, u32 pid, u32 tid);
+void snapshot_timer__forget_thread(struct snapshot_timer *timer, u32 pid, u32 tid, bool exited);
 void snapshot_timer__forget_process(struct snapshot_timer *timer, u32 pid);
 
 u64 snapshot_timer__next(const struct snapshot_timer *timer);

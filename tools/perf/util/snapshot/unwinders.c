@@ -21,9 +21,11 @@ static const struct unwinder {
 	const char *name;
 	unsigned int roles;
 } unwinders[] = {
-	/* libgcc's, for C++ and Rust */
+	/* libgcc's, for C++, Rust and pthread_exit() */
 	{ "_Unwind_RaiseException",			THROWS | LANDS },
+	{ "_Unwind_ForcedUnwind",			THROWS | LANDS },
 	{ "_Unwind_Resume",				LANDS },
+	{ "_Unwind_Resume_or_Rethrow",			LANDS },
 	/* LLVM's, whose library hides the name */
 	{ "__libunwind_Registers_x86_64_jumpto",	LANDS },
 	{ "__cxa_begin_catch",				CATCHES },

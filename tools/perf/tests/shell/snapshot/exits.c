@@ -108,6 +108,19 @@ static long __distinct call_tail_to_pointer(long us)
 	return tail_to_pointer(us, usleep) + 8;
 }
 
+/* Its jump looks like that of a switch. */
+int __distinct tail_to_sum(long us, const char *base, const int *offsets, int i)
+{
+	return ((int (*)(useconds_t))(base + offsets[i]))(us);
+}
+
+static long __distinct call_tail_to_sum(long us)
+{
+	static const int offsets[] = { 0, 16 };
+
+	return tail_to_sum(us, (char *)usleep - 16, offsets, 1) + 12;
+}
+
 static __thread sigjmp_buf way_out;
 
 void __distinct jumps_out(long us)
@@ -210,7 +223,7 @@ static struct shape {
 } shapes[] = {
 	{ plain }, { call_switches }, { call_recursive }, { call_tail_to_library },
 	{ tail_to_helper }, { call_tail_to_pointer }, { call_jumps_out }, { call_interrupted },
-	{ call_yields },
+	{ call_yields }, { call_tail_to_sum },
 #ifdef __x86_64__
 	{ cold_return }, { cold_case }, { call_tail_if }, { tail_unless }, { call_only_tail },
 	{ call_vector_entry }, { data_in_code }, { loop_at_entry },

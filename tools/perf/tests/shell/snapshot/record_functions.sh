@@ -11,8 +11,8 @@
 # Under emulation a probe is slow too.
 threshold=${SNAPSHOT_SLOW_MS:-300}
 
-in_c=(plain switches recursive tail_to_library tail_to_helper tail_to_pointer jumps_out
-      interrupted yields)
+in_c=(plain switches recursive tail_to_library tail_to_helper tail_to_pointer tail_to_sum
+      jumps_out interrupted yields)
 in_assembly=(cold_return cold_case tail_if tail_unless only_tail data_in_code loop_at_entry)
 ! grep -qw avx /proc/cpuinfo || in_assembly+=(vector_entry)
 
@@ -206,7 +206,7 @@ overwritten()
 	cp next program
 	./program 0 >recorded 2>/dev/null
 	diff alone recorded || fail "the new program computed something else"
-	is "$(grep -c 'is being overwritten' "$log")" = 2 "warnings"
+	is "$(grep -c 'opened for writing' "$log")" = 2 "warnings"
 
 	# The trigger that is left still sees a thread exit, and one that hangs.
 	spawn "$subject" fork { begin } nap=$((threshold / 2)) touch=tid begin pause

@@ -11,6 +11,7 @@
 #include <string>
 #include <thread>
 #include <vector>
+#include <pthread.h>
 
 static std::atomic<long> destroyed;
 
@@ -29,6 +30,9 @@ namespace service {
 
 [[gnu::noipa]] long handle(int request, int ms)
 {
+	if (request < 0)
+		pthread_exit(nullptr);
+
 	guard held;
 	std::vector<long> fields(request % 7 + 1);
 
@@ -57,6 +61,16 @@ int main(int argc, char **argv)
 	std::vector<std::future<long>> workers;
 	long sum = 0;
 
+	/* Its call is over well before the thread is. */
+	std::thread leaver([=] {
+		struct lingers {
+			int ms;
+			~lingers() { std::this_thread::sleep_for(std::chrono::milliseconds(ms)); }
+		} held{ ms };
+
+		service::handle(-1, 0);
+	});
+
 	/* The last request of each is one that throws. */
 	for (int last : { 49, 54, 65 }) {
 		workers.push_back(std::async(std::launch::async, [=] {
@@ -70,6 +84,7 @@ int main(int argc, char **argv)
 	}
 	for (auto &worker : workers)
 		sum += worker.get();
+	leaver.join();
 
 	std::cerr << "slow from here on" << std::endl;
 	sum += serve(1, ms);

@@ -75,6 +75,13 @@ func main() {
 	workers.Wait()
 
 	fmt.Fprintln(os.Stderr, "slow from here on")
-	fmt.Println(sum + int64(serve(1, slow)))
+	// Threads exit meanwhile, among them the one that the slow call begins in.
+	result := make(chan int)
+	go func() { result <- serve(1, slow) }()
+	for i := 0; i < 20; i++ {
+		time.Sleep(time.Millisecond)
+		go runtime.LockOSThread()
+	}
+	fmt.Println(sum + int64(<-result))
 	os.Exit(3)
 }
