@@ -329,7 +329,11 @@ static int indirect_jump(struct snapshot_flow *flow, const struct snapshot_insn 
 		is_switch |= flow->exe->ehdr.e_machine == EM_386 && line->via_got;
 		err = find_table(flow, /*relative=*/true, &frame, &is_switch);
 	} else if ((line->elements & reg) || insn->scale) {
-		err = find_table(flow, /*relative=*/false, &frame, &is_switch);
+		bool found = false;
+
+		err = find_table(flow, /*relative=*/false, &frame, &found);
+		flow->has_labels |= found && !is_switch;
+		is_switch |= found;
 	}
 
 	flow->hidden_entries |= is_switch;
@@ -496,6 +500,11 @@ static int check_operands(struct snapshot_flow *flow)
 	return 0;
 }
 
+static int fail_doubtful(struct snapshot_flow *flow)
+{
+	return fail_at(flow, "the jump at %#llx may or may not leave it", flow->doubtful);
+}
+
 static int follow_unreached(struct snapshot_flow *flow)
 {
 	unsigned int nr_parts;
@@ -503,7 +512,7 @@ static int follow_unreached(struct snapshot_flow *flow)
 	u64 addr;
 
 	if (!flow->hidden_entries && flow->doubtful && next_unreached(flow))
-		return fail_at(flow, "the jump at %#llx may or may not leave it", flow->doubtful);
+		return fail_doubtful(flow);
 	if (!flow->hidden_entries)
 		return 0;
 
@@ -514,6 +523,9 @@ static int follow_unreached(struct snapshot_flow *flow)
 		nr_parts = flow->nr_parts;
 		err = err ?: read_tables(flow);
 	} while (!err && nr_parts != flow->nr_parts);
+
+	if (!err && flow->has_labels && flow->doubtful)
+		return fail_doubtful(flow);
 	return err ?: check_operands(flow);
 }
 

@@ -39,6 +39,7 @@ struct snapshot_flow {
 	struct strbuf todo, operands;
 	bool hidden_entries;	/* some code is reached by no direct branch */
 	bool sweeping;		/* which is what is being decoded */
+	bool has_labels;	/* a table of addresses in it, so any register may hold one */
 	u64 doubtful;		/* an indirect jump that was taken for a tail call, or 0 */
 
 	char why[160];		/* the walk failed */
