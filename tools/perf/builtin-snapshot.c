@@ -6,7 +6,7 @@
 #include <subcmd/parse-options.h>
 
 #include "builtin.h"
-#include "snapshot/commands.h"
+#include "snapshot/cmd/commands.h"
 #include "util/debug.h"
 
 static const struct {

@@ -4,7 +4,7 @@
 #include <linux/kernel.h>
 
 #include "util/debug.h"
-#include "util/snapshot/calls.h"
+#include "snapshot/trigger/calls.h"
 #include "snapshot-random.h"
 #include "tests.h"
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The pairing of BEGINs and ENDs, against a stack of open calls for each thread. */
 #include "util/debug.h"
-#include "util/snapshot/deadline.h"
+#include "snapshot/trigger/deadline.h"
 #include "snapshot-random.h"
 #include "tests.h"
 

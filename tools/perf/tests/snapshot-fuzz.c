@@ -9,12 +9,12 @@
 #include <linux/time64.h>
 
 #include "util/strbuf.h"
-#include "util/snapshot/cast.h"
-#include "util/snapshot/history.h"
-#include "util/snapshot/info.h"
-#include "util/snapshot/quantity.h"
-#include "util/snapshot/server.h"
-#include "util/snapshot/trigger.h"
+#include "snapshot/base/units.h"
+#include "snapshot/events/sampled-tasks.h"
+#include "snapshot/file/info.h"
+#include "snapshot/control/server.h"
+#include "snapshot/history/history.h"
+#include "snapshot/trigger/trigger.h"
 #include "snapshot-fuzz.h"
 
 #define MUST(rule)	must(rule, #rule, __LINE__)

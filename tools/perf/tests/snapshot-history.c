@@ -12,10 +12,10 @@
 #include <linux/kernel.h>
 
 #include "util/debug.h"
-#include "util/snapshot/cast.h"
-#include "util/snapshot/history.h"
-#include "util/snapshot/modules.h"
-#include "util/snapshot/space.h"
+#include "snapshot/events/sampled-tasks.h"
+#include "snapshot/history/history.h"
+#include "snapshot/history/kernel-modules.h"
+#include "snapshot/history/mappings.h"
 #include "snapshot-random.h"
 #include "tests.h"
 

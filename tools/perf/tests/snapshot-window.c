@@ -4,9 +4,9 @@
 #include <linux/kernel.h>
 
 #include "util/debug.h"
-#include "util/snapshot/backend.h"
-#include "util/snapshot/drain.h"
-#include "util/snapshot/pack.h"
+#include "snapshot/ring/compress.h"
+#include "snapshot/ring/forward-reader.h"
+#include "snapshot/capture/copy.h"
 #include "snapshot-random.h"
 #include "tests.h"
 

@@ -1,0 +1,196 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Opening a file to read, and saying what is wrong with one that cannot be. */
+#include <byteswap.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <time.h>
+#include <sys/stat.h>
+#include <linux/bitmap.h>
+#include <linux/err.h>
+#include <linux/time64.h>
+
+#include "util/debug.h"
+#include "util/event.h"
+#include "util/evlist.h"
+#include "util/header.h"
+#include "util/memswap.h"
+#include "util/session.h"
+#include "util/symbol.h"
+#include "snapshot/analyze/input.h"
+
+struct snapshot_date snapshot_utc_text(u64 wall_time)
+{
+	time_t seconds = wall_time / NSEC_PER_SEC;
+	struct snapshot_date date;
+	struct tm tm;
+	size_t len = strftime(date.s, sizeof(date.s), "%FT%T", gmtime_r(&seconds, &tm));
+
+	scnprintf(date.s + len, sizeof(date.s) - len, ".%06uZ",
+		  (unsigned int)(wall_time % NSEC_PER_SEC / NSEC_PER_USEC));
+	return date;
+}
+
+/* As --time takes it. */
+struct snapshot_date snapshot_stamp_text(u64 time)
+{
+	struct snapshot_date date;
+
+	scnprintf(date.s, sizeof(date.s), "%llu.%09u", (unsigned long long)(time / NSEC_PER_SEC),
+		  (unsigned int)(time % NSEC_PER_SEC));
+	return date;
+}
+
+static bool within(const struct perf_file_section *section, u64 size)
+{
+	return section->offset <= size && section->size <= size - section->offset;
+}
+
+/* A session takes a file that is cut short for one that lacks some features. */
+static const char *find_fault(int fd, u64 size)
+{
+	static const char cut[] = "is truncated or damaged. If it is a copy, copy it again";
+	struct perf_file_section section;
+	struct perf_file_header header;
+	struct perf_header parsed = { };
+	u64 start[2] = { };
+	unsigned int nr;
+
+	if (pread(fd, start, sizeof(start), 0) < (ssize_t)sizeof(*start) ||
+	    !is_perf_magic(start[0]))
+		return size ? "is not a perf.data file" : "is empty";
+	if (start[1] == sizeof(struct perf_pipe_file_header) ||
+	    bswap_64(start[1]) == sizeof(struct perf_pipe_file_header))
+		return NULL;
+
+	if (size < sizeof(header) || perf_file_header__read(&header, &parsed, fd) < 0 ||
+	    !within(&header.attrs, size) || !within(&header.data, size) ||
+	    !header.attr_size || header.attrs.size < header.attr_size)
+		return cut;
+	if (!header.data.size)
+		return "is unfinished: its 'perf record' is still running, or was killed";
+
+	nr = bitmap_weight(parsed.adds_features, HEADER_FEAT_BITS);
+	for (unsigned int i = 0; i < nr; i++) {
+		if (pread(fd, &section, sizeof(section),
+			  parsed.feat_offset + i * sizeof(section)) != sizeof(section))
+			return cut;
+		if (parsed.needs_swap)
+			mem_bswap_64(&section, sizeof(section));
+		if (!within(&section, size))
+			return cut;
+	}
+	if (!snapshot_info__locate(&parsed, fd, &section.offset, &section.size) &&
+	    !within(&section, size))
+		return cut;
+	return NULL;
+}
+
+static int check_file(const char *path)
+{
+	int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	const char *fault = NULL;
+	struct stat st;
+
+	if (fd < 0 || fstat(fd, &st)) {
+		pr_err("Cannot open %s: %s.%s\n", path, strerror(errno),
+		       errno == ENOENT ? " Name a file, or run 'perf snapshot dump'." : "");
+		if (fd >= 0)
+			close(fd);
+		return -ENOENT;
+	}
+
+	/* "perf record --threads" makes a directory, with the header in "data". */
+	if (S_ISREG(st.st_mode))
+		fault = find_fault(fd, st.st_size);
+	else if (!S_ISDIR(st.st_mode))
+		fault = "is not a regular file. To read a pipe, name '-' and redirect it";
+	else if (faccessat(fd, "data", F_OK, 0))
+		fault = "is a directory. Name a file in it";
+	close(fd);
+
+	if (fault)
+		pr_err("%s %s.\n", path, fault);
+	return fault ? -EINVAL : 0;
+}
+
+/* A pipe's features end with one that is only a marker, and a newer perf's may be unknown. */
+static int on_feature(struct perf_session *session, union perf_event *event)
+{
+	if (event->feat.feat_id >= HEADER_LAST_FEATURE)
+		return 0;
+	return perf_event__process_feature(session, event);
+}
+
+/* The tool then follows tasks and mappings, in time order, in a file or a pipe. */
+void snapshot_input__init(struct snapshot_input *input)
+{
+	struct perf_tool *tool = &input->tool;
+
+	*input = (struct snapshot_input){ .data.mode = PERF_DATA_MODE_READ };
+	perf_tool__init(tool, /*ordered_events=*/true);
+	tool->ordering_requires_timestamps = true;
+	tool->no_warn = true;
+	tool->mmap = perf_event__process_mmap;
+	tool->mmap2 = perf_event__process_mmap2;
+	tool->comm = perf_event__process_comm;
+	tool->namespaces = perf_event__process_namespaces;
+	tool->fork = perf_event__process_fork;
+	tool->exit = perf_event__process_exit;
+	tool->attr = perf_event__process_attr;
+	tool->event_update = perf_event__process_event_update;
+	tool->feature = on_feature;
+	tool->build_id = perf_event__process_build_id;
+	tool->id_index = perf_event__process_id_index;
+#ifdef HAVE_LIBTRACEEVENT
+	tool->tracing_data = perf_event__process_tracing_data;
+#endif
+}
+
+/* @path may be NULL, for the usual file. */
+int snapshot_input__open(struct snapshot_input *input, const char *path)
+{
+	struct perf_session *session;
+	int err;
+
+	path = path ?: "perf.data";
+	err = strcmp(path, "-") ? check_file(path) : 0;
+	if (err)
+		return err;
+
+	input->data.path = path;
+	session = perf_session__new(&input->data, &input->tool);
+	if (IS_ERR(session)) {
+		pr_err("Cannot read %s.\n", path);
+		return PTR_ERR(session);
+	}
+	input->session = session;
+
+	err = snapshot_info__read(&input->info, session);
+	if (err && err != -ENOENT) {
+		pr_err("%s: its description %s. 'perf report' may still read the samples.\n", path,
+		       err == -EPROTO ? "needs a newer perf" :
+		       err == -EINVAL ? "is damaged" : "does not fit in memory");
+		return err;
+	}
+	if (zstd_init(&session->zstd_data, 0) < 0)
+		return -ENOMEM;
+	return symbol__init(&session->header.env);
+}
+
+int snapshot_input__process(struct snapshot_input *input)
+{
+	int err = perf_session__process_events(input->session);
+
+	if (err && !session_done())
+		pr_err("Cannot read all of %s: it is truncated or damaged.\n", input->data.path);
+	return err;
+}
+
+void snapshot_input__exit(struct snapshot_input *input)
+{
+	snapshot_info__exit(&input->info);
+	if (input->session)
+		zstd_fini(&input->session->zstd_data);
+	perf_session__delete(input->session);
+}

@@ -1,0 +1,274 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Counting what a file holds. No symbols are loaded. A file that is not a
+ * snapshot has no account of itself, so its spans and losses are made up here,
+ * from its records.
+ */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <linux/zalloc.h>
+
+#include "util/dso.h"
+#include "util/event.h"
+#include "util/evlist.h"
+#include "util/evsel.h"
+#include "util/map.h"
+#include "util/maps.h"
+#include "util/session.h"
+#include "util/thread.h"
+#include "snapshot/base/id-map.h"
+#include "snapshot/analyze/summary.h"
+
+static struct snapshot_tally *tally_of(const struct perf_tool *tool)
+{
+	return container_of(tool, struct snapshot_tally, input.tool);
+}
+
+static u64 time_of(const struct perf_sample *sample)
+{
+	return sample->time == (u64)-1 ? 0 : sample->time;
+}
+
+static int note_dso(struct snapshot_tally *tally, struct dso *dso)
+{
+	struct snapshot_unsaved *hit;
+
+	if (!hashmap__find(&tally->hits, RC_CHK_ACCESS(dso), &hit)) {
+		hit = zalloc(sizeof(*hit));
+		if (!hit || hashmap__add(&tally->hits, RC_CHK_ACCESS(dso), hit)) {
+			free(hit);
+			return -ENOMEM;
+		}
+		hit->dso = dso__get(dso);
+	}
+	hit->samples += hit->last_sample != tally->samples;
+	hit->last_sample = tally->samples;
+	return 0;
+}
+
+static int note_stack(struct snapshot_tally *tally, const struct perf_sample *sample,
+		      struct machine *machine)
+{
+	struct thread *thread = machine__findnew_thread(machine, sample->pid, sample->tid);
+	u64 nr = sample->callchain ? sample->callchain->nr : 0;
+	bool user = sample->cpumode == PERF_RECORD_MISC_USER;
+	struct map *map = NULL;
+	int err = thread ? 0 : -ENOMEM;
+
+	for (u64 i = 0; !err && i <= nr; i++) {
+		u64 ip = i ? sample->callchain->ips[i - 1] : sample->ip;
+
+		if (ip >= PERF_CONTEXT_MAX) {
+			user = ip == PERF_CONTEXT_USER;
+		} else if (!map || ip < map__start(map) || ip >= map__end(map)) {
+			struct maps *maps = user ? thread__maps(thread) :
+						   machine__kernel_maps(machine);
+
+			map__put(map);
+			map = maps ? maps__find(maps, ip) : NULL;
+			err = map ? note_dso(tally, map__dso(map)) : 0;
+		}
+	}
+	map__put(map);
+	thread__put(thread);
+	return err;
+}
+
+static int note_span(struct snapshot_info *info, const union perf_event *event,
+		     const struct perf_sample *sample)
+{
+	const struct snapshot_place place = { .cpu = sample->cpu, .tid = -1 };
+	struct snapshot_span *span = snapshot_info__findnew_span(info, &place);
+
+	if (!span)
+		return -ENOMEM;
+
+	if (!span->records++) {
+		span->first = time_of(sample);
+		span->since = span->first;
+	}
+	span->last = max(span->last, time_of(sample));
+	span->bytes += event->header.size;
+	info->head.end = max(info->head.end, span->last);
+	return 0;
+}
+
+/* In a pipe, events are announced as it goes. */
+static int cover_events(struct snapshot_tally *tally)
+{
+	unsigned int nr = tally->input.session->evlist->core.nr_entries;
+	struct snapshot_share *events;
+
+	if (nr <= tally->nr_events)
+		return 0;
+
+	events = reallocarray(tally->events, nr, sizeof(*events));
+	if (!events)
+		return -ENOMEM;
+
+	memset(events + tally->nr_events, 0, (nr - tally->nr_events) * sizeof(*events));
+	tally->events = events;
+	tally->nr_events = nr;
+	return 0;
+}
+
+static int on_sample(const struct perf_tool *tool, union perf_event *event,
+		     struct perf_sample *sample, struct evsel *evsel, struct machine *machine)
+{
+	struct snapshot_tally *tally = tally_of(tool);
+	struct snapshot_info *info = &tally->input.info;
+	int err = cover_events(tally);
+
+	if (err)
+		return err;
+
+	tally->events[evsel->core.idx].samples++;
+	tally->events[evsel->core.idx].bytes += event->header.size;
+	tally->samples++;
+	tally->first = min(tally->first ?: UINT64_MAX, time_of(sample));
+	tally->last = max(tally->last, time_of(sample));
+
+	err = info->head.cause ? 0 : note_span(info, event, sample);
+	return err ?: note_stack(tally, sample, machine);
+}
+
+static int on_loss(const struct perf_tool *tool, union perf_event *event,
+		   struct perf_sample *sample, struct machine *machine __maybe_unused)
+{
+	struct snapshot_tally *tally = tally_of(tool);
+	struct snapshot_loss loss = {
+		SNAPSHOT_LOSS_KERNEL, (s32)sample->cpu, time_of(sample), time_of(sample), 0
+	};
+
+	if (tally->input.info.head.cause)
+		return 0;
+
+	if (event->header.type == PERF_RECORD_THROTTLE) {
+		loss.kind = SNAPSHOT_LOSS_THROTTLE;
+		loss.amount = 1;
+	} else if (event->header.type == PERF_RECORD_LOST) {
+		loss.amount = event->lost.lost;
+		tally->lost += loss.amount;
+	} else if (loss.from) {
+		loss.amount = event->lost_samples.lost;
+	} else if (!(event->header.misc & PERF_RECORD_MISC_LOST_SAMPLES_BPF)) {
+		/* The totals that "perf record" adds as it ends repeat the LOST records. */
+		tally->lost_at_exit += event->lost_samples.lost;
+	}
+	return snapshot_info__add_loss(&tally->input.info, &loss);
+}
+
+static s64 on_aux(struct perf_session *session, union perf_event *event)
+{
+	struct snapshot_tally *tally = tally_of(session->tool);
+
+	tally->aux_bytes += event->auxtrace.size;
+	return tally->skip_aux(session, event);
+}
+
+static int by_bytes(const void *a, const void *b)
+{
+	const struct snapshot_share *x = a, *y = b;
+
+	return x->bytes != y->bytes ? (x->bytes < y->bytes ? 1 : -1) : strcmp(x->name, y->name);
+}
+
+static void sort_events(struct snapshot_tally *tally)
+{
+	struct evsel *evsel;
+	unsigned int nr = 0;
+
+	evlist__for_each_entry(tally->input.session->evlist, evsel) {
+		struct snapshot_share share = tally->events[evsel->core.idx];
+
+		share.name = evsel__name(evsel);
+		if (share.samples || !evsel__is_dummy_event(evsel))
+			tally->events[nr++] = share;
+	}
+	tally->nr_events = nr;
+	if (nr)
+		qsort(tally->events, nr, sizeof(*tally->events), by_bytes);
+}
+
+static int by_samples(const void *a, const void *b)
+{
+	const struct snapshot_unsaved *x = a, *y = b;
+
+	if (x->samples != y->samples)
+		return x->samples < y->samples ? 1 : -1;
+	return strcmp(x->name, y->name);
+}
+
+static int find_unsaved(struct snapshot_tally *tally)
+{
+	struct hashmap_entry *entry;
+	size_t bucket;
+
+	tally->unsaved = calloc(hashmap__size(&tally->hits) + 1, sizeof(*tally->unsaved));
+	if (!tally->unsaved)
+		return -ENOMEM;
+
+	hashmap__for_each_entry((&tally->hits), entry, bucket) {
+		struct snapshot_unsaved *hit = entry->pvalue;
+		const struct dso *dso = hit->dso;
+
+		/* The file's own records name these. */
+		if (dso__binary_type(dso) == DSO_BINARY_TYPE__BPF_PROG_INFO ||
+		    dso__binary_type(dso) == DSO_BINARY_TYPE__BPF_IMAGE ||
+		    dso__binary_type(dso) == DSO_BINARY_TYPE__OOL)
+			continue;
+
+		hit->name = dso__long_name(dso);
+		if (dso__has_build_id(dso))
+			build_id__sprintf(dso__bid_const(dso), hit->build_id);
+		if (!*hit->build_id || !build_id_cache__cached(hit->build_id))
+			tally->unsaved[tally->nr_unsaved++] = *hit;
+	}
+	qsort(tally->unsaved, tally->nr_unsaved, sizeof(*tally->unsaved), by_samples);
+	return 0;
+}
+
+void snapshot_tally__init(struct snapshot_tally *tally)
+{
+	struct perf_tool *tool = &tally->input.tool;
+
+	memset(tally, 0, sizeof(*tally));
+	snapshot_table__init(&tally->hits);
+	snapshot_input__init(&tally->input);
+	tally->skip_aux = tool->auxtrace;
+	tool->auxtrace = on_aux;
+	tool->sample = on_sample;
+	tool->lost = on_loss;
+	tool->lost_samples = on_loss;
+	tool->throttle = on_loss;
+	/* A record that carries a group's counts is its leader's, and counts once. */
+	tool->dont_split_sample_group = true;
+}
+
+int snapshot_tally__read(struct snapshot_tally *tally, const char *path)
+{
+	struct snapshot_loss rest = { .kind = SNAPSHOT_LOSS_KERNEL, .cpu = -1 };
+	int err = snapshot_input__open(&tally->input, path) ?:
+		  snapshot_input__process(&tally->input) ?: cover_events(tally);
+
+	if (err)
+		return err;
+
+	sort_events(tally);
+	rest.amount = tally->lost_at_exit - min(tally->lost_at_exit, tally->lost);
+	return snapshot_info__add_loss(&tally->input.info, &rest) ?: find_unsaved(tally);
+}
+
+void snapshot_tally__exit(struct snapshot_tally *tally)
+{
+	struct hashmap_entry *entry;
+	size_t bucket;
+
+	hashmap__for_each_entry((&tally->hits), entry, bucket)
+		dso__put(((struct snapshot_unsaved *)entry->pvalue)->dso);
+	snapshot_table__clear(&tally->hits);
+	free(tally->events);
+	free(tally->unsaved);
+	snapshot_input__exit(&tally->input);
+}

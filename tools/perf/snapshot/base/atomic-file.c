@@ -1,0 +1,170 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Making files appear whole or not at all. Functions return 0 or a negative errno. */
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+#include <sys/sendfile.h>
+#include <sys/stat.h>
+#include <linux/kernel.h>
+#include <linux/zalloc.h>
+
+#include "snapshot/base/atomic-file.h"
+
+#define TEMP_PREFIX	".perf-snapshot-draft."
+
+static int dir_length(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	return slash ? slash + 1 - path : 0;
+}
+
+static char *beside(const char *path, const char *name)
+{
+	char *result;
+
+	return asprintf(&result, "%.*s%s", dir_length(path), path, name) < 0 ? NULL : result;
+}
+
+/* @path need not exist. It stays relative if the current directory has no name. */
+void snapshot_path__absolute(char *buf, size_t size, const char *path)
+{
+	char cwd[PATH_MAX] = "";
+
+	if (*path != '/' && !getcwd(cwd, sizeof(cwd)))
+		*cwd = '\0';
+	scnprintf(buf, size, "%s%s%s", cwd, *cwd && cwd[1] ? "/" : "", path);
+}
+
+/* A free name beside @path. It holds our pid, for snapshot_path__sweep(). */
+static char *temp_name(const char *path)
+{
+	static unsigned int serial;
+	char name[64];
+
+	scnprintf(name, sizeof(name), TEMP_PREFIX "%d.%u", getpid(),
+		  __atomic_fetch_add(&serial, 1, __ATOMIC_RELAXED));
+	return beside(path, name);
+}
+
+/* Remove what recorders that were killed have left beside @path. */
+void snapshot_path__sweep(const char *path)
+{
+	char *name = beside(path, ".");
+	DIR *dir = name ? opendir(name) : NULL;
+	struct dirent *entry;
+
+	while (dir && (entry = readdir(dir))) {
+		pid_t pid;
+
+		if (strncmp(entry->d_name, TEMP_PREFIX, strlen(TEMP_PREFIX)))
+			continue;
+
+		pid = atoi(entry->d_name + strlen(TEMP_PREFIX));
+		if (pid == getpid() || (pid > 0 && kill(pid, 0) && errno == ESRCH))
+			unlinkat(dirfd(dir), entry->d_name, 0);
+	}
+	if (dir)
+		closedir(dir);
+	free(name);
+}
+
+/* Start a file in the directory that @path is in. */
+int snapshot_draft__open(struct snapshot_draft *draft, const char *path)
+{
+	char *dir = beside(path, ".");
+	int err;
+
+	*draft = (struct snapshot_draft){ .fd = -1 };
+	if (!dir)
+		return -ENOMEM;
+
+	draft->fd = open(dir, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+	if (draft->fd < 0 && (errno == EOPNOTSUPP || errno == EISDIR)) {
+		draft->temp = temp_name(path);
+		if (draft->temp)
+			draft->fd = open(draft->temp, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, 0600);
+	}
+	err = draft->fd < 0 ? -errno : 0;
+	if (err)
+		zfree(&draft->temp);
+	free(dir);
+	return err;
+}
+
+/* Make @path, in one step, another name of @existing. */
+int snapshot_path__link(const char *existing, const char *path)
+{
+	char *temp = temp_name(path);
+	int err = 0;
+
+	if (!temp || linkat(AT_FDCWD, existing, AT_FDCWD, temp, AT_SYMLINK_FOLLOW)) {
+		err = -errno;
+	} else if (rename(temp, path)) {
+		err = -errno;
+		unlink(temp);
+	}
+	free(temp);
+	return err;
+}
+
+/* Unless @replace, -EEXIST if @path is taken; the draft can then be named again. */
+int snapshot_draft__name(struct snapshot_draft *draft, const char *path, bool replace)
+{
+	char self[32];
+	struct stat st;
+
+	if (!draft->temp) {
+		scnprintf(self, sizeof(self), "/proc/self/fd/%d", draft->fd);
+		if (replace)
+			return snapshot_path__link(self, path);
+		return linkat(AT_FDCWD, self, AT_FDCWD, path, AT_SYMLINK_FOLLOW) ? -errno : 0;
+	}
+
+	/* A network file system reports a failed write when a descriptor is closed. */
+	if (close(dup(draft->fd)))
+		return -errno;
+	if (!replace && !lstat(path, &st))
+		return -EEXIST;
+	if (rename(draft->temp, path))
+		return -errno;
+
+	zfree(&draft->temp);
+	return 0;
+}
+
+void snapshot_draft__close(struct snapshot_draft *draft)
+{
+	if (draft->fd >= 0)
+		close(draft->fd);
+	if (draft->temp)
+		unlink(draft->temp);
+	zfree(&draft->temp);
+	draft->fd = -1;
+}
+
+/* Make @path, in one step, a copy of the first @size bytes of the open file @from. */
+int snapshot_path__copy_start(int from, u64 size, const char *path)
+{
+	struct snapshot_draft draft;
+	int err = snapshot_draft__open(&draft, path);
+	off_t offset = 0;
+
+	while (!err && (u64)offset < size) {
+		ssize_t len = sendfile(draft.fd, from, &offset, min_t(u64, size - offset, INT_MAX));
+
+		if (!len)
+			break;
+		if (len < 0)
+			err = -errno;
+	}
+	err = err ?: snapshot_draft__name(&draft, path, true);
+	snapshot_draft__close(&draft);
+	return err;
+}

@@ -1,0 +1,52 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Keeping other people's bytes from being taken for terminal commands. */
+#include <string.h>
+#include <unistd.h>
+
+#include "snapshot/base/escape.h"
+
+/* The length of the printable UTF-8 character that @s starts with, or 0. */
+size_t snapshot_text__printable(const u8 *s, size_t left)
+{
+	static const u32 least[] = { [2] = 0xa0, [3] = 0x800, [4] = 0x10000 };
+	size_t len = *s >= 0xf0 ? 4 : *s >= 0xe0 ? 3 : 2;
+	u32 code = *s & (0x7f >> len);
+
+	if (*s < 0x80)
+		return *s >= ' ' && *s != 0x7f;
+	if (*s < 0xc0 || *s >= 0xf8 || len > left)
+		return 0;
+
+	for (size_t i = 1; i < len; i++) {
+		if ((s[i] & 0xc0) != 0x80)
+			return 0;
+		code = code << 6 | (s[i] & 0x3f);
+	}
+	return code < least[len] || code > 0x10ffff || (code >= 0xd800 && code < 0xe000) ? 0 : len;
+}
+
+/* For a person to read. */
+void snapshot_text__show(FILE *fp, const char *text)
+{
+	const u8 *s = (const u8 *)text, *end = s + strlen(text);
+
+	while (s < end) {
+		size_t step = snapshot_text__printable(s, end - s);
+
+		if (step)
+			fwrite(s, 1, step, fp);
+		else
+			fprintf(fp, "\\x%02x", *s);
+		s += step ?: 1;
+	}
+}
+
+/* The path that a command has made: exactly, unless it is for a terminal. */
+void snapshot_text__result(const char *path)
+{
+	if (isatty(STDOUT_FILENO))
+		snapshot_text__show(stdout, path);
+	else
+		fputs(path, stdout);
+	putchar('\n');
+}

@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef __PERF_SNAPSHOT_BASE_ESCAPE_H
+#define __PERF_SNAPSHOT_BASE_ESCAPE_H
+
+#include <stdio.h>
+#include <linux/types.h>
+
+/* For names and paths, which can hold any bytes. */
+size_t snapshot_text__printable(const u8 *s, size_t left);
+void snapshot_text__show(FILE *fp, const char *text);
+void snapshot_text__result(const char *path);
+
+#endif /* __PERF_SNAPSHOT_BASE_ESCAPE_H */

@@ -1,0 +1,61 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef __PERF_SNAPSHOT_BASE_ID_MAP_H
+#define __PERF_SNAPSHOT_BASE_ID_MAP_H
+
+#include <stdlib.h>
+#include <linux/kernel.h>
+
+#include "util/hashmap.h"
+
+/* A hashmap from a pid, or another small number, to a pointer. */
+
+static inline size_t snapshot_table__hash(long key, void *ctx __maybe_unused)
+{
+	return key;
+}
+
+static inline bool snapshot_table__equal(long a, long b, void *ctx __maybe_unused)
+{
+	return a == b;
+}
+
+static inline void snapshot_table__init(struct hashmap *table)
+{
+	hashmap__init(table, snapshot_table__hash, snapshot_table__equal, NULL);
+}
+
+static inline void *snapshot_table__find(const struct hashmap *table, long key)
+{
+	void *value;
+
+	return hashmap__find(table, key, &value) ? value : NULL;
+}
+
+/* The value of @key; a new one is @size zeroed bytes. */
+static inline void *snapshot_table__findnew(struct hashmap *table, long key, size_t size)
+{
+	void *value = snapshot_table__find(table, key);
+
+	if (value)
+		return value;
+
+	value = calloc(1, size);
+	if (value && hashmap__add(table, key, value)) {
+		free(value);
+		return NULL;
+	}
+	return value;
+}
+
+/* Empty the table and free() its values. It can be used again. */
+static inline void snapshot_table__clear(struct hashmap *table)
+{
+	struct hashmap_entry *entry;
+	size_t bucket;
+
+	hashmap__for_each_entry(table, entry, bucket)
+		free(entry->pvalue);
+	hashmap__clear(table);
+}
+
+#endif /* __PERF_SNAPSHOT_BASE_ID_MAP_H */

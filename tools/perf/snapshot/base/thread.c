@@ -1,0 +1,86 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The recorder's helper threads, and how they wait for each other. */
+#include <errno.h>
+#include <poll.h>
+#include <sched.h>
+#include <unistd.h>
+#include <sys/eventfd.h>
+#include <linux/time64.h>
+
+#include "snapshot/base/thread.h"
+
+/* They need little, and there may be a limit on address space. */
+#define STACK_SIZE	(1024 * 1024)
+
+int snapshot_thread__start(struct snapshot_thread *thread, const char *name, bool urgent,
+			   void *(*fn)(void *), void *arg)
+{
+	const struct sched_param param = { .sched_priority = 1 };
+	pthread_attr_t attr;
+	int err;
+
+	thread->stopping = false;
+	thread->wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	if (thread->wake_fd < 0)
+		return -errno;
+
+	pthread_attr_init(&attr);
+	pthread_attr_setstacksize(&attr, STACK_SIZE);
+	err = pthread_create(&thread->handle, &attr, fn, arg);
+	pthread_attr_destroy(&attr);
+	if (err) {
+		close(thread->wake_fd);
+		return -err;
+	}
+
+	thread->running = true;
+	pthread_setname_np(thread->handle, name);
+	if (urgent && sched_getscheduler(0) != SCHED_FIFO)
+		pthread_setschedparam(thread->handle, SCHED_FIFO, &param);
+	return 0;
+}
+
+void snapshot_thread__stop(struct snapshot_thread *thread)
+{
+	if (!thread->running)
+		return;
+
+	__atomic_store_n(&thread->stopping, true, __ATOMIC_RELEASE);
+	snapshot_wake(thread->wake_fd);
+	pthread_join(thread->handle, NULL);
+	close(thread->wake_fd);
+	thread->running = false;
+}
+
+bool snapshot_thread__stopping(const struct snapshot_thread *thread)
+{
+	return __atomic_load_n(&thread->stopping, __ATOMIC_ACQUIRE);
+}
+
+int snapshot_poll(struct pollfd *fds, unsigned int nr, u64 timeout_ns)
+{
+	const struct timespec timeout = {
+		.tv_sec = timeout_ns / NSEC_PER_SEC,
+		.tv_nsec = timeout_ns % NSEC_PER_SEC,
+	};
+
+	for (unsigned int i = 0; i < nr; i++)
+		fds[i].revents = 0;
+	return ppoll(fds, nr, timeout_ns == SNAPSHOT_FOREVER ? NULL : &timeout, NULL);
+}
+
+void snapshot_wake(int event_fd)
+{
+	eventfd_write(event_fd, 1);
+}
+
+/* Returns whether it was woken. */
+bool snapshot_sleep(int event_fd, u64 timeout_ns)
+{
+	struct pollfd pollfd = { .fd = event_fd, .events = POLLIN };
+	eventfd_t count;
+
+	if (timeout_ns)
+		snapshot_poll(&pollfd, 1, timeout_ns);
+	return !eventfd_read(event_fd, &count);
+}

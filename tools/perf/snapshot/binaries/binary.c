@@ -1,0 +1,159 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Getting hold of what resolves a mapping, while it can still be reached. */
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <string.h>
+#include <unistd.h>
+#include <sys/mman.h>
+#include <internal/lib.h>
+#include <linux/kernel.h>
+
+#include "util/namespaces.h"
+#include "util/symbol.h"
+#include "util/find-map.c"
+#include "snapshot/binaries/binary.h"
+#include "snapshot/binaries/task-root.h"
+
+#define DELETED		" (deleted)"
+
+/* Without what the kernel adds to the name of a file that has been unlinked. */
+size_t snapshot_path_length(const char *filename)
+{
+	size_t len = strlen(filename), suffix = strlen(DELETED);
+
+	return len > suffix && !strcmp(filename + len - suffix, DELETED) ? len - suffix : len;
+}
+
+static void identify(struct snapshot_held *held, int fd)
+{
+	char path[32];
+
+	held->fd = fd;
+	fstat(fd, &held->st);
+	scnprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
+	if (filename__read_build_id(path, &held->id) <= 0)
+		held->id.size = 0;
+}
+
+/* Take @path_fd if it is the file that was mapped, and not one that has its name by now. */
+static bool take(struct snapshot_held *held, const struct perf_record_mmap2 *mmap2, int path_fd)
+{
+	int fd = snapshot_reach__read(path_fd);
+
+	if (fd < 0)
+		return false;
+
+	identify(held, fd);
+	if (mmap2->header.misc & PERF_RECORD_MISC_MMAP_BUILD_ID ?
+	    held->id.size == mmap2->build_id_size &&
+	    !memcmp(held->id.data, mmap2->build_id, held->id.size) :
+	    held->st.st_ino == mmap2->ino)
+		return true;
+
+	close(fd);
+	held->fd = -1;
+	return false;
+}
+
+static bool take_from_root(struct snapshot_held *held, const struct perf_record_mmap2 *mmap2,
+			   pid_t pid)
+{
+	int root = snapshot_reach__root(pid);
+	bool found = take(held, mmap2, snapshot_reach__below(root, mmap2->filename));
+
+	if (root >= 0)
+		close(root);
+	return found;
+}
+
+/* Root can open a mapping itself, and anyone the executable, even once they are unlinked. */
+static bool take_through(struct snapshot_held *held, const struct perf_record_mmap2 *mmap2,
+			 u32 task)
+{
+	char mapping[80], exe[32];
+
+	scnprintf(mapping, sizeof(mapping), "/proc/%u/map_files/%llx-%llx", task,
+		  (unsigned long long)mmap2->start, (unsigned long long)mmap2->start + mmap2->len);
+	scnprintf(exe, sizeof(exe), "/proc/%u/exe", task);
+
+	return take(held, mmap2, open(mapping, O_PATH | O_CLOEXEC)) ||
+	       take_from_root(held, mmap2, task) ||
+	       take(held, mmap2, open(exe, O_PATH | O_CLOEXEC));
+}
+
+/* Either the main thread or the one that mapped the file may have exited. */
+int snapshot_held__open_file(struct snapshot_held *held, const struct perf_record_mmap2 *mmap2)
+{
+	return take_through(held, mmap2, mmap2->pid) ||
+	       (mmap2->tid != mmap2->pid && take_through(held, mmap2, mmap2->tid)) ||
+	       take_from_root(held, mmap2, 0) ? 0 : -ENOENT;
+}
+
+/* Every process of our word size has the same as we do. */
+int snapshot_held__open_vdso(struct snapshot_held *held)
+{
+	void *start, *end;
+	int fd;
+
+	if (find_map(&start, &end, "[vdso]"))
+		return -ENOENT;
+
+	fd = memfd_create("vdso", MFD_CLOEXEC);
+	if (fd < 0)
+		return -errno;
+
+	writen(fd, start, end - start);
+	identify(held, fd);
+	return 0;
+}
+
+/* The map may not be there yet, so hold its directory. That outlives a container. */
+void snapshot_held__find_jit(struct snapshot_held *held, pid_t pid)
+{
+	struct nsinfo *nsi = nsinfo__new(pid);
+	int root = snapshot_reach__root(pid);
+	char path[32];
+	struct stat st;
+
+	scnprintf(path, sizeof(path), "/proc/%d", pid);
+	held->pid = pid;
+	held->own_pid = nsi && root >= 0 ? nsinfo__nstgid(nsi) : pid;
+	held->uid = stat(path, &st) ? geteuid() : st.st_uid;
+	if (root < 0)
+		root = snapshot_reach__root(0);
+	held->tmp_fd = snapshot_reach__below(root, "tmp");
+	if (root >= 0)
+		close(root);
+	nsinfo__put(nsi);
+}
+
+/* Returns whether the map is open, with its present size in held->st. */
+bool snapshot_held__open_jit(struct snapshot_held *held)
+{
+	char name[32];
+
+	scnprintf(name, sizeof(name), "perf-%d.map", held->own_pid);
+	if (held->fd < 0)
+		held->fd = snapshot_reach__read(snapshot_reach__below(held->tmp_fd, name));
+	if (held->fd < 0)
+		return false;
+
+	/* Anyone can put a file of that name in /tmp. */
+	if (!fstat(held->fd, &held->st) && (!held->st.st_uid || held->st.st_uid == held->uid))
+		return true;
+
+	close(held->fd);
+	held->fd = -1;
+	return false;
+}
+
+void snapshot_held__close(struct snapshot_held *held)
+{
+	if (held->fd >= 0)
+		close(held->fd);
+	if (held->tmp_fd >= 0)
+		close(held->tmp_fd);
+	held->fd = -1;
+	held->tmp_fd = -1;
+}

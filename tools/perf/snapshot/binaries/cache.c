@@ -1,0 +1,234 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Putting files that are held open into the build-id cache. */
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+
+#include "util/debug.h"
+#include "util/symbol.h"
+#include "util/util.h"
+#include "snapshot/base/atomic-file.h"
+#include "snapshot/binaries/cache.h"
+#include "snapshot/binaries/jit-elf.h"
+
+#define QUEUE_MAX	4096
+#define NICE		10
+
+struct job {
+	struct list_head node;
+	enum snapshot_save_kind kind;
+	struct build_id id;
+	char hex[SBUILD_ID_SIZE];
+	int fd;
+	u64 size;
+	char name[];
+};
+
+static int write_jit(const struct job *job, const char *path)
+{
+	struct snapshot_draft draft;
+	int err = snapshot_draft__open(&draft, path);
+	FILE *out = err ? NULL : fdopen(fcntl(draft.fd, F_DUPFD_CLOEXEC, 0), "w");
+
+	if (out) {
+		err = snapshot_jit__to_elf(job->fd, job->size, &job->id, out);
+		fclose(out);
+	}
+	err = err ?: out ? snapshot_draft__name(&draft, path, true) : -errno;
+	snapshot_draft__close(&draft);
+	return err;
+}
+
+/* A copy, and of no mode but 0600: a link would change with the file, and keep set-uid. */
+static int write_copy(const struct job *job, const char *path)
+{
+	struct build_id found = { };
+	int err = snapshot_path__copy_start(job->fd, job->size, path);
+
+	/* It has been written over in place since it was mapped. */
+	if (!err && (filename__read_build_id(path, &found) <= 0 ||
+		     memcmp(found.data, job->id.data, job->id.size))) {
+		unlink(path);
+		err = -ESTALE;
+	}
+	return err;
+}
+
+/* With the file in its place, build_id_cache__add() has only the link left to make. */
+static int save(const struct job *job)
+{
+	const bool vdso = job->kind == SNAPSHOT_SAVE_VDSO;
+	char path[PATH_MAX], *dir;
+	int err = 0;
+
+	if (job->kind != SNAPSHOT_SAVE_KALLSYMS) {
+		dir = build_id_cache__cachedir(job->hex, job->name, NULL, false, vdso);
+		if (!dir)
+			return -ENOMEM;
+
+		scnprintf(path, sizeof(path), "%s/%s", dir, vdso ? "vdso" : "elf");
+		if (mkdir_p(dir, 0700))
+			err = -errno;
+		else if (job->kind == SNAPSHOT_SAVE_JIT)
+			err = write_jit(job, path);
+		else
+			err = write_copy(job, path);
+		free(dir);
+	}
+	if (!err && build_id_cache__add(job->hex, job->name, NULL, NULL,
+					job->kind == SNAPSHOT_SAVE_KALLSYMS, vdso, NULL, NULL))
+		err = errno ? -errno : -EIO;
+	return err;
+}
+
+static void try_save(struct snapshot_saver *saver, const struct job *job)
+{
+	int err;
+
+	if (build_id_cache__cached(job->hex))
+		return;
+
+	err = saver->saved_bytes + job->size > SNAPSHOT_SAVE_MAX ? -EDQUOT : save(job);
+	if (!err)
+		saver->saved_bytes += job->size;
+	else if (!saver->warned)
+		pr_warning("Cannot save the symbols of %s in %s: %s; 'perf snapshot info' lists all that lack\n",
+			   job->name, buildid_dir, strerror(-err));
+	saver->warned |= err;
+}
+
+static void drop(struct snapshot_saver *saver, struct job *job)
+{
+	mutex_lock(&saver->lock);
+	list_del(&job->node);
+	saver->nr--;
+	mutex_unlock(&saver->lock);
+	if (job->fd >= 0)
+		close(job->fd);
+	free(job);
+}
+
+static struct job *first_job(struct snapshot_saver *saver)
+{
+	struct job *job;
+
+	mutex_lock(&saver->lock);
+	job = list_first_entry_or_null(&saver->queue, struct job, node);
+	mutex_unlock(&saver->lock);
+	return job;
+}
+
+static void *saver_thread(void *arg)
+{
+	struct snapshot_saver *saver = arg;
+
+	setpriority(PRIO_PROCESS, syscall(__NR_gettid), NICE);
+	for (;;) {
+		bool last = snapshot_thread__stopping(&saver->thread);
+		struct job *job = first_job(saver);
+
+		if (job) {
+			try_save(saver, job);
+			drop(saver, job);
+			continue;
+		}
+		if (last)
+			return NULL;
+		snapshot_sleep(saver->thread.wake_fd, SNAPSHOT_FOREVER);
+	}
+}
+
+int snapshot_saver__start(struct snapshot_saver *saver)
+{
+	char dir[PATH_MAX];
+
+	/* mkdir_p() takes no relative path, and without a $HOME the default is one. */
+	snapshot_path__absolute(dir, sizeof(dir), buildid_dir);
+	set_buildid_dir(dir);
+
+	*saver = (struct snapshot_saver){ };
+	mutex_init(&saver->lock);
+	INIT_LIST_HEAD(&saver->gathered);
+	INIT_LIST_HEAD(&saver->queue);
+	return snapshot_thread__start(&saver->thread, "perf-saver", false, saver_thread, saver);
+}
+
+/* Waits until all that is queued has been saved. */
+void snapshot_saver__stop(struct snapshot_saver *saver)
+{
+	if (!saver->thread.running)
+		return;
+
+	snapshot_thread__stop(&saver->thread);
+	mutex_destroy(&saver->lock);
+}
+
+static bool is_listed(const struct list_head *list, const struct build_id *id)
+{
+	const struct job *job;
+
+	list_for_each_entry(job, list, node) {
+		if (!memcmp(job->id.data, id->data, id->size))
+			return true;
+	}
+	return false;
+}
+
+/* Note a file for the next snapshot_saver__go(). @fd stays the caller's. */
+void snapshot_saver__gather(struct snapshot_saver *saver, enum snapshot_save_kind kind,
+			    const struct build_id *id, const char *name, int fd, u64 size)
+{
+	struct job *job = NULL;
+	size_t len;
+
+	/* It becomes a path in the cache, and the name of a memfd can be anything. */
+	if (strstr(name, "/.."))
+		name = "/unnamed";
+	len = strlen(name) + 1;
+
+	mutex_lock(&saver->lock);
+	if (saver->nr < QUEUE_MAX && !is_listed(&saver->gathered, id) &&
+	    !is_listed(&saver->queue, id))
+		job = malloc(sizeof(*job) + len);
+	if (job) {
+		*job = (struct job){ .kind = kind, .id = *id, .size = size };
+		job->fd = fd < 0 ? -1 : fcntl(fd, F_DUPFD_CLOEXEC, 0);
+		build_id__sprintf(id, job->hex);
+		memcpy(job->name, name, len);
+
+		/* The file already points at a JIT's symbols, and they are nowhere else. */
+		if (kind == SNAPSHOT_SAVE_JIT)
+			list_add(&job->node, &saver->gathered);
+		else
+			list_add_tail(&job->node, &saver->gathered);
+		saver->nr++;
+	}
+	mutex_unlock(&saver->lock);
+}
+
+/* Save what was gathered or, if its snapshot has come to nothing, forget it. */
+void snapshot_saver__go(struct snapshot_saver *saver, bool wanted)
+{
+	struct job *job, *next;
+
+	if (!wanted) {
+		list_for_each_entry_safe(job, next, &saver->gathered, node)
+			drop(saver, job);
+		return;
+	}
+
+	mutex_lock(&saver->lock);
+	list_splice_init(&saver->gathered, saver->queue.prev);
+	mutex_unlock(&saver->lock);
+	snapshot_wake(saver->thread.wake_fd);
+}
+
+bool snapshot_saver__busy(struct snapshot_saver *saver)
+{
+	return saver->thread.running && first_job(saver);
+}

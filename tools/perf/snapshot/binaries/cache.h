@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef __PERF_SNAPSHOT_BINARIES_CACHE_H
+#define __PERF_SNAPSHOT_BINARIES_CACHE_H
+
+#include <linux/list.h>
+
+#include "util/build-id.h"
+#include "util/mutex.h"
+#include "snapshot/base/thread.h"
+
+enum snapshot_save_kind {
+	SNAPSHOT_SAVE_BINARY,
+	SNAPSHOT_SAVE_VDSO,
+	SNAPSHOT_SAVE_KALLSYMS,
+	SNAPSHOT_SAVE_JIT,
+};
+
+/* The thread that fills the build-id cache, after a snapshot is complete. */
+struct snapshot_saver {
+	struct snapshot_thread thread;
+	u64 saved_bytes;
+	bool warned;
+
+	struct mutex lock;	/* for the lists */
+	struct list_head gathered;	/* for the snapshot being written */
+	struct list_head queue;		/* the first is being saved */
+	unsigned int nr;		/* in both */
+};
+
+/* Past this many bytes in one run, nothing more is saved. */
+#define SNAPSHOT_SAVE_MAX	(8ULL << 30)
+
+int snapshot_saver__start(struct snapshot_saver *saver);
+void snapshot_saver__stop(struct snapshot_saver *saver);
+
+void snapshot_saver__gather(struct snapshot_saver *saver, enum snapshot_save_kind kind,
+			    const struct build_id *id, const char *name, int fd, u64 size);
+void snapshot_saver__go(struct snapshot_saver *saver, bool wanted);
+bool snapshot_saver__busy(struct snapshot_saver *saver);
+
+#endif /* __PERF_SNAPSHOT_BINARIES_CACHE_H */

@@ -1,0 +1,61 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Reaching files in another process's root. */
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+#include <sys/stat.h>
+#include <linux/kernel.h>
+
+#include "snapshot/binaries/task-root.h"
+
+/* An O_PATH descriptor of the root of @pid, or of ours if that is 0. */
+int snapshot_reach__root(pid_t pid)
+{
+	char path[32] = "/";
+
+	if (pid)
+		scnprintf(path, sizeof(path), "/proc/%d/root", pid);
+	return open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+}
+
+/*
+ * An O_PATH descriptor of @path below @dir. No symbolic link and no ".." is
+ * followed, so it cannot lead out. The kernel reports real files by paths without.
+ */
+int snapshot_reach__below(int dir, const char *path)
+{
+	int fd = dir < 0 ? -1 : fcntl(dir, F_DUPFD_CLOEXEC, 0);
+
+	while (fd >= 0 && *(path += strspn(path, "/"))) {
+		size_t len = strcspn(path, "/");
+		char name[NAME_MAX + 1];
+		int next = -1;
+
+		scnprintf(name, sizeof(name), "%.*s", (int)len, path);
+		if (len <= NAME_MAX && strcmp(name, ".."))
+			next = openat(fd, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+		close(fd);
+		fd = next;
+		path += len;
+	}
+	return fd;
+}
+
+/* Trade @path_fd for one that can be read, if it is a regular file: opening a device acts. */
+int snapshot_reach__read(int path_fd)
+{
+	char path[32];
+	struct stat st;
+	int fd = -1;
+
+	if (path_fd < 0)
+		return -1;
+
+	scnprintf(path, sizeof(path), "/proc/self/fd/%d", path_fd);
+	if (!fstat(path_fd, &st) && S_ISREG(st.st_mode))
+		fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	close(path_fd);
+	return fd;
+}

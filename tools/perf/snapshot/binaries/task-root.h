@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef __PERF_SNAPSHOT_BINARIES_TASK_ROOT_H
+#define __PERF_SNAPSHOT_BINARIES_TASK_ROOT_H
+
+#include <sys/types.h>
+
+/* Opening what a process that is not to be trusted can name. Each returns a descriptor or -1. */
+
+int snapshot_reach__root(pid_t pid);
+int snapshot_reach__below(int dir, const char *path);
+int snapshot_reach__read(int path_fd);
+
+#endif /* __PERF_SNAPSHOT_BINARIES_TASK_ROOT_H */

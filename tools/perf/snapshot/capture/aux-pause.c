@@ -1,0 +1,153 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Stopping a trace unit at a trigger with attr.aux_pause.
+ *
+ * Each trigger gets a twin, without a ring, in the unit's group. Only another
+ * event in that group can end a pause, so there is also a timer that is set to
+ * fire once. That takes PERF_EVENT_IOC_REFRESH, which inherited events lack: the
+ * unit of a child that slept would stay paused for good. Those are left to the
+ * watcher, like units that cannot pause, and like the other CPUs and threads.
+ */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+#include <sys/ioctl.h>
+#include <internal/xyarray.h>
+#include <linux/time64.h>
+#include <linux/zalloc.h>
+#include <perf/cpumap.h>
+#include <perf/threadmap.h>
+
+#include "perf-sys.h"
+#include "util/debug.h"
+#include "util/evlist.h"
+#include "util/evsel.h"
+#include "util/target.h"
+#include "snapshot/events/purpose.h"
+#include "snapshot/capture/aux-pause.h"
+
+#define RESUME_AFTER_NS	(20 * NSEC_PER_USEC)
+
+/* The word of bits after aux_sample_size. The tools' copy of the header has no name for it. */
+struct aux_action {
+	u32 start_paused:1, pause:1, resume:1, reserved:29;
+};
+
+struct site {
+	pid_t tid;
+	int cpu, leader;
+};
+
+static int add(struct snapshot_auxpause *pause, struct perf_event_attr *attr,
+	       const struct site *site, const char *filter, bool resumes)
+{
+	const struct aux_action action = { .pause = !resumes, .resume = resumes };
+	struct snapshot_auxpause_event *events;
+	int fd;
+
+	events = reallocarray(pause->events, pause->nr + 1, sizeof(*events));
+	if (!events)
+		return -ENOMEM;
+	pause->events = events;
+
+	attr->sample_type = 0;
+	attr->inherit = 0;
+	attr->task = 0;
+	attr->enable_on_exec = 0;
+	attr->disabled = resumes;
+	memcpy((void *)attr + offsetof(struct perf_event_attr, aux_sample_size) + sizeof(u32),
+	       &action, sizeof(action));
+	fd = sys_perf_event_open(attr, site->tid, site->cpu, site->leader, PERF_FLAG_FD_CLOEXEC);
+	if (fd < 0)
+		return -errno;
+
+	events[pause->nr++] = (struct snapshot_auxpause_event){ fd, resumes };
+	return filter && ioctl(fd, PERF_EVENT_IOC_SET_FILTER, filter) ? -errno : 0;
+}
+
+static int add_group(struct snapshot_auxpause *pause, struct evlist *evlist,
+		     const struct site *site)
+{
+	struct perf_event_attr attr, timer = {
+		.size = sizeof(timer),
+		.type = PERF_TYPE_SOFTWARE,
+		.config = PERF_COUNT_SW_CPU_CLOCK,
+		.sample_period = RESUME_AFTER_NS,
+	};
+	struct evsel *evsel;
+	int err = 0;
+
+	evlist__for_each_entry(evlist, evsel) {
+		if (err || !snapshot_use(evsel)->trigger)
+			continue;
+
+		/* A twin that counts up to a period would not fire along with its trigger. */
+		attr = evsel->core.attr;
+		timer.exclude_kernel = attr.exclude_kernel;
+		if (attr.freq || attr.sample_period != 1 || evsel->cgrp)
+			return -EOPNOTSUPP;
+		err = add(pause, &attr, site, evsel->filter, false);
+	}
+	return err ?: add(pause, &timer, site, NULL, true);
+}
+
+static int add_groups(struct snapshot_auxpause *pause, struct evlist *evlist, struct evsel *unit)
+{
+	struct perf_cpu cpu;
+	int idx, err = 0;
+
+	perf_cpu_map__for_each_cpu(cpu, idx, unit->core.cpus) {
+		for (int thread = 0; thread < perf_thread_map__nr(unit->core.threads); thread++) {
+			const struct site site = {
+				perf_thread_map__pid(unit->core.threads, thread), cpu.cpu,
+				*(int *)xyarray__entry(unit->core.fd, idx, thread),
+			};
+
+			err = err ?: add_group(pause, evlist, &site);
+		}
+	}
+	return err;
+}
+
+/* Once the filters are final. Where it cannot be done, it is quietly not. */
+void snapshot_auxpause__open(struct snapshot_auxpause *pause, struct evlist *evlist,
+			     struct target *target)
+{
+	struct evsel *unit;
+	int err = 0;
+
+	if (!snapshot_use(evlist__last(evlist))->trigger)
+		return;
+
+	evlist__for_each_entry(evlist, unit) {
+		if (!unit->needs_auxtrace_mmap || err)
+			continue;
+
+		if (unit->core.attr.inherit && !target__has_cpu(target))
+			err = -EOPNOTSUPP;
+		else
+			err = add_groups(pause, evlist, unit);
+	}
+	if (err) {
+		pr_debug("snapshot: no aux_pause (%s); the watcher stops the unit\n",
+			 strerror(-err));
+		snapshot_auxpause__close(pause);
+	}
+}
+
+void snapshot_auxpause__close(struct snapshot_auxpause *pause)
+{
+	while (pause->nr)
+		close(pause->events[--pause->nr].fd);
+	zfree(&pause->events);
+}
+
+/* While the unit is disabled: a group's members start only together with their leader. */
+void snapshot_auxpause__resume(struct snapshot_auxpause *pause)
+{
+	for (unsigned int i = 0; i < pause->nr; i++) {
+		if (pause->events[i].resumes)
+			ioctl(pause->events[i].fd, PERF_EVENT_IOC_REFRESH, 1);
+	}
+}

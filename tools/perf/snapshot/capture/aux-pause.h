@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef __PERF_SNAPSHOT_CAPTURE_AUX_PAUSE_H
+#define __PERF_SNAPSHOT_CAPTURE_AUX_PAUSE_H
+
+#include <stdbool.h>
+
+struct evlist;
+struct target;
+
+/* Triggers that pause the trace unit themselves, on a kernel without snapshot sets. */
+struct snapshot_auxpause {
+	struct snapshot_auxpause_event {
+		int fd;
+		bool resumes;
+	} *events;
+	unsigned int nr;	/* 0 if it is not in use */
+};
+
+void snapshot_auxpause__open(struct snapshot_auxpause *pause, struct evlist *evlist,
+			     struct target *target);
+void snapshot_auxpause__close(struct snapshot_auxpause *pause);
+void snapshot_auxpause__resume(struct snapshot_auxpause *pause);
+
+#endif /* __PERF_SNAPSHOT_CAPTURE_AUX_PAUSE_H */

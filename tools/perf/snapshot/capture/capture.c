@@ -1,0 +1,372 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Taking a snapshot's data, with whichever back end the kernel allows. */
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "util/debug.h"
+#include "snapshot/ring/compress.h"
+#include "snapshot/capture/capture.h"
+#include "snapshot/capture/copy.h"
+
+/* A record is stamped a little before it is stored. */
+#define STAMP_SLACK_NS	(100 * NSEC_PER_MSEC)
+
+static int choose_backend(struct snapshot_capture *capture)
+{
+	const char *choice = getenv("PERF_SNAPSHOT_CAPTURE") ?: "";
+
+	if (!strcmp(choice, "user"))
+		return 0;
+
+	capture->set = snapshot_set__open(capture->clock);
+	if (!*choice || (!strcmp(choice, "kernel") && capture->set >= 0))
+		return 0;
+
+	pr_err("PERF_SNAPSHOT_CAPTURE=%s: give 'user', or 'kernel' on one with CONFIG_PERF_SNAPSHOT\n",
+	       choice);
+	return -EINVAL;
+}
+
+/* It has no rings yet, and its aux is the caller's to initialise. */
+int snapshot_capture__init(struct snapshot_capture *capture, const struct snapshot_clock *clock,
+			   const struct snapshot_options *options)
+{
+	int err;
+
+	*capture = (struct snapshot_capture){
+		.clock = clock,
+		.nr_lanes = options->nr_lanes,
+		.set = -1,
+		.share = options->share,
+		.window = options->window,
+		.spill = options->spill,
+	};
+	mutex_init(&capture->moving);
+	mutex_init(&capture->lock);
+	INIT_LIST_HEAD(&capture->kept);
+
+	err = snapshot_quiesce__init(&capture->quiesce, clock);
+	for (unsigned int i = 0; !err && i < capture->nr_lanes; i++)
+		err = snapshot_rings__init(&capture->lanes[i], clock, /*backward=*/true);
+	return err ?: choose_backend(capture);
+}
+
+void snapshot_capture__exit(struct snapshot_capture *capture)
+{
+	if (!capture->clock)
+		return;
+
+	if (capture->set >= 0)
+		close(capture->set);
+	snapshot_windows__delete(&capture->kept);
+	snapshot_aux__exit(&capture->aux);
+	for (unsigned int i = 0; i < capture->nr_lanes; i++)
+		snapshot_rings__exit(&capture->lanes[i]);
+	snapshot_quiesce__exit(&capture->quiesce);
+	mutex_destroy(&capture->lock);
+	mutex_destroy(&capture->moving);
+}
+
+/* Get a new backward ring ready for capture. Only on success is it the capture's. */
+int snapshot_capture__add_ring(struct snapshot_capture *capture, struct snapshot_ring *ring)
+{
+	int err;
+
+	ring->spare = snapshot_spare__new(ring->size);
+	if (!ring->spare)
+		return -ENOMEM;
+
+	err = capture->set < 0 ? 0 : snapshot_set__add_ring(capture->set, ring);
+	if (err)
+		return err;
+
+	mutex_lock(&capture->lock);
+	snapshot_rings__add(&capture->lanes[ring->place.lane], ring);
+	mutex_unlock(&capture->lock);
+	return 0;
+}
+
+/* With the lock held: whether data has left the rings that is yet to reach a file. */
+bool snapshot_capture__busy(struct snapshot_capture *capture)
+{
+	return capture->in_flight ||
+	       (capture->set >= 0 && snapshot_set__frozen(capture->set, NULL));
+}
+
+static bool is_stale(struct snapshot_capture *capture, const struct snapshot_window *kept, u64 now)
+{
+	const struct snapshot_place *place = &kept->place;
+	struct snapshot_ring *ring;
+
+	if (capture->window && kept->extent.last + capture->window + STAMP_SLACK_NS < now)
+		return true;
+	if (capture->spill)
+		return capture->kept_bytes > capture->spill;
+
+	/* It was carried over by a resize, and no longer adjoins what the new ring holds. */
+	ring = snapshot_rings__find(&capture->lanes[place->lane], place);
+	return snapshot_ring__written(ring) > ring->size;
+}
+
+/* With the lock held: drop the kept windows that are of no more use, oldest first. */
+void snapshot_capture__expire(struct snapshot_capture *capture)
+{
+	u64 now = snapshot_clock__now(capture->clock);
+	struct snapshot_window *kept, *next;
+
+	list_for_each_entry_safe(kept, next, &capture->kept, node) {
+		if (is_stale(capture, kept, now)) {
+			capture->kept_bytes -= snapshot_window__packed_size(kept);
+			snapshot_window__delete(kept);
+		}
+	}
+}
+
+static int share_kept(struct snapshot_capture *capture, struct snapshot *snapshot)
+{
+	const struct snapshot_window *kept;
+
+	list_for_each_entry(kept, &capture->kept, node) {
+		struct snapshot_window *window = snapshot_window__share(kept);
+
+		if (!window)
+			return -ENOMEM;
+		list_add_tail(&window->node, &snapshot->windows);
+	}
+	return 0;
+}
+
+static void rearm(struct snapshot_capture *capture)
+{
+	u64 now = snapshot_clock__now(capture->clock);
+
+	snapshot_set__rearm(capture->set, capture->deaf_until - min(now, capture->deaf_until));
+}
+
+static int add_aux_gap(struct snapshot *snapshot, u64 from, u64 to)
+{
+	const struct snapshot_loss gap = { SNAPSHOT_LOSS_AUX, -1, from, to, to - from };
+
+	return snapshot_info__add_loss(&snapshot->info, &gap);
+}
+
+/* Stop the trace unit, copy everything, and restart it. Only then is anything written. */
+static int copy_all(struct snapshot_capture *capture, struct snapshot *snapshot,
+		    struct snapshot_copy *copy, bool with_aux)
+{
+	u64 stopped = snapshot_clock__now(capture->clock), frozen_at = 0;
+	int err = with_aux ? snapshot_aux__stop(&capture->aux) : 0;
+	bool ours = false;
+
+	if (!err && capture->set >= 0) {
+		err = snapshot_set__copy(capture->set, copy);
+		ours = err != -EALREADY;
+		snapshot_set__frozen(capture->set, &frozen_at);
+	}
+	if (err == -EALREADY || (!err && capture->set < 0))
+		err = snapshot_live__copy(&capture->quiesce, copy);
+	if (!err && with_aux)
+		err = snapshot_aux__copy(&capture->aux, &snapshot->aux);
+
+	if (ours)
+		rearm(capture);
+	if (!with_aux)
+		return err;
+
+	if (copy->triggered && capture->aux.pause.nr) {
+		snapshot_auxpause__resume(&capture->aux.pause);
+		frozen_at = snapshot->info.head.time;
+	}
+	err = snapshot_aux__restart(&capture->aux) ?: err;
+	return err ?: add_aux_gap(snapshot, min(frozen_at ?: stopped, stopped),
+				  snapshot_clock__now(capture->clock));
+}
+
+/* Of a bounded share, the aftermath gets what the lead-up left, and keeps its beginning. */
+static void bound_aftermath(struct snapshot *snapshot, struct list_head *news, u64 share)
+{
+	struct snapshot_window *window, *earlier;
+
+	list_for_each_entry(window, news, node) {
+		size_t len = window->len;
+		u64 room = share;
+
+		list_for_each_entry(earlier, &snapshot->windows, node) {
+			if (snapshot_place__equal(&earlier->place, &window->place))
+				room -= min_t(u64, room, earlier->len);
+		}
+		snapshot_window__keep_oldest(window, room);
+		window->unwanted = len - window->len;
+	}
+}
+
+static int add_notes(struct snapshot_capture *capture, struct snapshot *snapshot)
+{
+	int err = 0;
+
+	for (unsigned int i = 0; !err && i < capture->nr_notes; i++) {
+		struct snapshot_loss note = capture->notes[i];
+
+		note.to = note.to ?: max(note.from, snapshot->info.head.end);
+		note.amount = note.to - note.from;
+		if (note.to >= snapshot->from)
+			err = snapshot_info__add_loss(&snapshot->info, &note);
+	}
+	return err;
+}
+
+/*
+ * Add to @snapshot what the rings hold and it does not. After the first call for
+ * one, whatever that returned, snapshot_capture__landed() is due.
+ */
+int snapshot_capture__take(struct snapshot_capture *capture, struct snapshot *snapshot,
+			   enum snapshot_take what)
+{
+	u64 share = capture->share / capture->nr_lanes;
+	struct snapshot_head *head = &snapshot->info.head;
+	bool first = what != SNAPSHOT_TAKE_AFTERMATH;
+	struct snapshot_window *window;
+	LIST_HEAD(news);
+	struct snapshot_copy copy = {
+		.lanes = capture->lanes,
+		.nr_lanes = capture->nr_lanes,
+		.limit = share && first ? share : UINT64_MAX,
+		.triggered = what == SNAPSHOT_TAKE_LEAD_UP,
+		.windows = &news,
+	};
+	int err = 0;
+
+	if (share && copy.triggered && snapshot->until > head->time)
+		copy.limit -= share / 4;
+
+	mutex_lock(&capture->lock);
+	if (first) {
+		if (!snapshot_capture__busy(capture))
+			snapshot_capture__expire(capture);
+		capture->in_flight++;
+		capture->deaf_until = max(capture->deaf_until, snapshot->deaf_until);
+		head->wall_time = snapshot_clock__to_wall(capture->clock, head->time);
+		if (capture->window)
+			snapshot->from = head->time - min(head->time, capture->window);
+		err = share_kept(capture, snapshot);
+	}
+	snapshot_copy__skip(&copy, &snapshot->windows);
+	err = err ?: copy_all(capture, snapshot, &copy, first && capture->aux.itr);
+
+	list_for_each_entry(window, &news, node)
+		window->born = max(window->born, capture->started);
+	snapshot->copied = copy.time;
+	head->end = max(copy.time, head->time);
+	head->end = min(head->end, snapshot->until);
+	if (share && !first)
+		bound_aftermath(snapshot, &news, share);
+	list_splice(&news, snapshot->windows.prev);
+	if (first)
+		err = err ?: add_notes(capture, snapshot);
+	mutex_unlock(&capture->lock);
+	return err;
+}
+
+/* About how much a snapshot would take from the rings now. */
+u64 snapshot_capture__bytes(struct snapshot_capture *capture)
+{
+	u64 bytes = 0, share = capture->share / capture->nr_lanes ?: UINT64_MAX;
+	struct snapshot_ring *ring;
+
+	mutex_lock(&capture->lock);
+	for (unsigned int i = 0; i < capture->nr_lanes; i++) {
+		snapshot_rings__for_each(&capture->lanes[i], ring) {
+			u64 held = min_t(u64, snapshot_ring__written(ring), ring->size);
+
+			bytes += min(held, share);
+		}
+	}
+	mutex_unlock(&capture->lock);
+	return bytes;
+}
+
+void snapshot_capture__landed(struct snapshot_capture *capture)
+{
+	mutex_lock(&capture->lock);
+	capture->in_flight--;
+	mutex_unlock(&capture->lock);
+}
+
+/* Whether a trigger has frozen the kernel's set. */
+bool snapshot_capture__frozen(struct snapshot_capture *capture)
+{
+	bool frozen;
+
+	mutex_lock(&capture->lock);
+	frozen = capture->set >= 0 && snapshot_set__frozen(capture->set, NULL);
+	mutex_unlock(&capture->lock);
+	return frozen;
+}
+
+/* Undo a freeze, or a pause of the trace unit, that is to lead to no snapshot. */
+void snapshot_capture__thaw(struct snapshot_capture *capture, u64 deaf_until)
+{
+	mutex_lock(&capture->lock);
+	capture->deaf_until = deaf_until;
+	if (capture->set >= 0) {
+		rearm(capture);
+	} else if (!snapshot_aux__stop(&capture->aux)) {
+		snapshot_auxpause__resume(&capture->aux.pause);
+		snapshot_aux__restart(&capture->aux);
+	}
+	mutex_unlock(&capture->lock);
+}
+
+/*
+ * A time before which no snapshot, taken or yet to be, will have a record. *@held
+ * is the least time that a full ring holds, or UINT64_MAX if none is full.
+ */
+u64 snapshot_capture__oldest(struct snapshot_capture *capture, u64 *held)
+{
+	u64 now = snapshot_clock__now(capture->clock), oldest = now;
+	const struct snapshot_window *kept;
+	struct snapshot_ring *ring;
+
+	*held = UINT64_MAX;
+	mutex_lock(&capture->lock);
+	for (unsigned int i = 0; i < capture->nr_lanes; i++) {
+		snapshot_rings__for_each(&capture->lanes[i], ring) {
+			u64 time = snapshot_ring__mark(ring, now, held);
+
+			oldest = min(oldest, time);
+		}
+	}
+	if (!snapshot_capture__busy(capture))
+		snapshot_capture__expire(capture);
+	list_for_each_entry(kept, &capture->kept, node)
+		oldest = min(oldest, kept->extent.first);
+	if (capture->spill && !list_empty(&capture->kept))
+		*held = now - list_first_entry(&capture->kept, typeof(*kept), node)->extent.first;
+
+	/* Only a decoder knows how far back an AUX area goes. */
+	if (capture->aux.itr || snapshot_capture__busy(capture))
+		oldest = 0;
+	mutex_unlock(&capture->lock);
+	return oldest - min_t(u64, oldest, STAMP_SLACK_NS);
+}
+
+/* Open a stretch or, if one of that kind and CPU is open or adjoins it, extend that. */
+void snapshot_capture__note(struct snapshot_capture *capture, const struct snapshot_loss *loss)
+{
+	struct snapshot_loss *notes = capture->notes;
+
+	mutex_lock(&capture->lock);
+	for (unsigned int i = 0; i < capture->nr_notes; i++) {
+		if (notes[i].kind == loss->kind && notes[i].cpu == loss->cpu &&
+		    (!notes[i].to || notes[i].to >= loss->from)) {
+			notes[i].to = loss->to;
+			goto out;
+		}
+	}
+	if (capture->nr_notes == SNAPSHOT_NOTES_MAX)
+		memmove(notes, notes + 1, --capture->nr_notes * sizeof(*notes));
+	notes[capture->nr_notes++] = *loss;
+out:
+	mutex_unlock(&capture->lock);
+}

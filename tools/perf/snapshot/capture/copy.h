@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef __PERF_SNAPSHOT_CAPTURE_COPY_H
+#define __PERF_SNAPSHOT_CAPTURE_COPY_H
+
+#include "snapshot/ring/ring.h"
+
+/* What a back end is asked for. */
+struct snapshot_copy {
+	struct snapshot_rings *lanes;
+	unsigned int nr_lanes;
+	u64 limit;			/* the most bytes from one ring */
+	const struct snapshot_ring *only;	/* or NULL, for all; a live copy heeds it */
+	bool triggered;			/* the caller saw a trigger's sample */
+	struct list_head *windows;	/* gets one for each ring */
+	u64 time;			/* out: nothing in them is much newer */
+};
+
+#define snapshot_copy__for_each_ring(copy, lane, ring)					\
+	for (lane = (copy)->lanes; lane < (copy)->lanes + (copy)->nr_lanes; lane++)	\
+		snapshot_rings__for_each(lane, ring)
+
+void snapshot_copy__skip(struct snapshot_copy *copy, const struct list_head *windows);
+struct snapshot_window *snapshot_copy__add_window(struct snapshot_copy *copy,
+						  struct snapshot_ring *ring, u64 end);
+u64 snapshot_copy__wanted(const struct snapshot_copy *copy, const struct snapshot_ring *ring,
+			  u64 end);
+
+/* On any kernel: copy the live rings from user space. */
+struct snapshot_quiesce;
+
+int snapshot_live__copy(struct snapshot_quiesce *quiesce, struct snapshot_copy *copy);
+
+/* With CONFIG_PERF_SNAPSHOT: have the kernel do it, through a snapshot set. */
+int snapshot_set__open(const struct snapshot_clock *clock);
+int snapshot_set__add_ring(int set, const struct snapshot_ring *ring);
+void snapshot_set__remove_ring(int set, const struct snapshot_ring *ring);
+int snapshot_set__add_trigger(int set, int fd);
+int snapshot_set__add_aux(int set, int fd);
+bool snapshot_set__frozen(int set, u64 *aux_time);
+int snapshot_set__copy(int set, struct snapshot_copy *copy);
+void snapshot_set__rearm(int set, u64 holdoff_ns);
+
+#endif /* __PERF_SNAPSHOT_CAPTURE_COPY_H */

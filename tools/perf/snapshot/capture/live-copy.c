@@ -1,0 +1,170 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Capture on any kernel, without pausing.
+ *
+ * DOC: Copying a live ring
+ *
+ * Writers overwrite the oldest records while we copy. So read data_head, copy,
+ * learn how far writers had got by the end of the copy, and keep only what that
+ * left alone.
+ *
+ * data_head does not tell how far: it is published when the outermost writer
+ * ends, and lags while one is in flight. A later reading does, once one of these
+ * has happened after the copy:
+ *
+ *  - The writers in flight have ended; see wait-writers.c.
+ *
+ *  - data_head has changed three times. A ring has one writing CPU at a time,
+ *    and each publication there is, in perf_output_put_handle(),
+ *
+ *	L: head = rb->head;  B: smp_wmb();  S: data_head = head;
+ *
+ *    never interleaved with another. Let S1, S2 and S3 be stores that our first
+ *    reading after the copy did not see. Any data store that follows B2 is
+ *    ordered after S1, so if the copy had seen one, that reading, which comes
+ *    after an smp_rmb(), would have seen S1. Hence every store that the copy saw
+ *    precedes B2. Its space was reserved before it was made, so before L3, and
+ *    S3 covers it. S2 would not do: a nested writer can run between L2 and B2.
+ *
+ * A busy ring, which loses most by waiting, is thus settled within microseconds.
+ */
+#include <errno.h>
+#include <stdlib.h>
+#include <asm/barrier.h>
+#include <linux/kernel.h>
+#include <linux/time64.h>
+
+#include "snapshot/capture/copy.h"
+#include "snapshot/capture/wait-writers.h"
+
+#define CHANGES_NEEDED	3
+#define SPIN_NS		(10 * NSEC_PER_USEC)	/* before another CPU is disturbed */
+#define POLL_NS		(200 * NSEC_PER_USEC)
+#define PATIENCE_NS	(50 * NSEC_PER_MSEC)	/* with a visitor that gets no CPU */
+
+struct unsettled {
+	struct snapshot_ring *ring;
+	struct snapshot_window *window;
+	u64 head;
+	unsigned int changes;
+	u64 ticket;	/* 0 until quiescence is asked for */
+};
+
+static void settle(struct unsettled *u)
+{
+	struct snapshot_window *window = u->window;
+	u64 advance = snapshot_ring__position(u->ring, snapshot_ring__head(u->ring)) - window->end;
+	size_t copied = window->len;
+
+	snapshot_window__keep_newest(window, u->ring->size - min_t(u64, advance, u->ring->size));
+	window->overrun = copied - window->len;
+}
+
+static bool try_settle(const struct snapshot_quiesce *quiesce, struct unsettled *u)
+{
+	u64 head = snapshot_ring__head(u->ring);
+	int cpu = u->ring->place.cpu;
+
+	u->changes += head != u->head;
+	u->head = head;
+	if (u->changes < CHANGES_NEEDED && (cpu < 0 || cpu != sched_getcpu()) &&
+	    !(u->ticket && snapshot_quiesce__done(quiesce, cpu, u->ticket)))
+		return false;
+
+	settle(u);
+	return true;
+}
+
+/* Returns how many are left. */
+static unsigned int settle_some(const struct snapshot_quiesce *quiesce, struct unsettled *list,
+				unsigned int nr)
+{
+	for (unsigned int i = 0; i < nr;) {
+		if (try_settle(quiesce, &list[i]))
+			list[i] = list[--nr];
+		else
+			i++;
+	}
+	return nr;
+}
+
+/* Returns 1 if @u is left to be settled, else 0 or an error. */
+static int copy_ring(struct snapshot_quiesce *quiesce, struct snapshot_copy *copy,
+		     struct snapshot_ring *ring, struct unsettled *u)
+{
+	const struct snapshot_clock *clock = copy->lanes->clock;
+	u64 head = snapshot_ring__head(ring);
+	u64 end = snapshot_ring__position(ring, head);
+	u64 wanted = snapshot_copy__wanted(copy, ring, end);
+	u64 start;
+
+	*u = (struct unsettled){ .ring = ring };
+	u->window = snapshot_copy__add_window(copy, ring, end);
+	if (!u->window)
+		return -ENOMEM;
+	if (!wanted)
+		return 0;
+
+	snapshot_window__fill(u->window, ring->data, ring->size, head & (ring->size - 1), wanted);
+	/* Pairs with B, above: the copy comes before every later reading of the head. */
+	smp_rmb();
+	u->head = snapshot_ring__head(ring);
+
+	start = snapshot_clock__now(clock);
+	do {
+		if (try_settle(quiesce, u))
+			return 0;
+	} while (snapshot_clock__now(clock) - start < SPIN_NS);
+
+	u->ticket = snapshot_quiesce__ask(quiesce, ring->place.cpu);
+	return 1;
+}
+
+static int settle_all(struct snapshot_quiesce *quiesce, const struct snapshot_clock *clock,
+		      struct unsettled *list, unsigned int nr)
+{
+	u64 start = snapshot_clock__now(clock);
+	int err = 0;
+
+	while ((nr = settle_some(quiesce, list, nr))) {
+		if (snapshot_clock__now(clock) - start > PATIENCE_NS) {
+			err = snapshot_quiesce__all(quiesce);
+			break;
+		}
+		snapshot_sleep(quiesce->progress_fd, POLL_NS);
+	}
+	while (nr)
+		settle(&list[--nr]);
+	return err;
+}
+
+int snapshot_live__copy(struct snapshot_quiesce *quiesce, struct snapshot_copy *copy)
+{
+	struct snapshot_rings *lane;
+	struct snapshot_ring *ring;
+	struct unsettled *list;
+	unsigned int nr = 0;
+	int ret = 0;
+
+	for (unsigned int i = 0; i < copy->nr_lanes; i++)
+		nr += copy->lanes[i].nr;
+	list = calloc(nr + 1, sizeof(*list));
+	if (!list)
+		return -ENOMEM;
+
+	nr = 0;
+	snapshot_copy__for_each_ring(copy, lane, ring) {
+		if (copy->only && ring != copy->only)
+			continue;
+
+		copy->time = snapshot_clock__now(lane->clock);
+		ret = copy_ring(quiesce, copy, ring, &list[nr]);
+		if (ret < 0)
+			goto out;
+		nr = settle_some(quiesce, list, nr + ret);
+	}
+	ret = settle_all(quiesce, copy->lanes->clock, list, nr);
+out:
+	free(list);
+	return ret;
+}

@@ -1,0 +1,353 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Holding more time than the rings were made for.
+ *
+ * A resize makes a new ring and redirects the events to it, one grace period
+ * each. Both rings are captured meanwhile. The old one's records move to ordinary
+ * memory, where they stay until the new ring has wrapped.
+ *
+ * Spilling moves each quarter of a ring there as it is written.
+ */
+#include <errno.h>
+#include <poll.h>
+#include <string.h>
+
+#include "util/debug.h"
+#include "snapshot/base/units.h"
+#include "snapshot/ring/compress.h"
+#include "snapshot/events/sampled-tasks.h"
+#include "snapshot/capture/copy.h"
+#include "snapshot/capture/resize.h"
+
+#define LOOK_NS		(250 * NSEC_PER_MSEC)
+
+/* A rise in the rate is seen after a quarter ring, which must be to spare. */
+#define HEADROOM	1.5
+
+/* A burst can look like any rate, so growth is in steps. */
+#define GROWTH_MAX	4
+
+/* A ring shrinks if, for two windows and this long, it was this many times too large. */
+#define SHRINK_AFTER_NS	(5ULL * NSEC_PER_SEC)
+#define SHRINK_FACTOR	8
+
+/* An incident is often a burst, and the ring must last until it has grown again. */
+#define RING_FLOOR	(1024 * 1024)
+
+/* Only this thread removes rings, so @ring stays valid without the lock. */
+static struct snapshot_ring *next_ring(struct snapshot_capture *capture, unsigned int lane,
+				       struct snapshot_ring *ring)
+{
+	struct list_head *head = &capture->lanes[lane].list, *next;
+
+	mutex_lock(&capture->lock);
+	next = ring ? ring->node.next : head->next;
+	mutex_unlock(&capture->lock);
+	return next == head ? NULL : list_entry(next, struct snapshot_ring, node);
+}
+
+#define for_each_ring(capture, lane, ring) \
+	for (ring = next_ring(capture, lane, NULL); ring; ring = next_ring(capture, lane, ring))
+
+static u64 written(struct snapshot_capture *capture, struct snapshot_ring *ring)
+{
+	u64 position;
+
+	mutex_lock(&capture->lock);
+	position = snapshot_ring__written(ring);
+	mutex_unlock(&capture->lock);
+	return position;
+}
+
+/* Move what is new in @ring to the kept windows. */
+static int keep(struct snapshot_capture *capture, struct snapshot_ring *ring)
+{
+	struct snapshot_window *window = NULL;
+	LIST_HEAD(windows);
+	struct snapshot_copy copy = {
+		.lanes = capture->lanes,
+		.nr_lanes = capture->nr_lanes,
+		.limit = UINT64_MAX,
+		.only = ring,
+		.windows = &windows,
+	};
+	int err;
+
+	/* What is kept hides all that is older, and a frozen window may be. */
+	mutex_lock(&capture->lock);
+	ring->taken = ring->spilled;
+	if (capture->set >= 0 && snapshot_set__frozen(capture->set, NULL))
+		err = -EBUSY;
+	else
+		err = snapshot_live__copy(&capture->quiesce, &copy);
+	mutex_unlock(&capture->lock);
+
+	if (!err) {
+		window = list_first_entry(&windows, struct snapshot_window, node);
+		err = snapshot_window__survey(window, capture->aux.evlist, NULL) ?:
+		      snapshot_window__pack(window);
+	}
+	if (!err) {
+		/* Even an empty one says since when the place was recorded. */
+		if (!window->len)
+			window->extent = (struct snapshot_extent){ copy.time, .last = copy.time };
+		mutex_lock(&capture->lock);
+		ring->spilled = window->end;
+		list_move_tail(&window->node, &capture->kept);
+		capture->kept_bytes += snapshot_window__packed_size(window);
+		if (capture->spill)
+			snapshot_capture__expire(capture);
+		mutex_unlock(&capture->lock);
+	}
+	snapshot_windows__delete(&windows);
+	return err;
+}
+
+/* A snapshot that is under way may come back to @ring for its aftermath. */
+static bool retire(struct snapshot_capture *capture, struct snapshot_ring *ring)
+{
+	bool busy;
+
+	if (ring->spilled != written(capture, ring) && keep(capture, ring))
+		return false;
+
+	mutex_lock(&capture->lock);
+	busy = snapshot_capture__busy(capture);
+	if (!busy) {
+		if (capture->set >= 0)
+			snapshot_set__remove_ring(capture->set, ring);
+		snapshot_rings__remove(&capture->lanes[0], ring);
+	}
+	mutex_unlock(&capture->lock);
+
+	if (!busy)
+		snapshot_ring__delete(ring);
+	return !busy;
+}
+
+/* Returns whether some must wait. */
+static bool retire_replaced(struct snapshot_capture *capture)
+{
+	struct snapshot_ring *next, *ring = next_ring(capture, 0, NULL);
+	bool waiting = false;
+
+	for (; ring; ring = next) {
+		next = next_ring(capture, 0, ring);
+		if (ring->replaced && !retire(capture, ring))
+			waiting = true;
+	}
+	return waiting;
+}
+
+static int replace(struct snapshot_capture *capture, struct snapshot_ring *old, size_t size)
+{
+	struct snapshot_ring *new;
+	int err;
+
+	/* A thread that has exited writes no more, and its ring is good as it is. */
+	new = snapshot_rings__make(&capture->lanes[0], &old->place, size);
+	if (!new)
+		return errno == ESRCH ? 0 : -errno;
+
+	err = snapshot_capture__add_ring(capture, new);
+	if (err) {
+		snapshot_ring__delete(new);
+		return err;
+	}
+
+	/* A ring that is too small could lose its past while the events are moved. */
+	keep(capture, old);
+
+	/* Only an event that is dead can refuse: its task has exited, or its CPU is offline. */
+	mutex_lock(&capture->moving);
+	for (unsigned int i = 0; i < old->nr_events && err != -ENOMEM; i++)
+		err = snapshot_ring__attach(new, old->events[i]);
+	mutex_unlock(&capture->moving);
+	if (err == -ENOMEM)
+		return err;
+
+	old->replaced = true;
+	return snapshot_quiesce__all(&capture->quiesce);
+}
+
+/* The bytes of the rings that are to stay; those of lane 0 count as @size if it is not 0. */
+static u64 live_bytes(struct snapshot_capture *capture, size_t size)
+{
+	struct snapshot_ring *ring;
+	u64 bytes = 0;
+
+	for (unsigned int lane = 0; lane < capture->nr_lanes; lane++) {
+		for_each_ring(capture, lane, ring) {
+			if (!ring->replaced)
+				bytes += size && !lane ? size : ring->size;
+		}
+	}
+	return bytes;
+}
+
+static int resize_all(struct snapshot_keeper *keeper, size_t size)
+{
+	struct snapshot_capture *capture = keeper->layout->capture;
+	struct snapshot_ring *ring;
+	int err = 0;
+
+	if (size > SNAPSHOT_RING_MAX || live_bytes(capture, size) > keeper->limit)
+		return -E2BIG;
+
+	/* One at a time, so that little more than the final size is ever locked. */
+	do {
+		retire_replaced(capture);
+		for_each_ring(capture, 0, ring) {
+			if (ring->size != size && !ring->replaced &&
+			    ring->sized_for != keeper->round)
+				break;
+		}
+		if (ring) {
+			ring->sized_for = keeper->round;
+			err = replace(capture, ring, size);
+		}
+	} while (ring && !err && !snapshot_thread__stopping(&keeper->thread));
+
+	if (!err) {
+		__atomic_store_n(&capture->lanes[0].size, size, __ATOMIC_RELAXED);
+		keeper->floor = size;
+	}
+	return err;
+}
+
+static void warn_short(struct snapshot_keeper *keeper, struct snapshot_ring *ring, double needed,
+		       int err)
+{
+	struct snapshot_capture *capture = keeper->layout->capture;
+	u64 all = live_bytes(capture, snapshot_ring_size(needed));
+	double share = ring->size * HEADROOM / needed;
+
+	if (share >= 1 || keeper->warned)
+		return;
+
+	keeper->warned = true;
+	pr_warning("--snapshot-window: at this rate a ring holds %s, not %s; that takes %s %s%s, or --snapshot-spill\n",
+		   snapshot_time_text(capture->window * share).s,
+		   snapshot_time_text(capture->window).s,
+		   err == -E2BIG ? "--snapshot-memory" : "about", snapshot_size_text(all).s,
+		   err == -E2BIG ? "" : " of locked memory, up to three times over ('ulimit -l')");
+}
+
+static void grow(struct snapshot_keeper *keeper, struct snapshot_ring *ring, double needed)
+{
+	struct snapshot_capture *capture = keeper->layout->capture;
+	size_t size = snapshot_ring_size(min_t(double, needed, (u64)ring->size * GROWTH_MAX));
+	u64 others = live_bytes(capture, 0) - ring->size;
+	int err = -E2BIG;
+
+	for (; size > ring->size && err; size /= 2) {
+		if (size <= SNAPSHOT_RING_MAX && others + size <= keeper->layout->limit)
+			err = replace(capture, ring, size);
+	}
+	if (err)
+		warn_short(keeper, ring, needed, err);
+}
+
+static void fit_to_window(struct snapshot_keeper *keeper, struct snapshot_ring *ring)
+{
+	struct snapshot_capture *capture = keeper->layout->capture;
+	struct snapshot_mark now = { written(capture, ring), snapshot_clock__now(capture->clock) };
+	u64 bytes = now.position - ring->rate_mark.position;
+	u64 time = now.time - ring->rate_mark.time;
+	double needed = HEADROOM * bytes * capture->window / (time + 1);
+
+	if (bytes < ring->size / 5 && (time < 2 * capture->window || time < SHRINK_AFTER_NS))
+		return;
+
+	ring->rate_mark = now;
+	if (needed > ring->size)
+		grow(keeper, ring, needed);
+	else if (needed * SHRINK_FACTOR < ring->size && ring->size > keeper->floor &&
+		 time >= SHRINK_AFTER_NS)
+		replace(capture, ring, snapshot_ring_size(max_t(u64, (2 * needed), keeper->floor)));
+}
+
+static void look_at_rings(struct snapshot_keeper *keeper)
+{
+	struct snapshot_capture *capture = keeper->layout->capture;
+	struct snapshot_ring *ring;
+
+	for (unsigned int lane = 0; lane < capture->nr_lanes; lane++) {
+		snapshot_rings__woken(&capture->lanes[lane]);
+		for_each_ring(capture, lane, ring) {
+			if (ring->replaced || snapshot_thread__stopping(&keeper->thread))
+				continue;
+
+			/* With a spill, the window is held there. */
+			if (!capture->spill && !lane)
+				fit_to_window(keeper, ring);
+			else if (capture->spill &&
+				 written(capture, ring) - ring->spilled >= ring->size / 5)
+				keep(capture, ring);
+		}
+	}
+}
+
+static void *keeper_thread(void *arg)
+{
+	struct snapshot_keeper *keeper = arg;
+	struct snapshot_capture *capture = keeper->layout->capture;
+	const bool watching = capture->window || capture->spill;
+	struct pollfd fds[SNAPSHOT_LANES_MAX + 1] = { { keeper->thread.wake_fd, POLLIN, 0 } };
+	unsigned int nr = 1;
+
+	for (unsigned int i = 0; watching && i < capture->nr_lanes; i++)
+		fds[nr++] = (struct pollfd){ capture->lanes[i].poll_fd, POLLIN, 0 };
+
+	while (!snapshot_thread__stopping(&keeper->thread)) {
+		size_t asked = __atomic_load_n(&keeper->asked, __ATOMIC_ACQUIRE);
+		bool waiting;
+
+		if (asked) {
+			keeper->round++;
+			keeper->result = resize_all(keeper, asked);
+			__atomic_store_n(&keeper->asked, 0, __ATOMIC_RELEASE);
+			snapshot_wake(keeper->done_fd);
+		}
+		if (watching)
+			look_at_rings(keeper);
+		waiting = retire_replaced(capture);
+
+		snapshot_poll(fds, nr, watching || waiting ? LOOK_NS : SNAPSHOT_FOREVER);
+		snapshot_sleep(keeper->thread.wake_fd, 0);
+	}
+	return NULL;
+}
+
+int snapshot_keeper__start(struct snapshot_keeper *keeper, struct snapshot_layout *layout,
+			   const struct snapshot_options *options, int done_fd)
+{
+	*keeper = (struct snapshot_keeper){
+		.layout = layout,
+		.limit = min(options->memory ?: UINT64_MAX, snapshot_memory_max()),
+		.floor = min_t(size_t, RING_FLOOR, layout->capture->lanes[0].size),
+		.done_fd = done_fd,
+	};
+	return snapshot_thread__start(&keeper->thread, "perf-keeper", false, keeper_thread, keeper);
+}
+
+void snapshot_keeper__stop(struct snapshot_keeper *keeper)
+{
+	snapshot_thread__stop(&keeper->thread);
+}
+
+/* Give the default lane's rings @size, which snapshot_ring_size() gave. One at a time. */
+void snapshot_keeper__resize(struct snapshot_keeper *keeper, size_t size)
+{
+	__atomic_store_n(&keeper->asked, size, __ATOMIC_RELEASE);
+	snapshot_wake(keeper->thread.wake_fd);
+}
+
+bool snapshot_keeper__resized(struct snapshot_keeper *keeper, int *result)
+{
+	if (__atomic_load_n(&keeper->asked, __ATOMIC_ACQUIRE))
+		return false;
+
+	*result = keeper->result;
+	return true;
+}

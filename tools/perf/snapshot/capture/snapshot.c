@@ -1,0 +1,47 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The life of a struct snapshot. */
+#include <stdint.h>
+#include <stdlib.h>
+#include <unistd.h>
+#include <linux/zalloc.h>
+
+#include "snapshot/capture/snapshot.h"
+
+struct snapshot *snapshot__new(enum snapshot_cause cause, const char *detail, u64 time)
+{
+	struct snapshot *snapshot = zalloc(sizeof(*snapshot));
+
+	if (!snapshot)
+		return NULL;
+
+	INIT_LIST_HEAD(&snapshot->node);
+	INIT_LIST_HEAD(&snapshot->windows);
+	INIT_LIST_HEAD(&snapshot->aux);
+	strbuf_init(&snapshot->trigger, 0);
+	snapshot->until = UINT64_MAX;
+	snapshot->fd = -1;
+	snapshot->info.head = (struct snapshot_head){
+		.cause = cause, .time = time, .pid = -1, .tid = -1,
+	};
+	snapshot->info.detail = detail ? strdup(detail) : NULL;
+	return snapshot;
+}
+
+/* Give the rings their buffers back. */
+void snapshot__drop_data(struct snapshot *snapshot)
+{
+	snapshot_windows__delete(&snapshot->windows);
+	snapshot_windows__delete(&snapshot->aux);
+}
+
+void snapshot__delete(struct snapshot *snapshot)
+{
+	snapshot__drop_data(snapshot);
+	snapshot_info__exit(&snapshot->info);
+	strbuf_release(&snapshot->trigger);
+	list_del(&snapshot->node);
+	if (snapshot->fd >= 0)
+		close(snapshot->fd);
+	free(snapshot->path);
+	free(snapshot);
+}

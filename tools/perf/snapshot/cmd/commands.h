@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef __PERF_SNAPSHOT_CMD_COMMANDS_H
+#define __PERF_SNAPSHOT_CMD_COMMANDS_H
+
+/* Each returns 0, or an error that it has explained to the user. */
+int cmd_snapshot_list(int argc, const char **argv);
+int cmd_snapshot_dump(int argc, const char **argv);
+int cmd_snapshot_resize(int argc, const char **argv);
+int cmd_snapshot_info(int argc, const char **argv);
+int cmd_snapshot_timeline(int argc, const char **argv);
+int cmd_snapshot_peek(int argc, const char **argv);
+
+#endif /* __PERF_SNAPSHOT_CMD_COMMANDS_H */

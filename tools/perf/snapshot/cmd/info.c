@@ -1,0 +1,391 @@
+// SPDX-License-Identifier: GPL-2.0
+/* perf snapshot info: why a file was taken, what it covers and what it lacks. */
+#include <stdlib.h>
+#include <string.h>
+#include <linux/time64.h>
+#include <subcmd/parse-options.h>
+
+#include "util/evlist.h"
+#include "util/evsel.h"
+#include "util/session.h"
+#include "snapshot/base/escape.h"
+#include "snapshot/base/json.h"
+#include "snapshot/base/units.h"
+#include "snapshot/events/thinning.h"
+#include "snapshot/analyze/summary.h"
+#include "snapshot/cmd/commands.h"
+
+#define BAR_WIDTH	32
+#define UNSAVED_SHOWN	10
+#define THINNED		"thinned"
+
+/* How much comes before the cause in the range that is offered for it. */
+#define LEAD_UP_NS	(100 * NSEC_PER_MSEC)
+
+static const char peek_note[] =
+	"Task names and mappings come from /proc as it was at the peek, not at each sample.";
+
+static struct snapshot_date range_text(u64 from, u64 to)
+{
+	struct snapshot_date range;
+
+	scnprintf(range.s, sizeof(range.s), "%s,%s", snapshot_stamp_text(from).s,
+		  snapshot_stamp_text(to).s);
+	return range;
+}
+
+/* 0 if the file does not tie its clock to the wall's. */
+static u64 wall_time_of(const struct snapshot_tally *tally, u64 time)
+{
+	const struct snapshot_head *head = &tally->input.info.head;
+	const struct perf_env *env = &tally->input.session->header.env;
+
+	if (!time)
+		return 0;
+	if (head->cause)
+		return head->wall_time - head->time + time;
+	return env->clock.enabled ? env->clock.tod_ns - env->clock.clockid_ns + time : 0;
+}
+
+static void json_span(struct snapshot_json *json, const struct snapshot_span *span)
+{
+	snapshot_json__open(json, NULL, '{');
+	snapshot_json__s64(json, "lane", span->lane);
+	snapshot_json__s64(json, "cpu", span->cpu);
+	snapshot_json__s64(json, "tid", span->tid);
+	snapshot_json__u64(json, "ring_size", span->ring_size);
+	snapshot_json__u64(json, "since", span->since);
+	snapshot_json__u64(json, "first", span->first);
+	snapshot_json__u64(json, "last", span->last);
+	snapshot_json__u64(json, "records", span->records);
+	snapshot_json__u64(json, "bytes", span->bytes);
+	snapshot_json__close(json, '}');
+}
+
+static void json_loss(struct snapshot_json *json, const struct snapshot_loss *loss,
+		      const struct snapshot_loss_type *type, const char *event, const char *text)
+{
+	snapshot_json__open(json, NULL, '{');
+	snapshot_json__string(json, "name", type->name);
+	snapshot_json__string(json, "event", event);
+	snapshot_json__s64(json, "cpu", loss->cpu);
+	snapshot_json__u64(json, "from", loss->from);
+	snapshot_json__u64(json, "to", loss->to);
+	snapshot_json__u64(json, "amount", loss->amount);
+	snapshot_json__string(json, "unit", type->unit ?: "ns");
+	snapshot_json__bool(json, "expected", type->asked_for);
+	snapshot_json__string(json, "text", text);
+	snapshot_json__close(json, '}');
+}
+
+static void json_losses(struct snapshot_json *json, const struct snapshot_input *input)
+{
+	char text[SNAPSHOT_THINNING_TEXT];
+	struct evsel *evsel;
+
+	snapshot_json__open(json, "losses", '[');
+	evlist__for_each_entry(input->session->evlist, evsel) {
+		const struct perf_event_attr *attr = &evsel->core.attr;
+		const struct snapshot_loss loss = { .cpu = -1, .amount = attr->sample_period };
+		const struct snapshot_loss_type type = {
+			.name = THINNED, .unit = attr->freq ? "Hz" : "hits",
+		};
+
+		if (!snapshot_thinning__applies(evsel))
+			continue;
+
+		snapshot_thinning__scnprintf(evsel, text, sizeof(text));
+		json_loss(json, &loss, &type, evsel__name(evsel), text);
+	}
+	for (unsigned int i = 0; i < input->info.nr_losses; i++) {
+		const struct snapshot_loss *loss = &input->info.losses[i];
+
+		snapshot_loss__scnprintf(loss, text, sizeof(text));
+		json_loss(json, loss, snapshot_loss__type(loss), NULL, text);
+	}
+	snapshot_json__close(json, ']');
+}
+
+static void json_tally(struct snapshot_json *json, const struct snapshot_tally *tally)
+{
+	snapshot_json__u64(json, "aux_bytes", tally->aux_bytes);
+	snapshot_json__open(json, "events", '[');
+	for (unsigned int i = 0; i < tally->nr_events; i++) {
+		snapshot_json__open(json, NULL, '{');
+		snapshot_json__string(json, "event", tally->events[i].name);
+		snapshot_json__u64(json, "samples", tally->events[i].samples);
+		snapshot_json__u64(json, "sample_bytes", tally->events[i].bytes);
+		snapshot_json__close(json, '}');
+	}
+	snapshot_json__close(json, ']');
+
+	snapshot_json__open(json, "unsaved", '[');
+	for (unsigned int i = 0; i < tally->nr_unsaved; i++) {
+		const struct snapshot_unsaved *unsaved = &tally->unsaved[i];
+
+		snapshot_json__open(json, NULL, '{');
+		snapshot_json__string(json, "dso", unsaved->name);
+		snapshot_json__string(json, "build_id",
+				      *unsaved->build_id ? unsaved->build_id : NULL);
+		snapshot_json__u64(json, "hits", unsaved->samples);
+		snapshot_json__close(json, '}');
+	}
+	snapshot_json__close(json, ']');
+}
+
+static void print_json(const struct snapshot_tally *tally)
+{
+	const struct snapshot_info *info = &tally->input.info;
+	const struct snapshot_head *head = &info->head;
+	struct snapshot_json top = { .fp = stdout }, *json = &top;
+
+	snapshot_json__open(json, NULL, '{');
+	snapshot_json__string(json, "file", tally->input.data.path);
+	snapshot_json__string(json, "host", tally->input.session->header.env.hostname);
+	snapshot_json__bool(json, "snapshot", head->cause);
+	if (head->cause) {
+		snapshot_json__string(json, "cause", snapshot_cause__name(head->cause));
+		snapshot_json__string(json, "detail", info->detail);
+		snapshot_json__u64(json, "time", head->time);
+		snapshot_json__u64(json, "wall_time", head->wall_time);
+		snapshot_json__string(json, "utc", snapshot_utc_text(head->wall_time).s);
+		snapshot_json__s64(json, "pid", head->pid);
+		snapshot_json__s64(json, "tid", head->tid);
+		snapshot_json__u64(json, "suppressed", head->suppressed);
+	}
+	if (head->cause == SNAPSHOT_CAUSE_PEEK)
+		snapshot_json__string(json, "note", peek_note);
+	snapshot_json__u64(json, "end", head->end);
+	snapshot_json__u64(json, "held_ns", snapshot_info__held(info));
+	snapshot_json__string(json, "time_range",
+			      tally->last ? range_text(tally->first, tally->last).s : NULL);
+
+	snapshot_json__open(json, "spans", '[');
+	for (unsigned int i = 0; i < info->nr_spans; i++)
+		json_span(json, &info->spans[i]);
+	snapshot_json__close(json, ']');
+
+	json_losses(json, &tally->input);
+	json_tally(json, tally);
+	snapshot_json__close(json, '}');
+}
+
+static void print_cause(const struct snapshot_info *info)
+{
+	const struct snapshot_head *head = &info->head;
+
+	printf("Cause:  %s", snapshot_cause__name(head->cause));
+	if (info->detail) {
+		putchar(' ');
+		snapshot_text__show(stdout, info->detail);
+	}
+	if (head->pid >= 0)
+		printf(", in pid %d, tid %d", (int)head->pid, (int)head->tid);
+	if (head->suppressed)
+		printf("; %llu suppressed before it", (unsigned long long)head->suppressed);
+	printf("\nTime:   %s (%s in the samples' clock)\n", snapshot_utc_text(head->wall_time).s,
+	       snapshot_stamp_text(head->time).s);
+	if (head->cause == SNAPSHOT_CAUSE_PEEK)
+		printf("Note:   %s\n", peek_note);
+}
+
+static void print_head(const struct snapshot_tally *tally)
+{
+	const struct snapshot_info *info = &tally->input.info;
+	const struct snapshot_head *head = &info->head;
+	const char *host = tally->input.session->header.env.hostname;
+	u64 held = snapshot_info__held(info), start = wall_time_of(tally, tally->first);
+
+	fputs("File:   ", stdout);
+	snapshot_text__show(stdout, tally->input.data.path);
+	if (host) {
+		fputs(", from ", stdout);
+		snapshot_text__show(stdout, host);
+	}
+	putchar('\n');
+
+	if (head->cause)
+		print_cause(info);
+	else
+		puts("Cause:  none; this is an ordinary recording, not a snapshot");
+	if (start)
+		printf("Start:  %s\n", snapshot_utc_text(start).s);
+	if (!tally->last)
+		return;
+
+	printf("Range:  --time %s  all samples (%s)\n", range_text(tally->first, tally->last).s,
+	       snapshot_time_text(tally->last - tally->first).s);
+	if (head->cause && held && head->end - held > tally->first)
+		printf("        --time %s  held by every ring (%s)\n",
+		       range_text(head->end - held, head->end).s, snapshot_time_text(held).s);
+	if (head->cause && head->time > tally->first + LEAD_UP_NS)
+		printf("        --time %s  the %s up to the cause\n",
+		       range_text(head->time - LEAD_UP_NS, head->time).s,
+		       snapshot_time_text(LEAD_UP_NS).s);
+}
+
+/* The column of @time, on an axis from @from to @to. */
+static int column(u64 time, u64 from, u64 to)
+{
+	if (time <= from)
+		return 0;
+	return time >= to ? BAR_WIDTH - 1 : (int)((double)(time - from) / (to - from) * BAR_WIDTH);
+}
+
+static void print_span(const struct snapshot_head *head, const struct snapshot_span *span, u64 from)
+{
+	u64 until = head->cause ? head->end : span->last;
+	u64 held = span->since && span->since < until ? until - span->since : 0;
+	char place[48] = "all", bar[BAR_WIDTH + 1] = "";
+	int len = strlen(place);
+
+	if (span->cpu >= 0)
+		len = scnprintf(place, sizeof(place), "CPU %d", (int)span->cpu);
+	else if (span->tid >= 0)
+		len = scnprintf(place, sizeof(place), "tid %d", (int)span->tid);
+	if (span->lane)
+		scnprintf(place + len, sizeof(place) - len, " ring %d", (int)span->lane);
+
+	memset(bar, '.', BAR_WIDTH);
+	for (int i = column(span->since, from, head->end);
+	     held && i <= column(until, from, head->end); i++)
+		bar[i] = '#';
+
+	printf("  %-14s [%s] %8s %9llu records %8s", place, bar,
+	       held ? snapshot_time_text(held).s : "-", (unsigned long long)span->records,
+	       snapshot_size_text(span->bytes).s);
+	if (span->ring_size)
+		printf(" of %s", snapshot_size_text(span->ring_size).s);
+	putchar('\n');
+}
+
+static void print_spans(const struct snapshot_info *info)
+{
+	u64 from = info->head.end;
+
+	if (!info->nr_spans)
+		return;
+
+	for (unsigned int i = 0; i < info->nr_spans; i++)
+		from = min(from, info->spans[i].since ?: from);
+
+	puts("\nTime held:");
+	for (unsigned int i = 0; i < info->nr_spans; i++)
+		print_span(&info->head, &info->spans[i], from);
+	if (info->head.cause == SNAPSHOT_CAUSE_TRIGGER)
+		printf("  %-14s  %*s^ trigger\n", "",
+		       column(info->head.time, from, info->head.end), "");
+}
+
+static void print_events(const struct snapshot_tally *tally)
+{
+	u64 total = tally->aux_bytes;
+
+	for (unsigned int i = 0; i < tally->nr_events; i++)
+		total += tally->events[i].bytes;
+
+	puts("\nBytes by event:");
+	if (tally->aux_bytes)
+		printf("  %8s %5.1f%% %17s  AUX trace\n", snapshot_size_text(tally->aux_bytes).s,
+		       100.0 * tally->aux_bytes / total, "");
+	for (unsigned int i = 0; i < tally->nr_events; i++) {
+		const struct snapshot_share *share = &tally->events[i];
+
+		printf("  %8s %5.1f%% %9llu samples  ", snapshot_size_text(share->bytes).s,
+		       100.0 * share->bytes / (total ?: 1), (unsigned long long)share->samples);
+		snapshot_text__show(stdout, share->name);
+		putchar('\n');
+	}
+}
+
+static void print_losses(const struct snapshot_info *info, struct evlist *evlist)
+{
+	char text[SNAPSHOT_THINNING_TEXT];
+	bool any = info->nr_losses || snapshot_thinning__summary(evlist, text, sizeof(text));
+	struct evsel *evsel;
+
+	puts(any ? "\nLosses and cuts:" : "\nLosses and cuts: none");
+	evlist__for_each_entry(evlist, evsel) {
+		if (!snapshot_thinning__applies(evsel))
+			continue;
+
+		snapshot_thinning__scnprintf(evsel, text, sizeof(text));
+		printf("  %-9s ", THINNED);
+		snapshot_text__show(stdout, text);
+		putchar('\n');
+	}
+	for (unsigned int i = 0; i < info->nr_losses; i++) {
+		const struct snapshot_loss *loss = &info->losses[i];
+
+		snapshot_loss__scnprintf(loss, text, sizeof(text));
+		printf("  %-9s ", snapshot_loss__type(loss)->name);
+		if (loss->cpu >= 0)
+			printf("CPU %d: ", (int)loss->cpu);
+		fputs(text, stdout);
+		if (loss->from && loss->to)
+			printf(" (%s)", range_text(loss->from, loss->to).s);
+		putchar('\n');
+	}
+}
+
+static void print_unsaved(const struct snapshot_tally *tally)
+{
+	printf("\nSymbols not saved in %s:%s\n", buildid_dir, tally->nr_unsaved ? "" : " none");
+	for (unsigned int i = 0; i < tally->nr_unsaved && i < UNSAVED_SHOWN; i++) {
+		const struct snapshot_unsaved *unsaved = &tally->unsaved[i];
+
+		printf("  %9llu samples  ", (unsigned long long)unsaved->samples);
+		snapshot_text__show(stdout, unsaved->name);
+		printf(" (%s)\n", *unsaved->build_id ? unsaved->build_id : "no build id");
+	}
+	if (tally->nr_unsaved > UNSAVED_SHOWN)
+		printf("  and %u more, which --json lists\n", tally->nr_unsaved - UNSAVED_SHOWN);
+}
+
+static int by_place(const void *a, const void *b)
+{
+	const struct snapshot_span *x = a, *y = b;
+
+	if (x->lane != y->lane)
+		return x->lane < y->lane ? -1 : 1;
+	if (x->cpu != y->cpu)
+		return x->cpu < y->cpu ? -1 : 1;
+	return (x->tid > y->tid) - (x->tid < y->tid);
+}
+
+int cmd_snapshot_info(int argc, const char **argv)
+{
+	static const char *const usage[] = { "perf snapshot info [<options>] [<file>]", NULL };
+	struct snapshot_tally tally;
+	struct snapshot_info *info = &tally.input.info;
+	const char *path = NULL;
+	bool as_json = false;
+	const struct option options[] = {
+		OPT_STRING('i', "input", &path, "file", "the file to read (perf.data)"),
+		OPT_BOOLEAN('j', "json", &as_json, "print JSON"),
+		OPT_BOOLEAN('f', "force", &tally.input.data.force, "read another user's file"),
+		OPT_END()
+	};
+	int err;
+
+	snapshot_tally__init(&tally);
+	argc = parse_options(argc, argv, options, usage, 0);
+	if (argc > !path)
+		usage_with_options(usage, options);
+
+	err = snapshot_tally__read(&tally, argc ? argv[0] : path);
+	if (!err && info->nr_spans)
+		qsort(info->spans, info->nr_spans, sizeof(*info->spans), by_place);
+
+	if (!err && as_json) {
+		print_json(&tally);
+	} else if (!err) {
+		print_head(&tally);
+		print_spans(info);
+		print_events(&tally);
+		print_losses(info, tally.input.session->evlist);
+		print_unsaved(&tally);
+	}
+	snapshot_tally__exit(&tally);
+	return err;
+}

@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef __PERF_SNAPSHOT_CMD_OUTPUT_FILE_H
+#define __PERF_SNAPSHOT_CMD_OUTPUT_FILE_H
+
+#include <stdio.h>
+
+#include "snapshot/base/atomic-file.h"
+
+/* What -o names. */
+struct snapshot_output {
+	const char *path;
+	FILE *fp;
+	struct snapshot_draft draft;	/* its fd is -1 if the writing is direct */
+};
+
+int snapshot_output__open(struct snapshot_output *output, const char *path);
+int snapshot_output__commit(struct snapshot_output *output, int err);
+void snapshot_output__close(struct snapshot_output *output);
+
+#endif /* __PERF_SNAPSHOT_CMD_OUTPUT_FILE_H */

@@ -1,0 +1,236 @@
+// SPDX-License-Identifier: GPL-2.0
+/* perf snapshot peek: a snapshot of a process's overwrite rings, without its help. */
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+#include <sys/stat.h>
+
+#include "util/debug.h"
+#include "util/evlist.h"
+#include "util/evsel.h"
+#include "util/machine.h"
+#include "util/record.h"
+#include "util/symbol.h"
+#include "util/synthetic-events.h"
+#include "util/time-utils.h"
+#include "snapshot/base/escape.h"
+#include "snapshot/base/id-map.h"
+#include "snapshot/base/units.h"
+#include "snapshot/file/perf-data.h"
+#include "snapshot/binaries/registry.h"
+#include "snapshot/control/client.h"
+#include "snapshot/capture/copy.h"
+#include "snapshot/capture/wait-writers.h"
+#include "snapshot/output/peek-records.h"
+#include "snapshot/cmd/commands.h"
+#include "snapshot/cmd/output-file.h"
+
+/* What the usual limit on descriptors leaves for holding binaries open. */
+#define SPARE_FDS	900
+
+struct peek {
+	struct snapshot_foreign foreign;
+	struct snapshot_recast recast;
+	struct snapshot_info info;
+	struct snapshot_format format;
+	struct snapshot_symbols symbols;
+	struct perf_tool tool;
+	struct strbuf tasks;	/* records made up from /proc */
+};
+
+static int copy_rings(struct peek *peek)
+{
+	struct snapshot_foreign *foreign = &peek->foreign;
+	struct snapshot_head *head = &peek->info.head;
+	struct snapshot_quiesce quiesce;
+	struct snapshot_window *window;
+	LIST_HEAD(windows);
+	struct snapshot_copy copy = {
+		.lanes = &foreign->rings, .nr_lanes = 1, .limit = UINT64_MAX, .windows = &windows,
+	};
+	int err = snapshot_quiesce__init(&quiesce, &foreign->clock) ?:
+		  snapshot_live__copy(&quiesce, &copy);
+
+	snapshot_quiesce__exit(&quiesce);
+	snapshot_rings__clear(&foreign->rings);
+	*head = (struct snapshot_head){
+		.cause = SNAPSHOT_CAUSE_PEEK, .time = copy.time, .end = copy.time,
+		.pid = -1, .tid = -1,
+		.wall_time = snapshot_clock__to_wall(&foreign->clock, copy.time),
+	};
+
+	list_for_each_entry(window, &windows, node) {
+		err = err ?: snapshot_recast__add(&peek->recast, window, &peek->info);
+		snapshot_window__drop_buffer(window);
+	}
+	snapshot_windows__delete(&windows);
+	if (err) {
+		pr_err("Cannot copy the rings of %d: %s\n", foreign->pid, strerror(-err));
+	} else if (!peek->info.nr_spans) {
+		pr_err("None of the rings of %d can be decoded.\n", foreign->pid);
+		err = -EINVAL;
+	}
+	return err;
+}
+
+static int add_task_record(const struct perf_tool *tool, union perf_event *event,
+			   struct perf_sample *sample __maybe_unused,
+			   struct machine *machine __maybe_unused)
+{
+	struct peek *peek = container_of(tool, struct peek, tool);
+	const struct snapshot_stamp stamp = { };
+	union perf_event copy = { }, rewritten;
+
+	memcpy(&copy, event, event->header.size);
+	copy.header.size = round_up(event->header.size, sizeof(u64));
+	event = &copy;
+	snapshot_symbols__note(&peek->symbols, event);
+	if (event->header.type == PERF_RECORD_MMAP2 &&
+	    snapshot_symbols__want(&peek->symbols, &event->mmap2, &rewritten.mmap2))
+		event = &rewritten;
+	return snapshot_format__entry(&peek->format, &peek->tasks, event, &stamp);
+}
+
+static bool shares_pids(pid_t pid)
+{
+	struct stat ours, theirs;
+	char path[64];
+
+	scnprintf(path, sizeof(path), "/proc/%d/ns/pid", pid);
+	return stat("/proc/self/ns/pid", &ours) || stat(path, &theirs) ||
+	       ours.st_ino == theirs.st_ino;
+}
+
+/* Dated to before the first record, so that task records in the rings apply on top. */
+static int read_tasks(struct peek *peek)
+{
+	bool data = evlist__combined_sample_type(peek->recast.evlist) & PERF_SAMPLE_STACK_USER;
+	struct hashmap_entry *entry;
+	struct machine machine;
+	struct hashmap pids;
+	size_t bucket;
+
+	if (!shares_pids(peek->foreign.pid)) {
+		pr_warning("Process %d is in another pid namespace, so /proc is not read; for names, peek from inside it (nsenter -pm).\n",
+			   peek->foreign.pid);
+		return 0;
+	}
+
+	/* A machine of its own, whose records have no trailer. */
+	if (machine__init(&machine, "", HOST_KERNEL_ID))
+		return -ENOMEM;
+
+	perf_tool__init(&peek->tool, /*ordered_events=*/false);
+	snapshot_table__init(&pids);
+	hashmap__for_each_entry((&peek->recast.tids), entry, bucket) {
+		union perf_event event;
+		pid_t pid = perf_event__synthesize_comm(&peek->tool, &event, entry->key,
+							add_task_record, &machine);
+
+		if (pid > 0 && !hashmap__add(&pids, pid, 0))
+			perf_event__synthesize_mmap_events(&peek->tool, &event, pid, pid,
+							   add_task_record, &machine, data);
+	}
+	hashmap__clear(&pids);
+	machine__exit(&machine);
+	return 0;
+}
+
+static int write_file(struct peek *peek, struct snapshot_output *output)
+{
+	struct evlist *evlist = peek->recast.evlist;
+	const struct record_opts opts = {
+		.use_clockid = peek->foreign.clock.use_clockid,
+		.clockid = peek->foreign.clock.id,
+		.branch_stack = evlist__combined_branch_type(evlist),
+	};
+	struct snapshot_file file;
+	int err = symbol__init(NULL) ?: snapshot_format__init(&peek->format, evlist, &opts) ?:
+		  snapshot_format__collect(&peek->format, NULL, NULL, /*build_ids=*/true) ?:
+		  snapshot_symbols__init(&peek->symbols, /*build_ids=*/true, /*save=*/true,
+					 !evlist__exclude_kernel(evlist), SPARE_FDS) ?:
+		  read_tasks(peek);
+
+	if (err) {
+		pr_err("Cannot describe the events and tasks of %d.\n", peek->foreign.pid);
+		return err;
+	}
+
+	snapshot_file__begin(&file, &peek->format, output->draft.fd, 0);
+	snapshot_file__add(&file, peek->tasks.buf, peek->tasks.len);
+	snapshot_file__add(&file, peek->recast.records.buf, peek->recast.records.len);
+	err = snapshot_output__commit(output, snapshot_file__finish(&file, &peek->info));
+	if (!err)
+		snapshot_symbols__save(&peek->symbols, true);
+	return err;
+}
+
+static void report(const struct peek *peek, const char *path)
+{
+	fprintf(stderr, "[ perf snapshot: %s from %u ring%s, ",
+		snapshot_size_text(peek->recast.records.len).s, peek->info.nr_spans,
+		peek->info.nr_spans == 1 ? "" : "s");
+	snapshot_info__fprintf_losses(&peek->info, peek->format.evlist, stderr);
+	fprintf(stderr, "%s ]\n", peek->foreign.aux ? "; AUX areas are not copied" : "");
+	fputs("Task state comes from /proc as it is now: samples of tasks that have since\n"
+	      "exited or run another program may have no names, or wrong ones.\n", stderr);
+	snapshot_text__result(path);
+}
+
+static int peek_at(pid_t pid, struct snapshot_output *output)
+{
+	struct peek peek = { .tasks = STRBUF_INIT };
+	int err = snapshot_foreign__open(&peek.foreign, pid);
+
+	if (err)
+		goto out_close;
+
+	if (asprintf(&peek.info.detail, "at pid %d", pid) < 0)
+		peek.info.detail = NULL;
+	err = snapshot_recast__init(&peek.recast, &peek.foreign) ?: copy_rings(&peek) ?:
+	      write_file(&peek, output);
+	if (!err)
+		report(&peek, output->path);
+
+	snapshot_symbols__exit(&peek.symbols);
+	snapshot_format__exit(&peek.format);
+	snapshot_recast__exit(&peek.recast);
+	snapshot_info__exit(&peek.info);
+	strbuf_release(&peek.tasks);
+out_close:
+	snapshot_foreign__close(&peek.foreign);
+	return err;
+}
+
+int cmd_snapshot_peek(int argc, const char **argv)
+{
+	static const char *const usage[] = { "perf snapshot peek [<options>] <pid>", NULL };
+	/* Not perf.data, which the process may be writing. */
+	char name[64] = "perf.peek.";
+	const char *path = name;
+	const struct option options[] = {
+		OPT_STRING('o', "output", &path, "file", "the file to write (perf.peek.<time>)"),
+		OPT_END()
+	};
+	struct snapshot_output output;
+	struct stat st;
+	pid_t pid;
+	int err;
+
+	if (parse_options(argc, argv, options, usage, 0) != 1)
+		usage_with_options(usage, options);
+	if (!strcmp(path, "-") || (!lstat(path, &st) && !S_ISREG(st.st_mode))) {
+		pr_err("peek writes only regular files, and %s is not one. Choose another with -o.\n",
+		       path);
+		return -EINVAL;
+	}
+
+	fetch_current_timestamp(name + strlen(name), sizeof(name) - strlen(name));
+	err = snapshot_parse_pid(argv[0], &pid) ?: snapshot_output__open(&output, path);
+	if (err)
+		return err;
+
+	err = peek_at(pid, &output);
+	snapshot_output__close(&output);
+	return err;
+}

@@ -1,0 +1,230 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Where recorders are found, and how they are talked to. */
+#include <dirent.h>
+#include <errno.h>
+#include <glob.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+#include <linux/kernel.h>
+
+#include "snapshot/control/protocol.h"
+
+#define NAME		"perf-snapshot"
+#define BACKLOG		64
+
+bool snapshot_request__valid(const void *data, size_t size)
+{
+	struct snapshot_request request;
+
+	if (size != sizeof(request))
+		return false;
+
+	memcpy(&request, data, size);
+	return request.protocol == SNAPSHOT_PROTOCOL && request.type >= SNAPSHOT_REQUEST_STATUS &&
+	       request.type <= SNAPSHOT_REQUEST_RESIZE &&
+	       !request.size == (request.type != SNAPSHOT_REQUEST_RESIZE);
+}
+
+/* In /tmp anyone may have made it first. Root may look into any user's. */
+static bool is_private(const char *dir, bool any_user)
+{
+	struct stat st;
+
+	return !lstat(dir, &st) && S_ISDIR(st.st_mode) && !(st.st_mode & 077) &&
+	       (any_user || st.st_uid == geteuid());
+}
+
+/* The @nr'th place for this user's sockets, best first. Returns false past the last. */
+static bool candidate(int nr, char *dir, size_t size)
+{
+	const char *chosen = getenv("PERF_SNAPSHOT_DIR"), *xdg = getenv("XDG_RUNTIME_DIR");
+
+	if (chosen && *chosen)
+		scnprintf(dir, size, "%s", chosen);
+	else if (nr == 1)
+		scnprintf(dir, size, "/tmp/" NAME "-%u", geteuid());
+	else if (!geteuid())
+		scnprintf(dir, size, "/run/" NAME);
+	else if (xdg && *xdg == '/')
+		scnprintf(dir, size, "%s/" NAME, xdg);
+	else
+		scnprintf(dir, size, "/run/user/%u/" NAME, geteuid());
+	return nr < (chosen && *chosen ? 1 : 2);
+}
+
+static int address_of(const char *path, struct sockaddr_un *address)
+{
+	*address = (struct sockaddr_un){ .sun_family = AF_UNIX };
+	if (strlen(path) >= sizeof(address->sun_path))
+		return -ENAMETOOLONG;
+
+	memcpy(address->sun_path, path, strlen(path));
+	return 0;
+}
+
+/* Returns the socket, or an error. -EAGAIN is from a recorder that has long been stopped. */
+int snapshot_socket__connect(const char *path)
+{
+	struct sockaddr_un address;
+	int sock, err = address_of(path, &address);
+
+	if (err)
+		return err;
+
+	sock = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+	if (sock < 0)
+		return -errno;
+	if (!connect(sock, (void *)&address, sizeof(address)))
+		return sock;
+
+	err = -errno;
+	close(sock);
+	return err;
+}
+
+/* A socket gets its name only once it listens, so one that refuses is dead. */
+static bool is_stale(const char *path, bool remove)
+{
+	struct stat st;
+	int sock;
+
+	if (lstat(path, &st) || !S_ISSOCK(st.st_mode))
+		return true;
+
+	sock = snapshot_socket__connect(path);
+	if (sock >= 0)
+		close(sock);
+	if (sock == -ECONNREFUSED && remove)
+		unlink(path);
+	return sock == -ECONNREFUSED;
+}
+
+static int visit_dir(const char *dir, bool foreign, snapshot_socket_fn fn, void *arg)
+{
+	DIR *entries = is_private(dir, !geteuid()) ? opendir(dir) : NULL;
+	/* Another user could swap the directory for a link between the test and the unlink. */
+	bool own = is_private(dir, false) && !foreign;
+	struct dirent *entry;
+	int ret = 0;
+
+	while (entries && !ret && (entry = readdir(entries))) {
+		char path[PATH_MAX];
+
+		scnprintf(path, sizeof(path), "%s/%s", dir, entry->d_name);
+		if (!entry->d_name[strspn(entry->d_name, "0123456789")] &&
+		    !is_stale(path, own) && fn)
+			ret = fn(arg, atoi(entry->d_name), path);
+	}
+	if (entries)
+		closedir(entries);
+	return ret;
+}
+
+/* Call @fn for each live recorder of this user, or of any if that is root, until it fails. */
+int snapshot_sockets__for_each(snapshot_socket_fn fn, void *arg)
+{
+	glob_t others = { };
+	char dir[PATH_MAX];
+	int ret = 0, nr;
+
+	for (nr = 0; !ret && candidate(nr, dir, sizeof(dir)); nr++)
+		ret = visit_dir(dir, false, fn, arg);
+	if (geteuid() || nr == 1)
+		return ret;
+
+	glob("/run/user/[1-9]*/" NAME, 0, NULL, &others);
+	glob("/tmp/" NAME "-[1-9]*", GLOB_APPEND, NULL, &others);
+	for (size_t i = 0; !ret && i < others.gl_pathc; i++)
+		ret = visit_dir(others.gl_pathv[i], true, fn, arg);
+	globfree(&others);
+	return ret;
+}
+
+static int listen_in(const char *dir, char *path, size_t size)
+{
+	struct sockaddr_un address;
+	int sock, err;
+
+	mkdir(dir, 0700);
+	scnprintf(path, size, "%s/.%d", dir, getpid());
+	err = is_private(dir, false) ? address_of(path, &address) : -EACCES;
+	if (err)
+		return err;
+
+	visit_dir(dir, false, NULL, NULL);
+	unlink(path);
+	scnprintf(path, size, "%s/%d", dir, getpid());
+	sock = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+	if (sock < 0)
+		return -errno;
+
+	/* The name can be taken by a recorder in another pid namespace. */
+	if (bind(sock, (void *)&address, sizeof(address)) || chmod(address.sun_path, 0600) ||
+	    listen(sock, BACKLOG) || link(address.sun_path, path)) {
+		err = -errno;
+		close(sock);
+	}
+	unlink(address.sun_path);
+	return err ?: sock;
+}
+
+/* Returns this process's socket, or an error. @path gets its name, or the last one tried. */
+int snapshot_socket__listen(char *path, size_t size)
+{
+	char dir[PATH_MAX];
+	int sock = -ENOENT;
+
+	for (int nr = 0; sock < 0 && candidate(nr, dir, sizeof(dir)); nr++)
+		sock = listen_in(dir, path, size);
+	return sock;
+}
+
+union rights {
+	struct cmsghdr header;
+	char space[CMSG_SPACE(sizeof(int))];
+};
+
+/* Never waits. @fd may be -1. */
+int snapshot_socket__send(int sock, const struct snapshot_reply *reply, int fd)
+{
+	union rights rights = { };
+	struct iovec iov = { (void *)reply, sizeof(*reply) };
+	struct msghdr msg = { .msg_iov = &iov, .msg_iovlen = 1 };
+
+	if (fd >= 0) {
+		rights.header.cmsg_len = CMSG_LEN(sizeof(fd));
+		rights.header.cmsg_level = SOL_SOCKET;
+		rights.header.cmsg_type = SCM_RIGHTS;
+		memcpy(CMSG_DATA(&rights.header), &fd, sizeof(fd));
+		msg.msg_control = &rights;
+		msg.msg_controllen = sizeof(rights);
+	}
+	return sendmsg(sock, &msg, MSG_DONTWAIT | MSG_NOSIGNAL) < 0 ? -errno : 0;
+}
+
+/* Once @sock is readable. *@fd is -1 if none came. -ECONNRESET if the recorder has gone. */
+int snapshot_socket__receive(int sock, struct snapshot_reply *reply, int *fd)
+{
+	union rights rights = { };
+	struct iovec iov = { reply, sizeof(*reply) };
+	struct msghdr msg = {
+		.msg_iov = &iov, .msg_iovlen = 1,
+		.msg_control = &rights, .msg_controllen = CMSG_LEN(sizeof(*fd)),
+	};
+	ssize_t len = recvmsg(sock, &msg, MSG_CMSG_CLOEXEC);
+
+	*fd = -1;
+	if (len <= 0)
+		return len ? -errno : -ECONNRESET;
+	if (rights.header.cmsg_level == SOL_SOCKET && rights.header.cmsg_type == SCM_RIGHTS)
+		memcpy(fd, CMSG_DATA(&rights.header), sizeof(*fd));
+
+	reply->events[sizeof(reply->events) - 1] = '\0';
+	reply->text[sizeof(reply->text) - 1] = '\0';
+	return len == sizeof(*reply) && reply->protocol == SNAPSHOT_PROTOCOL ? 0 : -EPROTO;
+}

@@ -1,0 +1,392 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Configuring the recorder's events. */
+#include <errno.h>
+#include <stdlib.h>
+#include <api/fs/fs.h>
+#include <perf/cpumap.h>
+#include <perf/threadmap.h>
+
+#include "util/callchain.h"
+#include "util/cgroup.h"
+#include "util/debug.h"
+#include "util/evlist.h"
+#include "util/evsel.h"
+#include "util/evsel_config.h"
+#include "util/intlist.h"
+#include "util/namespaces.h"
+#include "util/perf_api_probe.h"
+#include "util/pmus.h"
+#include "util/record.h"
+#include "util/strbuf.h"
+#include "util/thread_map.h"
+#include "util/util.h"
+#include "snapshot/base/settings.h"
+#include "snapshot/events/anchor.h"
+#include "snapshot/events/configure.h"
+#include "snapshot/events/purpose.h"
+
+/* How long a default ring is to hold a busy CPU's largest samples. */
+#define CALLCHAIN_SECONDS	5
+#define STACK_SECONDS		1
+#define RATE_MIN		49
+
+static char *read_cpu_file(const char *name)
+{
+	char *text;
+	size_t len;
+
+	if (sysfs__read_str(name, &text, &len))
+		return NULL;
+
+	text[strcspn(text, "\n")] = '\0';
+	return text;
+}
+
+/*
+ * A task's event can be opened on a CPU that is offline, and works once that is
+ * not. Siblings that are off along with SMT would double the cost, for nothing.
+ */
+static struct perf_cpu_map *present_cpus(void)
+{
+	char *smt = read_cpu_file("devices/system/cpu/smt/control");
+	char *present = read_cpu_file("devices/system/cpu/present");
+	struct perf_cpu_map *cpus = NULL;
+
+	if (present && !(smt && strstr(smt, "off")))
+		cpus = perf_cpu_map__new(present);
+	free(present);
+	free(smt);
+	return cpus ?: perf_cpu_map__new_online_cpus();
+}
+
+/* Each list needs its own: opening an event takes the threads that are gone out of it. */
+static struct perf_thread_map *copy_threads(struct perf_thread_map *threads)
+{
+	int nr = perf_thread_map__nr(threads);
+	struct perf_thread_map *copy = perf_thread_map__new_array(nr, NULL);
+
+	for (int i = 0; copy && i < nr; i++)
+		perf_thread_map__set_pid(copy, i, perf_thread_map__pid(threads, i));
+	return copy;
+}
+
+/* Every thread of the processes that @threads are in: any of them can map a library. */
+static struct perf_thread_map *whole_processes(struct perf_thread_map *threads)
+{
+	struct intlist *seen = intlist__new(NULL);
+	struct strbuf pids = STRBUF_INIT;
+	struct perf_thread_map *result;
+
+	for (int i = 0; i < perf_thread_map__nr(threads); i++) {
+		struct nsinfo *nsi = nsinfo__new(perf_thread_map__pid(threads, i));
+
+		if (nsi && seen && !intlist__add(seen, nsinfo__tgid(nsi)))
+			strbuf_addf(&pids, "%s%d", pids.len ? "," : "", nsinfo__tgid(nsi));
+		nsinfo__put(nsi);
+	}
+	result = pids.len ? thread_map__new_str(pids.buf, NULL, UINT_MAX, false) : NULL;
+	strbuf_release(&pids);
+	intlist__delete(seen);
+	return result ?: copy_threads(threads);
+}
+
+/* Sideband that upstream's code asked of the recorded events moves to @to. */
+static void take_sideband(struct perf_event_attr *to, struct perf_event_attr *from)
+{
+	to->mmap |= from->mmap;
+	to->mmap2 |= from->mmap2;
+	to->mmap_data |= from->mmap_data;
+	to->comm |= from->comm;
+	to->comm_exec |= from->comm_exec;
+	to->task |= from->task;
+	to->namespaces |= from->namespaces;
+	to->cgroup |= from->cgroup;
+	to->ksymbol |= from->ksymbol;
+	to->bpf_event |= from->bpf_event;
+	to->text_poke |= from->text_poke;
+
+	from->mmap = 0;
+	from->mmap2 = 0;
+	from->mmap_data = 0;
+	from->build_id = 0;
+	from->comm = 0;
+	from->comm_exec = 0;
+	from->task = 0;
+	from->namespaces = 0;
+	from->cgroup = 0;
+	from->ksymbol = 0;
+	from->bpf_event = 0;
+	from->text_poke = 0;
+}
+
+/*
+ * The tracking event is in no file and is never disabled. Whatever the target,
+ * it sees every CPU, and every thread and child of the tasks that are recorded.
+ */
+static int add_tracking(struct snapshot_events *events, const struct snapshot_clock *clock,
+			bool build_ids)
+{
+	struct evlist *recorded = events->lists[SNAPSHOT_RECORDED];
+	struct perf_thread_map *threads;
+	struct perf_event_attr attr;
+	struct perf_cpu_map *cpus;
+	struct evsel *evsel;
+
+	snapshot_clock__dummy(clock, &attr);
+	evlist__for_each_entry(recorded, evsel) {
+		take_sideband(&attr, &evsel->core.attr);
+		attr.mmap_data |= !!(evsel->core.attr.sample_type & PERF_SAMPLE_STACK_USER);
+	}
+	attr.build_id = build_ids && perf_can_record_build_id();
+	attr.sample_id_all = 1;
+	attr.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU;
+	attr.inherit = !target__has_cpu(events->target) && !attr.text_poke;
+
+	evsel = evsel__new(&attr);
+	if (!evsel)
+		return -ENOMEM;
+
+	evsel->ignore_missing_thread = true;
+	evlist__add(events->lists[SNAPSHOT_TRACKING], evsel);
+	if (!attr.inherit)
+		threads = perf_thread_map__new_dummy();
+	else if (events->target->tid && !events->target->pid)
+		threads = whole_processes(recorded->core.threads);
+	else
+		threads = copy_threads(recorded->core.threads);
+	cpus = attr.inherit ? present_cpus() : perf_cpu_map__new_online_cpus();
+
+	if (threads && cpus)
+		perf_evlist__set_maps(&events->lists[SNAPSHOT_TRACKING]->core, cpus, threads);
+	perf_cpu_map__put(cpus);
+	perf_thread_map__put(threads);
+	return evsel->core.threads ? 0 : -ENOMEM;
+}
+
+static bool has_own_rate(struct evsel *evsel)
+{
+	return evsel__get_config_term(evsel, PERIOD) || evsel__get_config_term(evsel, FREQ);
+}
+
+/* -F and -c are for what is recorded. A trigger fires on each hit, or as its terms say. */
+static void configure_trigger(struct evsel *evsel, struct target *target)
+{
+	struct perf_event_attr *attr = &evsel->core.attr;
+
+	if (!has_own_rate(evsel)) {
+		attr->freq = 0;
+		attr->sample_period = 1;
+	}
+	attr->write_backward = 0;
+
+	if (snapshot_use(evsel)->timed) {
+		attr->sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
+				    PERF_SAMPLE_CPU;
+		if (snapshot_use(evsel)->raw)
+			attr->sample_type |= PERF_SAMPLE_RAW;
+		evsel->sample_size = __evsel__sample_size(attr->sample_type);
+		evsel__calc_id_pos(evsel);
+		attr->disabled = evsel__is_group_leader(evsel);
+		attr->enable_on_exec = target__none(target);
+	} else {
+		attr->watermark = 0;
+		attr->wakeup_events = 1;
+	}
+}
+
+/*
+ * The watcher needs task records in its own rings. A trigger with probes may be
+ * retired, so each asks for them, up to the first that has none.
+ */
+static void track_in(struct evlist *evlist, bool execs)
+{
+	const struct snapshot_trigger *last = NULL;
+	struct evsel *evsel;
+
+	evlist__for_each_entry(evlist, evsel) {
+		if (!snapshot_use(evsel)->trigger || snapshot_use(evsel)->trigger == last)
+			continue;
+
+		evsel->core.attr.task = 1;
+		evsel->core.attr.comm = execs;
+		evsel->core.attr.comm_exec = execs;
+		last = snapshot_use(evsel)->trigger;
+		if (!snapshot_use(evsel)->probe)
+			return;
+	}
+}
+
+static void track_for_triggers(struct snapshot_events *events,
+			       const struct snapshot_options *options)
+{
+	struct evlist *timed = events->lists[SNAPSHOT_TIMED];
+
+	/* To tell the children of --snapshot-exec from the tasks that are watched. */
+	if (options->exec && target__has_cpu(events->target))
+		track_in(events->lists[SNAPSHOT_RECORDED], /*execs=*/false);
+
+	/* A thread that exits or execs owes no END. */
+	track_in(timed, /*execs=*/true);
+	if (!evlist__empty(timed))
+		evlist__set_id_pos(timed);
+}
+
+/* Triggers follow the target, and the cgroup of the first event that is recorded. */
+static int add_triggers(struct snapshot_events *events, struct record_opts *opts,
+			struct snapshot_options *options)
+{
+	struct evlist *recorded = events->lists[SNAPSHOT_RECORDED];
+	struct evlist *timed = events->lists[SNAPSHOT_TIMED];
+	struct perf_thread_map *threads = copy_threads(recorded->core.threads);
+	struct evsel *evsel, *next;
+
+	if (!threads)
+		return -ENOMEM;
+
+	timed->core.has_user_cpus = recorded->core.has_user_cpus;
+	perf_evlist__set_maps(&timed->core, recorded->core.user_requested_cpus, threads);
+	perf_thread_map__put(threads);
+
+	evlist__for_each_entry_safe(options->trigger_events, next, evsel) {
+		const struct snapshot_use *use = snapshot_use(evsel);
+
+		if (!evsel->cgrp)
+			evsel->cgrp = cgroup__get(evlist__first(recorded)->cgrp);
+
+		evsel->core.system_wide = opts->target.cpu_list && use->all_cpus;
+		evlist__remove(options->trigger_events, evsel);
+		evlist__add(use->timed ? timed : recorded, evsel);
+		evsel->tracking = false;
+	}
+
+	evlist__config(recorded, opts, &callchain_param);
+	evlist__for_each_entry(timed, evsel) {
+		evsel->no_aux_samples = true;
+		evsel__config(evsel, opts, NULL);
+	}
+	return 0;
+}
+
+static void use_present_cpus(struct evlist *evlist, struct target *target)
+{
+	struct perf_cpu_map *cpus;
+
+	if (target__has_cpu(target) || target->per_thread)
+		return;
+
+	cpus = present_cpus();
+	if (cpus && !perf_cpu_map__equal(cpus, evlist->core.user_requested_cpus))
+		perf_evlist__set_maps(&evlist->core, cpus, evlist->core.threads);
+	perf_cpu_map__put(cpus);
+}
+
+/* The workload, if there is one, must have been forked. */
+int snapshot_events__configure(struct snapshot_events *events, struct evlist *evlist,
+			       struct record_opts *opts, struct snapshot_options *options,
+			       const struct snapshot_clock *clock)
+{
+	struct evsel *evsel;
+	int list, err;
+
+	*events = (struct snapshot_events){
+		.lists = { evlist__new(), evlist, evlist__new() },
+		.target = &opts->target,
+		.anchors = STRBUF_INIT,
+	};
+	if (!events->lists[SNAPSHOT_TRACKING] || !events->lists[SNAPSHOT_TIMED])
+		return -ENOMEM;
+
+	/* Switch records come from the first event, which must then see all CPUs. */
+	if (opts->record_switch_events && perf_pmus__num_core_pmus() > 1 &&
+	    !evlist__findnew_tracking_event(evlist, false))
+		return -ENOMEM;
+
+	if (!opts->full_auxtrace)
+		use_present_cpus(evlist, &opts->target);
+	opts->sample_cpu |= !opts->target.per_thread;
+	evlist__uniquify_name(evlist);
+	err = add_triggers(events, opts, options);
+	if (err)
+		return err;
+
+	snapshot_events__for_each(events, list, evsel) {
+		/* An AUX area needs a control page that can be written. */
+		evsel->core.attr.write_backward = !evsel->needs_auxtrace_mmap;
+		if (snapshot_use(evsel)->trigger)
+			configure_trigger(evsel, &opts->target);
+	}
+	err = add_tracking(events, clock, options->build_ids);
+	if (err)
+		return err;
+
+	track_for_triggers(events, options);
+	snapshot_anchors__configure(events);
+	return 0;
+}
+
+/* While the events are closed. Without memory, a list keeps the threads that it has. */
+void snapshot_events__set_threads(struct snapshot_events *events, struct perf_thread_map *threads)
+{
+	for (int list = 0; list < SNAPSHOT_NR_LISTS; list++) {
+		struct perf_evlist *evlist = &events->lists[list]->core;
+		struct perf_thread_map *copy;
+
+		/* The tracking event may be one of whole CPUs. */
+		if (perf_thread_map__pid(evlist->threads, 0) < 0)
+			continue;
+
+		copy = copy_threads(threads);
+		if (copy)
+			perf_evlist__set_maps(evlist, evlist->user_requested_cpus, copy);
+		perf_thread_map__put(copy);
+	}
+}
+
+/* What a second of @evsel's samples, at one a second, must be given in a ring. */
+static u64 bytes_per_hertz(const struct evsel *evsel)
+{
+	const struct perf_event_attr *attr = &evsel->core.attr;
+	u64 size = sizeof(struct perf_event_header) + evsel->sample_size;
+
+	/* Beside the frames there are their count and up to three context markers. */
+	if (attr->sample_type & PERF_SAMPLE_CALLCHAIN)
+		size += ((attr->sample_max_stack ?: sysctl__max_stack()) + 4) * sizeof(u64);
+	if (!(attr->sample_type & PERF_SAMPLE_STACK_USER))
+		return size * CALLCHAIN_SECONDS;
+
+	size += (__builtin_popcountll(attr->sample_regs_user) + 3) * sizeof(u64);
+	return (size + attr->sample_stack_user) * STACK_SECONDS;
+}
+
+static bool has_default_rate(struct evsel *evsel)
+{
+	return evsel->core.attr.freq && !has_own_rate(evsel) && !snapshot_use(evsel)->lane;
+}
+
+/* Lower the default rate until rings of @ring_size hold what is promised. */
+void snapshot_events__set_rate(struct snapshot_events *events, size_t ring_size)
+{
+	struct evlist *evlist = events->lists[SNAPSHOT_RECORDED];
+	struct evsel *evsel;
+	u64 bytes = 0;
+
+	evlist__for_each_entry(evlist, evsel)
+		bytes += has_default_rate(evsel) ? bytes_per_hertz(evsel) : 0;
+
+	evlist__for_each_entry(evlist, evsel) {
+		struct perf_event_attr *attr = &evsel->core.attr;
+
+		if (has_default_rate(evsel) && attr->sample_freq > ring_size / bytes)
+			attr->sample_freq = max_t(u64, ring_size / bytes, RATE_MIN);
+	}
+}
+
+/* The recorded events are closed, but remain their owner's to delete. */
+void snapshot_events__exit(struct snapshot_events *events)
+{
+	if (events->lists[SNAPSHOT_RECORDED])
+		evlist__close(events->lists[SNAPSHOT_RECORDED]);
+	snapshot_anchors__close(events, NULL);
+	evlist__delete(events->lists[SNAPSHOT_TRACKING]);
+	evlist__delete(events->lists[SNAPSHOT_TIMED]);
+}

@@ -1,0 +1,346 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Opening the recorder's events, and keeping its own doings out of them. */
+#include <dirent.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <internal/xyarray.h>
+#include <linux/string.h>
+#include <perf/cpumap.h>
+#include <perf/threadmap.h>
+
+#include "util/debug.h"
+#include "util/evlist.h"
+#include "util/evsel.h"
+#include "util/rlimit.h"
+#include "util/strbuf.h"
+#include "util/target.h"
+#include "util/thread_map.h"
+#include "snapshot/events/open.h"
+#include "snapshot/events/purpose.h"
+
+/* For files, sockets, wake-ups and what is open already. */
+#define OTHER_FDS		64
+
+#define GROUP_TRIES		8
+
+#define INITIAL_PID_NS_INODE	0xeffffffcU
+
+/* TRACE_FLAG_HARDIRQ, _SOFTIRQ and _NMI: the hit only interrupted the task. */
+#define IN_INTERRUPT		0x58
+
+static u64 count_fds(const struct snapshot_events *events)
+{
+	u64 fds = OTHER_FDS;
+	struct evsel *evsel;
+	int list;
+
+	snapshot_events__for_each(events, list, evsel) {
+		u64 cpus = perf_cpu_map__nr(evsel->core.cpus);
+		u64 threads = perf_thread_map__nr(evsel->core.threads);
+
+		/* Each ring has an owner too. Plain events share those of the first. */
+		fds += cpus * threads;
+		if (!evsel->core.idx || evsel->priv || evsel->needs_auxtrace_mmap)
+			fds += perf_cpu_map__has_any_cpu(evsel->core.cpus) ? threads : cpus;
+	}
+	return fds;
+}
+
+/* Raise the limit on descriptors, and return in *@spare how many will be left. */
+int snapshot_events__reserve_fds(const struct snapshot_events *events, unsigned int *spare)
+{
+	enum rlimit_action action = NO_CHANGE;
+	u64 needed = count_fds(events);
+	struct rlimit limit;
+
+	rlimit__increase_nofile(&action);
+	getrlimit(RLIMIT_NOFILE, &limit);
+	if (limit.rlim_cur < needed) {
+		const struct rlimit wanted = { needed, needed };
+
+		if (setrlimit(RLIMIT_NOFILE, &wanted)) {
+			pr_err("This takes %llu file descriptors, and the limit is %llu; raise it with 'ulimit -n %llu', or record whole CPUs with -a\n",
+			       (unsigned long long)needed, (unsigned long long)limit.rlim_cur,
+			       (unsigned long long)needed);
+			return -EMFILE;
+		}
+		limit = wanted;
+	}
+	*spare = min_t(u64, limit.rlim_cur - needed, UINT_MAX);
+	return 0;
+}
+
+/* Newer kernels refuse a kernel callchain even to an event that excludes the kernel. */
+static bool drop_kernel_callchain(struct perf_event_attr *attr, int err)
+{
+	if (err != EACCES || !attr->exclude_kernel || attr->exclude_callchain_kernel ||
+	    !(attr->sample_type & PERF_SAMPLE_CALLCHAIN))
+		return false;
+
+	attr->exclude_callchain_kernel = 1;
+	return true;
+}
+
+/* After EINVAL perf takes every feature for missing, and would blame the backward ring. */
+static void report_refusal(struct evsel *evsel, struct target *target, int err)
+{
+	char msg[BUFSIZ];
+
+	if (err == EINVAL) {
+		pr_err("The kernel finds '%s' invalid: check its terms and its period, and that it can be sampled%s; -vv shows what was asked\n",
+		       evsel__name(evsel), target__has_cpu(target) ? "" : " without -a");
+		return;
+	}
+
+	evsel__open_strerror(evsel, target, err, msg, sizeof(msg));
+	ui__error("%s\n", msg);
+}
+
+/* Unlike an event on all of a CPU, whose map is a dummy. */
+static bool follows_threads(const struct evsel *evsel)
+{
+	return evsel->core.threads == evsel->evlist->core.threads;
+}
+
+/*
+ * A group's member is invalid if its thread has exited since the leader was opened,
+ * or has swapped events with a child. perf would take that for an old kernel.
+ */
+static bool open_member(struct evsel *evsel, struct perf_thread_map *thread)
+{
+	const struct perf_missing_features missing = perf_missing_features;
+	const struct perf_event_attr attr = evsel->core.attr;
+
+	if (!evsel__open(evsel, evsel->core.cpus, thread))
+		return true;
+
+	perf_missing_features = missing;
+	evsel->core.attr = attr;
+	return false;
+}
+
+/*
+ * Open what is not yet, for @thread alone if that is given. Its being gone is not
+ * reported. With @retry, nor is a member's failure, which gives -EAGAIN.
+ */
+static int open_list(struct evlist *evlist, struct target *target, struct perf_thread_map *thread,
+		     bool retry)
+{
+	struct evsel *evsel;
+	char msg[BUFSIZ];
+
+	evlist__for_each_entry(evlist, evsel) {
+		struct perf_thread_map *threads = evsel->core.threads;
+
+		if (evsel->core.fd)
+			continue;
+		if (thread && follows_threads(evsel))
+			threads = thread;
+
+		evsel->supported = true;
+		if (retry && !evsel__is_group_leader(evsel)) {
+			if (open_member(evsel, threads))
+				continue;
+			return -EAGAIN;
+		}
+
+		while (evsel__open(evsel, evsel->core.cpus, threads) < 0) {
+			int err = errno;
+
+			if (err == ESRCH)
+				return -ESRCH;
+
+			if (evsel__fallback(evsel, target, err, msg, sizeof(msg))) {
+				pr_debug("%s\n", msg);
+			} else if ((err == EINVAL || err == EBADF) && evsel->weak_group &&
+				   !evsel__is_group_leader(evsel)) {
+				evsel = evlist__reset_weak_group(evlist, evsel, true);
+			} else if (!drop_kernel_callchain(&evsel->core.attr, err)) {
+				report_refusal(evsel, target, err);
+				return -err;
+			}
+		}
+	}
+	return 0;
+}
+
+/* Move the descriptors that @evsel has for a single thread to a column of @all. */
+static void collect_fds(struct evsel *evsel, struct xyarray *all, int column)
+{
+	for (int cpu = 0; cpu < xyarray__max_x(all); cpu++) {
+		int *fd = xyarray__entry(all, cpu, column);
+
+		*fd = *(int *)xyarray__entry(evsel->core.fd, cpu, 0);
+	}
+	perf_evsel__free_fd(&evsel->core);
+}
+
+/*
+ * Open all events for one thread, then for the next, and drop those that have
+ * exited. evsel__open() drops them too, but leaves dead descriptors in its tables.
+ */
+static int open_by_thread(struct evlist *evlist, struct target *target)
+{
+	struct xyarray **all = calloc(evlist->core.nr_entries, sizeof(*all));
+	struct perf_thread_map *thread = perf_thread_map__new_dummy();
+	struct perf_thread_map *threads = evlist->core.threads;
+	int done = 0, tries = 0, err = all && thread ? 0 : -ENOMEM;
+	struct evsel *evsel;
+
+	evlist__for_each_entry(evlist, evsel) {
+		if (err || !follows_threads(evsel))
+			continue;
+
+		all[evsel->core.idx] = xyarray__new(perf_cpu_map__nr(evsel->core.cpus),
+						    perf_thread_map__nr(threads), sizeof(int));
+		err = all[evsel->core.idx] ? 0 : -ENOMEM;
+	}
+	if (err)
+		pr_err("No memory for the events of %d threads\n", perf_thread_map__nr(threads));
+
+	while (!err && done < perf_thread_map__nr(threads)) {
+		perf_thread_map__set_pid(thread, 0, perf_thread_map__pid(threads, done));
+		err = open_list(evlist, target, thread, ++tries < GROUP_TRIES);
+		evlist__for_each_entry(evlist, evsel) {
+			if (all[evsel->core.idx] && err)
+				perf_evsel__close(&evsel->core);
+			else if (all[evsel->core.idx])
+				collect_fds(evsel, all[evsel->core.idx], done);
+		}
+		if (err == -EAGAIN && tries < GROUP_TRIES) {
+			err = 0;
+			continue;
+		}
+		tries = 0;
+		done += !err;
+		if (err == -ESRCH && perf_thread_map__nr(threads) > 1)
+			err = thread_map__remove(threads, done);
+	}
+
+	evlist__for_each_entry(evlist, evsel) {
+		if (all && all[evsel->core.idx]) {
+			evsel->core.fd = all[evsel->core.idx];
+			evsel->core.fd->max_y = done;
+		}
+	}
+	perf_thread_map__put(thread);
+	free(all);
+	return err;
+}
+
+static int store_ids(struct evlist *evlist, struct evsel *evsel)
+{
+	struct perf_cpu cpu;
+	int idx;
+
+	if (evsel__store_ids(evsel, evlist))
+		return -ENOMEM;
+
+	/* An AUX decoder finds its queue through the index, as evlist__mmap() numbers it. */
+	perf_cpu_map__for_each_cpu(cpu, idx, evsel->core.cpus) {
+		for (int thread = 0; thread < perf_thread_map__nr(evsel->core.threads); thread++) {
+			struct perf_sample_id *sid = xyarray__entry(evsel->core.sample_id, idx,
+								    thread);
+
+			sid->cpu = cpu;
+			sid->tid = perf_thread_map__pid(evsel->core.threads, thread);
+			sid->idx = cpu.cpu < 0 ? thread :
+						 perf_cpu_map__idx(evlist->core.all_cpus, cpu);
+		}
+	}
+	return 0;
+}
+
+/* Errors are reported, except -ESRCH: no thread of the target is left. */
+int snapshot_events__open(struct snapshot_events *events, enum snapshot_list list)
+{
+	struct evlist *evlist = events->lists[list];
+	struct evsel *evsel;
+	int err;
+
+	if (evlist__empty(evlist))
+		return 0;
+
+	if (target__has_task(events->target) && evlist__first(evlist)->ignore_missing_thread)
+		err = open_by_thread(evlist, events->target);
+	else
+		err = open_list(evlist, events->target, NULL, /*retry=*/false);
+
+	evlist__for_each_entry(evlist, evsel) {
+		if (err || list == SNAPSHOT_TRACKING)
+			break;
+
+		err = store_ids(evlist, evsel);
+		if (err)
+			pr_err("Cannot read the ids of %s: %m\n", evsel__name(evsel));
+	}
+	return err;
+}
+
+/* A filter that is false in our own threads. Left empty if that cannot be said. */
+static void not_us(struct strbuf *filter)
+{
+	struct dirent *entry;
+	struct stat st;
+	DIR *tasks;
+
+	/* Filters see the pids of the initial namespace. */
+	if (!stat("/proc/self/ns/pid", &st) && st.st_ino != INITIAL_PID_NS_INODE)
+		return;
+
+	tasks = opendir("/proc/self/task");
+	while (tasks && (entry = readdir(tasks))) {
+		if (entry->d_name[0] != '.')
+			strbuf_addf(filter, "%scommon_pid != %s", filter->len ? " && " : "(",
+				    entry->d_name);
+	}
+	if (filter->len)
+		strbuf_addf(filter, ") || common_flags & %d", IN_INTERRUPT);
+	if (tasks)
+		closedir(tasks);
+}
+
+/*
+ * On whole CPUs, writing a snapshot would push history out of the rings. The
+ * scheduler's events are left whole, since each is also about another task.
+ */
+static bool should_exclude_us(struct evsel *evsel)
+{
+	return evsel->core.attr.type == PERF_TYPE_TRACEPOINT && !evsel->cgrp &&
+	       !evsel__is_function_event(evsel) && !strstarts(evsel__name(evsel), "sched:");
+}
+
+/* Once all of the recorder's threads exist. */
+int snapshot_events__filter(struct snapshot_events *events)
+{
+	struct strbuf filter = STRBUF_INIT;
+	struct evsel *evsel;
+	int list, err = 0;
+
+	if (target__has_cpu(events->target))
+		not_us(&filter);
+
+	for (list = 0; !err && list < SNAPSHOT_NR_LISTS; list++) {
+		evlist__for_each_entry(events->lists[list], evsel) {
+			if (!filter.len || !should_exclude_us(evsel))
+				continue;
+
+			if (snapshot_use__findnew(evsel) &&
+			    !evsel__append_tp_filter(evsel, filter.buf))
+				snapshot_use__findnew(evsel)->excludes_us = true;
+			else
+				err = -ENOMEM;
+		}
+		if (err)
+			pr_err("No memory for the events' filters\n");
+		if (!err && evlist__apply_filters(events->lists[list], &evsel, events->target)) {
+			pr_err("--filter: %s does not take \"%s\": %m; its fields are in its format file in tracefs\n",
+			       evsel__name(evsel), evsel->filter ?: "BPF");
+			err = -EINVAL;
+		}
+	}
+	strbuf_release(&filter);
+	return err;
+}

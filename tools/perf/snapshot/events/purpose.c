@@ -1,0 +1,27 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What the recorder notes on an evsel. */
+#include <stdlib.h>
+#include <linux/zalloc.h>
+
+#include "util/evsel.h"
+#include "snapshot/events/purpose.h"
+
+const struct snapshot_use *snapshot_use(const struct evsel *evsel)
+{
+	static const struct snapshot_use plain;
+
+	return evsel->priv ?: &plain;
+}
+
+struct snapshot_use *snapshot_use__findnew(struct evsel *evsel)
+{
+	static bool registered;
+
+	if (!registered)
+		evsel__set_priv_destructor(free);
+	registered = true;
+
+	if (!evsel->priv)
+		evsel->priv = zalloc(sizeof(struct snapshot_use));
+	return evsel->priv;
+}

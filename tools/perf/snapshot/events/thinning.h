@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef __PERF_SNAPSHOT_EVENTS_THINNING_H
+#define __PERF_SNAPSHOT_EVENTS_THINNING_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+struct evlist;
+struct evsel;
+
+#define SNAPSHOT_THINNING_TEXT	256
+
+/* A tracepoint is thinned if a frequency or a period leaves some of its hits out. */
+
+bool snapshot_thinning__applies(const struct evsel *evsel);
+int snapshot_thinning__scnprintf(struct evsel *evsel, char *buf, size_t size);
+int snapshot_thinning__summary(struct evlist *evlist, char *buf, size_t size);
+
+#endif /* __PERF_SNAPSHOT_EVENTS_THINNING_H */

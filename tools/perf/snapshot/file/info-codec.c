@@ -1,0 +1,211 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A snapshot's description: the form that a snapshot_info takes in a file.
+ *
+ *	u64 version;
+ *	struct { u64 type, size; u8 body[size], padding[]; } items[];
+ *
+ * A body is text or an array of u64, in the file's byte order, and is padded to
+ * eight bytes. Readers skip types that they do not know, ignore words past those
+ * that they know, and take missing words as zero. So the version changes only if
+ * the meaning of something does.
+ */
+#include <byteswap.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+#include <linux/bitmap.h>
+#include <linux/kernel.h>
+
+#include "util/data.h"
+#include "util/header.h"
+#include "util/memswap.h"
+#include "util/session.h"
+#include "util/strbuf.h"
+#include "snapshot/file/info.h"
+
+#define VERSION		1
+
+/* Format 1 has no locator, and keeps the description as this header feature. */
+#define FORMAT1_FEATURE	200
+
+/* Far more than a ring for each of 16384 threads takes. */
+#define DESCRIPTION_MAX	(16 * 1024 * 1024)
+
+enum item_type {
+	ITEM_HEAD = 1,
+	ITEM_DETAIL,
+	ITEM_SPAN,
+	ITEM_LOSS,
+};
+
+struct item {
+	u64 type, size;
+};
+
+static int add_item(struct strbuf *out, enum item_type type, const void *body, size_t size)
+{
+	const struct item item = { type, size };
+	const u64 zero = 0;
+
+	return strbuf_add(out, &item, sizeof(item)) ?: strbuf_add(out, body, size) ?:
+	       strbuf_add(out, &zero, -size % sizeof(u64));
+}
+
+int snapshot_info__encode(const struct snapshot_info *info, struct strbuf *out)
+{
+	const u64 version = VERSION;
+	int err = strbuf_add(out, &version, sizeof(version)) ?:
+		  add_item(out, ITEM_HEAD, &info->head, sizeof(info->head));
+
+	if (!err && info->detail)
+		err = add_item(out, ITEM_DETAIL, info->detail, strlen(info->detail));
+	for (unsigned int i = 0; !err && i < info->nr_spans; i++)
+		err = add_item(out, ITEM_SPAN, &info->spans[i], sizeof(*info->spans));
+	for (unsigned int i = 0; !err && i < info->nr_losses; i++)
+		err = add_item(out, ITEM_LOSS, &info->losses[i], sizeof(*info->losses));
+	return err;
+}
+
+static void get_words(void *to, size_t to_size, const void *from, size_t from_size, bool swap)
+{
+	memset(to, 0, to_size);
+	memcpy(to, from, min(to_size, from_size));
+	if (swap)
+		mem_bswap_64(to, to_size);
+}
+
+/* Grow *@array by one, and return the new element. */
+static void *append(void *array, unsigned int *nr, size_t size)
+{
+	void **elements = array;
+
+	if (!(*nr & (*nr - 1))) {
+		void *grown = reallocarray(*elements, 2 * *nr ?: 1, size);
+
+		if (!grown)
+			return NULL;
+		*elements = grown;
+	}
+	return *elements + (*nr)++ * size;
+}
+
+static int get_item(struct snapshot_info *info, const struct item *item, const void *body,
+		    bool swap)
+{
+	size_t size;
+	void *to;
+
+	switch (item->type) {
+	case ITEM_DETAIL:
+		free(info->detail);
+		info->detail = strndup(body, item->size);
+		return info->detail ? 0 : -ENOMEM;
+	case ITEM_HEAD:
+		size = sizeof(info->head);
+		to = &info->head;
+		break;
+	case ITEM_SPAN:
+		size = sizeof(*info->spans);
+		to = append(&info->spans, &info->nr_spans, size);
+		break;
+	case ITEM_LOSS:
+		size = sizeof(*info->losses);
+		to = append(&info->losses, &info->nr_losses, size);
+		break;
+	default:
+		return 0;
+	}
+	if (!to)
+		return -ENOMEM;
+
+	get_words(to, size, body, item->size, swap);
+	return 0;
+}
+
+/* Returns 0, -EINVAL if it is damaged, -EPROTO if it is too new, or -ENOMEM. */
+int snapshot_info__decode(struct snapshot_info *info, const void *data, size_t size, bool swap)
+{
+	size_t pos = sizeof(u64);
+	u64 version;
+	int err = 0;
+
+	memset(info, 0, sizeof(*info));
+	if (size < pos || size % sizeof(u64))
+		return -EINVAL;
+
+	get_words(&version, sizeof(version), data, size, swap);
+	if (version != VERSION)
+		return -EPROTO;
+
+	while (!err && pos < size) {
+		struct item item;
+
+		get_words(&item, sizeof(item), data + pos, size - pos, swap);
+		pos += sizeof(item);
+		if (pos > size || item.size > size - pos) {
+			err = -EINVAL;
+			break;
+		}
+		err = get_item(info, &item, data + pos, swap);
+		pos += round_up(item.size, sizeof(u64));
+	}
+	if (err)
+		snapshot_info__exit(info);
+	return err;
+}
+
+/* Returns 0, -ENOENT if the file is not a snapshot, or -EINVAL if it ends too soon. */
+int snapshot_info__locate(const struct perf_header *header, int fd, u64 *offset, u64 *size)
+{
+	struct snapshot_locator locator;
+	struct perf_file_section section;
+
+	if (perf_header__has_feat(header, FORMAT1_FEATURE)) {
+		unsigned int index = bitmap_weight(header->adds_features, FORMAT1_FEATURE);
+
+		if (pread(fd, &section, sizeof(section),
+			  header->feat_offset + index * sizeof(section)) != sizeof(section))
+			return -EINVAL;
+	} else {
+		if (pread(fd, &locator, sizeof(locator),
+			  sizeof(struct perf_file_header)) != sizeof(locator) ||
+		    memcmp(locator.magic, SNAPSHOT_MAGIC, sizeof(locator.magic)))
+			return -ENOENT;
+
+		section = (struct perf_file_section){ locator.offset, locator.size };
+	}
+	if (header->needs_swap)
+		mem_bswap_64(&section, sizeof(section));
+	*offset = section.offset;
+	*size = section.size;
+	return 0;
+}
+
+/* As snapshot_info__decode(), or -ENOENT if the file is not a snapshot. */
+int snapshot_info__read(struct snapshot_info *info, struct perf_session *session)
+{
+	int fd = perf_data__fd(session->data), err;
+	u64 offset, size;
+	void *data;
+
+	memset(info, 0, sizeof(*info));
+	if (perf_data__is_pipe(session->data))
+		return -ENOENT;
+
+	err = snapshot_info__locate(&session->header, fd, &offset, &size);
+	if (err)
+		return err;
+	if (size > DESCRIPTION_MAX)
+		return -EINVAL;
+
+	data = malloc(size + 1);
+	if (!data)
+		return -ENOMEM;
+
+	err = pread(fd, data, size, offset) != (ssize_t)size ? -EINVAL :
+	      snapshot_info__decode(info, data, size, session->header.needs_swap);
+	free(data);
+	return err;
+}

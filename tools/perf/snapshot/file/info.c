@@ -1,0 +1,183 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A snapshot's account of itself: its cause, what it covers and what it lacks. */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <linux/kernel.h>
+
+#include "snapshot/base/units.h"
+#include "snapshot/events/thinning.h"
+#include "snapshot/file/info.h"
+
+static const struct snapshot_loss_type loss_types[SNAPSHOT_LOSS_END] = {
+	[0] = { "unknown", "units", "lost for a reason that this perf does not know", false },
+	[SNAPSHOT_LOSS_OVERRUN] = {
+		"overrun", "bytes", "of the oldest records were overwritten during the copy", true
+	},
+	[SNAPSHOT_LOSS_KERNEL] = { "kernel", "records", "were dropped by the kernel", false },
+	[SNAPSHOT_LOSS_THROTTLE] = { "throttle", "times", "the kernel throttled sampling", false },
+	[SNAPSHOT_LOSS_HISTORY] = {
+		"history", "records", "were cut, being older than the task history", false
+	},
+	[SNAPSHOT_LOSS_SIDEBAND] = {
+		"sideband", "records", "were cut where task records had been lost", false
+	},
+	[SNAPSHOT_LOSS_MAPPINGS] = {
+		"mappings", "mappings", "were forgotten, of processes that had too many", false
+	},
+	[SNAPSHOT_LOSS_GAP] = {
+		"gap", "bytes", "were overwritten between two copies of a ring", false
+	},
+	[SNAPSHOT_LOSS_SHARE] = { "size", "bytes", "were cut to fit the size given to -S", true },
+	[SNAPSHOT_LOSS_WINDOW] = { "window", "records", "were cut by --snapshot-window", true },
+	[SNAPSHOT_LOSS_LATE] = { "after", "records", "were cut by --snapshot-after", true },
+	[SNAPSHOT_LOSS_AUX] = { "aux", NULL, "the trace unit was stopped", false },
+	[SNAPSHOT_LOSS_OFFLINE] = {
+		"offline", NULL, "a CPU was offline or not yet recorded", false
+	},
+	[SNAPSHOT_LOSS_BLIND] = {
+		"blind", NULL, "duration triggers lost events and were off", false
+	},
+};
+
+static const char *const cause_names[SNAPSHOT_CAUSE_END] = {
+	[0]			 = "unknown",
+	[SNAPSHOT_CAUSE_SIGNAL]	 = "signal",
+	[SNAPSHOT_CAUSE_CONTROL] = "control",
+	[SNAPSHOT_CAUSE_DUMP]	 = "dump",
+	[SNAPSHOT_CAUSE_TRIGGER] = "trigger",
+	[SNAPSHOT_CAUSE_EXIT]	 = "exit",
+	[SNAPSHOT_CAUSE_PEEK]	 = "peek",
+};
+
+const struct snapshot_loss_type *snapshot_loss__type(const struct snapshot_loss *loss)
+{
+	return &loss_types[loss->kind < SNAPSHOT_LOSS_END ? loss->kind : 0];
+}
+
+const char *snapshot_cause__name(u64 cause)
+{
+	return cause_names[cause < SNAPSHOT_CAUSE_END ? cause : 0];
+}
+
+int snapshot_loss__scnprintf(const struct snapshot_loss *loss, char *buf, size_t size)
+{
+	const struct snapshot_loss_type *type = snapshot_loss__type(loss);
+
+	if (!type->unit)
+		return scnprintf(buf, size, "%s for %s", type->what,
+				 snapshot_time_text(loss->amount).s);
+	if (!strcmp(type->unit, "bytes"))
+		return scnprintf(buf, size, "%s %s", snapshot_size_text(loss->amount).s,
+				 type->what);
+	return scnprintf(buf, size, "%llu %s %s", (unsigned long long)loss->amount, type->unit,
+			 type->what);
+}
+
+void snapshot_info__exit(struct snapshot_info *info)
+{
+	free(info->detail);
+	free(info->spans);
+	free(info->losses);
+	memset(info, 0, sizeof(*info));
+}
+
+/* A count adds to that of its kind and CPU. Stretches of time are kept apart. */
+int snapshot_info__add_loss(struct snapshot_info *info, const struct snapshot_loss *loss)
+{
+	struct snapshot_loss *losses = info->losses;
+
+	if (!loss->amount)
+		return 0;
+
+	for (unsigned int i = info->nr_losses; snapshot_loss__type(loss)->unit && i--;) {
+		if (losses[i].kind != loss->kind || losses[i].cpu != loss->cpu)
+			continue;
+
+		losses[i].from = min(losses[i].from, loss->from);
+		losses[i].to = max(losses[i].to, loss->to);
+		losses[i].amount += loss->amount;
+		return 0;
+	}
+
+	losses = reallocarray(losses, info->nr_losses + 1, sizeof(*losses));
+	if (!losses)
+		return -ENOMEM;
+
+	losses[info->nr_losses++] = *loss;
+	info->losses = losses;
+	return 0;
+}
+
+struct snapshot_span *snapshot_info__findnew_span(struct snapshot_info *info,
+						  const struct snapshot_place *place)
+{
+	struct snapshot_span *span;
+
+	for (unsigned int i = 0; i < info->nr_spans; i++) {
+		span = &info->spans[i];
+		if (span->lane == place->lane && span->cpu == place->cpu && span->tid == place->tid)
+			return span;
+	}
+
+	span = reallocarray(info->spans, info->nr_spans + 1, sizeof(*span));
+	if (!span)
+		return NULL;
+
+	info->spans = span;
+	span += info->nr_spans++;
+	*span = (struct snapshot_span){ .lane = place->lane, .cpu = place->cpu, .tid = place->tid };
+	return span;
+}
+
+/* For how long back from its end the file has everything, on every ring. */
+u64 snapshot_info__held(const struct snapshot_info *info)
+{
+	u64 since = 0;
+
+	for (unsigned int i = 0; i < info->nr_spans; i++)
+		since = max(since, info->spans[i].since);
+	return since && since < info->head.end ? info->head.end - since : 0;
+}
+
+/* Both are 0 if there are no records. A trigger's own sample is in no span. */
+void snapshot_info__sample_times(const struct snapshot_info *info, u64 *first, u64 *last)
+{
+	*first = info->head.cause == SNAPSHOT_CAUSE_TRIGGER ? info->head.time : 0;
+	*last = *first;
+	for (unsigned int i = 0; i < info->nr_spans; i++) {
+		const struct snapshot_span *span = &info->spans[i];
+
+		if (!span->records)
+			continue;
+		*first = *first ? min(*first, span->first) : span->first;
+		*last = max(*last, span->last);
+	}
+}
+
+/* For the end of a line: the total of each kind that the user would not expect. */
+void snapshot_info__fprintf_losses(const struct snapshot_info *info, struct evlist *evlist,
+				   FILE *fp)
+{
+	char text[SNAPSHOT_THINNING_TEXT];
+	bool any = snapshot_thinning__summary(evlist, text, sizeof(text));
+
+	if (any)
+		fputs(text, fp);
+	for (u64 kind = 1; kind < SNAPSHOT_LOSS_END; kind++) {
+		struct snapshot_loss total = { .kind = kind };
+
+		for (unsigned int i = 0; i < info->nr_losses; i++) {
+			if (info->losses[i].kind == kind)
+				total.amount += info->losses[i].amount;
+		}
+		if (!total.amount || loss_types[kind].asked_for)
+			continue;
+
+		snapshot_loss__scnprintf(&total, text, sizeof(text));
+		fprintf(fp, "%s%s", any ? "; " : "", text);
+		any = true;
+	}
+	if (!any)
+		fputs("nothing lost", fp);
+}

@@ -1,0 +1,337 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What is collected once for all of a run's files, so that writing one is quick. */
+#include <errno.h>
+#include <unistd.h>
+#include <sys/mman.h>
+#include <internal/lib.h>
+#include <linux/err.h>
+#include <linux/hash.h>
+#include <linux/zalloc.h>
+
+#include "util/auxtrace.h"
+#include "util/debug.h"
+#include "util/evlist.h"
+#include "util/evsel.h"
+#include "util/mmap.h"
+#include "util/record.h"
+#include "util/sample.h"
+#include "util/session.h"
+#include "util/symbol_conf.h"
+#include "util/synthetic-events.h"
+#include "util/trace-event.h"
+#include "snapshot/file/info.h"
+#include "snapshot/file/template.h"
+
+#define TRAILER_MAX	(6 * sizeof(u64))
+
+struct snapshot_late_id {
+	struct snapshot_late_id *next;
+	struct perf_sample_id sid;
+};
+
+/* For a run whose events are configured. Its session is there to be used. */
+int snapshot_format__init(struct snapshot_format *format, struct evlist *evlist,
+			  const struct record_opts *opts)
+{
+	struct perf_session *session;
+	struct perf_header *header;
+
+	*format = (struct snapshot_format){ .evlist = evlist, .comp_level = opts->comp_level };
+	strbuf_init(&format->prologue, 0);
+	for (int feat = 0; feat < HEADER_LAST_FEATURE; feat++)
+		strbuf_init(&format->features[feat], 0);
+
+	/* Those of user mappings are read by the registry, from the very file that is mapped. */
+	symbol_conf.buildid_mmap2 = false;
+	perf_tool__init(&format->tool, /*ordered_events=*/false);
+	session = perf_session__new(NULL, &format->tool);
+	if (IS_ERR(session))
+		return PTR_ERR(session);
+
+	format->session = session;
+	session->evlist = evlist;
+	/* Without any, what is learnt of BPF programs would not go to the session's env. */
+	session->data = &format->data;
+	perf_session__set_id_hdr_size(session);
+
+	header = &session->header;
+	header->env.comp_type = PERF_COMP_ZSTD;
+	header->env.comp_level = opts->comp_level;
+	header->env.clock.clockid = opts->use_clockid ? opts->clockid : -1;
+	header->env.clock.clockid_res_ns = opts->clockid_res_ns;
+
+	for (int feat = HEADER_FIRST_FEATURE; feat < HEADER_LAST_FEATURE; feat++)
+		perf_header__set_feat(header, feat);
+	if (!opts->branch_stack)
+		perf_header__clear_feat(header, HEADER_BRANCH_STACK);
+	if (!opts->use_clockid || !opts->clockid_res_ns)
+		perf_header__clear_feat(header, HEADER_CLOCKID);
+	return 0;
+}
+
+void snapshot_format__exit(struct snapshot_format *format)
+{
+	if (!format->session)
+		return;
+
+	while (format->late_ids) {
+		struct snapshot_late_id *late = format->late_ids;
+
+		format->late_ids = late->next;
+		free(late);
+	}
+	strbuf_release(&format->prologue);
+	for (int feat = 0; feat < HEADER_LAST_FEATURE; feat++)
+		strbuf_release(&format->features[feat]);
+	format->session->evlist = NULL;
+	format->session->data = NULL;
+	perf_session__delete(format->session);
+}
+
+static int add_to_prologue(const struct perf_tool *tool, union perf_event *event,
+			   struct perf_sample *sample __maybe_unused,
+			   struct machine *machine __maybe_unused)
+{
+	struct snapshot_format *format = container_of(tool, struct snapshot_format, tool);
+
+	return strbuf_add(&format->prologue, event, event->header.size);
+}
+
+static void add_kernel_maps(struct snapshot_format *format, bool build_ids)
+{
+	struct machine *machine = &format->session->machines.host;
+	int err = 0;
+
+	/* Only an MMAP2 has a build id, but perf sched reads only MMAP. */
+	if (build_ids)
+		err = perf_event__synthesize_kernel_mmap(&format->tool, add_to_prologue, machine);
+	symbol_conf.buildid_mmap2 = build_ids;
+	if (err < 0 ||
+	    perf_event__synthesize_kernel_mmap(&format->tool, add_to_prologue, machine) < 0)
+		pr_warning("Kernel symbols will not resolve: run as root, or check %s\n",
+			   "/proc/sys/kernel/kptr_restrict");
+	symbol_conf.buildid_mmap2 = false;
+}
+
+/* The units look for the TSC conversion in the first of the evlist's own maps. */
+static int add_auxtrace_info(struct snapshot_format *format, struct auxtrace_record *itr,
+			     const struct perf_event_mmap_page *page)
+{
+	struct mmap map = { .core.base = (void *)page };
+	struct evlist *evlist = format->evlist;
+	int err;
+
+	evlist->mmap = &map;
+	evlist->core.nr_mmaps = 1;
+	err = perf_event__synthesize_auxtrace_info(itr, &format->tool, format->session,
+						   add_to_prologue);
+	evlist->core.nr_mmaps = 0;
+	evlist->mmap = NULL;
+	return err;
+}
+
+static int collect_prologue(struct snapshot_format *format, struct auxtrace_record *itr,
+			    const struct perf_event_mmap_page *page, bool build_ids)
+{
+	const struct perf_event_header end = { PERF_RECORD_FINISHED_INIT, 0, sizeof(end) };
+	struct machine *machine = &format->session->machines.host;
+	const struct perf_tool *tool = &format->tool;
+	int err;
+
+	err = perf_event__synth_time_conv(page, tool, add_to_prologue, machine) ?:
+	      perf_event__synthesize_id_index(tool, add_to_prologue, format->evlist, machine);
+	if (!err && itr)
+		err = add_auxtrace_info(format, itr, page);
+	if (err)
+		return err;
+
+	if (!evlist__exclude_kernel(format->evlist))
+		add_kernel_maps(format, build_ids);
+
+	return perf_event__synthesize_extra_attr(tool, format->evlist, add_to_prologue, false) ?:
+	       strbuf_add(&format->prologue, &end, sizeof(end));
+}
+
+static int keep_feature(struct perf_file_section *section,
+			struct perf_header *header __maybe_unused, int feat, int fd, void *arg)
+{
+	struct strbuf *feature = &((struct snapshot_format *)arg)->features[feat];
+
+	if (strbuf_grow(feature, section->size) ||
+	    pread(fd, feature->buf, section->size, section->offset) != (ssize_t)section->size)
+		return -ENOMEM;
+
+	return strbuf_setlen(feature, section->size);
+}
+
+/* Have the usual code write a file without data, and keep its sections. */
+static int collect_features(struct snapshot_format *format)
+{
+	/* perf-data.c writes the first four anew each time, and build ids are in MMAP2. */
+	static const int not_kept[] = {
+		HEADER_SAMPLE_TIME, HEADER_CLOCK_DATA, HEADER_COMPRESSED, HEADER_AUXTRACE,
+		HEADER_BUILD_ID, HEADER_STAT, HEADER_DIR_FORMAT,
+	};
+	struct perf_header *header = &format->session->header;
+	bool tracepoints = false;
+	int fd, err;
+
+	for (unsigned int i = 0; i < ARRAY_SIZE(not_kept); i++)
+		perf_header__clear_feat(header, not_kept[i]);
+	if (!evlist__nr_groups(format->evlist))
+		perf_header__clear_feat(header, HEADER_GROUP_DESC);
+#ifdef HAVE_LIBTRACEEVENT
+	tracepoints = have_tracepoints(&format->evlist->core.entries);
+#endif
+	if (!tracepoints)
+		perf_header__clear_feat(header, HEADER_TRACING_DATA);
+
+	fd = memfd_create("perf-header", MFD_CLOEXEC);
+	if (fd < 0)
+		return -errno;
+
+	err = perf_session__write_header(format->session, format->evlist, fd, /*at_exit=*/true) ?:
+	      perf_header__process_sections(header, fd, format, keep_feature);
+	close(fd);
+	if (!err && tracepoints && !perf_header__has_feat(header, HEADER_TRACING_DATA)) {
+		pr_err("Cannot read the tracepoints' formats; check the permissions of tracefs\n");
+		err = -EACCES;
+	}
+	return err;
+}
+
+/* Once the events are open. @page is any ring's control page. */
+int snapshot_format__collect(struct snapshot_format *format, struct auxtrace_record *itr,
+			     const struct perf_event_mmap_page *page, bool build_ids)
+{
+	format->aux = itr;
+	return collect_prologue(format, itr, page, build_ids) ?: collect_features(format);
+}
+
+/* Collect @feat again, from the session. For the thread that writes the files. */
+int snapshot_format__refresh(struct snapshot_format *format, int feat)
+{
+	struct feat_fd ff = { .ph = &format->session->header };
+	struct perf_file_section section = { };
+	int err;
+
+	if (!perf_header__has_feat(ff.ph, feat))
+		return 0;
+
+	ff.fd = memfd_create("perf-header", MFD_CLOEXEC);
+	if (ff.fd < 0)
+		return -errno;
+
+	err = feat_ops[feat].write(&ff, format->evlist) < 0 ? -ENOMEM : 0;
+	section.size = lseek(ff.fd, 0, SEEK_CUR);
+	format->features[feat].len = 0;
+	err = err ?: keep_feature(&section, ff.ph, feat, ff.fd, format);
+	close(ff.fd);
+	return err;
+}
+
+/* One thread at a time may call this, while others read the ids. */
+int snapshot_format__add_id(struct snapshot_format *format, struct evsel *evsel, u64 id)
+{
+	struct hlist_head *head = &evsel->evlist->core.heads[hash_64(id, PERF_EVLIST__HLIST_BITS)];
+	struct snapshot_late_id *late = zalloc(sizeof(*late));
+
+	if (!late)
+		return -ENOMEM;
+
+	late->sid.id = id;
+	late->sid.evsel = &evsel->core;
+	late->sid.node.next = head->first;
+	late->next = format->late_ids;
+	__atomic_store_n(&head->first, &late->sid.node, __ATOMIC_RELEASE);
+	__atomic_store_n(&format->late_ids, late, __ATOMIC_RELEASE);
+	return 0;
+}
+
+/* perf 6.1 refuses an attr that is larger than its own, even by zeroes. */
+static size_t attr_size(struct evlist *evlist)
+{
+	struct evsel *evsel;
+
+	evlist__for_each_entry(evlist, evsel) {
+		if (evsel->core.attr.config3)
+			return sizeof(evsel->core.attr);
+	}
+	return PERF_ATTR_SIZE_VER7;
+}
+
+static int add_ids(const struct snapshot_format *format, const struct evsel *evsel,
+		   struct strbuf *out)
+{
+	const struct snapshot_late_id *late = __atomic_load_n(&format->late_ids, __ATOMIC_ACQUIRE);
+	int err = strbuf_add(out, evsel->core.id, evsel->core.ids * sizeof(u64));
+
+	for (; late && !err; late = late->next) {
+		if (late->sid.evsel == &evsel->core)
+			err = strbuf_add(out, &late->sid.id, sizeof(u64));
+	}
+	return err;
+}
+
+/* All that comes before the data. The header and the locator lack what comes after. */
+int snapshot_format__head(const struct snapshot_format *format, struct strbuf *out)
+{
+	const size_t size = attr_size(format->evlist);
+	struct perf_file_header header = {
+		.magic = 0x32454c4946524550ULL,	/* "PERFILE2" */
+		.size = sizeof(header),
+		.attr_size = size + sizeof(struct perf_file_section),
+	};
+	struct snapshot_locator locator = { };
+	struct strbuf attrs = STRBUF_INIT;
+	struct evsel *evsel;
+	int err;
+
+	memcpy(locator.magic, SNAPSHOT_MAGIC, sizeof(locator.magic));
+	err = strbuf_add(out, &header, sizeof(header)) ?:
+	      strbuf_add(out, &locator, sizeof(locator));
+	evlist__for_each_entry(format->evlist, evsel) {
+		struct perf_file_section ids = { .offset = out->len };
+		struct perf_event_attr attr = evsel->core.attr;
+
+		attr.size = size;
+		err = err ?: add_ids(format, evsel, out);
+		ids.size = out->len - ids.offset;
+		err = err ?: strbuf_add(&attrs, &attr, size) ?:
+		      strbuf_add(&attrs, &ids, sizeof(ids));
+	}
+	header.attrs = (struct perf_file_section){ out->len, attrs.len };
+	header.data.offset = out->len + attrs.len;
+	err = err ?: strbuf_add(out, attrs.buf, attrs.len);
+	if (!err)
+		memcpy(out->buf, &header, sizeof(header));
+	strbuf_release(&attrs);
+	return err;
+}
+
+/* Append a sideband record with the trailer that readers expect; id 0 is the first event's. */
+int snapshot_format__entry(const struct snapshot_format *format, struct strbuf *out,
+			   const union perf_event *event, const struct snapshot_stamp *stamp)
+{
+	struct evsel *evsel = evlist__id2evsel(format->evlist, stamp->id);
+	size_t size = event->header.size;
+	struct perf_sample sample;
+	union perf_event *copy;
+
+	if (!evsel)
+		return 0;
+	if (strbuf_grow(out, size + TRAILER_MAX))
+		return -ENOMEM;
+
+	sample.pid = stamp->pid;
+	sample.tid = stamp->tid;
+	sample.time = stamp->time;
+	sample.cpu = stamp->cpu;
+	sample.id = stamp->id;
+	sample.stream_id = stamp->id;
+	copy = memcpy(out->buf + out->len, event, size);
+	copy->header.size += perf_event__synthesize_id_sample((void *)copy + size,
+							      evsel->core.attr.sample_type,
+							      &sample);
+	return strbuf_setlen(out, out->len + copy->header.size);
+}

@@ -1,0 +1,134 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Following the loading and unloading of kernel modules. */
+#include <errno.h>
+#include <stdio.h>
+#include <linux/kernel.h>
+#include <linux/zalloc.h>
+
+#include "util/env.h"
+#include "util/machine.h"
+#include "util/symbol.h"
+#include "util/symbol_conf.h"
+#include "util/synthetic-events.h"
+#include "util/tool.h"
+#include "snapshot/history/kernel-modules.h"
+
+struct listing {
+	struct snapshot_modules *modules;
+	struct perf_tool tool;
+};
+
+void snapshot_modules__init(struct snapshot_modules *modules)
+{
+	*modules = (struct snapshot_modules){ .records = STRBUF_INIT };
+}
+
+void snapshot_modules__exit(struct snapshot_modules *modules)
+{
+	zfree(&modules->list);
+	strbuf_release(&modules->records);
+}
+
+static int see_module(void *arg, const char *name, u64 start, u64 size)
+{
+	struct listing *listing = arg;
+	struct snapshot_modules *modules = listing->modules;
+	struct snapshot_module *module;
+
+	for (unsigned int i = modules->nr; i--;) {
+		module = &modules->list[i];
+		if (module->start == start && !strcmp(module->name, name)) {
+			module->seen = true;
+			return 0;
+		}
+	}
+
+	module = reallocarray(modules->list, modules->nr + 1, sizeof(*module));
+	if (!module)
+		return -ENOMEM;
+
+	modules->list = module;
+	module += modules->nr++;
+	*module = (struct snapshot_module){ .start = start, .size = size, .seen = true };
+	scnprintf(module->name, sizeof(module->name), "%s", name);
+	return 0;
+}
+
+/* Whether a module that has just come lies where @old did. */
+static bool is_taken(const struct snapshot_modules *modules, const struct snapshot_module *old)
+{
+	for (unsigned int i = 0; i < modules->nr; i++) {
+		const struct snapshot_module *new = &modules->list[i];
+
+		if (new->seen && !new->loaded && new->start < old->start + old->size &&
+		    old->start < new->start + new->size)
+			return true;
+	}
+	return false;
+}
+
+enum snapshot_modules_change snapshot_modules__compare(struct snapshot_modules *modules,
+						       const char *proc_modules)
+{
+	struct listing listing = { .modules = modules };
+	enum snapshot_modules_change change = SNAPSHOT_MODULES_SAME;
+
+	for (unsigned int i = 0; i < modules->nr; i++)
+		modules->list[i].seen = false;
+	if (modules__parse(proc_modules, &listing, see_module))
+		return SNAPSHOT_MODULES_SAME;
+
+	for (unsigned int i = modules->nr; i--;) {
+		if (!modules->list[i].seen && is_taken(modules, &modules->list[i])) {
+			modules->list[i] = modules->list[--modules->nr];
+			change = SNAPSHOT_MODULES_REUSED;
+		}
+	}
+	for (unsigned int i = 0; i < modules->nr; i++) {
+		if (modules->list[i].seen != modules->list[i].loaded && !change)
+			change = SNAPSHOT_MODULES_CHANGED;
+		modules->list[i].loaded = modules->list[i].seen;
+	}
+	return change;
+}
+
+static int keep_record(const struct perf_tool *tool, union perf_event *event,
+		       struct perf_sample *sample __maybe_unused,
+		       struct machine *machine __maybe_unused)
+{
+	struct listing *listing = container_of(tool, struct listing, tool);
+
+	return strbuf_add(&listing->modules->records, event, event->header.size);
+}
+
+/* Cheap, unless something has changed. */
+enum snapshot_modules_change snapshot_modules__look(struct snapshot_modules *modules)
+{
+	enum snapshot_modules_change change = snapshot_modules__compare(modules, "/proc/modules");
+	struct listing listing = { .modules = modules };
+	struct machine *machine = change ? machine__new_host(&perf_env) : NULL;
+
+	if (change)
+		modules->records.len = 0;
+	if (machine) {
+		symbol_conf.buildid_mmap2 = modules->build_ids;
+		perf_event__synthesize_modules(&listing.tool, keep_record, machine);
+		symbol_conf.buildid_mmap2 = false;
+		machine__delete(machine);
+	}
+	return change;
+}
+
+int snapshot_modules__replay(const struct snapshot_modules *modules, snapshot_entry_fn fn,
+			     void *arg)
+{
+	const struct snapshot_stamp stamp = { };
+	const union perf_event *event;
+	int err = 0;
+
+	for (size_t at = 0; !err && at < modules->records.len; at += event->header.size) {
+		event = (void *)modules->records.buf + at;
+		err = fn(arg, event, &stamp);
+	}
+	return err;
+}

@@ -1,0 +1,324 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Names, mappings and namespaces of tasks, folded from sideband records. */
+#include <errno.h>
+#include <linux/time64.h>
+#include <linux/zalloc.h>
+
+#include "snapshot/events/sampled-tasks.h"
+#include "snapshot/history/mappings.h"
+#include "snapshot/history/tasks.h"
+
+/*
+ * EXIT is written before a task tears down its memory and files, and CPU-wide
+ * events go on sampling it while it does. So its state outlives it by a little.
+ */
+#define EXITED_KEEP_NS	(10ULL * NSEC_PER_SEC)
+#define EXITED_KEEP_NR	512
+
+struct process {
+	u32 pid, ppid;
+	struct snapshot_space *space;
+	struct list_head threads;	/* the leader, if it is there, comes first */
+};
+
+struct task {
+	struct list_head sibling;
+	struct list_head exited;	/* empty while it lives */
+	struct process *process;
+	u32 tid;
+	u64 exit_time;
+	char comm[16];			/* empty if unknown */
+	union perf_event *namespaces;
+};
+
+void snapshot_tasks__init(struct snapshot_tasks *tasks)
+{
+	memset(tasks, 0, sizeof(*tasks));
+	snapshot_table__init(&tasks->threads);
+	snapshot_table__init(&tasks->processes);
+	INIT_LIST_HEAD(&tasks->exited);
+}
+
+static void set_alive(struct snapshot_tasks *tasks, struct task *task)
+{
+	if (!list_empty(&task->exited)) {
+		list_del_init(&task->exited);
+		tasks->nr_exited--;
+	}
+}
+
+static void set_exited(struct snapshot_tasks *tasks, struct task *task, u64 time)
+{
+	if (list_empty(&task->exited)) {
+		list_add_tail(&task->exited, &tasks->exited);
+		tasks->nr_exited++;
+		task->exit_time = time;
+	}
+}
+
+static void drop_if_empty(struct snapshot_tasks *tasks, struct process *process)
+{
+	if (!list_empty(&process->threads))
+		return;
+
+	hashmap__delete(&tasks->processes, process->pid, NULL, NULL);
+	snapshot_space__put(process->space);
+	free(process);
+}
+
+static void drop_task(struct snapshot_tasks *tasks, struct task *task)
+{
+	set_alive(tasks, task);
+	hashmap__delete(&tasks->threads, task->tid, NULL, NULL);
+	list_del(&task->sibling);
+	drop_if_empty(tasks, task->process);
+	free(task->namespaces);
+	free(task);
+}
+
+/* @id is given to a new task, so whoever had it, as a tid or a pid, is gone. */
+static void retire_id(struct snapshot_tasks *tasks, u32 id)
+{
+	struct task *task = snapshot_table__find(&tasks->threads, id);
+	struct process *process;
+
+	if (task)
+		drop_task(tasks, task);
+	while ((process = snapshot_table__find(&tasks->processes, id)))
+		drop_task(tasks, list_first_entry(&process->threads, struct task, sibling));
+}
+
+void snapshot_tasks__clear(struct snapshot_tasks *tasks)
+{
+	struct hashmap_entry *entry, *next;
+	size_t bucket;
+
+	hashmap__for_each_entry_safe((&tasks->threads), entry, next, bucket)
+		drop_task(tasks, entry->pvalue);
+	hashmap__clear(&tasks->threads);
+	hashmap__clear(&tasks->processes);
+}
+
+static struct task *findnew_task(struct snapshot_tasks *tasks, u32 pid, u32 tid)
+{
+	struct task *task = snapshot_table__find(&tasks->threads, tid);
+	struct process *process;
+
+	if (task && task->process->pid == pid)
+		return task;
+	if (task)
+		drop_task(tasks, task);
+
+	process = snapshot_table__findnew(&tasks->processes, pid, sizeof(*process));
+	if (!process)
+		return NULL;
+	if (!process->threads.next) {
+		process->pid = pid;
+		INIT_LIST_HEAD(&process->threads);
+	}
+
+	task = snapshot_table__findnew(&tasks->threads, tid, sizeof(*task));
+	if (!task) {
+		drop_if_empty(tasks, process);
+		return NULL;
+	}
+	task->process = process;
+	task->tid = tid;
+	INIT_LIST_HEAD(&task->exited);
+	if (tid == pid)
+		list_add(&task->sibling, &process->threads);
+	else
+		list_add_tail(&task->sibling, &process->threads);
+	return task;
+}
+
+static int set_namespaces(struct task *task, const union perf_event *event)
+{
+	zfree(&task->namespaces);
+	if (!event)
+		return 0;
+
+	task->namespaces = malloc(event->header.size);
+	if (!task->namespaces)
+		return -ENOMEM;
+
+	memcpy(task->namespaces, event, event->header.size);
+	task->namespaces->namespaces.pid = task->process->pid;
+	task->namespaces->namespaces.tid = task->tid;
+	return 0;
+}
+
+static int fold_fork(struct snapshot_tasks *tasks, const struct perf_record_fork *fork)
+{
+	struct process *parent_process;
+	struct task *task, *parent;
+
+	retire_id(tasks, fork->tid);
+	task = findnew_task(tasks, fork->pid, fork->tid);
+	if (!task)
+		return -ENOMEM;
+
+	if (fork->pid == fork->tid)
+		task->process->ppid = fork->ppid;
+
+	/* One that was made up from /proc: its name and mappings follow. */
+	if (fork->header.misc & PERF_RECORD_MISC_FORK_EXEC)
+		return 0;
+
+	parent_process = snapshot_table__find(&tasks->processes, fork->ppid);
+	if (fork->pid == fork->tid && parent_process)
+		task->process->space = snapshot_space__get(parent_process->space);
+
+	parent = snapshot_table__find(&tasks->threads, fork->ptid);
+	if (!parent || parent == task)
+		return 0;
+
+	memcpy(task->comm, parent->comm, sizeof(task->comm));
+	return set_namespaces(task, parent->namespaces);
+}
+
+static int fold_comm(struct snapshot_tasks *tasks, const struct perf_record_comm *comm, u64 time)
+{
+	struct task *other, *task = findnew_task(tasks, comm->pid, comm->tid);
+
+	if (!task)
+		return -ENOMEM;
+
+	scnprintf(task->comm, sizeof(task->comm), "%.15s", comm->comm);
+	if (!(comm->header.misc & PERF_RECORD_MISC_COMM_EXEC))
+		return 0;
+
+	/*
+	 * A thread that execs takes over the leader's tid after the leader's
+	 * EXIT, and its own tid never gets one.
+	 */
+	list_for_each_entry(other, &task->process->threads, sibling)
+		set_exited(tasks, other, time);
+	set_alive(tasks, task);
+
+	snapshot_space__put(task->process->space);
+	task->process->space = NULL;
+	return 0;
+}
+
+static int fold_mmap(struct snapshot_tasks *tasks, const struct perf_record_mmap2 *mmap2)
+{
+	struct task *task = findnew_task(tasks, mmap2->pid, mmap2->tid);
+	int dropped = task ? snapshot_space__map(&task->process->space, mmap2) : -ENOMEM;
+
+	if (dropped < 0)
+		return dropped;
+
+	tasks->dropped_maps += dropped;
+	return 0;
+}
+
+static void fold_exit(struct snapshot_tasks *tasks, u32 tid, u64 time)
+{
+	struct task *task = snapshot_table__find(&tasks->threads, tid);
+
+	if (task)
+		set_exited(tasks, task, time);
+
+	while (tasks->nr_exited) {
+		task = list_first_entry(&tasks->exited, struct task, exited);
+		if (tasks->nr_exited <= EXITED_KEEP_NR && task->exit_time + EXITED_KEEP_NS > time)
+			break;
+		drop_task(tasks, task);
+	}
+}
+
+/* Records that are not about a task are ignored. */
+int snapshot_tasks__fold(struct snapshot_tasks *tasks, const union perf_event *event, u64 time)
+{
+	struct task *task;
+
+	switch (event->header.type) {
+	case PERF_RECORD_FORK:
+		return fold_fork(tasks, &event->fork);
+	case PERF_RECORD_COMM:
+		return fold_comm(tasks, &event->comm, time);
+	case PERF_RECORD_MMAP2:
+		return fold_mmap(tasks, &event->mmap2);
+	case PERF_RECORD_NAMESPACES:
+		task = findnew_task(tasks, event->namespaces.pid, event->namespaces.tid);
+		return task ? set_namespaces(task, event) : -ENOMEM;
+	case PERF_RECORD_EXIT:
+		fold_exit(tasks, event->fork.tid, time);
+		return 0;
+	default:
+		return 0;
+	}
+}
+
+static int replay_birth(const struct snapshot_tasks *tasks, const struct task *task,
+			snapshot_entry_fn fn, void *arg)
+{
+	const struct process *process = task->process;
+	const struct snapshot_stamp stamp = { .pid = process->pid, .tid = task->tid };
+	u32 parent = task->tid == process->pid ? process->ppid : process->pid;
+	struct task *holder = snapshot_table__find(&tasks->threads, parent);
+	union perf_event event;
+
+	/* Told of a parent whose pid is now a thread's tid, readers forget that thread. */
+	if (holder && holder->process->pid != parent)
+		parent = 0;
+
+	/* FORK_EXEC keeps readers from copying the parent's mappings. */
+	event.fork = (struct perf_record_fork){
+		.header = { PERF_RECORD_FORK, PERF_RECORD_MISC_FORK_EXEC, sizeof(event.fork) },
+		.pid = process->pid, .ppid = parent, .tid = task->tid, .ptid = parent,
+	};
+	return fn(arg, &event, &stamp) ?: task->namespaces ? fn(arg, task->namespaces, &stamp) : 0;
+}
+
+static int replay_name(const struct task *task, snapshot_entry_fn fn, void *arg)
+{
+	const struct snapshot_stamp stamp = { .pid = task->process->pid, .tid = task->tid };
+	union perf_event event;
+
+	event.comm = (struct perf_record_comm){
+		.header = { PERF_RECORD_COMM, 0, sizeof(event.comm) },
+		.pid = stamp.pid, .tid = stamp.tid,
+	};
+	memcpy(event.comm.comm, task->comm, sizeof(task->comm));
+	return fn(arg, &event, &stamp);
+}
+
+static int replay_process(const struct snapshot_tasks *tasks, const struct process *process,
+			  const struct hashmap *cast, snapshot_entry_fn fn, void *arg)
+{
+	bool in_cast = snapshot_cast__has(cast, process->pid);
+	const struct task *task;
+
+	/* Tracepoints name tasks that no sample is of, so the living are all named. */
+	list_for_each_entry(task, &process->threads, sibling) {
+		int err;
+
+		if (!task->comm[0] ||
+		    (!list_empty(&task->exited) && !snapshot_cast__has(cast, task->tid)))
+			continue;
+
+		err = in_cast ? replay_birth(tasks, task, fn, arg) : 0;
+		err = err ?: replay_name(task, fn, arg);
+		if (err)
+			return err;
+	}
+	return in_cast ? snapshot_space__replay(process->space, process->pid, fn, arg) : 0;
+}
+
+/* Give @fn the records that build this state in a reader. */
+int snapshot_tasks__replay(const struct snapshot_tasks *tasks, const struct hashmap *cast,
+			   snapshot_entry_fn fn, void *arg)
+{
+	struct hashmap_entry *entry;
+	size_t bucket;
+
+	hashmap__for_each_entry((&tasks->processes), entry, bucket) {
+		int err = replay_process(tasks, entry->pvalue, cast, fn, arg);
+
+		if (err)
+			return err;
+	}
+	return 0;
+}

@@ -1,0 +1,237 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The names of snapshots, and how many are kept. */
+#include <errno.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+#include <sys/stat.h>
+#include <linux/kernel.h>
+#include <linux/time64.h>
+
+#include "util/debug.h"
+#include "util/util.h"
+#include "snapshot/output/retention.h"
+
+/* As --switch-output names files: local time, to a hundredth of a second. */
+#define STAMP_NS	(10 * NSEC_PER_MSEC)
+#define STAMP_LENGTH	sizeof("YYYYMMDDHHMMSScc")
+
+/* A trigger, or all requests together. */
+struct source {
+	unsigned int nr_files;	/* that are to stay */
+	bool is_trigger;
+};
+
+struct stored {
+	struct list_head node;
+	struct source *source;
+	bool first;		/* of its source */
+	bool doomed;		/* it goes as soon as it is not busy */
+	struct stat st;
+	char path[];
+};
+
+/* Says what is wrong if snapshots could not be written to @path. Changes nothing. */
+int snapshot_store__init(struct snapshot_store *store, const char *path, u64 keep_files,
+			 u64 keep_bytes)
+{
+	const char *name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
+	struct snapshot_draft draft;
+	struct stat st;
+	int err;
+
+	*store = (struct snapshot_store){
+		.path = path, .keep_files = keep_files, .keep_bytes = keep_bytes,
+	};
+	INIT_LIST_HEAD(&store->files);
+	snapshot_table__init(&store->sources);
+
+	if (!*name || (!stat(path, &st) && !S_ISREG(st.st_mode))) {
+		pr_err("-o: '%s' is not a regular file; -S needs a file name to add times to\n",
+		       path);
+		return -EINVAL;
+	}
+
+	err = strlen(name) + STAMP_LENGTH > NAME_MAX ? -ENAMETOOLONG :
+	      snapshot_draft__open(&draft, path);
+	if (err) {
+		pr_err("Cannot write snapshots beside '%s': %s; choose another place with -o\n",
+		       path, strerror(-err));
+		return err;
+	}
+	snapshot_draft__close(&draft);
+	tzset();
+	return 0;
+}
+
+void snapshot_store__exit(struct snapshot_store *store)
+{
+	struct stored *file, *next;
+
+	if (!store->path)
+		return;
+
+	list_for_each_entry_safe(file, next, &store->files, node)
+		free(file);
+	snapshot_table__clear(&store->sources);
+}
+
+/* Recording is about to start, so the file of an earlier run steps aside. */
+int snapshot_store__begin(struct snapshot_store *store)
+{
+	char old[PATH_MAX];
+	struct stat st;
+
+	snapshot_path__sweep(store->path);
+	if (stat(store->path, &st) || !st.st_size)
+		return 0;
+
+	/* rename() does nothing if both are names of one file. */
+	scnprintf(old, sizeof(old), "%s.old", store->path);
+	if ((unlink(old) && errno == EISDIR && rm_rf_perf_data(old)) || rename(store->path, old)) {
+		pr_err("Cannot move '%s' to '%s': %m\n", store->path, old);
+		return -EIO;
+	}
+	return 0;
+}
+
+static int name_draft(struct snapshot_store *store, struct snapshot_draft *draft, u64 wall_time,
+		      char *path, size_t size)
+{
+	u64 stamp = max(wall_time / STAMP_NS, store->last_stamp + 1);
+	int err;
+
+	do {
+		time_t seconds = stamp / 100;
+		char date[STAMP_LENGTH];
+		struct tm tm;
+
+		strftime(date, sizeof(date), "%Y%m%d%H%M%S", localtime_r(&seconds, &tm));
+		scnprintf(path, size, "%s.%s%02u", store->path, date, (unsigned int)(stamp % 100));
+		store->last_stamp = stamp++;
+		err = snapshot_draft__name(draft, path, false);
+	} while (err == -EEXIST);
+	return err;
+}
+
+/*
+ * Give a finished @draft its permanent name, *@path, and make it the newest.
+ * @source stands for its trigger, and is NULL if it has none.
+ */
+int snapshot_store__publish(struct snapshot_store *store, struct snapshot_draft *draft,
+			    u64 wall_time, const void *source, char **path)
+{
+	size_t size = strlen(store->path) + STAMP_LENGTH + 1;
+	bool first = !snapshot_table__find(&store->sources, (long)source);
+	struct source *from = snapshot_table__findnew(&store->sources, (long)source, sizeof(*from));
+	struct stored *file = calloc(1, sizeof(*file) + size);
+	int err;
+
+	*path = malloc(size);
+	if (!from || !file || !*path)
+		err = -ENOMEM;
+	else
+		err = name_draft(store, draft, wall_time, file->path, size);
+	if (err) {
+		free(file);
+		return err;
+	}
+
+	memcpy(*path, file->path, size);
+	fstat(draft->fd, &file->st);
+	file->source = from;
+	file->first = first;
+	from->is_trigger = source;
+	from->nr_files++;
+	list_add_tail(&file->node, &store->files);
+
+	err = snapshot_path__link(file->path, store->path);
+	if (err)
+		err = snapshot_path__copy(draft->fd, store->path);
+	if (err)
+		pr_warning("Cannot make '%s' the newest snapshot: %s\n", store->path,
+			   strerror(-err));
+	return 0;
+}
+
+/* The user may have moved it away, or put something else in its place. */
+static bool still_ours(const struct stored *file)
+{
+	struct stat st;
+
+	return !lstat(file->path, &st) && st.st_dev == file->st.st_dev &&
+	       st.st_ino == file->st.st_ino && st.st_size == file->st.st_size;
+}
+
+static bool over_limit(const struct snapshot_store *store, u64 files, u64 bytes)
+{
+	return (store->keep_files && files > store->keep_files) ||
+	       (store->keep_bytes && bytes > store->keep_bytes);
+}
+
+/* The order in which files go, each kind from its oldest. */
+enum worth {
+	WORTH_LITTLE,
+	WORTH_FIRST,		/* in a storm, it shows how the storm began */
+	WORTH_LAST_REQUEST,
+	WORTH_KEEPING,		/* the newest, and all that is left of a trigger */
+};
+
+static enum worth worth(const struct snapshot_store *store, const struct stored *file)
+{
+	if (list_is_last(&file->node, &store->files))
+		return WORTH_KEEPING;
+	if (file->source->nr_files == 1)
+		return file->source->is_trigger ? WORTH_KEEPING : WORTH_LAST_REQUEST;
+	return file->first ? WORTH_FIRST : WORTH_LITTLE;
+}
+
+static void doom(struct stored *file)
+{
+	file->source->nr_files -= !file->doomed;
+	file->doomed = true;
+}
+
+/*
+ * Remove files until the limit holds, or only those worth keeping are left. One
+ * that is @busy is left for a later call, and no other goes in its stead.
+ */
+void snapshot_store__prune(struct snapshot_store *store, bool (*busy)(void *arg, const char *path),
+			   void *arg)
+{
+	struct stored *file, *next;
+	u64 files = 0, bytes = 0;
+
+	list_for_each_entry_safe(file, next, &store->files, node) {
+		if (!still_ours(file)) {
+			doom(file);
+			list_del(&file->node);
+			free(file);
+		} else if (!file->doomed) {
+			files++;
+			bytes += file->st.st_size;
+		}
+	}
+
+	for (enum worth most = WORTH_LITTLE; most < WORTH_KEEPING; most++) {
+		list_for_each_entry(file, &store->files, node) {
+			if (file->doomed || !over_limit(store, files, bytes) ||
+			    worth(store, file) > most)
+				continue;
+
+			doom(file);
+			files--;
+			bytes -= file->st.st_size;
+		}
+	}
+
+	list_for_each_entry_safe(file, next, &store->files, node) {
+		if (file->doomed && !busy(arg, file->path) && !unlink(file->path)) {
+			list_del(&file->node);
+			free(file);
+		}
+	}
+}

@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef __PERF_SNAPSHOT_OUTPUT_WRITER_H
+#define __PERF_SNAPSHOT_OUTPUT_WRITER_H
+
+#include "snapshot/capture/capture.h"
+#include "snapshot/output/primer.h"
+#include "snapshot/output/retention.h"
+
+struct snapshot_format;
+struct snapshot_hook;
+struct snapshot_sideband;
+
+/* The thread that turns captured snapshots into files, so that a slow disk delays nothing. */
+struct snapshot_writer {
+	struct snapshot_thread thread;
+	struct snapshot_capture *capture;
+	struct snapshot_sideband *sideband;
+	struct snapshot_format *format;
+	struct snapshot_store *store;
+	struct snapshot_hook *hook;
+	int done_fd;		/* signalled when there is one to collect */
+	struct strbuf history;	/* kept, to be resident next time */
+	struct snapshot_primer primer;
+
+	struct mutex lock;	/* for the lists */
+	struct list_head todo;	/* the first is being written */
+	struct list_head done;
+};
+
+/* The fields before the lock are the caller's to set, but for the last two. */
+int snapshot_writer__start(struct snapshot_writer *writer);
+void snapshot_writer__stop(struct snapshot_writer *writer);
+
+void snapshot_writer__expect(struct snapshot_writer *writer);
+void snapshot_writer__submit(struct snapshot_writer *writer, struct snapshot *snapshot);
+unsigned int snapshot_writer__backlog(struct snapshot_writer *writer, const void *source,
+				      unsigned int *own);
+bool snapshot_writer__idle(struct snapshot_writer *writer);
+struct snapshot *snapshot_writer__collect(struct snapshot_writer *writer);
+
+#endif /* __PERF_SNAPSHOT_OUTPUT_WRITER_H */

@@ -1,0 +1,276 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Recording on CPUs that come online. */
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+#include <sys/ioctl.h>
+#include <sys/socket.h>
+#include <internal/xyarray.h>
+#include <linux/netlink.h>
+#include <linux/string.h>
+#include <perf/cpumap.h>
+
+#include "perf-sys.h"
+#include "util/cgroup.h"
+#include "util/debug.h"
+#include "util/evlist.h"
+#include "util/evsel.h"
+#include "util/target.h"
+#include "snapshot/file/template.h"
+#include "snapshot/history/sideband.h"
+#include "snapshot/capture/copy.h"
+#include "snapshot/record/hotplug.h"
+#include "snapshot/record/trigger-thread.h"
+
+#define CPU_DEVICE	"@/devices/system/cpu/cpu"
+
+/* A CPU runs tasks for a little while before its uevent is sent, and after its events die. */
+#define UEVENT_LAG_NS	(50 * NSEC_PER_MSEC)
+
+static bool on_whole_cpus(const struct snapshot_events *events, enum snapshot_list list,
+			  const struct evsel *evsel)
+{
+	if (list == SNAPSHOT_TRACKING)
+		return !evsel->core.attr.inherit;
+
+	/* An uncore PMU moves its events to another CPU by itself. */
+	return (target__has_cpu(events->target) || evsel->core.system_wide) &&
+	       (!evsel->core.own_cpus || evsel->core.is_pmu_core) && !evsel->needs_auxtrace_mmap;
+}
+
+/* Where @evsel's descriptor for @cpu is kept, or NULL. */
+static int *fd_of(struct snapshot_hotplug *hotplug, struct evsel *evsel, int cpu)
+{
+	int idx = perf_cpu_map__idx(evsel->core.cpus, (struct perf_cpu){ cpu });
+
+	if (idx >= 0)
+		return xyarray__entry(evsel->core.fd, idx, 0);
+
+	for (unsigned int i = 0; i < hotplug->nr_extras; i++) {
+		if (hotplug->extras[i].evsel == evsel && hotplug->extras[i].cpu == cpu)
+			return &hotplug->extras[i].fd;
+	}
+	return NULL;
+}
+
+/* An old descriptor's number is taken over, so that all who know it need not be told. */
+static int install(struct snapshot_hotplug *hotplug, struct evsel *evsel, int cpu, int fd)
+{
+	int *old = fd_of(hotplug, evsel, cpu), ret;
+	struct snapshot_extra *extras;
+
+	if (old) {
+		ret = dup3(fd, *old, O_CLOEXEC) < 0 ? -errno : *old;
+		close(fd);
+		return ret;
+	}
+
+	extras = reallocarray(hotplug->extras, hotplug->nr_extras + 1, sizeof(*extras));
+	if (!extras) {
+		close(fd);
+		return -ENOMEM;
+	}
+	extras[hotplug->nr_extras++] = (struct snapshot_extra){ evsel, cpu, fd, evsel->disabled };
+	hotplug->extras = extras;
+	return fd;
+}
+
+static int add_ring(struct snapshot_hotplug *hotplug, struct snapshot_rings *rings,
+		    const struct snapshot_place *place)
+{
+	struct mutex *lock = rings == hotplug->layout->tracking ? &hotplug->sideband->lock :
+								  &hotplug->watcher->lock;
+	struct snapshot_ring *ring = snapshot_rings__make(rings, place, READ_ONCE(rings->size));
+	int err = 0;
+
+	if (!ring)
+		return -errno;
+
+	if (rings->backward) {
+		err = snapshot_capture__add_ring(hotplug->layout->capture, ring);
+	} else {
+		mutex_lock(lock);
+		snapshot_rings__add(rings, ring);
+		mutex_unlock(lock);
+	}
+	if (err)
+		snapshot_ring__delete(ring);
+	return err;
+}
+
+/* Returns -ENXIO if @place has no ring yet. */
+static int connect_to_ring(struct snapshot_hotplug *hotplug, struct snapshot_rings *rings,
+			   const struct snapshot_place *place, int fd)
+{
+	struct snapshot_capture *capture = hotplug->layout->capture;
+	struct snapshot_ring *ring;
+	int err;
+
+	mutex_lock(&capture->moving);
+	mutex_lock(&capture->lock);
+	ring = snapshot_rings__find(rings, place);
+	mutex_unlock(&capture->lock);
+	err = ring ? snapshot_ring__attach(ring, fd) : -ENXIO;
+	mutex_unlock(&capture->moving);
+
+	if (!err && rings == hotplug->layout->triggers && capture->set >= 0)
+		err = snapshot_set__add_trigger(capture->set, fd);
+	return err;
+}
+
+static int reopen(struct snapshot_hotplug *hotplug, enum snapshot_list list, struct evsel *evsel,
+		  int cpu)
+{
+	struct snapshot_rings *rings = snapshot_layout__rings(hotplug->layout, list, evsel);
+	int lane = snapshot_layout__lane(hotplug->layout, evsel);
+	const struct snapshot_place place = snapshot_place(lane, cpu, -1);
+	bool leads = evsel__is_group_leader(evsel);
+	int *leader = leads ? NULL : fd_of(hotplug, evsel__leader(evsel), cpu);
+	struct perf_event_attr attr = evsel->core.attr;
+	int fd, err;
+	u64 id;
+
+	attr.disabled = !leader;
+	fd = sys_perf_event_open(&attr, evsel->cgrp ? evsel->cgrp->fd : -1, cpu,
+				 leader ? *leader : -1, evsel->open_flags);
+	if (fd < 0)
+		return -errno;
+
+	fd = install(hotplug, evsel, cpu, fd);
+	if (fd < 0)
+		return fd;
+	if (ioctl(fd, PERF_EVENT_IOC_ID, &id) ||
+	    (evsel->filter && ioctl(fd, PERF_EVENT_IOC_SET_FILTER, evsel->filter)))
+		return -errno;
+
+	err = list == SNAPSHOT_TRACKING ? 0 : snapshot_format__add_id(hotplug->format, evsel, id);
+	err = err ?: connect_to_ring(hotplug, rings, &place, fd);
+	if (err == -ENXIO)
+		err = add_ring(hotplug, rings, &place) ?:
+		      connect_to_ring(hotplug, rings, &place, fd);
+	return err;
+}
+
+static bool wanted_on(struct snapshot_hotplug *hotplug, enum snapshot_list list,
+		      struct evsel *evsel, int cpu)
+{
+	const struct snapshot_events *events = hotplug->layout->events;
+
+	/* A trigger that was retired has no descriptors. */
+	return evsel->core.fd && on_whole_cpus(events, list, evsel) &&
+	       (list == SNAPSHOT_TRACKING || !events->target->cpu_list ||
+		evsel->core.system_wide || fd_of(hotplug, evsel, cpu));
+}
+
+static void came_online(struct snapshot_hotplug *hotplug, int cpu, u64 since)
+{
+	struct snapshot_capture *capture = hotplug->layout->capture;
+	struct snapshot_events *events = hotplug->layout->events;
+	struct snapshot_loss hole = { SNAPSHOT_LOSS_OFFLINE, cpu, .from = since };
+	struct evsel *evsel;
+	int list, err = 0;
+
+	snapshot_events__for_each(events, list, evsel) {
+		if (!err && wanted_on(hotplug, list, evsel, cpu))
+			err = reopen(hotplug, list, evsel, cpu);
+	}
+
+	/* Calls that ended there meanwhile would seem to be still going on. */
+	snapshot_watcher__forget_calls(hotplug->watcher, since);
+	snapshot_events__for_each(events, list, evsel) {
+		if (!err && wanted_on(hotplug, list, evsel, cpu) && evsel__is_group_leader(evsel) &&
+		    !evsel->disabled)
+			ioctl(*fd_of(hotplug, evsel, cpu), PERF_EVENT_IOC_ENABLE, 0);
+	}
+	if (err)
+		pr_warning("CPU %d came online, but cannot be recorded: %s\n", cpu, strerror(-err));
+	else
+		hole.to = snapshot_clock__now(capture->clock);
+
+	snapshot_capture__note(capture, &hole);
+	snapshot_sideband__resync(hotplug->sideband, since);
+	pr_debug("snapshot: CPU %d is online\n", cpu);
+}
+
+/* Call it at least every so often, even if nothing can be read: that dates the changes. */
+void snapshot_hotplug__process(struct snapshot_hotplug *hotplug)
+{
+	struct snapshot_capture *capture = hotplug->layout->capture;
+	u64 since = hotplug->looked - min_t(u64, hotplug->looked, UEVENT_LAG_NS);
+	char message[256];
+	ssize_t len;
+
+	if (hotplug->fd < 0)
+		return;
+
+	hotplug->looked = snapshot_clock__now(capture->clock);
+	while ((len = recv(hotplug->fd, message, sizeof(message) - 1, 0)) > 0) {
+		struct snapshot_loss hole = { SNAPSHOT_LOSS_OFFLINE, .from = since };
+		const char *device;
+
+		message[len] = '\0';
+		device = strstr(message, CPU_DEVICE);
+		if (!device)
+			continue;
+
+		hole.cpu = atoi(device + strlen(CPU_DEVICE));
+		if (strstarts(message, "offline@"))
+			snapshot_capture__note(capture, &hole);
+		else if (strstarts(message, "online@"))
+			came_online(hotplug, hole.cpu, since);
+	}
+}
+
+/* After events have been enabled or disabled: do the same where their evsels do not reach. */
+void snapshot_hotplug__follow(struct snapshot_hotplug *hotplug)
+{
+	for (unsigned int i = 0; i < hotplug->nr_extras; i++) {
+		struct snapshot_extra *extra = &hotplug->extras[i];
+
+		if (extra->disabled != extra->evsel->disabled &&
+		    evsel__is_group_leader(extra->evsel))
+			ioctl(extra->fd, extra->disabled ? PERF_EVENT_IOC_ENABLE :
+							   PERF_EVENT_IOC_DISABLE, 0);
+		extra->disabled = extra->evsel->disabled;
+	}
+}
+
+/* @evsel is being closed for good. */
+void snapshot_hotplug__close(struct snapshot_hotplug *hotplug, const struct evsel *evsel)
+{
+	for (unsigned int i = hotplug->nr_extras; i--;) {
+		if (hotplug->extras[i].evsel == evsel) {
+			close(hotplug->extras[i].fd);
+			hotplug->extras[i] = hotplug->extras[--hotplug->nr_extras];
+		}
+	}
+}
+
+void snapshot_hotplug__start(struct snapshot_hotplug *hotplug)
+{
+	const struct sockaddr_nl kernel = { .nl_family = AF_NETLINK, .nl_groups = 1 };
+
+	hotplug->looked = snapshot_clock__now(hotplug->layout->capture->clock);
+	hotplug->fd = -1;
+	if (!target__has_cpu(hotplug->layout->events->target))
+		return;
+
+	hotplug->fd = socket(AF_NETLINK, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK,
+			     NETLINK_KOBJECT_UEVENT);
+	if (hotplug->fd < 0 || bind(hotplug->fd, (const void *)&kernel, sizeof(kernel)))
+		pr_warning("A CPU that comes online will not be recorded: no uevents: %m\n");
+}
+
+void snapshot_hotplug__exit(struct snapshot_hotplug *hotplug)
+{
+	if (!hotplug->layout)
+		return;
+
+	if (hotplug->fd >= 0)
+		close(hotplug->fd);
+	for (unsigned int i = 0; i < hotplug->nr_extras; i++)
+		close(hotplug->extras[i].fd);
+	free(hotplug->extras);
+}

@@ -1,0 +1,368 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The recorder's main thread: what wakes it, and how it ends. */
+#include <errno.h>
+#include <poll.h>
+#include <signal.h>
+#include <string.h>
+#include <unistd.h>
+#include <sys/ioctl.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+
+#include "util/debug.h"
+#include "util/evlist.h"
+#include "util/record.h"
+#include "snapshot/base/units.h"
+#include "snapshot/trigger/trigger.h"
+#include "snapshot/record/requests.h"
+
+/* Often enough to reach the files of a process that lives for a second. */
+#define TICK_NS		(250 * NSEC_PER_MSEC)
+#define SYNC_NS		(10ULL * NSEC_PER_SEC)
+
+/* Commands that are read at the end; a client could go on sending for ever. */
+#define CONTROL_QUEUE_MAX	10000
+
+enum source {
+	SOURCE_SIGNAL,
+	SOURCE_WAKE,
+	SOURCE_SIDEBAND,
+	SOURCE_AUX,
+	SOURCE_TARGET,
+	SOURCE_SOCKET,
+	SOURCE_HOTPLUG,
+	NR_SOURCES,
+};
+
+struct loop {
+	struct snapshot_recorder *rec;
+	struct snapshot_requests requests;
+	int first_source;	/* in the evlist's pollfd array, after --control and -D */
+	u64 next_tick, next_sync, enable_at;
+	unsigned int stops;	/* times that we were told to */
+	bool warned_short;
+};
+
+static int add_sources(struct loop *loop)
+{
+	struct snapshot_recorder *rec = loop->rec;
+	struct evlist *evlist = rec->evlist;
+	const int fds[NR_SOURCES] = {
+		[SOURCE_SIGNAL]	  = rec->signal_fd,
+		[SOURCE_WAKE]	  = rec->wake_fd,
+		[SOURCE_SIDEBAND] = rec->sideband.rings.poll_fd,
+		[SOURCE_AUX]	  = rec->capture.aux.rings.poll_fd,
+		[SOURCE_TARGET]	  = rec->target.poll_fd,
+		[SOURCE_SOCKET]	  = rec->server.poll_fd,
+		[SOURCE_HOTPLUG]  = rec->hotplug.fd,
+	};
+
+	if (evlist__initialize_ctlfd(evlist, rec->opts->ctl_fd, rec->opts->ctl_fd_ack))
+		return -ENOMEM;
+
+	loop->first_source = evlist->core.pollfd.nr;
+	for (int i = 0; i < NR_SOURCES; i++) {
+		if (fdarray__add(&evlist->core.pollfd, fds[i], POLLIN, fdarray_flag__default) < 0)
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+static bool ready(const struct loop *loop, enum source source)
+{
+	return loop->rec->evlist->core.pollfd.entries[loop->first_source + source].revents;
+}
+
+static void read_signals(struct loop *loop)
+{
+	struct signalfd_siginfo info;
+
+	while (read(loop->rec->signal_fd, &info, sizeof(info)) == sizeof(info)) {
+		if (info.ssi_signo == SIGUSR2)
+			snapshot_requests__add(&loop->requests, SNAPSHOT_CAUSE_SIGNAL, NULL);
+		else if (info.ssi_signo == SIGINT || info.ssi_signo == SIGTERM ||
+			 info.ssi_signo == SIGHUP)
+			loop->stops++;
+		else
+			snapshot_target__signal(&loop->rec->target, &info);
+	}
+}
+
+/* A pipe can hang up with commands still in it, and upstream's code would drop them. */
+static void read_control(struct loop *loop)
+{
+	struct evlist *evlist = loop->rec->evlist;
+	enum evlist_ctl_cmd cmd = EVLIST_CTL_CMD_UNSUPPORTED;
+	struct pollfd *control;
+	int unread;
+
+	if (!evlist__ctlfd_initialized(evlist))
+		return;
+
+	control = &evlist->core.pollfd.entries[evlist->ctl_fd.pos];
+	if ((control->revents & POLLIN) && !ioctl(control->fd, FIONREAD, &unread) && unread)
+		control->revents = POLLIN;
+	if (evlist__ctlfd_process(evlist, &cmd) <= 0)
+		return;
+
+	if (cmd == EVLIST_CTL_CMD_SNAPSHOT)
+		snapshot_requests__add(&loop->requests, SNAPSHOT_CAUSE_CONTROL, NULL);
+	loop->stops += cmd == EVLIST_CTL_CMD_STOP;
+}
+
+static void read_queued_control(struct loop *loop)
+{
+	struct evlist *evlist = loop->rec->evlist;
+
+	for (int i = 0; i < CONTROL_QUEUE_MAX && evlist__ctlfd_initialized(evlist); i++) {
+		if (snapshot_poll(&evlist->core.pollfd.entries[evlist->ctl_fd.pos], 1, 0) <= 0)
+			return;
+		read_control(loop);
+	}
+}
+
+/* -D */
+static void run_timers(struct loop *loop, u64 now)
+{
+	struct evlist *evlist = loop->rec->evlist;
+
+	if (now >= loop->enable_at) {
+		loop->enable_at = UINT64_MAX;
+		if (loop->rec->opts->target.initial_delay > 0) {
+			evlist__enable(evlist);
+			pr_info(EVLIST_ENABLED_MSG);
+		}
+		event_enable_timer__start(evlist->eet);
+	}
+	loop->stops += event_enable_timer__process(evlist->eet) > 0;
+}
+
+static void note_end(struct loop *loop, pid_t pid, const char *detail)
+{
+	struct snapshot_recorder *rec = loop->rec;
+
+	/* Its trigger may have fired a moment ago, and the watcher be yet to hear of it. */
+	if (snapshot_target__ended(&rec->target))
+		snapshot_watcher__stop(&rec->watcher);
+	if (!snapshot_watcher__covers(&rec->watcher, pid, snapshot_clock__now(&rec->clock)))
+		snapshot_requests__add(&loop->requests, SNAPSHOT_CAUSE_EXIT, detail);
+}
+
+static void look_for_dead(struct loop *loop)
+{
+	char detail[48];
+	pid_t pid;
+
+	while ((pid = snapshot_target__next_dead(&loop->rec->target))) {
+		scnprintf(detail, sizeof(detail), "of %d", pid);
+		note_end(loop, pid, detail);
+	}
+}
+
+static void warn_if_short(struct loop *loop, u64 held)
+{
+	const struct snapshot_options *options = loop->rec->options;
+	const struct snapshot_trigger *trigger;
+
+	/* The keeper says so itself if it cannot hold the window. */
+	held = options->window ?: held;
+	list_for_each_entry(trigger, &options->triggers, node) {
+		if (loop->warned_short || held >= trigger->threshold)
+			continue;
+
+		loop->warned_short = true;
+		pr_warning("The rings hold %s, so a snapshot on '%s' will lack the start of the call; give --snapshot-window %s\n",
+			   snapshot_time_text(held).s, trigger->text,
+			   snapshot_time_text(2 * trigger->threshold).s);
+	}
+}
+
+static void tick(struct loop *loop, u64 now)
+{
+	struct snapshot_recorder *rec = loop->rec;
+	bool behind = snapshot_watcher__behind(&rec->watcher);
+	u64 held, oldest = snapshot_capture__oldest(&rec->capture, &held);
+
+	loop->next_tick = now + TICK_NS;
+	snapshot_hotplug__process(&rec->hotplug);
+	snapshot_sideband__drain(&rec->sideband, behind ? 0 : oldest);
+	snapshot_recorder__yield_files(rec);
+	warn_if_short(loop, held);
+	look_for_dead(loop);
+
+	if (!rec->clock.use_clockid && now >= loop->next_sync) {
+		loop->next_sync = now + SYNC_NS;
+		snapshot_clock__sync(&rec->clock);
+	}
+}
+
+static void drain(struct loop *loop)
+{
+	struct snapshot_recorder *rec = loop->rec;
+
+	snapshot_rings__woken(&rec->sideband.rings);
+	snapshot_rings__woken(&rec->capture.aux.rings);
+	snapshot_sideband__drain(&rec->sideband, 0);
+}
+
+static bool is_over(const struct loop *loop)
+{
+	return loop->stops || snapshot_target__ended(&loop->rec->target);
+}
+
+/* Requests come before the chores, so that their capture waits for nothing. */
+static void step(struct loop *loop, u64 *next)
+{
+	struct snapshot_recorder *rec = loop->rec;
+	struct fdarray *fds = &rec->evlist->core.pollfd;
+	u64 now = snapshot_clock__now(&rec->clock);
+
+	*next = min(*next, loop->next_tick);
+	*next = min(*next, loop->enable_at);
+	snapshot_poll(fds->entries, fds->nr, *next > now ? min_t(u64, *next - now, TICK_NS) : 0);
+
+	if (ready(loop, SOURCE_SIGNAL))
+		read_signals(loop);
+	read_control(loop);
+	if (ready(loop, SOURCE_SOCKET))
+		snapshot_requests__read_socket(&loop->requests);
+	if (ready(loop, SOURCE_WAKE) && snapshot_sleep(rec->wake_fd, 0))
+		snapshot_requests__collect(&loop->requests);
+	if (ready(loop, SOURCE_HOTPLUG))
+		snapshot_hotplug__process(&rec->hotplug);
+	if (ready(loop, SOURCE_TARGET))
+		look_for_dead(loop);
+	if (is_over(loop))
+		return;
+
+	*next = snapshot_requests__serve(&loop->requests, false);
+	now = snapshot_clock__now(&rec->clock);
+	run_timers(loop, now);
+	snapshot_hotplug__follow(&rec->hotplug);
+	if (ready(loop, SOURCE_SIDEBAND) || ready(loop, SOURCE_AUX))
+		drain(loop);
+	if (loop->next_tick - now > TICK_NS || now >= loop->next_tick)
+		tick(loop, now);
+
+	/* What the tick found is not to wait for the next. */
+	if (loop->requests.pending.urgent && !loop->requests.snapshot)
+		*next = now;
+}
+
+static void finish_requests(struct loop *loop)
+{
+	struct snapshot_recorder *rec = loop->rec;
+
+	for (;;) {
+		snapshot_requests__collect(&loop->requests);
+		snapshot_requests__serve(&loop->requests, true);
+		if (snapshot_writer__idle(&rec->writer))
+			return;
+		snapshot_sleep(rec->wake_fd, TICK_NS);
+	}
+}
+
+static void note_failure(struct loop *loop)
+{
+	const struct snapshot_target *target = &loop->rec->target;
+	char detail[48];
+
+	if (WIFSIGNALED(target->status))
+		scnprintf(detail, sizeof(detail), "of the workload, by signal %d",
+			  WTERMSIG(target->status));
+	else
+		scnprintf(detail, sizeof(detail), "of the workload, with status %d",
+			  WEXITSTATUS(target->status));
+	note_end(loop, target->workload, detail);
+}
+
+/* Returns whether the last snapshot, if one was due, has been written. */
+static bool take_last(struct loop *loop)
+{
+	struct snapshot_recorder *rec = loop->rec;
+	struct snapshot_requests *requests = &loop->requests;
+
+	/* Nothing more is to push history out while earlier snapshots are finished. */
+	evlist__disable(rec->evlist);
+	snapshot_hotplug__follow(&rec->hotplug);
+	snapshot_watcher__stop(&rec->watcher);
+
+	if (!loop->stops && rec->target.status)
+		note_failure(loop);
+	if (rec->options->on_exit)
+		snapshot_requests__add(requests, SNAPSHOT_CAUSE_EXIT, NULL);
+	requests->last_failed = false;
+	finish_requests(loop);
+
+	if (!requests->nr_written && !requests->last_failed) {
+		snapshot_requests__add(requests, SNAPSHOT_CAUSE_EXIT, NULL);
+		finish_requests(loop);
+	}
+	if (rec->watcher.suppressed && !quiet)
+		fprintf(stderr,
+			"[ perf record: %llu triggers were suppressed since the last snapshot ]\n",
+			(unsigned long long)rec->watcher.suppressed);
+	return !requests->last_failed;
+}
+
+/* As upstream does, end the workload and wait; but being told to stop again kills it. */
+static void end_workload(struct loop *loop)
+{
+	struct snapshot_target *target = &loop->rec->target;
+	struct pollfd signals = { loop->rec->signal_fd, POLLIN, 0 };
+	unsigned int stops;
+
+	read_signals(loop);
+	stops = loop->stops;
+	if (target->workload && !target->reaped)
+		kill(target->workload, SIGTERM);
+	while (target->workload && !target->reaped) {
+		snapshot_poll(&signals, 1, SNAPSHOT_FOREVER);
+		read_signals(loop);
+		if (loop->stops > stops && !target->reaped)
+			kill(target->workload, SIGKILL);
+	}
+}
+
+int snapshot_recorder__loop(struct snapshot_recorder *rec, int *signo)
+{
+	struct snapshot_target *target = &rec->target;
+	int delay = rec->opts->target.initial_delay;
+	struct loop loop = { .rec = rec, .enable_at = rec->started };
+	bool written = false, own_end;
+	u64 next = 0;
+
+	snapshot_requests__init(&loop.requests, rec);
+	if (delay)
+		pr_info(EVLIST_DISABLED_MSG);
+	if (delay > 0)
+		loop.enable_at += (u64)delay * NSEC_PER_MSEC;
+
+	if (add_sources(&loop)) {
+		pr_err("No memory to wait for requests with; stopping\n");
+		loop.stops++;
+	}
+	while (!is_over(&loop))
+		step(&loop, &next);
+
+	/* A request that has been sent by now is served. */
+	snapshot_notify("STOPPING=1");
+	read_signals(&loop);
+	own_end = target->reaped && !loop.stops;
+	read_queued_control(&loop);
+	snapshot_requests__read_socket(&loop.requests);
+	snapshot_server__stop(&rec->server);
+
+	if (target->exec_errno) {
+		pr_err("Cannot run '%s': %s\n", target->command, strerror(target->exec_errno));
+		finish_requests(&loop);
+	} else {
+		written = take_last(&loop);
+	}
+	snapshot_requests__exit(&loop.requests);
+	end_workload(&loop);
+
+	if (own_end && !target->exec_errno && WIFSIGNALED(target->status))
+		*signo = WTERMSIG(target->status);
+	return own_end && WEXITSTATUS(target->status) ? WEXITSTATUS(target->status) : !written;
+}

@@ -1,0 +1,301 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The command line of flight-recorder mode: when it applies, and what it refuses. */
+#include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <linux/ctype.h>
+#include <subcmd/parse-options.h>
+
+#include "util/auxtrace.h"
+#include "util/debug.h"
+#include "util/evlist.h"
+#include "util/evsel.h"
+#include "util/evsel_config.h"
+#include "util/mmap.h"
+#include "util/record.h"
+#include "util/synthetic-events.h"
+#include "util/util.h"
+#include "perf.h"
+#include "snapshot/base/units.h"
+#include "snapshot/events/purpose.h"
+#include "snapshot/trigger/site.h"
+#include "snapshot/trigger/trigger.h"
+#include "snapshot/record/options.h"
+
+/* Low enough to leave on where a timer interrupt is a VM exit, and out of step with the tick. */
+#define DEFAULT_RATE	249
+#define KEEP_MAX	100000
+#define SHARE_MIN	4096
+
+static int parse_keep(struct snapshot_options *options, const char *option, const char *text)
+{
+	options->keep_files = 0;
+	options->keep_bytes = 0;
+	if (strpbrk(text, "bBkKmMgGtT"))
+		return snapshot_parse_size(option, text, &options->keep_bytes);
+
+	if (strlen(text) < 10 && !text[strspn(text, "0123456789")])
+		options->keep_files = atoi(text);
+	if (options->keep_files && options->keep_files <= KEEP_MAX)
+		return 0;
+
+	pr_err("%s: '%s' is neither a count from 1 to %d nor a size such as 500M\n", option, text,
+	       KEEP_MAX);
+	return -EINVAL;
+}
+
+static int parse_ring(struct snapshot_options *options, const char *option, const char *text)
+{
+	struct evlist *evlist = *options->evlistp;
+	struct evsel *evsel;
+	bool last = true;
+
+	if (evlist__empty(evlist) || snapshot_use(evlist__last(evlist))->trigger) {
+		pr_err("%s must follow the -e whose events it is for\n", option);
+		return -EINVAL;
+	}
+	if (options->nr_lanes == SNAPSHOT_LANES_MAX) {
+		pr_err("%s can be given at most %d times\n", option, SNAPSHOT_LANES_MAX - 1);
+		return -EINVAL;
+	}
+
+	evlist__for_each_entry_reverse(evlist, evsel) {
+		if (!last && evsel->cmdline_group_boundary)
+			break;
+		if (!snapshot_use__findnew(evsel))
+			return -ENOMEM;
+		snapshot_use__findnew(evsel)->lane = options->nr_lanes;
+		last = false;
+	}
+	return snapshot_parse_size(option, text, &options->lane_sizes[options->nr_lanes++]);
+}
+
+static int parse_exec(struct snapshot_options *options, const char *option, const char *text)
+{
+	options->exec = text;
+	if (text[strspn(text, " \t")])
+		return 0;
+
+	pr_err("%s: the command is empty\n", option);
+	return -EINVAL;
+}
+
+int snapshot_options__parse(const struct option *opt, const char *text, int unset)
+{
+	const char *name = opt->long_name + strlen("snapshot-");
+	struct snapshot_options *options = opt->value;
+	char option[32];
+
+	scnprintf(option, sizeof(option), "--%s", opt->long_name);
+	if (!options->first_given)
+		options->first_given = opt->long_name;
+
+	if (unset && !strcmp(name, "after")) {
+		options->after = 0;
+		return 0;
+	}
+	if (unset) {
+		pr_err("%s cannot be negated; leave it out instead\n", option);
+		return -EINVAL;
+	}
+
+	if (!strcmp(name, "keep"))
+		return parse_keep(options, option, text);
+	if (!strcmp(name, "on"))
+		return snapshot_trigger__add(&options->triggers, *options->evlistp, text);
+	if (!strcmp(name, "ring"))
+		return parse_ring(options, option, text);
+	if (!strcmp(name, "exec"))
+		return parse_exec(options, option, text);
+	if (!strcmp(name, "after"))
+		return snapshot_parse_time(option, text, &options->after);
+	if (!strcmp(name, "interval"))
+		return snapshot_parse_time(option, text, &options->interval);
+	if (!strcmp(name, "window"))
+		return snapshot_parse_time(option, text, &options->window);
+	if (!strcmp(name, "exec-timeout"))
+		return snapshot_parse_time(option, text, &options->exec_timeout);
+	if (!strcmp(name, "memory"))
+		return snapshot_parse_size(option, text, &options->memory);
+	return snapshot_parse_size(option, text, &options->spill);
+}
+
+/* -S[e][SIZE]. A trace unit's own parser gets the size as a plain number. */
+static int parse_snapshot_argument(struct snapshot_options *options, struct record_opts *opts,
+				   bool aux)
+{
+	const char *text = opts->auxtrace_snapshot_opts;
+	char *end;
+
+	options->on_exit = *text == 'e';
+	text += options->on_exit;
+	if (!strncasecmp(text, "0x", 2))
+		options->share = strtoull(text, &end, 16);
+	if (*text && (!options->share || *end) && snapshot_parse_size("-S", text, &options->share))
+		return -EINVAL;
+	if (*text && options->share < SHARE_MIN) {
+		pr_err("-S: %s bytes is too little; give at least 4K\n", text);
+		return -EINVAL;
+	}
+
+	if (options->share)
+		scnprintf(options->aux_opts, sizeof(options->aux_opts), "%llu",
+			  (unsigned long long)options->share);
+	opts->auxtrace_snapshot_opts = aux ? options->aux_opts : NULL;
+	return 0;
+}
+
+static const char *conflicting_term(struct evlist *evlist)
+{
+	struct evsel_config_term *term;
+	struct evsel *evsel;
+
+	evlist__for_each_entry(evlist, evsel) {
+		term = evsel__get_config_term(evsel, OVERWRITE);
+		if (term && !term->val.overwrite)
+			return "the no-overwrite term";
+		term = evsel__get_config_term(evsel, TIME);
+		if (term && !term->val.time)
+			return "the time=0 term";
+		if (evsel__get_config_term(evsel, AUX_SAMPLE_SIZE))
+			return "the aux-sample-size term";
+	}
+	return NULL;
+}
+
+static int refuse_conflicts(const struct snapshot_options *options, const struct record_opts *opts,
+			    const char *conflict)
+{
+	const struct {
+		bool given;
+		const char *name;
+	} table[] = {
+		{ !strcmp(options->path, "-"),			"-o -" },
+		{ opts->threads_spec,				"--threads" },
+		{ opts->nr_cblocks,				"--aio" },
+		{ opts->affinity != PERF_AFFINITY_SYS,		"--affinity" },
+		{ opts->mmap_flush > 1,				"--mmap-flush" },
+		{ opts->no_buffering,				"--no-buffering" },
+		{ opts->kcore,					"--kcore" },
+		{ opts->auxtrace_sample_opts,			"--aux-sample" },
+		{ opts->inherit_stat,				"--stat" },
+		{ opts->tail_synthesize,			"--tail-synthesize" },
+		{ opts->synth != PERF_SYNTH_ALL,		"--synth" },
+		{ !opts->sample_time,				"--no-timestamp" },
+		{ perf_guest,					"--guest" },
+	};
+
+	for (unsigned int i = 0; !conflict && i < ARRAY_SIZE(table); i++) {
+		if (table[i].given)
+			conflict = table[i].name;
+	}
+	conflict = conflict ?: conflicting_term(*options->evlistp);
+	if (conflict) {
+		pr_err("%s cannot be used in flight-recorder mode (-S); leave one of them out\n",
+		       conflict);
+		return -EINVAL;
+	}
+
+	if (options->share && (options->window || options->spill)) {
+		pr_err("A size after -S contradicts --snapshot-%s; leave one of them out\n",
+		       options->window ? "window" : "spill");
+		return -EINVAL;
+	}
+#ifndef HAVE_ZSTD_SUPPORT
+	if (options->spill) {
+		pr_err("--snapshot-spill needs a perf that is built with libzstd\n");
+		return -EINVAL;
+	}
+#endif
+	return 0;
+}
+
+/* A call would be seen to begin, and then end in a thread that is not recorded. */
+static int refuse_some_threads(const struct snapshot_options *options, struct record_opts *opts)
+{
+	const struct snapshot_trigger *trigger;
+
+	if (target__has_cpu(&opts->target) ||
+	    !(opts->target.tid || opts->target.per_thread || opts->no_inherit))
+		return 0;
+
+	list_for_each_entry(trigger, &options->triggers, node) {
+		if (trigger->timing && trigger->timing->go) {
+			pr_err("--snapshot-on '%s': goroutines change threads, so all must be recorded; leave out -t, -i and --per-thread\n",
+			       trigger->text);
+			return -EINVAL;
+		}
+	}
+	return 0;
+}
+
+/* Defaults and the trace unit's set-up must not take a trigger for an event to record. */
+static int set_triggers_aside(struct snapshot_options *options)
+{
+	struct evlist *evlist = *options->evlistp;
+	struct evsel *evsel, *next;
+	LIST_HEAD(all);
+
+	options->trigger_events = evlist__new();
+	if (!options->trigger_events) {
+		pr_err("No memory for the triggers\n");
+		return -ENOMEM;
+	}
+
+	evlist__for_each_entry_safe(evlist, next, evsel) {
+		evlist__remove(evlist, evsel);
+		list_add_tail(&evsel->core.node, &all);
+	}
+	list_for_each_entry_safe(evsel, next, &all, core.node) {
+		list_del_init(&evsel->core.node);
+		evlist__add(snapshot_use(evsel)->trigger ? options->trigger_events : evlist, evsel);
+	}
+	return 0;
+}
+
+/**
+ * snapshot_options__choose - decide whether this is flight-recorder mode
+ * @options: gets the answer, in its enabled field
+ * @opts: perf record's options, adjusted if it is
+ * @itr: gets the trace unit's recorder, if there is an AUX event
+ * @conflict: an option outside @opts that the mode would have to refuse, or NULL
+ *
+ * Return: 0, or an error that has been reported.
+ */
+int snapshot_options__choose(struct snapshot_options *options, struct record_opts *opts,
+			     struct auxtrace_record **itr, const char *conflict)
+{
+	int err = 0;
+
+	if (!opts->auxtrace_snapshot_opts) {
+		if (options->first_given)
+			pr_err("--%s needs flight-recorder mode; add -S\n", options->first_given);
+		return options->first_given ? -EINVAL : 0;
+	}
+
+	*itr = auxtrace_record__init(*options->evlistp, &err);
+	if (err)
+		pr_err("Cannot set up the trace unit: %s\n", strerror(-err));
+	if (err || (*itr && !opts->overwrite && !options->first_given))
+		return err;
+
+	options->enabled = true;
+	options->path = options->path ?: "perf.data";
+	options->ring_pages = opts->mmap_pages;
+	options->default_rate = opts->user_freq == UINT_MAX && opts->user_interval == ULLONG_MAX;
+	opts->freq = DEFAULT_RATE;
+	opts->overwrite = false;
+	opts->sample_time_set = true;
+
+	return parse_snapshot_argument(options, opts, *itr) ?:
+	       refuse_conflicts(options, opts, conflict) ?: refuse_some_threads(options, opts) ?:
+	       set_triggers_aside(options);
+}
+
+/* After the events that were recorded have been closed. */
+void snapshot_options__exit(struct snapshot_options *options)
+{
+	evlist__delete(options->trigger_events);
+	snapshot_triggers__delete(&options->triggers);
+}

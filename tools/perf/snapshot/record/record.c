@@ -1,0 +1,293 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Putting a flight recorder together, and taking it apart. */
+#include <errno.h>
+#include <sched.h>
+#include <string.h>
+#include <unistd.h>
+#include <sys/eventfd.h>
+
+#include "util/debug.h"
+#include "util/event.h"
+#include "util/evlist.h"
+#include "util/evsel.h"
+#include "util/record.h"
+#include "util/symbol_conf.h"
+#include "snapshot/base/units.h"
+#include "snapshot/events/open.h"
+#include "snapshot/events/thinning.h"
+#include "snapshot/record/record.h"
+#include "snapshot/record/recorder.h"
+
+/* The task history's log is as large as the history of samples, within these bounds. */
+#define LOG_MIN		(8ULL << 20)
+#define LOG_MAX		(128ULL << 20)
+#define LOG_FOR_WINDOW	(32ULL << 20)
+
+/* Time stamps in a file mean something to people only with a clock that can be read. */
+static int choose_clock(struct snapshot_recorder *rec)
+{
+	struct record_opts *opts = rec->opts;
+	struct timespec resolution;
+
+	/* A trace unit's time stamps convert only to perf's own clock. */
+	if (!opts->use_clockid && !opts->full_auxtrace) {
+		opts->use_clockid = true;
+		opts->clockid = CLOCK_MONOTONIC;
+	}
+	if (opts->use_clockid) {
+		if (opts->clockid < 0 || clock_getres(opts->clockid, &resolution)) {
+			pr_err("-k: clock %d cannot be read; try monotonic\n", opts->clockid);
+			return -EINVAL;
+		}
+		opts->clockid_res_ns = resolution.tv_sec * NSEC_PER_SEC + resolution.tv_nsec;
+	}
+	snapshot_clock__init(&rec->clock, opts->use_clockid, opts->clockid);
+	return 0;
+}
+
+static int make_realtime(int priority)
+{
+	const struct sched_param param = { .sched_priority = priority };
+
+	if (!priority || !sched_setscheduler(0, SCHED_FIFO, &param))
+		return 0;
+
+	pr_err("-r: cannot get real-time priority %d: %m\n", priority);
+	return -EPERM;
+}
+
+/* For the steps that do not report their own failure. */
+static int explained(int err, const char *step)
+{
+	if (err)
+		pr_err("Cannot %s: %s\n", step, strerror(-err));
+	return err;
+}
+
+/* The workload is forked first: there must be no thread yet, and no changed limit. */
+static int prepare(struct snapshot_recorder *rec, const char **argv)
+{
+	struct snapshot_options *options = rec->options;
+
+	rec->signal_fd = snapshot_signals__open();
+	rec->wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	if (rec->signal_fd < 0 || rec->wake_fd < 0)
+		return explained(-errno, "make a descriptor");
+
+	return snapshot_store__init(&rec->store, options->path, options->keep_files,
+				    options->keep_bytes) ?:
+	       explained(snapshot_target__init(&rec->target, rec->evlist, &rec->opts->target, argv),
+			 "start the workload") ?:
+	       choose_clock(rec) ?:
+	       explained(snapshot_events__configure(&rec->events, rec->evlist, rec->opts, options,
+						    &rec->clock), "configure the events");
+}
+
+static int open_events(struct snapshot_recorder *rec, struct auxtrace_record *itr)
+{
+	struct snapshot_capture *capture = &rec->capture;
+	int err;
+
+	err = snapshot_capture__init(capture, &rec->clock, rec->options) ?:
+	      snapshot_aux__init(&capture->aux, itr, rec->evlist, rec->opts, &rec->clock) ?:
+	      snapshot_sideband__init(&rec->sideband, &rec->clock, &rec->events, rec->opts,
+				      &capture->aux.rings, &rec->symbols) ?:
+	      snapshot_watcher__init(&rec->watcher, capture, &rec->events, rec->options);
+	if (err == -EACCES || err == -EPERM) {
+		pr_err("No perf event may be opened; run as root, or lower kernel.perf_event_paranoid (%d) to 2\n",
+		       perf_event_paranoid());
+		return err;
+	}
+	if (err)
+		return explained(err, "set up the recorder");
+
+	rec->layout = (struct snapshot_layout){
+		.events = &rec->events,
+		.capture = capture,
+		.tracking = &rec->sideband.rings,
+		.triggers = &rec->watcher.hits.rings,
+		.timed = &rec->watcher.hits.timed_rings,
+	};
+	err = snapshot_layout__fit(&rec->layout, rec->options);
+	if (err)
+		return err;
+
+	if (rec->options->default_rate)
+		snapshot_events__set_rate(&rec->events, min_t(u64, capture->lanes[0].size,
+							      (rec->options->share ?: UINT64_MAX)));
+	return snapshot_layout__open(&rec->layout);
+}
+
+static int start_threads(struct snapshot_recorder *rec, unsigned int spare_fds)
+{
+	struct snapshot_options *options = rec->options;
+	bool kernel = !evlist__exclude_kernel(rec->evlist) && !symbol_conf.kptr_restrict;
+
+	rec->writer = (struct snapshot_writer){
+		.capture = &rec->capture,
+		.sideband = &rec->sideband,
+		.format = &rec->format,
+		.store = &rec->store,
+		.hook = &rec->hook,
+		.done_fd = rec->wake_fd,
+	};
+	snapshot_hook__init(&rec->hook, options, &rec->symbols);
+
+	return snapshot_symbols__init(&rec->symbols, options->build_ids, options->save_symbols,
+				      kernel, spare_fds) ?:
+	       snapshot_writer__start(&rec->writer) ?:
+	       snapshot_hook__start(&rec->hook, rec->writer.thread.wake_fd) ?:
+	       snapshot_keeper__start(&rec->keeper, &rec->layout, options, rec->wake_fd) ?:
+	       snapshot_watcher__start(&rec->watcher, &rec->writer);
+}
+
+static int start_history(struct snapshot_recorder *rec, struct auxtrace_record *itr)
+{
+	const struct snapshot_ring *ring = list_first_entry(&rec->sideband.rings.list,
+							    struct snapshot_ring, node);
+	u64 log = snapshot_layout__ring_bytes(&rec->layout) + rec->options->spill;
+
+	/* A recorder that wakes late empties all sideband rings into it at once. */
+	log = max(log, 2 * snapshot_rings__bytes(&rec->sideband.rings));
+	log = max_t(u64, log, (rec->options->window ? LOG_FOR_WINDOW : LOG_MIN));
+
+	return snapshot_format__init(&rec->format, rec->evlist, rec->opts) ?:
+	       snapshot_sideband__start(&rec->sideband, &rec->format, min_t(u64, log, LOG_MAX)) ?:
+	       snapshot_format__collect(&rec->format, rec->capture.aux.itr ? itr : NULL, ring->page,
+					rec->options->build_ids);
+}
+
+u64 snapshot_recorder__memory(struct snapshot_recorder *rec)
+{
+	u64 bytes;
+
+	mutex_lock(&rec->capture.lock);
+	bytes = snapshot_layout__all_bytes(&rec->layout) + rec->sideband.history.size;
+	mutex_unlock(&rec->capture.lock);
+	return bytes;
+}
+
+static void announce(struct snapshot_recorder *rec)
+{
+	const struct snapshot_rings *lane = &rec->capture.lanes[0];
+	const struct snapshot_aux *aux = &rec->capture.aux;
+	u64 share = rec->options->share;
+	char extra[96] = "", text[SNAPSHOT_THINNING_TEXT], thinned[2 * sizeof(text)] = "";
+	int len = 0;
+
+	if (aux->itr)
+		len = scnprintf(extra, sizeof(extra), ", %u AUX area%s of %s", aux->rings.nr,
+				aux->rings.nr == 1 ? "" : "s",
+				snapshot_size_text(aux->area_size).s);
+	if (share)
+		scnprintf(extra + len, sizeof(extra) - len, ", up to %s of each per snapshot",
+			  snapshot_size_text(aux->itr ? share : min_t(u64, share, lane->size)).s);
+
+	if (snapshot_thinning__summary(rec->evlist, text, sizeof(text)) ||
+	    snapshot_thinning__summary(rec->events.lists[SNAPSHOT_TIMED], text, sizeof(text)))
+		scnprintf(thinned, sizeof(thinned),
+			  "; %s: for every hit, give the rate only to other events, as in cpu-clock/freq=99/",
+			  text);
+
+	snapshot_notify("READY=1");
+	if (!quiet)
+		fprintf(stderr,
+			"[ perf record: ready: pid %d, %u ring%s of %s%s, %s in all, %s capture; 'kill -USR2 %d' takes a snapshot%s ]\n",
+			getpid(), lane->nr, lane->nr == 1 ? "" : "s",
+			snapshot_size_text(lane->size).s, extra,
+			snapshot_size_text(snapshot_recorder__memory(rec)).s,
+			rec->capture.set < 0 ? "user" : "kernel", getpid(), thinned);
+}
+
+static void enable(struct snapshot_recorder *rec)
+{
+	struct target *target = &rec->opts->target;
+	struct evsel *evsel;
+
+	evlist__for_each_entry(rec->evlist, evsel)
+		evsel->disabled = target->initial_delay && !evsel->immediate;
+	rec->started = snapshot_clock__now(&rec->clock);
+	rec->capture.started = rec->started;
+
+	/* A workload's events enable themselves when it execs. */
+	if (target__none(target))
+		return;
+
+	evlist__enable(rec->events.lists[SNAPSHOT_TIMED]);
+	if (!target->initial_delay)
+		evlist__enable(rec->evlist);
+}
+
+/* Nothing in the output directory changes until all else has worked. */
+static int set_up(struct snapshot_recorder *rec, struct auxtrace_record *itr, const char **argv)
+{
+	unsigned int spare_fds = 0;
+	int err;
+
+	err = prepare(rec, argv) ?: make_realtime(rec->options->realtime_prio) ?:
+	      snapshot_events__reserve_fds(&rec->events, &spare_fds) ?: open_events(rec, itr) ?:
+	      explained(start_threads(rec, spare_fds), "start a thread") ?:
+	      snapshot_events__filter(&rec->events);
+	if (err)
+		return err;
+
+	if (rec->capture.set < 0)
+		snapshot_auxpause__open(&rec->capture.aux.pause, rec->evlist, &rec->opts->target);
+
+	rec->hotplug = (struct snapshot_hotplug){
+		.layout = &rec->layout,
+		.format = &rec->format,
+		.sideband = &rec->sideband,
+		.watcher = &rec->watcher,
+	};
+	snapshot_hotplug__start(&rec->hotplug);
+	err = explained(start_history(rec, itr), "collect what files will need") ?:
+	      explained(snapshot_server__start(&rec->server), "make a descriptor") ?:
+	      snapshot_store__begin(&rec->store);
+	if (err)
+		return err;
+
+	enable(rec);
+	announce(rec);
+	snapshot_target__start(&rec->target);
+	return 0;
+}
+
+/* Each part takes being stopped without having been started. */
+static void tear_down(struct snapshot_recorder *rec)
+{
+	snapshot_server__stop(&rec->server);
+	snapshot_watcher__stop(&rec->watcher);
+	snapshot_keeper__stop(&rec->keeper);
+	snapshot_hook__stop(&rec->hook);
+	snapshot_writer__stop(&rec->writer);
+	snapshot_symbols__exit(&rec->symbols);
+
+	snapshot_hotplug__exit(&rec->hotplug);
+	snapshot_watcher__exit(&rec->watcher);
+	snapshot_sideband__exit(&rec->sideband);
+	snapshot_capture__exit(&rec->capture);
+	snapshot_events__exit(&rec->events);
+	snapshot_format__exit(&rec->format);
+	snapshot_store__exit(&rec->store);
+	snapshot_target__exit(&rec->target);
+	if (rec->wake_fd >= 0)
+		close(rec->wake_fd);
+	if (rec->signal_fd >= 0)
+		close(rec->signal_fd);
+}
+
+/* Returns the exit status, and in *@signo the signal that killed the workload, or 0. */
+int snapshot_record(struct snapshot_options *options, struct record_opts *opts,
+		    struct evlist *evlist, struct auxtrace_record *itr, const char **argv,
+		    int *signo)
+{
+	struct snapshot_recorder rec = { .options = options, .opts = opts, .evlist = evlist };
+	int status = -1;
+
+	*signo = 0;
+	if (!set_up(&rec, itr, argv))
+		status = snapshot_recorder__loop(&rec, signo);
+	tear_down(&rec);
+	return status;
+}

@@ -1,0 +1,249 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Serving what people ask of a running recorder. */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "util/debug.h"
+#include "util/evlist.h"
+#include "util/evsel.h"
+#include "util/record.h"
+#include "snapshot/base/atomic-file.h"
+#include "snapshot/base/units.h"
+#include "snapshot/events/purpose.h"
+#include "snapshot/record/requests.h"
+
+/* Signals that come faster than this are a burst, and share a snapshot. */
+#define BURST_NS	(100 * NSEC_PER_MSEC)
+
+/* Of the length of an ack, for clients that read a fixed size. */
+#define CONTROL_FAILED	"err\n"
+
+static void batch_init(struct snapshot_batch *batch)
+{
+	memset(batch, 0, sizeof(*batch));
+	INIT_LIST_HEAD(&batch->clients);
+}
+
+void snapshot_requests__init(struct snapshot_requests *requests, struct snapshot_recorder *rec)
+{
+	*requests = (struct snapshot_requests){ .rec = rec };
+	batch_init(&requests->pending);
+	batch_init(&requests->serving);
+	INIT_LIST_HEAD(&requests->resizes);
+}
+
+void snapshot_requests__add(struct snapshot_requests *requests, enum snapshot_cause cause,
+			    const char *detail)
+{
+	struct snapshot_batch *batch = &requests->pending;
+
+	if (!batch->cause || detail) {
+		batch->cause = cause;
+		scnprintf(batch->detail, sizeof(batch->detail), "%s", detail ?: "");
+	}
+	batch->urgent |= cause != SNAPSHOT_CAUSE_SIGNAL;
+	batch->acks += cause == SNAPSHOT_CAUSE_CONTROL;
+}
+
+static void answer_status(struct snapshot_requests *requests, struct snapshot_client *client)
+{
+	struct snapshot_recorder *rec = requests->rec;
+	struct snapshot_reply reply = {
+		.memory = snapshot_recorder__memory(rec),
+		.nr_snapshots = requests->nr_written,
+	};
+	u64 held, uptime = snapshot_clock__now(&rec->clock) - rec->started;
+	const struct snapshot_ring *ring;
+	struct evsel *evsel;
+	size_t len = 0;
+
+	snapshot_capture__oldest(&rec->capture, &held);
+	held = min(held, uptime);
+	reply.held_ns = min(held, rec->options->window ?: held);
+
+	mutex_lock(&rec->capture.lock);
+	snapshot_rings__for_each(&rec->capture.lanes[0], ring) {
+		if (!READ_ONCE(ring->replaced)) {
+			reply.nr_rings++;
+			reply.ring_size = max_t(u64, reply.ring_size, ring->size);
+		}
+	}
+	mutex_unlock(&rec->capture.lock);
+
+	evlist__for_each_entry(rec->evlist, evsel) {
+		if (!evsel__is_dummy_event(evsel) && !snapshot_use(evsel)->trigger)
+			len += scnprintf(reply.events + len, sizeof(reply.events) - len, "%s%s",
+					 len ? "\n" : "", evsel__name(evsel));
+	}
+	snapshot_path__absolute(reply.text, sizeof(reply.text), rec->options->path);
+	snapshot_server__answer(&rec->server, client, &reply, -1);
+}
+
+void snapshot_requests__read_socket(struct snapshot_requests *requests)
+{
+	struct snapshot_client *client, *next;
+	LIST_HEAD(clients);
+
+	snapshot_server__process(&requests->rec->server, &clients);
+	list_for_each_entry_safe(client, next, &clients, node) {
+		if (client->request.type == SNAPSHOT_REQUEST_STATUS) {
+			answer_status(requests, client);
+		} else if (client->request.type == SNAPSHOT_REQUEST_RESIZE) {
+			list_move_tail(&client->node, &requests->resizes);
+		} else {
+			list_move_tail(&client->node, &requests->pending.clients);
+			snapshot_requests__add(requests, SNAPSHOT_CAUSE_DUMP, NULL);
+		}
+	}
+}
+
+static void answer_resize(struct snapshot_requests *requests, struct snapshot_client *client,
+			  int err)
+{
+	struct snapshot_recorder *rec = requests->rec;
+
+	if (!err)
+		answer_status(requests, client);
+	else if (err == -E2BIG)
+		snapshot_server__refuse(&rec->server, client, err,
+					"its rings may take %s together (--snapshot-memory), and 1GiB each",
+					snapshot_size_text(rec->keeper.limit).s);
+	else
+		snapshot_server__refuse(&rec->server, client, err,
+					"%s; not every ring was resized (is its 'ulimit -l' too low?)",
+					strerror(-err));
+}
+
+static void serve_resizes(struct snapshot_requests *requests)
+{
+	struct snapshot_keeper *keeper = &requests->rec->keeper;
+	struct snapshot_client *client;
+	int err;
+
+	while ((client = list_first_entry_or_null(&requests->resizes, typeof(*client), node))) {
+		if (!requests->resizing)
+			snapshot_keeper__resize(keeper, snapshot_ring_size(client->request.size));
+
+		requests->resizing = !snapshot_keeper__resized(keeper, &err);
+		if (requests->resizing)
+			return;
+		answer_resize(requests, client, err);
+	}
+}
+
+static void answer(struct snapshot_requests *requests, const struct snapshot *snapshot, int err)
+{
+	struct snapshot_batch *batch = &requests->serving;
+	struct snapshot_recorder *rec = requests->rec;
+	struct snapshot_client *client, *next;
+	struct snapshot_reply reply = { .err = -err };
+
+	if (err)
+		scnprintf(reply.text, sizeof(reply.text), "%s", strerror(-err));
+	else
+		snapshot_path__absolute(reply.text, sizeof(reply.text), snapshot->path);
+	list_for_each_entry_safe(client, next, &batch->clients, node)
+		snapshot_server__answer(&rec->server, client, &reply, err ? -1 : snapshot->fd);
+
+	/* Not through the evlist, which forgets the descriptor once the other is closed. */
+	while (batch->acks-- && rec->opts->ctl_fd_ack >= 0) {
+		if (write(rec->opts->ctl_fd_ack, err ? CONTROL_FAILED : EVLIST_CTL_CMD_ACK_TAG,
+			  sizeof(EVLIST_CTL_CMD_ACK_TAG)) < 0)
+			break;
+	}
+	batch_init(batch);
+	requests->snapshot = NULL;
+	requests->last_failed = err;
+}
+
+/* Start what can be started. Returns when to be called again, at the latest. */
+u64 snapshot_requests__serve(struct snapshot_requests *requests, bool at_once)
+{
+	struct snapshot_batch *pending = &requests->pending, *serving = &requests->serving;
+	struct snapshot_recorder *rec = requests->rec;
+	u64 now = snapshot_clock__now(&rec->clock);
+	struct snapshot *snapshot;
+
+	serve_resizes(requests);
+	if (!pending->cause || requests->snapshot)
+		return UINT64_MAX;
+	if (!at_once && !pending->urgent && now - requests->last_capture < BURST_NS)
+		return requests->last_capture + BURST_NS;
+
+	snapshot = snapshot__new(pending->cause, *pending->detail ? pending->detail : NULL, now);
+	serving->acks = pending->acks;
+	list_splice(&pending->clients, &serving->clients);
+	batch_init(pending);
+	if (!snapshot) {
+		pr_err("[ perf record: no memory for a snapshot ]\n");
+		answer(requests, NULL, -ENOMEM);
+		return UINT64_MAX;
+	}
+
+	snapshot_writer__expect(&rec->writer);
+	snapshot->err = snapshot_capture__take(&rec->capture, snapshot, SNAPSHOT_TAKE_ALL);
+	requests->snapshot = snapshot;
+	requests->last_capture = now;
+	snapshot_writer__submit(&rec->writer, snapshot);
+	return UINT64_MAX;
+}
+
+static void report(const struct snapshot_recorder *rec, const struct snapshot *snapshot)
+{
+	const struct snapshot_info *info = &snapshot->info;
+	char *line = NULL;
+	size_t len;
+	FILE *fp;
+
+	if (snapshot->err) {
+		fprintf(stderr,
+			"[ perf record: cannot write a snapshot beside %s: %s; earlier ones are intact ]\n",
+			rec->options->path, strerror(-snapshot->err));
+		return;
+	}
+
+	/* In one write, so that it reaches a log as one line. */
+	fp = quiet ? NULL : open_memstream(&line, &len);
+	if (!fp)
+		return;
+
+	fprintf(fp, "[ perf record: snapshot %s: %s, %s held, on %s%s%s", snapshot->path,
+		snapshot_size_text(snapshot->size).s,
+		snapshot_time_text(snapshot_info__held(info)).s,
+		snapshot_cause__name(info->head.cause),
+		info->detail ? " " : "", info->detail ?: "");
+	if (info->head.suppressed)
+		fprintf(fp, " (%llu suppressed before it)",
+			(unsigned long long)info->head.suppressed);
+	fputs(", ", fp);
+	snapshot_info__fprintf_losses(info, rec->evlist, fp);
+	fputs(" ]\n", fp);
+	if (!fclose(fp))
+		fputs(line, stderr);
+	free(line);
+}
+
+/* Report and answer for the snapshots that the writer has finished. */
+void snapshot_requests__collect(struct snapshot_requests *requests)
+{
+	struct snapshot *snapshot;
+
+	while ((snapshot = snapshot_writer__collect(&requests->rec->writer))) {
+		report(requests->rec, snapshot);
+		requests->nr_written += !snapshot->err;
+		if (snapshot == requests->snapshot)
+			answer(requests, snapshot, snapshot->err);
+		snapshot__delete(snapshot);
+	}
+}
+
+/* Once every snapshot has been served. */
+void snapshot_requests__exit(struct snapshot_requests *requests)
+{
+	struct snapshot_client *client, *next;
+
+	list_for_each_entry_safe(client, next, &requests->resizes, node)
+		snapshot_server__refuse(&requests->rec->server, client, -ESRCH, "it is ending");
+}

@@ -1,0 +1,52 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Taking a trigger's probes out of a file that is about to be overwritten. */
+#include "util/debug.h"
+#include "util/evlist.h"
+#include "util/evsel.h"
+#include "snapshot/events/anchor.h"
+#include "snapshot/events/purpose.h"
+#include "snapshot/trigger/lease.h"
+#include "snapshot/record/recorder.h"
+
+/* A probe leaves the processes with the last event of it. */
+static void retire(struct snapshot_recorder *rec, const struct snapshot_trigger *trigger)
+{
+	struct evsel *evsel;
+	int list;
+
+	pr_warning("--snapshot-on '%s': its file has been opened for writing, so this trigger is off; start perf again to probe the new one\n",
+		   trigger->text);
+	snapshot_watcher__retire(&rec->watcher, trigger);
+	snapshot_anchors__close(&rec->events, trigger);
+	snapshot_events__for_each(&rec->events, list, evsel) {
+		if (snapshot_use(evsel)->trigger != trigger)
+			continue;
+
+		snapshot_hotplug__close(&rec->hotplug, evsel);
+		perf_evsel__close(&evsel->core);
+	}
+
+	/* Some of these are the trigger's events over again. The watcher can do without. */
+	mutex_lock(&rec->watcher.lock);
+	mutex_lock(&rec->capture.lock);
+	snapshot_auxpause__close(&rec->capture.aux.pause);
+	mutex_unlock(&rec->capture.lock);
+	mutex_unlock(&rec->watcher.lock);
+}
+
+/* To be called every so often; a writer waits for that. */
+void snapshot_recorder__yield_files(struct snapshot_recorder *rec)
+{
+	struct evsel *evsel;
+	int list;
+
+	if (!snapshot_leases__poll())
+		return;
+
+	snapshot_events__for_each(&rec->events, list, evsel) {
+		if (snapshot_use(evsel)->trigger && evsel->core.fd &&
+		    snapshot_leases__wanted(evsel__name(evsel)))
+			retire(rec, snapshot_use(evsel)->trigger);
+	}
+	snapshot_leases__release(/*all=*/false);
+}

@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef __PERF_SNAPSHOT_RECORD_TRIGGER_THREAD_H
+#define __PERF_SNAPSHOT_RECORD_TRIGGER_THREAD_H
+
+#include "snapshot/trigger/detect.h"
+#include "snapshot/trigger/trigger.h"
+#include "snapshot/capture/capture.h"
+
+struct snapshot_writer;
+
+/* What the watcher knows of one trigger. Each has its own, so that none hides another. */
+struct snapshot_holdoff {
+	struct snapshot *current;	/* waiting for its aftermath */
+	u64 interval;			/* as it has been backed off */
+	u64 last_fired, last_hit;
+	bool suppressing;		/* a hit has been counted since it last fired */
+	pid_t last_pid;			/* that set it off */
+	bool retired;			/* its events are closed, so no call seems to end */
+	bool fatal;			/* a hit is the end of its process */
+};
+
+/* The thread that waits for triggers, and captures when one fires. */
+struct snapshot_watcher {
+	struct snapshot_thread thread;
+	struct mutex lock;	/* for all below; held while the thread is awake */
+	struct snapshot_hits hits;
+	struct snapshot_capture *capture;
+	struct snapshot_writer *writer;
+	const struct snapshot_options *options;
+
+	struct snapshot_holdoff holdoffs[SNAPSHOT_TRIGGERS_MAX];
+	unsigned int nr_holdoffs;
+	u64 nr_fired;
+	u64 suppressed;			/* since the last that fired */
+	bool counting;			/* a storm is on */
+	bool warned;
+};
+
+int snapshot_watcher__init(struct snapshot_watcher *watcher, struct snapshot_capture *capture,
+			   const struct snapshot_events *events,
+			   const struct snapshot_options *options);
+int snapshot_watcher__start(struct snapshot_watcher *watcher, struct snapshot_writer *writer);
+void snapshot_watcher__stop(struct snapshot_watcher *watcher);
+void snapshot_watcher__exit(struct snapshot_watcher *watcher);
+
+void snapshot_watcher__retire(struct snapshot_watcher *watcher,
+			      const struct snapshot_trigger *trigger);
+void snapshot_watcher__forget_calls(struct snapshot_watcher *watcher, u64 since);
+bool snapshot_watcher__behind(struct snapshot_watcher *watcher);
+bool snapshot_watcher__covers(struct snapshot_watcher *watcher, pid_t pid, u64 time);
+
+#endif /* __PERF_SNAPSHOT_RECORD_TRIGGER_THREAD_H */

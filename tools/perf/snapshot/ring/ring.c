@@ -1,0 +1,291 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Making rings, and redirecting events into them. */
+#include <errno.h>
+#include <limits.h>
+#include <string.h>
+#include <unistd.h>
+#include <sys/epoll.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <internal/lib.h>
+#include <internal/xyarray.h>
+#include <linux/ring_buffer.h>
+#include <linux/zalloc.h>
+#include <perf/cpumap.h>
+#include <perf/threadmap.h>
+
+#include "perf-sys.h"
+#include "util/evsel.h"
+#include "snapshot/ring/ring.h"
+
+int snapshot_rings__init(struct snapshot_rings *rings, const struct snapshot_clock *clock,
+			 bool backward)
+{
+	*rings = (struct snapshot_rings){ .clock = clock, .backward = backward };
+	INIT_LIST_HEAD(&rings->list);
+	rings->poll_fd = epoll_create1(EPOLL_CLOEXEC);
+	return rings->poll_fd < 0 ? -errno : 0;
+}
+
+void snapshot_ring__delete(struct snapshot_ring *ring)
+{
+	if (ring->page)
+		munmap(ring->page, page_size + ring->size);
+	if (ring->fd >= 0)
+		close(ring->fd);
+	snapshot_spare__put(ring->spare);
+	free(ring->events);
+	free(ring);
+}
+
+void snapshot_rings__add(struct snapshot_rings *rings, struct snapshot_ring *ring)
+{
+	list_add_tail(&ring->node, &rings->list);
+	rings->nr++;
+}
+
+void snapshot_rings__remove(struct snapshot_rings *rings, struct snapshot_ring *ring)
+{
+	list_del(&ring->node);
+	rings->nr--;
+}
+
+void snapshot_rings__clear(struct snapshot_rings *rings)
+{
+	struct snapshot_ring *ring, *next;
+
+	list_for_each_entry_safe(ring, next, &rings->list, node) {
+		snapshot_rings__remove(rings, ring);
+		snapshot_ring__delete(ring);
+	}
+}
+
+/* Harmless on one that is all zeroes. */
+void snapshot_rings__exit(struct snapshot_rings *rings)
+{
+	if (!rings->clock)
+		return;
+
+	snapshot_rings__clear(rings);
+	if (rings->poll_fd >= 0)
+		close(rings->poll_fd);
+	rings->clock = NULL;
+}
+
+/* Make poll_fd unreadable again. */
+void snapshot_rings__woken(struct snapshot_rings *rings)
+{
+	struct epoll_event events[64];
+
+	while (epoll_wait(rings->poll_fd, events, ARRAY_SIZE(events), 0) == ARRAY_SIZE(events))
+		;
+}
+
+u64 snapshot_rings__bytes(const struct snapshot_rings *rings)
+{
+	const struct snapshot_ring *ring;
+	u64 bytes = 0;
+
+	snapshot_rings__for_each(rings, ring)
+		bytes += ring->size;
+	return bytes;
+}
+
+/* The newest ring for events on @cpu or, if that is -1, for those on @tid. */
+struct snapshot_ring *snapshot_rings__find(const struct snapshot_rings *rings,
+					   const struct snapshot_place *place)
+{
+	struct snapshot_ring *ring;
+
+	list_for_each_entry_reverse(ring, &rings->list, node) {
+		if (snapshot_place__equal(&ring->place, place))
+			return ring;
+	}
+	return NULL;
+}
+
+static int map_ring(const struct snapshot_rings *rings, struct snapshot_ring *ring)
+{
+	/* Edge-triggered, because a thread's ring hangs up for good when it exits. */
+	struct epoll_event wakeup = { .events = EPOLLIN | EPOLLET };
+	const struct snapshot_place *place = &ring->place;
+	struct perf_event_attr attr;
+	void *page;
+
+	snapshot_clock__dummy(rings->clock, &attr);
+	attr.disabled = 1;
+	attr.write_backward = rings->backward;
+	attr.watermark = 1;
+	attr.wakeup_watermark = min_t(u64, ring->size / 4, INT_MAX);
+
+	/* A CPU's ring takes events of any task, so the recorder can own it itself. */
+	ring->fd = sys_perf_event_open(&attr, place->cpu < 0 ? place->tid : getpid(), place->cpu,
+				       -1, PERF_FLAG_FD_CLOEXEC);
+	if (ring->fd < 0)
+		return -errno;
+
+	/* It is the lack of PROT_WRITE that makes a ring overwrite itself. */
+	page = mmap(NULL, page_size + ring->size, PROT_READ | (rings->backward ? 0 : PROT_WRITE),
+		    MAP_SHARED, ring->fd, 0);
+	if (page == MAP_FAILED)
+		return -errno;
+
+	ring->page = page;
+	ring->data = page + page_size;
+	if (ioctl(ring->fd, PERF_EVENT_IOC_ID, &ring->id) ||
+	    epoll_ctl(rings->poll_fd, EPOLL_CTL_ADD, ring->fd, &wakeup))
+		return -errno;
+	return 0;
+}
+
+/* A ring like those of @rings, but not yet one of them. NULL, with errno, on failure. */
+struct snapshot_ring *snapshot_rings__make(const struct snapshot_rings *rings,
+					   const struct snapshot_place *place, size_t size)
+{
+	struct snapshot_ring *ring = zalloc(sizeof(*ring));
+	int err;
+
+	if (!ring)
+		return NULL;
+
+	ring->place = *place;
+	ring->size = size;
+	ring->born = snapshot_clock__now(rings->clock);
+	for (int i = 0; i < SNAPSHOT_MARKS; i++)
+		ring->marks[i].time = ring->born;
+	ring->rate_mark.time = ring->born;
+
+	err = map_ring(rings, ring);
+	if (err) {
+		snapshot_ring__delete(ring);
+		errno = -err;
+		return NULL;
+	}
+	return ring;
+}
+
+/* Make the rings that @evsel will need, and that @rings still lacks. */
+int snapshot_rings__cover(struct snapshot_rings *rings, int lane, const struct evsel *evsel)
+{
+	struct perf_cpu cpu;
+	int idx;
+
+	perf_cpu_map__for_each_cpu(cpu, idx, evsel->core.cpus) {
+		int nr_threads = cpu.cpu < 0 ? perf_thread_map__nr(evsel->core.threads) : 1;
+
+		for (int thread = 0; thread < nr_threads; thread++) {
+			pid_t tid = perf_thread_map__pid(evsel->core.threads, thread);
+			const struct snapshot_place place = snapshot_place(lane, cpu.cpu, tid);
+			struct snapshot_ring *ring;
+
+			if (snapshot_rings__find(rings, &place))
+				continue;
+
+			/* Opening @evsel finds out, too, that a thread is gone. */
+			ring = snapshot_rings__make(rings, &place, rings->size);
+			if (ring)
+				snapshot_rings__add(rings, ring);
+			else if (errno != ESRCH)
+				return -errno;
+		}
+	}
+	return 0;
+}
+
+int snapshot_ring__attach(struct snapshot_ring *ring, int fd)
+{
+	int *events = reallocarray(ring->events, ring->nr_events + 1, sizeof(*events));
+
+	if (!events)
+		return -ENOMEM;
+
+	ring->events = events;
+	if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd))
+		return -errno;
+
+	/* The descriptor of an event that was opened again has its old number. */
+	for (unsigned int i = 0; i < ring->nr_events; i++) {
+		if (events[i] == fd)
+			return 0;
+	}
+	events[ring->nr_events++] = fd;
+	return 0;
+}
+
+/* Redirect each descriptor of @evsel, which is open, to its ring. */
+int snapshot_rings__attach(struct snapshot_rings *rings, int lane, const struct evsel *evsel)
+{
+	struct perf_cpu cpu;
+	int idx;
+
+	perf_cpu_map__for_each_cpu(cpu, idx, evsel->core.cpus) {
+		for (int thread = 0; thread < perf_thread_map__nr(evsel->core.threads); thread++) {
+			pid_t tid = perf_thread_map__pid(evsel->core.threads, thread);
+			const struct snapshot_place place = snapshot_place(lane, cpu.cpu, tid);
+			struct snapshot_ring *ring = snapshot_rings__find(rings, &place);
+			int *fd = xyarray__entry(evsel->core.fd, idx, thread);
+			int err = ring ? snapshot_ring__attach(ring, *fd) : -ESRCH;
+
+			if (err)
+				return err;
+		}
+	}
+	return 0;
+}
+
+u64 snapshot_ring__head(const struct snapshot_ring *ring)
+{
+	u64 head;
+
+	/* A 32-bit load pair can straddle a carry. */
+	do {
+		head = ring_buffer_read_head(ring->page);
+	} while (sizeof(long) < sizeof(head) && head != ring_buffer_read_head(ring->page));
+	return head;
+}
+
+/*
+ * The bytes ever written to a backward ring when its data_head was @head. That
+ * counts down from zero in the kernel's unsigned long, so on a 32-bit kernel it
+ * is only known relative to a recent reading.
+ */
+u64 snapshot_ring__position(struct snapshot_ring *ring, u64 head)
+{
+	s64 step = ring->head - head;
+
+	ring->position += head >> 32 ? step : (s32)step;
+	ring->head = head;
+	return ring->position;
+}
+
+u64 snapshot_ring__written(struct snapshot_ring *ring)
+{
+	return snapshot_ring__position(ring, snapshot_ring__head(ring));
+}
+
+/*
+ * Note where a backward ring stands at @now, and return a time before which it
+ * holds no record. If it has wrapped, lower *@held to about how much time it
+ * holds. The ring's contents are not touched.
+ */
+u64 snapshot_ring__mark(struct snapshot_ring *ring, u64 now, u64 *held)
+{
+	u64 position = snapshot_ring__written(ring);
+	u64 oldest = position > ring->size ? position - ring->size : 0;
+	struct snapshot_mark *marks = ring->marks;
+	int i;
+
+	if (position - marks[0].position >= ring->size / (SNAPSHOT_MARKS - 2)) {
+		memmove(marks + 1, marks, (SNAPSHOT_MARKS - 1) * sizeof(*marks));
+		marks[0].position = position;
+	}
+	if (marks[0].position == position)
+		marks[0].time = now;
+
+	for (i = 0; i < SNAPSHOT_MARKS - 1 && marks[i].position > oldest; i++)
+		;
+	if (oldest && position > marks[i].position)
+		*held = min(*held, (u64)((double)(now - marks[i].time) * ring->size /
+					 (position - marks[i].position)));
+	return marks[i].time;
+}

@@ -1,0 +1,193 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Cutting whole records out of a backward ring. */
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <linux/compiler.h>
+#include <linux/kernel.h>
+#include <linux/zalloc.h>
+
+#include "snapshot/ring/window.h"
+
+static void *map_buffer(size_t size, int flags)
+{
+	void *buf = mmap(NULL, size ?: 1, PROT_READ | PROT_WRITE,
+			 MAP_PRIVATE | MAP_ANONYMOUS | flags, -1, 0);
+
+	if (buf == MAP_FAILED)
+		return NULL;
+
+	/* After a fork() every page would fault once more, to be unshared. */
+	madvise(buf, size, MADV_DONTFORK);
+	return buf;
+}
+
+/*
+ * Memory that is resident from the start. A snapshot is taken when the machine
+ * is in trouble, which is no time for page faults; and what is returned goes
+ * back to the system, not to a malloc() arena.
+ */
+void *snapshot_buffer__new(size_t size)
+{
+	return map_buffer(size, size ? MAP_POPULATE : 0);
+}
+
+void snapshot_buffer__delete(void *buf, size_t size)
+{
+	if (buf)
+		munmap(buf, size ?: 1);
+}
+
+struct snapshot_spare *snapshot_spare__new(size_t size)
+{
+	struct snapshot_spare *spare = malloc(sizeof(*spare));
+
+	if (!spare)
+		return NULL;
+
+	refcount_set(&spare->refs, 1);
+	spare->size = size;
+	spare->buf = map_buffer(size, 0);
+	if (!spare->buf) {
+		free(spare);
+		return NULL;
+	}
+
+	/* Each snapshot passes over it three times, and now there is time to find huge pages. */
+	madvise(spare->buf, size, MADV_HUGEPAGE);
+	memset(spare->buf, 0, size);
+	return spare;
+}
+
+void snapshot_spare__put(struct snapshot_spare *spare)
+{
+	if (spare && refcount_dec_and_test(&spare->refs)) {
+		snapshot_buffer__delete(spare->buf, spare->size);
+		free(spare);
+	}
+}
+
+/* An empty window. Callers that offer the same @spare must take turns. */
+struct snapshot_window *snapshot_window__new(size_t size, struct snapshot_spare *spare)
+{
+	struct snapshot_window *window = zalloc(sizeof(*window));
+
+	if (!window)
+		return NULL;
+
+	if (spare && size <= spare->size && refcount_read(&spare->refs) == 1) {
+		refcount_inc(&spare->refs);
+		window->spare = spare;
+	}
+	window->buf = window->spare ? spare->buf : snapshot_buffer__new(size);
+	if (!window->buf) {
+		free(window);
+		return NULL;
+	}
+	INIT_LIST_HEAD(&window->node);
+	window->buf_size = size;
+	window->data = window->buf + size;
+	return window;
+}
+
+void snapshot_window__drop_buffer(struct snapshot_window *window)
+{
+	if (window->spare)
+		snapshot_spare__put(window->spare);
+	else
+		snapshot_buffer__delete(window->buf, window->buf_size);
+	window->spare = NULL;
+	window->buf = NULL;
+	window->data = NULL;
+}
+
+void snapshot_window__delete(struct snapshot_window *window)
+{
+	snapshot_window__drop_buffer(window);
+	if (window->packed && refcount_dec_and_test(&window->packed->refs))
+		free(window->packed);
+	list_del(&window->node);
+	free(window);
+}
+
+void snapshot_windows__delete(struct list_head *windows)
+{
+	struct snapshot_window *window, *next;
+
+	list_for_each_entry_safe(window, next, windows, node)
+		snapshot_window__delete(window);
+}
+
+/**
+ * snapshot_window__fill - copy a backward ring's newest records, reversing them
+ * @window: gets the records, in front of those that it has
+ * @ring: the ring's data area
+ * @ring_size: its size
+ * @offset: where in it the newest record starts
+ * @limit: the most bytes to take, at most @ring_size
+ *
+ * The ring may be live, and its oldest records rubbish by the time they are
+ * read. Each size is read once and stored as read, so the copy can be walked in
+ * any case; snapshot_window__keep_newest() then drops what is not to be trusted.
+ */
+void snapshot_window__fill(struct snapshot_window *window, const char *ring, size_t ring_size,
+			   size_t offset, size_t limit)
+{
+	char *out = window->data;
+
+	limit = min(limit, (size_t)(out - window->buf));
+	while (limit >= sizeof(struct perf_event_header)) {
+		const struct perf_event_header *header = (const void *)ring + offset;
+		size_t size = __atomic_load_n(&header->size, __ATOMIC_RELAXED);
+		size_t before_edge = ring_size - offset;
+
+		if (!size || size % sizeof(u64) || size > limit)
+			break;
+
+		/* The next address depends on this load, so say what is coming. */
+		__builtin_prefetch(ring + offset + 2048);
+		__builtin_prefetch(ring + offset + 2048 + 64);
+		__builtin_prefetch(out - 2048, 1);
+		__builtin_prefetch(out - 2048 - 64, 1);
+		out -= size;
+		if (size < before_edge) {
+			memcpy(out, header, size);
+			offset += size;
+		} else {
+			memcpy(out, header, before_edge);
+			offset = size - before_edge;
+			memcpy(out + before_edge, ring, offset);
+		}
+		((struct perf_event_header *)out)->size = size;
+		limit -= size;
+	}
+	window->len += window->data - out;
+	window->data = out;
+}
+
+void snapshot_window__keep_newest(struct snapshot_window *window, u64 limit)
+{
+	while (window->len > limit) {
+		size_t size = ((struct perf_event_header *)window->data)->size;
+
+		window->data += size;
+		window->len -= size;
+	}
+}
+
+void snapshot_window__keep_oldest(struct snapshot_window *window, u64 limit)
+{
+	union perf_event *event;
+	size_t len = 0;
+
+	if (window->len <= limit)
+		return;
+
+	snapshot_window__for_each(window, event) {
+		if (len + event->header.size > limit)
+			break;
+		len += event->header.size;
+	}
+	window->end -= window->len - len;
+	window->len = len;
+}

@@ -1,0 +1,311 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Pairing the exits of a function with its entries.
+ *
+ * The stack pointer is the same at both, and is no other open call's in that
+ * process. So recursion needs no count, and a fiber may yield, or move to another
+ * thread. Go moves its stacks, and so a call there is known by its goroutine and
+ * its depth.
+ *
+ * Once a call is overdue, the others that its thread has open are part of that
+ * stall, and are timed no further.
+ */
+#include <errno.h>
+#include <stdint.h>
+
+#include "snapshot/trigger/calls.h"
+
+/* A throw from further down than this was on another stack, a signal's or a fiber's. */
+#define STACK_MAX	(7 << 20)
+
+/* This much below a stack pointer is then taken to be the same stack. */
+#define STACK_NEAR	(64 << 10)
+
+struct key {
+	u32 pid;
+	u64 task;	/* of a call, its goroutine; of a group, that or the tid; or 0 */
+	u64 frame;
+};
+
+/* The calls of a process, or those that a thread or a goroutine has entered. */
+struct group {
+	struct key key;
+	struct list_head members;
+	u64 thrown_at;
+};
+
+struct member {
+	struct list_head node;
+	struct group *group;
+	struct call *call;
+};
+
+struct call {
+	struct key key;
+	struct list_head node;	/* empty if it is not being timed */
+	struct member of_task, of_process;
+	struct snapshot_overdue due;
+	bool repeating;		/* its next entry is not a new call */
+	bool caller_probed;	/* it is seen to return even from a tail call */
+};
+
+static size_t hash_key(long pointer, void *ctx __maybe_unused)
+{
+	const struct key *key = (const void *)pointer;
+
+	return (key->frame * 31 + key->task) * 31 + key->pid;
+}
+
+static bool equal_keys(long a, long b, void *ctx __maybe_unused)
+{
+	const struct key *x = (const void *)a, *y = (const void *)b;
+
+	return x->pid == y->pid && x->task == y->task && x->frame == y->frame;
+}
+
+/* Each value of a table begins with its key. */
+static void *find(const struct hashmap *table, struct key key)
+{
+	return snapshot_table__find(table, (long)&key);
+}
+
+static void *insert(struct hashmap *table, struct key key, size_t size)
+{
+	struct key *value = calloc(1, size);
+
+	if (!value)
+		return NULL;
+
+	*value = key;
+	if (!hashmap__add(table, value, value))
+		return value;
+
+	free(value);
+	return NULL;
+}
+
+static struct key call_key(const struct snapshot_stack_point *at)
+{
+	return (struct key){ at->pid, at->goroutine, at->frame };
+}
+
+static struct key task_key(const struct snapshot_stack_point *at)
+{
+	return (struct key){ at->pid, at->goroutine ?: at->tid, 0 };
+}
+
+static struct key process_key(u32 pid)
+{
+	return (struct key){ .pid = pid };
+}
+
+void snapshot_calls__init(struct snapshot_calls *calls, u64 threshold)
+{
+	*calls = (struct snapshot_calls){ .threshold = threshold };
+	hashmap__init(&calls->calls, hash_key, equal_keys, NULL);
+	hashmap__init(&calls->groups, hash_key, equal_keys, NULL);
+	INIT_LIST_HEAD(&calls->running);
+}
+
+void snapshot_calls__clear(struct snapshot_calls *calls)
+{
+	snapshot_table__clear(&calls->calls);
+	snapshot_table__clear(&calls->groups);
+	INIT_LIST_HEAD(&calls->running);
+}
+
+static bool join(struct snapshot_calls *calls, struct call *call, struct member *member,
+		 struct key key)
+{
+	struct group *group = find(&calls->groups, key);
+
+	if (!group) {
+		group = insert(&calls->groups, key, sizeof(*group));
+		if (!group)
+			return false;
+		INIT_LIST_HEAD(&group->members);
+	}
+	*member = (struct member){ .group = group, .call = call };
+	list_add(&member->node, &group->members);
+	return true;
+}
+
+static void quit(struct snapshot_calls *calls, struct member *member)
+{
+	if (!member->group)
+		return;
+
+	list_del(&member->node);
+	if (list_empty(&member->group->members)) {
+		hashmap__delete(&calls->groups, member->group, NULL, NULL);
+		free(member->group);
+	}
+}
+
+static void drop(struct snapshot_calls *calls, struct call *call)
+{
+	if (!call)
+		return;
+
+	quit(calls, &call->of_task);
+	quit(calls, &call->of_process);
+	list_del(&call->node);
+	hashmap__delete(&calls->calls, call, NULL, NULL);
+	free(call);
+}
+
+/* Drop those of a group that have a frame from @low to @high. */
+static void drop_members(struct snapshot_calls *calls, struct group *group, u64 low, u64 high)
+{
+	struct list_head *node = group ? group->members.next : NULL;
+
+	/* The group goes with its last member. */
+	while (node) {
+		struct call *call = list_entry(node, struct member, node)->call;
+
+		node = list_is_last(node, &group->members) ? NULL : node->next;
+		if (call->key.frame >= low && call->key.frame <= high)
+			drop(calls, call);
+	}
+}
+
+static struct call *add(struct snapshot_calls *calls, const struct snapshot_stack_point *at)
+{
+	struct call *call;
+
+	if (hashmap__size(&calls->calls) >= SNAPSHOT_CALLS_MAX)
+		return NULL;
+
+	call = insert(&calls->calls, call_key(at), sizeof(*call));
+	if (!call)
+		return NULL;
+
+	INIT_LIST_HEAD(&call->node);
+	call->due = (struct snapshot_overdue){ at->pid, at->tid, at->time + calls->threshold };
+	if (join(calls, call, &call->of_task, task_key(at)) &&
+	    join(calls, call, &call->of_process, process_key(at->pid)))
+		return call;
+
+	drop(calls, call);
+	return NULL;
+}
+
+/* Returns -ENOSPC if the call cannot be timed. One that was open in this frame is over. */
+int snapshot_calls__enter(struct snapshot_calls *calls, const struct snapshot_stack_point *at,
+			  bool caller_probed)
+{
+	struct call *call = find(&calls->calls, call_key(at));
+
+	if (call && call->repeating) {
+		call->repeating = false;
+		if (list_empty(&call->node))
+			drop(calls, call);
+		return 0;
+	}
+
+	drop(calls, call);
+	call = add(calls, at);
+	if (!call)
+		return -ENOSPC;
+
+	call->caller_probed = caller_probed;
+	list_add_tail(&call->node, &calls->running);
+	return 0;
+}
+
+/* The function jumps back to its entry: in a loop, or in Go once its stack has grown. */
+void snapshot_calls__repeat(struct snapshot_calls *calls, const struct snapshot_stack_point *at)
+{
+	struct call *call = find(&calls->calls, call_key(at));
+
+	if (!call)
+		call = add(calls, at);
+	if (call)
+		call->repeating = true;
+}
+
+/* An exit whose entry was not seen is ignored. */
+void snapshot_calls__leave(struct snapshot_calls *calls, const struct snapshot_stack_point *at)
+{
+	drop(calls, find(&calls->calls, call_key(at)));
+}
+
+/* Returns whether that ends the timing of a call, since its return will not be seen. */
+bool snapshot_calls__tail_call(struct snapshot_calls *calls, const struct snapshot_stack_point *at)
+{
+	struct call *call = find(&calls->calls, call_key(at));
+
+	if (!call || call->caller_probed)
+		return false;
+
+	drop(calls, call);
+	return true;
+}
+
+/* An exception or a longjmp() sets out. */
+void snapshot_calls__throw(struct snapshot_calls *calls, const struct snapshot_stack_point *at)
+{
+	struct group *task = find(&calls->groups, task_key(at));
+
+	if (task)
+		task->thrown_at = at->frame;
+}
+
+/* It has arrived, and the calls that it passed are over. Other fibers' calls are not. */
+void snapshot_calls__land(struct snapshot_calls *calls, const struct snapshot_stack_point *at)
+{
+	struct group *task = find(&calls->groups, task_key(at));
+	u64 low = 0;
+
+	if (task && !at->goroutine)
+		low = at->frame - task->thrown_at <= STACK_MAX ? task->thrown_at :
+								 at->frame - STACK_NEAR;
+	drop_members(calls, task, low, at->frame);
+}
+
+/*
+ * The thread has @exited, or else is new. A goroutine outlives its thread, but not
+ * the main one; and after that, the others may still enter the function.
+ */
+void snapshot_calls__forget_thread(struct snapshot_calls *calls, u32 pid, u32 tid, bool exited)
+{
+	u32 *ended = &calls->ended[pid % ARRAY_SIZE(calls->ended)];
+	struct group *process;
+
+	if (tid == pid)
+		*ended = exited ? pid : 0;
+
+	drop_members(calls, find(&calls->groups, (struct key){ pid, tid, 0 }), 0, UINT64_MAX);
+	process = find(&calls->groups, process_key(pid));
+	if (process && *ended == pid &&
+	    list_first_entry(&process->members, struct member, node)->call->key.task)
+		drop_members(calls, process, 0, UINT64_MAX);
+}
+
+void snapshot_calls__forget_process(struct snapshot_calls *calls, u32 pid)
+{
+	drop_members(calls, find(&calls->groups, process_key(pid)), 0, UINT64_MAX);
+}
+
+/* UINT64_MAX if no call is being timed. */
+u64 snapshot_calls__next(const struct snapshot_calls *calls)
+{
+	if (list_empty(&calls->running))
+		return UINT64_MAX;
+
+	return list_first_entry(&calls->running, struct call, node)->due.deadline;
+}
+
+/* Take one call whose deadline was before @now, if there is one. */
+bool snapshot_calls__expire(struct snapshot_calls *calls, u64 now, struct snapshot_overdue *overdue)
+{
+	struct call *call;
+
+	if (snapshot_calls__next(calls) >= now)
+		return false;
+
+	call = list_first_entry(&calls->running, struct call, node);
+	*overdue = call->due;
+	drop_members(calls, call->of_task.group, 0, UINT64_MAX);
+	return true;
+}

@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef __PERF_SNAPSHOT_TRIGGER_FUNCTION_H
+#define __PERF_SNAPSHOT_TRIGGER_FUNCTION_H
+
+#include <errno.h>
+#include <linux/compiler.h>
+
+#include "util/debug.h"
+#include "snapshot/trigger/site.h"
+#include "snapshot/trigger/uprobe.h"
+
+/* From the FILE:FUNCTION of a trigger to tracepoints. */
+
+#if defined(HAVE_DWARF_SUPPORT) && defined(HAVE_AUXTRACE_SUPPORT) && defined(HAVE_LIBTRACEEVENT)
+#define HAVE_SNAPSHOT_FUNCTIONS
+
+int snapshot_function__probe(const char *text, struct snapshot_timing *timing,
+			     char entry[SNAPSHOT_PROBE_NAME], char exits[SNAPSHOT_PROBE_NAME]);
+#else
+static inline int snapshot_function__probe(const char *text,
+					   struct snapshot_timing *timing __maybe_unused,
+					   char *entry __maybe_unused, char *exits __maybe_unused)
+{
+	pr_err("--snapshot-on %s needs a perf that is built with libdw and libtraceevent, and without NO_AUXTRACE\n",
+	       text);
+	return -EOPNOTSUPP;
+}
+#endif
+
+#endif /* __PERF_SNAPSHOT_TRIGGER_FUNCTION_H */
