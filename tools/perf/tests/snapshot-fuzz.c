@@ -161,16 +161,16 @@ static bool check_history(const struct snapshot_history *history, unsigned int m
 {
 	const struct snapshot_known *known = &history->known;
 	struct replayed replayed = { };
-	struct hashmap cast;
+	struct hashmap sampled;
 
-	snapshot_table__init(&cast);
+	snapshot_id_map__init(&sampled);
 	for (u32 id = 0; id < NR_IDS; id++) {
 		if (members >> id & 1)
-			snapshot_cast__add(&cast, id)->last_seen = until;
+			snapshot_sampled_tasks__add(&sampled, id)->last_seen = until;
 	}
-	MUST(!snapshot_history__replay(history, members ? &cast : NULL, until, check_entry,
+	MUST(!snapshot_history__replay(history, members ? &sampled : NULL, until, check_entry,
 				       &replayed));
-	snapshot_table__clear(&cast);
+	snapshot_id_map__clear(&sampled);
 
 	MUST(history->head - history->tail <= history->size && !history->damaged);
 	for (unsigned int i = 1; i < known->nr_holes; i++)

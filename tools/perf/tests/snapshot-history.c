@@ -39,7 +39,7 @@ struct world {
 struct reader {
 	struct world world;
 	const struct world *truth;
-	const struct hashmap *cast;
+	const struct hashmap *sampled;
 	u64 now, since;
 	int err;
 };
@@ -162,7 +162,8 @@ static int compare(const struct reader *reader, u64 time)
 
 		TEST_ASSERT_VAL("task", seen->tasks[tid].alive && seen->tasks[tid].pid == pid);
 		TEST_ASSERT_EQUAL("name", seen->tasks[tid].name, truth->tasks[tid].name);
-		for (int page = 0; snapshot_cast__has(reader->cast, pid) && page < PAGES; page++) {
+		for (int page = 0; snapshot_sampled_tasks__has(reader->sampled, pid) &&
+		     page < PAGES; page++) {
 			if (truth->pages[pid][page])
 				TEST_ASSERT_EQUAL("page", seen->pages[pid][page],
 						  truth->pages[pid][page]);
@@ -193,17 +194,17 @@ static int check_replay(const struct snapshot_history *history, const struct wor
 			u64 until, struct test_random *random)
 {
 	struct reader reader = { .truth = truth, .since = history->known.since };
-	struct hashmap cast;
+	struct hashmap sampled;
 	int err;
 
-	snapshot_table__init(&cast);
+	snapshot_id_map__init(&sampled);
 	for (int i = 0; i < 3; i++)
-		snapshot_cast__add(&cast, test_random__below(random, TIDS));
-	reader.cast = test_random__below(random, 2) ? &cast : NULL;
+		snapshot_sampled_tasks__add(&sampled, test_random__below(random, TIDS));
+	reader.sampled = test_random__below(random, 2) ? &sampled : NULL;
 
-	err = snapshot_history__replay(history, reader.cast ? &cast : NULL, until, read_entry,
+	err = snapshot_history__replay(history, reader.sampled ? &sampled : NULL, until, read_entry,
 				       &reader) ?: compare(&reader, until);
-	snapshot_table__clear(&cast);
+	snapshot_id_map__clear(&sampled);
 	return err;
 }
 
@@ -273,7 +274,7 @@ static int stays_bounded(struct snapshot_history *history, unsigned int seed __m
 	union perf_event event;
 	int counts[2] = { };
 
-	for (u32 i = 0; i < 3 * SNAPSHOT_SPACE_MAX; i++) {
+	for (u32 i = 0; i < 3 * SNAPSHOT_MAPPINGS_MAX; i++) {
 		stamp.time = i + 1;
 		make_mmap(&event, 1, 1, 2 * i, 1, 1, 0);
 		event.header.misc = i ? PERF_RECORD_MISC_MMAP_DATA : 0;
@@ -292,9 +293,9 @@ static int stays_bounded(struct snapshot_history *history, unsigned int seed __m
 
 	TEST_ASSERT_VAL("tasks", hashmap__size(&history->tasks.threads) < 1000);
 	TEST_ASSERT_EQUAL("the oldest mapping, which is code", counts[0], 1);
-	TEST_ASSERT_VAL("mappings", counts[1] < SNAPSHOT_SPACE_MAX);
+	TEST_ASSERT_VAL("mappings", counts[1] < SNAPSHOT_MAPPINGS_MAX);
 	TEST_ASSERT_EQUAL("dropped", (int)history->tasks.dropped_maps,
-			  3 * SNAPSHOT_SPACE_MAX - 1 - counts[1]);
+			  3 * SNAPSHOT_MAPPINGS_MAX - 1 - counts[1]);
 	return TEST_OK;
 }
 
@@ -315,24 +316,24 @@ static int orders_exits(struct snapshot_history *history, unsigned int seed __ma
 {
 	struct snapshot_stamp stamp = { .time = 10 };
 	union perf_event event;
-	struct hashmap cast;
+	struct hashmap sampled;
 	u64 order[4] = { };
 
-	snapshot_table__init(&cast);
+	snapshot_id_map__init(&sampled);
 	for (u32 tid = 1; tid <= 3; tid++) {
 		event.fork = (struct perf_record_fork){
 			.header = { PERF_RECORD_EXIT, 0, sizeof(event.fork) },
 			.pid = tid, .tid = tid,
 		};
 		snapshot_history__add(history, &event, &stamp);
-		snapshot_cast__add(&cast, tid)->last_seen = tid == 1 ? 5 : 50;
+		snapshot_sampled_tasks__add(&sampled, tid)->last_seen = tid == 1 ? 5 : 50;
 	}
 	event.header.type = PERF_RECORD_FORK;
 	stamp.time = 30;
 	snapshot_history__add(history, &event, &stamp);
 
-	snapshot_history__replay(history, &cast, 50, note_exit, order);
-	snapshot_table__clear(&cast);
+	snapshot_history__replay(history, &sampled, 50, note_exit, order);
+	snapshot_id_map__clear(&sampled);
 	TEST_ASSERT_VAL("order", order[1] == 10 && order[2] == 51 && order[3] == 29);
 	return TEST_OK;
 }
@@ -342,14 +343,14 @@ static int test__exits(struct test_suite *test __maybe_unused, int subtest __may
 	return with_history(orders_exits, 1);
 }
 
-static int change_to(struct snapshot_modules *modules, int fd, const char *listing)
+static int change_to(struct snapshot_kernel_modules *modules, int fd, const char *listing)
 {
 	char path[32];
 
 	scnprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
 	if (ftruncate(fd, 0) || pwrite(fd, listing, strlen(listing), 0) < 0)
 		return -1;
-	return snapshot_modules__compare(modules, path);
+	return snapshot_kernel_modules__compare(modules, path);
 }
 
 static int test__modules(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
@@ -365,14 +366,14 @@ static int test__modules(struct test_suite *test __maybe_unused, int subtest __m
 		{ "b 4096 0 - Live 0x2000\nc 4096 0 - Live 0x1000\n", SNAPSHOT_MODULES_SAME },
 	};
 	int fd = memfd_create("modules", 0), result = TEST_OK;
-	struct snapshot_modules modules;
+	struct snapshot_kernel_modules modules;
 
-	snapshot_modules__init(&modules);
+	snapshot_kernel_modules__init(&modules);
 	for (unsigned int i = 0; i < ARRAY_SIZE(steps); i++) {
 		if (change_to(&modules, fd, steps[i].listing) != steps[i].change)
 			result = TEST_FAIL;
 	}
-	snapshot_modules__exit(&modules);
+	snapshot_kernel_modules__exit(&modules);
 	close(fd);
 	return result;
 }

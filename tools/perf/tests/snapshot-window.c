@@ -94,7 +94,8 @@ static int one_cut(unsigned int seed, struct model *model, struct snapshot_windo
 	limit = min(limit, RING_SIZE - advance);
 	TEST_ASSERT_VAL("cut", !expect(window, model, nr, limit));
 
-	TEST_ASSERT_VAL("pack", !snapshot_window__pack(window) && !snapshot_window__load(window));
+	TEST_ASSERT_VAL("pack", !snapshot_window__compress(window) &&
+			!snapshot_window__load(window));
 	return expect(window, model, nr, limit);
 }
 
@@ -172,14 +173,15 @@ static int test__late_overflow(struct test_suite *test __maybe_unused, int subte
 		.page = &page, .data = (void *)records, .size = sizeof(records),
 	};
 	struct snapshot_rings rings = { .list = LIST_HEAD_INIT(rings.list) };
-	struct snapshot_drain drain = { .time = time_in_body, .record = fill_ring, .arg = &ring };
+	struct snapshot_forward_reader drain = { .time = time_in_body, .record = fill_ring,
+						.arg = &ring };
 
 	for (unsigned int i = 0; i < ARRAY_SIZE(records); i++) {
 		records[i].header.size = sizeof(*records);
 		records[i].time = i;
 	}
 	snapshot_rings__add(&rings, &ring);
-	TEST_ASSERT_VAL("drain", !snapshot_rings__drain(&rings, &drain) && drain.lost);
+	TEST_ASSERT_VAL("drain", !snapshot_rings__read_forward(&rings, &drain) && drain.lost);
 	TEST_ASSERT_VAL("since", drain.lost_since > 512 && drain.lost_since < 1023);
 	TEST_ASSERT_VAL("unread", page.data_tail == sizeof(*records));
 	return TEST_OK;

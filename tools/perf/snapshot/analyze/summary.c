@@ -20,9 +20,9 @@
 #include "snapshot/base/id-map.h"
 #include "snapshot/analyze/summary.h"
 
-static struct snapshot_tally *tally_of(const struct perf_tool *tool)
+static struct snapshot_summary *summary_of(const struct perf_tool *tool)
 {
-	return container_of(tool, struct snapshot_tally, input.tool);
+	return container_of(tool, struct snapshot_summary, input.tool);
 }
 
 static u64 time_of(const struct perf_sample *sample)
@@ -30,24 +30,24 @@ static u64 time_of(const struct perf_sample *sample)
 	return sample->time == (u64)-1 ? 0 : sample->time;
 }
 
-static int note_dso(struct snapshot_tally *tally, struct dso *dso)
+static int note_dso(struct snapshot_summary *summary, struct dso *dso)
 {
 	struct snapshot_unsaved *hit;
 
-	if (!hashmap__find(&tally->hits, RC_CHK_ACCESS(dso), &hit)) {
+	if (!hashmap__find(&summary->hits, RC_CHK_ACCESS(dso), &hit)) {
 		hit = zalloc(sizeof(*hit));
-		if (!hit || hashmap__add(&tally->hits, RC_CHK_ACCESS(dso), hit)) {
+		if (!hit || hashmap__add(&summary->hits, RC_CHK_ACCESS(dso), hit)) {
 			free(hit);
 			return -ENOMEM;
 		}
 		hit->dso = dso__get(dso);
 	}
-	hit->samples += hit->last_sample != tally->samples;
-	hit->last_sample = tally->samples;
+	hit->samples += hit->last_sample != summary->samples;
+	hit->last_sample = summary->samples;
 	return 0;
 }
 
-static int note_stack(struct snapshot_tally *tally, const struct perf_sample *sample,
+static int note_stack(struct snapshot_summary *summary, const struct perf_sample *sample,
 		      struct machine *machine)
 {
 	struct thread *thread = machine__findnew_thread(machine, sample->pid, sample->tid);
@@ -67,7 +67,7 @@ static int note_stack(struct snapshot_tally *tally, const struct perf_sample *sa
 
 			map__put(map);
 			map = maps ? maps__find(maps, ip) : NULL;
-			err = map ? note_dso(tally, map__dso(map)) : 0;
+			err = map ? note_dso(summary, map__dso(map)) : 0;
 		}
 	}
 	map__put(map);
@@ -95,53 +95,53 @@ static int note_span(struct snapshot_info *info, const union perf_event *event,
 }
 
 /* In a pipe, events are announced as it goes. */
-static int cover_events(struct snapshot_tally *tally)
+static int cover_events(struct snapshot_summary *summary)
 {
-	unsigned int nr = tally->input.session->evlist->core.nr_entries;
+	unsigned int nr = summary->input.session->evlist->core.nr_entries;
 	struct snapshot_share *events;
 
-	if (nr <= tally->nr_events)
+	if (nr <= summary->nr_events)
 		return 0;
 
-	events = reallocarray(tally->events, nr, sizeof(*events));
+	events = reallocarray(summary->events, nr, sizeof(*events));
 	if (!events)
 		return -ENOMEM;
 
-	memset(events + tally->nr_events, 0, (nr - tally->nr_events) * sizeof(*events));
-	tally->events = events;
-	tally->nr_events = nr;
+	memset(events + summary->nr_events, 0, (nr - summary->nr_events) * sizeof(*events));
+	summary->events = events;
+	summary->nr_events = nr;
 	return 0;
 }
 
 static int on_sample(const struct perf_tool *tool, union perf_event *event,
 		     struct perf_sample *sample, struct evsel *evsel, struct machine *machine)
 {
-	struct snapshot_tally *tally = tally_of(tool);
-	struct snapshot_info *info = &tally->input.info;
-	int err = cover_events(tally);
+	struct snapshot_summary *summary = summary_of(tool);
+	struct snapshot_info *info = &summary->input.info;
+	int err = cover_events(summary);
 
 	if (err)
 		return err;
 
-	tally->events[evsel->core.idx].samples++;
-	tally->events[evsel->core.idx].bytes += event->header.size;
-	tally->samples++;
-	tally->first = min(tally->first ?: UINT64_MAX, time_of(sample));
-	tally->last = max(tally->last, time_of(sample));
+	summary->events[evsel->core.idx].samples++;
+	summary->events[evsel->core.idx].bytes += event->header.size;
+	summary->samples++;
+	summary->first = min(summary->first ?: UINT64_MAX, time_of(sample));
+	summary->last = max(summary->last, time_of(sample));
 
 	err = info->head.cause ? 0 : note_span(info, event, sample);
-	return err ?: note_stack(tally, sample, machine);
+	return err ?: note_stack(summary, sample, machine);
 }
 
 static int on_loss(const struct perf_tool *tool, union perf_event *event,
 		   struct perf_sample *sample, struct machine *machine __maybe_unused)
 {
-	struct snapshot_tally *tally = tally_of(tool);
+	struct snapshot_summary *summary = summary_of(tool);
 	struct snapshot_loss loss = {
 		SNAPSHOT_LOSS_KERNEL, (s32)sample->cpu, time_of(sample), time_of(sample), 0
 	};
 
-	if (tally->input.info.head.cause)
+	if (summary->input.info.head.cause)
 		return 0;
 
 	if (event->header.type == PERF_RECORD_THROTTLE) {
@@ -149,22 +149,22 @@ static int on_loss(const struct perf_tool *tool, union perf_event *event,
 		loss.amount = 1;
 	} else if (event->header.type == PERF_RECORD_LOST) {
 		loss.amount = event->lost.lost;
-		tally->lost += loss.amount;
+		summary->lost += loss.amount;
 	} else if (loss.from) {
 		loss.amount = event->lost_samples.lost;
 	} else if (!(event->header.misc & PERF_RECORD_MISC_LOST_SAMPLES_BPF)) {
 		/* The totals that "perf record" adds as it ends repeat the LOST records. */
-		tally->lost_at_exit += event->lost_samples.lost;
+		summary->lost_at_exit += event->lost_samples.lost;
 	}
-	return snapshot_info__add_loss(&tally->input.info, &loss);
+	return snapshot_info__add_loss(&summary->input.info, &loss);
 }
 
 static s64 on_aux(struct perf_session *session, union perf_event *event)
 {
-	struct snapshot_tally *tally = tally_of(session->tool);
+	struct snapshot_summary *summary = summary_of(session->tool);
 
-	tally->aux_bytes += event->auxtrace.size;
-	return tally->skip_aux(session, event);
+	summary->aux_bytes += event->auxtrace.size;
+	return summary->skip_aux(session, event);
 }
 
 static int by_bytes(const void *a, const void *b)
@@ -174,21 +174,21 @@ static int by_bytes(const void *a, const void *b)
 	return x->bytes != y->bytes ? (x->bytes < y->bytes ? 1 : -1) : strcmp(x->name, y->name);
 }
 
-static void sort_events(struct snapshot_tally *tally)
+static void sort_events(struct snapshot_summary *summary)
 {
 	struct evsel *evsel;
 	unsigned int nr = 0;
 
-	evlist__for_each_entry(tally->input.session->evlist, evsel) {
-		struct snapshot_share share = tally->events[evsel->core.idx];
+	evlist__for_each_entry(summary->input.session->evlist, evsel) {
+		struct snapshot_share share = summary->events[evsel->core.idx];
 
 		share.name = evsel__name(evsel);
 		if (share.samples || !evsel__is_dummy_event(evsel))
-			tally->events[nr++] = share;
+			summary->events[nr++] = share;
 	}
-	tally->nr_events = nr;
+	summary->nr_events = nr;
 	if (nr)
-		qsort(tally->events, nr, sizeof(*tally->events), by_bytes);
+		qsort(summary->events, nr, sizeof(*summary->events), by_bytes);
 }
 
 static int by_samples(const void *a, const void *b)
@@ -200,16 +200,16 @@ static int by_samples(const void *a, const void *b)
 	return strcmp(x->name, y->name);
 }
 
-static int find_unsaved(struct snapshot_tally *tally)
+static int find_unsaved(struct snapshot_summary *summary)
 {
 	struct hashmap_entry *entry;
 	size_t bucket;
 
-	tally->unsaved = calloc(hashmap__size(&tally->hits) + 1, sizeof(*tally->unsaved));
-	if (!tally->unsaved)
+	summary->unsaved = calloc(hashmap__size(&summary->hits) + 1, sizeof(*summary->unsaved));
+	if (!summary->unsaved)
 		return -ENOMEM;
 
-	hashmap__for_each_entry((&tally->hits), entry, bucket) {
+	hashmap__for_each_entry((&summary->hits), entry, bucket) {
 		struct snapshot_unsaved *hit = entry->pvalue;
 		const struct dso *dso = hit->dso;
 
@@ -223,20 +223,20 @@ static int find_unsaved(struct snapshot_tally *tally)
 		if (dso__has_build_id(dso))
 			build_id__sprintf(dso__bid_const(dso), hit->build_id);
 		if (!*hit->build_id || !build_id_cache__cached(hit->build_id))
-			tally->unsaved[tally->nr_unsaved++] = *hit;
+			summary->unsaved[summary->nr_unsaved++] = *hit;
 	}
-	qsort(tally->unsaved, tally->nr_unsaved, sizeof(*tally->unsaved), by_samples);
+	qsort(summary->unsaved, summary->nr_unsaved, sizeof(*summary->unsaved), by_samples);
 	return 0;
 }
 
-void snapshot_tally__init(struct snapshot_tally *tally)
+void snapshot_summary__init(struct snapshot_summary *summary)
 {
-	struct perf_tool *tool = &tally->input.tool;
+	struct perf_tool *tool = &summary->input.tool;
 
-	memset(tally, 0, sizeof(*tally));
-	snapshot_table__init(&tally->hits);
-	snapshot_input__init(&tally->input);
-	tally->skip_aux = tool->auxtrace;
+	memset(summary, 0, sizeof(*summary));
+	snapshot_id_map__init(&summary->hits);
+	snapshot_input__init(&summary->input);
+	summary->skip_aux = tool->auxtrace;
 	tool->auxtrace = on_aux;
 	tool->sample = on_sample;
 	tool->lost = on_loss;
@@ -246,29 +246,29 @@ void snapshot_tally__init(struct snapshot_tally *tally)
 	tool->dont_split_sample_group = true;
 }
 
-int snapshot_tally__read(struct snapshot_tally *tally, const char *path)
+int snapshot_summary__read(struct snapshot_summary *summary, const char *path)
 {
 	struct snapshot_loss rest = { .kind = SNAPSHOT_LOSS_KERNEL, .cpu = -1 };
-	int err = snapshot_input__open(&tally->input, path) ?:
-		  snapshot_input__process(&tally->input) ?: cover_events(tally);
+	int err = snapshot_input__open(&summary->input, path) ?:
+		  snapshot_input__process(&summary->input) ?: cover_events(summary);
 
 	if (err)
 		return err;
 
-	sort_events(tally);
-	rest.amount = tally->lost_at_exit - min(tally->lost_at_exit, tally->lost);
-	return snapshot_info__add_loss(&tally->input.info, &rest) ?: find_unsaved(tally);
+	sort_events(summary);
+	rest.amount = summary->lost_at_exit - min(summary->lost_at_exit, summary->lost);
+	return snapshot_info__add_loss(&summary->input.info, &rest) ?: find_unsaved(summary);
 }
 
-void snapshot_tally__exit(struct snapshot_tally *tally)
+void snapshot_summary__exit(struct snapshot_summary *summary)
 {
 	struct hashmap_entry *entry;
 	size_t bucket;
 
-	hashmap__for_each_entry((&tally->hits), entry, bucket)
+	hashmap__for_each_entry((&summary->hits), entry, bucket)
 		dso__put(((struct snapshot_unsaved *)entry->pvalue)->dso);
-	snapshot_table__clear(&tally->hits);
-	free(tally->events);
-	free(tally->unsaved);
-	snapshot_input__exit(&tally->input);
+	snapshot_id_map__clear(&summary->hits);
+	free(summary->events);
+	free(summary->unsaved);
+	snapshot_input__exit(&summary->input);
 }

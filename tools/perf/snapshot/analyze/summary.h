@@ -23,7 +23,7 @@ struct snapshot_unsaved {
 };
 
 /* What one pass over a file finds. The names belong to its session. */
-struct snapshot_tally {
+struct snapshot_summary {
 	struct snapshot_input input;
 	struct snapshot_share *events;	/* the largest first */
 	struct snapshot_unsaved *unsaved;	/* the most hit first */
@@ -36,8 +36,8 @@ struct snapshot_tally {
 	event_op3 skip_aux;
 };
 
-void snapshot_tally__init(struct snapshot_tally *tally);
-int snapshot_tally__read(struct snapshot_tally *tally, const char *path);
-void snapshot_tally__exit(struct snapshot_tally *tally);
+void snapshot_summary__init(struct snapshot_summary *summary);
+int snapshot_summary__read(struct snapshot_summary *summary, const char *path);
+void snapshot_summary__exit(struct snapshot_summary *summary);
 
 #endif /* __PERF_SNAPSHOT_ANALYZE_SUMMARY_H */

@@ -24,17 +24,20 @@
 
 static const char running[] = "running";
 
-void snapshot_rows__init(struct snapshot_rows *rows, FILE *fp)
+void snapshot_timeline_rows__init(struct snapshot_timeline_rows *rows, FILE *fp)
 {
-	*rows = (struct snapshot_rows){ .top = { .fp = fp, .pid = ID_TOP, .tid = ID_TOP } };
-	snapshot_table__init(&rows->threads);
-	snapshot_table__init(&rows->cpus);
-	snapshot_trace__begin(&rows->top);
+	*rows = (struct snapshot_timeline_rows){
+		.top = { .fp = fp, .pid = ID_TOP, .tid = ID_TOP },
+	};
+	snapshot_id_map__init(&rows->threads);
+	snapshot_id_map__init(&rows->cpus);
+	snapshot_trace_json__begin(&rows->top);
 	snapshot_track__label(&rows->top, "process_name", "machine");
 	snapshot_track__label(&rows->top, "thread_name", "snapshot");
 }
 
-static void push(struct snapshot_rows *rows, struct snapshot_track *track, const char *name,
+static void push(struct snapshot_timeline_rows *rows, struct snapshot_track *track,
+		 const char *name,
 		 u64 time)
 {
 	rows->err = rows->err ?: snapshot_track__push(track, name, time);
@@ -46,7 +49,7 @@ static void close_stack(struct snapshot_thread_row *row, u64 time)
 	snapshot_track__pop_to(&row->track, !!row->state, min(time, row->sampled + row->period));
 }
 
-static void set_state(struct snapshot_rows *rows, struct snapshot_thread_row *row,
+static void set_state(struct snapshot_timeline_rows *rows, struct snapshot_thread_row *row,
 		      const char *state, u64 time)
 {
 	close_stack(row, time);
@@ -57,8 +60,9 @@ static void set_state(struct snapshot_rows *rows, struct snapshot_thread_row *ro
 }
 
 /* @row leaves its CPU, for @state. */
-void snapshot_rows__stop(struct snapshot_rows *rows, struct snapshot_thread_row *row,
-			 const char *state, u64 time)
+void snapshot_timeline_rows__stop(struct snapshot_timeline_rows *rows,
+				  struct snapshot_thread_row *row,
+				  const char *state, u64 time)
 {
 	struct snapshot_cpu_row *cpu = row->cpu;
 
@@ -71,16 +75,17 @@ void snapshot_rows__stop(struct snapshot_rows *rows, struct snapshot_thread_row 
 }
 
 /* @row, or nobody if that is NULL, is seen to run. @cpu is NULL if it is not known. */
-void snapshot_rows__run(struct snapshot_rows *rows, struct snapshot_thread_row *row,
-			struct snapshot_cpu_row *cpu, u64 time)
+void snapshot_timeline_rows__run(struct snapshot_timeline_rows *rows,
+				 struct snapshot_thread_row *row,
+				 struct snapshot_cpu_row *cpu, u64 time)
 {
 	if (cpu && cpu->thread && cpu->thread != row)
-		snapshot_rows__stop(rows, cpu->thread, NULL, cpu->thread->seen);
+		snapshot_timeline_rows__stop(rows, cpu->thread, NULL, cpu->thread->seen);
 	if (!row)
 		return;
 
 	if (cpu && row->cpu && row->cpu != cpu)
-		snapshot_rows__stop(rows, row, NULL, row->seen);
+		snapshot_timeline_rows__stop(rows, row, NULL, row->seen);
 	if (row->state != running)
 		set_state(rows, row, running, time);
 	if (cpu && !row->cpu) {
@@ -91,15 +96,17 @@ void snapshot_rows__run(struct snapshot_rows *rows, struct snapshot_thread_row *
 	row->seen = time;
 }
 
-void snapshot_rows__wake(struct snapshot_rows *rows, struct snapshot_thread_row *row, u64 time)
+void snapshot_timeline_rows__wake(struct snapshot_timeline_rows *rows,
+				  struct snapshot_thread_row *row, u64 time)
 {
 	if (row->state != running && (!row->state || strcmp(row->state, "runnable")))
 		set_state(rows, row, "runnable", time);
 }
 
 /* @names has the leaf first. What it shares with the sample before it stays open. */
-void snapshot_rows__stack(struct snapshot_rows *rows, struct snapshot_thread_row *row,
-			  const char *const *names, unsigned int nr, u64 time, u64 period)
+void snapshot_timeline_rows__stack(struct snapshot_timeline_rows *rows,
+				   struct snapshot_thread_row *row,
+				   const char *const *names, unsigned int nr, u64 time, u64 period)
 {
 	struct snapshot_track *track = &row->track;
 	unsigned int depth = !!row->state;
@@ -117,7 +124,8 @@ void snapshot_rows__stack(struct snapshot_rows *rows, struct snapshot_thread_row
 }
 
 /* Make @name the innermost call: by returning to it or, failing that, at @depth. */
-static void be_in(struct snapshot_rows *rows, struct snapshot_track *calls, const char *name,
+static void be_in(struct snapshot_timeline_rows *rows, struct snapshot_track *calls,
+		  const char *name,
 		  unsigned int depth, u64 time)
 {
 	unsigned int found = calls->depth;
@@ -133,8 +141,9 @@ static void be_in(struct snapshot_rows *rows, struct snapshot_track *calls, cons
  * A call or a return. Trace has far fewer time stamps than branches, and a viewer
  * would not show what has no length, so each step takes a nanosecond at least.
  */
-void snapshot_rows__branch(struct snapshot_rows *rows, struct snapshot_thread_row *row,
-			   const char *from, const char *to, bool call, u64 time)
+void snapshot_timeline_rows__branch(struct snapshot_timeline_rows *rows,
+				    struct snapshot_thread_row *row,
+				    const char *from, const char *to, bool call, u64 time)
 {
 	struct snapshot_track *calls = &row->calls;
 
@@ -153,11 +162,11 @@ void snapshot_rows__branch(struct snapshot_rows *rows, struct snapshot_thread_ro
 }
 
 /* A thread's name is its last, so it is written at the end. */
-static void retire(struct snapshot_rows *rows, struct snapshot_thread_row *row, u64 end)
+static void retire(struct snapshot_timeline_rows *rows, struct snapshot_thread_row *row, u64 end)
 {
 	char name[64];
 
-	snapshot_rows__stop(rows, row, NULL, row->state == running ? row->seen : end);
+	snapshot_timeline_rows__stop(rows, row, NULL, row->state == running ? row->seen : end);
 	snapshot_track__label(&row->track, "thread_name", row->comm);
 	if (row->track.pid == row->track.tid)
 		snapshot_track__label(&row->track, "process_name", row->comm);
@@ -171,7 +180,8 @@ static void retire(struct snapshot_rows *rows, struct snapshot_thread_row *row, 
 	free(row);
 }
 
-static void *add_row(struct snapshot_rows *rows, struct hashmap *table, long key, size_t size)
+static void *add_row(struct snapshot_timeline_rows *rows, struct hashmap *table, long key,
+		     size_t size)
 {
 	void *row = zalloc(size);
 
@@ -190,7 +200,8 @@ static void set_name(struct snapshot_thread_row *row, const char *name)
 }
 
 /* NULL for the idle task, which is on all CPUs at once, and for one that is not known. */
-struct snapshot_thread_row *snapshot_rows__thread(struct snapshot_rows *rows, struct thread *thread)
+struct snapshot_thread_row *snapshot_timeline_rows__thread(struct snapshot_timeline_rows *rows,
+							   struct thread *thread)
 {
 	struct snapshot_thread_row *row = NULL;
 	u32 pid, tid;
@@ -220,7 +231,7 @@ struct snapshot_thread_row *snapshot_rows__thread(struct snapshot_rows *rows, st
 }
 
 /* NULL if @cpu is -1. */
-struct snapshot_cpu_row *snapshot_rows__cpu(struct snapshot_rows *rows, int cpu)
+struct snapshot_cpu_row *snapshot_timeline_rows__cpu(struct snapshot_timeline_rows *rows, int cpu)
 {
 	struct snapshot_cpu_row *row = NULL;
 	char name[32];
@@ -238,7 +249,7 @@ struct snapshot_cpu_row *snapshot_rows__cpu(struct snapshot_rows *rows, int cpu)
 	return row;
 }
 
-void snapshot_rows__exit(struct snapshot_rows *rows, u64 end)
+void snapshot_timeline_rows__exit(struct snapshot_timeline_rows *rows, u64 end)
 {
 	struct hashmap_entry *entry;
 	size_t bucket;
@@ -249,5 +260,5 @@ void snapshot_rows__exit(struct snapshot_rows *rows, u64 end)
 		free(entry->pvalue);
 	hashmap__clear(&rows->threads);
 	hashmap__clear(&rows->cpus);
-	snapshot_trace__end(rows->top.fp);
+	snapshot_trace_json__end(rows->top.fp);
 }

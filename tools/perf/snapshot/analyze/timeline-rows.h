@@ -27,26 +27,31 @@ struct snapshot_cpu_row {
 	u64 since;
 };
 
-struct snapshot_rows {
+struct snapshot_timeline_rows {
 	struct snapshot_track top;	/* for what concerns the whole file */
 	struct hashmap threads, cpus;
 	int err;			/* the first */
 };
 
-void snapshot_rows__init(struct snapshot_rows *rows, FILE *fp);
-void snapshot_rows__exit(struct snapshot_rows *rows, u64 end);
-struct snapshot_thread_row *snapshot_rows__thread(struct snapshot_rows *rows,
-						  struct thread *thread);
-struct snapshot_cpu_row *snapshot_rows__cpu(struct snapshot_rows *rows, int cpu);
+void snapshot_timeline_rows__init(struct snapshot_timeline_rows *rows, FILE *fp);
+void snapshot_timeline_rows__exit(struct snapshot_timeline_rows *rows, u64 end);
+struct snapshot_thread_row *snapshot_timeline_rows__thread(struct snapshot_timeline_rows *rows,
+							   struct thread *thread);
+struct snapshot_cpu_row *snapshot_timeline_rows__cpu(struct snapshot_timeline_rows *rows, int cpu);
 
-void snapshot_rows__run(struct snapshot_rows *rows, struct snapshot_thread_row *row,
-			struct snapshot_cpu_row *cpu, u64 time);
-void snapshot_rows__stop(struct snapshot_rows *rows, struct snapshot_thread_row *row,
-			 const char *state, u64 time);
-void snapshot_rows__wake(struct snapshot_rows *rows, struct snapshot_thread_row *row, u64 time);
-void snapshot_rows__stack(struct snapshot_rows *rows, struct snapshot_thread_row *row,
-			  const char *const *names, unsigned int nr, u64 time, u64 period);
-void snapshot_rows__branch(struct snapshot_rows *rows, struct snapshot_thread_row *row,
-			   const char *from, const char *to, bool call, u64 time);
+void snapshot_timeline_rows__run(struct snapshot_timeline_rows *rows,
+				 struct snapshot_thread_row *row,
+				 struct snapshot_cpu_row *cpu, u64 time);
+void snapshot_timeline_rows__stop(struct snapshot_timeline_rows *rows,
+				  struct snapshot_thread_row *row,
+				  const char *state, u64 time);
+void snapshot_timeline_rows__wake(struct snapshot_timeline_rows *rows,
+				  struct snapshot_thread_row *row, u64 time);
+void snapshot_timeline_rows__stack(struct snapshot_timeline_rows *rows,
+				   struct snapshot_thread_row *row,
+				   const char *const *names, unsigned int nr, u64 time, u64 period);
+void snapshot_timeline_rows__branch(struct snapshot_timeline_rows *rows,
+				    struct snapshot_thread_row *row,
+				    const char *from, const char *to, bool call, u64 time);
 
 #endif /* __PERF_SNAPSHOT_ANALYZE_TIMELINE_ROWS_H */

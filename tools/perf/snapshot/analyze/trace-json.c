@@ -13,19 +13,19 @@
 #include "snapshot/analyze/trace-json.h"
 
 /* Every other event starts with a comma. This one asks for @top's process to come first. */
-void snapshot_trace__begin(const struct snapshot_track *top)
+void snapshot_trace_json__begin(const struct snapshot_track *top)
 {
 	fputs("{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n", top->fp);
 	fprintf(top->fp, "{\"ph\":\"M\",\"pid\":%u,\"tid\":%u,", top->pid, top->tid);
 	fputs("\"name\":\"process_sort_index\",\"args\":{\"sort_index\":-1}}", top->fp);
 }
 
-void snapshot_trace__end(FILE *fp)
+void snapshot_trace_json__end(FILE *fp)
 {
 	fputs("\n]}\n", fp);
 }
 
-void snapshot_trace__number(FILE *fp, u64 value)
+void snapshot_trace_json__number(FILE *fp, u64 value)
 {
 	char digits[20], *end = digits + sizeof(digits), *start = end;
 
@@ -36,16 +36,16 @@ void snapshot_trace__number(FILE *fp, u64 value)
 	fwrite_unlocked(start, 1, end - start, fp);
 }
 
-void snapshot_trace__string(FILE *fp, const char *text)
+void snapshot_trace_json__string(FILE *fp, const char *text)
 {
-	snapshot_text__json(fp, text, strlen(text));
+	snapshot_json__quote(fp, text, strlen(text));
 }
 
 static void put_microseconds(FILE *fp, u64 ns)
 {
 	const char fraction[] = { '.', '0' + ns / 100 % 10, '0' + ns / 10 % 10, '0' + ns % 10 };
 
-	snapshot_trace__number(fp, ns / NSEC_PER_USEC);
+	snapshot_trace_json__number(fp, ns / NSEC_PER_USEC);
 	fwrite_unlocked(fraction, 1, sizeof(fraction), fp);
 }
 
@@ -58,13 +58,13 @@ void snapshot_track__event(const struct snapshot_track *track, char phase, const
 	fputs_unlocked(",\n{\"ph\":\"", fp);
 	putc_unlocked(phase, fp);
 	fputs_unlocked("\",\"pid\":", fp);
-	snapshot_trace__number(fp, track->pid);
+	snapshot_trace_json__number(fp, track->pid);
 	fputs_unlocked(",\"tid\":", fp);
-	snapshot_trace__number(fp, track->tid);
+	snapshot_trace_json__number(fp, track->tid);
 	fputs_unlocked(",\"ts\":", fp);
 	put_microseconds(fp, time);
 	fputs_unlocked(",\"name\":", fp);
-	snapshot_trace__string(fp, name);
+	snapshot_trace_json__string(fp, name);
 }
 
 /*
@@ -78,7 +78,7 @@ void snapshot_track__slice(const struct snapshot_track *track, const char *name,
 		snapshot_track__event(track, end ? 'E' : 'B', name, end ? to : from);
 		if (tid) {
 			fputs_unlocked(",\"args\":{\"tid\":", track->fp);
-			snapshot_trace__number(track->fp, tid);
+			snapshot_trace_json__number(track->fp, tid);
 			putc_unlocked('}', track->fp);
 		}
 		putc_unlocked('}', track->fp);
@@ -90,7 +90,7 @@ void snapshot_track__label(const struct snapshot_track *track, const char *what,
 {
 	fprintf(track->fp, ",\n{\"ph\":\"M\",\"pid\":%u,\"tid\":%u,", track->pid, track->tid);
 	fprintf(track->fp, "\"name\":\"%s\",\"args\":{\"name\":", what);
-	snapshot_trace__string(track->fp, name);
+	snapshot_trace_json__string(track->fp, name);
 	fputs("}}", track->fp);
 }
 

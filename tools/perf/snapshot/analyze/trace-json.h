@@ -16,10 +16,10 @@ struct snapshot_track {
 	unsigned int depth, room;
 };
 
-void snapshot_trace__begin(const struct snapshot_track *top);
-void snapshot_trace__end(FILE *fp);
-void snapshot_trace__number(FILE *fp, u64 value);
-void snapshot_trace__string(FILE *fp, const char *text);
+void snapshot_trace_json__begin(const struct snapshot_track *top);
+void snapshot_trace_json__end(FILE *fp);
+void snapshot_trace_json__number(FILE *fp, u64 value);
+void snapshot_trace_json__string(FILE *fp, const char *text);
 
 void snapshot_track__event(const struct snapshot_track *track, char phase, const char *name,
 			   u64 time);

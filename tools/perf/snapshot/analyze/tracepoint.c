@@ -38,8 +38,9 @@ static const void *locate(const struct tep_format_field *field, const struct per
 	return offset + *size <= sample->raw_size ? sample->raw_data + offset : NULL;
 }
 
-bool snapshot_fields__get(struct evsel *evsel, const struct perf_sample *sample, const char *name,
-			  u64 *value)
+bool snapshot_tracepoint__get(struct evsel *evsel, const struct perf_sample *sample,
+			      const char *name,
+			      u64 *value)
 {
 	struct tep_format_field *field = evsel->tp_format ? evsel__field(evsel, name) : NULL;
 	const void *data;
@@ -59,9 +60,9 @@ static void put_word(FILE *fp, const struct tep_format_field *field, const void 
 	if ((field->flags & TEP_FIELD_IS_SIGNED) && value >> (8 * size - 1) &&
 	    negated < EXACT_MAX) {
 		putc_unlocked('-', fp);
-		snapshot_trace__number(fp, negated);
+		snapshot_trace_json__number(fp, negated);
 	} else if (value < EXACT_MAX && !(field->flags & TEP_FIELD_IS_POINTER)) {
-		snapshot_trace__number(fp, value);
+		snapshot_trace_json__number(fp, value);
 	} else {
 		fprintf(fp, "\"%#llx\"", (unsigned long long)value);
 	}
@@ -81,7 +82,7 @@ static void put_array(FILE *fp, const struct tep_format_field *field, const void
 }
 
 /* Members of a JSON object, each with a comma after it. */
-void snapshot_fields__json(FILE *fp, struct evsel *evsel, const struct perf_sample *sample)
+void snapshot_tracepoint__json(FILE *fp, struct evsel *evsel, const struct perf_sample *sample)
 {
 	const struct tep_format_field *field;
 
@@ -95,10 +96,10 @@ void snapshot_fields__json(FILE *fp, struct evsel *evsel, const struct perf_samp
 		if (!data)
 			continue;
 
-		snapshot_trace__string(fp, field->name);
+		snapshot_trace_json__string(fp, field->name);
 		putc_unlocked(':', fp);
 		if (field->flags & TEP_FIELD_IS_STRING)
-			snapshot_text__json(fp, data, strnlen(data, size));
+			snapshot_json__quote(fp, data, strnlen(data, size));
 		else if ((field->flags & TEP_FIELD_IS_ARRAY) || !is_word(size))
 			put_array(fp, field, data, size);
 		else

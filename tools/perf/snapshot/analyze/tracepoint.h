@@ -11,20 +11,22 @@ struct evsel;
 struct perf_sample;
 
 #ifdef HAVE_LIBTRACEEVENT
-bool snapshot_fields__get(struct evsel *evsel, const struct perf_sample *sample, const char *name,
-			  u64 *value);
-void snapshot_fields__json(FILE *fp, struct evsel *evsel, const struct perf_sample *sample);
+bool snapshot_tracepoint__get(struct evsel *evsel, const struct perf_sample *sample,
+			      const char *name,
+			      u64 *value);
+void snapshot_tracepoint__json(FILE *fp, struct evsel *evsel, const struct perf_sample *sample);
 #else
-static inline bool snapshot_fields__get(struct evsel *evsel __maybe_unused,
-					const struct perf_sample *sample __maybe_unused,
-					const char *name __maybe_unused, u64 *value __maybe_unused)
+static inline bool snapshot_tracepoint__get(struct evsel *evsel __maybe_unused,
+					    const struct perf_sample *sample __maybe_unused,
+					    const char *name __maybe_unused,
+					    u64 *value __maybe_unused)
 {
 	return false;
 }
 
-static inline void snapshot_fields__json(FILE *fp __maybe_unused,
-					 struct evsel *evsel __maybe_unused,
-					 const struct perf_sample *sample __maybe_unused)
+static inline void snapshot_tracepoint__json(FILE *fp __maybe_unused,
+					     struct evsel *evsel __maybe_unused,
+					     const struct perf_sample *sample __maybe_unused)
 {
 }
 #endif

@@ -76,12 +76,12 @@ void snapshot_path__sweep(const char *path)
 }
 
 /* Start a file in the directory that @path is in. */
-int snapshot_draft__open(struct snapshot_draft *draft, const char *path)
+int snapshot_atomic_file__open(struct snapshot_atomic_file *draft, const char *path)
 {
 	char *dir = beside(path, ".");
 	int err;
 
-	*draft = (struct snapshot_draft){ .fd = -1 };
+	*draft = (struct snapshot_atomic_file){ .fd = -1 };
 	if (!dir)
 		return -ENOMEM;
 
@@ -115,7 +115,7 @@ int snapshot_path__link(const char *existing, const char *path)
 }
 
 /* Unless @replace, -EEXIST if @path is taken; the draft can then be named again. */
-int snapshot_draft__name(struct snapshot_draft *draft, const char *path, bool replace)
+int snapshot_atomic_file__name(struct snapshot_atomic_file *draft, const char *path, bool replace)
 {
 	char self[32];
 	struct stat st;
@@ -139,7 +139,7 @@ int snapshot_draft__name(struct snapshot_draft *draft, const char *path, bool re
 	return 0;
 }
 
-void snapshot_draft__close(struct snapshot_draft *draft)
+void snapshot_atomic_file__close(struct snapshot_atomic_file *draft)
 {
 	if (draft->fd >= 0)
 		close(draft->fd);
@@ -152,8 +152,8 @@ void snapshot_draft__close(struct snapshot_draft *draft)
 /* Make @path, in one step, a copy of the first @size bytes of the open file @from. */
 int snapshot_path__copy_start(int from, u64 size, const char *path)
 {
-	struct snapshot_draft draft;
-	int err = snapshot_draft__open(&draft, path);
+	struct snapshot_atomic_file draft;
+	int err = snapshot_atomic_file__open(&draft, path);
 	off_t offset = 0;
 
 	while (!err && (u64)offset < size) {
@@ -164,7 +164,7 @@ int snapshot_path__copy_start(int from, u64 size, const char *path)
 		if (len < 0)
 			err = -errno;
 	}
-	err = err ?: snapshot_draft__name(&draft, path, true);
-	snapshot_draft__close(&draft);
+	err = err ?: snapshot_atomic_file__name(&draft, path, true);
+	snapshot_atomic_file__close(&draft);
 	return err;
 }

@@ -7,14 +7,14 @@
 #include <linux/types.h>
 
 /* A file that has no proper name until it is whole. */
-struct snapshot_draft {
+struct snapshot_atomic_file {
 	int fd;
 	char *temp;	/* its name meanwhile, where a file cannot be without one */
 };
 
-int snapshot_draft__open(struct snapshot_draft *draft, const char *path);
-int snapshot_draft__name(struct snapshot_draft *draft, const char *path, bool replace);
-void snapshot_draft__close(struct snapshot_draft *draft);
+int snapshot_atomic_file__open(struct snapshot_atomic_file *draft, const char *path);
+int snapshot_atomic_file__name(struct snapshot_atomic_file *draft, const char *path, bool replace);
+void snapshot_atomic_file__close(struct snapshot_atomic_file *draft);
 
 void snapshot_path__absolute(char *buf, size_t size, const char *path);
 int snapshot_path__link(const char *existing, const char *path);

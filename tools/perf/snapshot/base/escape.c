@@ -6,7 +6,7 @@
 #include "snapshot/base/escape.h"
 
 /* The length of the printable UTF-8 character that @s starts with, or 0. */
-size_t snapshot_text__printable(const u8 *s, size_t left)
+size_t snapshot_escape__printable(const u8 *s, size_t left)
 {
 	static const u32 least[] = { [2] = 0xa0, [3] = 0x800, [4] = 0x10000 };
 	size_t len = *s >= 0xf0 ? 4 : *s >= 0xe0 ? 3 : 2;
@@ -26,12 +26,12 @@ size_t snapshot_text__printable(const u8 *s, size_t left)
 }
 
 /* For a person to read. */
-void snapshot_text__show(FILE *fp, const char *text)
+void snapshot_escape__print(FILE *fp, const char *text)
 {
 	const u8 *s = (const u8 *)text, *end = s + strlen(text);
 
 	while (s < end) {
-		size_t step = snapshot_text__printable(s, end - s);
+		size_t step = snapshot_escape__printable(s, end - s);
 
 		if (step)
 			fwrite(s, 1, step, fp);
@@ -42,10 +42,10 @@ void snapshot_text__show(FILE *fp, const char *text)
 }
 
 /* The path that a command has made: exactly, unless it is for a terminal. */
-void snapshot_text__result(const char *path)
+void snapshot_escape__print_path(const char *path)
 {
 	if (isatty(STDOUT_FILENO))
-		snapshot_text__show(stdout, path);
+		snapshot_escape__print(stdout, path);
 	else
 		fputs(path, stdout);
 	putchar('\n');

@@ -6,8 +6,8 @@
 #include <linux/types.h>
 
 /* For names and paths, which can hold any bytes. */
-size_t snapshot_text__printable(const u8 *s, size_t left);
-void snapshot_text__show(FILE *fp, const char *text);
-void snapshot_text__result(const char *path);
+size_t snapshot_escape__printable(const u8 *s, size_t left);
+void snapshot_escape__print(FILE *fp, const char *text);
+void snapshot_escape__print_path(const char *path);
 
 #endif /* __PERF_SNAPSHOT_BASE_ESCAPE_H */

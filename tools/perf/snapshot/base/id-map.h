@@ -9,22 +9,22 @@
 
 /* A hashmap from a pid, or another small number, to a pointer. */
 
-static inline size_t snapshot_table__hash(long key, void *ctx __maybe_unused)
+static inline size_t snapshot_id_map__hash(long key, void *ctx __maybe_unused)
 {
 	return key;
 }
 
-static inline bool snapshot_table__equal(long a, long b, void *ctx __maybe_unused)
+static inline bool snapshot_id_map__equal(long a, long b, void *ctx __maybe_unused)
 {
 	return a == b;
 }
 
-static inline void snapshot_table__init(struct hashmap *table)
+static inline void snapshot_id_map__init(struct hashmap *table)
 {
-	hashmap__init(table, snapshot_table__hash, snapshot_table__equal, NULL);
+	hashmap__init(table, snapshot_id_map__hash, snapshot_id_map__equal, NULL);
 }
 
-static inline void *snapshot_table__find(const struct hashmap *table, long key)
+static inline void *snapshot_id_map__find(const struct hashmap *table, long key)
 {
 	void *value;
 
@@ -32,9 +32,9 @@ static inline void *snapshot_table__find(const struct hashmap *table, long key)
 }
 
 /* The value of @key; a new one is @size zeroed bytes. */
-static inline void *snapshot_table__findnew(struct hashmap *table, long key, size_t size)
+static inline void *snapshot_id_map__findnew(struct hashmap *table, long key, size_t size)
 {
-	void *value = snapshot_table__find(table, key);
+	void *value = snapshot_id_map__find(table, key);
 
 	if (value)
 		return value;
@@ -48,7 +48,7 @@ static inline void *snapshot_table__findnew(struct hashmap *table, long key, siz
 }
 
 /* Empty the table and free() its values. It can be used again. */
-static inline void snapshot_table__clear(struct hashmap *table)
+static inline void snapshot_id_map__clear(struct hashmap *table)
 {
 	struct hashmap_entry *entry;
 	size_t bucket;

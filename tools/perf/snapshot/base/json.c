@@ -6,13 +6,13 @@
 #include "snapshot/base/json.h"
 
 /* A JSON string. It cannot hold a byte that is not UTF-8, so that is spelled \xNN. */
-void snapshot_text__json(FILE *fp, const char *text, size_t len)
+void snapshot_json__quote(FILE *fp, const char *text, size_t len)
 {
 	const u8 *s = (const u8 *)text, *end = s + len, *plain = s;
 
 	putc_unlocked('"', fp);
 	while (s < end) {
-		size_t step = snapshot_text__printable(s, end - s);
+		size_t step = snapshot_escape__printable(s, end - s);
 
 		if (step && *s != '"' && *s != '\\') {
 			s += step;
@@ -57,7 +57,7 @@ void snapshot_json__string(struct snapshot_json *json, const char *key, const ch
 {
 	start_value(json, key);
 	if (text)
-		snapshot_text__json(json->fp, text, strlen(text));
+		snapshot_json__quote(json->fp, text, strlen(text));
 	else
 		fputs("null", json->fp);
 }

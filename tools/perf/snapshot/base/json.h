@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <linux/types.h>
 
-void snapshot_text__json(FILE *fp, const char *text, size_t len);
+void snapshot_json__quote(FILE *fp, const char *text, size_t len);
 
 /* An indented JSON document, with one value on each line. */
 struct snapshot_json {

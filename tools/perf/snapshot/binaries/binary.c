@@ -25,42 +25,42 @@ size_t snapshot_path_length(const char *filename)
 	return len > suffix && !strcmp(filename + len - suffix, DELETED) ? len - suffix : len;
 }
 
-static void identify(struct snapshot_held *held, int fd)
+static void identify(struct snapshot_binary *binary, int fd)
 {
 	char path[32];
 
-	held->fd = fd;
-	fstat(fd, &held->st);
+	binary->fd = fd;
+	fstat(fd, &binary->st);
 	scnprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
-	if (filename__read_build_id(path, &held->id) <= 0)
-		held->id.size = 0;
+	if (filename__read_build_id(path, &binary->id) <= 0)
+		binary->id.size = 0;
 }
 
 /* Take @path_fd if it is the file that was mapped, and not one that has its name by now. */
-static bool take(struct snapshot_held *held, const struct perf_record_mmap2 *mmap2, int path_fd)
+static bool take(struct snapshot_binary *binary, const struct perf_record_mmap2 *mmap2, int path_fd)
 {
-	int fd = snapshot_reach__read(path_fd);
+	int fd = snapshot_task_root__read(path_fd);
 
 	if (fd < 0)
 		return false;
 
-	identify(held, fd);
+	identify(binary, fd);
 	if (mmap2->header.misc & PERF_RECORD_MISC_MMAP_BUILD_ID ?
-	    held->id.size == mmap2->build_id_size &&
-	    !memcmp(held->id.data, mmap2->build_id, held->id.size) :
-	    held->st.st_ino == mmap2->ino)
+	    binary->id.size == mmap2->build_id_size &&
+	    !memcmp(binary->id.data, mmap2->build_id, binary->id.size) :
+	    binary->st.st_ino == mmap2->ino)
 		return true;
 
 	close(fd);
-	held->fd = -1;
+	binary->fd = -1;
 	return false;
 }
 
-static bool take_from_root(struct snapshot_held *held, const struct perf_record_mmap2 *mmap2,
+static bool take_from_root(struct snapshot_binary *binary, const struct perf_record_mmap2 *mmap2,
 			   pid_t pid)
 {
-	int root = snapshot_reach__root(pid);
-	bool found = take(held, mmap2, snapshot_reach__below(root, mmap2->filename));
+	int root = snapshot_task_root__open(pid);
+	bool found = take(binary, mmap2, snapshot_task_root__below(root, mmap2->filename));
 
 	if (root >= 0)
 		close(root);
@@ -68,7 +68,7 @@ static bool take_from_root(struct snapshot_held *held, const struct perf_record_
 }
 
 /* Root can open a mapping itself, and anyone the executable, even once they are unlinked. */
-static bool take_through(struct snapshot_held *held, const struct perf_record_mmap2 *mmap2,
+static bool take_through(struct snapshot_binary *binary, const struct perf_record_mmap2 *mmap2,
 			 u32 task)
 {
 	char mapping[80], exe[32];
@@ -77,21 +77,22 @@ static bool take_through(struct snapshot_held *held, const struct perf_record_mm
 		  (unsigned long long)mmap2->start, (unsigned long long)mmap2->start + mmap2->len);
 	scnprintf(exe, sizeof(exe), "/proc/%u/exe", task);
 
-	return take(held, mmap2, open(mapping, O_PATH | O_CLOEXEC)) ||
-	       take_from_root(held, mmap2, task) ||
-	       take(held, mmap2, open(exe, O_PATH | O_CLOEXEC));
+	return take(binary, mmap2, open(mapping, O_PATH | O_CLOEXEC)) ||
+	       take_from_root(binary, mmap2, task) ||
+	       take(binary, mmap2, open(exe, O_PATH | O_CLOEXEC));
 }
 
 /* Either the main thread or the one that mapped the file may have exited. */
-int snapshot_held__open_file(struct snapshot_held *held, const struct perf_record_mmap2 *mmap2)
+int snapshot_binary__open_file(struct snapshot_binary *binary,
+			       const struct perf_record_mmap2 *mmap2)
 {
-	return take_through(held, mmap2, mmap2->pid) ||
-	       (mmap2->tid != mmap2->pid && take_through(held, mmap2, mmap2->tid)) ||
-	       take_from_root(held, mmap2, 0) ? 0 : -ENOENT;
+	return take_through(binary, mmap2, mmap2->pid) ||
+	       (mmap2->tid != mmap2->pid && take_through(binary, mmap2, mmap2->tid)) ||
+	       take_from_root(binary, mmap2, 0) ? 0 : -ENOENT;
 }
 
 /* Every process of our word size has the same as we do. */
-int snapshot_held__open_vdso(struct snapshot_held *held)
+int snapshot_binary__open_vdso(struct snapshot_binary *binary)
 {
 	void *start, *end;
 	int fd;
@@ -104,56 +105,58 @@ int snapshot_held__open_vdso(struct snapshot_held *held)
 		return -errno;
 
 	writen(fd, start, end - start);
-	identify(held, fd);
+	identify(binary, fd);
 	return 0;
 }
 
 /* The map may not be there yet, so hold its directory. That outlives a container. */
-void snapshot_held__find_jit(struct snapshot_held *held, pid_t pid)
+void snapshot_binary__find_jit(struct snapshot_binary *binary, pid_t pid)
 {
 	struct nsinfo *nsi = nsinfo__new(pid);
-	int root = snapshot_reach__root(pid);
+	int root = snapshot_task_root__open(pid);
 	char path[32];
 	struct stat st;
 
 	scnprintf(path, sizeof(path), "/proc/%d", pid);
-	held->pid = pid;
-	held->own_pid = nsi && root >= 0 ? nsinfo__nstgid(nsi) : pid;
-	held->uid = stat(path, &st) ? geteuid() : st.st_uid;
+	binary->pid = pid;
+	binary->own_pid = nsi && root >= 0 ? nsinfo__nstgid(nsi) : pid;
+	binary->uid = stat(path, &st) ? geteuid() : st.st_uid;
 	if (root < 0)
-		root = snapshot_reach__root(0);
-	held->tmp_fd = snapshot_reach__below(root, "tmp");
+		root = snapshot_task_root__open(0);
+	binary->tmp_fd = snapshot_task_root__below(root, "tmp");
 	if (root >= 0)
 		close(root);
 	nsinfo__put(nsi);
 }
 
 /* Returns whether the map is open, with its present size in held->st. */
-bool snapshot_held__open_jit(struct snapshot_held *held)
+bool snapshot_binary__open_jit(struct snapshot_binary *binary)
 {
 	char name[32];
 
-	scnprintf(name, sizeof(name), "perf-%d.map", held->own_pid);
-	if (held->fd < 0)
-		held->fd = snapshot_reach__read(snapshot_reach__below(held->tmp_fd, name));
-	if (held->fd < 0)
+	scnprintf(name, sizeof(name), "perf-%d.map", binary->own_pid);
+	if (binary->fd < 0)
+		binary->fd = snapshot_task_root__read(snapshot_task_root__below(binary->tmp_fd,
+										name));
+	if (binary->fd < 0)
 		return false;
 
 	/* Anyone can put a file of that name in /tmp. */
-	if (!fstat(held->fd, &held->st) && (!held->st.st_uid || held->st.st_uid == held->uid))
+	if (!fstat(binary->fd, &binary->st) &&
+	    (!binary->st.st_uid || binary->st.st_uid == binary->uid))
 		return true;
 
-	close(held->fd);
-	held->fd = -1;
+	close(binary->fd);
+	binary->fd = -1;
 	return false;
 }
 
-void snapshot_held__close(struct snapshot_held *held)
+void snapshot_binary__close(struct snapshot_binary *binary)
 {
-	if (held->fd >= 0)
-		close(held->fd);
-	if (held->tmp_fd >= 0)
-		close(held->tmp_fd);
-	held->fd = -1;
-	held->tmp_fd = -1;
+	if (binary->fd >= 0)
+		close(binary->fd);
+	if (binary->tmp_fd >= 0)
+		close(binary->tmp_fd);
+	binary->fd = -1;
+	binary->tmp_fd = -1;
 }

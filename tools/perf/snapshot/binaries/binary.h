@@ -9,7 +9,7 @@
 #include "util/build-id.h"
 
 /* A mapped file, or a JIT's map, kept open so that its symbols outlive its name. */
-struct snapshot_held {
+struct snapshot_binary {
 	struct list_head node;
 	int fd;			/* -1 if it is not, or not yet, open */
 	struct stat st;
@@ -25,11 +25,12 @@ struct snapshot_held {
 	uid_t uid;
 };
 
-int snapshot_held__open_file(struct snapshot_held *held, const struct perf_record_mmap2 *mmap2);
-int snapshot_held__open_vdso(struct snapshot_held *held);
-void snapshot_held__find_jit(struct snapshot_held *held, pid_t pid);
-bool snapshot_held__open_jit(struct snapshot_held *held);
-void snapshot_held__close(struct snapshot_held *held);
+int snapshot_binary__open_file(struct snapshot_binary *binary,
+			       const struct perf_record_mmap2 *mmap2);
+int snapshot_binary__open_vdso(struct snapshot_binary *binary);
+void snapshot_binary__find_jit(struct snapshot_binary *binary, pid_t pid);
+bool snapshot_binary__open_jit(struct snapshot_binary *binary);
+void snapshot_binary__close(struct snapshot_binary *binary);
 
 size_t snapshot_path_length(const char *filename);
 

@@ -31,16 +31,16 @@ struct job {
 
 static int write_jit(const struct job *job, const char *path)
 {
-	struct snapshot_draft draft;
-	int err = snapshot_draft__open(&draft, path);
+	struct snapshot_atomic_file draft;
+	int err = snapshot_atomic_file__open(&draft, path);
 	FILE *out = err ? NULL : fdopen(fcntl(draft.fd, F_DUPFD_CLOEXEC, 0), "w");
 
 	if (out) {
-		err = snapshot_jit__to_elf(job->fd, job->size, &job->id, out);
+		err = snapshot_jit_elf__write(job->fd, job->size, &job->id, out);
 		fclose(out);
 	}
-	err = err ?: out ? snapshot_draft__name(&draft, path, true) : -errno;
-	snapshot_draft__close(&draft);
+	err = err ?: out ? snapshot_atomic_file__name(&draft, path, true) : -errno;
+	snapshot_atomic_file__close(&draft);
 	return err;
 }
 
@@ -86,64 +86,64 @@ static int save(const struct job *job)
 	return err;
 }
 
-static void try_save(struct snapshot_saver *saver, const struct job *job)
+static void try_save(struct snapshot_cache *cache, const struct job *job)
 {
 	int err;
 
 	if (build_id_cache__cached(job->hex))
 		return;
 
-	err = saver->saved_bytes + job->size > SNAPSHOT_SAVE_MAX ? -EDQUOT : save(job);
+	err = cache->saved_bytes + job->size > SNAPSHOT_SAVE_MAX ? -EDQUOT : save(job);
 	if (!err)
-		saver->saved_bytes += job->size;
-	else if (!saver->warned)
+		cache->saved_bytes += job->size;
+	else if (!cache->warned)
 		pr_warning("Cannot save the symbols of %s in %s: %s; 'perf snapshot info' lists all that lack\n",
 			   job->name, buildid_dir, strerror(-err));
-	saver->warned |= err;
+	cache->warned |= err;
 }
 
-static void drop(struct snapshot_saver *saver, struct job *job)
+static void drop(struct snapshot_cache *cache, struct job *job)
 {
-	mutex_lock(&saver->lock);
+	mutex_lock(&cache->lock);
 	list_del(&job->node);
-	saver->nr--;
-	mutex_unlock(&saver->lock);
+	cache->nr--;
+	mutex_unlock(&cache->lock);
 	if (job->fd >= 0)
 		close(job->fd);
 	free(job);
 }
 
-static struct job *first_job(struct snapshot_saver *saver)
+static struct job *first_job(struct snapshot_cache *cache)
 {
 	struct job *job;
 
-	mutex_lock(&saver->lock);
-	job = list_first_entry_or_null(&saver->queue, struct job, node);
-	mutex_unlock(&saver->lock);
+	mutex_lock(&cache->lock);
+	job = list_first_entry_or_null(&cache->queue, struct job, node);
+	mutex_unlock(&cache->lock);
 	return job;
 }
 
-static void *saver_thread(void *arg)
+static void *cache_thread(void *arg)
 {
-	struct snapshot_saver *saver = arg;
+	struct snapshot_cache *cache = arg;
 
 	setpriority(PRIO_PROCESS, syscall(__NR_gettid), NICE);
 	for (;;) {
-		bool last = snapshot_thread__stopping(&saver->thread);
-		struct job *job = first_job(saver);
+		bool last = snapshot_thread__stopping(&cache->thread);
+		struct job *job = first_job(cache);
 
 		if (job) {
-			try_save(saver, job);
-			drop(saver, job);
+			try_save(cache, job);
+			drop(cache, job);
 			continue;
 		}
 		if (last)
 			return NULL;
-		snapshot_sleep(saver->thread.wake_fd, SNAPSHOT_FOREVER);
+		snapshot_sleep(cache->thread.wake_fd, SNAPSHOT_FOREVER);
 	}
 }
 
-int snapshot_saver__start(struct snapshot_saver *saver)
+int snapshot_cache__start(struct snapshot_cache *cache)
 {
 	char dir[PATH_MAX];
 
@@ -151,21 +151,21 @@ int snapshot_saver__start(struct snapshot_saver *saver)
 	snapshot_path__absolute(dir, sizeof(dir), buildid_dir);
 	set_buildid_dir(dir);
 
-	*saver = (struct snapshot_saver){ };
-	mutex_init(&saver->lock);
-	INIT_LIST_HEAD(&saver->gathered);
-	INIT_LIST_HEAD(&saver->queue);
-	return snapshot_thread__start(&saver->thread, "perf-saver", false, saver_thread, saver);
+	*cache = (struct snapshot_cache){ };
+	mutex_init(&cache->lock);
+	INIT_LIST_HEAD(&cache->gathered);
+	INIT_LIST_HEAD(&cache->queue);
+	return snapshot_thread__start(&cache->thread, "perf-cache", false, cache_thread, cache);
 }
 
 /* Waits until all that is queued has been saved. */
-void snapshot_saver__stop(struct snapshot_saver *saver)
+void snapshot_cache__stop(struct snapshot_cache *cache)
 {
-	if (!saver->thread.running)
+	if (!cache->thread.running)
 		return;
 
-	snapshot_thread__stop(&saver->thread);
-	mutex_destroy(&saver->lock);
+	snapshot_thread__stop(&cache->thread);
+	mutex_destroy(&cache->lock);
 }
 
 static bool is_listed(const struct list_head *list, const struct build_id *id)
@@ -179,8 +179,8 @@ static bool is_listed(const struct list_head *list, const struct build_id *id)
 	return false;
 }
 
-/* Note a file for the next snapshot_saver__go(). @fd stays the caller's. */
-void snapshot_saver__gather(struct snapshot_saver *saver, enum snapshot_save_kind kind,
+/* Note a file for the next snapshot_cache__go(). @fd stays the caller's. */
+void snapshot_cache__gather(struct snapshot_cache *cache, enum snapshot_save_kind kind,
 			    const struct build_id *id, const char *name, int fd, u64 size)
 {
 	struct job *job = NULL;
@@ -191,9 +191,9 @@ void snapshot_saver__gather(struct snapshot_saver *saver, enum snapshot_save_kin
 		name = "/unnamed";
 	len = strlen(name) + 1;
 
-	mutex_lock(&saver->lock);
-	if (saver->nr < QUEUE_MAX && !is_listed(&saver->gathered, id) &&
-	    !is_listed(&saver->queue, id))
+	mutex_lock(&cache->lock);
+	if (cache->nr < QUEUE_MAX && !is_listed(&cache->gathered, id) &&
+	    !is_listed(&cache->queue, id))
 		job = malloc(sizeof(*job) + len);
 	if (job) {
 		*job = (struct job){ .kind = kind, .id = *id, .size = size };
@@ -203,32 +203,32 @@ void snapshot_saver__gather(struct snapshot_saver *saver, enum snapshot_save_kin
 
 		/* The file already points at a JIT's symbols, and they are nowhere else. */
 		if (kind == SNAPSHOT_SAVE_JIT)
-			list_add(&job->node, &saver->gathered);
+			list_add(&job->node, &cache->gathered);
 		else
-			list_add_tail(&job->node, &saver->gathered);
-		saver->nr++;
+			list_add_tail(&job->node, &cache->gathered);
+		cache->nr++;
 	}
-	mutex_unlock(&saver->lock);
+	mutex_unlock(&cache->lock);
 }
 
 /* Save what was gathered or, if its snapshot has come to nothing, forget it. */
-void snapshot_saver__go(struct snapshot_saver *saver, bool wanted)
+void snapshot_cache__go(struct snapshot_cache *cache, bool wanted)
 {
 	struct job *job, *next;
 
 	if (!wanted) {
-		list_for_each_entry_safe(job, next, &saver->gathered, node)
-			drop(saver, job);
+		list_for_each_entry_safe(job, next, &cache->gathered, node)
+			drop(cache, job);
 		return;
 	}
 
-	mutex_lock(&saver->lock);
-	list_splice_init(&saver->gathered, saver->queue.prev);
-	mutex_unlock(&saver->lock);
-	snapshot_wake(saver->thread.wake_fd);
+	mutex_lock(&cache->lock);
+	list_splice_init(&cache->gathered, cache->queue.prev);
+	mutex_unlock(&cache->lock);
+	snapshot_wake(cache->thread.wake_fd);
 }
 
-bool snapshot_saver__busy(struct snapshot_saver *saver)
+bool snapshot_cache__busy(struct snapshot_cache *cache)
 {
-	return saver->thread.running && first_job(saver);
+	return cache->thread.running && first_job(cache);
 }

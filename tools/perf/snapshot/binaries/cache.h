@@ -16,7 +16,7 @@ enum snapshot_save_kind {
 };
 
 /* The thread that fills the build-id cache, after a snapshot is complete. */
-struct snapshot_saver {
+struct snapshot_cache {
 	struct snapshot_thread thread;
 	u64 saved_bytes;
 	bool warned;
@@ -30,12 +30,12 @@ struct snapshot_saver {
 /* Past this many bytes in one run, nothing more is saved. */
 #define SNAPSHOT_SAVE_MAX	(8ULL << 30)
 
-int snapshot_saver__start(struct snapshot_saver *saver);
-void snapshot_saver__stop(struct snapshot_saver *saver);
+int snapshot_cache__start(struct snapshot_cache *cache);
+void snapshot_cache__stop(struct snapshot_cache *cache);
 
-void snapshot_saver__gather(struct snapshot_saver *saver, enum snapshot_save_kind kind,
+void snapshot_cache__gather(struct snapshot_cache *cache, enum snapshot_save_kind kind,
 			    const struct build_id *id, const char *name, int fd, u64 size);
-void snapshot_saver__go(struct snapshot_saver *saver, bool wanted);
-bool snapshot_saver__busy(struct snapshot_saver *saver);
+void snapshot_cache__go(struct snapshot_cache *cache, bool wanted);
+bool snapshot_cache__busy(struct snapshot_cache *cache);
 
 #endif /* __PERF_SNAPSHOT_BINARIES_CACHE_H */

@@ -36,7 +36,7 @@ struct headers {
 };
 
 /* A line is "START SIZE NAME", in hexadecimal. The last may be half written. */
-static int parse_map(char *text, struct strbuf *symbols, struct strbuf *strings)
+static int parse_map(char *text, struct strbuf *registry, struct strbuf *strings)
 {
 	char *end;
 	int err = 0;
@@ -56,7 +56,7 @@ static int parse_map(char *text, struct strbuf *symbols, struct strbuf *strings)
 
 		text += strspn(text, " ");
 		err = strbuf_add(strings, text, strlen(text) + 1) ?:
-		      strbuf_add(symbols, &sym, sizeof(sym));
+		      strbuf_add(registry, &sym, sizeof(sym));
 	}
 	return err;
 }
@@ -137,33 +137,33 @@ static void fill_headers(struct headers *h, const struct build_id *id, size_t sy
 		h->sections[i].sh_name = name - section_names;
 }
 
-static int write_elf(const struct build_id *id, const struct strbuf *symbols,
+static int write_elf(const struct build_id *id, const struct strbuf *registry,
 		     const struct strbuf *strings, FILE *out)
 {
-	size_t nr = drop_replaced((void *)symbols->buf, symbols->len / sizeof(Elf64_Sym));
+	size_t nr = drop_replaced((void *)registry->buf, registry->len / sizeof(Elf64_Sym));
 	const Elf64_Sym none = { };
 	struct headers headers;
 
 	fill_headers(&headers, id, (nr + 1) * sizeof(none), strings->len);
 	fwrite(&headers, sizeof(headers), 1, out);
 	fwrite(&none, sizeof(none), 1, out);
-	fwrite(symbols->buf, sizeof(none), nr, out);
+	fwrite(registry->buf, sizeof(none), nr, out);
 	fwrite(strings->buf, 1, strings->len, out);
 	return fflush(out) || ferror(out) ? -EIO : 0;
 }
 
-int snapshot_jit__to_elf(int map_fd, u64 size, const struct build_id *id, FILE *out)
+int snapshot_jit_elf__write(int map_fd, u64 size, const struct build_id *id, FILE *out)
 {
-	struct strbuf symbols = STRBUF_INIT, strings = STRBUF_INIT;
+	struct strbuf registry = STRBUF_INIT, strings = STRBUF_INIT;
 	char *text = calloc(1, size + 1);
 	int err = -ENOMEM;
 
 	if (text)
 		err = preadn(map_fd, text, size, 0) < 0 ? -errno : 0;
 	err = err ?: strbuf_add(&strings, section_names, sizeof(section_names)) ?:
-	      parse_map(text, &symbols, &strings) ?: write_elf(id, &symbols, &strings, out);
+	      parse_map(text, &registry, &strings) ?: write_elf(id, &registry, &strings, out);
 	strbuf_release(&strings);
-	strbuf_release(&symbols);
+	strbuf_release(&registry);
 	free(text);
 	return err;
 }

@@ -8,6 +8,6 @@
 struct build_id;
 
 /* Write to @out an ELF file with the symbols in the first @size bytes of a perf-PID.map. */
-int snapshot_jit__to_elf(int map_fd, u64 size, const struct build_id *id, FILE *out);
+int snapshot_jit_elf__write(int map_fd, u64 size, const struct build_id *id, FILE *out);
 
 #endif /* __PERF_SNAPSHOT_BINARIES_JIT_ELF_H */

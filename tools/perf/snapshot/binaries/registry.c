@@ -74,243 +74,247 @@ static void set_name(struct perf_record_mmap2 *mmap2, size_t len)
 	mmap2->header.size = offsetof(struct perf_record_mmap2, filename) + padded;
 }
 
-static struct snapshot_held *find(const struct snapshot_symbols *symbols,
-				  const struct perf_record_mmap2 *mmap2)
+static struct snapshot_binary *find(const struct snapshot_registry *registry,
+				    const struct perf_record_mmap2 *mmap2)
 {
-	struct snapshot_held *held;
+	struct snapshot_binary *binary;
 
 	/* An anonymous mapping has no inode, which leaves room for our serial number. */
 	if (is_jit(mmap2))
-		return snapshot_table__find(&symbols->by_serial, mmap2->ino_generation);
+		return snapshot_id_map__find(&registry->by_serial, mmap2->ino_generation);
 
 	if (has_id(mmap2)) {
-		held = snapshot_table__find(&symbols->by_id, id_key(mmap2->build_id));
-		return held && !memcmp(held->id.data, mmap2->build_id, held->id.size) ? held : NULL;
+		binary = snapshot_id_map__find(&registry->by_id, id_key(mmap2->build_id));
+		return binary && !memcmp(binary->id.data, mmap2->build_id, binary->id.size) ?
+		       binary : NULL;
 	}
-	held = snapshot_table__find(&symbols->by_inode, mmap2->ino);
-	return held && held->inode == mmap2->ino && held->device == device(mmap2) ? held : NULL;
+	binary = snapshot_id_map__find(&registry->by_inode, mmap2->ino);
+	return binary && binary->inode == mmap2->ino && binary->device == device(mmap2) ? binary :
+	       NULL;
 }
 
-static void unindex(struct hashmap *index, long key, const struct snapshot_held *held)
+static void unindex(struct hashmap *index, long key, const struct snapshot_binary *binary)
 {
-	if (snapshot_table__find(index, key) == held)
+	if (snapshot_id_map__find(index, key) == binary)
 		hashmap__delete(index, key, NULL, NULL);
 }
 
-static void release(struct snapshot_symbols *symbols, struct snapshot_held *held)
+static void release(struct snapshot_registry *registry, struct snapshot_binary *binary)
 {
-	unindex(&symbols->by_id, id_key(held->id.data), held);
-	unindex(&symbols->by_inode, held->inode, held);
-	unindex(&symbols->by_serial, held->serial, held);
-	unindex(&symbols->by_pid, held->pid, held);
-	if (!held->serial && held->fd >= 0)
-		symbols->held_bytes -= held->st.st_size;
-	symbols->nr_held -= held->fd >= 0 || held->serial;
-	symbols->nr_known--;
-	snapshot_held__close(held);
-	list_del(&held->node);
-	free(held);
+	unindex(&registry->by_id, id_key(binary->id.data), binary);
+	unindex(&registry->by_inode, binary->inode, binary);
+	unindex(&registry->by_serial, binary->serial, binary);
+	unindex(&registry->by_pid, binary->pid, binary);
+	if (!binary->serial && binary->fd >= 0)
+		registry->held_bytes -= binary->st.st_size;
+	registry->nr_held -= binary->fd >= 0 || binary->serial;
+	registry->nr_known--;
+	snapshot_binary__close(binary);
+	list_del(&binary->node);
+	free(binary);
 }
 
-static struct snapshot_held *new_held(struct snapshot_symbols *symbols)
+static struct snapshot_binary *new_binary(struct snapshot_registry *registry)
 {
-	struct snapshot_held *held = symbols->nr_known < KNOWN_MAX ? zalloc(sizeof(*held)) : NULL;
+	struct snapshot_binary *binary = registry->nr_known < KNOWN_MAX ? zalloc(sizeof(*binary)) :
+					 NULL;
 
-	if (held) {
-		held->fd = -1;
-		held->tmp_fd = -1;
-		list_add(&held->node, &symbols->held);
-		symbols->nr_known++;
+	if (binary) {
+		binary->fd = -1;
+		binary->tmp_fd = -1;
+		list_add(&binary->node, &registry->binaries);
+		registry->nr_known++;
 	}
-	return held;
+	return binary;
 }
 
 /* Past the caps a file is not held, but its build id is still known. */
-static struct snapshot_held *hold_file(struct snapshot_symbols *symbols,
-				       const struct perf_record_mmap2 *mmap2)
+static struct snapshot_binary *hold_file(struct snapshot_registry *registry,
+					 const struct perf_record_mmap2 *mmap2)
 {
-	struct snapshot_held *held = new_held(symbols);
+	struct snapshot_binary *binary = new_binary(registry);
 
-	if (!held)
+	if (!binary)
 		return NULL;
-	if (snapshot_held__open_file(held, mmap2)) {
-		release(symbols, held);
+	if (snapshot_binary__open_file(binary, mmap2)) {
+		release(registry, binary);
 		return NULL;
 	}
 
-	if (symbols->save && symbols->nr_held < symbols->max_held &&
-	    symbols->held_bytes + held->st.st_size <= SNAPSHOT_HELD_BYTES) {
-		symbols->nr_held++;
-		symbols->held_bytes += held->st.st_size;
+	if (registry->save && registry->nr_held < registry->max_held &&
+	    registry->held_bytes + binary->st.st_size <= SNAPSHOT_HELD_BYTES) {
+		registry->nr_held++;
+		registry->held_bytes += binary->st.st_size;
 	} else {
-		snapshot_held__close(held);
+		snapshot_binary__close(binary);
 	}
 
-	if (held->id.size && !snapshot_table__find(&symbols->by_id, id_key(held->id.data)))
-		hashmap__add(&symbols->by_id, id_key(held->id.data), held);
+	if (binary->id.size && !snapshot_id_map__find(&registry->by_id, id_key(binary->id.data)))
+		hashmap__add(&registry->by_id, id_key(binary->id.data), binary);
 	if (!has_id(mmap2)) {
-		held->inode = mmap2->ino;
-		held->device = device(mmap2);
-		hashmap__set(&symbols->by_inode, held->inode, held, NULL, NULL);
+		binary->inode = mmap2->ino;
+		binary->device = device(mmap2);
+		hashmap__set(&registry->by_inode, binary->inode, binary, NULL, NULL);
 	}
-	return held;
+	return binary;
 }
 
 /* Whether the inode still has the contents that were identified. */
-static bool is_current(const struct snapshot_held *held, const struct perf_record_mmap2 *mmap2)
+static bool is_current(const struct snapshot_binary *binary, const struct perf_record_mmap2 *mmap2)
 {
 	struct stat st;
 
-	if (held->fd >= 0 ? fstat(held->fd, &st) : stat(mmap2->filename, &st))
+	if (binary->fd >= 0 ? fstat(binary->fd, &st) : stat(mmap2->filename, &st))
 		return false;
 
-	return st.st_ino == held->st.st_ino && st.st_size == held->st.st_size &&
-	       !memcmp(&st.st_mtim, &held->st.st_mtim, sizeof(st.st_mtim));
+	return st.st_ino == binary->st.st_ino && st.st_size == binary->st.st_size &&
+	       !memcmp(&st.st_mtim, &binary->st.st_mtim, sizeof(st.st_mtim));
 }
 
-static void note_file(struct snapshot_symbols *symbols, struct perf_record_mmap2 *mmap2)
+static void note_file(struct snapshot_registry *registry, struct perf_record_mmap2 *mmap2)
 {
-	struct snapshot_held *held = find(symbols, mmap2);
+	struct snapshot_binary *binary = find(registry, mmap2);
 
 	if (has_id(mmap2)) {
-		if (!held && symbols->save)
-			hold_file(symbols, mmap2);
+		if (!binary && registry->save)
+			hold_file(registry, mmap2);
 		return;
 	}
 
-	if (!held || !is_current(held, mmap2))
-		held = hold_file(symbols, mmap2);
-	if (held && held->id.size)
-		set_id(mmap2, &held->id);
+	if (!binary || !is_current(binary, mmap2))
+		binary = hold_file(registry, mmap2);
+	if (binary && binary->id.size)
+		set_id(mmap2, &binary->id);
 }
 
-static void note_jit(struct snapshot_symbols *symbols, struct perf_record_mmap2 *mmap2)
+static void note_jit(struct snapshot_registry *registry, struct perf_record_mmap2 *mmap2)
 {
-	struct snapshot_held *held = snapshot_table__find(&symbols->by_pid, mmap2->pid);
+	struct snapshot_binary *binary = snapshot_id_map__find(&registry->by_pid, mmap2->pid);
 
-	if (!held && symbols->nr_held < symbols->max_held) {
-		held = new_held(symbols);
-		if (!held)
+	if (!binary && registry->nr_held < registry->max_held) {
+		binary = new_binary(registry);
+		if (!binary)
 			return;
 
-		symbols->nr_held++;
-		held->serial = ++symbols->serial;
-		snapshot_held__find_jit(held, mmap2->pid);
-		snapshot_held__open_jit(held);
-		hashmap__add(&symbols->by_pid, held->pid, held);
-		hashmap__add(&symbols->by_serial, held->serial, held);
+		registry->nr_held++;
+		binary->serial = ++registry->serial;
+		snapshot_binary__find_jit(binary, mmap2->pid);
+		snapshot_binary__open_jit(binary);
+		hashmap__add(&registry->by_pid, binary->pid, binary);
+		hashmap__add(&registry->by_serial, binary->serial, binary);
 	}
-	mmap2->ino_generation = held ? held->serial : 0;
+	mmap2->ino_generation = binary ? binary->serial : 0;
 }
 
 /* See each sideband record before the history does. A mapping may be changed, not resized. */
-void snapshot_symbols__note(struct snapshot_symbols *symbols, union perf_event *event)
+void snapshot_registry__note(struct snapshot_registry *registry, union perf_event *event)
 {
 	struct perf_record_mmap2 *mmap2 = &event->mmap2;
 
 	/* The pid is about to be another program's. */
 	if (event->header.type == PERF_RECORD_FORK && event->fork.pid == event->fork.tid)
-		hashmap__delete(&symbols->by_pid, event->fork.pid, NULL, NULL);
+		hashmap__delete(&registry->by_pid, event->fork.pid, NULL, NULL);
 
-	if (event->header.type != PERF_RECORD_MMAP2 || !symbols->build_ids || !is_code(mmap2))
+	if (event->header.type != PERF_RECORD_MMAP2 || !registry->build_ids || !is_code(mmap2))
 		return;
 
 	if (is_jit(mmap2)) {
-		if (symbols->save)
-			note_jit(symbols, mmap2);
+		if (registry->save)
+			note_jit(registry, mmap2);
 	} else if (is_vdso_map(mmap2->filename)) {
-		if (symbols->vdso.id.size && (sizeof(long) == 4 || mmap2->start > UINT32_MAX))
-			set_id(mmap2, &symbols->vdso.id);
+		if (registry->vdso.id.size && (sizeof(long) == 4 || mmap2->start > UINT32_MAX))
+			set_id(mmap2, &registry->vdso.id);
 	} else if (mmap2->filename[0] == '/') {
-		note_file(symbols, mmap2);
+		note_file(registry, mmap2);
 	}
 }
 
 static int mark(void *arg, const union perf_event *event,
 		const struct snapshot_stamp *stamp __maybe_unused)
 {
-	struct snapshot_held *held = NULL;
+	struct snapshot_binary *binary = NULL;
 
 	if (event->header.type == PERF_RECORD_MMAP2)
-		held = find(arg, &event->mmap2);
-	if (held)
-		held->in_use = true;
+		binary = find(arg, &event->mmap2);
+	if (binary)
+		binary->in_use = true;
 	return 0;
 }
 
 /* Now and then: open the maps that JITs have made since, and let go of what is not named. */
-void snapshot_symbols__sweep(struct snapshot_symbols *symbols, snapshot_walk_fn walk, void *history)
+void snapshot_registry__sweep(struct snapshot_registry *registry, snapshot_walk_fn walk,
+			      void *history)
 {
-	struct snapshot_held *held, *next;
+	struct snapshot_binary *binary, *next;
 	struct hashmap_entry *entry;
 	u64 now = rdclock();
 	size_t bucket;
 
-	if (now >= symbols->next_jit_look) {
-		hashmap__for_each_entry((&symbols->by_pid), entry, bucket) {
-			held = entry->pvalue;
-			if (held->fd < 0)
-				snapshot_held__open_jit(held);
+	if (now >= registry->next_jit_look) {
+		hashmap__for_each_entry((&registry->by_pid), entry, bucket) {
+			binary = entry->pvalue;
+			if (binary->fd < 0)
+				snapshot_binary__open_jit(binary);
 		}
-		symbols->next_jit_look = now + JIT_LOOK_NS;
+		registry->next_jit_look = now + JIT_LOOK_NS;
 	}
-	if (now < symbols->next_sweep)
+	if (now < registry->next_sweep)
 		return;
 
-	walk(history, mark, symbols);
-	list_for_each_entry_safe(held, next, &symbols->held, node) {
-		if (held->in_use)
-			held->in_use = false;
+	walk(history, mark, registry);
+	list_for_each_entry_safe(binary, next, &registry->binaries, node) {
+		if (binary->in_use)
+			binary->in_use = false;
 		else
-			release(symbols, held);
+			release(registry, binary);
 	}
-	symbols->next_sweep = now + max_t(u64, SWEEP_NS, (rdclock() - now) * SWEEP_DUTY);
+	registry->next_sweep = now + max_t(u64, SWEEP_NS, (rdclock() - now) * SWEEP_DUTY);
 }
 
 /* The id stands for this much of this map in this run. */
-static bool want_jit(struct snapshot_symbols *symbols, struct snapshot_held *held,
+static bool want_jit(struct snapshot_registry *registry, struct snapshot_binary *binary,
 		     struct perf_record_mmap2 *mmap2)
 {
-	bool first = held->wanted_in != symbols->snapshot;
+	bool first = binary->wanted_in != registry->snapshot;
 
 	if (first) {
 		u32 words[BUILD_ID_SIZE / sizeof(u32)] = { };
 
-		held->wanted_in = symbols->snapshot;
-		held->id.size = 0;
-		if (!snapshot_held__open_jit(held) || !held->st.st_size ||
-		    held->st.st_size > JIT_MAP_MAX)
+		binary->wanted_in = registry->snapshot;
+		binary->id.size = 0;
+		if (!snapshot_binary__open_jit(binary) || !binary->st.st_size ||
+		    binary->st.st_size > JIT_MAP_MAX)
 			return false;
 
-		memcpy(words, &symbols->nonce, sizeof(symbols->nonce));
-		words[2] = held->serial;
-		words[3] = held->st.st_size;
-		words[4] = held->st.st_mtim.tv_sec ^ held->st.st_mtim.tv_nsec;
-		build_id__init(&held->id, (const u8 *)words, sizeof(words));
+		memcpy(words, &registry->nonce, sizeof(registry->nonce));
+		words[2] = binary->serial;
+		words[3] = binary->st.st_size;
+		words[4] = binary->st.st_mtim.tv_sec ^ binary->st.st_mtim.tv_nsec;
+		build_id__init(&binary->id, (const u8 *)words, sizeof(words));
 	}
-	if (!held->id.size)
+	if (!binary->id.size)
 		return false;
 
 	/* Not under /tmp, where readers would take it for a map to parse. */
-	set_name(mmap2, scnprintf(mmap2->filename, PATH_MAX, "/jit/perf-%d.map", held->pid));
-	set_id(mmap2, &held->id);
+	set_name(mmap2, scnprintf(mmap2->filename, PATH_MAX, "/jit/perf-%d.map", binary->pid));
+	set_id(mmap2, &binary->id);
 	mmap2->pgoff = mmap2->start;
 	mmap2->flags &= ~MAP_HUGETLB;
 	if (first)
-		snapshot_saver__gather(&symbols->saver, SNAPSHOT_SAVE_JIT, &held->id,
-				       mmap2->filename, held->fd, held->st.st_size);
+		snapshot_cache__gather(&registry->cache, SNAPSHOT_SAVE_JIT, &binary->id,
+				       mmap2->filename, binary->fd, binary->st.st_size);
 	return true;
 }
 
-static bool want_file(struct snapshot_symbols *symbols, struct snapshot_held *held,
+static bool want_file(struct snapshot_registry *registry, struct snapshot_binary *binary,
 		      struct perf_record_mmap2 *mmap2)
 {
 	size_t len = snapshot_path_length(mmap2->filename);
 	struct stat st;
 
 	/* With no id to check, readers would take whatever has its name now. */
-	if (!held->id.size) {
-		if (held->fd < 0 || fstat(held->fd, &st) || st.st_nlink || len > PATH_MAX - 16)
+	if (!binary->id.size) {
+		if (binary->fd < 0 || fstat(binary->fd, &st) || st.st_nlink || len > PATH_MAX - 16)
 			return false;
 
 		set_name(mmap2, len + scnprintf(mmap2->filename + len, 16, " (deleted)"));
@@ -318,59 +322,60 @@ static bool want_file(struct snapshot_symbols *symbols, struct snapshot_held *he
 	}
 
 	/* A data mapping of it gets the id here, so that an unwinder sees one file. */
-	set_id(mmap2, &held->id);
+	set_id(mmap2, &binary->id);
 	set_name(mmap2, len);
-	if (held->wanted_in != symbols->snapshot && held->fd >= 0)
-		snapshot_saver__gather(&symbols->saver, SNAPSHOT_SAVE_BINARY, &held->id,
-				       mmap2->filename, held->fd, held->st.st_size);
-	held->wanted_in = symbols->snapshot;
+	if (binary->wanted_in != registry->snapshot && binary->fd >= 0)
+		snapshot_cache__gather(&registry->cache, SNAPSHOT_SAVE_BINARY, &binary->id,
+				       mmap2->filename, binary->fd, binary->st.st_size);
+	binary->wanted_in = registry->snapshot;
 	return true;
 }
 
 /* @mmap2 is going into a snapshot. Returns whether @rewritten is to go in its stead. */
-bool snapshot_symbols__want(struct snapshot_symbols *symbols, const struct perf_record_mmap2 *mmap2,
-			    struct perf_record_mmap2 *rewritten)
+bool snapshot_registry__want(struct snapshot_registry *registry,
+			     const struct perf_record_mmap2 *mmap2,
+			     struct perf_record_mmap2 *rewritten)
 {
-	struct snapshot_held *held = find(symbols, mmap2);
+	struct snapshot_binary *binary = find(registry, mmap2);
 
-	if (!held || mmap2->header.size > sizeof(*rewritten))
+	if (!binary || mmap2->header.size > sizeof(*rewritten))
 		return false;
 
 	memcpy(rewritten, mmap2, mmap2->header.size);
-	return held->serial ? want_jit(symbols, held, rewritten) :
-			      want_file(symbols, held, rewritten);
+	return binary->serial ? want_jit(registry, binary, rewritten) :
+				want_file(registry, binary, rewritten);
 }
 
-/* The snapshot is complete, or has failed. For the thread that called snapshot_symbols__want(). */
-void snapshot_symbols__save(struct snapshot_symbols *symbols, bool written)
+/* The snapshot is complete, or has failed. For the thread that called snapshot_registry__want(). */
+void snapshot_registry__save(struct snapshot_registry *registry, bool written)
 {
-	struct snapshot_saver *saver = &symbols->saver;
-	const struct snapshot_held *vdso = &symbols->vdso;
+	struct snapshot_cache *cache = &registry->cache;
+	const struct snapshot_binary *vdso = &registry->vdso;
 
-	symbols->snapshot++;
-	if (!symbols->save)
+	registry->snapshot++;
+	if (!registry->save)
 		return;
 
 	if (vdso->id.size)
-		snapshot_saver__gather(saver, SNAPSHOT_SAVE_VDSO, &vdso->id, DSO__NAME_VDSO,
+		snapshot_cache__gather(cache, SNAPSHOT_SAVE_VDSO, &vdso->id, DSO__NAME_VDSO,
 				       vdso->fd, vdso->st.st_size);
-	if (symbols->kernel.size)
-		snapshot_saver__gather(saver, SNAPSHOT_SAVE_KALLSYMS, &symbols->kernel,
+	if (registry->kernel.size)
+		snapshot_cache__gather(cache, SNAPSHOT_SAVE_KALLSYMS, &registry->kernel,
 				       "[kernel.kallsyms]", -1, 0);
-	snapshot_saver__go(saver, written);
+	snapshot_cache__go(cache, written);
 }
 
-bool snapshot_symbols__saving(struct snapshot_symbols *symbols)
+bool snapshot_registry__saving(struct snapshot_registry *registry)
 {
-	return snapshot_saver__busy(&symbols->saver);
+	return snapshot_cache__busy(&registry->cache);
 }
 
 /* @kernel: its symbols can be read, and are needed. */
-int snapshot_symbols__init(struct snapshot_symbols *symbols, bool build_ids, bool save,
-			   bool kernel, unsigned int spare_fds)
+int snapshot_registry__init(struct snapshot_registry *registry, bool build_ids, bool save,
+			    bool kernel, unsigned int spare_fds)
 {
-	/* A JIT takes two descriptors, and the saver a duplicate. */
-	*symbols = (struct snapshot_symbols){
+	/* A JIT takes two descriptors, and the cache thread a duplicate. */
+	*registry = (struct snapshot_registry){
 		.build_ids = build_ids,
 		.save = build_ids && save,
 		.max_held = min_t(unsigned int, SNAPSHOT_HELD_MAX, spare_fds / 3),
@@ -378,36 +383,36 @@ int snapshot_symbols__init(struct snapshot_symbols *symbols, bool build_ids, boo
 		.snapshot = 1,
 		.next_sweep = rdclock() + SWEEP_NS,
 	};
-	INIT_LIST_HEAD(&symbols->held);
-	snapshot_table__init(&symbols->by_id);
-	snapshot_table__init(&symbols->by_inode);
-	snapshot_table__init(&symbols->by_serial);
-	snapshot_table__init(&symbols->by_pid);
-	if (!symbols->save)
+	INIT_LIST_HEAD(&registry->binaries);
+	snapshot_id_map__init(&registry->by_id);
+	snapshot_id_map__init(&registry->by_inode);
+	snapshot_id_map__init(&registry->by_serial);
+	snapshot_id_map__init(&registry->by_pid);
+	if (!registry->save)
 		return 0;
 
-	if (getrandom(&symbols->nonce, sizeof(symbols->nonce), GRND_NONBLOCK) < 0)
-		symbols->nonce = rdclock() ^ (u64)getpid() << 40;
-	snapshot_held__open_vdso(&symbols->vdso);
-	if (kernel && sysfs__read_build_id("/sys/kernel/notes", &symbols->kernel) < 0)
-		symbols->kernel.size = 0;
-	return snapshot_saver__start(&symbols->saver);
+	if (getrandom(&registry->nonce, sizeof(registry->nonce), GRND_NONBLOCK) < 0)
+		registry->nonce = rdclock() ^ (u64)getpid() << 40;
+	snapshot_binary__open_vdso(&registry->vdso);
+	if (kernel && sysfs__read_build_id("/sys/kernel/notes", &registry->kernel) < 0)
+		registry->kernel.size = 0;
+	return snapshot_cache__start(&registry->cache);
 }
 
-/* Waits for the saver. */
-void snapshot_symbols__exit(struct snapshot_symbols *symbols)
+/* Waits for the cache thread. */
+void snapshot_registry__exit(struct snapshot_registry *registry)
 {
-	struct snapshot_held *held, *next;
+	struct snapshot_binary *binary, *next;
 
-	if (!symbols->snapshot)
+	if (!registry->snapshot)
 		return;
 
-	snapshot_saver__stop(&symbols->saver);
-	list_for_each_entry_safe(held, next, &symbols->held, node)
-		release(symbols, held);
-	snapshot_held__close(&symbols->vdso);
-	hashmap__clear(&symbols->by_id);
-	hashmap__clear(&symbols->by_inode);
-	hashmap__clear(&symbols->by_serial);
-	hashmap__clear(&symbols->by_pid);
+	snapshot_cache__stop(&registry->cache);
+	list_for_each_entry_safe(binary, next, &registry->binaries, node)
+		release(registry, binary);
+	snapshot_binary__close(&registry->vdso);
+	hashmap__clear(&registry->by_id);
+	hashmap__clear(&registry->by_inode);
+	hashmap__clear(&registry->by_serial);
+	hashmap__clear(&registry->by_pid);
 }

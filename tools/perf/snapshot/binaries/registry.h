@@ -16,31 +16,33 @@ typedef void (*snapshot_walk_fn)(void *history, snapshot_entry_fn fn, void *arg)
 
 /*
  * What it takes to resolve the mappings in the task history. Callers take turns,
- * under the sideband lock; only the saver is safe without it.
+ * under the sideband lock; only the cache thread is safe without it.
  */
-struct snapshot_symbols {
+struct snapshot_registry {
 	bool build_ids, save;
 	unsigned int max_held, nr_held, nr_known;
 	u64 held_bytes;
-	struct list_head held;
+	struct list_head binaries;
 	struct hashmap by_id, by_inode, by_serial, by_pid;
-	struct snapshot_held vdso;
+	struct snapshot_binary vdso;
 	struct build_id kernel;
 	u64 nonce, serial;
 	u64 snapshot;		/* counts them */
 	u64 next_sweep, next_jit_look;
-	struct snapshot_saver saver;
+	struct snapshot_cache cache;
 };
 
-int snapshot_symbols__init(struct snapshot_symbols *symbols, bool build_ids, bool save,
-			   bool kernel, unsigned int spare_fds);
-void snapshot_symbols__exit(struct snapshot_symbols *symbols);
+int snapshot_registry__init(struct snapshot_registry *registry, bool build_ids, bool save,
+			    bool kernel, unsigned int spare_fds);
+void snapshot_registry__exit(struct snapshot_registry *registry);
 
-void snapshot_symbols__note(struct snapshot_symbols *symbols, union perf_event *event);
-void snapshot_symbols__sweep(struct snapshot_symbols *symbols, snapshot_walk_fn walk, void *history);
-bool snapshot_symbols__want(struct snapshot_symbols *symbols, const struct perf_record_mmap2 *mmap2,
-			    struct perf_record_mmap2 *rewritten);
-void snapshot_symbols__save(struct snapshot_symbols *symbols, bool written);
-bool snapshot_symbols__saving(struct snapshot_symbols *symbols);
+void snapshot_registry__note(struct snapshot_registry *registry, union perf_event *event);
+void snapshot_registry__sweep(struct snapshot_registry *registry, snapshot_walk_fn walk,
+			      void *history);
+bool snapshot_registry__want(struct snapshot_registry *registry,
+			     const struct perf_record_mmap2 *mmap2,
+			     struct perf_record_mmap2 *rewritten);
+void snapshot_registry__save(struct snapshot_registry *registry, bool written);
+bool snapshot_registry__saving(struct snapshot_registry *registry);
 
 #endif /* __PERF_SNAPSHOT_BINARIES_REGISTRY_H */

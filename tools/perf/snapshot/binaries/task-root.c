@@ -11,7 +11,7 @@
 #include "snapshot/binaries/task-root.h"
 
 /* An O_PATH descriptor of the root of @pid, or of ours if that is 0. */
-int snapshot_reach__root(pid_t pid)
+int snapshot_task_root__open(pid_t pid)
 {
 	char path[32] = "/";
 
@@ -24,7 +24,7 @@ int snapshot_reach__root(pid_t pid)
  * An O_PATH descriptor of @path below @dir. No symbolic link and no ".." is
  * followed, so it cannot lead out. The kernel reports real files by paths without.
  */
-int snapshot_reach__below(int dir, const char *path)
+int snapshot_task_root__below(int dir, const char *path)
 {
 	int fd = dir < 0 ? -1 : fcntl(dir, F_DUPFD_CLOEXEC, 0);
 
@@ -44,7 +44,7 @@ int snapshot_reach__below(int dir, const char *path)
 }
 
 /* Trade @path_fd for one that can be read, if it is a regular file: opening a device acts. */
-int snapshot_reach__read(int path_fd)
+int snapshot_task_root__read(int path_fd)
 {
 	char path[32];
 	struct stat st;

@@ -6,8 +6,8 @@
 
 /* Opening what a process that is not to be trusted can name. Each returns a descriptor or -1. */
 
-int snapshot_reach__root(pid_t pid);
-int snapshot_reach__below(int dir, const char *path);
-int snapshot_reach__read(int path_fd);
+int snapshot_task_root__open(pid_t pid);
+int snapshot_task_root__below(int dir, const char *path);
+int snapshot_task_root__read(int path_fd);
 
 #endif /* __PERF_SNAPSHOT_BINARIES_TASK_ROOT_H */

@@ -55,7 +55,7 @@ void snapshot_aux__exit(struct snapshot_aux *aux)
 	if (!aux->evlist)
 		return;
 
-	snapshot_auxpause__close(&aux->pause);
+	snapshot_aux_pause__close(&aux->pause);
 	list_for_each_entry_safe(area, next, &aux->areas, node) {
 		auxtrace_mmap__munmap(&area->map.auxtrace_mmap);
 		free(area);

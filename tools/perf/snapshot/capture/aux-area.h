@@ -19,7 +19,7 @@ struct snapshot_aux {
 	struct snapshot_rings rings;
 	size_t area_size, snapshot_size;
 	struct list_head areas;
-	struct snapshot_auxpause pause;
+	struct snapshot_aux_pause pause;
 	bool was_enabled;
 };
 

@@ -39,11 +39,11 @@ struct site {
 	int cpu, leader;
 };
 
-static int add(struct snapshot_auxpause *pause, struct perf_event_attr *attr,
+static int add(struct snapshot_aux_pause *pause, struct perf_event_attr *attr,
 	       const struct site *site, const char *filter, bool resumes)
 {
 	const struct aux_action action = { .pause = !resumes, .resume = resumes };
-	struct snapshot_auxpause_event *events;
+	struct snapshot_aux_pause_event *events;
 	int fd;
 
 	events = reallocarray(pause->events, pause->nr + 1, sizeof(*events));
@@ -62,11 +62,11 @@ static int add(struct snapshot_auxpause *pause, struct perf_event_attr *attr,
 	if (fd < 0)
 		return -errno;
 
-	events[pause->nr++] = (struct snapshot_auxpause_event){ fd, resumes };
+	events[pause->nr++] = (struct snapshot_aux_pause_event){ fd, resumes };
 	return filter && ioctl(fd, PERF_EVENT_IOC_SET_FILTER, filter) ? -errno : 0;
 }
 
-static int add_group(struct snapshot_auxpause *pause, struct evlist *evlist,
+static int add_group(struct snapshot_aux_pause *pause, struct evlist *evlist,
 		     const struct site *site)
 {
 	struct perf_event_attr attr, timer = {
@@ -79,7 +79,7 @@ static int add_group(struct snapshot_auxpause *pause, struct evlist *evlist,
 	int err = 0;
 
 	evlist__for_each_entry(evlist, evsel) {
-		if (err || !snapshot_use(evsel)->trigger)
+		if (err || !snapshot_purpose(evsel)->trigger)
 			continue;
 
 		/* A twin that counts up to a period would not fire along with its trigger. */
@@ -92,7 +92,7 @@ static int add_group(struct snapshot_auxpause *pause, struct evlist *evlist,
 	return err ?: add(pause, &timer, site, NULL, true);
 }
 
-static int add_groups(struct snapshot_auxpause *pause, struct evlist *evlist, struct evsel *unit)
+static int add_groups(struct snapshot_aux_pause *pause, struct evlist *evlist, struct evsel *unit)
 {
 	struct perf_cpu cpu;
 	int idx, err = 0;
@@ -111,13 +111,13 @@ static int add_groups(struct snapshot_auxpause *pause, struct evlist *evlist, st
 }
 
 /* Once the filters are final. Where it cannot be done, it is quietly not. */
-void snapshot_auxpause__open(struct snapshot_auxpause *pause, struct evlist *evlist,
-			     struct target *target)
+void snapshot_aux_pause__open(struct snapshot_aux_pause *pause, struct evlist *evlist,
+			      struct target *target)
 {
 	struct evsel *unit;
 	int err = 0;
 
-	if (!snapshot_use(evlist__last(evlist))->trigger)
+	if (!snapshot_purpose(evlist__last(evlist))->trigger)
 		return;
 
 	evlist__for_each_entry(evlist, unit) {
@@ -130,13 +130,13 @@ void snapshot_auxpause__open(struct snapshot_auxpause *pause, struct evlist *evl
 			err = add_groups(pause, evlist, unit);
 	}
 	if (err) {
-		pr_debug("snapshot: no aux_pause (%s); the watcher stops the unit\n",
+		pr_debug("snapshot: no aux_pause (%s); the trigger thread stops the unit\n",
 			 strerror(-err));
-		snapshot_auxpause__close(pause);
+		snapshot_aux_pause__close(pause);
 	}
 }
 
-void snapshot_auxpause__close(struct snapshot_auxpause *pause)
+void snapshot_aux_pause__close(struct snapshot_aux_pause *pause)
 {
 	while (pause->nr)
 		close(pause->events[--pause->nr].fd);
@@ -144,7 +144,7 @@ void snapshot_auxpause__close(struct snapshot_auxpause *pause)
 }
 
 /* While the unit is disabled: a group's members start only together with their leader. */
-void snapshot_auxpause__resume(struct snapshot_auxpause *pause)
+void snapshot_aux_pause__resume(struct snapshot_aux_pause *pause)
 {
 	for (unsigned int i = 0; i < pause->nr; i++) {
 		if (pause->events[i].resumes)

@@ -8,17 +8,17 @@ struct evlist;
 struct target;
 
 /* Triggers that pause the trace unit themselves, on a kernel without snapshot sets. */
-struct snapshot_auxpause {
-	struct snapshot_auxpause_event {
+struct snapshot_aux_pause {
+	struct snapshot_aux_pause_event {
 		int fd;
 		bool resumes;
 	} *events;
 	unsigned int nr;	/* 0 if it is not in use */
 };
 
-void snapshot_auxpause__open(struct snapshot_auxpause *pause, struct evlist *evlist,
-			     struct target *target);
-void snapshot_auxpause__close(struct snapshot_auxpause *pause);
-void snapshot_auxpause__resume(struct snapshot_auxpause *pause);
+void snapshot_aux_pause__open(struct snapshot_aux_pause *pause, struct evlist *evlist,
+			      struct target *target);
+void snapshot_aux_pause__close(struct snapshot_aux_pause *pause);
+void snapshot_aux_pause__resume(struct snapshot_aux_pause *pause);
 
 #endif /* __PERF_SNAPSHOT_CAPTURE_AUX_PAUSE_H */

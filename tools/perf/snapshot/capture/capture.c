@@ -46,7 +46,7 @@ int snapshot_capture__init(struct snapshot_capture *capture, const struct snapsh
 	mutex_init(&capture->lock);
 	INIT_LIST_HEAD(&capture->kept);
 
-	err = snapshot_quiesce__init(&capture->quiesce, clock);
+	err = snapshot_wait_writers__init(&capture->writers, clock);
 	for (unsigned int i = 0; !err && i < capture->nr_lanes; i++)
 		err = snapshot_rings__init(&capture->lanes[i], clock, /*backward=*/true);
 	return err ?: choose_backend(capture);
@@ -63,7 +63,7 @@ void snapshot_capture__exit(struct snapshot_capture *capture)
 	snapshot_aux__exit(&capture->aux);
 	for (unsigned int i = 0; i < capture->nr_lanes; i++)
 		snapshot_rings__exit(&capture->lanes[i]);
-	snapshot_quiesce__exit(&capture->quiesce);
+	snapshot_wait_writers__exit(&capture->writers);
 	mutex_destroy(&capture->lock);
 	mutex_destroy(&capture->moving);
 }
@@ -117,7 +117,7 @@ void snapshot_capture__expire(struct snapshot_capture *capture)
 
 	list_for_each_entry_safe(kept, next, &capture->kept, node) {
 		if (is_stale(capture, kept, now)) {
-			capture->kept_bytes -= snapshot_window__packed_size(kept);
+			capture->kept_bytes -= snapshot_window__compressed_size(kept);
 			snapshot_window__delete(kept);
 		}
 	}
@@ -165,7 +165,7 @@ static int copy_all(struct snapshot_capture *capture, struct snapshot *snapshot,
 		snapshot_set__frozen(capture->set, &frozen_at);
 	}
 	if (err == -EALREADY || (!err && capture->set < 0))
-		err = snapshot_live__copy(&capture->quiesce, copy);
+		err = snapshot_copy__live(&capture->writers, copy);
 	if (!err && with_aux)
 		err = snapshot_aux__copy(&capture->aux, &snapshot->aux);
 
@@ -175,7 +175,7 @@ static int copy_all(struct snapshot_capture *capture, struct snapshot *snapshot,
 		return err;
 
 	if (copy->triggered && capture->aux.pause.nr) {
-		snapshot_auxpause__resume(&capture->aux.pause);
+		snapshot_aux_pause__resume(&capture->aux.pause);
 		frozen_at = snapshot->info.head.time;
 	}
 	err = snapshot_aux__restart(&capture->aux) ?: err;
@@ -312,7 +312,7 @@ void snapshot_capture__thaw(struct snapshot_capture *capture, u64 deaf_until)
 	if (capture->set >= 0) {
 		rearm(capture);
 	} else if (!snapshot_aux__stop(&capture->aux)) {
-		snapshot_auxpause__resume(&capture->aux.pause);
+		snapshot_aux_pause__resume(&capture->aux.pause);
 		snapshot_aux__restart(&capture->aux);
 	}
 	mutex_unlock(&capture->lock);

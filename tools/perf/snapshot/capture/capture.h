@@ -17,14 +17,14 @@ struct snapshot_capture {
 	struct snapshot_rings lanes[SNAPSHOT_LANES_MAX];
 	unsigned int nr_lanes;
 	struct snapshot_aux aux;
-	struct snapshot_quiesce quiesce;
+	struct snapshot_wait_writers writers;
 	int set;		/* the kernel's snapshot set, or -1 */
 	u64 deaf_until;		/* the set is to ignore triggers until then */
 	u64 share, window, spill;	/* see struct snapshot_options */
 	u64 started;		/* when recording did */
 	unsigned int in_flight;	/* snapshots that have yet to get their task history */
 
-	struct list_head kept;	/* packed windows that have left the rings, oldest first */
+	struct list_head kept;	/* compressed windows that have left the rings, oldest first */
 	u64 kept_bytes;
 
 	/* Stretches that recording missed; to is 0 while one lasts. */

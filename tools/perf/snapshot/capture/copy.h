@@ -26,9 +26,9 @@ u64 snapshot_copy__wanted(const struct snapshot_copy *copy, const struct snapsho
 			  u64 end);
 
 /* On any kernel: copy the live rings from user space. */
-struct snapshot_quiesce;
+struct snapshot_wait_writers;
 
-int snapshot_live__copy(struct snapshot_quiesce *quiesce, struct snapshot_copy *copy);
+int snapshot_copy__live(struct snapshot_wait_writers *writers, struct snapshot_copy *copy);
 
 /* With CONFIG_PERF_SNAPSHOT: have the kernel do it, through a snapshot set. */
 int snapshot_set__open(const struct snapshot_clock *clock);

@@ -60,7 +60,7 @@ static void settle(struct unsettled *u)
 	window->overrun = copied - window->len;
 }
 
-static bool try_settle(const struct snapshot_quiesce *quiesce, struct unsettled *u)
+static bool try_settle(const struct snapshot_wait_writers *writers, struct unsettled *u)
 {
 	u64 head = snapshot_ring__head(u->ring);
 	int cpu = u->ring->place.cpu;
@@ -68,7 +68,7 @@ static bool try_settle(const struct snapshot_quiesce *quiesce, struct unsettled 
 	u->changes += head != u->head;
 	u->head = head;
 	if (u->changes < CHANGES_NEEDED && (cpu < 0 || cpu != sched_getcpu()) &&
-	    !(u->ticket && snapshot_quiesce__done(quiesce, cpu, u->ticket)))
+	    !(u->ticket && snapshot_wait_writers__done(writers, cpu, u->ticket)))
 		return false;
 
 	settle(u);
@@ -76,11 +76,11 @@ static bool try_settle(const struct snapshot_quiesce *quiesce, struct unsettled 
 }
 
 /* Returns how many are left. */
-static unsigned int settle_some(const struct snapshot_quiesce *quiesce, struct unsettled *list,
+static unsigned int settle_some(const struct snapshot_wait_writers *writers, struct unsettled *list,
 				unsigned int nr)
 {
 	for (unsigned int i = 0; i < nr;) {
-		if (try_settle(quiesce, &list[i]))
+		if (try_settle(writers, &list[i]))
 			list[i] = list[--nr];
 		else
 			i++;
@@ -89,7 +89,7 @@ static unsigned int settle_some(const struct snapshot_quiesce *quiesce, struct u
 }
 
 /* Returns 1 if @u is left to be settled, else 0 or an error. */
-static int copy_ring(struct snapshot_quiesce *quiesce, struct snapshot_copy *copy,
+static int copy_ring(struct snapshot_wait_writers *writers, struct snapshot_copy *copy,
 		     struct snapshot_ring *ring, struct unsettled *u)
 {
 	const struct snapshot_clock *clock = copy->lanes->clock;
@@ -112,33 +112,33 @@ static int copy_ring(struct snapshot_quiesce *quiesce, struct snapshot_copy *cop
 
 	start = snapshot_clock__now(clock);
 	do {
-		if (try_settle(quiesce, u))
+		if (try_settle(writers, u))
 			return 0;
 	} while (snapshot_clock__now(clock) - start < SPIN_NS);
 
-	u->ticket = snapshot_quiesce__ask(quiesce, ring->place.cpu);
+	u->ticket = snapshot_wait_writers__ask(writers, ring->place.cpu);
 	return 1;
 }
 
-static int settle_all(struct snapshot_quiesce *quiesce, const struct snapshot_clock *clock,
+static int settle_all(struct snapshot_wait_writers *writers, const struct snapshot_clock *clock,
 		      struct unsettled *list, unsigned int nr)
 {
 	u64 start = snapshot_clock__now(clock);
 	int err = 0;
 
-	while ((nr = settle_some(quiesce, list, nr))) {
+	while ((nr = settle_some(writers, list, nr))) {
 		if (snapshot_clock__now(clock) - start > PATIENCE_NS) {
-			err = snapshot_quiesce__all(quiesce);
+			err = snapshot_wait_writers__all(writers);
 			break;
 		}
-		snapshot_sleep(quiesce->progress_fd, POLL_NS);
+		snapshot_sleep(writers->progress_fd, POLL_NS);
 	}
 	while (nr)
 		settle(&list[--nr]);
 	return err;
 }
 
-int snapshot_live__copy(struct snapshot_quiesce *quiesce, struct snapshot_copy *copy)
+int snapshot_copy__live(struct snapshot_wait_writers *writers, struct snapshot_copy *copy)
 {
 	struct snapshot_rings *lane;
 	struct snapshot_ring *ring;
@@ -158,12 +158,12 @@ int snapshot_live__copy(struct snapshot_quiesce *quiesce, struct snapshot_copy *
 			continue;
 
 		copy->time = snapshot_clock__now(lane->clock);
-		ret = copy_ring(quiesce, copy, ring, &list[nr]);
+		ret = copy_ring(writers, copy, ring, &list[nr]);
 		if (ret < 0)
 			goto out;
-		nr = settle_some(quiesce, list, nr + ret);
+		nr = settle_some(writers, list, nr + ret);
 	}
-	ret = settle_all(quiesce, copy->lanes->clock, list, nr);
+	ret = settle_all(writers, copy->lanes->clock, list, nr);
 out:
 	free(list);
 	return ret;

@@ -38,7 +38,7 @@ static void parse_attr(struct perf_event_attr *attr, const char *hex)
 	attr->size = sizeof(*attr);
 }
 
-static void parse_line(struct snapshot_foreign_event *event, const char *name, const char *value)
+static void parse_line(struct snapshot_peek_event *event, const char *name, const char *value)
 {
 	s64 number = strtoll(value, NULL, 10);
 
@@ -65,7 +65,7 @@ static void parse_line(struct snapshot_foreign_event *event, const char *name, c
 }
 
 /* Of our duplicate: the owner may have put another file at its number by now. */
-static bool describe(int fd, struct snapshot_foreign_event *event)
+static bool describe(int fd, struct snapshot_peek_event *event)
 {
 	char path[64], line[2048];
 	FILE *fp;
@@ -89,13 +89,13 @@ static bool describe(int fd, struct snapshot_foreign_event *event)
 }
 
 /* Rings that serve one place are told apart as a recorder's are, by a lane. */
-static bool place_ring(struct snapshot_foreign *foreign, const struct snapshot_foreign_event *event,
+static bool place_ring(struct snapshot_peek_rings *peeked, const struct snapshot_peek_event *event,
 		       struct snapshot_place *place)
 {
 	const struct snapshot_ring *ring;
 
 	*place = (struct snapshot_place){ 0, event->cpu, event->cpu < 0 ? event->tid : -1 };
-	snapshot_rings__for_each(&foreign->rings, ring) {
+	snapshot_rings__for_each(&peeked->rings, ring) {
 		if (ring->id == event->ring_id)
 			return false;
 		place->lane += snapshot_place__equal(&ring->place, place);
@@ -103,15 +103,15 @@ static bool place_ring(struct snapshot_foreign *foreign, const struct snapshot_f
 	return true;
 }
 
-static int map_ring(struct snapshot_foreign *foreign, const struct snapshot_foreign_event *event,
+static int map_ring(struct snapshot_peek_rings *peeked, const struct snapshot_peek_event *event,
 		    int fd)
 {
-	struct snapshot_foreign_event again;
+	struct snapshot_peek_event again;
 	struct snapshot_place place;
 	struct snapshot_ring *ring;
 	void *page;
 
-	if (!place_ring(foreign, event, &place))
+	if (!place_ring(peeked, event, &place))
 		return 0;
 
 	page = mmap(NULL, page_size + event->ring_size, PROT_READ, MAP_SHARED, fd, 0);
@@ -132,40 +132,40 @@ static int map_ring(struct snapshot_foreign *foreign, const struct snapshot_fore
 	};
 	ring->head = snapshot_ring__head(ring);
 	ring->position = ring->head >> 32 ? -ring->head : (u32)-ring->head;
-	snapshot_rings__add(&foreign->rings, ring);
+	snapshot_rings__add(&peeked->rings, ring);
 	return 0;
 }
 
-static int add_event(struct snapshot_foreign *foreign, int fd, struct census *census)
+static int add_event(struct snapshot_peek_rings *peeked, int fd, struct census *census)
 {
-	struct snapshot_foreign_event event, *events;
+	struct snapshot_peek_event event, *events;
 
 	if (!describe(fd, &event))
 		return 0;
 
 	census->described++;
-	foreign->aux |= event.aux;
+	peeked->aux |= event.aux;
 	/* Only in a backward ring can records be found from where the head is. */
 	if (!event.backward || !event.overwrite || !event.ring_size)
 		return 0;
 
-	events = reallocarray(foreign->events, foreign->nr_events + 1, sizeof(*events));
+	events = reallocarray(peeked->events, peeked->nr_events + 1, sizeof(*events));
 	if (!events)
 		return -ENOMEM;
 
-	events[foreign->nr_events++] = event;
-	foreign->events = events;
-	return event.mapped ? map_ring(foreign, &event, fd) : 0;
+	events[peeked->nr_events++] = event;
+	peeked->events = events;
+	return event.mapped ? map_ring(peeked, &event, fd) : 0;
 }
 
-static int add_events(struct snapshot_foreign *foreign, int pidfd, struct census *census)
+static int add_events(struct snapshot_peek_rings *peeked, int pidfd, struct census *census)
 {
 	struct dirent *entry;
 	char path[64];
 	int err = 0;
 	DIR *dir;
 
-	scnprintf(path, sizeof(path), "/proc/%d/fd", foreign->pid);
+	scnprintf(path, sizeof(path), "/proc/%d/fd", peeked->pid);
 	dir = opendir(path);
 	if (!dir)
 		return -errno;
@@ -186,16 +186,16 @@ static int add_events(struct snapshot_foreign *foreign, int pidfd, struct census
 			continue;
 		}
 		census->events++;
-		err = add_event(foreign, fd, census);
+		err = add_event(peeked, fd, census);
 		close(fd);
 	}
 	closedir(dir);
 	return err;
 }
 
-static int explain(const struct snapshot_foreign *foreign, const struct census *census, int err)
+static int explain(const struct snapshot_peek_rings *peeked, const struct census *census, int err)
 {
-	pid_t pid = foreign->pid;
+	pid_t pid = peeked->pid;
 
 	if (err == -ESRCH || err == -ENOENT)
 		pr_err("There is no process %d.\n", pid);
@@ -218,30 +218,30 @@ static int explain(const struct snapshot_foreign *foreign, const struct census *
 	return err ?: -ENODATA;
 }
 
-/* Explains its failures. snapshot_foreign__close() is due in any case. */
-int snapshot_foreign__open(struct snapshot_foreign *foreign, pid_t pid)
+/* Explains its failures. snapshot_peek_rings__close() is due in any case. */
+int snapshot_peek_rings__open(struct snapshot_peek_rings *peeked, pid_t pid)
 {
 	struct census census = { };
 	int err, pidfd;
 
-	*foreign = (struct snapshot_foreign){ .pid = pid };
-	err = snapshot_rings__init(&foreign->rings, &foreign->clock, /*backward=*/true);
+	*peeked = (struct snapshot_peek_rings){ .pid = pid };
+	err = snapshot_rings__init(&peeked->rings, &peeked->clock, /*backward=*/true);
 	if (!err) {
 		pidfd = syscall(__NR_pidfd_open, pid, 0);
-		err = pidfd < 0 ? -errno : add_events(foreign, pidfd, &census);
+		err = pidfd < 0 ? -errno : add_events(peeked, pidfd, &census);
 		if (pidfd >= 0)
 			close(pidfd);
 	}
-	if (err || !foreign->rings.nr)
-		return explain(foreign, &census, err);
+	if (err || !peeked->rings.nr)
+		return explain(peeked, &census, err);
 
-	snapshot_clock__init(&foreign->clock, foreign->events->attr.use_clockid,
-			     foreign->events->attr.clockid);
+	snapshot_clock__init(&peeked->clock, peeked->events->attr.use_clockid,
+			     peeked->events->attr.clockid);
 	return 0;
 }
 
-void snapshot_foreign__close(struct snapshot_foreign *foreign)
+void snapshot_peek_rings__close(struct snapshot_peek_rings *peeked)
 {
-	snapshot_rings__exit(&foreign->rings);
-	free(foreign->events);
+	snapshot_rings__exit(&peeked->rings);
+	free(peeked->events);
 }

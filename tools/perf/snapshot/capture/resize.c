@@ -79,13 +79,13 @@ static int keep(struct snapshot_capture *capture, struct snapshot_ring *ring)
 	if (capture->set >= 0 && snapshot_set__frozen(capture->set, NULL))
 		err = -EBUSY;
 	else
-		err = snapshot_live__copy(&capture->quiesce, &copy);
+		err = snapshot_copy__live(&capture->writers, &copy);
 	mutex_unlock(&capture->lock);
 
 	if (!err) {
 		window = list_first_entry(&windows, struct snapshot_window, node);
 		err = snapshot_window__survey(window, capture->aux.evlist, NULL) ?:
-		      snapshot_window__pack(window);
+		      snapshot_window__compress(window);
 	}
 	if (!err) {
 		/* Even an empty one says since when the place was recorded. */
@@ -94,7 +94,7 @@ static int keep(struct snapshot_capture *capture, struct snapshot_ring *ring)
 		mutex_lock(&capture->lock);
 		ring->spilled = window->end;
 		list_move_tail(&window->node, &capture->kept);
-		capture->kept_bytes += snapshot_window__packed_size(window);
+		capture->kept_bytes += snapshot_window__compressed_size(window);
 		if (capture->spill)
 			snapshot_capture__expire(capture);
 		mutex_unlock(&capture->lock);
@@ -167,7 +167,7 @@ static int replace(struct snapshot_capture *capture, struct snapshot_ring *old, 
 		return err;
 
 	old->replaced = true;
-	return snapshot_quiesce__all(&capture->quiesce);
+	return snapshot_wait_writers__all(&capture->writers);
 }
 
 /* The bytes of the rings that are to stay; those of lane 0 count as @size if it is not 0. */
@@ -185,13 +185,13 @@ static u64 live_bytes(struct snapshot_capture *capture, size_t size)
 	return bytes;
 }
 
-static int resize_all(struct snapshot_keeper *keeper, size_t size)
+static int resize_all(struct snapshot_resizer *resizer, size_t size)
 {
-	struct snapshot_capture *capture = keeper->layout->capture;
+	struct snapshot_capture *capture = resizer->ring_sizes->capture;
 	struct snapshot_ring *ring;
 	int err = 0;
 
-	if (size > SNAPSHOT_RING_MAX || live_bytes(capture, size) > keeper->limit)
+	if (size > SNAPSHOT_RING_MAX || live_bytes(capture, size) > resizer->limit)
 		return -E2BIG;
 
 	/* One at a time, so that little more than the final size is ever locked. */
@@ -199,33 +199,33 @@ static int resize_all(struct snapshot_keeper *keeper, size_t size)
 		retire_replaced(capture);
 		for_each_ring(capture, 0, ring) {
 			if (ring->size != size && !ring->replaced &&
-			    ring->sized_for != keeper->round)
+			    ring->sized_for != resizer->round)
 				break;
 		}
 		if (ring) {
-			ring->sized_for = keeper->round;
+			ring->sized_for = resizer->round;
 			err = replace(capture, ring, size);
 		}
-	} while (ring && !err && !snapshot_thread__stopping(&keeper->thread));
+	} while (ring && !err && !snapshot_thread__stopping(&resizer->thread));
 
 	if (!err) {
 		__atomic_store_n(&capture->lanes[0].size, size, __ATOMIC_RELAXED);
-		keeper->floor = size;
+		resizer->floor = size;
 	}
 	return err;
 }
 
-static void warn_short(struct snapshot_keeper *keeper, struct snapshot_ring *ring, double needed,
+static void warn_short(struct snapshot_resizer *resizer, struct snapshot_ring *ring, double needed,
 		       int err)
 {
-	struct snapshot_capture *capture = keeper->layout->capture;
+	struct snapshot_capture *capture = resizer->ring_sizes->capture;
 	u64 all = live_bytes(capture, snapshot_ring_size(needed));
 	double share = ring->size * HEADROOM / needed;
 
-	if (share >= 1 || keeper->warned)
+	if (share >= 1 || resizer->warned)
 		return;
 
-	keeper->warned = true;
+	resizer->warned = true;
 	pr_warning("--snapshot-window: at this rate a ring holds %s, not %s; that takes %s %s%s, or --snapshot-spill\n",
 		   snapshot_time_text(capture->window * share).s,
 		   snapshot_time_text(capture->window).s,
@@ -233,24 +233,24 @@ static void warn_short(struct snapshot_keeper *keeper, struct snapshot_ring *rin
 		   err == -E2BIG ? "" : " of locked memory, up to three times over ('ulimit -l')");
 }
 
-static void grow(struct snapshot_keeper *keeper, struct snapshot_ring *ring, double needed)
+static void grow(struct snapshot_resizer *resizer, struct snapshot_ring *ring, double needed)
 {
-	struct snapshot_capture *capture = keeper->layout->capture;
+	struct snapshot_capture *capture = resizer->ring_sizes->capture;
 	size_t size = snapshot_ring_size(min_t(double, needed, (u64)ring->size * GROWTH_MAX));
 	u64 others = live_bytes(capture, 0) - ring->size;
 	int err = -E2BIG;
 
 	for (; size > ring->size && err; size /= 2) {
-		if (size <= SNAPSHOT_RING_MAX && others + size <= keeper->layout->limit)
+		if (size <= SNAPSHOT_RING_MAX && others + size <= resizer->ring_sizes->limit)
 			err = replace(capture, ring, size);
 	}
 	if (err)
-		warn_short(keeper, ring, needed, err);
+		warn_short(resizer, ring, needed, err);
 }
 
-static void fit_to_window(struct snapshot_keeper *keeper, struct snapshot_ring *ring)
+static void fit_to_window(struct snapshot_resizer *resizer, struct snapshot_ring *ring)
 {
-	struct snapshot_capture *capture = keeper->layout->capture;
+	struct snapshot_capture *capture = resizer->ring_sizes->capture;
 	struct snapshot_mark now = { written(capture, ring), snapshot_clock__now(capture->clock) };
 	u64 bytes = now.position - ring->rate_mark.position;
 	u64 time = now.time - ring->rate_mark.time;
@@ -261,26 +261,27 @@ static void fit_to_window(struct snapshot_keeper *keeper, struct snapshot_ring *
 
 	ring->rate_mark = now;
 	if (needed > ring->size)
-		grow(keeper, ring, needed);
-	else if (needed * SHRINK_FACTOR < ring->size && ring->size > keeper->floor &&
+		grow(resizer, ring, needed);
+	else if (needed * SHRINK_FACTOR < ring->size && ring->size > resizer->floor &&
 		 time >= SHRINK_AFTER_NS)
-		replace(capture, ring, snapshot_ring_size(max_t(u64, (2 * needed), keeper->floor)));
+		replace(capture, ring,
+			snapshot_ring_size(max_t(u64, (2 * needed), resizer->floor)));
 }
 
-static void look_at_rings(struct snapshot_keeper *keeper)
+static void look_at_rings(struct snapshot_resizer *resizer)
 {
-	struct snapshot_capture *capture = keeper->layout->capture;
+	struct snapshot_capture *capture = resizer->ring_sizes->capture;
 	struct snapshot_ring *ring;
 
 	for (unsigned int lane = 0; lane < capture->nr_lanes; lane++) {
 		snapshot_rings__woken(&capture->lanes[lane]);
 		for_each_ring(capture, lane, ring) {
-			if (ring->replaced || snapshot_thread__stopping(&keeper->thread))
+			if (ring->replaced || snapshot_thread__stopping(&resizer->thread))
 				continue;
 
 			/* With a spill, the window is held there. */
 			if (!capture->spill && !lane)
-				fit_to_window(keeper, ring);
+				fit_to_window(resizer, ring);
 			else if (capture->spill &&
 				 written(capture, ring) - ring->spilled >= ring->size / 5)
 				keep(capture, ring);
@@ -288,66 +289,68 @@ static void look_at_rings(struct snapshot_keeper *keeper)
 	}
 }
 
-static void *keeper_thread(void *arg)
+static void *resizer_thread(void *arg)
 {
-	struct snapshot_keeper *keeper = arg;
-	struct snapshot_capture *capture = keeper->layout->capture;
+	struct snapshot_resizer *resizer = arg;
+	struct snapshot_capture *capture = resizer->ring_sizes->capture;
 	const bool watching = capture->window || capture->spill;
-	struct pollfd fds[SNAPSHOT_LANES_MAX + 1] = { { keeper->thread.wake_fd, POLLIN, 0 } };
+	struct pollfd fds[SNAPSHOT_LANES_MAX + 1] = { { resizer->thread.wake_fd, POLLIN, 0 } };
 	unsigned int nr = 1;
 
 	for (unsigned int i = 0; watching && i < capture->nr_lanes; i++)
 		fds[nr++] = (struct pollfd){ capture->lanes[i].poll_fd, POLLIN, 0 };
 
-	while (!snapshot_thread__stopping(&keeper->thread)) {
-		size_t asked = __atomic_load_n(&keeper->asked, __ATOMIC_ACQUIRE);
+	while (!snapshot_thread__stopping(&resizer->thread)) {
+		size_t asked = __atomic_load_n(&resizer->asked, __ATOMIC_ACQUIRE);
 		bool waiting;
 
 		if (asked) {
-			keeper->round++;
-			keeper->result = resize_all(keeper, asked);
-			__atomic_store_n(&keeper->asked, 0, __ATOMIC_RELEASE);
-			snapshot_wake(keeper->done_fd);
+			resizer->round++;
+			resizer->result = resize_all(resizer, asked);
+			__atomic_store_n(&resizer->asked, 0, __ATOMIC_RELEASE);
+			snapshot_wake(resizer->done_fd);
 		}
 		if (watching)
-			look_at_rings(keeper);
+			look_at_rings(resizer);
 		waiting = retire_replaced(capture);
 
 		snapshot_poll(fds, nr, watching || waiting ? LOOK_NS : SNAPSHOT_FOREVER);
-		snapshot_sleep(keeper->thread.wake_fd, 0);
+		snapshot_sleep(resizer->thread.wake_fd, 0);
 	}
 	return NULL;
 }
 
-int snapshot_keeper__start(struct snapshot_keeper *keeper, struct snapshot_layout *layout,
-			   const struct snapshot_options *options, int done_fd)
+int snapshot_resizer__start(struct snapshot_resizer *resizer,
+			    struct snapshot_ring_sizes *ring_sizes,
+			    const struct snapshot_options *options, int done_fd)
 {
-	*keeper = (struct snapshot_keeper){
-		.layout = layout,
+	*resizer = (struct snapshot_resizer){
+		.ring_sizes = ring_sizes,
 		.limit = min(options->memory ?: UINT64_MAX, snapshot_memory_max()),
-		.floor = min_t(size_t, RING_FLOOR, layout->capture->lanes[0].size),
+		.floor = min_t(size_t, RING_FLOOR, ring_sizes->capture->lanes[0].size),
 		.done_fd = done_fd,
 	};
-	return snapshot_thread__start(&keeper->thread, "perf-keeper", false, keeper_thread, keeper);
+	return snapshot_thread__start(&resizer->thread, "perf-resize", false, resizer_thread,
+				      resizer);
 }
 
-void snapshot_keeper__stop(struct snapshot_keeper *keeper)
+void snapshot_resizer__stop(struct snapshot_resizer *resizer)
 {
-	snapshot_thread__stop(&keeper->thread);
+	snapshot_thread__stop(&resizer->thread);
 }
 
 /* Give the default lane's rings @size, which snapshot_ring_size() gave. One at a time. */
-void snapshot_keeper__resize(struct snapshot_keeper *keeper, size_t size)
+void snapshot_resizer__resize(struct snapshot_resizer *resizer, size_t size)
 {
-	__atomic_store_n(&keeper->asked, size, __ATOMIC_RELEASE);
-	snapshot_wake(keeper->thread.wake_fd);
+	__atomic_store_n(&resizer->asked, size, __ATOMIC_RELEASE);
+	snapshot_wake(resizer->thread.wake_fd);
 }
 
-bool snapshot_keeper__resized(struct snapshot_keeper *keeper, int *result)
+bool snapshot_resizer__resized(struct snapshot_resizer *resizer, int *result)
 {
-	if (__atomic_load_n(&keeper->asked, __ATOMIC_ACQUIRE))
+	if (__atomic_load_n(&resizer->asked, __ATOMIC_ACQUIRE))
 		return false;
 
-	*result = keeper->result;
+	*result = resizer->result;
 	return true;
 }

@@ -53,34 +53,36 @@ size_t snapshot_ring_size(u64 bytes)
 	return roundup_pow_of_two(max_t(size_t, bytes, page_size));
 }
 
-struct snapshot_rings *snapshot_layout__rings(const struct snapshot_layout *layout,
-					      enum snapshot_list list, const struct evsel *evsel)
+struct snapshot_rings *snapshot_ring_sizes__rings(const struct snapshot_ring_sizes *ring_sizes,
+						  enum snapshot_list list,
+						  const struct evsel *evsel)
 {
 	if (list == SNAPSHOT_TRACKING)
-		return layout->tracking;
+		return ring_sizes->tracking;
 	if (list == SNAPSHOT_TIMED)
-		return layout->timed;
-	if (snapshot_use(evsel)->trigger)
-		return layout->triggers;
+		return ring_sizes->timed;
+	if (snapshot_purpose(evsel)->trigger)
+		return ring_sizes->triggers;
 	if (evsel->needs_auxtrace_mmap)
-		return &layout->capture->aux.rings;
-	return &layout->capture->lanes[snapshot_use(evsel)->lane];
+		return &ring_sizes->capture->aux.rings;
+	return &ring_sizes->capture->lanes[snapshot_purpose(evsel)->lane];
 }
 
 /* A trigger has rings of its own, so that the storm of another cannot crowd it out. */
-int snapshot_layout__lane(const struct snapshot_layout *layout, const struct evsel *evsel)
+int snapshot_ring_sizes__lane(const struct snapshot_ring_sizes *ring_sizes,
+			      const struct evsel *evsel)
 {
-	const struct snapshot_trigger *trigger = snapshot_use(evsel)->trigger;
+	const struct snapshot_trigger *trigger = snapshot_purpose(evsel)->trigger;
 
 	if (!trigger)
-		return snapshot_use(evsel)->lane;
+		return snapshot_purpose(evsel)->lane;
 
-	return snapshot_trigger__timed(trigger) || layout->triggers_share ? 0 : trigger->index;
+	return snapshot_trigger__timed(trigger) || ring_sizes->triggers_share ? 0 : trigger->index;
 }
 
-static void unmap_all(struct snapshot_layout *layout)
+static void unmap_all(struct snapshot_ring_sizes *ring_sizes)
 {
-	struct snapshot_capture *capture = layout->capture;
+	struct snapshot_capture *capture = ring_sizes->capture;
 	struct snapshot_ring *ring;
 
 	for (unsigned int i = 0; i < capture->nr_lanes; i++) {
@@ -91,15 +93,15 @@ static void unmap_all(struct snapshot_layout *layout)
 		snapshot_rings__clear(&capture->lanes[i]);
 	}
 	snapshot_rings__clear(&capture->aux.rings);
-	snapshot_rings__clear(layout->tracking);
-	snapshot_rings__clear(layout->triggers);
-	snapshot_rings__clear(layout->timed);
+	snapshot_rings__clear(ring_sizes->tracking);
+	snapshot_rings__clear(ring_sizes->triggers);
+	snapshot_rings__clear(ring_sizes->timed);
 }
 
 /* AUX areas can only be mapped later. Rings of their size are charged the same. */
-static int try_aux_areas(struct snapshot_layout *layout)
+static int try_aux_areas(struct snapshot_ring_sizes *ring_sizes)
 {
-	struct snapshot_aux *aux = &layout->capture->aux;
+	struct snapshot_aux *aux = &ring_sizes->capture->aux;
 	struct snapshot_rings stand_ins;
 	struct evsel *evsel;
 	int err = snapshot_rings__init(&stand_ins, aux->rings.clock, /*backward=*/false);
@@ -130,30 +132,30 @@ static int adopt_rings(struct snapshot_capture *capture, struct snapshot_rings *
 }
 
 /* Only the kernel knows what other processes have left of the user's allowance. */
-static int try_sizes(struct snapshot_layout *layout, const struct sizes *sizes)
+static int try_sizes(struct snapshot_ring_sizes *ring_sizes, const struct sizes *sizes)
 {
-	struct snapshot_capture *capture = layout->capture;
+	struct snapshot_capture *capture = ring_sizes->capture;
 	struct evsel *evsel;
 	int list, err = 0;
 
-	unmap_all(layout);
+	unmap_all(ring_sizes);
 	for (unsigned int i = 0; i < capture->nr_lanes; i++)
 		capture->lanes[i].size = sizes->lanes[i];
-	layout->tracking->size = snapshot_ring_size(sizes->side);
-	layout->timed->size = snapshot_ring_size(sizes->side * 4);
-	layout->triggers->size = snapshot_ring_size(max(sizes->side / 4, KiB(128)));
-	layout->triggers_share = sizes->side < SIDE_DEFAULT;
+	ring_sizes->tracking->size = snapshot_ring_size(sizes->side);
+	ring_sizes->timed->size = snapshot_ring_size(sizes->side * 4);
+	ring_sizes->triggers->size = snapshot_ring_size(max(sizes->side / 4, KiB(128)));
+	ring_sizes->triggers_share = sizes->side < SIDE_DEFAULT;
 	capture->aux.rings.size = snapshot_ring_size(max(sizes->side / 8, SIDE_LOW));
 
-	snapshot_events__for_each(layout->events, list, evsel) {
-		struct snapshot_rings *rings = snapshot_layout__rings(layout, list, evsel);
-		int lane = snapshot_layout__lane(layout, evsel);
+	snapshot_events__for_each(ring_sizes->events, list, evsel) {
+		struct snapshot_rings *rings = snapshot_ring_sizes__rings(ring_sizes, list, evsel);
+		int lane = snapshot_ring_sizes__lane(ring_sizes, evsel);
 
 		err = err ?: snapshot_rings__cover(rings, lane, evsel);
 	}
 	for (unsigned int i = 0; !err && i < capture->nr_lanes; i++)
 		err = adopt_rings(capture, &capture->lanes[i]);
-	return err ?: try_aux_areas(layout);
+	return err ?: try_aux_areas(ring_sizes);
 }
 
 static u64 total(const struct sizes *sizes, const unsigned int *counts)
@@ -202,10 +204,11 @@ static int shrink_to_limit(struct sizes *sizes, unsigned int which, const unsign
 }
 
 /* Shrink the sideband and the lanes in @which until all can be locked. */
-static int shrink_to_fit(struct snapshot_layout *layout, struct sizes *sizes, unsigned int which)
+static int shrink_to_fit(struct snapshot_ring_sizes *ring_sizes, struct sizes *sizes,
+			 unsigned int which)
 {
 	for (;;) {
-		int err = try_sizes(layout, sizes);
+		int err = try_sizes(ring_sizes, sizes);
 
 		if (err != -EPERM && err != -ENOMEM)
 			return err;
@@ -220,7 +223,7 @@ static int shrink_to_fit(struct snapshot_layout *layout, struct sizes *sizes, un
 }
 
 /* Sizes that were asked for do not fit. Find ones that would. */
-static int explain(struct snapshot_layout *layout, const struct sizes *asked,
+static int explain(struct snapshot_ring_sizes *ring_sizes, const struct sizes *asked,
 		   const unsigned int *counts, u64 limit, int err, const char *remedy)
 {
 	struct sizes sizes = *asked;
@@ -228,9 +231,9 @@ static int explain(struct snapshot_layout *layout, const struct sizes *asked,
 
 	/* Mapping gigabytes only to see that root may would make a refusal slow. */
 	if (shrink_to_limit(&sizes, ~0U, counts, limit) ||
-	    (err == -EPERM && shrink_to_fit(layout, &sizes, ~0U))) {
+	    (err == -EPERM && shrink_to_fit(ring_sizes, &sizes, ~0U))) {
 		pr_err("Not even the smallest rings%s fit; %s\n",
-		       layout->capture->aux.itr ? ", beside these AUX areas," : "", remedy);
+		       ring_sizes->capture->aux.itr ? ", beside these AUX areas," : "", remedy);
 		return -EPERM;
 	}
 
@@ -244,21 +247,22 @@ static int explain(struct snapshot_layout *layout, const struct sizes *asked,
 	return -EPERM;
 }
 
-static int count_rings(struct snapshot_layout *layout, unsigned int *counts)
+static int count_rings(struct snapshot_ring_sizes *ring_sizes, unsigned int *counts)
 {
 	struct evsel *evsel;
 	int err = 0;
 
 	/* With no data pages a ring costs next to nothing. */
-	evlist__for_each_entry(layout->events->lists[SNAPSHOT_RECORDED], evsel) {
-		struct snapshot_rings *rings = snapshot_layout__rings(layout, SNAPSHOT_RECORDED,
-								      evsel);
+	evlist__for_each_entry(ring_sizes->events->lists[SNAPSHOT_RECORDED], evsel) {
+		struct snapshot_rings *rings = snapshot_ring_sizes__rings(ring_sizes,
+									  SNAPSHOT_RECORDED,
+									  evsel);
 
 		if (!err && rings->backward)
-			err = snapshot_rings__cover(rings, snapshot_use(evsel)->lane, evsel);
+			err = snapshot_rings__cover(rings, snapshot_purpose(evsel)->lane, evsel);
 	}
-	for (unsigned int i = 0; i < layout->capture->nr_lanes; i++)
-		counts[i] = layout->capture->lanes[i].nr;
+	for (unsigned int i = 0; i < ring_sizes->capture->nr_lanes; i++)
+		counts[i] = ring_sizes->capture->lanes[i].nr;
 	return err;
 }
 
@@ -278,13 +282,14 @@ static int open_failed(int err)
 }
 
 /* Make every ring. A default size shrinks to fit; one that was asked for must fit. */
-int snapshot_layout__fit(struct snapshot_layout *layout, const struct snapshot_options *options)
+int snapshot_ring_sizes__fit(struct snapshot_ring_sizes *ring_sizes,
+			     const struct snapshot_options *options)
 {
 	const bool given = options->ring_pages != UINT_MAX;
 	struct sizes sizes, asked = { .lanes[0] = RING_DEFAULT, .side = SIDE_DEFAULT };
 	unsigned int counts[SNAPSHOT_LANES_MAX] = { };
 	u64 limit = min(options->memory ?: UINT64_MAX, snapshot_memory_max());
-	int err = count_rings(layout, counts);
+	int err = count_rings(ring_sizes, counts);
 
 	if (err)
 		return open_failed(err);
@@ -297,23 +302,23 @@ int snapshot_layout__fit(struct snapshot_layout *layout, const struct snapshot_o
 		asked.lanes[i] = snapshot_ring_size(options->lane_sizes[i]);
 
 	/* Unless told otherwise, what we choose ourselves takes a small part of the machine. */
-	layout->limit = limit;
+	ring_sizes->limit = limit;
 	if (!options->memory) {
 		sizes = asked;
 		sizes.lanes[0] = given || options->share ? asked.lanes[0] : 0;
-		layout->limit = min_t(u64, physical_memory() / 32, MiB(1024));
-		layout->limit = min(limit, layout->limit + total(&sizes, counts));
+		ring_sizes->limit = min_t(u64, physical_memory() / 32, MiB(1024));
+		ring_sizes->limit = min(limit, ring_sizes->limit + total(&sizes, counts));
 	}
 
 	sizes = asked;
-	err = shrink_to_limit(&sizes, !given, counts, layout->limit) ?:
-	      shrink_to_fit(layout, &sizes, !given);
+	err = shrink_to_limit(&sizes, !given, counts, ring_sizes->limit) ?:
+	      shrink_to_fit(ring_sizes, &sizes, !given);
 	if (err == -E2BIG)
-		return explain(layout, &asked, counts, limit, err, limit == options->memory ?
+		return explain(ring_sizes, &asked, counts, limit, err, limit == options->memory ?
 			       "raise --snapshot-memory" :
 			       "get more RAM: rings may take an eighth of it, and 1GiB each");
 	if (err == -EPERM)
-		return explain(layout, &asked, counts, limit, err, MORE_MEMORY);
+		return explain(ring_sizes, &asked, counts, limit, err, MORE_MEMORY);
 	if (err)
 		return open_failed(err);
 
@@ -321,22 +326,22 @@ int snapshot_layout__fit(struct snapshot_layout *layout, const struct snapshot_o
 		pr_warning("Rings shrunk from %s to %s to fit; for more, %s\n",
 			   snapshot_size_text(asked.lanes[0]).s,
 			   snapshot_size_text(sizes.lanes[0]).s,
-			   total(&asked, counts) > layout->limit && geteuid() == 0 ?
+			   total(&asked, counts) > ring_sizes->limit && geteuid() == 0 ?
 			   "raise --snapshot-memory" : MORE_MEMORY);
 	return 0;
 }
 
-static int open_list(struct snapshot_layout *layout, enum snapshot_list list)
+static int open_list(struct snapshot_ring_sizes *ring_sizes, enum snapshot_list list)
 {
-	int err = snapshot_events__open(layout->events, list);
+	int err = snapshot_events__open(ring_sizes->events, list);
 	struct evsel *evsel;
 
-	evlist__for_each_entry(layout->events->lists[list], evsel) {
+	evlist__for_each_entry(ring_sizes->events->lists[list], evsel) {
 		if (err)
 			break;
 
-		err = snapshot_rings__attach(snapshot_layout__rings(layout, list, evsel),
-					     snapshot_layout__lane(layout, evsel), evsel);
+		err = snapshot_rings__attach(snapshot_ring_sizes__rings(ring_sizes, list, evsel),
+					     snapshot_ring_sizes__lane(ring_sizes, evsel), evsel);
 		if (err)
 			pr_err("Cannot connect %s to its rings: %s\n", evsel__name(evsel),
 			       strerror(-err));
@@ -348,55 +353,56 @@ static int open_list(struct snapshot_layout *layout, enum snapshot_list list)
  * Tracking is at work before any other event exists, so no child can inherit one
  * of those without its FORK being written.
  */
-static int open_lists(struct snapshot_layout *layout)
+static int open_lists(struct snapshot_ring_sizes *ring_sizes)
 {
 	int err = 0;
 
 	for (int list = 0; !err && list < SNAPSHOT_NR_LISTS; list++)
-		err = open_list(layout, list);
+		err = open_list(ring_sizes, list);
 	return err;
 }
 
-static void close_lists(struct snapshot_layout *layout)
+static void close_lists(struct snapshot_ring_sizes *ring_sizes)
 {
 	struct snapshot_ring *ring;
 	struct evsel *evsel;
 	int list;
 
-	snapshot_events__for_each(layout->events, list, evsel) {
-		snapshot_rings__for_each(snapshot_layout__rings(layout, list, evsel), ring) {
+	snapshot_events__for_each(ring_sizes->events, list, evsel) {
+		snapshot_rings__for_each(snapshot_ring_sizes__rings(ring_sizes, list, evsel),
+					 ring) {
 			ring->nr_events = 0;
 		}
 		evsel__close(evsel);
 	}
 	for (list = 0; list < SNAPSHOT_NR_LISTS; list++)
-		perf_evlist__reset_id_hash(&layout->events->lists[list]->core);
+		perf_evlist__reset_id_hash(&ring_sizes->events->lists[list]->core);
 }
 
 /* Open the events, into their rings. */
-int snapshot_layout__open(struct snapshot_layout *layout)
+int snapshot_ring_sizes__open(struct snapshot_ring_sizes *ring_sizes)
 {
-	struct snapshot_capture *capture = layout->capture;
+	struct snapshot_capture *capture = ring_sizes->capture;
 	struct snapshot_attach attach;
 	struct snapshot_ring *ring;
 	int err;
 
-	snapshot_attach__init(&attach, layout->events);
+	snapshot_attach__init(&attach, ring_sizes->events);
 	for (;;) {
 		snapshot_attach__list(&attach);
-		err = open_lists(layout);
+		err = open_lists(ring_sizes);
 		if ((err && err != -ESRCH) || !snapshot_attach__again(&attach))
 			break;
-		close_lists(layout);
+		close_lists(ring_sizes);
 	}
 	snapshot_attach__exit(&attach);
 	if (err == -ESRCH)
 		pr_err("The target exited before perf could attach to it, or each of its threads did; check what -p or -t names, or use -a or -G\n");
-	err = err ?: snapshot_anchors__open(layout->events);
+	err = err ?: snapshot_anchors__open(ring_sizes->events);
 	if (err)
 		return err;
 
-	snapshot_rings__for_each(layout->triggers, ring) {
+	snapshot_rings__for_each(ring_sizes->triggers, ring) {
 		for (unsigned int i = 0; !err && capture->set >= 0 && i < ring->nr_events; i++)
 			err = snapshot_set__add_trigger(capture->set, ring->events[i]);
 	}
@@ -407,22 +413,23 @@ int snapshot_layout__open(struct snapshot_layout *layout)
 }
 
 /* With the capture lock held, or before there are other threads. */
-u64 snapshot_layout__ring_bytes(const struct snapshot_layout *layout)
+u64 snapshot_ring_sizes__ring_bytes(const struct snapshot_ring_sizes *ring_sizes)
 {
 	u64 bytes = 0;
 
-	for (unsigned int i = 0; i < layout->capture->nr_lanes; i++)
-		bytes += snapshot_rings__bytes(&layout->capture->lanes[i]);
+	for (unsigned int i = 0; i < ring_sizes->capture->nr_lanes; i++)
+		bytes += snapshot_rings__bytes(&ring_sizes->capture->lanes[i]);
 	return bytes;
 }
 
 /* Likewise: the rings of every kind, their copies, and what has been spilled. */
-u64 snapshot_layout__all_bytes(const struct snapshot_layout *layout)
+u64 snapshot_ring_sizes__all_bytes(const struct snapshot_ring_sizes *ring_sizes)
 {
-	const struct snapshot_capture *capture = layout->capture;
+	const struct snapshot_capture *capture = ring_sizes->capture;
 
-	return snapshot_layout__ring_bytes(layout) * (capture->set < 0 ? 2 : 3) +
-	       capture->kept_bytes + snapshot_rings__bytes(layout->tracking) +
-	       snapshot_rings__bytes(layout->triggers) + snapshot_rings__bytes(layout->timed) +
+	return snapshot_ring_sizes__ring_bytes(ring_sizes) * (capture->set < 0 ? 2 : 3) +
+	       capture->kept_bytes + snapshot_rings__bytes(ring_sizes->tracking) +
+	       snapshot_rings__bytes(ring_sizes->triggers) +
+	       snapshot_rings__bytes(ring_sizes->timed) +
 	       capture->aux.rings.nr * (u64)(capture->aux.rings.size + capture->aux.area_size);
 }

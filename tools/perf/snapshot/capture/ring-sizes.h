@@ -6,7 +6,7 @@
 #include "snapshot/capture/capture.h"
 
 /* Which rings there are, how large, and which events go to which. */
-struct snapshot_layout {
+struct snapshot_ring_sizes {
 	struct snapshot_events *events;
 	struct snapshot_capture *capture;
 	struct snapshot_rings *tracking;
@@ -15,13 +15,16 @@ struct snapshot_layout {
 	u64 limit;	/* on the overwrite rings' bytes */
 };
 
-struct snapshot_rings *snapshot_layout__rings(const struct snapshot_layout *layout,
-					      enum snapshot_list list, const struct evsel *evsel);
-int snapshot_layout__lane(const struct snapshot_layout *layout, const struct evsel *evsel);
-int snapshot_layout__fit(struct snapshot_layout *layout, const struct snapshot_options *options);
-int snapshot_layout__open(struct snapshot_layout *layout);
-u64 snapshot_layout__ring_bytes(const struct snapshot_layout *layout);
-u64 snapshot_layout__all_bytes(const struct snapshot_layout *layout);
+struct snapshot_rings *snapshot_ring_sizes__rings(const struct snapshot_ring_sizes *ring_sizes,
+						  enum snapshot_list list,
+						  const struct evsel *evsel);
+int snapshot_ring_sizes__lane(const struct snapshot_ring_sizes *ring_sizes,
+			      const struct evsel *evsel);
+int snapshot_ring_sizes__fit(struct snapshot_ring_sizes *ring_sizes,
+			     const struct snapshot_options *options);
+int snapshot_ring_sizes__open(struct snapshot_ring_sizes *ring_sizes);
+u64 snapshot_ring_sizes__ring_bytes(const struct snapshot_ring_sizes *ring_sizes);
+u64 snapshot_ring_sizes__all_bytes(const struct snapshot_ring_sizes *ring_sizes);
 
 u64 snapshot_memory_max(void);
 size_t snapshot_ring_size(u64 bytes);

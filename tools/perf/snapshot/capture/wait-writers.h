@@ -12,7 +12,7 @@
 #define SNAPSHOT_ANY_CPU	(-1)
 
 /* Tells when the ring writers that were in flight on a CPU have finished. */
-struct snapshot_quiesce {
+struct snapshot_wait_writers {
 	struct snapshot_thread thread;
 	int progress_fd;
 	int nr_cpus;
@@ -27,11 +27,12 @@ struct snapshot_quiesce {
 	void *scratch_page;
 };
 
-int snapshot_quiesce__init(struct snapshot_quiesce *quiesce, const struct snapshot_clock *clock);
-void snapshot_quiesce__exit(struct snapshot_quiesce *quiesce);
+int snapshot_wait_writers__init(struct snapshot_wait_writers *writers,
+				const struct snapshot_clock *clock);
+void snapshot_wait_writers__exit(struct snapshot_wait_writers *writers);
 
-u64 snapshot_quiesce__ask(struct snapshot_quiesce *quiesce, int cpu);
-bool snapshot_quiesce__done(const struct snapshot_quiesce *quiesce, int cpu, u64 ticket);
-int snapshot_quiesce__all(struct snapshot_quiesce *quiesce);
+u64 snapshot_wait_writers__ask(struct snapshot_wait_writers *writers, int cpu);
+bool snapshot_wait_writers__done(const struct snapshot_wait_writers *writers, int cpu, u64 ticket);
+int snapshot_wait_writers__all(struct snapshot_wait_writers *writers);
 
 #endif /* __PERF_SNAPSHOT_CAPTURE_WAIT_WRITERS_H */

@@ -15,7 +15,7 @@
 #include "snapshot/cmd/output-file.h"
 
 /* From the descriptor, since the recorder's path may be out of reach, or pruned by now. */
-static int copy(int fd, struct snapshot_output *output)
+static int copy(int fd, struct snapshot_output_file *output)
 {
 	char buf[64 * 1024];
 	struct stat st;
@@ -36,7 +36,7 @@ static int copy(int fd, struct snapshot_output *output)
 		if (writen(fileno(output->fp), buf, len) < 0)
 			err = -errno;
 	}
-	return snapshot_output__commit(output, err);
+	return snapshot_output_file__commit(output, err);
 }
 
 int cmd_snapshot_dump(int argc, const char **argv)
@@ -49,7 +49,7 @@ int cmd_snapshot_dump(int argc, const char **argv)
 		OPT_SNAPSHOT_TIMEOUT(&timeout),
 		OPT_END()
 	};
-	struct snapshot_output output;
+	struct snapshot_output_file output;
 	struct snapshot_reply reply;
 	int err, fd = -1;
 
@@ -58,7 +58,7 @@ int cmd_snapshot_dump(int argc, const char **argv)
 		usage_with_options(usage, options);
 
 	/* First, so that a mistyped path does not push an older snapshot out. */
-	err = path ? snapshot_output__open(&output, path) : 0;
+	err = path ? snapshot_output_file__open(&output, path) : 0;
 	if (err)
 		return err;
 
@@ -66,16 +66,16 @@ int cmd_snapshot_dump(int argc, const char **argv)
 				    &reply, &fd);
 	if (!err && path && copy(fd, &output)) {
 		fputs("The recorder's own copy is ", stderr);
-		snapshot_text__show(stderr, reply.text);
+		snapshot_escape__print(stderr, reply.text);
 		fputc('\n', stderr);
 		err = -EIO;
 	}
 	if (!err && (!path || strcmp(path, "-")))
-		snapshot_text__result(path ?: reply.text);
+		snapshot_escape__print_path(path ?: reply.text);
 
 	if (fd >= 0)
 		close(fd);
 	if (path)
-		snapshot_output__close(&output);
+		snapshot_output_file__close(&output);
 	return err;
 }

@@ -35,10 +35,10 @@ static struct snapshot_date range_text(u64 from, u64 to)
 }
 
 /* 0 if the file does not tie its clock to the wall's. */
-static u64 wall_time_of(const struct snapshot_tally *tally, u64 time)
+static u64 wall_time_of(const struct snapshot_summary *summary, u64 time)
 {
-	const struct snapshot_head *head = &tally->input.info.head;
-	const struct perf_env *env = &tally->input.session->header.env;
+	const struct snapshot_head *head = &summary->input.info.head;
+	const struct perf_env *env = &summary->input.session->header.env;
 
 	if (!time)
 		return 0;
@@ -106,22 +106,22 @@ static void json_losses(struct snapshot_json *json, const struct snapshot_input 
 	snapshot_json__close(json, ']');
 }
 
-static void json_tally(struct snapshot_json *json, const struct snapshot_tally *tally)
+static void json_summary(struct snapshot_json *json, const struct snapshot_summary *summary)
 {
-	snapshot_json__u64(json, "aux_bytes", tally->aux_bytes);
+	snapshot_json__u64(json, "aux_bytes", summary->aux_bytes);
 	snapshot_json__open(json, "events", '[');
-	for (unsigned int i = 0; i < tally->nr_events; i++) {
+	for (unsigned int i = 0; i < summary->nr_events; i++) {
 		snapshot_json__open(json, NULL, '{');
-		snapshot_json__string(json, "event", tally->events[i].name);
-		snapshot_json__u64(json, "samples", tally->events[i].samples);
-		snapshot_json__u64(json, "sample_bytes", tally->events[i].bytes);
+		snapshot_json__string(json, "event", summary->events[i].name);
+		snapshot_json__u64(json, "samples", summary->events[i].samples);
+		snapshot_json__u64(json, "sample_bytes", summary->events[i].bytes);
 		snapshot_json__close(json, '}');
 	}
 	snapshot_json__close(json, ']');
 
 	snapshot_json__open(json, "unsaved", '[');
-	for (unsigned int i = 0; i < tally->nr_unsaved; i++) {
-		const struct snapshot_unsaved *unsaved = &tally->unsaved[i];
+	for (unsigned int i = 0; i < summary->nr_unsaved; i++) {
+		const struct snapshot_unsaved *unsaved = &summary->unsaved[i];
 
 		snapshot_json__open(json, NULL, '{');
 		snapshot_json__string(json, "dso", unsaved->name);
@@ -133,15 +133,15 @@ static void json_tally(struct snapshot_json *json, const struct snapshot_tally *
 	snapshot_json__close(json, ']');
 }
 
-static void print_json(const struct snapshot_tally *tally)
+static void print_json(const struct snapshot_summary *summary)
 {
-	const struct snapshot_info *info = &tally->input.info;
+	const struct snapshot_info *info = &summary->input.info;
 	const struct snapshot_head *head = &info->head;
 	struct snapshot_json top = { .fp = stdout }, *json = &top;
 
 	snapshot_json__open(json, NULL, '{');
-	snapshot_json__string(json, "file", tally->input.data.path);
-	snapshot_json__string(json, "host", tally->input.session->header.env.hostname);
+	snapshot_json__string(json, "file", summary->input.data.path);
+	snapshot_json__string(json, "host", summary->input.session->header.env.hostname);
 	snapshot_json__bool(json, "snapshot", head->cause);
 	if (head->cause) {
 		snapshot_json__string(json, "cause", snapshot_cause__name(head->cause));
@@ -158,15 +158,15 @@ static void print_json(const struct snapshot_tally *tally)
 	snapshot_json__u64(json, "end", head->end);
 	snapshot_json__u64(json, "held_ns", snapshot_info__held(info));
 	snapshot_json__string(json, "time_range",
-			      tally->last ? range_text(tally->first, tally->last).s : NULL);
+			      summary->last ? range_text(summary->first, summary->last).s : NULL);
 
 	snapshot_json__open(json, "spans", '[');
 	for (unsigned int i = 0; i < info->nr_spans; i++)
 		json_span(json, &info->spans[i]);
 	snapshot_json__close(json, ']');
 
-	json_losses(json, &tally->input);
-	json_tally(json, tally);
+	json_losses(json, &summary->input);
+	json_summary(json, summary);
 	snapshot_json__close(json, '}');
 }
 
@@ -177,7 +177,7 @@ static void print_cause(const struct snapshot_info *info)
 	printf("Cause:  %s", snapshot_cause__name(head->cause));
 	if (info->detail) {
 		putchar(' ');
-		snapshot_text__show(stdout, info->detail);
+		snapshot_escape__print(stdout, info->detail);
 	}
 	if (head->pid >= 0)
 		printf(", in pid %d, tid %d", (int)head->pid, (int)head->tid);
@@ -189,18 +189,18 @@ static void print_cause(const struct snapshot_info *info)
 		printf("Note:   %s\n", peek_note);
 }
 
-static void print_head(const struct snapshot_tally *tally)
+static void print_head(const struct snapshot_summary *summary)
 {
-	const struct snapshot_info *info = &tally->input.info;
+	const struct snapshot_info *info = &summary->input.info;
 	const struct snapshot_head *head = &info->head;
-	const char *host = tally->input.session->header.env.hostname;
-	u64 held = snapshot_info__held(info), start = wall_time_of(tally, tally->first);
+	const char *host = summary->input.session->header.env.hostname;
+	u64 held = snapshot_info__held(info), start = wall_time_of(summary, summary->first);
 
 	fputs("File:   ", stdout);
-	snapshot_text__show(stdout, tally->input.data.path);
+	snapshot_escape__print(stdout, summary->input.data.path);
 	if (host) {
 		fputs(", from ", stdout);
-		snapshot_text__show(stdout, host);
+		snapshot_escape__print(stdout, host);
 	}
 	putchar('\n');
 
@@ -210,15 +210,15 @@ static void print_head(const struct snapshot_tally *tally)
 		puts("Cause:  none; this is an ordinary recording, not a snapshot");
 	if (start)
 		printf("Start:  %s\n", snapshot_utc_text(start).s);
-	if (!tally->last)
+	if (!summary->last)
 		return;
 
-	printf("Range:  --time %s  all samples (%s)\n", range_text(tally->first, tally->last).s,
-	       snapshot_time_text(tally->last - tally->first).s);
-	if (head->cause && held && head->end - held > tally->first)
+	printf("Range:  --time %s  all samples (%s)\n", range_text(summary->first, summary->last).s,
+	       snapshot_time_text(summary->last - summary->first).s);
+	if (head->cause && held && head->end - held > summary->first)
 		printf("        --time %s  held by every ring (%s)\n",
 		       range_text(head->end - held, head->end).s, snapshot_time_text(held).s);
-	if (head->cause && head->time > tally->first + LEAD_UP_NS)
+	if (head->cause && head->time > summary->first + LEAD_UP_NS)
 		printf("        --time %s  the %s up to the cause\n",
 		       range_text(head->time - LEAD_UP_NS, head->time).s,
 		       snapshot_time_text(LEAD_UP_NS).s);
@@ -277,23 +277,23 @@ static void print_spans(const struct snapshot_info *info)
 		       column(info->head.time, from, info->head.end), "");
 }
 
-static void print_events(const struct snapshot_tally *tally)
+static void print_events(const struct snapshot_summary *summary)
 {
-	u64 total = tally->aux_bytes;
+	u64 total = summary->aux_bytes;
 
-	for (unsigned int i = 0; i < tally->nr_events; i++)
-		total += tally->events[i].bytes;
+	for (unsigned int i = 0; i < summary->nr_events; i++)
+		total += summary->events[i].bytes;
 
 	puts("\nBytes by event:");
-	if (tally->aux_bytes)
-		printf("  %8s %5.1f%% %17s  AUX trace\n", snapshot_size_text(tally->aux_bytes).s,
-		       100.0 * tally->aux_bytes / total, "");
-	for (unsigned int i = 0; i < tally->nr_events; i++) {
-		const struct snapshot_share *share = &tally->events[i];
+	if (summary->aux_bytes)
+		printf("  %8s %5.1f%% %17s  AUX trace\n", snapshot_size_text(summary->aux_bytes).s,
+		       100.0 * summary->aux_bytes / total, "");
+	for (unsigned int i = 0; i < summary->nr_events; i++) {
+		const struct snapshot_share *share = &summary->events[i];
 
 		printf("  %8s %5.1f%% %9llu samples  ", snapshot_size_text(share->bytes).s,
 		       100.0 * share->bytes / (total ?: 1), (unsigned long long)share->samples);
-		snapshot_text__show(stdout, share->name);
+		snapshot_escape__print(stdout, share->name);
 		putchar('\n');
 	}
 }
@@ -311,7 +311,7 @@ static void print_losses(const struct snapshot_info *info, struct evlist *evlist
 
 		snapshot_thinning__scnprintf(evsel, text, sizeof(text));
 		printf("  %-9s ", THINNED);
-		snapshot_text__show(stdout, text);
+		snapshot_escape__print(stdout, text);
 		putchar('\n');
 	}
 	for (unsigned int i = 0; i < info->nr_losses; i++) {
@@ -328,18 +328,18 @@ static void print_losses(const struct snapshot_info *info, struct evlist *evlist
 	}
 }
 
-static void print_unsaved(const struct snapshot_tally *tally)
+static void print_unsaved(const struct snapshot_summary *summary)
 {
-	printf("\nSymbols not saved in %s:%s\n", buildid_dir, tally->nr_unsaved ? "" : " none");
-	for (unsigned int i = 0; i < tally->nr_unsaved && i < UNSAVED_SHOWN; i++) {
-		const struct snapshot_unsaved *unsaved = &tally->unsaved[i];
+	printf("\nSymbols not saved in %s:%s\n", buildid_dir, summary->nr_unsaved ? "" : " none");
+	for (unsigned int i = 0; i < summary->nr_unsaved && i < UNSAVED_SHOWN; i++) {
+		const struct snapshot_unsaved *unsaved = &summary->unsaved[i];
 
 		printf("  %9llu samples  ", (unsigned long long)unsaved->samples);
-		snapshot_text__show(stdout, unsaved->name);
+		snapshot_escape__print(stdout, unsaved->name);
 		printf(" (%s)\n", *unsaved->build_id ? unsaved->build_id : "no build id");
 	}
-	if (tally->nr_unsaved > UNSAVED_SHOWN)
-		printf("  and %u more, which --json lists\n", tally->nr_unsaved - UNSAVED_SHOWN);
+	if (summary->nr_unsaved > UNSAVED_SHOWN)
+		printf("  and %u more, which --json lists\n", summary->nr_unsaved - UNSAVED_SHOWN);
 }
 
 static int by_place(const void *a, const void *b)
@@ -356,36 +356,36 @@ static int by_place(const void *a, const void *b)
 int cmd_snapshot_info(int argc, const char **argv)
 {
 	static const char *const usage[] = { "perf snapshot info [<options>] [<file>]", NULL };
-	struct snapshot_tally tally;
-	struct snapshot_info *info = &tally.input.info;
+	struct snapshot_summary summary;
+	struct snapshot_info *info = &summary.input.info;
 	const char *path = NULL;
 	bool as_json = false;
 	const struct option options[] = {
 		OPT_STRING('i', "input", &path, "file", "the file to read (perf.data)"),
 		OPT_BOOLEAN('j', "json", &as_json, "print JSON"),
-		OPT_BOOLEAN('f', "force", &tally.input.data.force, "read another user's file"),
+		OPT_BOOLEAN('f', "force", &summary.input.data.force, "read another user's file"),
 		OPT_END()
 	};
 	int err;
 
-	snapshot_tally__init(&tally);
+	snapshot_summary__init(&summary);
 	argc = parse_options(argc, argv, options, usage, 0);
 	if (argc > !path)
 		usage_with_options(usage, options);
 
-	err = snapshot_tally__read(&tally, argc ? argv[0] : path);
+	err = snapshot_summary__read(&summary, argc ? argv[0] : path);
 	if (!err && info->nr_spans)
 		qsort(info->spans, info->nr_spans, sizeof(*info->spans), by_place);
 
 	if (!err && as_json) {
-		print_json(&tally);
+		print_json(&summary);
 	} else if (!err) {
-		print_head(&tally);
+		print_head(&summary);
 		print_spans(info);
-		print_events(&tally);
-		print_losses(info, tally.input.session->evlist);
-		print_unsaved(&tally);
+		print_events(&summary);
+		print_losses(info, summary.input.session->evlist);
+		print_unsaved(&summary);
 	}
-	snapshot_tally__exit(&tally);
+	snapshot_summary__exit(&summary);
 	return err;
 }

@@ -57,10 +57,10 @@ static void print_row(const struct snapshot_peer *peer, struct snapshot_reply *r
 		       (unsigned long long)reply->nr_snapshots);
 		for (char *c = reply->events; (c = strchr(c, '\n'));)
 			*c = ',';
-		snapshot_text__show(stdout, reply->events);
+		snapshot_escape__print(stdout, reply->events);
 		fputs(" > ", stdout);
 	}
-	snapshot_text__show(stdout, error ?: reply->text);
+	snapshot_escape__print(stdout, error ?: reply->text);
 	putchar('\n');
 }
 

@@ -13,25 +13,25 @@
 #include "util/debug.h"
 #include "snapshot/cmd/output-file.h"
 
-static int complain(const struct snapshot_output *output, int err)
+static int complain(const struct snapshot_output_file *output, int err)
 {
 	pr_err("Cannot write %s: %s. Choose another file with -o.\n", output->path, strerror(-err));
 	return err;
 }
 
-int snapshot_output__open(struct snapshot_output *output, const char *path)
+int snapshot_output_file__open(struct snapshot_output_file *output, const char *path)
 {
 	struct stat st;
 	int fd, err;
 
-	*output = (struct snapshot_output){ .path = path, .draft.fd = -1 };
+	*output = (struct snapshot_output_file){ .path = path, .draft.fd = -1 };
 	signal(SIGXFSZ, SIG_IGN);
 	if (!strcmp(path, "-")) {
 		fd = dup(STDOUT_FILENO);
 	} else if (!*path || (!lstat(path, &st) && !S_ISREG(st.st_mode))) {
 		fd = open(path, O_WRONLY | O_TRUNC | O_CLOEXEC);
 	} else {
-		err = snapshot_draft__open(&output->draft, path);
+		err = snapshot_atomic_file__open(&output->draft, path);
 		if (err)
 			return complain(output, err);
 		fd = dup(output->draft.fd);
@@ -44,22 +44,22 @@ int snapshot_output__open(struct snapshot_output *output, const char *path)
 	err = -errno;
 	if (fd >= 0)
 		close(fd);
-	snapshot_draft__close(&output->draft);
+	snapshot_atomic_file__close(&output->draft);
 	return complain(output, err);
 }
 
 /* @err is that of any writing that went past the stream. */
-int snapshot_output__commit(struct snapshot_output *output, int err)
+int snapshot_output_file__commit(struct snapshot_output_file *output, int err)
 {
 	if (!err && (fflush(output->fp) || ferror(output->fp)))
 		err = errno ? -errno : -EIO;
 	if (!err && output->draft.fd >= 0)
-		err = snapshot_draft__name(&output->draft, output->path, true);
+		err = snapshot_atomic_file__name(&output->draft, output->path, true);
 	return err ? complain(output, err) : 0;
 }
 
-void snapshot_output__close(struct snapshot_output *output)
+void snapshot_output_file__close(struct snapshot_output_file *output)
 {
 	fclose(output->fp);
-	snapshot_draft__close(&output->draft);
+	snapshot_atomic_file__close(&output->draft);
 }

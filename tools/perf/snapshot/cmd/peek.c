@@ -29,45 +29,45 @@
 #define SPARE_FDS	900
 
 struct peek {
-	struct snapshot_foreign foreign;
-	struct snapshot_recast recast;
+	struct snapshot_peek_rings peeked;
+	struct snapshot_peek_records peek_records;
 	struct snapshot_info info;
-	struct snapshot_format format;
-	struct snapshot_symbols symbols;
+	struct snapshot_template template;
+	struct snapshot_registry symbols;
 	struct perf_tool tool;
 	struct strbuf tasks;	/* records made up from /proc */
 };
 
 static int copy_rings(struct peek *peek)
 {
-	struct snapshot_foreign *foreign = &peek->foreign;
+	struct snapshot_peek_rings *peeked = &peek->peeked;
 	struct snapshot_head *head = &peek->info.head;
-	struct snapshot_quiesce quiesce;
+	struct snapshot_wait_writers writers;
 	struct snapshot_window *window;
 	LIST_HEAD(windows);
 	struct snapshot_copy copy = {
-		.lanes = &foreign->rings, .nr_lanes = 1, .limit = UINT64_MAX, .windows = &windows,
+		.lanes = &peeked->rings, .nr_lanes = 1, .limit = UINT64_MAX, .windows = &windows,
 	};
-	int err = snapshot_quiesce__init(&quiesce, &foreign->clock) ?:
-		  snapshot_live__copy(&quiesce, &copy);
+	int err = snapshot_wait_writers__init(&writers, &peeked->clock) ?:
+		  snapshot_copy__live(&writers, &copy);
 
-	snapshot_quiesce__exit(&quiesce);
-	snapshot_rings__clear(&foreign->rings);
+	snapshot_wait_writers__exit(&writers);
+	snapshot_rings__clear(&peeked->rings);
 	*head = (struct snapshot_head){
 		.cause = SNAPSHOT_CAUSE_PEEK, .time = copy.time, .end = copy.time,
 		.pid = -1, .tid = -1,
-		.wall_time = snapshot_clock__to_wall(&foreign->clock, copy.time),
+		.wall_time = snapshot_clock__to_wall(&peeked->clock, copy.time),
 	};
 
 	list_for_each_entry(window, &windows, node) {
-		err = err ?: snapshot_recast__add(&peek->recast, window, &peek->info);
+		err = err ?: snapshot_peek_records__add(&peek->peek_records, window, &peek->info);
 		snapshot_window__drop_buffer(window);
 	}
 	snapshot_windows__delete(&windows);
 	if (err) {
-		pr_err("Cannot copy the rings of %d: %s\n", foreign->pid, strerror(-err));
+		pr_err("Cannot copy the rings of %d: %s\n", peeked->pid, strerror(-err));
 	} else if (!peek->info.nr_spans) {
-		pr_err("None of the rings of %d can be decoded.\n", foreign->pid);
+		pr_err("None of the rings of %d can be decoded.\n", peeked->pid);
 		err = -EINVAL;
 	}
 	return err;
@@ -84,11 +84,11 @@ static int add_task_record(const struct perf_tool *tool, union perf_event *event
 	memcpy(&copy, event, event->header.size);
 	copy.header.size = round_up(event->header.size, sizeof(u64));
 	event = &copy;
-	snapshot_symbols__note(&peek->symbols, event);
+	snapshot_registry__note(&peek->symbols, event);
 	if (event->header.type == PERF_RECORD_MMAP2 &&
-	    snapshot_symbols__want(&peek->symbols, &event->mmap2, &rewritten.mmap2))
+	    snapshot_registry__want(&peek->symbols, &event->mmap2, &rewritten.mmap2))
 		event = &rewritten;
-	return snapshot_format__entry(&peek->format, &peek->tasks, event, &stamp);
+	return snapshot_template__entry(&peek->template, &peek->tasks, event, &stamp);
 }
 
 static bool shares_pids(pid_t pid)
@@ -104,15 +104,16 @@ static bool shares_pids(pid_t pid)
 /* Dated to before the first record, so that task records in the rings apply on top. */
 static int read_tasks(struct peek *peek)
 {
-	bool data = evlist__combined_sample_type(peek->recast.evlist) & PERF_SAMPLE_STACK_USER;
+	bool data = evlist__combined_sample_type(peek->peek_records.evlist) &
+		    PERF_SAMPLE_STACK_USER;
 	struct hashmap_entry *entry;
 	struct machine machine;
 	struct hashmap pids;
 	size_t bucket;
 
-	if (!shares_pids(peek->foreign.pid)) {
+	if (!shares_pids(peek->peeked.pid)) {
 		pr_warning("Process %d is in another pid namespace, so /proc is not read; for names, peek from inside it (nsenter -pm).\n",
-			   peek->foreign.pid);
+			   peek->peeked.pid);
 		return 0;
 	}
 
@@ -121,8 +122,8 @@ static int read_tasks(struct peek *peek)
 		return -ENOMEM;
 
 	perf_tool__init(&peek->tool, /*ordered_events=*/false);
-	snapshot_table__init(&pids);
-	hashmap__for_each_entry((&peek->recast.tids), entry, bucket) {
+	snapshot_id_map__init(&pids);
+	hashmap__for_each_entry((&peek->peek_records.tids), entry, bucket) {
 		union perf_event event;
 		pid_t pid = perf_event__synthesize_comm(&peek->tool, &event, entry->key,
 							add_task_record, &machine);
@@ -136,69 +137,70 @@ static int read_tasks(struct peek *peek)
 	return 0;
 }
 
-static int write_file(struct peek *peek, struct snapshot_output *output)
+static int write_file(struct peek *peek, struct snapshot_output_file *output)
 {
-	struct evlist *evlist = peek->recast.evlist;
+	struct evlist *evlist = peek->peek_records.evlist;
 	const struct record_opts opts = {
-		.use_clockid = peek->foreign.clock.use_clockid,
-		.clockid = peek->foreign.clock.id,
+		.use_clockid = peek->peeked.clock.use_clockid,
+		.clockid = peek->peeked.clock.id,
 		.branch_stack = evlist__combined_branch_type(evlist),
 	};
-	struct snapshot_file file;
-	int err = symbol__init(NULL) ?: snapshot_format__init(&peek->format, evlist, &opts) ?:
-		  snapshot_format__collect(&peek->format, NULL, NULL, /*build_ids=*/true) ?:
-		  snapshot_symbols__init(&peek->symbols, /*build_ids=*/true, /*save=*/true,
-					 !evlist__exclude_kernel(evlist), SPARE_FDS) ?:
+	struct snapshot_perf_data file;
+	int err = symbol__init(NULL) ?: snapshot_template__init(&peek->template, evlist, &opts) ?:
+		  snapshot_template__collect(&peek->template, NULL, NULL, /*build_ids=*/true) ?:
+		  snapshot_registry__init(&peek->symbols, /*build_ids=*/true, /*save=*/true,
+					  !evlist__exclude_kernel(evlist), SPARE_FDS) ?:
 		  read_tasks(peek);
 
 	if (err) {
-		pr_err("Cannot describe the events and tasks of %d.\n", peek->foreign.pid);
+		pr_err("Cannot describe the events and tasks of %d.\n", peek->peeked.pid);
 		return err;
 	}
 
-	snapshot_file__begin(&file, &peek->format, output->draft.fd, 0);
-	snapshot_file__add(&file, peek->tasks.buf, peek->tasks.len);
-	snapshot_file__add(&file, peek->recast.records.buf, peek->recast.records.len);
-	err = snapshot_output__commit(output, snapshot_file__finish(&file, &peek->info));
+	snapshot_perf_data__begin(&file, &peek->template, output->draft.fd, 0);
+	snapshot_perf_data__add(&file, peek->tasks.buf, peek->tasks.len);
+	snapshot_perf_data__add(&file, peek->peek_records.records.buf,
+				peek->peek_records.records.len);
+	err = snapshot_output_file__commit(output, snapshot_perf_data__finish(&file, &peek->info));
 	if (!err)
-		snapshot_symbols__save(&peek->symbols, true);
+		snapshot_registry__save(&peek->symbols, true);
 	return err;
 }
 
 static void report(const struct peek *peek, const char *path)
 {
 	fprintf(stderr, "[ perf snapshot: %s from %u ring%s, ",
-		snapshot_size_text(peek->recast.records.len).s, peek->info.nr_spans,
+		snapshot_size_text(peek->peek_records.records.len).s, peek->info.nr_spans,
 		peek->info.nr_spans == 1 ? "" : "s");
-	snapshot_info__fprintf_losses(&peek->info, peek->format.evlist, stderr);
-	fprintf(stderr, "%s ]\n", peek->foreign.aux ? "; AUX areas are not copied" : "");
+	snapshot_info__fprintf_losses(&peek->info, peek->template.evlist, stderr);
+	fprintf(stderr, "%s ]\n", peek->peeked.aux ? "; AUX areas are not copied" : "");
 	fputs("Task state comes from /proc as it is now: samples of tasks that have since\n"
 	      "exited or run another program may have no names, or wrong ones.\n", stderr);
-	snapshot_text__result(path);
+	snapshot_escape__print_path(path);
 }
 
-static int peek_at(pid_t pid, struct snapshot_output *output)
+static int peek_at(pid_t pid, struct snapshot_output_file *output)
 {
 	struct peek peek = { .tasks = STRBUF_INIT };
-	int err = snapshot_foreign__open(&peek.foreign, pid);
+	int err = snapshot_peek_rings__open(&peek.peeked, pid);
 
 	if (err)
 		goto out_close;
 
 	if (asprintf(&peek.info.detail, "at pid %d", pid) < 0)
 		peek.info.detail = NULL;
-	err = snapshot_recast__init(&peek.recast, &peek.foreign) ?: copy_rings(&peek) ?:
+	err = snapshot_peek_records__init(&peek.peek_records, &peek.peeked) ?: copy_rings(&peek) ?:
 	      write_file(&peek, output);
 	if (!err)
 		report(&peek, output->path);
 
-	snapshot_symbols__exit(&peek.symbols);
-	snapshot_format__exit(&peek.format);
-	snapshot_recast__exit(&peek.recast);
+	snapshot_registry__exit(&peek.symbols);
+	snapshot_template__exit(&peek.template);
+	snapshot_peek_records__exit(&peek.peek_records);
 	snapshot_info__exit(&peek.info);
 	strbuf_release(&peek.tasks);
 out_close:
-	snapshot_foreign__close(&peek.foreign);
+	snapshot_peek_rings__close(&peek.peeked);
 	return err;
 }
 
@@ -212,7 +214,7 @@ int cmd_snapshot_peek(int argc, const char **argv)
 		OPT_STRING('o', "output", &path, "file", "the file to write (perf.peek.<time>)"),
 		OPT_END()
 	};
-	struct snapshot_output output;
+	struct snapshot_output_file output;
 	struct stat st;
 	pid_t pid;
 	int err;
@@ -226,11 +228,11 @@ int cmd_snapshot_peek(int argc, const char **argv)
 	}
 
 	fetch_current_timestamp(name + strlen(name), sizeof(name) - strlen(name));
-	err = snapshot_parse_pid(argv[0], &pid) ?: snapshot_output__open(&output, path);
+	err = snapshot_parse_pid(argv[0], &pid) ?: snapshot_output_file__open(&output, path);
 	if (err)
 		return err;
 
 	err = peek_at(pid, &output);
-	snapshot_output__close(&output);
+	snapshot_output_file__close(&output);
 	return err;
 }

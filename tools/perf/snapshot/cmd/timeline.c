@@ -40,7 +40,7 @@
 
 struct timeline {
 	struct snapshot_input input;
-	struct snapshot_rows rows;
+	struct snapshot_timeline_rows rows;
 	struct itrace_synth_opts itrace;
 	struct perf_time_interval *ranges;
 	int nr_ranges;
@@ -168,12 +168,12 @@ static void draw_instant(struct timeline *tl, const struct snapshot_track *track
 
 	snapshot_track__event(track, 'i', evsel__name(evsel), sample->time);
 	fputs_unlocked(",\"s\":\"t\",\"args\":{", fp);
-	snapshot_fields__json(fp, evsel, sample);
+	snapshot_tracepoint__json(fp, evsel, sample);
 	fputs_unlocked("\"perf_stack\":[", fp);
 	for (unsigned int i = 0; i < tl->nr_frames; i++) {
 		if (i)
 			putc_unlocked(',', fp);
-		snapshot_trace__string(fp, tl->frames[i]);
+		snapshot_trace_json__string(fp, tl->frames[i]);
 	}
 	fputs_unlocked("]}}", fp);
 }
@@ -181,7 +181,7 @@ static void draw_instant(struct timeline *tl, const struct snapshot_track *track
 static struct snapshot_thread_row *row_of(struct timeline *tl, struct machine *machine, pid_t tid)
 {
 	struct thread *thread = tid > 0 ? machine__find_thread(machine, -1, tid) : NULL;
-	struct snapshot_thread_row *row = snapshot_rows__thread(&tl->rows, thread);
+	struct snapshot_thread_row *row = snapshot_timeline_rows__thread(&tl->rows, thread);
 
 	thread__put(thread);
 	return row;
@@ -208,34 +208,37 @@ static void follow_scheduler(struct timeline *tl, struct machine *machine, struc
 {
 	u64 prev, next, state;
 
-	if (evsel == tl->sched_switch && snapshot_fields__get(evsel, sample, "prev_pid", &prev) &&
-	    snapshot_fields__get(evsel, sample, "next_pid", &next) &&
-	    snapshot_fields__get(evsel, sample, "prev_state", &state)) {
+	if (evsel == tl->sched_switch &&
+	    snapshot_tracepoint__get(evsel, sample, "prev_pid", &prev) &&
+	    snapshot_tracepoint__get(evsel, sample, "next_pid", &next) &&
+	    snapshot_tracepoint__get(evsel, sample, "prev_state", &state)) {
 		if (row)
-			snapshot_rows__stop(&tl->rows, row, state_name(state), sample->time);
+			snapshot_timeline_rows__stop(&tl->rows, row, state_name(state),
+						     sample->time);
 		if (sample->tid != (u32)-1)
 			tl->other_pids = prev != sample->tid;
 		if (!tl->other_pids)
-			snapshot_rows__run(&tl->rows, row_of(tl, machine, next), cpu, sample->time);
+			snapshot_timeline_rows__run(&tl->rows, row_of(tl, machine, next), cpu,
+						    sample->time);
 	} else if (!tl->other_pids && strstarts(evsel__name(evsel), "sched:sched_wak") &&
-		   snapshot_fields__get(evsel, sample, "pid", &next)) {
+		   snapshot_tracepoint__get(evsel, sample, "pid", &next)) {
 		row = row_of(tl, machine, next);
 		if (row)
-			snapshot_rows__wake(&tl->rows, row, sample->time);
+			snapshot_timeline_rows__wake(&tl->rows, row, sample->time);
 	}
 }
 
 static void draw_sample(struct timeline *tl, struct machine *machine, struct thread *thread,
 			struct evsel *evsel, struct perf_sample *sample)
 {
-	struct snapshot_thread_row *row = snapshot_rows__thread(&tl->rows, thread);
-	struct snapshot_cpu_row *cpu = snapshot_rows__cpu(&tl->rows, sample->cpu);
+	struct snapshot_thread_row *row = snapshot_timeline_rows__thread(&tl->rows, thread);
+	struct snapshot_cpu_row *cpu = snapshot_timeline_rows__cpu(&tl->rows, sample->cpu);
 
 	/* At the very end of its life a task has no pid. */
 	if (sample->tid == (u32)-1 && cpu)
 		row = cpu->thread;
 	if (tl->switches)
-		snapshot_rows__run(&tl->rows, row, cpu, sample->time);
+		snapshot_timeline_rows__run(&tl->rows, row, cpu, sample->time);
 
 	if (!in_profile(tl, evsel)) {
 		find_frames(tl, thread, evsel, sample);
@@ -245,14 +248,15 @@ static void draw_sample(struct timeline *tl, struct machine *machine, struct thr
 			follow_scheduler(tl, machine, evsel, sample, row, cpu);
 	} else if (row) {
 		find_frames(tl, thread, evsel, sample);
-		snapshot_rows__stack(&tl->rows, row, tl->frames, tl->nr_frames, sample->time,
-				     period_of(evsel, sample));
+		snapshot_timeline_rows__stack(&tl->rows, row, tl->frames, tl->nr_frames,
+					      sample->time,
+					      period_of(evsel, sample));
 	}
 }
 
 static void draw_branch(struct timeline *tl, struct thread *thread, struct perf_sample *sample)
 {
-	struct snapshot_thread_row *row = snapshot_rows__thread(&tl->rows, thread);
+	struct snapshot_thread_row *row = snapshot_timeline_rows__thread(&tl->rows, thread);
 	bool timed = has_time(sample->time);
 
 	if (!row || !sample->ip || !sample->addr || (timed && !wanted(tl, sample->time)) ||
@@ -261,10 +265,11 @@ static void draw_branch(struct timeline *tl, struct thread *thread, struct perf_
 
 	tl->drawn += !timed;
 	row->timeless |= !timed;
-	snapshot_rows__branch(&tl->rows, row, name_at(thread, sample->cpumode, sample->ip),
-			      name_at(thread, sample->cpumode, sample->addr),
-			      sample->flags & PERF_IP_FLAG_CALL,
-			      timed ? sample->time : tl->first ?: tl->input.info.head.time);
+	snapshot_timeline_rows__branch(&tl->rows, row, name_at(thread, sample->cpumode, sample->ip),
+				       name_at(thread, sample->cpumode, sample->addr),
+				       sample->flags & PERF_IP_FLAG_CALL,
+				       timed ? sample->time : tl->first ?:
+				       tl->input.info.head.time);
 }
 
 /* An error ends the pass, and is explained by the caller of that. */
@@ -305,11 +310,13 @@ static int on_switch(const struct perf_tool *tool, union perf_event *event,
 		return 0;
 
 	row = row_of(tl, machine, sample->tid);
-	snapshot_rows__run(&tl->rows, row, snapshot_rows__cpu(&tl->rows, sample->cpu),
-			   sample->time);
+	snapshot_timeline_rows__run(&tl->rows, row,
+				    snapshot_timeline_rows__cpu(&tl->rows, sample->cpu),
+				    sample->time);
 	if (row && (misc & PERF_RECORD_MISC_SWITCH_OUT))
-		snapshot_rows__stop(&tl->rows, row, misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT ?
-				    "runnable" : "sleeping", sample->time);
+		snapshot_timeline_rows__stop(&tl->rows, row,
+					     misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT ?
+					     "runnable" : "sleeping", sample->time);
 	return status(tl);
 }
 
@@ -358,7 +365,7 @@ static void draw_info(struct timeline *tl)
 		mark(top, 'g', "held by every ring from here", whole);
 	for (unsigned int i = 0; i < info->nr_losses; i++) {
 		const struct snapshot_loss *loss = &info->losses[i];
-		struct snapshot_cpu_row *cpu = snapshot_rows__cpu(&tl->rows, loss->cpu);
+		struct snapshot_cpu_row *cpu = snapshot_timeline_rows__cpu(&tl->rows, loss->cpu);
 
 		snapshot_loss__scnprintf(loss, text, sizeof(text));
 		mark(cpu ? &cpu->track : top, 't', text, min(max(loss->from, tl->first), tl->last));
@@ -396,25 +403,25 @@ static bool is_input(struct timeline *tl, const char *path)
 static int convert(struct timeline *tl, const char *path)
 {
 	static char buffer[256 * 1024];
-	struct snapshot_output output;
+	struct snapshot_output_file output;
 	int err;
 
 	if (is_input(tl, path)) {
 		pr_err("%s is the file that is being read. Choose another with -o.\n", path);
 		return -EINVAL;
 	}
-	err = snapshot_output__open(&output, path);
+	err = snapshot_output_file__open(&output, path);
 	if (err)
 		return err;
 
 	setvbuf(output.fp, buffer, _IOFBF, sizeof(buffer));
-	snapshot_rows__init(&tl->rows, output.fp);
+	snapshot_timeline_rows__init(&tl->rows, output.fp);
 	err = snapshot_input__process(&tl->input);
 	draw_info(tl);
-	snapshot_rows__exit(&tl->rows, tl->last);
+	snapshot_timeline_rows__exit(&tl->rows, tl->last);
 
-	err = err ?: check_result(tl) ?: snapshot_output__commit(&output, 0);
-	snapshot_output__close(&output);
+	err = err ?: check_result(tl) ?: snapshot_output_file__commit(&output, 0);
+	snapshot_output_file__close(&output);
 	return err;
 }
 

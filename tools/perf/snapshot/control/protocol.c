@@ -104,11 +104,11 @@ static bool is_stale(const char *path, bool remove)
 	return sock == -ECONNREFUSED;
 }
 
-static int visit_dir(const char *dir, bool foreign, snapshot_socket_fn fn, void *arg)
+static int visit_dir(const char *dir, bool peeked, snapshot_socket_fn fn, void *arg)
 {
 	DIR *entries = is_private(dir, !geteuid()) ? opendir(dir) : NULL;
 	/* Another user could swap the directory for a link between the test and the unlink. */
-	bool own = is_private(dir, false) && !foreign;
+	bool own = is_private(dir, false) && !peeked;
 	struct dirent *entry;
 	int ret = 0;
 
@@ -186,7 +186,7 @@ int snapshot_socket__listen(char *path, size_t size)
 
 union rights {
 	struct cmsghdr header;
-	char space[CMSG_SPACE(sizeof(int))];
+	char mappings[CMSG_SPACE(sizeof(int))];
 };
 
 /* Never waits. @fd may be -1. */

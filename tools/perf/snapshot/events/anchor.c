@@ -34,7 +34,7 @@ static struct perf_event_attr *tracking(const struct snapshot_events *events)
 
 static bool needs_anchor(const struct snapshot_events *events, const struct evsel *evsel)
 {
-	return snapshot_use(evsel)->probe && evsel->core.attr.inherit &&
+	return snapshot_purpose(evsel)->probe && evsel->core.attr.inherit &&
 	       !target__has_cpu(events->target);
 }
 
@@ -76,7 +76,7 @@ int snapshot_anchors__open(struct snapshot_events *events)
 			.config = evsel->core.attr.config,
 			.disabled = 1,
 		};
-		struct anchor anchor = { .trigger = snapshot_use(evsel)->trigger };
+		struct anchor anchor = { .trigger = snapshot_purpose(evsel)->trigger };
 
 		if (evsel->core.attr.type != attr.type || !needs_anchor(events, evsel))
 			continue;

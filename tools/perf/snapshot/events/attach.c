@@ -29,7 +29,7 @@
 void snapshot_attach__init(struct snapshot_attach *attach, struct snapshot_events *events)
 {
 	*attach = (struct snapshot_attach){ .events = events, .started = rdclock() };
-	snapshot_table__init(&attach->listed);
+	snapshot_id_map__init(&attach->listed);
 }
 
 void snapshot_attach__exit(struct snapshot_attach *attach)

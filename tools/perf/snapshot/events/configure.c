@@ -179,10 +179,10 @@ static void configure_trigger(struct evsel *evsel, struct target *target)
 	}
 	attr->write_backward = 0;
 
-	if (snapshot_use(evsel)->timed) {
+	if (snapshot_purpose(evsel)->timed) {
 		attr->sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
 				    PERF_SAMPLE_CPU;
-		if (snapshot_use(evsel)->raw)
+		if (snapshot_purpose(evsel)->raw)
 			attr->sample_type |= PERF_SAMPLE_RAW;
 		evsel->sample_size = __evsel__sample_size(attr->sample_type);
 		evsel__calc_id_pos(evsel);
@@ -195,7 +195,7 @@ static void configure_trigger(struct evsel *evsel, struct target *target)
 }
 
 /*
- * The watcher needs task records in its own rings. A trigger with probes may be
+ * The trigger thread needs task records in its own rings. A trigger with probes may be
  * retired, so each asks for them, up to the first that has none.
  */
 static void track_in(struct evlist *evlist, bool execs)
@@ -204,14 +204,14 @@ static void track_in(struct evlist *evlist, bool execs)
 	struct evsel *evsel;
 
 	evlist__for_each_entry(evlist, evsel) {
-		if (!snapshot_use(evsel)->trigger || snapshot_use(evsel)->trigger == last)
+		if (!snapshot_purpose(evsel)->trigger || snapshot_purpose(evsel)->trigger == last)
 			continue;
 
 		evsel->core.attr.task = 1;
 		evsel->core.attr.comm = execs;
 		evsel->core.attr.comm_exec = execs;
-		last = snapshot_use(evsel)->trigger;
-		if (!snapshot_use(evsel)->probe)
+		last = snapshot_purpose(evsel)->trigger;
+		if (!snapshot_purpose(evsel)->probe)
 			return;
 	}
 }
@@ -248,14 +248,14 @@ static int add_triggers(struct snapshot_events *events, struct record_opts *opts
 	perf_thread_map__put(threads);
 
 	evlist__for_each_entry_safe(options->trigger_events, next, evsel) {
-		const struct snapshot_use *use = snapshot_use(evsel);
+		const struct snapshot_purpose *purpose = snapshot_purpose(evsel);
 
 		if (!evsel->cgrp)
 			evsel->cgrp = cgroup__get(evlist__first(recorded)->cgrp);
 
-		evsel->core.system_wide = opts->target.cpu_list && use->all_cpus;
+		evsel->core.system_wide = opts->target.cpu_list && purpose->all_cpus;
 		evlist__remove(options->trigger_events, evsel);
-		evlist__add(use->timed ? timed : recorded, evsel);
+		evlist__add(purpose->timed ? timed : recorded, evsel);
 		evsel->tracking = false;
 	}
 
@@ -312,7 +312,7 @@ int snapshot_events__configure(struct snapshot_events *events, struct evlist *ev
 	snapshot_events__for_each(events, list, evsel) {
 		/* An AUX area needs a control page that can be written. */
 		evsel->core.attr.write_backward = !evsel->needs_auxtrace_mmap;
-		if (snapshot_use(evsel)->trigger)
+		if (snapshot_purpose(evsel)->trigger)
 			configure_trigger(evsel, &opts->target);
 	}
 	err = add_tracking(events, clock, options->build_ids);
@@ -360,7 +360,7 @@ static u64 bytes_per_hertz(const struct evsel *evsel)
 
 static bool has_default_rate(struct evsel *evsel)
 {
-	return evsel->core.attr.freq && !has_own_rate(evsel) && !snapshot_use(evsel)->lane;
+	return evsel->core.attr.freq && !has_own_rate(evsel) && !snapshot_purpose(evsel)->lane;
 }
 
 /* Lower the default rate until rings of @ring_size hold what is promised. */

@@ -327,9 +327,9 @@ int snapshot_events__filter(struct snapshot_events *events)
 			if (!filter.len || !should_exclude_us(evsel))
 				continue;
 
-			if (snapshot_use__findnew(evsel) &&
+			if (snapshot_purpose__findnew(evsel) &&
 			    !evsel__append_tp_filter(evsel, filter.buf))
-				snapshot_use__findnew(evsel)->excludes_us = true;
+				snapshot_purpose__findnew(evsel)->excludes_us = true;
 			else
 				err = -ENOMEM;
 		}

@@ -6,14 +6,14 @@
 #include "util/evsel.h"
 #include "snapshot/events/purpose.h"
 
-const struct snapshot_use *snapshot_use(const struct evsel *evsel)
+const struct snapshot_purpose *snapshot_purpose(const struct evsel *evsel)
 {
-	static const struct snapshot_use plain;
+	static const struct snapshot_purpose plain;
 
 	return evsel->priv ?: &plain;
 }
 
-struct snapshot_use *snapshot_use__findnew(struct evsel *evsel)
+struct snapshot_purpose *snapshot_purpose__findnew(struct evsel *evsel)
 {
 	static bool registered;
 
@@ -22,6 +22,6 @@ struct snapshot_use *snapshot_use__findnew(struct evsel *evsel)
 	registered = true;
 
 	if (!evsel->priv)
-		evsel->priv = zalloc(sizeof(struct snapshot_use));
+		evsel->priv = zalloc(sizeof(struct snapshot_purpose));
 	return evsel->priv;
 }

@@ -8,7 +8,7 @@ struct evsel;
 struct snapshot_trigger;
 
 /* What an event is for, if it is not just to be recorded in the default lane. */
-struct snapshot_use {
+struct snapshot_purpose {
 	unsigned int lane;
 	struct snapshot_trigger *trigger;
 	bool ends;		/* it is the END of a duration trigger */
@@ -19,7 +19,7 @@ struct snapshot_use {
 	bool excludes_us;	/* its filter leaves out what the recorder does */
 };
 
-const struct snapshot_use *snapshot_use(const struct evsel *evsel);
-struct snapshot_use *snapshot_use__findnew(struct evsel *evsel);
+const struct snapshot_purpose *snapshot_purpose(const struct evsel *evsel);
+struct snapshot_purpose *snapshot_purpose__findnew(struct evsel *evsel);
 
 #endif /* __PERF_SNAPSHOT_EVENTS_PURPOSE_H */

@@ -6,15 +6,15 @@
 #include "snapshot/events/sampled-tasks.h"
 #include "snapshot/events/stamp.h"
 
-static int appear(struct hashmap *cast, struct snapshot_sample_start stamp)
+static int appear(struct hashmap *sampled, struct snapshot_sample_start stamp)
 {
-	struct snapshot_role *thread, *process;
+	struct snapshot_sampled_task *thread, *process;
 
-	if (!cast)
+	if (!sampled)
 		return 0;
 
-	thread = snapshot_cast__add(cast, stamp.tid);
-	process = snapshot_cast__add(cast, stamp.pid);
+	thread = snapshot_sampled_tasks__add(sampled, stamp.tid);
+	process = snapshot_sampled_tasks__add(sampled, stamp.pid);
 	if (!thread || !process)
 		return -ENOMEM;
 
@@ -23,9 +23,9 @@ static int appear(struct hashmap *cast, struct snapshot_sample_start stamp)
 	return 0;
 }
 
-/* Find the window's extent, and add its tasks to @cast unless that is NULL. */
+/* Find the window's extent, and add its tasks to @sampled unless that is NULL. */
 int snapshot_window__survey(struct snapshot_window *window, struct evlist *evlist,
-			    struct hashmap *cast)
+			    struct hashmap *sampled)
 {
 	size_t offset = snapshot_sample_start__offset(evlist);
 	struct snapshot_extent extent = { };
@@ -34,12 +34,13 @@ int snapshot_window__survey(struct snapshot_window *window, struct evlist *evlis
 
 	/* Records come in runs of one task, and only a run's last needs looking up. */
 	snapshot_window__for_each(window, event) {
-		struct snapshot_sample_start stamp = snapshot_record__quick_stamp(evlist, offset, event);
+		struct snapshot_sample_start stamp = snapshot_record__quick_stamp(evlist, offset,
+										  event);
 
 		__builtin_prefetch((void *)event + 4096);
 		__builtin_prefetch((void *)event + 4096 + 64);
 		if (extent.records && (stamp.tid != run.tid || stamp.pid != run.pid) &&
-		    appear(cast, run))
+		    appear(sampled, run))
 			return -ENOMEM;
 
 		run = stamp;
@@ -47,5 +48,5 @@ int snapshot_window__survey(struct snapshot_window *window, struct evlist *evlis
 		extent.losses |= snapshot_record__is_loss(event);
 	}
 	window->extent = extent;
-	return extent.records ? appear(cast, run) : 0;
+	return extent.records ? appear(sampled, run) : 0;
 }

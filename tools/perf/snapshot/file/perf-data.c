@@ -14,7 +14,7 @@
 /* Compressed or not, this much fits one record, so none is left in the stream. */
 #define COMPRESS_STEP	(60 * 1024)
 
-static void put(struct snapshot_file *file, const void *data, size_t len)
+static void put(struct snapshot_perf_data *file, const void *data, size_t len)
 {
 	if (file->err || !len)
 		return;
@@ -25,19 +25,20 @@ static void put(struct snapshot_file *file, const void *data, size_t len)
 }
 
 /* @expected is how much will be added, if that is known, or else 0. */
-void snapshot_file__begin(struct snapshot_file *file, const struct snapshot_format *format, int fd,
-			  u64 expected)
+void snapshot_perf_data__begin(struct snapshot_perf_data *file,
+			       const struct snapshot_template *template, int fd,
+			       u64 expected)
 {
-	*file = (struct snapshot_file){ .format = format, .fd = fd, .head = STRBUF_INIT };
-	file->err = snapshot_format__head(format, &file->head) ?:
-		    zstd_init(&file->zstd, format->comp_level);
+	*file = (struct snapshot_perf_data){ .template = template, .fd = fd, .head = STRBUF_INIT };
+	file->err = snapshot_template__head(template, &file->head) ?:
+		    zstd_init(&file->zstd, template->comp_level);
 
 	/* Blocks are found at once, not page by page. It is only a hint. */
-	if (expected && !format->comp_level)
-		fallocate(fd, 0, 0, file->head.len + format->prologue.len + expected);
+	if (expected && !template->comp_level)
+		fallocate(fd, 0, 0, file->head.len + template->prologue.len + expected);
 
 	put(file, file->head.buf, file->head.len);
-	put(file, format->prologue.buf, format->prologue.len);
+	put(file, template->prologue.buf, template->prologue.len);
 }
 
 static size_t compressed_header(void *record, size_t increment)
@@ -50,11 +51,11 @@ static size_t compressed_header(void *record, size_t increment)
 	return increment ?: sizeof(*header);
 }
 
-void snapshot_file__add(struct snapshot_file *file, const void *records, size_t len)
+void snapshot_perf_data__add(struct snapshot_perf_data *file, const void *records, size_t len)
 {
 	u64 out[UINT16_MAX / sizeof(u64)];
 
-	if (!file->format->comp_level) {
+	if (!file->template->comp_level) {
 		put(file, records, len);
 		return;
 	}
@@ -77,22 +78,23 @@ void snapshot_file__add(struct snapshot_file *file, const void *records, size_t 
 }
 
 /* @len covers the AUXTRACE record and the trace after it. It is never compressed. */
-void snapshot_file__add_aux(struct snapshot_file *file, union perf_event *event __maybe_unused,
-			    size_t len)
+void snapshot_perf_data__add_aux(struct snapshot_perf_data *file,
+				 union perf_event *event __maybe_unused,
+				 size_t len)
 {
 #ifdef HAVE_AUXTRACE_SUPPORT
 	if (!file->err)
-		file->err = auxtrace_index__auxtrace_event(&file->format->session->auxtrace_index,
+		file->err = auxtrace_index__auxtrace_event(&file->template->session->auxtrace_index,
 							   event, file->size);
 #endif
 	put(file, event, len);
 }
 
 /* Bring the session up to date, and say which features are to be written from it. */
-static void prepare_fresh(struct snapshot_file *file, const struct snapshot_info *info,
+static void prepare_fresh(struct snapshot_perf_data *file, const struct snapshot_info *info,
 			  unsigned long *fresh)
 {
-	struct perf_session *session = file->format->session;
+	struct perf_session *session = file->template->session;
 	struct perf_env *env = &session->header.env;
 
 	snapshot_info__sample_times(info, &session->evlist->first_sample_time,
@@ -110,24 +112,24 @@ static void prepare_fresh(struct snapshot_file *file, const struct snapshot_info
 		env->comp_mmap_len = COMPRESS_STEP;
 		__set_bit(HEADER_COMPRESSED, fresh);
 	}
-	if (file->format->aux)
+	if (file->template->aux)
 		__set_bit(HEADER_AUXTRACE, fresh);
 }
 
-static void put_fresh(struct snapshot_file *file, int feat)
+static void put_fresh(struct snapshot_perf_data *file, int feat)
 {
-	struct feat_fd ff = { .ph = &file->format->session->header, .fd = file->fd };
+	struct feat_fd ff = { .ph = &file->template->session->header, .fd = file->fd };
 
-	if (!file->err && feat_ops[feat].write(&ff, file->format->evlist) < 0)
+	if (!file->err && feat_ops[feat].write(&ff, file->template->evlist) < 0)
 		file->err = errno ? -errno : -EIO;
 	file->size = lseek(file->fd, 0, SEEK_CUR);
 }
 
 /* The kept features and the description go in one write, and the others after them. */
-static void put_features(struct snapshot_file *file, const struct snapshot_info *info,
+static void put_features(struct snapshot_perf_data *file, const struct snapshot_info *info,
 			 unsigned long *features, struct snapshot_locator *locator)
 {
-	const struct snapshot_format *format = file->format;
+	const struct snapshot_template *template = file->template;
 	struct perf_file_section table[HEADER_LAST_FEATURE], *section = table;
 	DECLARE_BITMAP(fresh, HEADER_FEAT_BITS) = { };
 	struct strbuf kept = STRBUF_INIT;
@@ -136,13 +138,13 @@ static void put_features(struct snapshot_file *file, const struct snapshot_info 
 	int feat, err;
 
 	prepare_fresh(file, info, fresh);
-	bitmap_or(features, format->session->header.adds_features, fresh, HEADER_FEAT_BITS);
+	bitmap_or(features, template->session->header.adds_features, fresh, HEADER_FEAT_BITS);
 	table_size = bitmap_weight(features, HEADER_FEAT_BITS) * sizeof(*table);
 
 	memset(table, 0, sizeof(table));
 	err = strbuf_add(&kept, table, table_size);
 	for_each_set_bit(feat, features, HEADER_LAST_FEATURE) {
-		const struct strbuf *body = &format->features[feat];
+		const struct strbuf *body = &template->features[feat];
 
 		*section++ = (struct perf_file_section){ table_offset + kept.len, body->len };
 		err = err ?: strbuf_add(&kept, body->buf, body->len);
@@ -163,8 +165,8 @@ static void put_features(struct snapshot_file *file, const struct snapshot_info 
 		file->err = errno ? -errno : -EIO;
 }
 
-/* Always to be called after snapshot_file__begin(). Returns the first error. */
-int snapshot_file__finish(struct snapshot_file *file, const struct snapshot_info *info)
+/* Always to be called after snapshot_perf_data__begin(). Returns the first error. */
+int snapshot_perf_data__finish(struct snapshot_perf_data *file, const struct snapshot_info *info)
 {
 	struct perf_file_header *header = (void *)file->head.buf;
 	const ssize_t size = sizeof(*header) + sizeof(struct snapshot_locator);
@@ -174,14 +176,14 @@ int snapshot_file__finish(struct snapshot_file *file, const struct snapshot_info
 		put_features(file, info, header->adds_features, (void *)(header + 1));
 
 		/* If ext4 has put off any block, a rename waits until it has queued them all. */
-		if (!file->format->comp_level)
+		if (!file->template->comp_level)
 			fallocate(file->fd, 0, 0, file->size);
 	}
 	if (!file->err && (pwrite(file->fd, header, size, 0) != size ||
 			   ftruncate(file->fd, file->size)))
 		file->err = errno ? -errno : -EIO;
 
-	auxtrace_index__free(&file->format->session->auxtrace_index);
+	auxtrace_index__free(&file->template->session->auxtrace_index);
 	zstd_fini(&file->zstd);
 	strbuf_release(&file->head);
 	return file->err;

@@ -7,8 +7,8 @@
 #include "snapshot/file/template.h"
 
 /* A perf.data that is being written. After an error, nothing more is. */
-struct snapshot_file {
-	const struct snapshot_format *format;
+struct snapshot_perf_data {
+	const struct snapshot_template *template;
 	int fd;
 	int err;
 	struct strbuf head;
@@ -17,10 +17,12 @@ struct snapshot_file {
 	u64 raw_bytes, compressed_bytes;
 };
 
-void snapshot_file__begin(struct snapshot_file *file, const struct snapshot_format *format, int fd,
-			  u64 expected);
-void snapshot_file__add(struct snapshot_file *file, const void *records, size_t len);
-void snapshot_file__add_aux(struct snapshot_file *file, union perf_event *event, size_t len);
-int snapshot_file__finish(struct snapshot_file *file, const struct snapshot_info *info);
+void snapshot_perf_data__begin(struct snapshot_perf_data *file,
+			       const struct snapshot_template *template, int fd,
+			       u64 expected);
+void snapshot_perf_data__add(struct snapshot_perf_data *file, const void *records, size_t len);
+void snapshot_perf_data__add_aux(struct snapshot_perf_data *file, union perf_event *event,
+				 size_t len);
+int snapshot_perf_data__finish(struct snapshot_perf_data *file, const struct snapshot_info *info);
 
 #endif /* __PERF_SNAPSHOT_FILE_PERF_DATA_H */

@@ -30,28 +30,28 @@ struct snapshot_late_id {
 };
 
 /* For a run whose events are configured. Its session is there to be used. */
-int snapshot_format__init(struct snapshot_format *format, struct evlist *evlist,
-			  const struct record_opts *opts)
+int snapshot_template__init(struct snapshot_template *template, struct evlist *evlist,
+			    const struct record_opts *opts)
 {
 	struct perf_session *session;
 	struct perf_header *header;
 
-	*format = (struct snapshot_format){ .evlist = evlist, .comp_level = opts->comp_level };
-	strbuf_init(&format->prologue, 0);
+	*template = (struct snapshot_template){ .evlist = evlist, .comp_level = opts->comp_level };
+	strbuf_init(&template->prologue, 0);
 	for (int feat = 0; feat < HEADER_LAST_FEATURE; feat++)
-		strbuf_init(&format->features[feat], 0);
+		strbuf_init(&template->features[feat], 0);
 
 	/* Those of user mappings are read by the registry, from the very file that is mapped. */
 	symbol_conf.buildid_mmap2 = false;
-	perf_tool__init(&format->tool, /*ordered_events=*/false);
-	session = perf_session__new(NULL, &format->tool);
+	perf_tool__init(&template->tool, /*ordered_events=*/false);
+	session = perf_session__new(NULL, &template->tool);
 	if (IS_ERR(session))
 		return PTR_ERR(session);
 
-	format->session = session;
+	template->session = session;
 	session->evlist = evlist;
 	/* Without any, what is learnt of BPF programs would not go to the session's env. */
-	session->data = &format->data;
+	session->data = &template->data;
 	perf_session__set_id_hdr_size(session);
 
 	header = &session->header;
@@ -69,93 +69,93 @@ int snapshot_format__init(struct snapshot_format *format, struct evlist *evlist,
 	return 0;
 }
 
-void snapshot_format__exit(struct snapshot_format *format)
+void snapshot_template__exit(struct snapshot_template *template)
 {
-	if (!format->session)
+	if (!template->session)
 		return;
 
-	while (format->late_ids) {
-		struct snapshot_late_id *late = format->late_ids;
+	while (template->late_ids) {
+		struct snapshot_late_id *late = template->late_ids;
 
-		format->late_ids = late->next;
+		template->late_ids = late->next;
 		free(late);
 	}
-	strbuf_release(&format->prologue);
+	strbuf_release(&template->prologue);
 	for (int feat = 0; feat < HEADER_LAST_FEATURE; feat++)
-		strbuf_release(&format->features[feat]);
-	format->session->evlist = NULL;
-	format->session->data = NULL;
-	perf_session__delete(format->session);
+		strbuf_release(&template->features[feat]);
+	template->session->evlist = NULL;
+	template->session->data = NULL;
+	perf_session__delete(template->session);
 }
 
 static int add_to_prologue(const struct perf_tool *tool, union perf_event *event,
 			   struct perf_sample *sample __maybe_unused,
 			   struct machine *machine __maybe_unused)
 {
-	struct snapshot_format *format = container_of(tool, struct snapshot_format, tool);
+	struct snapshot_template *template = container_of(tool, struct snapshot_template, tool);
 
-	return strbuf_add(&format->prologue, event, event->header.size);
+	return strbuf_add(&template->prologue, event, event->header.size);
 }
 
-static void add_kernel_maps(struct snapshot_format *format, bool build_ids)
+static void add_kernel_maps(struct snapshot_template *template, bool build_ids)
 {
-	struct machine *machine = &format->session->machines.host;
+	struct machine *machine = &template->session->machines.host;
 	int err = 0;
 
 	/* Only an MMAP2 has a build id, but perf sched reads only MMAP. */
 	if (build_ids)
-		err = perf_event__synthesize_kernel_mmap(&format->tool, add_to_prologue, machine);
+		err = perf_event__synthesize_kernel_mmap(&template->tool, add_to_prologue, machine);
 	symbol_conf.buildid_mmap2 = build_ids;
 	if (err < 0 ||
-	    perf_event__synthesize_kernel_mmap(&format->tool, add_to_prologue, machine) < 0)
+	    perf_event__synthesize_kernel_mmap(&template->tool, add_to_prologue, machine) < 0)
 		pr_warning("Kernel symbols will not resolve: run as root, or check %s\n",
 			   "/proc/sys/kernel/kptr_restrict");
 	symbol_conf.buildid_mmap2 = false;
 }
 
 /* The units look for the TSC conversion in the first of the evlist's own maps. */
-static int add_auxtrace_info(struct snapshot_format *format, struct auxtrace_record *itr,
+static int add_auxtrace_info(struct snapshot_template *template, struct auxtrace_record *itr,
 			     const struct perf_event_mmap_page *page)
 {
 	struct mmap map = { .core.base = (void *)page };
-	struct evlist *evlist = format->evlist;
+	struct evlist *evlist = template->evlist;
 	int err;
 
 	evlist->mmap = &map;
 	evlist->core.nr_mmaps = 1;
-	err = perf_event__synthesize_auxtrace_info(itr, &format->tool, format->session,
+	err = perf_event__synthesize_auxtrace_info(itr, &template->tool, template->session,
 						   add_to_prologue);
 	evlist->core.nr_mmaps = 0;
 	evlist->mmap = NULL;
 	return err;
 }
 
-static int collect_prologue(struct snapshot_format *format, struct auxtrace_record *itr,
+static int collect_prologue(struct snapshot_template *template, struct auxtrace_record *itr,
 			    const struct perf_event_mmap_page *page, bool build_ids)
 {
 	const struct perf_event_header end = { PERF_RECORD_FINISHED_INIT, 0, sizeof(end) };
-	struct machine *machine = &format->session->machines.host;
-	const struct perf_tool *tool = &format->tool;
+	struct machine *machine = &template->session->machines.host;
+	const struct perf_tool *tool = &template->tool;
 	int err;
 
 	err = perf_event__synth_time_conv(page, tool, add_to_prologue, machine) ?:
-	      perf_event__synthesize_id_index(tool, add_to_prologue, format->evlist, machine);
+	      perf_event__synthesize_id_index(tool, add_to_prologue, template->evlist, machine);
 	if (!err && itr)
-		err = add_auxtrace_info(format, itr, page);
+		err = add_auxtrace_info(template, itr, page);
 	if (err)
 		return err;
 
-	if (!evlist__exclude_kernel(format->evlist))
-		add_kernel_maps(format, build_ids);
+	if (!evlist__exclude_kernel(template->evlist))
+		add_kernel_maps(template, build_ids);
 
-	return perf_event__synthesize_extra_attr(tool, format->evlist, add_to_prologue, false) ?:
-	       strbuf_add(&format->prologue, &end, sizeof(end));
+	return perf_event__synthesize_extra_attr(tool, template->evlist, add_to_prologue, false) ?:
+	       strbuf_add(&template->prologue, &end, sizeof(end));
 }
 
 static int keep_feature(struct perf_file_section *section,
 			struct perf_header *header __maybe_unused, int feat, int fd, void *arg)
 {
-	struct strbuf *feature = &((struct snapshot_format *)arg)->features[feat];
+	struct strbuf *feature = &((struct snapshot_template *)arg)->features[feat];
 
 	if (strbuf_grow(feature, section->size) ||
 	    pread(fd, feature->buf, section->size, section->offset) != (ssize_t)section->size)
@@ -165,23 +165,23 @@ static int keep_feature(struct perf_file_section *section,
 }
 
 /* Have the usual code write a file without data, and keep its sections. */
-static int collect_features(struct snapshot_format *format)
+static int collect_features(struct snapshot_template *template)
 {
 	/* perf-data.c writes the first four anew each time, and build ids are in MMAP2. */
 	static const int not_kept[] = {
 		HEADER_SAMPLE_TIME, HEADER_CLOCK_DATA, HEADER_COMPRESSED, HEADER_AUXTRACE,
 		HEADER_BUILD_ID, HEADER_STAT, HEADER_DIR_FORMAT,
 	};
-	struct perf_header *header = &format->session->header;
+	struct perf_header *header = &template->session->header;
 	bool tracepoints = false;
 	int fd, err;
 
 	for (unsigned int i = 0; i < ARRAY_SIZE(not_kept); i++)
 		perf_header__clear_feat(header, not_kept[i]);
-	if (!evlist__nr_groups(format->evlist))
+	if (!evlist__nr_groups(template->evlist))
 		perf_header__clear_feat(header, HEADER_GROUP_DESC);
 #ifdef HAVE_LIBTRACEEVENT
-	tracepoints = have_tracepoints(&format->evlist->core.entries);
+	tracepoints = have_tracepoints(&template->evlist->core.entries);
 #endif
 	if (!tracepoints)
 		perf_header__clear_feat(header, HEADER_TRACING_DATA);
@@ -190,8 +190,9 @@ static int collect_features(struct snapshot_format *format)
 	if (fd < 0)
 		return -errno;
 
-	err = perf_session__write_header(format->session, format->evlist, fd, /*at_exit=*/true) ?:
-	      perf_header__process_sections(header, fd, format, keep_feature);
+	err = perf_session__write_header(template->session, template->evlist, fd,
+					 /*at_exit=*/true) ?:
+	      perf_header__process_sections(header, fd, template, keep_feature);
 	close(fd);
 	if (!err && tracepoints && !perf_header__has_feat(header, HEADER_TRACING_DATA)) {
 		pr_err("Cannot read the tracepoints' formats; check the permissions of tracefs\n");
@@ -201,17 +202,17 @@ static int collect_features(struct snapshot_format *format)
 }
 
 /* Once the events are open. @page is any ring's control page. */
-int snapshot_format__collect(struct snapshot_format *format, struct auxtrace_record *itr,
-			     const struct perf_event_mmap_page *page, bool build_ids)
+int snapshot_template__collect(struct snapshot_template *template, struct auxtrace_record *itr,
+			       const struct perf_event_mmap_page *page, bool build_ids)
 {
-	format->aux = itr;
-	return collect_prologue(format, itr, page, build_ids) ?: collect_features(format);
+	template->aux = itr;
+	return collect_prologue(template, itr, page, build_ids) ?: collect_features(template);
 }
 
 /* Collect @feat again, from the session. For the thread that writes the files. */
-int snapshot_format__refresh(struct snapshot_format *format, int feat)
+int snapshot_template__refresh(struct snapshot_template *template, int feat)
 {
-	struct feat_fd ff = { .ph = &format->session->header };
+	struct feat_fd ff = { .ph = &template->session->header };
 	struct perf_file_section section = { };
 	int err;
 
@@ -222,16 +223,16 @@ int snapshot_format__refresh(struct snapshot_format *format, int feat)
 	if (ff.fd < 0)
 		return -errno;
 
-	err = feat_ops[feat].write(&ff, format->evlist) < 0 ? -ENOMEM : 0;
+	err = feat_ops[feat].write(&ff, template->evlist) < 0 ? -ENOMEM : 0;
 	section.size = lseek(ff.fd, 0, SEEK_CUR);
-	format->features[feat].len = 0;
-	err = err ?: keep_feature(&section, ff.ph, feat, ff.fd, format);
+	template->features[feat].len = 0;
+	err = err ?: keep_feature(&section, ff.ph, feat, ff.fd, template);
 	close(ff.fd);
 	return err;
 }
 
 /* One thread at a time may call this, while others read the ids. */
-int snapshot_format__add_id(struct snapshot_format *format, struct evsel *evsel, u64 id)
+int snapshot_template__add_id(struct snapshot_template *template, struct evsel *evsel, u64 id)
 {
 	struct hlist_head *head = &evsel->evlist->core.heads[hash_64(id, PERF_EVLIST__HLIST_BITS)];
 	struct snapshot_late_id *late = zalloc(sizeof(*late));
@@ -242,9 +243,9 @@ int snapshot_format__add_id(struct snapshot_format *format, struct evsel *evsel,
 	late->sid.id = id;
 	late->sid.evsel = &evsel->core;
 	late->sid.node.next = head->first;
-	late->next = format->late_ids;
+	late->next = template->late_ids;
 	__atomic_store_n(&head->first, &late->sid.node, __ATOMIC_RELEASE);
-	__atomic_store_n(&format->late_ids, late, __ATOMIC_RELEASE);
+	__atomic_store_n(&template->late_ids, late, __ATOMIC_RELEASE);
 	return 0;
 }
 
@@ -260,10 +261,11 @@ static size_t attr_size(struct evlist *evlist)
 	return PERF_ATTR_SIZE_VER7;
 }
 
-static int add_ids(const struct snapshot_format *format, const struct evsel *evsel,
+static int add_ids(const struct snapshot_template *template, const struct evsel *evsel,
 		   struct strbuf *out)
 {
-	const struct snapshot_late_id *late = __atomic_load_n(&format->late_ids, __ATOMIC_ACQUIRE);
+	const struct snapshot_late_id *late = __atomic_load_n(&template->late_ids,
+							      __ATOMIC_ACQUIRE);
 	int err = strbuf_add(out, evsel->core.id, evsel->core.ids * sizeof(u64));
 
 	for (; late && !err; late = late->next) {
@@ -274,9 +276,9 @@ static int add_ids(const struct snapshot_format *format, const struct evsel *evs
 }
 
 /* All that comes before the data. The header and the locator lack what comes after. */
-int snapshot_format__head(const struct snapshot_format *format, struct strbuf *out)
+int snapshot_template__head(const struct snapshot_template *template, struct strbuf *out)
 {
-	const size_t size = attr_size(format->evlist);
+	const size_t size = attr_size(template->evlist);
 	struct perf_file_header header = {
 		.magic = 0x32454c4946524550ULL,	/* "PERFILE2" */
 		.size = sizeof(header),
@@ -290,12 +292,12 @@ int snapshot_format__head(const struct snapshot_format *format, struct strbuf *o
 	memcpy(locator.magic, SNAPSHOT_MAGIC, sizeof(locator.magic));
 	err = strbuf_add(out, &header, sizeof(header)) ?:
 	      strbuf_add(out, &locator, sizeof(locator));
-	evlist__for_each_entry(format->evlist, evsel) {
+	evlist__for_each_entry(template->evlist, evsel) {
 		struct perf_file_section ids = { .offset = out->len };
 		struct perf_event_attr attr = evsel->core.attr;
 
 		attr.size = size;
-		err = err ?: add_ids(format, evsel, out);
+		err = err ?: add_ids(template, evsel, out);
 		ids.size = out->len - ids.offset;
 		err = err ?: strbuf_add(&attrs, &attr, size) ?:
 		      strbuf_add(&attrs, &ids, sizeof(ids));
@@ -310,10 +312,10 @@ int snapshot_format__head(const struct snapshot_format *format, struct strbuf *o
 }
 
 /* Append a sideband record with the trailer that readers expect; id 0 is the first event's. */
-int snapshot_format__entry(const struct snapshot_format *format, struct strbuf *out,
-			   const union perf_event *event, const struct snapshot_stamp *stamp)
+int snapshot_template__entry(const struct snapshot_template *template, struct strbuf *out,
+			     const union perf_event *event, const struct snapshot_stamp *stamp)
 {
-	struct evsel *evsel = evlist__id2evsel(format->evlist, stamp->id);
+	struct evsel *evsel = evlist__id2evsel(template->evlist, stamp->id);
 	size_t size = event->header.size;
 	struct perf_sample sample;
 	union perf_event *copy;

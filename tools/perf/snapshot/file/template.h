@@ -19,7 +19,7 @@ struct snapshot_late_id;
 extern const struct perf_header_feature_ops feat_ops[HEADER_LAST_FEATURE];
 
 /* The parts of a file that are the same in every snapshot of a run, or seldom change. */
-struct snapshot_format {
+struct snapshot_template {
 	struct perf_tool tool;
 	struct perf_session *session;
 	struct perf_data data;		/* never opened */
@@ -31,16 +31,16 @@ struct snapshot_format {
 	struct snapshot_late_id *late_ids;
 };
 
-int snapshot_format__init(struct snapshot_format *format, struct evlist *evlist,
-			  const struct record_opts *opts);
-int snapshot_format__collect(struct snapshot_format *format, struct auxtrace_record *itr,
-			     const struct perf_event_mmap_page *page, bool build_ids);
-int snapshot_format__refresh(struct snapshot_format *format, int feat);
-void snapshot_format__exit(struct snapshot_format *format);
+int snapshot_template__init(struct snapshot_template *template, struct evlist *evlist,
+			    const struct record_opts *opts);
+int snapshot_template__collect(struct snapshot_template *template, struct auxtrace_record *itr,
+			       const struct perf_event_mmap_page *page, bool build_ids);
+int snapshot_template__refresh(struct snapshot_template *template, int feat);
+void snapshot_template__exit(struct snapshot_template *template);
 
-int snapshot_format__add_id(struct snapshot_format *format, struct evsel *evsel, u64 id);
-int snapshot_format__head(const struct snapshot_format *format, struct strbuf *out);
-int snapshot_format__entry(const struct snapshot_format *format, struct strbuf *out,
-			   const union perf_event *event, const struct snapshot_stamp *stamp);
+int snapshot_template__add_id(struct snapshot_template *template, struct evsel *evsel, u64 id);
+int snapshot_template__head(const struct snapshot_template *template, struct strbuf *out);
+int snapshot_template__entry(const struct snapshot_template *template, struct strbuf *out,
+			     const union perf_event *event, const struct snapshot_stamp *stamp);
 
 #endif /* __PERF_SNAPSHOT_FILE_TEMPLATE_H */

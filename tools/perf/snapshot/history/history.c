@@ -16,7 +16,7 @@ int snapshot_history__init(struct snapshot_history *history, size_t size)
 {
 	memset(history, 0, sizeof(*history));
 	snapshot_tasks__init(&history->tasks);
-	snapshot_objects__init(&history->objects);
+	snapshot_kernel_objects__init(&history->objects);
 	history->size = round_up(max_t(size_t, size, SNAPSHOT_HISTORY_MIN), sizeof(u64));
 	history->log = snapshot_buffer__new(history->size);
 	return history->log ? 0 : -ENOMEM;
@@ -25,7 +25,7 @@ int snapshot_history__init(struct snapshot_history *history, size_t size)
 void snapshot_history__exit(struct snapshot_history *history)
 {
 	snapshot_tasks__clear(&history->tasks);
-	snapshot_objects__clear(&history->objects);
+	snapshot_kernel_objects__clear(&history->objects);
 	snapshot_buffer__delete(history->log, history->size);
 }
 
@@ -50,9 +50,9 @@ static void fold(struct snapshot_history *history, const union perf_event *event
 {
 	if (event->header.type == ENTRY_RESTART) {
 		snapshot_tasks__clear(&history->tasks);
-		snapshot_objects__forget_code(&history->objects);
+		snapshot_kernel_objects__forget_code(&history->objects);
 	} else if (snapshot_tasks__fold(&history->tasks, event, stamp->time) ||
-		   snapshot_objects__fold(&history->objects, event, stamp)) {
+		   snapshot_kernel_objects__fold(&history->objects, event, stamp)) {
 		history->damaged = true;
 	}
 	history->known.since = max(history->known.since, stamp->time);
@@ -127,23 +127,23 @@ void snapshot_history__add_hole(struct snapshot_history *history, u64 from, u64 
 }
 
 /* A reader gives a child the mappings of its parent, so parents join the cast. */
-static int add_parents(const struct snapshot_history *history, struct hashmap *cast, u64 until)
+static int add_parents(const struct snapshot_history *history, struct hashmap *sampled, u64 until)
 {
 	const struct snapshot_entry *entry;
 	u64 pos = history->tail;
 
 	while ((entry = next_entry(history, &pos))) {
 		const struct perf_record_fork *fork = &entry->event.fork;
-		struct snapshot_role *role;
+		struct snapshot_sampled_task *role;
 
 		if (fork->header.type != PERF_RECORD_FORK || entry->stamp.time > until)
 			continue;
 
-		role = snapshot_table__find(cast, fork->tid);
+		role = snapshot_id_map__find(sampled, fork->tid);
 		if (role)
 			role->last_born = max(role->last_born, entry->stamp.time);
 		if (!(fork->header.misc & PERF_RECORD_MISC_FORK_EXEC) &&
-		    !snapshot_cast__add(cast, fork->ppid))
+		    !snapshot_sampled_tasks__add(sampled, fork->ppid))
 			return -ENOMEM;
 	}
 	return 0;
@@ -154,10 +154,11 @@ static int add_parents(const struct snapshot_history *history, struct hashmap *c
  * and, for a leader, maybe long before its threads'. So the record is sorted
  * after those, but before the tid is given out again. Its body keeps the time.
  */
-static u64 exit_order(const struct snapshot_history *history, const struct hashmap *cast,
+static u64 exit_order(const struct snapshot_history *history, const struct hashmap *sampled,
 		      const struct snapshot_entry *exit, u64 pos)
 {
-	const struct snapshot_role *role = snapshot_table__find(cast, exit->event.fork.tid);
+	const struct snapshot_sampled_task *role = snapshot_id_map__find(sampled,
+									 exit->event.fork.tid);
 	const struct snapshot_entry *entry;
 
 	if (!role || role->last_seen < exit->stamp.time)
@@ -174,24 +175,24 @@ static u64 exit_order(const struct snapshot_history *history, const struct hashm
 /**
  * snapshot_history__replay - give @fn the state, then the log
  * @history: the history
- * @cast: who is in the samples, or NULL; it is added to
+ * @sampled: who is in the samples, or NULL; it is added to
  * @until: the time of the last sample
  * @fn: takes each record
  * @arg: for @fn
  *
  * Return: 0, -ENOMEM or what @fn returned.
  */
-int snapshot_history__replay(const struct snapshot_history *history, struct hashmap *cast,
+int snapshot_history__replay(const struct snapshot_history *history, struct hashmap *sampled,
 			     u64 until, snapshot_entry_fn fn, void *arg)
 {
 	const struct snapshot_entry *entry;
 	u64 pos = history->tail;
-	int err = cast ? add_parents(history, cast, until) : 0;
+	int err = sampled ? add_parents(history, sampled, until) : 0;
 
 	if (!err)
-		err = snapshot_tasks__replay(&history->tasks, cast, fn, arg);
+		err = snapshot_tasks__replay(&history->tasks, sampled, fn, arg);
 	if (!err)
-		err = snapshot_objects__replay(&history->objects, fn, arg);
+		err = snapshot_kernel_objects__replay(&history->objects, fn, arg);
 
 	while (!err && (entry = next_entry(history, &pos))) {
 		const union perf_event *event = &entry->event;
@@ -200,10 +201,10 @@ int snapshot_history__replay(const struct snapshot_history *history, struct hash
 		if (stamp.time > until || event->header.type == ENTRY_RESTART)
 			continue;
 		if (event->header.type == PERF_RECORD_MMAP2 &&
-		    !snapshot_cast__has(cast, event->mmap2.pid))
+		    !snapshot_sampled_tasks__has(sampled, event->mmap2.pid))
 			continue;
-		if (event->header.type == PERF_RECORD_EXIT && cast)
-			stamp.time = exit_order(history, cast, entry, pos);
+		if (event->header.type == PERF_RECORD_EXIT && sampled)
+			stamp.time = exit_order(history, sampled, entry, pos);
 		err = fn(arg, event, &stamp);
 	}
 	return err;

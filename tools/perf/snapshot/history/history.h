@@ -24,7 +24,7 @@ struct snapshot_known {
  */
 struct snapshot_history {
 	struct snapshot_tasks tasks;
-	struct snapshot_objects objects;
+	struct snapshot_kernel_objects objects;
 	struct snapshot_known known;
 	char *log;
 	size_t size;
@@ -43,7 +43,7 @@ void snapshot_history__add(struct snapshot_history *history, const union perf_ev
 void snapshot_history__fold(struct snapshot_history *history, u64 before);
 void snapshot_history__restart(struct snapshot_history *history, u64 time);
 void snapshot_history__add_hole(struct snapshot_history *history, u64 from, u64 to);
-int snapshot_history__replay(const struct snapshot_history *history, struct hashmap *cast,
+int snapshot_history__replay(const struct snapshot_history *history, struct hashmap *sampled,
 			     u64 until, snapshot_entry_fn fn, void *arg);
 
 #endif /* __PERF_SNAPSHOT_HISTORY_HISTORY_H */

@@ -14,16 +14,16 @@
 #include "snapshot/history/kernel-modules.h"
 
 struct listing {
-	struct snapshot_modules *modules;
+	struct snapshot_kernel_modules *modules;
 	struct perf_tool tool;
 };
 
-void snapshot_modules__init(struct snapshot_modules *modules)
+void snapshot_kernel_modules__init(struct snapshot_kernel_modules *modules)
 {
-	*modules = (struct snapshot_modules){ .records = STRBUF_INIT };
+	*modules = (struct snapshot_kernel_modules){ .records = STRBUF_INIT };
 }
 
-void snapshot_modules__exit(struct snapshot_modules *modules)
+void snapshot_kernel_modules__exit(struct snapshot_kernel_modules *modules)
 {
 	zfree(&modules->list);
 	strbuf_release(&modules->records);
@@ -32,8 +32,8 @@ void snapshot_modules__exit(struct snapshot_modules *modules)
 static int see_module(void *arg, const char *name, u64 start, u64 size)
 {
 	struct listing *listing = arg;
-	struct snapshot_modules *modules = listing->modules;
-	struct snapshot_module *module;
+	struct snapshot_kernel_modules *modules = listing->modules;
+	struct snapshot_kernel_module *module;
 
 	for (unsigned int i = modules->nr; i--;) {
 		module = &modules->list[i];
@@ -49,16 +49,17 @@ static int see_module(void *arg, const char *name, u64 start, u64 size)
 
 	modules->list = module;
 	module += modules->nr++;
-	*module = (struct snapshot_module){ .start = start, .size = size, .seen = true };
+	*module = (struct snapshot_kernel_module){ .start = start, .size = size, .seen = true };
 	scnprintf(module->name, sizeof(module->name), "%s", name);
 	return 0;
 }
 
 /* Whether a module that has just come lies where @old did. */
-static bool is_taken(const struct snapshot_modules *modules, const struct snapshot_module *old)
+static bool is_taken(const struct snapshot_kernel_modules *modules,
+		     const struct snapshot_kernel_module *old)
 {
 	for (unsigned int i = 0; i < modules->nr; i++) {
-		const struct snapshot_module *new = &modules->list[i];
+		const struct snapshot_kernel_module *new = &modules->list[i];
 
 		if (new->seen && !new->loaded && new->start < old->start + old->size &&
 		    old->start < new->start + new->size)
@@ -67,8 +68,9 @@ static bool is_taken(const struct snapshot_modules *modules, const struct snapsh
 	return false;
 }
 
-enum snapshot_modules_change snapshot_modules__compare(struct snapshot_modules *modules,
-						       const char *proc_modules)
+enum snapshot_modules_change
+snapshot_kernel_modules__compare(struct snapshot_kernel_modules *modules,
+				 const char *proc_modules)
 {
 	struct listing listing = { .modules = modules };
 	enum snapshot_modules_change change = SNAPSHOT_MODULES_SAME;
@@ -102,9 +104,10 @@ static int keep_record(const struct perf_tool *tool, union perf_event *event,
 }
 
 /* Cheap, unless something has changed. */
-enum snapshot_modules_change snapshot_modules__look(struct snapshot_modules *modules)
+enum snapshot_modules_change snapshot_kernel_modules__look(struct snapshot_kernel_modules *modules)
 {
-	enum snapshot_modules_change change = snapshot_modules__compare(modules, "/proc/modules");
+	enum snapshot_modules_change change = snapshot_kernel_modules__compare(modules,
+									       "/proc/modules");
 	struct listing listing = { .modules = modules };
 	struct machine *machine = change ? machine__new_host(&perf_env) : NULL;
 
@@ -119,8 +122,9 @@ enum snapshot_modules_change snapshot_modules__look(struct snapshot_modules *mod
 	return change;
 }
 
-int snapshot_modules__replay(const struct snapshot_modules *modules, snapshot_entry_fn fn,
-			     void *arg)
+int snapshot_kernel_modules__replay(const struct snapshot_kernel_modules *modules,
+				    snapshot_entry_fn fn,
+				    void *arg)
 {
 	const struct snapshot_stamp stamp = { };
 	const union perf_event *event;

@@ -7,7 +7,7 @@
 #include "util/strbuf.h"
 #include "snapshot/events/stamp.h"
 
-struct snapshot_module {
+struct snapshot_kernel_module {
 	char name[64];
 	u64 start, size;
 	bool loaded;
@@ -15,8 +15,8 @@ struct snapshot_module {
 };
 
 /* The kernel's modules. It sends no record when they change, so they are looked at. */
-struct snapshot_modules {
-	struct snapshot_module *list;	/* with those unloaded whose place is still free */
+struct snapshot_kernel_modules {
+	struct snapshot_kernel_module *list;	/* with those unloaded whose place is still free */
 	unsigned int nr;
 	struct strbuf records;		/* the mappings of those that are loaded */
 	bool build_ids;
@@ -28,12 +28,14 @@ enum snapshot_modules_change {
 	SNAPSHOT_MODULES_REUSED,	/* one lies where another did */
 };
 
-void snapshot_modules__init(struct snapshot_modules *modules);
-void snapshot_modules__exit(struct snapshot_modules *modules);
-enum snapshot_modules_change snapshot_modules__compare(struct snapshot_modules *modules,
-						       const char *proc_modules);
-enum snapshot_modules_change snapshot_modules__look(struct snapshot_modules *modules);
-int snapshot_modules__replay(const struct snapshot_modules *modules, snapshot_entry_fn fn,
-			     void *arg);
+void snapshot_kernel_modules__init(struct snapshot_kernel_modules *modules);
+void snapshot_kernel_modules__exit(struct snapshot_kernel_modules *modules);
+enum snapshot_modules_change
+snapshot_kernel_modules__compare(struct snapshot_kernel_modules *modules,
+				 const char *proc_modules);
+enum snapshot_modules_change snapshot_kernel_modules__look(struct snapshot_kernel_modules *modules);
+int snapshot_kernel_modules__replay(const struct snapshot_kernel_modules *modules,
+				    snapshot_entry_fn fn,
+				    void *arg);
 
 #endif /* __PERF_SNAPSHOT_HISTORY_KERNEL_MODULES_H */

@@ -30,19 +30,19 @@ static bool equal_keys(long a, long b, void *ctx __maybe_unused)
 	return x->type == y->type && x->value == y->value;
 }
 
-void snapshot_objects__init(struct snapshot_objects *objects)
+void snapshot_kernel_objects__init(struct snapshot_kernel_objects *objects)
 {
 	hashmap__init(&objects->by_key, hash_key, equal_keys, NULL);
 	INIT_LIST_HEAD(&objects->by_age);
 }
 
-void snapshot_objects__clear(struct snapshot_objects *objects)
+void snapshot_kernel_objects__clear(struct snapshot_kernel_objects *objects)
 {
-	snapshot_table__clear(&objects->by_key);
+	snapshot_id_map__clear(&objects->by_key);
 	INIT_LIST_HEAD(&objects->by_age);
 }
 
-static void drop(struct snapshot_objects *objects, struct object *object)
+static void drop(struct snapshot_kernel_objects *objects, struct object *object)
 {
 	hashmap__delete(&objects->by_key, &object->key, NULL, NULL);
 	list_del(&object->node);
@@ -50,7 +50,7 @@ static void drop(struct snapshot_objects *objects, struct object *object)
 }
 
 /* After lost records, any of these may be gone and its address another's. */
-void snapshot_objects__forget_code(struct snapshot_objects *objects)
+void snapshot_kernel_objects__forget_code(struct snapshot_kernel_objects *objects)
 {
 	struct object *object, *next;
 
@@ -62,8 +62,9 @@ void snapshot_objects__forget_code(struct snapshot_objects *objects)
 }
 
 /* Records that describe no such object are ignored. */
-int snapshot_objects__fold(struct snapshot_objects *objects, const union perf_event *event,
-			   const struct snapshot_stamp *stamp)
+int snapshot_kernel_objects__fold(struct snapshot_kernel_objects *objects,
+				  const union perf_event *event,
+				  const struct snapshot_stamp *stamp)
 {
 	struct key key = { .type = event->header.type };
 	struct object *object;
@@ -113,8 +114,9 @@ int snapshot_objects__fold(struct snapshot_objects *objects, const union perf_ev
 	return 0;
 }
 
-int snapshot_objects__replay(const struct snapshot_objects *objects, snapshot_entry_fn fn,
-			     void *arg)
+int snapshot_kernel_objects__replay(const struct snapshot_kernel_objects *objects,
+				    snapshot_entry_fn fn,
+				    void *arg)
 {
 	const struct object *object;
 

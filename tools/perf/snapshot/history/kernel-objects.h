@@ -8,17 +8,19 @@
 #include "snapshot/events/stamp.h"
 
 /* The latest word on each kernel symbol, BPF program, cgroup and the like. */
-struct snapshot_objects {
+struct snapshot_kernel_objects {
 	struct hashmap by_key;
 	struct list_head by_age;
 };
 
-void snapshot_objects__init(struct snapshot_objects *objects);
-void snapshot_objects__clear(struct snapshot_objects *objects);
-void snapshot_objects__forget_code(struct snapshot_objects *objects);
-int snapshot_objects__fold(struct snapshot_objects *objects, const union perf_event *event,
-			   const struct snapshot_stamp *stamp);
-int snapshot_objects__replay(const struct snapshot_objects *objects, snapshot_entry_fn fn,
-			     void *arg);
+void snapshot_kernel_objects__init(struct snapshot_kernel_objects *objects);
+void snapshot_kernel_objects__clear(struct snapshot_kernel_objects *objects);
+void snapshot_kernel_objects__forget_code(struct snapshot_kernel_objects *objects);
+int snapshot_kernel_objects__fold(struct snapshot_kernel_objects *objects,
+				  const union perf_event *event,
+				  const struct snapshot_stamp *stamp);
+int snapshot_kernel_objects__replay(const struct snapshot_kernel_objects *objects,
+				    snapshot_entry_fn fn,
+				    void *arg);
 
 #endif /* __PERF_SNAPSHOT_HISTORY_KERNEL_OBJECTS_H */

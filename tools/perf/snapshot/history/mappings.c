@@ -23,7 +23,7 @@ struct range {
 	struct origin *origin;
 };
 
-struct snapshot_space {
+struct snapshot_mappings {
 	unsigned int refs, nr, room;
 	u64 serial;
 	struct range ranges[];	/* sorted and disjoint */
@@ -40,59 +40,59 @@ static void range_put(struct range *range)
 		free(range->origin);
 }
 
-struct snapshot_space *snapshot_space__get(struct snapshot_space *space)
+struct snapshot_mappings *snapshot_mappings__get(struct snapshot_mappings *mappings)
 {
-	if (space)
-		space->refs++;
-	return space;
+	if (mappings)
+		mappings->refs++;
+	return mappings;
 }
 
-void snapshot_space__put(struct snapshot_space *space)
+void snapshot_mappings__put(struct snapshot_mappings *mappings)
 {
-	if (!space || --space->refs)
+	if (!mappings || --mappings->refs)
 		return;
 
-	for (unsigned int i = 0; i < space->nr; i++)
-		range_put(&space->ranges[i]);
-	free(space);
+	for (unsigned int i = 0; i < mappings->nr; i++)
+		range_put(&mappings->ranges[i]);
+	free(mappings);
 }
 
 /* Make *@spacep private, with room for a mapping that splits another in two. */
-static int prepare_write(struct snapshot_space **spacep)
+static int prepare_write(struct snapshot_mappings **spacep)
 {
-	struct snapshot_space *old = *spacep, *space;
+	struct snapshot_mappings *old = *spacep, *mappings;
 	unsigned int nr = old ? old->nr : 0;
 	unsigned int room = nr + nr / 2 + 6;
 
 	if (old && old->refs == 1 && nr + 2 <= old->room)
 		return 0;
 
-	space = malloc(sizeof(*space) + room * sizeof(struct range));
-	if (!space)
+	mappings = malloc(sizeof(*mappings) + room * sizeof(struct range));
+	if (!mappings)
 		return -ENOMEM;
 
-	space->refs = 1;
-	space->nr = nr;
-	space->room = room;
-	space->serial = old ? old->serial : 0;
+	mappings->refs = 1;
+	mappings->nr = nr;
+	mappings->room = room;
+	mappings->serial = old ? old->serial : 0;
 	for (unsigned int i = 0; i < nr; i++) {
-		space->ranges[i] = old->ranges[i];
-		space->ranges[i].origin->refs++;
+		mappings->ranges[i] = old->ranges[i];
+		mappings->ranges[i].origin->refs++;
 	}
-	snapshot_space__put(old);
-	*spacep = space;
+	snapshot_mappings__put(old);
+	*spacep = mappings;
 	return 0;
 }
 
 /* The index of the first range that ends above @address. */
-static unsigned int first_above(const struct snapshot_space *space, u64 address)
+static unsigned int first_above(const struct snapshot_mappings *mappings, u64 address)
 {
-	unsigned int low = 0, high = space->nr;
+	unsigned int low = 0, high = mappings->nr;
 
 	while (low < high) {
 		unsigned int middle = (low + high) / 2;
 
-		if (space->ranges[middle].end > address)
+		if (mappings->ranges[middle].end > address)
 			high = middle;
 		else
 			low = middle + 1;
@@ -123,23 +123,23 @@ static int by_address(const void *a, const void *b)
 }
 
 /* Drop a quarter at a time, so that sorting is rare. */
-static int shed(struct snapshot_space *space)
+static int shed(struct snapshot_mappings *mappings)
 {
-	const unsigned int keep = SNAPSHOT_SPACE_MAX / 4 * 3;
-	int dropped = space->nr - keep;
+	const unsigned int keep = SNAPSHOT_MAPPINGS_MAX / 4 * 3;
+	int dropped = mappings->nr - keep;
 
-	qsort(space->ranges, space->nr, sizeof(struct range), by_worth);
-	while (space->nr > keep)
-		range_put(&space->ranges[--space->nr]);
-	qsort(space->ranges, space->nr, sizeof(struct range), by_address);
+	qsort(mappings->ranges, mappings->nr, sizeof(struct range), by_worth);
+	while (mappings->nr > keep)
+		range_put(&mappings->ranges[--mappings->nr]);
+	qsort(mappings->ranges, mappings->nr, sizeof(struct range), by_address);
 	return dropped;
 }
 
-int snapshot_space__map(struct snapshot_space **spacep, const struct perf_record_mmap2 *mmap2)
+int snapshot_mappings__map(struct snapshot_mappings **spacep, const struct perf_record_mmap2 *mmap2)
 {
 	u64 start = mmap2->start, end = start + mmap2->len;
 	unsigned int first, last, nr = 0;
-	struct snapshot_space *space;
+	struct snapshot_mappings *mappings;
 	struct origin *origin;
 	struct range new[3];
 
@@ -151,46 +151,46 @@ int snapshot_space__map(struct snapshot_space **spacep, const struct perf_record
 		free(origin);
 		return -ENOMEM;
 	}
-	space = *spacep;
+	mappings = *spacep;
 	origin->refs = 0;
-	origin->serial = space->serial++;
+	origin->serial = mappings->serial++;
 	memcpy(origin->record, mmap2, mmap2->header.size);
 
 	/* [first, last) are overlapped. What sticks out at either end stays. */
-	first = first_above(space, start);
-	for (last = first; last < space->nr && space->ranges[last].start < end; last++)
+	first = first_above(mappings, start);
+	for (last = first; last < mappings->nr && mappings->ranges[last].start < end; last++)
 		;
-	if (first < last && space->ranges[first].start < start) {
-		new[nr] = space->ranges[first];
+	if (first < last && mappings->ranges[first].start < start) {
+		new[nr] = mappings->ranges[first];
 		new[nr++].end = start;
 	}
 	new[nr++] = (struct range){ start, end, origin };
-	if (first < last && space->ranges[last - 1].end > end) {
-		new[nr] = space->ranges[last - 1];
+	if (first < last && mappings->ranges[last - 1].end > end) {
+		new[nr] = mappings->ranges[last - 1];
 		new[nr++].start = end;
 	}
 
 	for (unsigned int i = 0; i < nr; i++)
 		new[i].origin->refs++;
 	for (unsigned int i = first; i < last; i++)
-		range_put(&space->ranges[i]);
-	memmove(&space->ranges[first + nr], &space->ranges[last],
-		(space->nr - last) * sizeof(struct range));
-	memcpy(&space->ranges[first], new, nr * sizeof(struct range));
-	space->nr += nr - (last - first);
+		range_put(&mappings->ranges[i]);
+	memmove(&mappings->ranges[first + nr], &mappings->ranges[last],
+		(mappings->nr - last) * sizeof(struct range));
+	memcpy(&mappings->ranges[first], new, nr * sizeof(struct range));
+	mappings->nr += nr - (last - first);
 
-	return space->nr > SNAPSHOT_SPACE_MAX ? shed(space) : 0;
+	return mappings->nr > SNAPSHOT_MAPPINGS_MAX ? shed(mappings) : 0;
 }
 
-int snapshot_space__replay(const struct snapshot_space *space, pid_t pid,
-			   snapshot_entry_fn fn, void *arg)
+int snapshot_mappings__replay(const struct snapshot_mappings *mappings, pid_t pid,
+			      snapshot_entry_fn fn, void *arg)
 {
 	const struct snapshot_stamp stamp = { .pid = pid, .tid = pid };
 	union perf_event event;
 	int err = 0;
 
-	for (unsigned int i = 0; space && i < space->nr && !err; i++) {
-		const struct range *range = &space->ranges[i];
+	for (unsigned int i = 0; mappings && i < mappings->nr && !err; i++) {
+		const struct range *range = &mappings->ranges[i];
 		const struct perf_record_mmap2 *record = range_record(range);
 
 		memcpy(&event, record, min_t(size_t, record->header.size, sizeof(event)));

@@ -7,17 +7,18 @@
 #include "snapshot/events/stamp.h"
 
 /* The most mappings kept for one process. */
-#define SNAPSHOT_SPACE_MAX	16384
+#define SNAPSHOT_MAPPINGS_MAX	16384
 
 /* A process's mappings, shared until written. NULL is a space with none. */
-struct snapshot_space;
+struct snapshot_mappings;
 
-struct snapshot_space *snapshot_space__get(struct snapshot_space *space);
-void snapshot_space__put(struct snapshot_space *space);
+struct snapshot_mappings *snapshot_mappings__get(struct snapshot_mappings *mappings);
+void snapshot_mappings__put(struct snapshot_mappings *mappings);
 
 /* Returns how many mappings it dropped to stay under the cap, or -ENOMEM. */
-int snapshot_space__map(struct snapshot_space **space, const struct perf_record_mmap2 *mmap2);
-int snapshot_space__replay(const struct snapshot_space *space, pid_t pid,
-			   snapshot_entry_fn fn, void *arg);
+int snapshot_mappings__map(struct snapshot_mappings **mappings,
+			   const struct perf_record_mmap2 *mmap2);
+int snapshot_mappings__replay(const struct snapshot_mappings *mappings, pid_t pid,
+			      snapshot_entry_fn fn, void *arg);
 
 #endif /* __PERF_SNAPSHOT_HISTORY_MAPPINGS_H */

@@ -45,7 +45,7 @@ static void add(struct snapshot_sideband *sideband, const union perf_event *even
 	buf[size / sizeof(u64)] = 0;
 	memcpy(copy, event, size);
 	copy->header.size = round_up(size, sizeof(u64));
-	snapshot_symbols__note(sideband->symbols, copy);
+	snapshot_registry__note(sideband->registry, copy);
 	snapshot_history__add(&sideband->history, copy, stamp);
 }
 
@@ -157,15 +157,15 @@ static void scan(struct snapshot_sideband *sideband, u64 time)
 	perf_event__synthesize_cgroups(&sideband->tool, add_scanned, &sideband->machine);
 	snapshot_bpf_info__clear(&sideband->bpf);
 	if (samples_kernel(sideband))
-		perf_event__synthesize_bpf_events(sideband->format->session, add_scanned,
+		perf_event__synthesize_bpf_events(sideband->template->session, add_scanned,
 						  &sideband->machine, sideband->opts);
 }
 
 static void drain_rings(struct snapshot_sideband *sideband)
 {
-	if (snapshot_rings__drain(&sideband->rings, &sideband->drain))
+	if (snapshot_rings__read_forward(&sideband->rings, &sideband->reader))
 		sideband->history.damaged = true;
-	snapshot_rings__drain(sideband->aux_rings, &sideband->aux_drain);
+	snapshot_rings__read_forward(sideband->aux_rings, &sideband->aux_reader);
 }
 
 /*
@@ -190,8 +190,8 @@ static void catch_up(struct snapshot_sideband *sideband)
 	drain_rings(sideband);
 	if (sideband->history.damaged)
 		resync(sideband, 0);
-	else if (sideband->drain.lost)
-		resync(sideband, sideband->drain.lost_since);
+	else if (sideband->reader.lost)
+		resync(sideband, sideband->reader.lost_since);
 }
 
 static void look_at_modules(struct snapshot_sideband *sideband, bool at_once)
@@ -204,7 +204,7 @@ static void look_at_modules(struct snapshot_sideband *sideband, bool at_once)
 		return;
 
 	sideband->next_module_look = now + MODULE_LOOK_NS;
-	if (snapshot_modules__look(&sideband->modules) == SNAPSHOT_MODULES_REUSED)
+	if (snapshot_kernel_modules__look(&sideband->modules) == SNAPSHOT_MODULES_REUSED)
 		known->since = max(known->since, now);
 }
 
@@ -220,7 +220,7 @@ void snapshot_sideband__drain(struct snapshot_sideband *sideband, u64 fold_befor
 	catch_up(sideband);
 	look_at_modules(sideband, false);
 	snapshot_history__fold(&sideband->history, fold_before);
-	snapshot_symbols__sweep(sideband->symbols, walk_history, &sideband->history);
+	snapshot_registry__sweep(sideband->registry, walk_history, &sideband->history);
 	mutex_unlock(&sideband->lock);
 }
 
@@ -240,8 +240,8 @@ static int refresh_bpf_features(struct snapshot_sideband *sideband)
 	if (!sideband->bpf.changed)
 		return 0;
 
-	err = snapshot_format__refresh(sideband->format, HEADER_BPF_PROG_INFO) ?:
-	      snapshot_format__refresh(sideband->format, HEADER_BPF_BTF);
+	err = snapshot_template__refresh(sideband->template, HEADER_BPF_PROG_INFO) ?:
+	      snapshot_template__refresh(sideband->template, HEADER_BPF_BTF);
 	sideband->bpf.changed = err;
 	return err;
 }
@@ -255,8 +255,9 @@ int snapshot_sideband__replay(struct snapshot_sideband *sideband, struct snapsho
 	catch_up(sideband);
 	look_at_modules(sideband, true);
 	err = refresh_bpf_features(sideband) ?:
-	      snapshot_modules__replay(&sideband->modules, replay->fn, replay->arg) ?:
-	      snapshot_history__replay(&sideband->history, replay->cast, replay->until, replay->fn,
+	      snapshot_kernel_modules__replay(&sideband->modules, replay->fn, replay->arg) ?:
+	      snapshot_history__replay(&sideband->history, replay->sampled, replay->until,
+				       replay->fn,
 				       replay->arg);
 	replay->known = sideband->history.known;
 	replay->dropped_maps = sideband->history.tasks.dropped_maps;
@@ -267,18 +268,18 @@ int snapshot_sideband__replay(struct snapshot_sideband *sideband, struct snapsho
 /* It has no rings yet. */
 int snapshot_sideband__init(struct snapshot_sideband *sideband, const struct snapshot_clock *clock,
 			    const struct snapshot_events *events, struct record_opts *opts,
-			    struct snapshot_rings *aux_rings, struct snapshot_symbols *symbols)
+			    struct snapshot_rings *aux_rings, struct snapshot_registry *registry)
 {
 	*sideband = (struct snapshot_sideband){
 		.aux_rings = aux_rings,
-		.drain = { .time = tracked_time, .record = add_tracked, .arg = sideband },
-		.aux_drain = { .time = no_time, .record = add_from_unit, .arg = sideband },
+		.reader = { .time = tracked_time, .record = add_tracked, .arg = sideband },
+		.aux_reader = { .time = no_time, .record = add_from_unit, .arg = sideband },
 		.events = events,
 		.opts = opts,
-		.symbols = symbols,
+		.registry = registry,
 	};
 	mutex_init(&sideband->lock);
-	snapshot_modules__init(&sideband->modules);
+	snapshot_kernel_modules__init(&sideband->modules);
 	perf_tool__init(&sideband->tool, /*ordered_events=*/false);
 	sideband->tool.namespace_events = opts->record_namespaces;
 	sideband->tool.cgroup_events = opts->record_cgroup;
@@ -289,7 +290,7 @@ int snapshot_sideband__init(struct snapshot_sideband *sideband, const struct sna
 }
 
 /* Once the tracking event writes to the rings, and before anything is sampled. */
-int snapshot_sideband__start(struct snapshot_sideband *sideband, struct snapshot_format *format,
+int snapshot_sideband__start(struct snapshot_sideband *sideband, struct snapshot_template *template,
 			     size_t log_size)
 {
 	int err;
@@ -303,15 +304,15 @@ int snapshot_sideband__start(struct snapshot_sideband *sideband, struct snapshot
 	if (proc_map_timeout == DEFAULT_PROC_MAP_PARSE_TIMEOUT)
 		proc_map_timeout = MAPS_TIMEOUT_MS;
 
-	sideband->format = format;
-	sideband->bpf.env = &format->session->header.env;
-	sideband->drain.previous = snapshot_clock__now(sideband->rings.clock);
+	sideband->template = template;
+	sideband->bpf.env = &template->session->header.env;
+	sideband->reader.previous = snapshot_clock__now(sideband->rings.clock);
 	err = snapshot_history__init(&sideband->history, log_size);
 	if (err)
 		return err;
 
 	scan(sideband, 0);
-	sideband->modules.build_ids = sideband->symbols->build_ids;
+	sideband->modules.build_ids = sideband->registry->build_ids;
 	if (!samples_kernel(sideband) || symbol_conf.kptr_restrict)
 		sideband->next_module_look = UINT64_MAX;
 	look_at_modules(sideband, true);
@@ -323,9 +324,9 @@ void snapshot_sideband__exit(struct snapshot_sideband *sideband)
 	if (!sideband->events)
 		return;
 
-	if (sideband->format)
+	if (sideband->template)
 		snapshot_history__exit(&sideband->history);
-	snapshot_modules__exit(&sideband->modules);
+	snapshot_kernel_modules__exit(&sideband->modules);
 	snapshot_rings__exit(&sideband->rings);
 	machine__exit(&sideband->machine);
 	mutex_destroy(&sideband->lock);

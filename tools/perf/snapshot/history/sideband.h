@@ -12,23 +12,23 @@
 
 struct record_opts;
 struct snapshot_events;
-struct snapshot_format;
-struct snapshot_symbols;
+struct snapshot_template;
+struct snapshot_registry;
 
 /* Feeds the task history from the sideband rings and from /proc. Any thread may call. */
 struct snapshot_sideband {
 	struct mutex lock;	/* for the history, and for reading the rings */
 	struct snapshot_history history;
 	struct snapshot_bpf_info bpf;
-	struct snapshot_modules modules;
+	struct snapshot_kernel_modules modules;
 	u64 next_module_look;	/* UINT64_MAX if the kernel is not sampled */
 	struct snapshot_rings rings;
 	struct snapshot_rings *aux_rings;
-	struct snapshot_drain drain, aux_drain;
+	struct snapshot_forward_reader reader, aux_reader;
 	const struct snapshot_events *events;
 	struct record_opts *opts;
-	struct snapshot_symbols *symbols;
-	struct snapshot_format *format;
+	struct snapshot_registry *registry;
+	struct snapshot_template *template;
 
 	/* For records that are made up from /proc: */
 	struct perf_tool tool;
@@ -39,8 +39,8 @@ struct snapshot_sideband {
 
 int snapshot_sideband__init(struct snapshot_sideband *sideband, const struct snapshot_clock *clock,
 			    const struct snapshot_events *events, struct record_opts *opts,
-			    struct snapshot_rings *aux_rings, struct snapshot_symbols *symbols);
-int snapshot_sideband__start(struct snapshot_sideband *sideband, struct snapshot_format *format,
+			    struct snapshot_rings *aux_rings, struct snapshot_registry *registry);
+int snapshot_sideband__start(struct snapshot_sideband *sideband, struct snapshot_template *template,
 			     size_t log_size);
 void snapshot_sideband__exit(struct snapshot_sideband *sideband);
 
@@ -48,7 +48,7 @@ void snapshot_sideband__drain(struct snapshot_sideband *sideband, u64 fold_befor
 void snapshot_sideband__resync(struct snapshot_sideband *sideband, u64 lost_since);
 
 struct snapshot_replay {
-	struct hashmap *cast;
+	struct hashmap *sampled;
 	u64 until;
 	snapshot_entry_fn fn;
 	void *arg;

@@ -17,7 +17,7 @@
 
 struct process {
 	u32 pid, ppid;
-	struct snapshot_space *space;
+	struct snapshot_mappings *mappings;
 	struct list_head threads;	/* the leader, if it is there, comes first */
 };
 
@@ -34,8 +34,8 @@ struct task {
 void snapshot_tasks__init(struct snapshot_tasks *tasks)
 {
 	memset(tasks, 0, sizeof(*tasks));
-	snapshot_table__init(&tasks->threads);
-	snapshot_table__init(&tasks->processes);
+	snapshot_id_map__init(&tasks->threads);
+	snapshot_id_map__init(&tasks->processes);
 	INIT_LIST_HEAD(&tasks->exited);
 }
 
@@ -62,7 +62,7 @@ static void drop_if_empty(struct snapshot_tasks *tasks, struct process *process)
 		return;
 
 	hashmap__delete(&tasks->processes, process->pid, NULL, NULL);
-	snapshot_space__put(process->space);
+	snapshot_mappings__put(process->mappings);
 	free(process);
 }
 
@@ -79,12 +79,12 @@ static void drop_task(struct snapshot_tasks *tasks, struct task *task)
 /* @id is given to a new task, so whoever had it, as a tid or a pid, is gone. */
 static void retire_id(struct snapshot_tasks *tasks, u32 id)
 {
-	struct task *task = snapshot_table__find(&tasks->threads, id);
+	struct task *task = snapshot_id_map__find(&tasks->threads, id);
 	struct process *process;
 
 	if (task)
 		drop_task(tasks, task);
-	while ((process = snapshot_table__find(&tasks->processes, id)))
+	while ((process = snapshot_id_map__find(&tasks->processes, id)))
 		drop_task(tasks, list_first_entry(&process->threads, struct task, sibling));
 }
 
@@ -101,7 +101,7 @@ void snapshot_tasks__clear(struct snapshot_tasks *tasks)
 
 static struct task *findnew_task(struct snapshot_tasks *tasks, u32 pid, u32 tid)
 {
-	struct task *task = snapshot_table__find(&tasks->threads, tid);
+	struct task *task = snapshot_id_map__find(&tasks->threads, tid);
 	struct process *process;
 
 	if (task && task->process->pid == pid)
@@ -109,7 +109,7 @@ static struct task *findnew_task(struct snapshot_tasks *tasks, u32 pid, u32 tid)
 	if (task)
 		drop_task(tasks, task);
 
-	process = snapshot_table__findnew(&tasks->processes, pid, sizeof(*process));
+	process = snapshot_id_map__findnew(&tasks->processes, pid, sizeof(*process));
 	if (!process)
 		return NULL;
 	if (!process->threads.next) {
@@ -117,7 +117,7 @@ static struct task *findnew_task(struct snapshot_tasks *tasks, u32 pid, u32 tid)
 		INIT_LIST_HEAD(&process->threads);
 	}
 
-	task = snapshot_table__findnew(&tasks->threads, tid, sizeof(*task));
+	task = snapshot_id_map__findnew(&tasks->threads, tid, sizeof(*task));
 	if (!task) {
 		drop_if_empty(tasks, process);
 		return NULL;
@@ -165,11 +165,11 @@ static int fold_fork(struct snapshot_tasks *tasks, const struct perf_record_fork
 	if (fork->header.misc & PERF_RECORD_MISC_FORK_EXEC)
 		return 0;
 
-	parent_process = snapshot_table__find(&tasks->processes, fork->ppid);
+	parent_process = snapshot_id_map__find(&tasks->processes, fork->ppid);
 	if (fork->pid == fork->tid && parent_process)
-		task->process->space = snapshot_space__get(parent_process->space);
+		task->process->mappings = snapshot_mappings__get(parent_process->mappings);
 
-	parent = snapshot_table__find(&tasks->threads, fork->ptid);
+	parent = snapshot_id_map__find(&tasks->threads, fork->ptid);
 	if (!parent || parent == task)
 		return 0;
 
@@ -196,15 +196,15 @@ static int fold_comm(struct snapshot_tasks *tasks, const struct perf_record_comm
 		set_exited(tasks, other, time);
 	set_alive(tasks, task);
 
-	snapshot_space__put(task->process->space);
-	task->process->space = NULL;
+	snapshot_mappings__put(task->process->mappings);
+	task->process->mappings = NULL;
 	return 0;
 }
 
 static int fold_mmap(struct snapshot_tasks *tasks, const struct perf_record_mmap2 *mmap2)
 {
 	struct task *task = findnew_task(tasks, mmap2->pid, mmap2->tid);
-	int dropped = task ? snapshot_space__map(&task->process->space, mmap2) : -ENOMEM;
+	int dropped = task ? snapshot_mappings__map(&task->process->mappings, mmap2) : -ENOMEM;
 
 	if (dropped < 0)
 		return dropped;
@@ -215,7 +215,7 @@ static int fold_mmap(struct snapshot_tasks *tasks, const struct perf_record_mmap
 
 static void fold_exit(struct snapshot_tasks *tasks, u32 tid, u64 time)
 {
-	struct task *task = snapshot_table__find(&tasks->threads, tid);
+	struct task *task = snapshot_id_map__find(&tasks->threads, tid);
 
 	if (task)
 		set_exited(tasks, task, time);
@@ -257,7 +257,7 @@ static int replay_birth(const struct snapshot_tasks *tasks, const struct task *t
 	const struct process *process = task->process;
 	const struct snapshot_stamp stamp = { .pid = process->pid, .tid = task->tid };
 	u32 parent = task->tid == process->pid ? process->ppid : process->pid;
-	struct task *holder = snapshot_table__find(&tasks->threads, parent);
+	struct task *holder = snapshot_id_map__find(&tasks->threads, parent);
 	union perf_event event;
 
 	/* Told of a parent whose pid is now a thread's tid, readers forget that thread. */
@@ -286,9 +286,9 @@ static int replay_name(const struct task *task, snapshot_entry_fn fn, void *arg)
 }
 
 static int replay_process(const struct snapshot_tasks *tasks, const struct process *process,
-			  const struct hashmap *cast, snapshot_entry_fn fn, void *arg)
+			  const struct hashmap *sampled, snapshot_entry_fn fn, void *arg)
 {
-	bool in_cast = snapshot_cast__has(cast, process->pid);
+	bool was_sampled = snapshot_sampled_tasks__has(sampled, process->pid);
 	const struct task *task;
 
 	/* Tracepoints name tasks that no sample is of, so the living are all named. */
@@ -296,26 +296,28 @@ static int replay_process(const struct snapshot_tasks *tasks, const struct proce
 		int err;
 
 		if (!task->comm[0] ||
-		    (!list_empty(&task->exited) && !snapshot_cast__has(cast, task->tid)))
+		    (!list_empty(&task->exited) &&
+		     !snapshot_sampled_tasks__has(sampled, task->tid)))
 			continue;
 
-		err = in_cast ? replay_birth(tasks, task, fn, arg) : 0;
+		err = was_sampled ? replay_birth(tasks, task, fn, arg) : 0;
 		err = err ?: replay_name(task, fn, arg);
 		if (err)
 			return err;
 	}
-	return in_cast ? snapshot_space__replay(process->space, process->pid, fn, arg) : 0;
+	return was_sampled ? snapshot_mappings__replay(process->mappings, process->pid, fn, arg) :
+	       0;
 }
 
 /* Give @fn the records that build this state in a reader. */
-int snapshot_tasks__replay(const struct snapshot_tasks *tasks, const struct hashmap *cast,
+int snapshot_tasks__replay(const struct snapshot_tasks *tasks, const struct hashmap *sampled,
 			   snapshot_entry_fn fn, void *arg)
 {
 	struct hashmap_entry *entry;
 	size_t bucket;
 
 	hashmap__for_each_entry((&tasks->processes), entry, bucket) {
-		int err = replay_process(tasks, entry->pvalue, cast, fn, arg);
+		int err = replay_process(tasks, entry->pvalue, sampled, fn, arg);
 
 		if (err)
 			return err;

@@ -100,102 +100,102 @@ static void run_command(const struct snapshot_options *options, const char *path
 	}
 }
 
-static struct job *claim(struct snapshot_hook *hook)
+static struct job *claim(struct snapshot_exec *exec)
 {
 	struct job *job;
 
-	mutex_lock(&hook->lock);
-	job = list_first_entry_or_null(&hook->queue, struct job, node);
-	hook->working = job;
-	mutex_unlock(&hook->lock);
+	mutex_lock(&exec->lock);
+	job = list_first_entry_or_null(&exec->queue, struct job, node);
+	exec->working = job;
+	mutex_unlock(&exec->lock);
 	return job;
 }
 
-static void release(struct snapshot_hook *hook, struct job *job)
+static void release(struct snapshot_exec *exec, struct job *job)
 {
-	mutex_lock(&hook->lock);
+	mutex_lock(&exec->lock);
 	list_del(&job->node);
-	hook->working = false;
-	hook->released = true;
-	mutex_unlock(&hook->lock);
-	snapshot_wake(hook->released_fd);
+	exec->working = false;
+	exec->released = true;
+	mutex_unlock(&exec->lock);
+	snapshot_wake(exec->released_fd);
 	free(job);
 }
 
 static void *hook_thread(void *arg)
 {
-	struct snapshot_hook *hook = arg;
+	struct snapshot_exec *exec = arg;
 
 	for (;;) {
-		bool last = snapshot_thread__stopping(&hook->thread);
-		struct job *job = claim(hook);
+		bool last = snapshot_thread__stopping(&exec->thread);
+		struct job *job = claim(exec);
 
 		if (!job) {
 			if (last)
 				return NULL;
-			snapshot_sleep(hook->thread.wake_fd, SNAPSHOT_FOREVER);
+			snapshot_sleep(exec->thread.wake_fd, SNAPSHOT_FOREVER);
 			continue;
 		}
 
 		/* The command may well be "perf archive". */
-		while (snapshot_symbols__saving(hook->symbols))
+		while (snapshot_registry__saving(exec->registry))
 			snapshot_poll(NULL, 0, STEP_NS);
-		run_command(hook->options, job->path);
-		release(hook, job);
+		run_command(exec->options, job->path);
+		release(exec, job);
 	}
 }
 
-void snapshot_hook__init(struct snapshot_hook *hook, const struct snapshot_options *options,
-			 struct snapshot_symbols *symbols)
+void snapshot_exec__init(struct snapshot_exec *exec, const struct snapshot_options *options,
+			 struct snapshot_registry *registry)
 {
-	*hook = (struct snapshot_hook){ .options = options, .symbols = symbols };
-	mutex_init(&hook->lock);
-	INIT_LIST_HEAD(&hook->queue);
+	*exec = (struct snapshot_exec){ .options = options, .registry = registry };
+	mutex_init(&exec->lock);
+	INIT_LIST_HEAD(&exec->queue);
 }
 
-int snapshot_hook__start(struct snapshot_hook *hook, int released_fd)
+int snapshot_exec__start(struct snapshot_exec *exec, int released_fd)
 {
-	hook->released_fd = released_fd;
-	if (!hook->options->exec)
+	exec->released_fd = released_fd;
+	if (!exec->options->exec)
 		return 0;
 
-	return snapshot_thread__start(&hook->thread, "perf-hook", false, hook_thread, hook);
+	return snapshot_thread__start(&exec->thread, "perf-hook", false, hook_thread, exec);
 }
 
 /* Waits for the command to have been run on every file. */
-void snapshot_hook__stop(struct snapshot_hook *hook)
+void snapshot_exec__stop(struct snapshot_exec *exec)
 {
-	snapshot_thread__stop(&hook->thread);
+	snapshot_thread__stop(&exec->thread);
 }
 
-void snapshot_hook__add(struct snapshot_hook *hook, const char *path)
+void snapshot_exec__add(struct snapshot_exec *exec, const char *path)
 {
 	size_t size = strlen(path) + 1;
-	struct job *job = hook->options->exec ? malloc(sizeof(*job) + size) : NULL;
+	struct job *job = exec->options->exec ? malloc(sizeof(*job) + size) : NULL;
 
 	if (!job)
 		return;
 
 	memcpy(job->path, path, size);
-	mutex_lock(&hook->lock);
-	list_add_tail(&job->node, &hook->queue);
-	mutex_unlock(&hook->lock);
-	snapshot_wake(hook->thread.wake_fd);
+	mutex_lock(&exec->lock);
+	list_add_tail(&job->node, &exec->queue);
+	mutex_unlock(&exec->lock);
+	snapshot_wake(exec->thread.wake_fd);
 }
 
 /* Whether the command is working on @path. If it is not, it now never will. */
-bool snapshot_hook__busy(void *arg, const char *path)
+bool snapshot_exec__busy(void *arg, const char *path)
 {
-	struct snapshot_hook *hook = arg;
+	struct snapshot_exec *exec = arg;
 	bool busy = false;
 	struct job *job;
 
-	mutex_lock(&hook->lock);
-	list_for_each_entry(job, &hook->queue, node) {
+	mutex_lock(&exec->lock);
+	list_for_each_entry(job, &exec->queue, node) {
 		if (strcmp(job->path, path))
 			continue;
 
-		busy = hook->working && hook->queue.next == &job->node;
+		busy = exec->working && exec->queue.next == &job->node;
 		if (!busy) {
 			pr_warning("--snapshot-exec: %s was pruned before its turn; raise --snapshot-keep\n",
 				   path);
@@ -204,18 +204,18 @@ bool snapshot_hook__busy(void *arg, const char *path)
 		}
 		break;
 	}
-	mutex_unlock(&hook->lock);
+	mutex_unlock(&exec->lock);
 	return busy;
 }
 
 /* Whether it has let go of a file since this was last asked. */
-bool snapshot_hook__released(struct snapshot_hook *hook)
+bool snapshot_exec__released(struct snapshot_exec *exec)
 {
 	bool released;
 
-	mutex_lock(&hook->lock);
-	released = hook->released;
-	hook->released = false;
-	mutex_unlock(&hook->lock);
+	mutex_lock(&exec->lock);
+	released = exec->released;
+	exec->released = false;
+	mutex_unlock(&exec->lock);
 	return released;
 }

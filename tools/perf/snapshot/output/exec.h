@@ -8,13 +8,13 @@
 #include "snapshot/base/thread.h"
 
 struct snapshot_options;
-struct snapshot_symbols;
+struct snapshot_registry;
 
 /* The thread that runs --snapshot-exec, on one file at a time. */
-struct snapshot_hook {
+struct snapshot_exec {
 	struct snapshot_thread thread;
 	const struct snapshot_options *options;
-	struct snapshot_symbols *symbols;
+	struct snapshot_registry *registry;
 	int released_fd;	/* signalled when it has let go of a file */
 
 	struct mutex lock;	/* for what follows */
@@ -23,13 +23,13 @@ struct snapshot_hook {
 	bool released;
 };
 
-void snapshot_hook__init(struct snapshot_hook *hook, const struct snapshot_options *options,
-			 struct snapshot_symbols *symbols);
-int snapshot_hook__start(struct snapshot_hook *hook, int released_fd);
-void snapshot_hook__stop(struct snapshot_hook *hook);
+void snapshot_exec__init(struct snapshot_exec *exec, const struct snapshot_options *options,
+			 struct snapshot_registry *registry);
+int snapshot_exec__start(struct snapshot_exec *exec, int released_fd);
+void snapshot_exec__stop(struct snapshot_exec *exec);
 
-void snapshot_hook__add(struct snapshot_hook *hook, const char *path);
-bool snapshot_hook__busy(void *hook, const char *path);
-bool snapshot_hook__released(struct snapshot_hook *hook);
+void snapshot_exec__add(struct snapshot_exec *exec, const char *path);
+bool snapshot_exec__busy(void *exec, const char *path);
+bool snapshot_exec__released(struct snapshot_exec *exec);
 
 #endif /* __PERF_SNAPSHOT_OUTPUT_EXEC_H */

@@ -26,7 +26,7 @@ static bool is_silent(const struct perf_event_attr *attr)
 }
 
 /* Without what changes as an event runs, or differs between its CPUs. */
-static struct perf_event_attr plain_attr(const struct snapshot_foreign_event *source)
+static struct perf_event_attr plain_attr(const struct snapshot_peek_event *source)
 {
 	struct perf_event_attr attr = source->attr;
 
@@ -38,11 +38,12 @@ static struct perf_event_attr plain_attr(const struct snapshot_foreign_event *so
 	return attr;
 }
 
-static struct evsel *findnew_evsel(struct snapshot_recast *recast, struct perf_event_attr *attr)
+static struct evsel *findnew_evsel(struct snapshot_peek_records *peek_records,
+				   struct perf_event_attr *attr)
 {
 	struct evsel *evsel;
 
-	evlist__for_each_entry(recast->evlist, evsel) {
+	evlist__for_each_entry(peek_records->evlist, evsel) {
 		if (!memcmp(&evsel->core.attr, attr, sizeof(*attr)))
 			return evsel;
 	}
@@ -53,46 +54,49 @@ static struct evsel *findnew_evsel(struct snapshot_recast *recast, struct perf_e
 
 	/* It changes that of a bpf-output event. */
 	evsel->core.attr = *attr;
-	evlist__add(recast->evlist, evsel);
+	evlist__add(peek_records->evlist, evsel);
 #ifdef HAVE_LIBTRACEEVENT
 	if (attr->type == PERF_TYPE_TRACEPOINT)
 		evsel->name = tracepoint_id_to_name(attr->config);
 #endif
-	return perf_evsel__alloc_id(&evsel->core, 1, recast->foreign->nr_events) ? NULL : evsel;
+	return perf_evsel__alloc_id(&evsel->core, 1, peek_records->peeked->nr_events) ? NULL :
+	       evsel;
 }
 
-static int add_source(struct snapshot_recast *recast, struct snapshot_foreign_event *source)
+static int add_source(struct snapshot_peek_records *peek_records,
+		      struct snapshot_peek_event *source)
 {
 	struct perf_event_attr attr = plain_attr(source);
 	struct perf_sample_id *sid;
 	struct evsel *evsel;
 
 	/* A process can have several descriptors of one event. */
-	if (is_silent(&attr) || snapshot_table__find(&recast->sources, source->id))
+	if (is_silent(&attr) || snapshot_id_map__find(&peek_records->sources, source->id))
 		return 0;
 
-	evsel = findnew_evsel(recast, &attr);
-	if (!evsel || hashmap__add(&recast->sources, source->id, source))
+	evsel = findnew_evsel(peek_records, &attr);
+	if (!evsel || hashmap__add(&peek_records->sources, source->id, source))
 		return -ENOMEM;
 
-	perf_evlist__id_add(&recast->evlist->core, &evsel->core, 0, evsel->core.ids, source->id);
-	sid = evlist__id2sid(recast->evlist, source->id);
+	perf_evlist__id_add(&peek_records->evlist->core, &evsel->core, 0, evsel->core.ids,
+			    source->id);
+	sid = evlist__id2sid(peek_records->evlist, source->id);
 	sid->cpu.cpu = source->cpu;
 	sid->tid = source->tid;
 	return 0;
 }
 
-static int reconcile(struct snapshot_recast *recast)
+static int reconcile(struct snapshot_peek_records *peek_records)
 {
-	struct evlist *evlist = recast->evlist;
+	struct evlist *evlist = peek_records->evlist;
 	struct evsel *evsel;
 	u64 read_format = 0;
 
 	evlist__set_id_pos(evlist);
-	recast->add_ids = !evlist__valid_sample_type(evlist);
+	peek_records->add_ids = !evlist__valid_sample_type(evlist);
 	evlist__for_each_entry(evlist, evsel) {
 		read_format = read_format ?: evsel->core.attr.read_format;
-		if (recast->add_ids)
+		if (peek_records->add_ids)
 			evsel__set_sample_bit(evsel, IDENTIFIER);
 	}
 	evlist__set_id_pos(evlist);
@@ -103,46 +107,47 @@ static int reconcile(struct snapshot_recast *recast)
 		if (evsel->core.attr.read_format != read_format ||
 		    (read_format && !(read_format & PERF_FORMAT_ID))) {
 			pr_err("Process %d samples counts in a read_format that a perf.data cannot hold.\n",
-			       recast->foreign->pid);
+			       peek_records->peeked->pid);
 			return -EINVAL;
 		}
 	}
 	return 0;
 }
 
-/* snapshot_recast__exit() is due in any case. */
-int snapshot_recast__init(struct snapshot_recast *recast, struct snapshot_foreign *foreign)
+/* snapshot_peek_records__exit() is due in any case. */
+int snapshot_peek_records__init(struct snapshot_peek_records *peek_records,
+				struct snapshot_peek_rings *peeked)
 {
 	int err = 0;
 
-	*recast = (struct snapshot_recast){
-		.foreign = foreign, .evlist = evlist__new(), .records = STRBUF_INIT,
+	*peek_records = (struct snapshot_peek_records){
+		.peeked = peeked, .evlist = evlist__new(), .records = STRBUF_INIT,
 	};
-	snapshot_table__init(&recast->sources);
-	snapshot_table__init(&recast->tids);
-	if (!recast->evlist)
+	snapshot_id_map__init(&peek_records->sources);
+	snapshot_id_map__init(&peek_records->tids);
+	if (!peek_records->evlist)
 		return -ENOMEM;
 
-	for (unsigned int i = 0; !err && i < foreign->nr_events; i++)
-		err = add_source(recast, &foreign->events[i]);
-	if (!err && evlist__empty(recast->evlist)) {
-		pr_err("No event writes to the rings of %d.\n", foreign->pid);
+	for (unsigned int i = 0; !err && i < peeked->nr_events; i++)
+		err = add_source(peek_records, &peeked->events[i]);
+	if (!err && evlist__empty(peek_records->evlist)) {
+		pr_err("No event writes to the rings of %d.\n", peeked->pid);
 		return -EINVAL;
 	}
-	return err ?: reconcile(recast);
+	return err ?: reconcile(peek_records);
 }
 
-void snapshot_recast__exit(struct snapshot_recast *recast)
+void snapshot_peek_records__exit(struct snapshot_peek_records *peek_records)
 {
-	hashmap__clear(&recast->sources);
-	hashmap__clear(&recast->tids);
-	strbuf_release(&recast->records);
-	evlist__delete(recast->evlist);
+	hashmap__clear(&peek_records->sources);
+	hashmap__clear(&peek_records->tids);
+	strbuf_release(&peek_records->records);
+	evlist__delete(peek_records->evlist);
 }
 
 /* How the records of one ring tell whose they are. */
 struct ring_key {
-	const struct snapshot_foreign_event *first;
+	const struct snapshot_peek_event *first;
 	bool mixed;		/* else all are like the first's */
 	int id_pos, is_pos;	/* as in an evsel */
 	bool trailers;
@@ -158,14 +163,15 @@ static void find_id_pos(const struct perf_event_attr *attr, int *id_pos, int *is
 }
 
 /* Returns why the ring cannot go into the file, or NULL. */
-static const char *find_key(struct snapshot_recast *recast, u64 ring_id, struct ring_key *key)
+static const char *find_key(struct snapshot_peek_records *peek_records, u64 ring_id,
+			    struct ring_key *key)
 {
-	const struct snapshot_clock *clock = &recast->foreign->clock;
+	const struct snapshot_clock *clock = &peek_records->peeked->clock;
 	bool agree = true;
 
 	*key = (struct ring_key){ .trailers = true };
-	for (unsigned int i = 0; i < recast->foreign->nr_events; i++) {
-		const struct snapshot_foreign_event *source = &recast->foreign->events[i];
+	for (unsigned int i = 0; i < peek_records->peeked->nr_events; i++) {
+		const struct snapshot_peek_event *source = &peek_records->peeked->events[i];
 		const struct perf_event_attr *attr = &source->attr;
 		int id_pos, is_pos;
 
@@ -178,8 +184,8 @@ static const char *find_key(struct snapshot_recast *recast, u64 ring_id, struct 
 		find_id_pos(attr, &id_pos, &is_pos);
 		if (!key->first)
 			*key = (struct ring_key){ source, false, id_pos, is_pos, true };
-		key->mixed |= evlist__id2evsel(recast->evlist, source->id) !=
-			      evlist__id2evsel(recast->evlist, key->first->id);
+		key->mixed |= evlist__id2evsel(peek_records->evlist, source->id) !=
+			      evlist__id2evsel(peek_records->evlist, key->first->id);
 		key->trailers &= attr->sample_id_all;
 		agree &= id_pos >= 0 && id_pos == key->id_pos && is_pos == key->is_pos;
 	}
@@ -188,9 +194,9 @@ static const char *find_key(struct snapshot_recast *recast, u64 ring_id, struct 
 	return key->mixed && !agree ? "its events have no ids to tell them apart" : NULL;
 }
 
-static const struct snapshot_foreign_event *source_of(const struct snapshot_recast *recast,
-						      const struct ring_key *key,
-						      const union perf_event *event)
+static const struct snapshot_peek_event *source_of(const struct snapshot_peek_records *peek_records,
+						   const struct ring_key *key,
+						   const union perf_event *event)
 {
 	int nr = (event->header.size - sizeof(event->header)) / sizeof(u64);
 	bool is_sample = event->header.type == PERF_RECORD_SAMPLE;
@@ -198,22 +204,23 @@ static const struct snapshot_foreign_event *source_of(const struct snapshot_reca
 
 	if (!is_sample && !key->trailers)
 		return NULL;
-	if (key->id_pos < 0 || (!key->mixed && !recast->add_ids))
+	if (key->id_pos < 0 || (!key->mixed && !peek_records->add_ids))
 		return key->first;
 	if (pos < 0 || pos >= nr)
 		return NULL;
-	return snapshot_table__find(&recast->sources, event->sample.array[pos]);
+	return snapshot_id_map__find(&peek_records->sources, event->sample.array[pos]);
 }
 
 /* Put the record after the others, but leave it to the caller to keep it. */
-static union perf_event *stage(struct snapshot_recast *recast, const union perf_event *event,
-			       const struct snapshot_foreign_event *source)
+static union perf_event *stage(struct snapshot_peek_records *peek_records,
+			       const union perf_event *event,
+			       const struct snapshot_peek_event *source)
 {
 	size_t size = event->header.size;
 	size_t at = event->header.type == PERF_RECORD_SAMPLE ? sizeof(event->header) : size;
-	void *copy = recast->records.buf + recast->records.len;
+	void *copy = peek_records->records.buf + peek_records->records.len;
 
-	if (!recast->add_ids || (source->attr.sample_type & PERF_SAMPLE_IDENTIFIER))
+	if (!peek_records->add_ids || (source->attr.sample_type & PERF_SAMPLE_IDENTIFIER))
 		return memcpy(copy, event, size);
 	if (size + sizeof(u64) > UINT16_MAX)
 		return NULL;
@@ -240,29 +247,29 @@ static int note_loss(struct snapshot_info *info, const union perf_event *event, 
 	return snapshot_info__add_loss(info, &loss);
 }
 
-static int note_task(struct snapshot_recast *recast, pid_t tid)
+static int note_task(struct snapshot_peek_records *peek_records, pid_t tid)
 {
-	return tid > 0 && hashmap__add(&recast->tids, tid, 0) == -ENOMEM ? -ENOMEM : 0;
+	return tid > 0 && hashmap__add(&peek_records->tids, tid, 0) == -ENOMEM ? -ENOMEM : 0;
 }
 
 /* Returns 1 if @event is left out. */
-static int add_record(struct snapshot_recast *recast, const struct ring_key *key,
+static int add_record(struct snapshot_peek_records *peek_records, const struct ring_key *key,
 		      const union perf_event *event, struct snapshot_span *span, u64 *time)
 {
-	const struct snapshot_foreign_event *source = source_of(recast, key, event);
+	const struct snapshot_peek_event *source = source_of(peek_records, key, event);
 	struct perf_sample sample;
 	union perf_event *copy;
 	int err;
 
-	if (strbuf_grow(&recast->records, event->header.size + sizeof(u64)))
+	if (strbuf_grow(&peek_records->records, event->header.size + sizeof(u64)))
 		return -ENOMEM;
 
-	copy = source ? stage(recast, event, source) : NULL;
+	copy = source ? stage(peek_records, event, source) : NULL;
 	if (!copy)
 		return 1;
 
 	perf_sample__init(&sample, /*all=*/false);
-	err = evlist__parse_sample(recast->evlist, copy, &sample);
+	err = evlist__parse_sample(peek_records->evlist, copy, &sample);
 	perf_sample__exit(&sample);
 	if (err)
 		return 1;
@@ -272,13 +279,14 @@ static int add_record(struct snapshot_recast *recast, const struct ring_key *key
 	span->last = max(span->last, *time);
 	span->records++;
 	span->bytes += copy->header.size;
-	return note_task(recast, sample.pid) ?: note_task(recast, sample.tid) ?:
-	       strbuf_setlen(&recast->records, recast->records.len + copy->header.size);
+	return note_task(peek_records, sample.pid) ?: note_task(peek_records, sample.tid) ?:
+	       strbuf_setlen(&peek_records->records, peek_records->records.len + copy->header.size);
 }
 
 /* Add the window's records, and enter them and their losses in @info. */
-int snapshot_recast__add(struct snapshot_recast *recast, const struct snapshot_window *window,
-			 struct snapshot_info *info)
+int snapshot_peek_records__add(struct snapshot_peek_records *peek_records,
+			       const struct snapshot_window *window,
+			       struct snapshot_info *info)
 {
 	const struct snapshot_loss overrun = {
 		.kind = SNAPSHOT_LOSS_OVERRUN, .cpu = window->place.cpu, .amount = window->overrun,
@@ -287,7 +295,7 @@ int snapshot_recast__add(struct snapshot_recast *recast, const struct snapshot_w
 	union perf_event *event;
 	unsigned int unread = 0;
 	struct ring_key key;
-	const char *why = find_key(recast, window->ring_id, &key);
+	const char *why = find_key(peek_records, window->ring_id, &key);
 
 	if (why) {
 		pr_warning("Leaving out a ring on CPU %d: %s.\n", window->place.cpu, why);
@@ -300,7 +308,7 @@ int snapshot_recast__add(struct snapshot_recast *recast, const struct snapshot_w
 
 	snapshot_window__for_each(window, event) {
 		u64 time = 0;
-		int ret = add_record(recast, &key, event, span, &time);
+		int ret = add_record(peek_records, &key, event, span, &time);
 
 		if (ret < 0 || note_loss(info, event, window->place.cpu, time))
 			return -ENOMEM;
@@ -308,7 +316,7 @@ int snapshot_recast__add(struct snapshot_recast *recast, const struct snapshot_w
 	}
 	if (unread)
 		pr_warning("Leaving out %u samples on CPU %d: too large, or of events that %d does not have open.\n",
-			   unread, window->place.cpu, recast->foreign->pid);
+			   unread, window->place.cpu, peek_records->peeked->pid);
 
 	span->ring_size = window->ring_size;
 	span->since = span->first;

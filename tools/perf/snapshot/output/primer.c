@@ -27,7 +27,7 @@ static bool step(struct snapshot_primer *primer)
 		return false;
 
 	if (primer->draft.fd < 0) {
-		if (snapshot_draft__open(&primer->draft, primer->path))
+		if (snapshot_atomic_file__open(&primer->draft, primer->path))
 			return false;
 		fallocate(primer->draft.fd, 0, 0, wanted);
 	}
@@ -76,15 +76,15 @@ void snapshot_primer__prime(struct snapshot_primer *primer, u64 bytes)
 	snapshot_wake(primer->thread.wake_fd);
 }
 
-/* As snapshot_draft__open(), but the file may have any number of zeroes in it. */
-int snapshot_primer__take(struct snapshot_primer *primer, struct snapshot_draft *draft)
+/* As snapshot_atomic_file__open(), but the file may have any number of zeroes in it. */
+int snapshot_primer__take(struct snapshot_primer *primer, struct snapshot_atomic_file *draft)
 {
 	WRITE_ONCE(primer->wanted, 0);
 	mutex_lock(&primer->lock);
 	*draft = primer->draft;
-	primer->draft = (struct snapshot_draft){ .fd = -1 };
+	primer->draft = (struct snapshot_atomic_file){ .fd = -1 };
 	primer->done = 0;
 	mutex_unlock(&primer->lock);
 
-	return draft->fd < 0 ? snapshot_draft__open(draft, primer->path) : 0;
+	return draft->fd < 0 ? snapshot_atomic_file__open(draft, primer->path) : 0;
 }

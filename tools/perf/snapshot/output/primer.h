@@ -13,7 +13,7 @@ struct snapshot_primer {
 	size_t wanted;		/* bytes; 0 once the draft has been asked for */
 
 	struct mutex lock;	/* for what follows */
-	struct snapshot_draft draft;
+	struct snapshot_atomic_file draft;
 	size_t done;
 };
 
@@ -21,6 +21,6 @@ int snapshot_primer__start(struct snapshot_primer *primer, const char *path);
 void snapshot_primer__stop(struct snapshot_primer *primer);
 
 void snapshot_primer__prime(struct snapshot_primer *primer, u64 bytes);
-int snapshot_primer__take(struct snapshot_primer *primer, struct snapshot_draft *draft);
+int snapshot_primer__take(struct snapshot_primer *primer, struct snapshot_atomic_file *draft);
 
 #endif /* __PERF_SNAPSHOT_OUTPUT_PRIMER_H */

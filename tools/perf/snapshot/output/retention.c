@@ -35,19 +35,19 @@ struct stored {
 };
 
 /* Says what is wrong if snapshots could not be written to @path. Changes nothing. */
-int snapshot_store__init(struct snapshot_store *store, const char *path, u64 keep_files,
-			 u64 keep_bytes)
+int snapshot_retention__init(struct snapshot_retention *retention, const char *path, u64 keep_files,
+			     u64 keep_bytes)
 {
 	const char *name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
-	struct snapshot_draft draft;
+	struct snapshot_atomic_file draft;
 	struct stat st;
 	int err;
 
-	*store = (struct snapshot_store){
+	*retention = (struct snapshot_retention){
 		.path = path, .keep_files = keep_files, .keep_bytes = keep_bytes,
 	};
-	INIT_LIST_HEAD(&store->files);
-	snapshot_table__init(&store->sources);
+	INIT_LIST_HEAD(&retention->files);
+	snapshot_id_map__init(&retention->sources);
 
 	if (!*name || (!stat(path, &st) && !S_ISREG(st.st_mode))) {
 		pr_err("-o: '%s' is not a regular file; -S needs a file name to add times to\n",
@@ -56,52 +56,54 @@ int snapshot_store__init(struct snapshot_store *store, const char *path, u64 kee
 	}
 
 	err = strlen(name) + STAMP_LENGTH > NAME_MAX ? -ENAMETOOLONG :
-	      snapshot_draft__open(&draft, path);
+	      snapshot_atomic_file__open(&draft, path);
 	if (err) {
 		pr_err("Cannot write snapshots beside '%s': %s; choose another place with -o\n",
 		       path, strerror(-err));
 		return err;
 	}
-	snapshot_draft__close(&draft);
+	snapshot_atomic_file__close(&draft);
 	tzset();
 	return 0;
 }
 
-void snapshot_store__exit(struct snapshot_store *store)
+void snapshot_retention__exit(struct snapshot_retention *retention)
 {
 	struct stored *file, *next;
 
-	if (!store->path)
+	if (!retention->path)
 		return;
 
-	list_for_each_entry_safe(file, next, &store->files, node)
+	list_for_each_entry_safe(file, next, &retention->files, node)
 		free(file);
-	snapshot_table__clear(&store->sources);
+	snapshot_id_map__clear(&retention->sources);
 }
 
 /* Recording is about to start, so the file of an earlier run steps aside. */
-int snapshot_store__begin(struct snapshot_store *store)
+int snapshot_retention__begin(struct snapshot_retention *retention)
 {
 	char old[PATH_MAX];
 	struct stat st;
 
-	snapshot_path__sweep(store->path);
-	if (stat(store->path, &st) || !st.st_size)
+	snapshot_path__sweep(retention->path);
+	if (stat(retention->path, &st) || !st.st_size)
 		return 0;
 
 	/* rename() does nothing if both are names of one file. */
-	scnprintf(old, sizeof(old), "%s.old", store->path);
-	if ((unlink(old) && errno == EISDIR && rm_rf_perf_data(old)) || rename(store->path, old)) {
-		pr_err("Cannot move '%s' to '%s': %m\n", store->path, old);
+	scnprintf(old, sizeof(old), "%s.old", retention->path);
+	if ((unlink(old) && errno == EISDIR && rm_rf_perf_data(old)) ||
+	    rename(retention->path, old)) {
+		pr_err("Cannot move '%s' to '%s': %m\n", retention->path, old);
 		return -EIO;
 	}
 	return 0;
 }
 
-static int name_draft(struct snapshot_store *store, struct snapshot_draft *draft, u64 wall_time,
+static int name_draft(struct snapshot_retention *retention, struct snapshot_atomic_file *draft,
+		      u64 wall_time,
 		      char *path, size_t size)
 {
-	u64 stamp = max(wall_time / STAMP_NS, store->last_stamp + 1);
+	u64 stamp = max(wall_time / STAMP_NS, retention->last_stamp + 1);
 	int err;
 
 	do {
@@ -110,9 +112,10 @@ static int name_draft(struct snapshot_store *store, struct snapshot_draft *draft
 		struct tm tm;
 
 		strftime(date, sizeof(date), "%Y%m%d%H%M%S", localtime_r(&seconds, &tm));
-		scnprintf(path, size, "%s.%s%02u", store->path, date, (unsigned int)(stamp % 100));
-		store->last_stamp = stamp++;
-		err = snapshot_draft__name(draft, path, false);
+		scnprintf(path, size, "%s.%s%02u", retention->path, date,
+			  (unsigned int)(stamp % 100));
+		retention->last_stamp = stamp++;
+		err = snapshot_atomic_file__name(draft, path, false);
 	} while (err == -EEXIST);
 	return err;
 }
@@ -121,12 +124,14 @@ static int name_draft(struct snapshot_store *store, struct snapshot_draft *draft
  * Give a finished @draft its permanent name, *@path, and make it the newest.
  * @source stands for its trigger, and is NULL if it has none.
  */
-int snapshot_store__publish(struct snapshot_store *store, struct snapshot_draft *draft,
-			    u64 wall_time, const void *source, char **path)
+int snapshot_retention__publish(struct snapshot_retention *retention,
+				struct snapshot_atomic_file *draft,
+				u64 wall_time, const void *source, char **path)
 {
-	size_t size = strlen(store->path) + STAMP_LENGTH + 1;
-	bool first = !snapshot_table__find(&store->sources, (long)source);
-	struct source *from = snapshot_table__findnew(&store->sources, (long)source, sizeof(*from));
+	size_t size = strlen(retention->path) + STAMP_LENGTH + 1;
+	bool first = !snapshot_id_map__find(&retention->sources, (long)source);
+	struct source *from = snapshot_id_map__findnew(&retention->sources, (long)source,
+						       sizeof(*from));
 	struct stored *file = calloc(1, sizeof(*file) + size);
 	int err;
 
@@ -134,7 +139,7 @@ int snapshot_store__publish(struct snapshot_store *store, struct snapshot_draft 
 	if (!from || !file || !*path)
 		err = -ENOMEM;
 	else
-		err = name_draft(store, draft, wall_time, file->path, size);
+		err = name_draft(retention, draft, wall_time, file->path, size);
 	if (err) {
 		free(file);
 		return err;
@@ -146,13 +151,13 @@ int snapshot_store__publish(struct snapshot_store *store, struct snapshot_draft 
 	file->first = first;
 	from->is_trigger = source;
 	from->nr_files++;
-	list_add_tail(&file->node, &store->files);
+	list_add_tail(&file->node, &retention->files);
 
-	err = snapshot_path__link(file->path, store->path);
+	err = snapshot_path__link(file->path, retention->path);
 	if (err)
-		err = snapshot_path__copy(draft->fd, store->path);
+		err = snapshot_path__copy(draft->fd, retention->path);
 	if (err)
-		pr_warning("Cannot make '%s' the newest snapshot: %s\n", store->path,
+		pr_warning("Cannot make '%s' the newest snapshot: %s\n", retention->path,
 			   strerror(-err));
 	return 0;
 }
@@ -166,10 +171,10 @@ static bool still_ours(const struct stored *file)
 	       st.st_ino == file->st.st_ino && st.st_size == file->st.st_size;
 }
 
-static bool over_limit(const struct snapshot_store *store, u64 files, u64 bytes)
+static bool over_limit(const struct snapshot_retention *retention, u64 files, u64 bytes)
 {
-	return (store->keep_files && files > store->keep_files) ||
-	       (store->keep_bytes && bytes > store->keep_bytes);
+	return (retention->keep_files && files > retention->keep_files) ||
+	       (retention->keep_bytes && bytes > retention->keep_bytes);
 }
 
 /* The order in which files go, each kind from its oldest. */
@@ -180,9 +185,9 @@ enum worth {
 	WORTH_KEEPING,		/* the newest, and all that is left of a trigger */
 };
 
-static enum worth worth(const struct snapshot_store *store, const struct stored *file)
+static enum worth worth(const struct snapshot_retention *retention, const struct stored *file)
 {
-	if (list_is_last(&file->node, &store->files))
+	if (list_is_last(&file->node, &retention->files))
 		return WORTH_KEEPING;
 	if (file->source->nr_files == 1)
 		return file->source->is_trigger ? WORTH_KEEPING : WORTH_LAST_REQUEST;
@@ -199,13 +204,14 @@ static void doom(struct stored *file)
  * Remove files until the limit holds, or only those worth keeping are left. One
  * that is @busy is left for a later call, and no other goes in its stead.
  */
-void snapshot_store__prune(struct snapshot_store *store, bool (*busy)(void *arg, const char *path),
-			   void *arg)
+void snapshot_retention__prune(struct snapshot_retention *retention,
+			       bool (*busy)(void *arg, const char *path),
+			       void *arg)
 {
 	struct stored *file, *next;
 	u64 files = 0, bytes = 0;
 
-	list_for_each_entry_safe(file, next, &store->files, node) {
+	list_for_each_entry_safe(file, next, &retention->files, node) {
 		if (!still_ours(file)) {
 			doom(file);
 			list_del(&file->node);
@@ -217,9 +223,9 @@ void snapshot_store__prune(struct snapshot_store *store, bool (*busy)(void *arg,
 	}
 
 	for (enum worth most = WORTH_LITTLE; most < WORTH_KEEPING; most++) {
-		list_for_each_entry(file, &store->files, node) {
-			if (file->doomed || !over_limit(store, files, bytes) ||
-			    worth(store, file) > most)
+		list_for_each_entry(file, &retention->files, node) {
+			if (file->doomed || !over_limit(retention, files, bytes) ||
+			    worth(retention, file) > most)
 				continue;
 
 			doom(file);
@@ -228,7 +234,7 @@ void snapshot_store__prune(struct snapshot_store *store, bool (*busy)(void *arg,
 		}
 	}
 
-	list_for_each_entry_safe(file, next, &store->files, node) {
+	list_for_each_entry_safe(file, next, &retention->files, node) {
 		if (file->doomed && !busy(arg, file->path) && !unlink(file->path)) {
 			list_del(&file->node);
 			free(file);

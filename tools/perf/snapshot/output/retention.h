@@ -10,7 +10,7 @@
 #include "snapshot/base/id-map.h"
 
 /* The snapshots that this run has written. */
-struct snapshot_store {
+struct snapshot_retention {
 	const char *path;		/* perf.data */
 	u64 keep_files, keep_bytes;	/* either may be 0, for no limit */
 	struct list_head files;		/* oldest first */
@@ -18,13 +18,15 @@ struct snapshot_store {
 	struct hashmap sources;		/* what they were taken for, to a count of its files */
 };
 
-int snapshot_store__init(struct snapshot_store *store, const char *path, u64 keep_files,
-			 u64 keep_bytes);
-void snapshot_store__exit(struct snapshot_store *store);
-int snapshot_store__begin(struct snapshot_store *store);
-int snapshot_store__publish(struct snapshot_store *store, struct snapshot_draft *draft,
-			    u64 wall_time, const void *source, char **path);
-void snapshot_store__prune(struct snapshot_store *store, bool (*busy)(void *arg, const char *path),
-			   void *arg);
+int snapshot_retention__init(struct snapshot_retention *retention, const char *path, u64 keep_files,
+			     u64 keep_bytes);
+void snapshot_retention__exit(struct snapshot_retention *retention);
+int snapshot_retention__begin(struct snapshot_retention *retention);
+int snapshot_retention__publish(struct snapshot_retention *retention,
+				struct snapshot_atomic_file *draft,
+				u64 wall_time, const void *source, char **path);
+void snapshot_retention__prune(struct snapshot_retention *retention,
+			       bool (*busy)(void *arg, const char *path),
+			       void *arg);
 
 #endif /* __PERF_SNAPSHOT_OUTPUT_RETENTION_H */

@@ -45,7 +45,8 @@ static int sift(struct snapshot *snapshot, struct snapshot_window *window, struc
 		union perf_event *event = (void *)in;
 		struct snapshot_loss loss = { .amount = 1 };
 		size_t size = event->header.size;
-		struct snapshot_sample_start stamp = snapshot_record__quick_stamp(evlist, offset, event);
+		struct snapshot_sample_start stamp = snapshot_record__quick_stamp(evlist, offset,
+										  event);
 
 		loss.kind = why_cut(snapshot, known, stamp.time, stamp.time);
 		if (!loss.kind) {
@@ -94,8 +95,8 @@ static int add_missing(struct snapshot *snapshot, const struct snapshot_window *
  * Take out of a surveyed window what is not wanted or cannot be resolved, and
  * enter that and the rest in the snapshot's info.
  */
-int snapshot__cut(struct snapshot *snapshot, struct snapshot_window *window,
-		  struct evlist *evlist, const struct snapshot_known *known)
+int snapshot__trim(struct snapshot *snapshot, struct snapshot_window *window,
+		   struct evlist *evlist, const struct snapshot_known *known)
 {
 	struct snapshot_span *span = snapshot_info__findnew_span(&snapshot->info, &window->place);
 	const struct snapshot_extent *extent = &window->extent;

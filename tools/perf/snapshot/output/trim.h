@@ -7,7 +7,7 @@
 
 struct evlist;
 
-int snapshot__cut(struct snapshot *snapshot, struct snapshot_window *window,
-		  struct evlist *evlist, const struct snapshot_known *known);
+int snapshot__trim(struct snapshot *snapshot, struct snapshot_window *window,
+		   struct evlist *evlist, const struct snapshot_known *known);
 
 #endif /* __PERF_SNAPSHOT_OUTPUT_TRIM_H */

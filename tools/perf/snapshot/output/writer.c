@@ -22,25 +22,26 @@ static int add_entry(void *arg, const union perf_event *event, const struct snap
 	union perf_event rewritten;
 
 	if (event->header.type == PERF_RECORD_MMAP2 &&
-	    snapshot_symbols__want(writer->sideband->symbols, &event->mmap2, &rewritten.mmap2))
+	    snapshot_registry__want(writer->sideband->registry, &event->mmap2, &rewritten.mmap2))
 		event = &rewritten;
-	return snapshot_format__entry(writer->format, &writer->history, event, stamp);
+	return snapshot_template__entry(writer->template, &writer->history, event, stamp);
 }
 
 /* Find who is in the snapshot, and add to *@bytes what its records take. */
-static int survey(struct snapshot_writer *writer, struct snapshot *snapshot, struct hashmap *cast,
+static int survey(struct snapshot_writer *writer, struct snapshot *snapshot,
+		  struct hashmap *sampled,
 		  u64 *bytes)
 {
 	struct snapshot_window trigger = {
 		.data = snapshot->trigger.buf, .len = snapshot->trigger.len,
 	};
-	struct evlist *evlist = writer->format->evlist;
+	struct evlist *evlist = writer->template->evlist;
 	struct snapshot_window *window;
-	int err = snapshot_window__survey(&trigger, evlist, cast);
+	int err = snapshot_window__survey(&trigger, evlist, sampled);
 
 	list_for_each_entry(window, &snapshot->windows, node) {
 		err = err ?: snapshot_window__load(window) ?:
-		      snapshot_window__survey(window, evlist, cast);
+		      snapshot_window__survey(window, evlist, sampled);
 		snapshot_window__unload(window);
 		if (window->extent.last <= snapshot->until)
 			snapshot->info.head.end = max(snapshot->info.head.end, window->extent.last);
@@ -57,21 +58,21 @@ static int gather_history(struct snapshot_writer *writer, struct snapshot *snaps
 			  struct snapshot_replay *replay, u64 *bytes)
 {
 	struct snapshot_loss dropped = { .kind = SNAPSHOT_LOSS_MAPPINGS, .cpu = -1 };
-	struct hashmap cast;
+	struct hashmap sampled;
 	int err;
 
-	snapshot_table__init(&cast);
-	err = survey(writer, snapshot, &cast, bytes);
+	snapshot_id_map__init(&sampled);
+	err = survey(writer, snapshot, &sampled, bytes);
 
 	*replay = (struct snapshot_replay){
-		.cast = writer->format->aux ? NULL : &cast,
+		.sampled = writer->template->aux ? NULL : &sampled,
 		.until = snapshot->info.head.end,
 		.fn = add_entry,
 		.arg = writer,
 	};
 	writer->history.len = 0;
 	err = err ?: snapshot_sideband__replay(writer->sideband, replay);
-	snapshot_table__clear(&cast);
+	snapshot_id_map__clear(&sampled);
 
 	*bytes += writer->history.len;
 	dropped.amount = replay->dropped_maps;
@@ -97,32 +98,32 @@ static int write_file(struct snapshot_writer *writer, struct snapshot *snapshot,
 		      const struct snapshot_known *known, u64 bytes)
 {
 	struct snapshot_window *window;
-	struct snapshot_file file;
+	struct snapshot_perf_data file;
 	int err = 0;
 
-	snapshot_file__begin(&file, writer->format, fd, bytes);
+	snapshot_perf_data__begin(&file, writer->template, fd, bytes);
 	list_for_each_entry(window, &snapshot->aux, node)
-		snapshot_file__add_aux(&file, (union perf_event *)window->data, window->len);
-	snapshot_file__add(&file, writer->history.buf, writer->history.len);
+		snapshot_perf_data__add_aux(&file, (union perf_event *)window->data, window->len);
+	snapshot_perf_data__add(&file, writer->history.buf, writer->history.len);
 
 	list_for_each_entry(window, &snapshot->windows, node) {
 		err = err ?: file.err ?: snapshot_window__load(window) ?:
-		      snapshot__cut(snapshot, window, writer->format->evlist, known);
+		      snapshot__trim(snapshot, window, writer->template->evlist, known);
 		if (!err)
-			snapshot_file__add(&file, window->data, window->len);
+			snapshot_perf_data__add(&file, window->data, window->len);
 		snapshot_window__unload(window);
 	}
-	snapshot_file__add(&file, snapshot->trigger.buf, snapshot->trigger.len);
+	snapshot_perf_data__add(&file, snapshot->trigger.buf, snapshot->trigger.len);
 
 	drop_old_losses(&snapshot->info);
-	err = snapshot_file__finish(&file, &snapshot->info) ?: err;
+	err = snapshot_perf_data__finish(&file, &snapshot->info) ?: err;
 	snapshot->size = file.size;
 	return err;
 }
 
 static int write_snapshot(struct snapshot_writer *writer, struct snapshot *snapshot)
 {
-	struct snapshot_draft draft;
+	struct snapshot_atomic_file draft;
 	struct snapshot_replay replay;
 	u64 bytes = 0;
 	int err = snapshot->err ?: gather_history(writer, snapshot, &replay, &bytes);
@@ -130,13 +131,13 @@ static int write_snapshot(struct snapshot_writer *writer, struct snapshot *snaps
 	snapshot_capture__landed(writer->capture);
 	err = snapshot_primer__take(&writer->primer, &draft) ?: err ?:
 	      write_file(writer, snapshot, draft.fd, &replay.known, bytes) ?:
-	      snapshot_store__publish(writer->store, &draft, snapshot->info.head.wall_time,
-				      snapshot->source, &snapshot->path);
+	      snapshot_retention__publish(writer->retention, &draft, snapshot->info.head.wall_time,
+					  snapshot->source, &snapshot->path);
 	if (!err) {
 		snapshot->fd = draft.fd;
 		draft.fd = -1;
 	}
-	snapshot_draft__close(&draft);
+	snapshot_atomic_file__close(&draft);
 	snapshot__drop_data(snapshot);
 	if (writer->history.alloc > HISTORY_KEEP)
 		strbuf_release(&writer->history);
@@ -158,10 +159,10 @@ static void process(struct snapshot_writer *writer, struct snapshot *snapshot)
 	int fd;
 
 	snapshot->err = write_snapshot(writer, snapshot);
-	snapshot_symbols__save(writer->sideband->symbols, !snapshot->err);
+	snapshot_registry__save(writer->sideband->registry, !snapshot->err);
 	if (!snapshot->err) {
-		snapshot_hook__add(writer->hook, snapshot->path);
-		snapshot_store__prune(writer->store, snapshot_hook__busy, writer->hook);
+		snapshot_exec__add(writer->exec, snapshot->path);
+		snapshot_retention__prune(writer->retention, snapshot_exec__busy, writer->exec);
 	}
 
 	fd = snapshot->err ? -1 : fcntl(snapshot->fd, F_DUPFD_CLOEXEC, 0);
@@ -190,9 +191,10 @@ static void *writer_thread(void *arg)
 			continue;
 		}
 
-		/* The hook wakes us when it lets go of a file. */
-		if (snapshot_hook__released(writer->hook))
-			snapshot_store__prune(writer->store, snapshot_hook__busy, writer->hook);
+		/* The command wakes us when it lets go of a file. */
+		if (snapshot_exec__released(writer->exec))
+			snapshot_retention__prune(writer->retention, snapshot_exec__busy,
+						  writer->exec);
 		if (last)
 			return NULL;
 		snapshot_sleep(writer->thread.wake_fd, SNAPSHOT_FOREVER);
@@ -222,7 +224,7 @@ int snapshot_writer__start(struct snapshot_writer *writer)
 	mutex_init(&writer->lock);
 	INIT_LIST_HEAD(&writer->todo);
 	INIT_LIST_HEAD(&writer->done);
-	err = snapshot_primer__start(&writer->primer, writer->store->path) ?:
+	err = snapshot_primer__start(&writer->primer, writer->retention->path) ?:
 	      snapshot_thread__start(&writer->thread, "perf-writer", false, writer_thread, writer);
 	if (err)
 		release(writer);
@@ -242,7 +244,7 @@ void snapshot_writer__stop(struct snapshot_writer *writer)
 /* All that the rings hold is about to be captured, and then submitted. */
 void snapshot_writer__expect(struct snapshot_writer *writer)
 {
-	if (!writer->format->comp_level)
+	if (!writer->template->comp_level)
 		snapshot_primer__prime(&writer->primer, snapshot_capture__bytes(writer->capture));
 }
 

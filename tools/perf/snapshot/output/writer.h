@@ -6,8 +6,8 @@
 #include "snapshot/output/primer.h"
 #include "snapshot/output/retention.h"
 
-struct snapshot_format;
-struct snapshot_hook;
+struct snapshot_template;
+struct snapshot_exec;
 struct snapshot_sideband;
 
 /* The thread that turns captured snapshots into files, so that a slow disk delays nothing. */
@@ -15,9 +15,9 @@ struct snapshot_writer {
 	struct snapshot_thread thread;
 	struct snapshot_capture *capture;
 	struct snapshot_sideband *sideband;
-	struct snapshot_format *format;
-	struct snapshot_store *store;
-	struct snapshot_hook *hook;
+	struct snapshot_template *template;
+	struct snapshot_retention *retention;
+	struct snapshot_exec *exec;
 	int done_fd;		/* signalled when there is one to collect */
 	struct strbuf history;	/* kept, to be resident next time */
 	struct snapshot_primer primer;

@@ -80,8 +80,8 @@ static int install(struct snapshot_hotplug *hotplug, struct evsel *evsel, int cp
 static int add_ring(struct snapshot_hotplug *hotplug, struct snapshot_rings *rings,
 		    const struct snapshot_place *place)
 {
-	struct mutex *lock = rings == hotplug->layout->tracking ? &hotplug->sideband->lock :
-								  &hotplug->watcher->lock;
+	struct mutex *lock = rings == hotplug->ring_sizes->tracking ? &hotplug->sideband->lock :
+								      &hotplug->triggers->lock;
 	struct snapshot_ring *ring = snapshot_rings__make(rings, place, READ_ONCE(rings->size));
 	int err = 0;
 
@@ -89,7 +89,7 @@ static int add_ring(struct snapshot_hotplug *hotplug, struct snapshot_rings *rin
 		return -errno;
 
 	if (rings->backward) {
-		err = snapshot_capture__add_ring(hotplug->layout->capture, ring);
+		err = snapshot_capture__add_ring(hotplug->ring_sizes->capture, ring);
 	} else {
 		mutex_lock(lock);
 		snapshot_rings__add(rings, ring);
@@ -104,7 +104,7 @@ static int add_ring(struct snapshot_hotplug *hotplug, struct snapshot_rings *rin
 static int connect_to_ring(struct snapshot_hotplug *hotplug, struct snapshot_rings *rings,
 			   const struct snapshot_place *place, int fd)
 {
-	struct snapshot_capture *capture = hotplug->layout->capture;
+	struct snapshot_capture *capture = hotplug->ring_sizes->capture;
 	struct snapshot_ring *ring;
 	int err;
 
@@ -115,7 +115,7 @@ static int connect_to_ring(struct snapshot_hotplug *hotplug, struct snapshot_rin
 	err = ring ? snapshot_ring__attach(ring, fd) : -ENXIO;
 	mutex_unlock(&capture->moving);
 
-	if (!err && rings == hotplug->layout->triggers && capture->set >= 0)
+	if (!err && rings == hotplug->ring_sizes->triggers && capture->set >= 0)
 		err = snapshot_set__add_trigger(capture->set, fd);
 	return err;
 }
@@ -123,8 +123,8 @@ static int connect_to_ring(struct snapshot_hotplug *hotplug, struct snapshot_rin
 static int reopen(struct snapshot_hotplug *hotplug, enum snapshot_list list, struct evsel *evsel,
 		  int cpu)
 {
-	struct snapshot_rings *rings = snapshot_layout__rings(hotplug->layout, list, evsel);
-	int lane = snapshot_layout__lane(hotplug->layout, evsel);
+	struct snapshot_rings *rings = snapshot_ring_sizes__rings(hotplug->ring_sizes, list, evsel);
+	int lane = snapshot_ring_sizes__lane(hotplug->ring_sizes, evsel);
 	const struct snapshot_place place = snapshot_place(lane, cpu, -1);
 	bool leads = evsel__is_group_leader(evsel);
 	int *leader = leads ? NULL : fd_of(hotplug, evsel__leader(evsel), cpu);
@@ -145,7 +145,8 @@ static int reopen(struct snapshot_hotplug *hotplug, enum snapshot_list list, str
 	    (evsel->filter && ioctl(fd, PERF_EVENT_IOC_SET_FILTER, evsel->filter)))
 		return -errno;
 
-	err = list == SNAPSHOT_TRACKING ? 0 : snapshot_format__add_id(hotplug->format, evsel, id);
+	err = list == SNAPSHOT_TRACKING ? 0 :
+	      snapshot_template__add_id(hotplug->template, evsel, id);
 	err = err ?: connect_to_ring(hotplug, rings, &place, fd);
 	if (err == -ENXIO)
 		err = add_ring(hotplug, rings, &place) ?:
@@ -156,7 +157,7 @@ static int reopen(struct snapshot_hotplug *hotplug, enum snapshot_list list, str
 static bool wanted_on(struct snapshot_hotplug *hotplug, enum snapshot_list list,
 		      struct evsel *evsel, int cpu)
 {
-	const struct snapshot_events *events = hotplug->layout->events;
+	const struct snapshot_events *events = hotplug->ring_sizes->events;
 
 	/* A trigger that was retired has no descriptors. */
 	return evsel->core.fd && on_whole_cpus(events, list, evsel) &&
@@ -166,8 +167,8 @@ static bool wanted_on(struct snapshot_hotplug *hotplug, enum snapshot_list list,
 
 static void came_online(struct snapshot_hotplug *hotplug, int cpu, u64 since)
 {
-	struct snapshot_capture *capture = hotplug->layout->capture;
-	struct snapshot_events *events = hotplug->layout->events;
+	struct snapshot_capture *capture = hotplug->ring_sizes->capture;
+	struct snapshot_events *events = hotplug->ring_sizes->events;
 	struct snapshot_loss hole = { SNAPSHOT_LOSS_OFFLINE, cpu, .from = since };
 	struct evsel *evsel;
 	int list, err = 0;
@@ -178,7 +179,7 @@ static void came_online(struct snapshot_hotplug *hotplug, int cpu, u64 since)
 	}
 
 	/* Calls that ended there meanwhile would seem to be still going on. */
-	snapshot_watcher__forget_calls(hotplug->watcher, since);
+	snapshot_trigger_thread__forget_calls(hotplug->triggers, since);
 	snapshot_events__for_each(events, list, evsel) {
 		if (!err && wanted_on(hotplug, list, evsel, cpu) && evsel__is_group_leader(evsel) &&
 		    !evsel->disabled)
@@ -197,7 +198,7 @@ static void came_online(struct snapshot_hotplug *hotplug, int cpu, u64 since)
 /* Call it at least every so often, even if nothing can be read: that dates the changes. */
 void snapshot_hotplug__process(struct snapshot_hotplug *hotplug)
 {
-	struct snapshot_capture *capture = hotplug->layout->capture;
+	struct snapshot_capture *capture = hotplug->ring_sizes->capture;
 	u64 since = hotplug->looked - min_t(u64, hotplug->looked, UEVENT_LAG_NS);
 	char message[256];
 	ssize_t len;
@@ -252,9 +253,9 @@ void snapshot_hotplug__start(struct snapshot_hotplug *hotplug)
 {
 	const struct sockaddr_nl kernel = { .nl_family = AF_NETLINK, .nl_groups = 1 };
 
-	hotplug->looked = snapshot_clock__now(hotplug->layout->capture->clock);
+	hotplug->looked = snapshot_clock__now(hotplug->ring_sizes->capture->clock);
 	hotplug->fd = -1;
-	if (!target__has_cpu(hotplug->layout->events->target))
+	if (!target__has_cpu(hotplug->ring_sizes->events->target))
 		return;
 
 	hotplug->fd = socket(AF_NETLINK, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK,
@@ -265,7 +266,7 @@ void snapshot_hotplug__start(struct snapshot_hotplug *hotplug)
 
 void snapshot_hotplug__exit(struct snapshot_hotplug *hotplug)
 {
-	if (!hotplug->layout)
+	if (!hotplug->ring_sizes)
 		return;
 
 	if (hotplug->fd >= 0)

@@ -4,18 +4,18 @@
 
 #include "snapshot/capture/ring-sizes.h"
 
-struct snapshot_format;
+struct snapshot_template;
 struct snapshot_sideband;
-struct snapshot_watcher;
+struct snapshot_trigger_thread;
 
 /* Events on whole CPUs die when their CPU goes offline. This opens them again. */
 struct snapshot_hotplug {
 	int fd;			/* uevents; -1 if no event is on whole CPUs */
 	u64 looked;		/* nothing before this has been missed */
-	struct snapshot_layout *layout;
-	struct snapshot_format *format;
+	struct snapshot_ring_sizes *ring_sizes;
+	struct snapshot_template *template;
 	struct snapshot_sideband *sideband;
-	struct snapshot_watcher *watcher;
+	struct snapshot_trigger_thread *triggers;
 
 	/* Those on CPUs that were offline at the start, and so have no place in an evsel. */
 	struct snapshot_extra {

@@ -141,10 +141,10 @@ static void note_end(struct loop *loop, pid_t pid, const char *detail)
 {
 	struct snapshot_recorder *rec = loop->rec;
 
-	/* Its trigger may have fired a moment ago, and the watcher be yet to hear of it. */
+	/* Its trigger may have fired a moment ago, and the trigger thread be yet to hear of it. */
 	if (snapshot_target__ended(&rec->target))
-		snapshot_watcher__stop(&rec->watcher);
-	if (!snapshot_watcher__covers(&rec->watcher, pid, snapshot_clock__now(&rec->clock)))
+		snapshot_trigger_thread__stop(&rec->triggers);
+	if (!snapshot_trigger_thread__covers(&rec->triggers, pid, snapshot_clock__now(&rec->clock)))
 		snapshot_requests__add(&loop->requests, SNAPSHOT_CAUSE_EXIT, detail);
 }
 
@@ -164,7 +164,7 @@ static void warn_if_short(struct loop *loop, u64 held)
 	const struct snapshot_options *options = loop->rec->options;
 	const struct snapshot_trigger *trigger;
 
-	/* The keeper says so itself if it cannot hold the window. */
+	/* The resizer says so itself if it cannot hold the window. */
 	held = options->window ?: held;
 	list_for_each_entry(trigger, &options->triggers, node) {
 		if (loop->warned_short || held >= trigger->threshold)
@@ -180,7 +180,7 @@ static void warn_if_short(struct loop *loop, u64 held)
 static void tick(struct loop *loop, u64 now)
 {
 	struct snapshot_recorder *rec = loop->rec;
-	bool behind = snapshot_watcher__behind(&rec->watcher);
+	bool behind = snapshot_trigger_thread__behind(&rec->triggers);
 	u64 held, oldest = snapshot_capture__oldest(&rec->capture, &held);
 
 	loop->next_tick = now + TICK_NS;
@@ -285,7 +285,7 @@ static bool take_last(struct loop *loop)
 	/* Nothing more is to push history out while earlier snapshots are finished. */
 	evlist__disable(rec->evlist);
 	snapshot_hotplug__follow(&rec->hotplug);
-	snapshot_watcher__stop(&rec->watcher);
+	snapshot_trigger_thread__stop(&rec->triggers);
 
 	if (!loop->stops && rec->target.status)
 		note_failure(loop);
@@ -298,10 +298,10 @@ static bool take_last(struct loop *loop)
 		snapshot_requests__add(requests, SNAPSHOT_CAUSE_EXIT, NULL);
 		finish_requests(loop);
 	}
-	if (rec->watcher.suppressed && !quiet)
+	if (rec->triggers.suppressed && !quiet)
 		fprintf(stderr,
 			"[ perf record: %llu triggers were suppressed since the last snapshot ]\n",
-			(unsigned long long)rec->watcher.suppressed);
+			(unsigned long long)rec->triggers.suppressed);
 	return !requests->last_failed;
 }
 

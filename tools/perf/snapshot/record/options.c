@@ -51,7 +51,7 @@ static int parse_ring(struct snapshot_options *options, const char *option, cons
 	struct evsel *evsel;
 	bool last = true;
 
-	if (evlist__empty(evlist) || snapshot_use(evlist__last(evlist))->trigger) {
+	if (evlist__empty(evlist) || snapshot_purpose(evlist__last(evlist))->trigger) {
 		pr_err("%s must follow the -e whose events it is for\n", option);
 		return -EINVAL;
 	}
@@ -63,9 +63,9 @@ static int parse_ring(struct snapshot_options *options, const char *option, cons
 	evlist__for_each_entry_reverse(evlist, evsel) {
 		if (!last && evsel->cmdline_group_boundary)
 			break;
-		if (!snapshot_use__findnew(evsel))
+		if (!snapshot_purpose__findnew(evsel))
 			return -ENOMEM;
-		snapshot_use__findnew(evsel)->lane = options->nr_lanes;
+		snapshot_purpose__findnew(evsel)->lane = options->nr_lanes;
 		last = false;
 	}
 	return snapshot_parse_size(option, text, &options->lane_sizes[options->nr_lanes++]);
@@ -249,7 +249,8 @@ static int set_triggers_aside(struct snapshot_options *options)
 	}
 	list_for_each_entry_safe(evsel, next, &all, core.node) {
 		list_del_init(&evsel->core.node);
-		evlist__add(snapshot_use(evsel)->trigger ? options->trigger_events : evlist, evsel);
+		evlist__add(snapshot_purpose(evsel)->trigger ? options->trigger_events : evlist,
+			    evsel);
 	}
 	return 0;
 }

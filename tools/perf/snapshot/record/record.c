@@ -74,8 +74,8 @@ static int prepare(struct snapshot_recorder *rec, const char **argv)
 	if (rec->signal_fd < 0 || rec->wake_fd < 0)
 		return explained(-errno, "make a descriptor");
 
-	return snapshot_store__init(&rec->store, options->path, options->keep_files,
-				    options->keep_bytes) ?:
+	return snapshot_retention__init(&rec->retention, options->path, options->keep_files,
+					options->keep_bytes) ?:
 	       explained(snapshot_target__init(&rec->target, rec->evlist, &rec->opts->target, argv),
 			 "start the workload") ?:
 	       choose_clock(rec) ?:
@@ -91,8 +91,8 @@ static int open_events(struct snapshot_recorder *rec, struct auxtrace_record *it
 	err = snapshot_capture__init(capture, &rec->clock, rec->options) ?:
 	      snapshot_aux__init(&capture->aux, itr, rec->evlist, rec->opts, &rec->clock) ?:
 	      snapshot_sideband__init(&rec->sideband, &rec->clock, &rec->events, rec->opts,
-				      &capture->aux.rings, &rec->symbols) ?:
-	      snapshot_watcher__init(&rec->watcher, capture, &rec->events, rec->options);
+				      &capture->aux.rings, &rec->registry) ?:
+	      snapshot_trigger_thread__init(&rec->triggers, capture, &rec->events, rec->options);
 	if (err == -EACCES || err == -EPERM) {
 		pr_err("No perf event may be opened; run as root, or lower kernel.perf_event_paranoid (%d) to 2\n",
 		       perf_event_paranoid());
@@ -101,21 +101,21 @@ static int open_events(struct snapshot_recorder *rec, struct auxtrace_record *it
 	if (err)
 		return explained(err, "set up the recorder");
 
-	rec->layout = (struct snapshot_layout){
+	rec->ring_sizes = (struct snapshot_ring_sizes){
 		.events = &rec->events,
 		.capture = capture,
 		.tracking = &rec->sideband.rings,
-		.triggers = &rec->watcher.hits.rings,
-		.timed = &rec->watcher.hits.timed_rings,
+		.triggers = &rec->triggers.detector.rings,
+		.timed = &rec->triggers.detector.timed_rings,
 	};
-	err = snapshot_layout__fit(&rec->layout, rec->options);
+	err = snapshot_ring_sizes__fit(&rec->ring_sizes, rec->options);
 	if (err)
 		return err;
 
 	if (rec->options->default_rate)
 		snapshot_events__set_rate(&rec->events, min_t(u64, capture->lanes[0].size,
 							      (rec->options->share ?: UINT64_MAX)));
-	return snapshot_layout__open(&rec->layout);
+	return snapshot_ring_sizes__open(&rec->ring_sizes);
 }
 
 static int start_threads(struct snapshot_recorder *rec, unsigned int spare_fds)
@@ -126,35 +126,36 @@ static int start_threads(struct snapshot_recorder *rec, unsigned int spare_fds)
 	rec->writer = (struct snapshot_writer){
 		.capture = &rec->capture,
 		.sideband = &rec->sideband,
-		.format = &rec->format,
-		.store = &rec->store,
-		.hook = &rec->hook,
+		.template = &rec->template,
+		.retention = &rec->retention,
+		.exec = &rec->exec,
 		.done_fd = rec->wake_fd,
 	};
-	snapshot_hook__init(&rec->hook, options, &rec->symbols);
+	snapshot_exec__init(&rec->exec, options, &rec->registry);
 
-	return snapshot_symbols__init(&rec->symbols, options->build_ids, options->save_symbols,
-				      kernel, spare_fds) ?:
+	return snapshot_registry__init(&rec->registry, options->build_ids, options->save_symbols,
+				       kernel, spare_fds) ?:
 	       snapshot_writer__start(&rec->writer) ?:
-	       snapshot_hook__start(&rec->hook, rec->writer.thread.wake_fd) ?:
-	       snapshot_keeper__start(&rec->keeper, &rec->layout, options, rec->wake_fd) ?:
-	       snapshot_watcher__start(&rec->watcher, &rec->writer);
+	       snapshot_exec__start(&rec->exec, rec->writer.thread.wake_fd) ?:
+	       snapshot_resizer__start(&rec->resizer, &rec->ring_sizes, options, rec->wake_fd) ?:
+	       snapshot_trigger_thread__start(&rec->triggers, &rec->writer);
 }
 
 static int start_history(struct snapshot_recorder *rec, struct auxtrace_record *itr)
 {
 	const struct snapshot_ring *ring = list_first_entry(&rec->sideband.rings.list,
 							    struct snapshot_ring, node);
-	u64 log = snapshot_layout__ring_bytes(&rec->layout) + rec->options->spill;
+	u64 log = snapshot_ring_sizes__ring_bytes(&rec->ring_sizes) + rec->options->spill;
 
 	/* A recorder that wakes late empties all sideband rings into it at once. */
 	log = max(log, 2 * snapshot_rings__bytes(&rec->sideband.rings));
 	log = max_t(u64, log, (rec->options->window ? LOG_FOR_WINDOW : LOG_MIN));
 
-	return snapshot_format__init(&rec->format, rec->evlist, rec->opts) ?:
-	       snapshot_sideband__start(&rec->sideband, &rec->format, min_t(u64, log, LOG_MAX)) ?:
-	       snapshot_format__collect(&rec->format, rec->capture.aux.itr ? itr : NULL, ring->page,
-					rec->options->build_ids);
+	return snapshot_template__init(&rec->template, rec->evlist, rec->opts) ?:
+	       snapshot_sideband__start(&rec->sideband, &rec->template, min_t(u64, log, LOG_MAX)) ?:
+	       snapshot_template__collect(&rec->template, rec->capture.aux.itr ? itr : NULL,
+					  ring->page,
+					  rec->options->build_ids);
 }
 
 u64 snapshot_recorder__memory(struct snapshot_recorder *rec)
@@ -162,7 +163,7 @@ u64 snapshot_recorder__memory(struct snapshot_recorder *rec)
 	u64 bytes;
 
 	mutex_lock(&rec->capture.lock);
-	bytes = snapshot_layout__all_bytes(&rec->layout) + rec->sideband.history.size;
+	bytes = snapshot_ring_sizes__all_bytes(&rec->ring_sizes) + rec->sideband.history.size;
 	mutex_unlock(&rec->capture.lock);
 	return bytes;
 }
@@ -232,18 +233,18 @@ static int set_up(struct snapshot_recorder *rec, struct auxtrace_record *itr, co
 		return err;
 
 	if (rec->capture.set < 0)
-		snapshot_auxpause__open(&rec->capture.aux.pause, rec->evlist, &rec->opts->target);
+		snapshot_aux_pause__open(&rec->capture.aux.pause, rec->evlist, &rec->opts->target);
 
 	rec->hotplug = (struct snapshot_hotplug){
-		.layout = &rec->layout,
-		.format = &rec->format,
+		.ring_sizes = &rec->ring_sizes,
+		.template = &rec->template,
 		.sideband = &rec->sideband,
-		.watcher = &rec->watcher,
+		.triggers = &rec->triggers,
 	};
 	snapshot_hotplug__start(&rec->hotplug);
 	err = explained(start_history(rec, itr), "collect what files will need") ?:
 	      explained(snapshot_server__start(&rec->server), "make a descriptor") ?:
-	      snapshot_store__begin(&rec->store);
+	      snapshot_retention__begin(&rec->retention);
 	if (err)
 		return err;
 
@@ -257,19 +258,19 @@ static int set_up(struct snapshot_recorder *rec, struct auxtrace_record *itr, co
 static void tear_down(struct snapshot_recorder *rec)
 {
 	snapshot_server__stop(&rec->server);
-	snapshot_watcher__stop(&rec->watcher);
-	snapshot_keeper__stop(&rec->keeper);
-	snapshot_hook__stop(&rec->hook);
+	snapshot_trigger_thread__stop(&rec->triggers);
+	snapshot_resizer__stop(&rec->resizer);
+	snapshot_exec__stop(&rec->exec);
 	snapshot_writer__stop(&rec->writer);
-	snapshot_symbols__exit(&rec->symbols);
+	snapshot_registry__exit(&rec->registry);
 
 	snapshot_hotplug__exit(&rec->hotplug);
-	snapshot_watcher__exit(&rec->watcher);
+	snapshot_trigger_thread__exit(&rec->triggers);
 	snapshot_sideband__exit(&rec->sideband);
 	snapshot_capture__exit(&rec->capture);
 	snapshot_events__exit(&rec->events);
-	snapshot_format__exit(&rec->format);
-	snapshot_store__exit(&rec->store);
+	snapshot_template__exit(&rec->template);
+	snapshot_retention__exit(&rec->retention);
 	snapshot_target__exit(&rec->target);
 	if (rec->wake_fd >= 0)
 		close(rec->wake_fd);

@@ -25,22 +25,22 @@ struct snapshot_recorder {
 	struct record_opts *opts;
 	struct evlist *evlist;
 	int signal_fd;
-	int wake_fd;	/* the writer or the keeper has finished something */
+	int wake_fd;	/* the writer or the resizer has finished something */
 	u64 started;
 
 	struct snapshot_clock clock;
 	struct snapshot_target target;
 	struct snapshot_events events;
-	struct snapshot_layout layout;
+	struct snapshot_ring_sizes ring_sizes;
 	struct snapshot_capture capture;
-	struct snapshot_symbols symbols;
+	struct snapshot_registry registry;
 	struct snapshot_sideband sideband;
-	struct snapshot_format format;
-	struct snapshot_store store;
-	struct snapshot_hook hook;
+	struct snapshot_template template;
+	struct snapshot_retention retention;
+	struct snapshot_exec exec;
 	struct snapshot_writer writer;
-	struct snapshot_watcher watcher;
-	struct snapshot_keeper keeper;
+	struct snapshot_trigger_thread triggers;
+	struct snapshot_resizer resizer;
 	struct snapshot_hotplug hotplug;
 	struct snapshot_server server;
 };

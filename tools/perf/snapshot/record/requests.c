@@ -73,7 +73,7 @@ static void answer_status(struct snapshot_requests *requests, struct snapshot_cl
 	mutex_unlock(&rec->capture.lock);
 
 	evlist__for_each_entry(rec->evlist, evsel) {
-		if (!evsel__is_dummy_event(evsel) && !snapshot_use(evsel)->trigger)
+		if (!evsel__is_dummy_event(evsel) && !snapshot_purpose(evsel)->trigger)
 			len += scnprintf(reply.events + len, sizeof(reply.events) - len, "%s%s",
 					 len ? "\n" : "", evsel__name(evsel));
 	}
@@ -109,7 +109,7 @@ static void answer_resize(struct snapshot_requests *requests, struct snapshot_cl
 	else if (err == -E2BIG)
 		snapshot_server__refuse(&rec->server, client, err,
 					"its rings may take %s together (--snapshot-memory), and 1GiB each",
-					snapshot_size_text(rec->keeper.limit).s);
+					snapshot_size_text(rec->resizer.limit).s);
 	else
 		snapshot_server__refuse(&rec->server, client, err,
 					"%s; not every ring was resized (is its 'ulimit -l' too low?)",
@@ -118,15 +118,15 @@ static void answer_resize(struct snapshot_requests *requests, struct snapshot_cl
 
 static void serve_resizes(struct snapshot_requests *requests)
 {
-	struct snapshot_keeper *keeper = &requests->rec->keeper;
+	struct snapshot_resizer *resizer = &requests->rec->resizer;
 	struct snapshot_client *client;
 	int err;
 
 	while ((client = list_first_entry_or_null(&requests->resizes, typeof(*client), node))) {
 		if (!requests->resizing)
-			snapshot_keeper__resize(keeper, snapshot_ring_size(client->request.size));
+			snapshot_resizer__resize(resizer, snapshot_ring_size(client->request.size));
 
-		requests->resizing = !snapshot_keeper__resized(keeper, &err);
+		requests->resizing = !snapshot_resizer__resized(resizer, &err);
 		if (requests->resizing)
 			return;
 		answer_resize(requests, client, err);

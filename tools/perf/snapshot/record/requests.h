@@ -22,7 +22,7 @@ struct snapshot_requests {
 	u64 nr_written;
 	bool last_failed;
 
-	struct list_head resizes;	/* the keeper is on the first, if resizing */
+	struct list_head resizes;	/* the resizer is on the first, if resizing */
 	bool resizing;
 };
 

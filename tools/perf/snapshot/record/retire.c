@@ -16,22 +16,22 @@ static void retire(struct snapshot_recorder *rec, const struct snapshot_trigger 
 
 	pr_warning("--snapshot-on '%s': its file has been opened for writing, so this trigger is off; start perf again to probe the new one\n",
 		   trigger->text);
-	snapshot_watcher__retire(&rec->watcher, trigger);
+	snapshot_trigger_thread__retire(&rec->triggers, trigger);
 	snapshot_anchors__close(&rec->events, trigger);
 	snapshot_events__for_each(&rec->events, list, evsel) {
-		if (snapshot_use(evsel)->trigger != trigger)
+		if (snapshot_purpose(evsel)->trigger != trigger)
 			continue;
 
 		snapshot_hotplug__close(&rec->hotplug, evsel);
 		perf_evsel__close(&evsel->core);
 	}
 
-	/* Some of these are the trigger's events over again. The watcher can do without. */
-	mutex_lock(&rec->watcher.lock);
+	/* Some of these are the trigger's events over again. The trigger thread can do without. */
+	mutex_lock(&rec->triggers.lock);
 	mutex_lock(&rec->capture.lock);
-	snapshot_auxpause__close(&rec->capture.aux.pause);
+	snapshot_aux_pause__close(&rec->capture.aux.pause);
 	mutex_unlock(&rec->capture.lock);
-	mutex_unlock(&rec->watcher.lock);
+	mutex_unlock(&rec->triggers.lock);
 }
 
 /* To be called every so often; a writer waits for that. */
@@ -44,9 +44,9 @@ void snapshot_recorder__yield_files(struct snapshot_recorder *rec)
 		return;
 
 	snapshot_events__for_each(&rec->events, list, evsel) {
-		if (snapshot_use(evsel)->trigger && evsel->core.fd &&
+		if (snapshot_purpose(evsel)->trigger && evsel->core.fd &&
 		    snapshot_leases__wanted(evsel__name(evsel)))
-			retire(rec, snapshot_use(evsel)->trigger);
+			retire(rec, snapshot_purpose(evsel)->trigger);
 	}
 	snapshot_leases__release(/*all=*/false);
 }

@@ -8,7 +8,7 @@
 
 struct snapshot_writer;
 
-/* What the watcher knows of one trigger. Each has its own, so that none hides another. */
+/* What the trigger thread knows of one trigger. Each has its own, so that none hides another. */
 struct snapshot_holdoff {
 	struct snapshot *current;	/* waiting for its aftermath */
 	u64 interval;			/* as it has been backed off */
@@ -20,10 +20,10 @@ struct snapshot_holdoff {
 };
 
 /* The thread that waits for triggers, and captures when one fires. */
-struct snapshot_watcher {
+struct snapshot_trigger_thread {
 	struct snapshot_thread thread;
 	struct mutex lock;	/* for all below; held while the thread is awake */
-	struct snapshot_hits hits;
+	struct snapshot_detector detector;
 	struct snapshot_capture *capture;
 	struct snapshot_writer *writer;
 	const struct snapshot_options *options;
@@ -36,17 +36,19 @@ struct snapshot_watcher {
 	bool warned;
 };
 
-int snapshot_watcher__init(struct snapshot_watcher *watcher, struct snapshot_capture *capture,
-			   const struct snapshot_events *events,
-			   const struct snapshot_options *options);
-int snapshot_watcher__start(struct snapshot_watcher *watcher, struct snapshot_writer *writer);
-void snapshot_watcher__stop(struct snapshot_watcher *watcher);
-void snapshot_watcher__exit(struct snapshot_watcher *watcher);
+int snapshot_trigger_thread__init(struct snapshot_trigger_thread *triggers,
+				  struct snapshot_capture *capture,
+				  const struct snapshot_events *events,
+				  const struct snapshot_options *options);
+int snapshot_trigger_thread__start(struct snapshot_trigger_thread *triggers,
+				   struct snapshot_writer *writer);
+void snapshot_trigger_thread__stop(struct snapshot_trigger_thread *triggers);
+void snapshot_trigger_thread__exit(struct snapshot_trigger_thread *triggers);
 
-void snapshot_watcher__retire(struct snapshot_watcher *watcher,
-			      const struct snapshot_trigger *trigger);
-void snapshot_watcher__forget_calls(struct snapshot_watcher *watcher, u64 since);
-bool snapshot_watcher__behind(struct snapshot_watcher *watcher);
-bool snapshot_watcher__covers(struct snapshot_watcher *watcher, pid_t pid, u64 time);
+void snapshot_trigger_thread__retire(struct snapshot_trigger_thread *triggers,
+				     const struct snapshot_trigger *trigger);
+void snapshot_trigger_thread__forget_calls(struct snapshot_trigger_thread *triggers, u64 since);
+bool snapshot_trigger_thread__behind(struct snapshot_trigger_thread *triggers);
+bool snapshot_trigger_thread__covers(struct snapshot_trigger_thread *triggers, pid_t pid, u64 time);
 
 #endif /* __PERF_SNAPSHOT_RECORD_TRIGGER_THREAD_H */

@@ -39,27 +39,28 @@ static bool expand(void *to __maybe_unused, size_t len __maybe_unused,
 #endif
 
 /* What does not get smaller is stored as it is, with size equal to len. */
-int snapshot_window__pack(struct snapshot_window *window)
+int snapshot_window__compress(struct snapshot_window *window)
 {
-	struct snapshot_packed *packed = malloc(sizeof(*packed) + window->len);
+	struct snapshot_compressed *compressed = malloc(sizeof(*compressed) + window->len);
 
-	if (!packed)
+	if (!compressed)
 		return -ENOMEM;
 
-	refcount_set(&packed->refs, 1);
-	packed->len = window->len;
-	packed->size = squeeze(packed->data, window->len, window->data, window->len);
-	if (packed->size == packed->len)
-		memcpy(packed->data, window->data, window->len);
+	refcount_set(&compressed->refs, 1);
+	compressed->len = window->len;
+	compressed->size = squeeze(compressed->data, window->len, window->data, window->len);
+	if (compressed->size == compressed->len)
+		memcpy(compressed->data, window->data, window->len);
 
-	window->packed = realloc(packed, sizeof(*packed) + packed->size) ?: packed;
+	window->compressed = realloc(compressed, sizeof(*compressed) + compressed->size) ?:
+			     compressed;
 	snapshot_window__drop_buffer(window);
 	return 0;
 }
 
-size_t snapshot_window__packed_size(const struct snapshot_window *window)
+size_t snapshot_window__compressed_size(const struct snapshot_window *window)
 {
-	return sizeof(*window) + sizeof(*window->packed) + window->packed->size;
+	return sizeof(*window) + sizeof(*window->compressed) + window->compressed->size;
 }
 
 struct snapshot_window *snapshot_window__share(const struct snapshot_window *window)
@@ -68,34 +69,34 @@ struct snapshot_window *snapshot_window__share(const struct snapshot_window *win
 
 	if (copy) {
 		INIT_LIST_HEAD(&copy->node);
-		refcount_inc(&copy->packed->refs);
+		refcount_inc(&copy->compressed->refs);
 	}
 	return copy;
 }
 
 int snapshot_window__load(struct snapshot_window *window)
 {
-	const struct snapshot_packed *packed = window->packed;
+	const struct snapshot_compressed *compressed = window->compressed;
 
-	if (!packed)
+	if (!compressed)
 		return 0;
 
-	window->buf = snapshot_buffer__new(packed->len);
+	window->buf = snapshot_buffer__new(compressed->len);
 	if (!window->buf)
 		return -ENOMEM;
 
-	window->buf_size = packed->len;
+	window->buf_size = compressed->len;
 	window->data = window->buf;
-	window->len = packed->len;
-	if (packed->size == packed->len)
-		memcpy(window->data, packed->data, packed->len);
-	else if (!expand(window->data, packed->len, packed->data, packed->size))
+	window->len = compressed->len;
+	if (compressed->size == compressed->len)
+		memcpy(window->data, compressed->data, compressed->len);
+	else if (!expand(window->data, compressed->len, compressed->data, compressed->size))
 		return -EIO;
 	return 0;
 }
 
 void snapshot_window__unload(struct snapshot_window *window)
 {
-	if (window->packed)
+	if (window->compressed)
 		snapshot_window__drop_buffer(window);
 }

@@ -6,11 +6,11 @@
 
 /* Windows that are kept for long, compressed, and shared between snapshots. */
 
-int snapshot_window__pack(struct snapshot_window *window);
-size_t snapshot_window__packed_size(const struct snapshot_window *window);
+int snapshot_window__compress(struct snapshot_window *window);
+size_t snapshot_window__compressed_size(const struct snapshot_window *window);
 struct snapshot_window *snapshot_window__share(const struct snapshot_window *window);
 
-/* Bracket each look at the records of a window that may be packed. */
+/* Bracket each look at the records of a window that may be compressed. */
 int snapshot_window__load(struct snapshot_window *window);
 void snapshot_window__unload(struct snapshot_window *window);
 

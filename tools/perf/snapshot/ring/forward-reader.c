@@ -39,17 +39,17 @@ static bool had_room(const struct cursor *cursor, u64 head)
 	return (u32)(head - cursor->start) + RECORD_ROOM <= cursor->ring->size;
 }
 
-static void note_loss(struct snapshot_drain *drain, u64 since)
+static void note_loss(struct snapshot_forward_reader *reader, u64 since)
 {
-	drain->lost_since = drain->lost ? min(drain->lost_since, since) : since;
-	drain->lost = true;
+	reader->lost_since = reader->lost ? min(reader->lost_since, since) : since;
+	reader->lost = true;
 }
 
 /*
  * A LOST record is written only along with the next record, which may be long
  * in coming. So a ring that was nearly full counts as having overflowed.
  */
-static void finish(struct cursor *cursor, struct snapshot_drain *drain, void *scratch)
+static void finish(struct cursor *cursor, struct snapshot_forward_reader *reader, void *scratch)
 {
 	u64 head;
 
@@ -67,18 +67,18 @@ static void finish(struct cursor *cursor, struct snapshot_drain *drain, void *sc
 		cursor->tail += event->header.size;
 		if (!had_room(cursor, cursor->tail))
 			break;
-		cursor->safe_time = drain->time(drain->arg, event);
+		cursor->safe_time = reader->time(reader->arg, event);
 	}
-	note_loss(drain, cursor->safe_time);
+	note_loss(reader, cursor->safe_time);
 }
 
 static void merge(struct cursor *cursors, unsigned int nr, unsigned int nr_due,
-		  struct snapshot_drain *drain)
+		  struct snapshot_forward_reader *reader)
 {
 	u64 scratch[UINT16_MAX / sizeof(u64) + 1];
 
 	for (unsigned int i = 0; i < nr; i++)
-		cursors[i].time = drain->time(drain->arg, record_at(&cursors[i], scratch));
+		cursors[i].time = reader->time(reader->arg, record_at(&cursors[i], scratch));
 
 	while (nr_due) {
 		struct cursor *first = cursors;
@@ -96,18 +96,18 @@ static void merge(struct cursor *cursors, unsigned int nr, unsigned int nr_due,
 		nr_due -= first->tail == first->due;
 		if (had_room(first, first->tail))
 			first->safe_time = first->time;
-		drain->previous = first->time;
-		drain->record(drain->arg, event, first->time);
+		reader->previous = first->time;
+		reader->record(reader->arg, event, first->time);
 
 		if (first->tail != first->head) {
-			first->time = drain->time(drain->arg, record_at(first, scratch));
+			first->time = reader->time(reader->arg, record_at(first, scratch));
 		} else {
-			finish(first, drain, scratch);
+			finish(first, reader, scratch);
 			*first = cursors[--nr];
 		}
 	}
 	while (nr)
-		finish(&cursors[--nr], drain, scratch);
+		finish(&cursors[--nr], reader, scratch);
 }
 
 /*
@@ -118,13 +118,14 @@ static void merge(struct cursor *cursors, unsigned int nr, unsigned int nr_due,
  * twice. Whatever caused a record of the first reading is in the second, and the
  * merge stops as soon as the first reading is used up.
  */
-int snapshot_rings__drain(struct snapshot_rings *rings, struct snapshot_drain *drain)
+int snapshot_rings__read_forward(struct snapshot_rings *rings,
+				 struct snapshot_forward_reader *reader)
 {
 	unsigned int nr = 0, nr_due = 0;
 	struct snapshot_ring *ring;
 	struct cursor *cursors;
 
-	drain->lost = false;
+	reader->lost = false;
 	if (snapshot_rings__empty(rings))
 		return 0;
 
@@ -138,7 +139,7 @@ int snapshot_rings__drain(struct snapshot_rings *rings, struct snapshot_drain *d
 			.start = ring->page->data_tail,
 			.tail = ring->page->data_tail,
 			.due = snapshot_ring__head(ring),
-			.safe_time = drain->previous,
+			.safe_time = reader->previous,
 		};
 	}
 	for (unsigned int i = 0; i < nr;) {
@@ -150,7 +151,7 @@ int snapshot_rings__drain(struct snapshot_rings *rings, struct snapshot_drain *d
 		nr_due += cursors[i].due != cursors[i].tail;
 		i++;
 	}
-	merge(cursors, nr, nr_due, drain);
+	merge(cursors, nr, nr_due, reader);
 	free(cursors);
 	return 0;
 }

@@ -4,7 +4,7 @@
 
 #include "snapshot/ring/ring.h"
 
-struct snapshot_drain {
+struct snapshot_forward_reader {
 	/* The time of @event, which must not be changed. */
 	u64 (*time)(void *arg, union perf_event *event);
 	void (*record)(void *arg, union perf_event *event, u64 time);
@@ -17,7 +17,8 @@ struct snapshot_drain {
 	u64 previous;	/* the time of the last record of the previous drain */
 };
 
-int snapshot_rings__drain(struct snapshot_rings *rings, struct snapshot_drain *drain);
+int snapshot_rings__read_forward(struct snapshot_rings *rings,
+				 struct snapshot_forward_reader *reader);
 bool snapshot_rings__empty(const struct snapshot_rings *rings);
 
 #endif /* __PERF_SNAPSHOT_RING_FORWARD_READER_H */

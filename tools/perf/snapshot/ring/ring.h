@@ -32,13 +32,13 @@ struct snapshot_ring {
 	/* A backward ring, under the capture lock: */
 	u64 head, position;	/* data_head when last read, and what it stood for */
 	u64 taken;		/* the position up to which a capture has it already */
-	u64 spilled;		/* the position up to which the keeper has it */
+	u64 spilled;		/* the position up to which the resizer has it */
 	struct snapshot_spare *spare;
 	struct snapshot_mark {	/* where it stood when, newest first */
 		u64 position, time;
 	} marks[SNAPSHOT_MARKS];
 
-	/* The keeper's own: */
+	/* The resizer's own: */
 	struct snapshot_mark rate_mark;	/* what the rate is being measured from */
 	unsigned int sized_for;		/* the last round of resizes to have seen it */
 	bool replaced;			/* its events have moved to another ring */

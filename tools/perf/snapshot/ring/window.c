@@ -104,8 +104,8 @@ void snapshot_window__drop_buffer(struct snapshot_window *window)
 void snapshot_window__delete(struct snapshot_window *window)
 {
 	snapshot_window__drop_buffer(window);
-	if (window->packed && refcount_dec_and_test(&window->packed->refs))
-		free(window->packed);
+	if (window->compressed && refcount_dec_and_test(&window->compressed->refs))
+		free(window->compressed);
 	list_del(&window->node);
 	free(window);
 }

@@ -24,7 +24,7 @@ struct snapshot_spare {
 	size_t size;
 };
 
-struct snapshot_packed {
+struct snapshot_compressed {
 	refcount_t refs;
 	size_t len, size;	/* before and after */
 	char data[];
@@ -53,7 +53,7 @@ struct snapshot_window {
 	u64 overrun;	/* older bytes that writers destroyed during the copy */
 	u64 unwanted;	/* bytes that the ring had, but that were over the limit */
 	struct snapshot_extent extent;
-	struct snapshot_packed *packed;	/* the records, while data is NULL */
+	struct snapshot_compressed *compressed;	/* the records, while data is NULL */
 	char *buf;
 	size_t buf_size;
 	struct snapshot_spare *spare;	/* that buf belongs to, or NULL */

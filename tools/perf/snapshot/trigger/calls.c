@@ -66,7 +66,7 @@ static bool equal_keys(long a, long b, void *ctx __maybe_unused)
 /* Each value of a table begins with its key. */
 static void *find(const struct hashmap *table, struct key key)
 {
-	return snapshot_table__find(table, (long)&key);
+	return snapshot_id_map__find(table, (long)&key);
 }
 
 static void *insert(struct hashmap *table, struct key key, size_t size)
@@ -109,8 +109,8 @@ void snapshot_calls__init(struct snapshot_calls *calls, u64 threshold)
 
 void snapshot_calls__clear(struct snapshot_calls *calls)
 {
-	snapshot_table__clear(&calls->calls);
-	snapshot_table__clear(&calls->groups);
+	snapshot_id_map__clear(&calls->calls);
+	snapshot_id_map__clear(&calls->groups);
 	INIT_LIST_HEAD(&calls->running);
 }
 

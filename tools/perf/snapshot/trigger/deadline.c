@@ -22,13 +22,13 @@ void snapshot_deadlines__init(struct snapshot_deadlines *deadlines, u64 threshol
 {
 	deadlines->threshold = threshold;
 	deadlines->heartbeat = heartbeat;
-	snapshot_table__init(&deadlines->threads);
+	snapshot_id_map__init(&deadlines->threads);
 	INIT_LIST_HEAD(&deadlines->running);
 }
 
 void snapshot_deadlines__clear(struct snapshot_deadlines *deadlines)
 {
-	snapshot_table__clear(&deadlines->threads);
+	snapshot_id_map__clear(&deadlines->threads);
 	INIT_LIST_HEAD(&deadlines->running);
 }
 
@@ -42,7 +42,7 @@ static void stop_timing(struct caller *caller)
 void snapshot_deadlines__begin(struct snapshot_deadlines *deadlines, long key, u32 pid, u32 tid,
 			       u64 time)
 {
-	struct caller *caller = snapshot_table__findnew(&deadlines->threads, key, sizeof(*caller));
+	struct caller *caller = snapshot_id_map__findnew(&deadlines->threads, key, sizeof(*caller));
 
 	if (!caller)
 		return;
@@ -63,7 +63,7 @@ void snapshot_deadlines__begin(struct snapshot_deadlines *deadlines, long key, u
 /* An END whose BEGIN was not seen is ignored. */
 void snapshot_deadlines__end(struct snapshot_deadlines *deadlines, long key)
 {
-	struct caller *caller = snapshot_table__find(&deadlines->threads, key);
+	struct caller *caller = snapshot_id_map__find(&deadlines->threads, key);
 
 	if (caller && caller->depth && caller->depth-- == caller->timed_depth)
 		stop_timing(caller);

@@ -19,10 +19,10 @@ struct snapshot_hit {
 #define SNAPSHOT_OVERDUE_MAX	64
 
 /* Turns the records of the triggers' events into hits. For one thread at a time. */
-struct snapshot_hits {
+struct snapshot_detector {
 	const struct snapshot_events *events;
 	struct snapshot_rings rings, timed_rings;
-	struct snapshot_drain drain, timed_drain;
+	struct snapshot_forward_reader reader, timed_reader;
 	void (*fn)(void *arg, const struct snapshot_hit *hit);
 	void *arg;
 	bool sampled;		/* the last reading found a sample, be it a hit or our own */
@@ -37,10 +37,10 @@ struct snapshot_hits {
 	pid_t self;
 };
 
-int snapshot_hits__init(struct snapshot_hits *hits, const struct snapshot_clock *clock,
-			const struct snapshot_events *events, const struct list_head *triggers);
-void snapshot_hits__exit(struct snapshot_hits *hits);
-void snapshot_hits__read(struct snapshot_hits *hits, u64 now);
-u64 snapshot_hits__next_look(const struct snapshot_hits *hits, u64 now);
+int snapshot_detector__init(struct snapshot_detector *detector, const struct snapshot_clock *clock,
+			    const struct snapshot_events *events, const struct list_head *triggers);
+void snapshot_detector__exit(struct snapshot_detector *detector);
+void snapshot_detector__read(struct snapshot_detector *detector, u64 now);
+u64 snapshot_detector__next_look(const struct snapshot_detector *detector, u64 now);
 
 #endif /* __PERF_SNAPSHOT_TRIGGER_DETECT_H */

@@ -73,7 +73,7 @@ static int probe_entry(struct request *request, const char *event)
 		}
 		addr = request->flow.entry.addr;
 	}
-	return snapshot_probe__add(event, exe->fd, snapshot_executable__offset(exe, addr), "");
+	return snapshot_uprobe__add(event, exe->fd, snapshot_executable__offset(exe, addr), "");
 }
 
 static enum snapshot_site_kind site_for(const struct snapshot_edge *edge)
@@ -194,7 +194,7 @@ static int probe_exits(struct request *request, struct snapshot_timing *timing, 
 
 	timing->go = flow->go;
 	timing->word = snapshot_executable__word(flow->exe);
-	snapshot_probe__name(request->name, exits);
+	snapshot_uprobe__name(request->name, exits);
 	snapshot_flow__for_each_edge(flow, edge) {
 		/* Two probes on one instruction fire in no known order. */
 		if (edge->insn.addr == flow->entry.addr)
@@ -221,7 +221,7 @@ static int probe_exits(struct request *request, struct snapshot_timing *timing, 
  * Return: 0, or an error that has been reported.
  */
 int snapshot_function__probe(const char *text, struct snapshot_timing *timing,
-			     char entry[SNAPSHOT_PROBE_NAME], char exits[SNAPSHOT_PROBE_NAME])
+			     char entry[SNAPSHOT_UPROBE_NAME], char exits[SNAPSHOT_UPROBE_NAME])
 {
 	struct request request = { .text = text, .name = strchr(text, ':') + 1 };
 	int err;
@@ -229,7 +229,7 @@ int snapshot_function__probe(const char *text, struct snapshot_timing *timing,
 	scnprintf(request.path, sizeof(request.path), "%.*s", (int)(request.name - 1 - text), text);
 	err = find_function(&request);
 	if (!err) {
-		snapshot_probe__name(request.name, entry);
+		snapshot_uprobe__name(request.name, entry);
 		err = timing ? probe_exits(&request, timing, entry, exits) :
 			       probe_entry(&request, entry);
 	}

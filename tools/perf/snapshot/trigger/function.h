@@ -15,7 +15,7 @@
 #define HAVE_SNAPSHOT_FUNCTIONS
 
 int snapshot_function__probe(const char *text, struct snapshot_timing *timing,
-			     char entry[SNAPSHOT_PROBE_NAME], char exits[SNAPSHOT_PROBE_NAME]);
+			     char entry[SNAPSHOT_UPROBE_NAME], char exits[SNAPSHOT_UPROBE_NAME]);
 #else
 static inline int snapshot_function__probe(const char *text,
 					   struct snapshot_timing *timing __maybe_unused,

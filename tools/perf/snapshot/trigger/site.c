@@ -50,8 +50,8 @@ int snapshot_sites__add(struct snapshot_sites *sites, const struct snapshot_exec
 	scnprintf(fields, sizeof(fields), SNAPSHOT_SITE_FIELD "=\\%u:x32 flags=%%flags:x32 %s",
 		  site, fetch(sites, kind));
 	sites->nr++;
-	return snapshot_probe__add(sites->event, exe->fd,
-				   snapshot_executable__offset(exe, insn->addr), fields);
+	return snapshot_uprobe__add(sites->event, exe->fd,
+				    snapshot_executable__offset(exe, insn->addr), fields);
 }
 
 static bool caller_is_probed(const struct snapshot_timing *timing, const struct fields *fields)

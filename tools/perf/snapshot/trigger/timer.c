@@ -50,7 +50,7 @@ bool snapshot_timer__sample(struct snapshot_timer *timer, struct evsel *evsel,
 
 	if (timer->trigger->timing)
 		result = apply_site(timer, evsel, event);
-	else if (snapshot_use(evsel)->ends)
+	else if (snapshot_purpose(evsel)->ends)
 		snapshot_deadlines__end(&timer->deadlines, key);
 	else
 		snapshot_deadlines__begin(&timer->deadlines, key, fields->pid, fields->tid,

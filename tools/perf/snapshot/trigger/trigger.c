@@ -21,7 +21,7 @@
 
 #define OPTION		"--snapshot-on"
 
-/* The watcher looks at least this often, and would do little else below it. */
+/* The trigger thread looks at least this often, and would do little else below it. */
 #define THRESHOLD_MIN	NSEC_PER_MSEC
 
 void snapshot_trigger__delete(struct snapshot_trigger *trigger)
@@ -43,7 +43,7 @@ void snapshot_triggers__delete(struct list_head *triggers)
 		list_del(&trigger->node);
 		snapshot_trigger__delete(trigger);
 	}
-	snapshot_probes__remove();
+	snapshot_uprobes__remove();
 }
 
 /* The ".." between two events, as opposed to one that is a directory in a path. */
@@ -85,7 +85,7 @@ static int split(struct snapshot_trigger *trigger)
 		return 0;
 	}
 
-	if (!dots && !snapshot_probe__names_function(trigger->begin))
+	if (!dots && !snapshot_uprobe__names_function(trigger->begin))
 		return refuse(trigger,
 			      "only FILE:FUNCTION has an end of its own; give BEGIN..END>TIME");
 	if (snapshot_parse_time(OPTION, time, &trigger->threshold))
@@ -135,16 +135,16 @@ static int add_events(struct snapshot_trigger *trigger, struct evlist *evlist, c
 	evlist__for_each_entry(evlist, evsel) {
 		if (evsel->core.idx < first)
 			continue;
-		if (!snapshot_use__findnew(evsel))
+		if (!snapshot_purpose__findnew(evsel))
 			return -ENOMEM;
-		*snapshot_use__findnew(evsel) = (struct snapshot_use){
+		*snapshot_purpose__findnew(evsel) = (struct snapshot_purpose){
 			.trigger = trigger,
 			.ends = ends,
 			.timed = snapshot_trigger__timed(trigger),
 			/* A thread can end on any CPU what it began on one of those given to -C. */
 			.all_cpus = ends || trigger->kind == SNAPSHOT_TRIGGER_HEARTBEAT,
-			.probe = snapshot_probe__names_function(trigger->begin) ||
-				 (trigger->end && snapshot_probe__names_function(trigger->end)),
+			.probe = snapshot_uprobe__names_function(trigger->begin) ||
+				 (trigger->end && snapshot_uprobe__names_function(trigger->end)),
 			.raw = trigger->timing,
 		};
 	}
@@ -155,9 +155,9 @@ static int add_events(struct snapshot_trigger *trigger, struct evlist *evlist, c
 static int add_part(struct snapshot_trigger *trigger, struct evlist *evlist, const char *part,
 		    bool ends)
 {
-	char name[SNAPSHOT_PROBE_NAME];
+	char name[SNAPSHOT_UPROBE_NAME];
 
-	if (!snapshot_probe__names_function(part))
+	if (!snapshot_uprobe__names_function(part))
 		return add_events(trigger, evlist, part, ends, true);
 
 	return snapshot_function__probe(part, NULL, name, NULL) ?:
@@ -166,7 +166,7 @@ static int add_part(struct snapshot_trigger *trigger, struct evlist *evlist, con
 
 static int add_timed_function(struct snapshot_trigger *trigger, struct evlist *evlist)
 {
-	char entry[SNAPSHOT_PROBE_NAME], exits[SNAPSHOT_PROBE_NAME] = "";
+	char entry[SNAPSHOT_UPROBE_NAME], exits[SNAPSHOT_UPROBE_NAME] = "";
 	int err;
 
 	trigger->timing = zalloc(sizeof(*trigger->timing));

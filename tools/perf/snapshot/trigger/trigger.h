@@ -17,7 +17,7 @@ enum snapshot_trigger_kind {
 	SNAPSHOT_TRIGGER_HEARTBEAT,	/* BEGIN and END are the same */
 };
 
-/* One --snapshot-on. Its events are those whose snapshot_use() points here. */
+/* One --snapshot-on. Its events are those whose snapshot_purpose() points here. */
 struct snapshot_trigger {
 	struct list_head node;
 	enum snapshot_trigger_kind kind;

@@ -38,7 +38,7 @@ static struct {
 } janitor = { .fd = -1 };
 
 /* A path, a colon and a name. "cpu/config=1/:u" has no path before its first slash. */
-bool snapshot_probe__names_function(const char *text)
+bool snapshot_uprobe__names_function(const char *text)
 {
 	const char *colon = strchr(text, ':'), *slash = strchr(text, '/');
 
@@ -150,7 +150,7 @@ static int start_janitor(void)
 }
 
 /* Once no event uses them. */
-void snapshot_probes__remove(void)
+void snapshot_uprobes__remove(void)
 {
 	if (janitor.fd < 0)
 		return;
@@ -164,12 +164,12 @@ void snapshot_probes__remove(void)
 }
 
 /* A new tracepoint's name, which is like @hint. */
-void snapshot_probe__name(const char *hint, char event[SNAPSHOT_PROBE_NAME])
+void snapshot_uprobe__name(const char *hint, char event[SNAPSHOT_UPROBE_NAME])
 {
-	int len = group_prefix(event, SNAPSHOT_PROBE_NAME);
+	int len = group_prefix(event, SNAPSHOT_UPROBE_NAME);
 
-	len += scnprintf(event + len, SNAPSHOT_PROBE_NAME - len, "%d:", getpid());
-	scnprintf(event + len, SNAPSHOT_PROBE_NAME - len, "%s%.32s_%u", isdigit(*hint) ? "_" : "",
+	len += scnprintf(event + len, SNAPSHOT_UPROBE_NAME - len, "%d:", getpid());
+	scnprintf(event + len, SNAPSHOT_UPROBE_NAME - len, "%s%.32s_%u", isdigit(*hint) ? "_" : "",
 		  hint, janitor.nr_probes++);
 	for (char *c = event + len; *c; c++)
 		*c = isalnum(*c) ? *c : '_';
@@ -180,7 +180,7 @@ void snapshot_probe__name(const char *hint, char event[SNAPSHOT_PROBE_NAME])
  * for all of its probes. The caller answers for the offset: at a wrong one, the
  * probe changes the program. Errors are reported.
  */
-int snapshot_probe__add(const char *event, int file, u64 offset, const char *fields)
+int snapshot_uprobe__add(const char *event, int file, u64 offset, const char *fields)
 {
 	char line[512];
 	int err;
