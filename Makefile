@@ -17,64 +17,64 @@ help:		## list the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 12
 
 demo: perf	## build perf, record on the running kernel, take a snapshot, report
-	@scripts/demo
+	@scripts/demo/record
 
 demo-aux: perf kernel selftests	## the same with Intel PT, from the test trace unit in the VM
 	@scripts/deps vm
-	@scripts/demo-aux
+	@scripts/demo/intel-pt
 
 test: perf perf-base kernel selftests	## build all and run the suites (SUITES= picks some)
 	@scripts/deps vm test i386 programs systemd
-	@scripts/test $(SUITES)
+	@scripts/test/run $(SUITES)
 
 test-full: perf perf-base kernel selftests	## the same, and the suites that are too slow for that
 	@scripts/deps vm test i386 programs systemd
-	@scripts/test all
+	@scripts/test/run all
 
 perf: tree	## build/perf
 	@scripts/deps perf
-	@scripts/build-perf
+	@scripts/build/perf
 
 perf-base: tree	## build/perf-base: perf without the series
 	@scripts/deps perf
-	@scripts/build-perf base
+	@scripts/build/perf base
 
 kernel: tree	## the test kernel (KERNEL=debug, fast, base, kasan, rt or up)
 	@scripts/deps perf kernel
-	@scripts/build-kernel $(KERNEL)
+	@scripts/build/kernel $(KERNEL)
 
 selftests: tree	## the kselftests
 	@scripts/deps perf kernel selftests
-	@scripts/build-selftests
+	@scripts/build/selftests
 
 vm: perf kernel	## run CMD='...', or a shell, on the test kernel (ICOUNT=1 counts instructions)
 	@scripts/deps vm
-	@KERNEL=$(KERNEL) scripts/vm "$$VM_COMMAND"
+	@KERNEL=$(KERNEL) scripts/vm/run "$$VM_COMMAND"
 
 tree:		## build/src: the base (KERNEL_SRC=, or Debian's) with the series applied
 	@scripts/deps tree
-	@scripts/tree sync
+	@scripts/series/tree sync
 
 save:		## store edits made in build/src in patches/ (PATCH= and FILES= say where and which)
-	@scripts/tree save "$(PATCH)" $(FILES)
+	@scripts/series/tree save "$(PATCH)" $(FILES)
 
 check: tree	## fail if build/src and the repository differ
-	@scripts/tree check
+	@scripts/series/tree check
 
 series: tree	## build/series/: the mails, for git am
 	@scripts/deps series
-	@scripts/series
+	@scripts/series/mails
 
 lint: series	## checkpatch, sparse, W=1, shellcheck, other compilers (CHECKS= picks some)
 	@scripts/deps perf kernel lint i386
-	@scripts/lint $(CHECKS)
+	@scripts/lint/run $(CHECKS)
 
 bench: perf perf-base	## measure against upstream perf and ftrace (BENCHES= picks some)
 	@bench/run $(BENCHES)
 
 install: tree	## perf with JSON events, Python, man pages and the unit, under PREFIX=
 	@scripts/deps perf full
-	@scripts/build-perf install "$(PREFIX)"
+	@scripts/build/perf install "$(PREFIX)"
 
 deb: tree	## build/perf-snapshot_*.deb: the same, to live beside linux-perf
 	@scripts/deps perf full deb

@@ -21,7 +21,7 @@ say()
 
 die()
 {
-	say "${0##*/}: $*"
+	say "${0#"$top"/}: $*"
 	exit 1
 }
 
@@ -109,7 +109,7 @@ perf_cflags=(-std=gnu11 -D_GNU_SOURCE
 	     -I{util/include,arch/x86/include,../include,../arch/x86/include/uapi,../include/uapi}
 	     -I{../arch/x86/include,util,.,../lib,../lib/perf/include})
 
-# tap_cases PREFIX: the results in a stream of TAP, as scripts/test counts them.
+# tap_cases PREFIX: the results in a stream of TAP, as scripts/test/run counts them.
 tap_cases()
 {
 	sed -nE -e "s/^ *((not )?ok) [0-9]+ /\1 - $1: /p" -e 's/^ *#/#/p'

@@ -1,0 +1,224 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# The suites that scripts/test/run runs, a function for each.
+
+# shellcheck source=scripts/lib.sh
+. "$(dirname "${BASH_SOURCE[0]}")/../lib.sh"
+
+tests=$top/tools/perf/tests/shell/snapshot
+
+# The same variables hold on the host and in the guest.
+environment=$(
+	printf 'export PATH=%q:"$%s"' "$build/bin" PATH
+	printf ' %q' "PERF_BASE=$build/perf-base" "SNAPSHOT_SUBJECTS=$build/obj/subjects" \
+		"SNAPSHOT_SELFTESTS=$build/obj/selftests" PERF_OLD=/usr/bin/perf \
+		"PERF_COMPLETION=$src/tools/perf/perf-completion.sh" \
+		"PERF_ARCHIVE=$base/tools/perf/perf-archive.sh"
+)
+
+[ -x "$build/bin/perf" ] || die "perf is not built; run: make test"
+
+# each FILE...: a command that runs them all, and fails if one does. 2 is a skip.
+each()
+{
+	printf '%s SNAPSHOT_ONLY=%q; status=0; ' "$environment" "${only:-${SNAPSHOT_ONLY:-*}}"
+	[ -z "${sanitize:-}" ] || printf '. %q; ' "$top/scripts/test/sanitize.sh"
+	# shellcheck disable=SC2016
+	printf '%q; case $? in 0 | 2) ;; *) status=1 ;; esac; ' "$@"
+	# shellcheck disable=SC2016
+	printf 'exit $status'
+}
+
+suite_unit()
+{
+	# shellcheck disable=SC2046
+	"$build/perf" test $("$build/perf" test list 2>&1 | sed -n 's/^ *\([0-9]*\): Snapshot .*/\1/p') \
+		2>&1 | "$top/scripts/test/perf-test-results"
+}
+
+suite_tooling()
+{
+	"$top/scripts/test/tooling"
+}
+
+# The running kernel, which is usually not patched.
+suite_host()
+{
+	local file files=()
+
+	for file in "$tests"/record_*.sh "$tests"/command_*.sh; do
+		[[ $file = *_vm_* ]] || files+=("$file")
+	done
+	bash -c "$(each "${files[@]}")"
+}
+
+# Debian's servers and runtimes, and small services of ours, on the running kernel.
+suite_programs()
+{
+	bash -c "$(each "$tests/programs.sh")"
+}
+
+suite_systemd()
+{
+	make -s -C "$top" deb &&
+		VM_SYSTEMD=1 VM_TIMEOUT=1800 "$top/scripts/vm/run" "$top/scripts/test/systemd"
+}
+
+# in_guest PATTERN: the cases of the host's tests, and of the guest's own, that match it.
+in_guest()
+{
+	local file files=() patience=
+
+	# Under emulation, 2000 forks that inherit events take minutes on these.
+	[[ ${KERNEL:-} != @(kasan|rt) ]] || patience=600
+	for file in "$tests"/record_*.sh "$tests"/command_vm_*.sh; do
+		[[ $file = *_redis.sh || $file = *_soak.sh ]] || files+=("$file")
+	done
+	VM_TIMEOUT=14400 "$top/scripts/vm/run" "export SNAPSHOT_HOTPLUG=1 SNAPSHOT_STOPPED_FOR=6
+		export SNAPSHOT_PATIENCE=$patience SNAPSHOT_SLOW_MS=3000
+		$(only=$1 each "${files[@]}")"
+}
+
+# one_of NAME...: a pattern for the cases of those names. Each must be there.
+one_of()
+{
+	local name IFS='|'
+
+	for name in "$@"; do
+		grep -qE "^check (${name/\*/[^ ]*}|\"${name/\*/[^\"]*}\") " "$tests"/*.sh ||
+			die "no case is called '$name'"
+	done
+	echo "($*)"
+}
+
+# Emulation is slow, so "make test" has only the cases that most depend on the kernel.
+on_kernel=$(one_of wrapped 'storm*' steady resized event 'stopped_recorder*' hang comes_back \
+	kprobe plain_overwrite crash_after_counted_hit 'linked cc' loaded_later cgroup)
+
+suite_vm()
+{
+	in_guest "${SNAPSHOT_ONLY:-@$on_kernel}"
+}
+
+suite_vm_rest()
+{
+	in_guest "${SNAPSHOT_ONLY:-!$on_kernel}"
+}
+
+# perf records Intel PT only on an Intel CPU.
+suite_aux()
+{
+	VM_TIMEOUT=7200 VM_ACCEL=tcg VM_CPU=max,vendor=GenuineIntel \
+		"$top/scripts/vm/run" "$(each "$tests"/aux_*.sh)"
+}
+
+# kselftests DIRECTORY [PROGRAM...]
+# Races need CPUs that run at once. That is worth the odd stray int3; see scripts/vm/run.
+kselftests()
+{
+	local output status
+
+	for _ in 1 2 3 4; do
+		status=0
+		output=$(VM_THREADS=${VM_THREADS:-multi} VM_TIMEOUT=${VM_TIMEOUT:-2400} \
+			"$top/scripts/vm/run" "$(printf '%q ' "$top/scripts/test/kernel" "$@")" 2>&1) ||
+			status=$?
+		[[ $output = *'Oops: int3'* ]] || break
+		echo "# the guest met a stray int3, and is run again"
+	done
+	echo "$output"
+	return $status
+}
+
+suite_kernel()
+{
+	# shellcheck disable=SC2086
+	VM_APPEND+=" kunit.enable=1" kselftests "$build/obj/selftests" ${SELFTESTS:-}
+}
+
+# A million calls: half as root, half without privileges.
+# The kernel hands a parameter that it does not know to init, as a variable.
+suite_stress()
+{
+	VM_TIMEOUT=14400 VM_APPEND="STRESS_OPS=${STRESS_OPS:-500000} STRESS_SEED=${STRESS_SEED:-2}" \
+		kselftests "$build/obj/selftests" snapshot_stress
+}
+
+suite_cpus16()
+{
+	local cases
+
+	cases=$(one_of wrapped storm event comes_back) &&
+		VM_CPUS=16 suite_kernel && VM_CPUS=16 in_guest "@$cases"
+}
+
+# System call tracepoints ignore 32-bit tasks, so the tests that count those cannot run.
+suite_compat()
+{
+	"$top/scripts/deps" i386 && "$top/scripts/build/selftests" i386 &&
+		kselftests "$build/obj/selftests-i386" ring_abi snapshot_stress aux_area
+}
+
+suite_arm64()
+{
+	"$top/scripts/test/cross" arm64
+}
+
+suite_i386()
+{
+	"$top/scripts/test/cross" i386
+}
+
+# Every shell test: those that need the patched kernel in the guest, and the rest here.
+suite_sanitized()
+{
+	local sanitize=1 status=0 cases
+
+	cases=$(one_of 'comes_*' kprobe plain_overwrite own_layouts 'stopped_recorder*') || return
+	"$top/scripts/build/perf" sanitized || return
+	suite_host || status=1
+	suite_programs || status=1
+	in_guest "@$cases" || status=1
+	suite_aux && return $status
+}
+
+suite_soak()
+{
+	SOAK_SNAPSHOTS=${SOAK_SNAPSHOTS:-10000} SOAK_KILLS=${SOAK_KILLS:-200} \
+		bash -c "$(each "$tests/record_soak.sh")"
+}
+
+suite_fuzz()
+{
+	"$top/scripts/test/fuzz"
+}
+
+suite_mutants()
+{
+	"$top/scripts/test/mutants"
+}
+
+suite_series()
+{
+	"$top/scripts/test/series"
+}
+
+suite_builds()
+{
+	"$top/scripts/test/builds"
+}
+
+suite_docs()
+{
+	"$top/scripts/test/docs"
+}
+
+suite_install()
+{
+	"$top/scripts/test/install"
+}
+
+suite_upstream()
+{
+	"$top/scripts/test/upstream"
+}
