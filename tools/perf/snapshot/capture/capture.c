@@ -268,6 +268,16 @@ int snapshot_capture__take(struct snapshot_capture *capture, struct snapshot *sn
 	return err;
 }
 
+u64 snapshot_capture__written(struct snapshot_capture *capture, struct snapshot_ring *ring)
+{
+	u64 position;
+
+	mutex_lock(&capture->lock);
+	position = snapshot_ring__written(ring);
+	mutex_unlock(&capture->lock);
+	return position;
+}
+
 /* About how much a snapshot would take from the rings now. */
 u64 snapshot_capture__bytes(struct snapshot_capture *capture)
 {

@@ -44,6 +44,7 @@ void snapshot_capture__exit(struct snapshot_capture *capture);
 
 int snapshot_capture__take(struct snapshot_capture *capture, struct snapshot *snapshot,
 			   enum snapshot_take what);
+u64 snapshot_capture__written(struct snapshot_capture *capture, struct snapshot_ring *ring);
 u64 snapshot_capture__bytes(struct snapshot_capture *capture);
 void snapshot_capture__landed(struct snapshot_capture *capture);
 bool snapshot_capture__frozen(struct snapshot_capture *capture);

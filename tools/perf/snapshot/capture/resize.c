@@ -5,8 +5,6 @@
  * A resize makes a new ring and redirects the events to it, one grace period
  * each. Both rings are captured meanwhile. The old one's records move to ordinary
  * memory, where they stay until the new ring has wrapped.
- *
- * Spilling moves each quarter of a ring there as it is written.
  */
 #include <errno.h>
 #include <poll.h>
@@ -14,10 +12,9 @@
 
 #include "util/debug.h"
 #include "snapshot/base/units.h"
-#include "snapshot/ring/compress.h"
-#include "snapshot/events/sampled-tasks.h"
 #include "snapshot/capture/copy.h"
 #include "snapshot/capture/resize.h"
+#include "snapshot/capture/spill.h"
 
 #define LOOK_NS		(250 * NSEC_PER_MSEC)
 
@@ -49,66 +46,13 @@ static struct snapshot_ring *next_ring(struct snapshot_capture *capture, unsigne
 #define for_each_ring(capture, lane, ring) \
 	for (ring = next_ring(capture, lane, NULL); ring; ring = next_ring(capture, lane, ring))
 
-static u64 written(struct snapshot_capture *capture, struct snapshot_ring *ring)
-{
-	u64 position;
-
-	mutex_lock(&capture->lock);
-	position = snapshot_ring__written(ring);
-	mutex_unlock(&capture->lock);
-	return position;
-}
-
-/* Move what is new in @ring to the kept windows. */
-static int keep(struct snapshot_capture *capture, struct snapshot_ring *ring)
-{
-	struct snapshot_window *window = NULL;
-	LIST_HEAD(windows);
-	struct snapshot_copy copy = {
-		.lanes = capture->lanes,
-		.nr_lanes = capture->nr_lanes,
-		.limit = UINT64_MAX,
-		.only = ring,
-		.windows = &windows,
-	};
-	int err;
-
-	/* What is kept hides all that is older, and a frozen window may be. */
-	mutex_lock(&capture->lock);
-	ring->taken = ring->spilled;
-	if (capture->set >= 0 && snapshot_set__frozen(capture->set, NULL))
-		err = -EBUSY;
-	else
-		err = snapshot_copy__live(&capture->writers, &copy);
-	mutex_unlock(&capture->lock);
-
-	if (!err) {
-		window = list_first_entry(&windows, struct snapshot_window, node);
-		err = snapshot_window__survey(window, capture->aux.evlist, NULL) ?:
-		      snapshot_window__compress(window);
-	}
-	if (!err) {
-		/* Even an empty one says since when the place was recorded. */
-		if (!window->len)
-			window->extent = (struct snapshot_extent){ copy.time, .last = copy.time };
-		mutex_lock(&capture->lock);
-		ring->spilled = window->end;
-		list_move_tail(&window->node, &capture->kept);
-		capture->kept_bytes += snapshot_window__compressed_size(window);
-		if (capture->spill)
-			snapshot_capture__expire(capture);
-		mutex_unlock(&capture->lock);
-	}
-	snapshot_windows__delete(&windows);
-	return err;
-}
-
 /* A snapshot that is under way may come back to @ring for its aftermath. */
 static bool retire(struct snapshot_capture *capture, struct snapshot_ring *ring)
 {
 	bool busy;
 
-	if (ring->spilled != written(capture, ring) && keep(capture, ring))
+	if (ring->spilled != snapshot_capture__written(capture, ring) &&
+	    snapshot_spill__ring(capture, ring))
 		return false;
 
 	mutex_lock(&capture->lock);
@@ -156,7 +100,7 @@ static int replace(struct snapshot_capture *capture, struct snapshot_ring *old, 
 	}
 
 	/* A ring that is too small could lose its past while the events are moved. */
-	keep(capture, old);
+	snapshot_spill__ring(capture, old);
 
 	/* Only an event that is dead can refuse: its task has exited, or its CPU is offline. */
 	mutex_lock(&capture->moving);
@@ -251,7 +195,9 @@ static void grow(struct snapshot_resizer *resizer, struct snapshot_ring *ring, d
 static void fit_to_window(struct snapshot_resizer *resizer, struct snapshot_ring *ring)
 {
 	struct snapshot_capture *capture = resizer->ring_sizes->capture;
-	struct snapshot_mark now = { written(capture, ring), snapshot_clock__now(capture->clock) };
+	struct snapshot_mark now = {
+		snapshot_capture__written(capture, ring), snapshot_clock__now(capture->clock),
+	};
 	u64 bytes = now.position - ring->rate_mark.position;
 	u64 time = now.time - ring->rate_mark.time;
 	double needed = HEADROOM * bytes * capture->window / (time + 1);
@@ -282,9 +228,8 @@ static void look_at_rings(struct snapshot_resizer *resizer)
 			/* With a spill, the window is held there. */
 			if (!capture->spill && !lane)
 				fit_to_window(resizer, ring);
-			else if (capture->spill &&
-				 written(capture, ring) - ring->spilled >= ring->size / 5)
-				keep(capture, ring);
+			else if (capture->spill)
+				snapshot_spill__if_due(capture, ring);
 		}
 	}
 }

@@ -1,0 +1,59 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Moving records from a ring to ordinary memory, compressed. */
+#include <errno.h>
+
+#include "snapshot/ring/compress.h"
+#include "snapshot/events/sampled-tasks.h"
+#include "snapshot/capture/copy.h"
+#include "snapshot/capture/spill.h"
+
+/* Move what is new in @ring to the kept windows. */
+int snapshot_spill__ring(struct snapshot_capture *capture, struct snapshot_ring *ring)
+{
+	struct snapshot_window *window = NULL;
+	LIST_HEAD(windows);
+	struct snapshot_copy copy = {
+		.lanes = capture->lanes,
+		.nr_lanes = capture->nr_lanes,
+		.limit = UINT64_MAX,
+		.only = ring,
+		.windows = &windows,
+	};
+	int err;
+
+	/* What is kept hides all that is older, and a frozen window may be. */
+	mutex_lock(&capture->lock);
+	ring->taken = ring->spilled;
+	if (capture->set >= 0 && snapshot_set__frozen(capture->set, NULL))
+		err = -EBUSY;
+	else
+		err = snapshot_copy__live(&capture->writers, &copy);
+	mutex_unlock(&capture->lock);
+
+	if (!err) {
+		window = list_first_entry(&windows, struct snapshot_window, node);
+		err = snapshot_window__survey(window, capture->aux.evlist, NULL) ?:
+		      snapshot_window__compress(window);
+	}
+	if (!err) {
+		/* Even an empty one says since when the place was recorded. */
+		if (!window->len)
+			window->extent = (struct snapshot_extent){ copy.time, .last = copy.time };
+		mutex_lock(&capture->lock);
+		ring->spilled = window->end;
+		list_move_tail(&window->node, &capture->kept);
+		capture->kept_bytes += snapshot_window__compressed_size(window);
+		if (capture->spill)
+			snapshot_capture__expire(capture);
+		mutex_unlock(&capture->lock);
+	}
+	snapshot_windows__delete(&windows);
+	return err;
+}
+
+/* The ring wakes its reader at each quarter. */
+void snapshot_spill__if_due(struct snapshot_capture *capture, struct snapshot_ring *ring)
+{
+	if (snapshot_capture__written(capture, ring) - ring->spilled >= ring->size / 5)
+		snapshot_spill__ring(capture, ring);
+}
