@@ -13,7 +13,7 @@
 #include "util/record.h"
 #include "util/tool.h"
 #include "snapshot/capture/aux-area.h"
-#include "snapshot/capture/copy.h"
+#include "snapshot/capture/backend.h"
 
 int snapshot_aux__init(struct snapshot_aux *aux, struct auxtrace_record *itr,
 		       struct evlist *evlist, const struct record_opts *opts,
@@ -80,7 +80,8 @@ static int map_area(struct snapshot_aux *aux, struct evsel *evsel, struct snapsh
 	return auxtrace_mmap__mmap(&area->map.auxtrace_mmap, &params, ring->page, fd) ? -errno : 0;
 }
 
-static int map_event(struct snapshot_aux *aux, struct evsel *evsel, int set)
+static int map_event(struct snapshot_aux *aux, struct evsel *evsel,
+		     struct snapshot_backend *backend)
 {
 	int nr_threads = perf_thread_map__nr(evsel->core.threads);
 	struct perf_cpu cpu;
@@ -96,22 +97,21 @@ static int map_event(struct snapshot_aux *aux, struct evsel *evsel, int set)
 
 			if (ring->events[0] == *fd)
 				err = map_area(aux, evsel, ring, *fd, sid->idx);
-			if (!err && set >= 0)
-				err = snapshot_set__add_aux(set, *fd);
+			err = err ?: backend->ops->add_aux(backend, *fd);
 		}
 	}
 	return err;
 }
 
-/* Once the unit's events are attached to the rings. @set may be -1. */
-int snapshot_aux__map(struct snapshot_aux *aux, int set)
+/* Once the unit's events are attached to the rings. */
+int snapshot_aux__map(struct snapshot_aux *aux, struct snapshot_backend *backend)
 {
 	struct evsel *evsel;
 	int err = 0;
 
 	evlist__for_each_entry(aux->evlist, evsel) {
 		if (!err && evsel->needs_auxtrace_mmap)
-			err = map_event(aux, evsel, set);
+			err = map_event(aux, evsel, backend);
 	}
 	return err;
 }
@@ -213,7 +213,8 @@ void snapshot_aux__exit(struct snapshot_aux *aux)
 	snapshot_rings__exit(&aux->rings);
 }
 
-int snapshot_aux__map(struct snapshot_aux *aux __maybe_unused, int set __maybe_unused)
+int snapshot_aux__map(struct snapshot_aux *aux __maybe_unused,
+		      struct snapshot_backend *backend __maybe_unused)
 {
 	return 0;
 }

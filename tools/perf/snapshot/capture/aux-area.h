@@ -11,6 +11,7 @@
 
 struct evlist;
 struct record_opts;
+struct snapshot_backend;
 
 /* The AUX areas of a trace unit. Each hangs off a forward ring of its own. */
 struct snapshot_aux {
@@ -27,7 +28,7 @@ int snapshot_aux__init(struct snapshot_aux *aux, struct auxtrace_record *itr,
 		       struct evlist *evlist, const struct record_opts *opts,
 		       const struct snapshot_clock *clock);
 void snapshot_aux__exit(struct snapshot_aux *aux);
-int snapshot_aux__map(struct snapshot_aux *aux, int set);
+int snapshot_aux__map(struct snapshot_aux *aux, struct snapshot_backend *backend);
 
 int snapshot_aux__stop(struct snapshot_aux *aux);
 int snapshot_aux__copy(struct snapshot_aux *aux, struct list_head *windows);

@@ -7,75 +7,60 @@
 #include <linux/perf_snapshot.h>
 
 #include "perf-sys.h"
-#include "snapshot/capture/copy.h"
+#include "snapshot/capture/backend.h"
 
 /* Holds any record, and stays in the cache between the read and the reversal. */
 #define READ_SIZE	(128 * 1024)
 
-/* Returns the set's descriptor, or an error; -ENOTTY if the kernel has none. */
-int snapshot_set__open(const struct snapshot_clock *clock)
-{
-	struct perf_event_attr attr;
-	int fd, set;
-
-	snapshot_clock__dummy(clock, &attr);
-	fd = sys_perf_event_open(&attr, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
-	if (fd < 0)
-		return -errno;
-
-	set = ioctl(fd, PERF_EVENT_IOC_SNAPSHOT_CREATE, 0);
-	if (set < 0)
-		set = -errno;
-	close(fd);
-	return set;
-}
-
-static int member(int set, unsigned long request, u32 type, int fd, u32 flags)
+static int member(struct snapshot_backend *backend, unsigned long request, u32 type, int fd,
+		  u32 flags)
 {
 	struct perf_snapshot_member arg = { sizeof(arg), type, fd, flags };
 
-	return ioctl(set, request, &arg) ? -errno : 0;
+	return ioctl(backend->poll_fd, request, &arg) ? -errno : 0;
 }
 
-int snapshot_set__add_ring(int set, const struct snapshot_ring *ring)
+static int add_ring(struct snapshot_backend *backend, const struct snapshot_ring *ring)
 {
-	return member(set, PERF_SNAPSHOT_IOC_ADD, PERF_SNAPSHOT_RING, ring->fd, 0);
+	return member(backend, PERF_SNAPSHOT_IOC_ADD, PERF_SNAPSHOT_RING, ring->fd, 0);
 }
 
-void snapshot_set__remove_ring(int set, const struct snapshot_ring *ring)
+static void remove_ring(struct snapshot_backend *backend, const struct snapshot_ring *ring)
 {
-	member(set, PERF_SNAPSHOT_IOC_REMOVE, PERF_SNAPSHOT_RING, ring->fd, 0);
+	member(backend, PERF_SNAPSHOT_IOC_REMOVE, PERF_SNAPSHOT_RING, ring->fd, 0);
 }
 
-int snapshot_set__add_trigger(int set, int fd)
+static int add_trigger(struct snapshot_backend *backend, int fd)
 {
-	return member(set, PERF_SNAPSHOT_IOC_ADD, PERF_SNAPSHOT_TRIGGER, fd,
+	return member(backend, PERF_SNAPSHOT_IOC_ADD, PERF_SNAPSHOT_TRIGGER, fd,
 		      PERF_SNAPSHOT_TRIGGER_IGNORE_SELF);
 }
 
-int snapshot_set__add_aux(int set, int fd)
+static int add_aux(struct snapshot_backend *backend, int fd)
 {
-	return member(set, PERF_SNAPSHOT_IOC_ADD, PERF_SNAPSHOT_AUX, fd, 0);
+	return member(backend, PERF_SNAPSHOT_IOC_ADD, PERF_SNAPSHOT_AUX, fd, 0);
 }
 
-/* *@aux_time, if given, is when the freeze stopped the trace units, or 0. */
-bool snapshot_set__frozen(int set, u64 *aux_time)
+static struct perf_snapshot_status status_of(struct snapshot_backend *backend)
 {
 	struct perf_snapshot_status status = { .size = sizeof(status) };
 
-	ioctl(set, PERF_SNAPSHOT_IOC_STATUS, &status);
-	if (aux_time)
-		*aux_time = status.aux_time;
-	return status.state != PERF_SNAPSHOT_ARMED;
+	ioctl(backend->poll_fd, PERF_SNAPSHOT_IOC_STATUS, &status);
+	return status;
 }
 
-void snapshot_set__rearm(int set, u64 holdoff_ns)
+static bool is_frozen(struct snapshot_backend *backend)
+{
+	return status_of(backend).state != PERF_SNAPSHOT_ARMED;
+}
+
+static void rearm(struct snapshot_backend *backend, u64 holdoff_ns)
 {
 	struct perf_snapshot_rearm arg = { .size = sizeof(arg), .holdoff_ns = holdoff_ns };
 
 	/* Freezing a set that is freezing waits until it is frozen. */
-	while (ioctl(set, PERF_SNAPSHOT_IOC_REARM, &arg) && errno == EBUSY)
-		ioctl(set, PERF_SNAPSHOT_IOC_FREEZE, 0);
+	while (ioctl(backend->poll_fd, PERF_SNAPSHOT_IOC_REARM, &arg) && errno == EBUSY)
+		ioctl(backend->poll_fd, PERF_SNAPSHOT_IOC_FREEZE, 0);
 }
 
 static int read_window(int set, struct snapshot_copy *copy, struct snapshot_ring *ring,
@@ -116,12 +101,8 @@ static struct snapshot_ring *find_ring(struct snapshot_copy *copy, u64 id)
 	return NULL;
 }
 
-/*
- * Freeze the set and read it; the caller then re-arms it. If a trigger froze it
- * already, those windows are for the caller that saw the trigger. Any other gets
- * -EALREADY, and must leave the set alone.
- */
-int snapshot_set__copy(int set, struct snapshot_copy *copy)
+/* Returns -EALREADY if a trigger froze it, unless the caller is the one who saw that. */
+static int freeze_and_read(int set, struct snapshot_copy *copy)
 {
 	char *buf;
 	int err = 0;
@@ -150,5 +131,46 @@ int snapshot_set__copy(int set, struct snapshot_copy *copy)
 		err = read_window(set, copy, ring, &frozen, buf);
 	}
 	free(buf);
+	return err;
+}
+
+static int copy_rings(struct snapshot_backend *backend, struct snapshot_copy *copy)
+{
+	int err = freeze_and_read(backend->poll_fd, copy);
+
+	copy->aux_time = status_of(backend).aux_time;
+	copy->must_rearm = err != -EALREADY;
+	return copy->must_rearm ? err : snapshot_copy__live(backend->writers, copy);
+}
+
+static const struct snapshot_backend_ops kernel_ops = {
+	.name		= "kernel",
+	.copies		= 3,
+	.stops_aux	= true,
+	.add_ring	= add_ring,
+	.remove_ring	= remove_ring,
+	.add_trigger	= add_trigger,
+	.add_aux	= add_aux,
+	.copy		= copy_rings,
+	.frozen		= is_frozen,
+	.rearm		= rearm,
+};
+
+int snapshot_backend__use_kernel(struct snapshot_backend *backend,
+				 const struct snapshot_clock *clock)
+{
+	struct perf_event_attr attr;
+	int fd, err;
+
+	snapshot_clock__dummy(clock, &attr);
+	fd = sys_perf_event_open(&attr, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+	if (fd < 0)
+		return -errno;
+
+	backend->poll_fd = ioctl(fd, PERF_EVENT_IOC_SNAPSHOT_CREATE, 0);
+	err = backend->poll_fd < 0 ? -errno : 0;
+	if (!err)
+		backend->ops = &kernel_ops;
+	close(fd);
 	return err;
 }

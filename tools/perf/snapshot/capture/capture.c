@@ -7,7 +7,6 @@
 #include "util/debug.h"
 #include "snapshot/ring/compress.h"
 #include "snapshot/capture/capture.h"
-#include "snapshot/capture/copy.h"
 
 /* A record is stamped a little before it is stored. */
 #define STAMP_SLACK_NS	(100 * NSEC_PER_MSEC)
@@ -15,12 +14,13 @@
 static int choose_backend(struct snapshot_capture *capture)
 {
 	const char *choice = getenv("PERF_SNAPSHOT_CAPTURE") ?: "";
+	int err;
 
 	if (!strcmp(choice, "user"))
 		return 0;
 
-	capture->set = snapshot_set__open(capture->clock);
-	if (!*choice || (!strcmp(choice, "kernel") && capture->set >= 0))
+	err = snapshot_backend__use_kernel(&capture->backend, capture->clock);
+	if (!*choice || (!strcmp(choice, "kernel") && !err))
 		return 0;
 
 	pr_err("PERF_SNAPSHOT_CAPTURE=%s: give 'user', or 'kernel' on one with CONFIG_PERF_SNAPSHOT\n",
@@ -37,7 +37,6 @@ int snapshot_capture__init(struct snapshot_capture *capture, const struct snapsh
 	*capture = (struct snapshot_capture){
 		.clock = clock,
 		.nr_lanes = options->nr_lanes,
-		.set = -1,
 		.share = options->share,
 		.window = options->window,
 		.spill = options->spill,
@@ -45,6 +44,7 @@ int snapshot_capture__init(struct snapshot_capture *capture, const struct snapsh
 	mutex_init(&capture->moving);
 	mutex_init(&capture->lock);
 	INIT_LIST_HEAD(&capture->kept);
+	snapshot_backend__init_user(&capture->backend, &capture->writers);
 
 	err = snapshot_wait_writers__init(&capture->writers, clock);
 	for (unsigned int i = 0; !err && i < capture->nr_lanes; i++)
@@ -57,8 +57,8 @@ void snapshot_capture__exit(struct snapshot_capture *capture)
 	if (!capture->clock)
 		return;
 
-	if (capture->set >= 0)
-		close(capture->set);
+	if (capture->backend.poll_fd >= 0)
+		close(capture->backend.poll_fd);
 	snapshot_windows__delete(&capture->kept);
 	snapshot_aux__exit(&capture->aux);
 	for (unsigned int i = 0; i < capture->nr_lanes; i++)
@@ -77,7 +77,7 @@ int snapshot_capture__add_ring(struct snapshot_capture *capture, struct snapshot
 	if (!ring->spare)
 		return -ENOMEM;
 
-	err = capture->set < 0 ? 0 : snapshot_set__add_ring(capture->set, ring);
+	err = capture->backend.ops->add_ring(&capture->backend, ring);
 	if (err)
 		return err;
 
@@ -90,8 +90,7 @@ int snapshot_capture__add_ring(struct snapshot_capture *capture, struct snapshot
 /* With the lock held: whether data has left the rings that is yet to reach a file. */
 bool snapshot_capture__busy(struct snapshot_capture *capture)
 {
-	return capture->in_flight ||
-	       (capture->set >= 0 && snapshot_set__frozen(capture->set, NULL));
+	return capture->in_flight || capture->backend.ops->frozen(&capture->backend);
 }
 
 static bool is_stale(struct snapshot_capture *capture, const struct snapshot_window *kept, u64 now)
@@ -141,7 +140,8 @@ static void rearm(struct snapshot_capture *capture)
 {
 	u64 now = snapshot_clock__now(capture->clock);
 
-	snapshot_set__rearm(capture->set, capture->deaf_until - min(now, capture->deaf_until));
+	capture->backend.ops->rearm(&capture->backend,
+				    capture->deaf_until - min(now, capture->deaf_until));
 }
 
 static int add_aux_gap(struct snapshot *snapshot, u64 from, u64 to)
@@ -155,31 +155,24 @@ static int add_aux_gap(struct snapshot *snapshot, u64 from, u64 to)
 static int copy_all(struct snapshot_capture *capture, struct snapshot *snapshot,
 		    struct snapshot_copy *copy, bool with_aux)
 {
-	u64 stopped = snapshot_clock__now(capture->clock), frozen_at = 0;
+	u64 stopped = snapshot_clock__now(capture->clock);
 	int err = with_aux ? snapshot_aux__stop(&capture->aux) : 0;
-	bool ours = false;
 
-	if (!err && capture->set >= 0) {
-		err = snapshot_set__copy(capture->set, copy);
-		ours = err != -EALREADY;
-		snapshot_set__frozen(capture->set, &frozen_at);
-	}
-	if (err == -EALREADY || (!err && capture->set < 0))
-		err = snapshot_copy__live(&capture->writers, copy);
+	err = err ?: capture->backend.ops->copy(&capture->backend, copy);
 	if (!err && with_aux)
 		err = snapshot_aux__copy(&capture->aux, &snapshot->aux);
 
-	if (ours)
+	if (copy->must_rearm)
 		rearm(capture);
 	if (!with_aux)
 		return err;
 
 	if (copy->triggered && capture->aux.pause.nr) {
 		snapshot_aux_pause__resume(&capture->aux.pause);
-		frozen_at = snapshot->info.head.time;
+		copy->aux_time = snapshot->info.head.time;
 	}
 	err = snapshot_aux__restart(&capture->aux) ?: err;
-	return err ?: add_aux_gap(snapshot, min(frozen_at ?: stopped, stopped),
+	return err ?: add_aux_gap(snapshot, min(copy->aux_time ?: stopped, stopped),
 				  snapshot_clock__now(capture->clock));
 }
 
@@ -309,7 +302,7 @@ bool snapshot_capture__frozen(struct snapshot_capture *capture)
 	bool frozen;
 
 	mutex_lock(&capture->lock);
-	frozen = capture->set >= 0 && snapshot_set__frozen(capture->set, NULL);
+	frozen = capture->backend.ops->frozen(&capture->backend);
 	mutex_unlock(&capture->lock);
 	return frozen;
 }
@@ -319,9 +312,8 @@ void snapshot_capture__thaw(struct snapshot_capture *capture, u64 deaf_until)
 {
 	mutex_lock(&capture->lock);
 	capture->deaf_until = deaf_until;
-	if (capture->set >= 0) {
-		rearm(capture);
-	} else if (!snapshot_aux__stop(&capture->aux)) {
+	rearm(capture);
+	if (capture->aux.pause.nr && !snapshot_aux__stop(&capture->aux)) {
 		snapshot_aux_pause__resume(&capture->aux.pause);
 		snapshot_aux__restart(&capture->aux);
 	}

@@ -5,6 +5,7 @@
 #include "util/mutex.h"
 #include "snapshot/base/settings.h"
 #include "snapshot/capture/aux-area.h"
+#include "snapshot/capture/backend.h"
 #include "snapshot/capture/wait-writers.h"
 
 #define SNAPSHOT_NOTES_MAX	64
@@ -18,7 +19,7 @@ struct snapshot_capture {
 	unsigned int nr_lanes;
 	struct snapshot_aux aux;
 	struct snapshot_wait_writers writers;
-	int set;		/* the kernel's snapshot set, or -1 */
+	struct snapshot_backend backend;
 	u64 deaf_until;		/* the set is to ignore triggers until then */
 	u64 share, window, spill;	/* see struct snapshot_options */
 	u64 started;		/* when recording did */

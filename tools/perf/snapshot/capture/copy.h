@@ -12,6 +12,8 @@ struct snapshot_copy {
 	const struct snapshot_ring *only;	/* or NULL, for all; a live copy heeds it */
 	bool triggered;			/* the caller saw a trigger's sample */
 	struct list_head *windows;	/* gets one for each ring */
+	bool must_rearm;		/* out: it has left the back end frozen */
+	u64 aux_time;			/* out: when a freeze stopped the trace unit, or 0 */
 	u64 time;			/* out: nothing in them is much newer */
 };
 
@@ -29,15 +31,5 @@ u64 snapshot_copy__wanted(const struct snapshot_copy *copy, const struct snapsho
 struct snapshot_wait_writers;
 
 int snapshot_copy__live(struct snapshot_wait_writers *writers, struct snapshot_copy *copy);
-
-/* With CONFIG_PERF_SNAPSHOT: have the kernel do it, through a snapshot set. */
-int snapshot_set__open(const struct snapshot_clock *clock);
-int snapshot_set__add_ring(int set, const struct snapshot_ring *ring);
-void snapshot_set__remove_ring(int set, const struct snapshot_ring *ring);
-int snapshot_set__add_trigger(int set, int fd);
-int snapshot_set__add_aux(int set, int fd);
-bool snapshot_set__frozen(int set, u64 *aux_time);
-int snapshot_set__copy(int set, struct snapshot_copy *copy);
-void snapshot_set__rearm(int set, u64 holdoff_ns);
 
 #endif /* __PERF_SNAPSHOT_CAPTURE_COPY_H */

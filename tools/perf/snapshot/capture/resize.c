@@ -12,7 +12,6 @@
 
 #include "util/debug.h"
 #include "snapshot/base/units.h"
-#include "snapshot/capture/copy.h"
 #include "snapshot/capture/resize.h"
 #include "snapshot/capture/spill.h"
 
@@ -58,8 +57,7 @@ static bool retire(struct snapshot_capture *capture, struct snapshot_ring *ring)
 	mutex_lock(&capture->lock);
 	busy = snapshot_capture__busy(capture);
 	if (!busy) {
-		if (capture->set >= 0)
-			snapshot_set__remove_ring(capture->set, ring);
+		capture->backend.ops->remove_ring(&capture->backend, ring);
 		snapshot_rings__remove(&capture->lanes[0], ring);
 	}
 	mutex_unlock(&capture->lock);

@@ -15,7 +15,6 @@
 #include "snapshot/events/open.h"
 #include "snapshot/events/purpose.h"
 #include "snapshot/trigger/trigger.h"
-#include "snapshot/capture/copy.h"
 #include "snapshot/capture/ring-sizes.h"
 
 #define KiB(n)		((size_t)(n) << 10)
@@ -87,8 +86,7 @@ static void unmap_all(struct snapshot_ring_sizes *ring_sizes)
 
 	for (unsigned int i = 0; i < capture->nr_lanes; i++) {
 		snapshot_rings__for_each(&capture->lanes[i], ring) {
-			if (capture->set >= 0)
-				snapshot_set__remove_ring(capture->set, ring);
+			capture->backend.ops->remove_ring(&capture->backend, ring);
 		}
 		snapshot_rings__clear(&capture->lanes[i]);
 	}
@@ -403,10 +401,10 @@ int snapshot_ring_sizes__open(struct snapshot_ring_sizes *ring_sizes)
 		return err;
 
 	snapshot_rings__for_each(ring_sizes->triggers, ring) {
-		for (unsigned int i = 0; !err && capture->set >= 0 && i < ring->nr_events; i++)
-			err = snapshot_set__add_trigger(capture->set, ring->events[i]);
+		for (unsigned int i = 0; !err && i < ring->nr_events; i++)
+			err = capture->backend.ops->add_trigger(&capture->backend, ring->events[i]);
 	}
-	err = err ?: snapshot_aux__map(&capture->aux, capture->set);
+	err = err ?: snapshot_aux__map(&capture->aux, &capture->backend);
 	if (err)
 		pr_err("Cannot set up the triggers or AUX areas: %s\n", strerror(-err));
 	return err;
@@ -427,7 +425,7 @@ u64 snapshot_ring_sizes__all_bytes(const struct snapshot_ring_sizes *ring_sizes)
 {
 	const struct snapshot_capture *capture = ring_sizes->capture;
 
-	return snapshot_ring_sizes__ring_bytes(ring_sizes) * (capture->set < 0 ? 2 : 3) +
+	return snapshot_ring_sizes__ring_bytes(ring_sizes) * capture->backend.ops->copies +
 	       capture->kept_bytes + snapshot_rings__bytes(ring_sizes->tracking) +
 	       snapshot_rings__bytes(ring_sizes->triggers) +
 	       snapshot_rings__bytes(ring_sizes->timed) +

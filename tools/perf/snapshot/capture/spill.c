@@ -4,7 +4,6 @@
 
 #include "snapshot/ring/compress.h"
 #include "snapshot/events/sampled-tasks.h"
-#include "snapshot/capture/copy.h"
 #include "snapshot/capture/spill.h"
 
 /* Move what is new in @ring to the kept windows. */
@@ -24,7 +23,7 @@ int snapshot_spill__ring(struct snapshot_capture *capture, struct snapshot_ring 
 	/* What is kept hides all that is older, and a frozen window may be. */
 	mutex_lock(&capture->lock);
 	ring->taken = ring->spilled;
-	if (capture->set >= 0 && snapshot_set__frozen(capture->set, NULL))
+	if (capture->backend.ops->frozen(&capture->backend))
 		err = -EBUSY;
 	else
 		err = snapshot_copy__live(&capture->writers, &copy);

@@ -20,7 +20,6 @@
 #include "util/target.h"
 #include "snapshot/file/template.h"
 #include "snapshot/history/sideband.h"
-#include "snapshot/capture/copy.h"
 #include "snapshot/record/hotplug.h"
 #include "snapshot/record/trigger-thread.h"
 
@@ -115,8 +114,8 @@ static int connect_to_ring(struct snapshot_hotplug *hotplug, struct snapshot_rin
 	err = ring ? snapshot_ring__attach(ring, fd) : -ENXIO;
 	mutex_unlock(&capture->moving);
 
-	if (!err && rings == hotplug->ring_sizes->triggers && capture->set >= 0)
-		err = snapshot_set__add_trigger(capture->set, fd);
+	if (!err && rings == hotplug->ring_sizes->triggers)
+		err = capture->backend.ops->add_trigger(&capture->backend, fd);
 	return err;
 }
 

@@ -197,7 +197,7 @@ static void announce(struct snapshot_recorder *rec)
 			getpid(), lane->nr, lane->nr == 1 ? "" : "s",
 			snapshot_size_text(lane->size).s, extra,
 			snapshot_size_text(snapshot_recorder__memory(rec)).s,
-			rec->capture.set < 0 ? "user" : "kernel", getpid(), thinned);
+			rec->capture.backend.ops->name, getpid(), thinned);
 }
 
 static void enable(struct snapshot_recorder *rec)
@@ -232,7 +232,7 @@ static int set_up(struct snapshot_recorder *rec, struct auxtrace_record *itr, co
 	if (err)
 		return err;
 
-	if (rec->capture.set < 0)
+	if (!rec->capture.backend.ops->stops_aux)
 		snapshot_aux_pause__open(&rec->capture.aux.pause, rec->evlist, &rec->opts->target);
 
 	rec->hotplug = (struct snapshot_hotplug){

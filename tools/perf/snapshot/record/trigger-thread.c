@@ -186,7 +186,7 @@ static void *watch(void *arg)
 	struct pollfd fds[] = {
 		{ triggers->thread.wake_fd, POLLIN, 0 },
 		{ triggers->detector.timed_rings.poll_fd, POLLIN, 0 },
-		{ triggers->capture->set, POLLIN, 0 },
+		{ triggers->capture->backend.poll_fd, POLLIN, 0 },
 		{ triggers->detector.rings.poll_fd, POLLIN, 0 },
 	};
 
