@@ -14,7 +14,7 @@
 #include "snapshot/file/info.h"
 #include "snapshot/control/server.h"
 #include "snapshot/history/history.h"
-#include "snapshot/trigger/trigger.h"
+#include "snapshot/trigger/kind.h"
 #include "snapshot-fuzz.h"
 
 #define MUST(rule)	must(rule, #rule, __LINE__)
@@ -221,7 +221,7 @@ static bool fuzz_trigger(const u8 *data, size_t size)
 	if (trigger) {
 		MUST(*trigger->begin && strstr(text, trigger->begin));
 		MUST(!trigger->end || (timed && *trigger->end && strstr(text, trigger->end)));
-		MUST(timed == (trigger->kind >= SNAPSHOT_TRIGGER_SLOW));
+		MUST(timed == (trigger->ops == &snapshot_trigger_duration));
 		MUST(!timed || trigger->threshold >= NSEC_PER_MSEC);
 	}
 

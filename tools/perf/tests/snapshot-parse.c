@@ -10,7 +10,7 @@
 #include "util/strbuf.h"
 #include "snapshot/base/units.h"
 #include "snapshot/file/info.h"
-#include "snapshot/trigger/trigger.h"
+#include "snapshot/trigger/kind.h"
 #include "snapshot-fuzz.h"
 #include "snapshot-random.h"
 #include "tests.h"
@@ -56,6 +56,14 @@ static int test__quantities(struct test_suite *test __maybe_unused, int subtest 
 	       check_quantities(sizes, snapshot_parse_size);
 }
 
+/* An event, a crash, a duration or a heartbeat, from 0. */
+static int kind_of(const struct snapshot_trigger *trigger)
+{
+	if (trigger->ops == &snapshot_trigger_duration)
+		return 2 + trigger->heartbeat;
+	return trigger->ops == &snapshot_trigger_crash;
+}
+
 static int test__triggers(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
 {
 	/* "KIND BEGIN END MILLISECONDS", or NULL if it is refused. */
@@ -79,7 +87,7 @@ static int test__triggers(struct test_suite *test __maybe_unused, int subtest __
 		char got[64] = "";
 
 		if (trigger)
-			scnprintf(got, sizeof(got), "%d %s %s %d", trigger->kind, trigger->begin,
+			scnprintf(got, sizeof(got), "%d %s %s %d", kind_of(trigger), trigger->begin,
 				  trigger->end ?: "-", (int)(trigger->threshold / 1000000));
 		snapshot_trigger__delete(trigger);
 		TEST_ASSERT_VAL(cases[i][0], !strcmp(got, cases[i][1] ?: ""));

@@ -49,7 +49,7 @@ static bool has_room(struct snapshot_trigger_thread *triggers,
 	if (own)
 		return false;
 
-	return triggers->holdoffs[trigger->index].fatal ||
+	return trigger->ops->fatal ||
 	       copies * snapshot_capture__bytes(triggers->capture) < snapshot_memory_max();
 }
 
@@ -215,10 +215,8 @@ int snapshot_trigger_thread__init(struct snapshot_trigger_thread *triggers,
 	int err;
 
 	*triggers = (struct snapshot_trigger_thread){ .capture = capture, .options = options };
-	list_for_each_entry(trigger, &options->triggers, node) {
-		triggers->holdoffs[trigger->index].fatal = trigger->kind == SNAPSHOT_TRIGGER_CRASH;
-		triggers->nr_holdoffs++;
-	}
+	list_for_each_entry(trigger, &options->triggers, node)
+		triggers->holdoffs[triggers->nr_holdoffs++].trigger = trigger;
 	mutex_init(&triggers->lock);
 	err = snapshot_detector__init(&triggers->detector, capture->clock, events,
 				      &options->triggers);
@@ -296,7 +294,8 @@ bool snapshot_trigger_thread__covers(struct snapshot_trigger_thread *triggers, p
 
 		/* A core dump can take any time. */
 		if (holdoff->last_pid == pid)
-			reach = holdoff->fatal ? time : max_t(u64, reach, NSEC_PER_SEC);
+			reach = holdoff->trigger->ops->fatal ? time :
+							       max_t(u64, reach, NSEC_PER_SEC);
 		covers |= holdoff->last_fired && time < holdoff->last_fired + reach;
 	}
 	mutex_unlock(&triggers->lock);

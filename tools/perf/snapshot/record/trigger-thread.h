@@ -10,13 +10,13 @@ struct snapshot_writer;
 
 /* What the trigger thread knows of one trigger. Each has its own, so that none hides another. */
 struct snapshot_holdoff {
+	const struct snapshot_trigger *trigger;
 	struct snapshot *current;	/* waiting for its aftermath */
 	u64 interval;			/* as it has been backed off */
 	u64 last_fired, last_hit;
 	bool suppressing;		/* a hit has been counted since it last fired */
 	pid_t last_pid;			/* that set it off */
 	bool retired;			/* its events are closed, so no call seems to end */
-	bool fatal;			/* a hit is the end of its process */
 };
 
 /* The thread that waits for triggers, and captures when one fires. */

@@ -5,6 +5,7 @@
 
 #include "util/evlist.h"
 #include "util/evsel.h"
+#include "util/sample.h"
 #include "snapshot/events/purpose.h"
 #include "snapshot/events/stamp.h"
 #include "snapshot/trigger/detect.h"
@@ -12,6 +13,13 @@
 
 /* Exited helpers are forgotten when a new one starts and there are this many. */
 #define HELPERS_MAX	4096
+
+/* How the events of duration triggers begin their samples, after the id, and end other records. */
+struct timed_fields {
+	u32 pid, tid;
+	u64 time;
+	u32 cpu, reserved;
+};
 
 static bool is_ours(const struct snapshot_detector *detector, u32 pid)
 {
@@ -74,13 +82,13 @@ static void event_record(void *arg, union perf_event *event, u64 time)
 	}
 }
 
-static const struct snapshot_timed_fields *timed_fields(const union perf_event *event)
+static const struct timed_fields *timed_fields(const union perf_event *event)
 {
 	if (event->header.type == PERF_RECORD_SAMPLE)
 		return (const void *)&event->sample.array[1];
 
 	return (void *)event + event->header.size - sizeof(u64) -
-	       sizeof(struct snapshot_timed_fields);
+	       sizeof(struct timed_fields);
 }
 
 static u64 timed_time(void *arg __maybe_unused, union perf_event *event)
@@ -111,16 +119,17 @@ static void timed_sample(struct snapshot_detector *detector, union perf_event *e
 {
 	struct evsel *evsel = evlist__id2evsel(detector->events->lists[SNAPSHOT_TIMED],
 					       event->sample.array[0]);
-	const struct snapshot_timed_fields *fields = timed_fields(event);
+	struct perf_sample sample;
 
 	/* A task that has been reaped has no tid, and no EXIT will follow. */
-	if (!evsel || fields->tid == (u32)-1 || is_our_doing(detector, evsel, fields->pid))
+	if (!evsel || evsel__parse_sample(evsel, event, &sample) || sample.tid == (u32)-1 ||
+	    is_our_doing(detector, evsel, sample.pid))
 		return;
 
 	for (unsigned int i = 0; i < detector->nr_timers; i++) {
 		if (detector->timers[i].trigger == snapshot_purpose(evsel)->trigger &&
-		    !snapshot_timer__sample(&detector->timers[i], evsel, event, fields))
-			detector->blind_since = detector->blind_since ?: fields->time;
+		    !snapshot_timer__sample(&detector->timers[i], evsel, &sample))
+			detector->blind_since = detector->blind_since ?: sample.time;
 	}
 }
 

@@ -10,8 +10,7 @@
 void snapshot_timer__init(struct snapshot_timer *timer, const struct snapshot_trigger *trigger)
 {
 	*timer = (struct snapshot_timer){ .trigger = trigger };
-	snapshot_deadlines__init(&timer->deadlines, trigger->threshold,
-				 trigger->kind == SNAPSHOT_TRIGGER_HEARTBEAT);
+	snapshot_deadlines__init(&timer->deadlines, trigger->threshold, trigger->heartbeat);
 	snapshot_calls__init(&timer->calls, trigger->threshold);
 }
 
@@ -23,38 +22,32 @@ void snapshot_timer__clear(struct snapshot_timer *timer)
 
 static enum snapshot_site_result apply_site(struct snapshot_timer *timer __maybe_unused,
 					    struct evsel *evsel __maybe_unused,
-					    union perf_event *event __maybe_unused)
+					    struct perf_sample *sample __maybe_unused)
 {
 #ifdef HAVE_SNAPSHOT_FUNCTIONS
-	struct perf_sample sample;
+	struct snapshot_stack_point at = { sample->pid, sample->tid, .time = sample->time };
+	const void *fields = evsel__rawptr(evsel, sample, SNAPSHOT_SITE_FIELD);
 
-	if (!evsel__parse_sample(evsel, event, &sample)) {
-		struct snapshot_stack_point at = { sample.pid, sample.tid, .time = sample.time };
-		const void *fields = evsel__rawptr(evsel, &sample, SNAPSHOT_SITE_FIELD);
-
-		if (fields)
-			return snapshot_site__apply(timer->trigger->timing, fields, &at,
-						    &timer->calls);
-	}
+	if (fields)
+		return snapshot_site__apply(timer->trigger->timing, fields, &at, &timer->calls);
 #endif
 	return SNAPSHOT_SITE_DONE;
 }
 
 /* In order of time. Returns false if that was a call which there is no room to time. */
 bool snapshot_timer__sample(struct snapshot_timer *timer, struct evsel *evsel,
-			    union perf_event *event, const struct snapshot_timed_fields *fields)
+			    struct perf_sample *sample)
 {
-	/* Each CPU has an idle task, and all are called 0. */
-	long key = fields->tid ? (long)fields->tid : -1 - (long)fields->cpu;
 	enum snapshot_site_result result = SNAPSHOT_SITE_DONE;
+	long key = timer->trigger->ops->key(sample);
 
 	if (timer->trigger->timing)
-		result = apply_site(timer, evsel, event);
+		result = apply_site(timer, evsel, sample);
 	else if (snapshot_purpose(evsel)->ends)
 		snapshot_deadlines__end(&timer->deadlines, key);
 	else
-		snapshot_deadlines__begin(&timer->deadlines, key, fields->pid, fields->tid,
-					  fields->time);
+		snapshot_deadlines__begin(&timer->deadlines, key, sample->pid, sample->tid,
+					  sample->time);
 
 	if (result == SNAPSHOT_SITE_CUT_SHORT && !timer->warned) {
 		pr_warning("--snapshot-on '%s': a call ended in a tail call, and the time in that is not counted; to catch a stall there, time the function that it jumps to, or its caller\n",

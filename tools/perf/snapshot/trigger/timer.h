@@ -6,8 +6,8 @@
 #include "snapshot/trigger/deadline.h"
 
 struct evsel;
+struct perf_sample;
 struct snapshot_trigger;
-union perf_event;
 
 /* What one duration trigger has open. Only one of the two tables is ever used. */
 struct snapshot_timer {
@@ -17,18 +17,11 @@ struct snapshot_timer {
 	bool warned;
 };
 
-/* How the events of duration triggers begin their samples, after the id, and end other records. */
-struct snapshot_timed_fields {
-	u32 pid, tid;
-	u64 time;
-	u32 cpu, reserved;
-};
-
 void snapshot_timer__init(struct snapshot_timer *timer, const struct snapshot_trigger *trigger);
 void snapshot_timer__clear(struct snapshot_timer *timer);
 
 bool snapshot_timer__sample(struct snapshot_timer *timer, struct evsel *evsel,
-			    union perf_event *event, const struct snapshot_timed_fields *fields);
+			    struct perf_sample *sample);
 void snapshot_timer__forget_thread(struct snapshot_timer *timer, u32 pid, u32 tid, bool exited);
 void snapshot_timer__forget_process(struct snapshot_timer *timer, u32 pid);
 

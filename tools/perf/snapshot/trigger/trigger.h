@@ -6,28 +6,30 @@
 #include <linux/types.h>
 
 struct evlist;
+struct perf_sample;
 struct snapshot_timing;
+struct snapshot_trigger;
 
 #define SNAPSHOT_TRIGGERS_MAX	64
 
-enum snapshot_trigger_kind {
-	SNAPSHOT_TRIGGER_EVENT,
-	SNAPSHOT_TRIGGER_CRASH,
-	SNAPSHOT_TRIGGER_SLOW,		/* BEGIN..END>TIME, or FILE:FUNCTION>TIME */
-	SNAPSHOT_TRIGGER_HEARTBEAT,	/* BEGIN and END are the same */
+struct snapshot_trigger_ops {
+	int (*parse)(struct snapshot_trigger *trigger, const char *time);
+	int (*add_events)(struct snapshot_trigger *trigger, struct evlist *evlist);
+	long (*key)(const struct perf_sample *sample);
+	bool fatal;
 };
 
 /* One --snapshot-on. Its events are those whose snapshot_purpose() points here. */
 struct snapshot_trigger {
 	struct list_head node;
-	enum snapshot_trigger_kind kind;
+	const struct snapshot_trigger_ops *ops;
 	unsigned int index;
 	u64 threshold;
+	bool heartbeat;
 	char *text;
 	const char *begin, *end;	/* in parts; end is NULL for the return from begin */
 	char *parts;
 	struct snapshot_timing *timing;	/* of FILE:FUNCTION>TIME, once it is probed */
-	bool has_events;		/* false for a crash trigger without the privilege */
 };
 
 static inline bool snapshot_trigger__timed(const struct snapshot_trigger *trigger)

@@ -1,0 +1,21 @@
+// SPDX-License-Identifier: GPL-2.0
+/* --snapshot-on EVENT */
+#include <linux/compiler.h>
+
+#include "snapshot/trigger/kind.h"
+
+/* Whatever no other kind knows may be an event. */
+static int parse(struct snapshot_trigger *trigger __maybe_unused, const char *time __maybe_unused)
+{
+	return 0;
+}
+
+static int add_events(struct snapshot_trigger *trigger, struct evlist *evlist)
+{
+	return snapshot_trigger__add_part(trigger, evlist, trigger->begin, /*ends=*/false);
+}
+
+const struct snapshot_trigger_ops snapshot_trigger_event = {
+	.parse		= parse,
+	.add_events	= add_events,
+};
