@@ -86,10 +86,13 @@ static int save(const struct job *job)
 	return err;
 }
 
-static void try_save(struct snapshot_cache *cache, const struct job *job)
+static void try_save(struct snapshot_job_queue *queue, struct list_head *node)
 {
+	struct snapshot_cache *cache = container_of(queue, struct snapshot_cache, queue);
+	const struct job *job = list_entry(node, struct job, node);
 	int err;
 
+	setpriority(PRIO_PROCESS, syscall(__NR_gettid), NICE);
 	if (build_id_cache__cached(job->hex))
 		return;
 
@@ -102,46 +105,24 @@ static void try_save(struct snapshot_cache *cache, const struct job *job)
 	cache->warned |= err;
 }
 
-static void drop(struct snapshot_cache *cache, struct job *job)
+static void drop(struct job *job)
 {
-	mutex_lock(&cache->lock);
 	list_del(&job->node);
-	cache->nr--;
-	mutex_unlock(&cache->lock);
 	if (job->fd >= 0)
 		close(job->fd);
 	free(job);
 }
 
-static struct job *first_job(struct snapshot_cache *cache)
+static u64 drop_saved(struct snapshot_job_queue *queue)
 {
-	struct job *job;
+	struct list_head *node = snapshot_job_queue__collect(queue);
 
-	mutex_lock(&cache->lock);
-	job = list_first_entry_or_null(&cache->queue, struct job, node);
-	mutex_unlock(&cache->lock);
-	return job;
+	if (node)
+		drop(list_entry(node, struct job, node));
+	return SNAPSHOT_FOREVER;
 }
 
-static void *cache_thread(void *arg)
-{
-	struct snapshot_cache *cache = arg;
-
-	setpriority(PRIO_PROCESS, syscall(__NR_gettid), NICE);
-	for (;;) {
-		bool last = snapshot_thread__stopping(&cache->thread);
-		struct job *job = first_job(cache);
-
-		if (job) {
-			try_save(cache, job);
-			drop(cache, job);
-			continue;
-		}
-		if (last)
-			return NULL;
-		snapshot_sleep(cache->thread.wake_fd, SNAPSHOT_FOREVER);
-	}
-}
+static const struct snapshot_job_ops cache_ops = { "perf-cache", try_save, drop_saved };
 
 int snapshot_cache__start(struct snapshot_cache *cache)
 {
@@ -152,31 +133,32 @@ int snapshot_cache__start(struct snapshot_cache *cache)
 	set_buildid_dir(dir);
 
 	*cache = (struct snapshot_cache){ };
-	mutex_init(&cache->lock);
 	INIT_LIST_HEAD(&cache->gathered);
-	INIT_LIST_HEAD(&cache->queue);
-	return snapshot_thread__start(&cache->thread, "perf-cache", false, cache_thread, cache);
+	return snapshot_job_queue__start(&cache->queue, &cache_ops);
 }
 
 /* Waits until all that is queued has been saved. */
 void snapshot_cache__stop(struct snapshot_cache *cache)
 {
-	if (!cache->thread.running)
-		return;
-
-	snapshot_thread__stop(&cache->thread);
-	mutex_destroy(&cache->lock);
+	snapshot_job_queue__stop(&cache->queue, &cache->gathered);
 }
 
-static bool is_listed(const struct list_head *list, const struct build_id *id)
+static bool has_id(const struct list_head *node, const void *arg)
 {
-	const struct job *job;
+	const struct build_id *id = arg;
 
-	list_for_each_entry(job, list, node) {
-		if (!memcmp(job->id.data, id->data, id->size))
+	return !memcmp(list_entry(node, struct job, node)->id.data, id->data, id->size);
+}
+
+static bool is_listed(struct snapshot_cache *cache, const struct build_id *id)
+{
+	const struct list_head *node;
+
+	list_for_each(node, &cache->gathered) {
+		if (has_id(node, id))
 			return true;
 	}
-	return false;
+	return snapshot_job_queue__count(&cache->queue, has_id, id);
 }
 
 /* Note a file for the next snapshot_cache__go(). @fd stays the caller's. */
@@ -191,24 +173,23 @@ void snapshot_cache__gather(struct snapshot_cache *cache, enum snapshot_save_kin
 		name = "/unnamed";
 	len = strlen(name) + 1;
 
-	mutex_lock(&cache->lock);
-	if (cache->nr < QUEUE_MAX && !is_listed(&cache->gathered, id) &&
-	    !is_listed(&cache->queue, id))
+	if (cache->nr_gathered + snapshot_job_queue__count(&cache->queue, NULL, NULL) < QUEUE_MAX &&
+	    !is_listed(cache, id))
 		job = malloc(sizeof(*job) + len);
-	if (job) {
-		*job = (struct job){ .kind = kind, .id = *id, .size = size };
-		job->fd = fd < 0 ? -1 : fcntl(fd, F_DUPFD_CLOEXEC, 0);
-		build_id__sprintf(id, job->hex);
-		memcpy(job->name, name, len);
+	if (!job)
+		return;
 
-		/* The file already points at a JIT's symbols, and they are nowhere else. */
-		if (kind == SNAPSHOT_SAVE_JIT)
-			list_add(&job->node, &cache->gathered);
-		else
-			list_add_tail(&job->node, &cache->gathered);
-		cache->nr++;
-	}
-	mutex_unlock(&cache->lock);
+	*job = (struct job){ .kind = kind, .id = *id, .size = size };
+	job->fd = fd < 0 ? -1 : fcntl(fd, F_DUPFD_CLOEXEC, 0);
+	build_id__sprintf(id, job->hex);
+	memcpy(job->name, name, len);
+
+	/* The file already points at a JIT's symbols, and they are nowhere else. */
+	if (kind == SNAPSHOT_SAVE_JIT)
+		list_add(&job->node, &cache->gathered);
+	else
+		list_add_tail(&job->node, &cache->gathered);
+	cache->nr_gathered++;
 }
 
 /* Save what was gathered or, if its snapshot has come to nothing, forget it. */
@@ -216,19 +197,16 @@ void snapshot_cache__go(struct snapshot_cache *cache, bool wanted)
 {
 	struct job *job, *next;
 
-	if (!wanted) {
-		list_for_each_entry_safe(job, next, &cache->gathered, node)
-			drop(cache, job);
-		return;
+	list_for_each_entry_safe(job, next, &cache->gathered, node) {
+		if (wanted)
+			snapshot_job_queue__add(&cache->queue, &job->node);
+		else
+			drop(job);
 	}
-
-	mutex_lock(&cache->lock);
-	list_splice_init(&cache->gathered, cache->queue.prev);
-	mutex_unlock(&cache->lock);
-	snapshot_wake(cache->thread.wake_fd);
+	cache->nr_gathered = 0;
 }
 
 bool snapshot_cache__busy(struct snapshot_cache *cache)
 {
-	return cache->thread.running && first_job(cache);
+	return cache->queue.ops && !snapshot_job_queue__idle(&cache->queue);
 }

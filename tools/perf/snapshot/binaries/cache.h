@@ -5,8 +5,7 @@
 #include <linux/list.h>
 
 #include "util/build-id.h"
-#include "util/mutex.h"
-#include "snapshot/base/thread.h"
+#include "snapshot/base/job-queue.h"
 
 enum snapshot_save_kind {
 	SNAPSHOT_SAVE_BINARY,
@@ -17,14 +16,11 @@ enum snapshot_save_kind {
 
 /* The thread that fills the build-id cache, after a snapshot is complete. */
 struct snapshot_cache {
-	struct snapshot_thread thread;
+	struct snapshot_job_queue queue;
 	u64 saved_bytes;
 	bool warned;
-
-	struct mutex lock;	/* for the lists */
 	struct list_head gathered;	/* for the snapshot being written */
-	struct list_head queue;		/* the first is being saved */
-	unsigned int nr;		/* in both */
+	unsigned int nr_gathered;
 };
 
 /* Past this many bytes in one run, nothing more is saved. */

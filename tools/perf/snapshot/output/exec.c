@@ -60,112 +60,81 @@ static int spawn(const char *command, const char *path, pid_t *pid)
 }
 
 /* It is left unreaped, so that its pid still names its process group. */
-static bool ends_within(pid_t pid, u64 timeout)
+static bool has_ended(pid_t pid)
 {
-	u64 start = rdclock();
-	siginfo_t info;
+	siginfo_t info = { };
 
-	for (;;) {
-		info.si_pid = 0;
-		if (waitid(P_PID, pid, &info, WEXITED | WNOHANG | WNOWAIT) || info.si_pid)
-			return true;
-		if (rdclock() - start >= timeout)
-			return false;
-		snapshot_poll(NULL, 0, STEP_NS);
-	}
+	return waitid(P_PID, pid, &info, WEXITED | WNOHANG | WNOWAIT) || info.si_pid;
 }
 
-static void run_command(const struct snapshot_options *options, const char *path)
+/* Returns whether the command is done with @path. */
+static bool start(struct snapshot_exec *exec, const char *path)
 {
-	int status = 0, err;
-	pid_t pid;
+	int err;
 
-	err = spawn(options->exec, path, &pid);
-	if (err) {
-		pr_warning("--snapshot-exec: cannot run '%s': %s\n", options->exec, strerror(-err));
-		return;
+	/* The command may well be "perf archive". */
+	if (snapshot_registry__saving(exec->registry))
+		return false;
+
+	err = spawn(exec->options->exec, path, &exec->pid);
+	if (err)
+		pr_warning("--snapshot-exec: cannot run '%s': %s\n", exec->options->exec,
+			   strerror(-err));
+	exec->deadline = rdclock() + exec->options->exec_timeout;
+	exec->timed_out = false;
+	return err;
+}
+
+/* Likewise. */
+static bool check_on(struct snapshot_exec *exec, const char *path)
+{
+	bool ended = has_ended(exec->pid);
+	int status = 0;
+
+	if (!ended && rdclock() < exec->deadline)
+		return false;
+
+	if (!ended && !exec->timed_out) {
+		pr_warning("--snapshot-exec: ended after %s on %s; see --snapshot-exec-timeout\n",
+			   snapshot_time_text(exec->options->exec_timeout).s, path);
+		kill(-exec->pid, SIGTERM);
+		exec->deadline = rdclock() + KILL_AFTER_NS;
+		exec->timed_out = true;
+		return false;
 	}
 
-	if (!ends_within(pid, options->exec_timeout)) {
-		pr_warning("--snapshot-exec: ended after %s on %s; see --snapshot-exec-timeout\n",
-			   snapshot_time_text(options->exec_timeout).s, path);
-		kill(-pid, SIGTERM);
-		ends_within(pid, KILL_AFTER_NS);
-		kill(-pid, SIGKILL);
-		waitpid(pid, NULL, 0);
-	} else if (waitpid(pid, &status, 0) == pid && status) {
+	/* Not even SIGKILL ends a command that hangs in the kernel, so never wait for it. */
+	if (exec->timed_out)
+		kill(-exec->pid, SIGKILL);
+	if (!ended)
+		return false;
+
+	if (waitpid(exec->pid, &status, 0) == exec->pid && status && !exec->timed_out)
 		pr_warning("--snapshot-exec: failed on %s with %s %d\n", path,
 			   WIFEXITED(status) ? "status" : "signal",
 			   WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status));
-	}
+	return true;
 }
 
-static struct job *claim(struct snapshot_exec *exec)
+u64 snapshot_exec__step(struct snapshot_exec *exec, bool *released)
 {
-	struct job *job;
+	struct job *job = list_first_entry_or_null(&exec->queue, struct job, node);
 
-	mutex_lock(&exec->lock);
-	job = list_first_entry_or_null(&exec->queue, struct job, node);
-	exec->working = job;
-	mutex_unlock(&exec->lock);
-	return job;
-}
+	*released = job && (exec->pid ? check_on : start)(exec, job->path);
+	if (!*released)
+		return job ? STEP_NS : SNAPSHOT_FOREVER;
 
-static void release(struct snapshot_exec *exec, struct job *job)
-{
-	mutex_lock(&exec->lock);
+	exec->pid = 0;
 	list_del(&job->node);
-	exec->working = false;
-	exec->released = true;
-	mutex_unlock(&exec->lock);
-	snapshot_wake(exec->released_fd);
 	free(job);
-}
-
-static void *hook_thread(void *arg)
-{
-	struct snapshot_exec *exec = arg;
-
-	for (;;) {
-		bool last = snapshot_thread__stopping(&exec->thread);
-		struct job *job = claim(exec);
-
-		if (!job) {
-			if (last)
-				return NULL;
-			snapshot_sleep(exec->thread.wake_fd, SNAPSHOT_FOREVER);
-			continue;
-		}
-
-		/* The command may well be "perf archive". */
-		while (snapshot_registry__saving(exec->registry))
-			snapshot_poll(NULL, 0, STEP_NS);
-		run_command(exec->options, job->path);
-		release(exec, job);
-	}
+	return 0;
 }
 
 void snapshot_exec__init(struct snapshot_exec *exec, const struct snapshot_options *options,
 			 struct snapshot_registry *registry)
 {
 	*exec = (struct snapshot_exec){ .options = options, .registry = registry };
-	mutex_init(&exec->lock);
 	INIT_LIST_HEAD(&exec->queue);
-}
-
-int snapshot_exec__start(struct snapshot_exec *exec, int released_fd)
-{
-	exec->released_fd = released_fd;
-	if (!exec->options->exec)
-		return 0;
-
-	return snapshot_thread__start(&exec->thread, "perf-hook", false, hook_thread, exec);
-}
-
-/* Waits for the command to have been run on every file. */
-void snapshot_exec__stop(struct snapshot_exec *exec)
-{
-	snapshot_thread__stop(&exec->thread);
 }
 
 void snapshot_exec__add(struct snapshot_exec *exec, const char *path)
@@ -177,45 +146,25 @@ void snapshot_exec__add(struct snapshot_exec *exec, const char *path)
 		return;
 
 	memcpy(job->path, path, size);
-	mutex_lock(&exec->lock);
 	list_add_tail(&job->node, &exec->queue);
-	mutex_unlock(&exec->lock);
-	snapshot_wake(exec->thread.wake_fd);
 }
 
-/* Whether the command is working on @path. If it is not, it now never will. */
 bool snapshot_exec__busy(void *arg, const char *path)
 {
 	struct snapshot_exec *exec = arg;
-	bool busy = false;
 	struct job *job;
 
-	mutex_lock(&exec->lock);
 	list_for_each_entry(job, &exec->queue, node) {
 		if (strcmp(job->path, path))
 			continue;
+		if (exec->queue.next == &job->node)
+			return true;
 
-		busy = exec->working && exec->queue.next == &job->node;
-		if (!busy) {
-			pr_warning("--snapshot-exec: %s was pruned before its turn; raise --snapshot-keep\n",
-				   path);
-			list_del(&job->node);
-			free(job);
-		}
+		pr_warning("--snapshot-exec: %s was pruned before its turn; raise --snapshot-keep\n",
+			   path);
+		list_del(&job->node);
+		free(job);
 		break;
 	}
-	mutex_unlock(&exec->lock);
-	return busy;
-}
-
-/* Whether it has let go of a file since this was last asked. */
-bool snapshot_exec__released(struct snapshot_exec *exec)
-{
-	bool released;
-
-	mutex_lock(&exec->lock);
-	released = exec->released;
-	exec->released = false;
-	mutex_unlock(&exec->lock);
-	return released;
+	return false;
 }

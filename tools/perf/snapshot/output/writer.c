@@ -16,6 +16,12 @@
 /* A buffer for the history that has grown beyond this is given back. */
 #define HISTORY_KEEP	(1024 * 1024)
 
+/* A snapshot waits for at most one write of this many zeroes. */
+#define FILL_STEP	(256 * 1024)
+
+/* With no CPU to spare, the zeroes are in the snapshot's way. */
+#define FILL_MAX	(16 * 1024 * 1024)
+
 static int add_entry(void *arg, const union perf_event *event, const struct snapshot_stamp *stamp)
 {
 	struct snapshot_writer *writer = arg;
@@ -121,173 +127,163 @@ static int write_file(struct snapshot_writer *writer, struct snapshot *snapshot,
 	return err;
 }
 
+static int open_draft(struct snapshot_writer *writer)
+{
+	return writer->draft.fd >= 0 ? 0 :
+	       snapshot_atomic_file__open(&writer->draft, writer->retention->path);
+}
+
+/*
+ * Half of what writing a file costs is finding pages for it. While the rings are
+ * being copied there is nothing to write, so fill the file with zeroes. Returns
+ * whether there may be more to do. The snapshot will meet any error again.
+ */
+static bool fill_draft(struct snapshot_writer *writer)
+{
+	static char zeroes[FILL_STEP];
+	size_t expected = __atomic_load_n(&writer->expected, __ATOMIC_RELAXED);
+
+	if (writer->filled + FILL_STEP > expected || open_draft(writer))
+		return false;
+
+	if (!writer->filled)
+		fallocate(writer->draft.fd, 0, 0, expected);
+	writer->filled += FILL_STEP;
+	return pwrite(writer->draft.fd, zeroes, FILL_STEP, writer->filled - FILL_STEP) == FILL_STEP;
+}
+
 static int write_snapshot(struct snapshot_writer *writer, struct snapshot *snapshot)
 {
-	struct snapshot_atomic_file draft;
+	struct snapshot_atomic_file *draft = &writer->draft;
 	struct snapshot_replay replay;
 	u64 bytes = 0;
 	int err = snapshot->err ?: gather_history(writer, snapshot, &replay, &bytes);
 
 	snapshot_capture__landed(writer->capture);
-	err = snapshot_primer__take(&writer->primer, &draft) ?: err ?:
-	      write_file(writer, snapshot, draft.fd, &replay.known, bytes) ?:
-	      snapshot_retention__publish(writer->retention, &draft, snapshot->info.head.wall_time,
+	err = err ?: open_draft(writer) ?:
+	      write_file(writer, snapshot, draft->fd, &replay.known, bytes) ?:
+	      snapshot_retention__publish(writer->retention, draft, snapshot->info.head.wall_time,
 					  snapshot->source, &snapshot->path);
 	if (!err) {
-		snapshot->fd = draft.fd;
-		draft.fd = -1;
+		snapshot->fd = draft->fd;
+		draft->fd = -1;
 	}
-	snapshot_atomic_file__close(&draft);
+	snapshot_atomic_file__close(draft);
+	writer->filled = 0;
 	snapshot__drop_data(snapshot);
 	if (writer->history.alloc > HISTORY_KEEP)
 		strbuf_release(&writer->history);
 	return err;
 }
 
-static struct snapshot *first_of(struct snapshot_writer *writer, struct list_head *list)
+static void prune(struct snapshot_writer *writer)
 {
-	struct snapshot *snapshot;
-
-	mutex_lock(&writer->lock);
-	snapshot = list_first_entry_or_null(list, struct snapshot, node);
-	mutex_unlock(&writer->lock);
-	return snapshot;
+	snapshot_retention__prune(writer->retention, snapshot_exec__busy, writer->exec);
 }
 
-static void process(struct snapshot_writer *writer, struct snapshot *snapshot)
+static void process(struct snapshot_job_queue *queue, struct list_head *job)
 {
-	int fd;
+	struct snapshot_writer *writer = container_of(queue, struct snapshot_writer, queue);
+	struct snapshot *snapshot = list_entry(job, struct snapshot, node);
 
 	snapshot->err = write_snapshot(writer, snapshot);
 	snapshot_registry__save(writer->sideband->registry, !snapshot->err);
 	if (!snapshot->err) {
 		snapshot_exec__add(writer->exec, snapshot->path);
-		snapshot_retention__prune(writer->retention, snapshot_exec__busy, writer->exec);
+		prune(writer);
+		writer->unsynced_fd = fcntl(snapshot->fd, F_DUPFD_CLOEXEC, 0);
 	}
+	writer->finished = true;
+}
 
-	fd = snapshot->err ? -1 : fcntl(snapshot->fd, F_DUPFD_CLOEXEC, 0);
-	mutex_lock(&writer->lock);
-	list_move_tail(&snapshot->node, &writer->done);
-	mutex_unlock(&writer->lock);
-	snapshot_wake(writer->done_fd);
+static u64 between_snapshots(struct snapshot_job_queue *queue)
+{
+	struct snapshot_writer *writer = container_of(queue, struct snapshot_writer, queue);
+	bool released;
+	u64 timeout;
+
+	if (writer->finished)
+		snapshot_wake(writer->done_fd);
+	writer->finished = false;
 
 	/* The machine may be about to go down, so start the file on its way to the disk. */
-	if (fd >= 0) {
-		sync_file_range(fd, 0, 0, SYNC_FILE_RANGE_WRITE);
-		close(fd);
+	if (writer->unsynced_fd >= 0) {
+		sync_file_range(writer->unsynced_fd, 0, 0, SYNC_FILE_RANGE_WRITE);
+		close(writer->unsynced_fd);
+		writer->unsynced_fd = -1;
 	}
+
+	timeout = snapshot_exec__step(writer->exec, &released);
+	if (released)
+		prune(writer);
+	return fill_draft(writer) ? 0 : timeout;
 }
 
-static void *writer_thread(void *arg)
-{
-	struct snapshot_writer *writer = arg;
-
-	for (;;) {
-		bool last = snapshot_thread__stopping(&writer->thread);
-		struct snapshot *snapshot = first_of(writer, &writer->todo);
-
-		if (snapshot) {
-			process(writer, snapshot);
-			continue;
-		}
-
-		/* The command wakes us when it lets go of a file. */
-		if (snapshot_exec__released(writer->exec))
-			snapshot_retention__prune(writer->retention, snapshot_exec__busy,
-						  writer->exec);
-		if (last)
-			return NULL;
-		snapshot_sleep(writer->thread.wake_fd, SNAPSHOT_FOREVER);
-	}
-}
-
-static void release(struct snapshot_writer *writer)
-{
-	struct snapshot *snapshot;
-
-	snapshot_primer__stop(&writer->primer);
-	while ((snapshot = snapshot_writer__collect(writer)))
-		snapshot__delete(snapshot);
-	strbuf_release(&writer->history);
-	mutex_destroy(&writer->lock);
-}
+static const struct snapshot_job_ops writer_ops = { "perf-writer", process, between_snapshots };
 
 int snapshot_writer__start(struct snapshot_writer *writer)
 {
-	int err;
-
 	/* Touched now, so that the recorder's memory does not grow with use. */
 	if (strbuf_init(&writer->history, HISTORY_KEEP / 2))
 		return -ENOMEM;
 	memset(writer->history.buf, 0, writer->history.alloc);
 
-	mutex_init(&writer->lock);
-	INIT_LIST_HEAD(&writer->todo);
-	INIT_LIST_HEAD(&writer->done);
-	err = snapshot_primer__start(&writer->primer, writer->retention->path) ?:
-	      snapshot_thread__start(&writer->thread, "perf-writer", false, writer_thread, writer);
-	if (err)
-		release(writer);
-	return err;
+	writer->draft.fd = -1;
+	writer->unsynced_fd = -1;
+	return snapshot_job_queue__start(&writer->queue, &writer_ops);
 }
 
 /* Writes what has been submitted first. What has not been collected is dropped. */
 void snapshot_writer__stop(struct snapshot_writer *writer)
 {
-	if (!writer->thread.running)
-		return;
+	struct snapshot *snapshot, *next;
+	LIST_HEAD(uncollected);
 
-	snapshot_thread__stop(&writer->thread);
-	release(writer);
+	snapshot_job_queue__stop(&writer->queue, &uncollected);
+	list_for_each_entry_safe(snapshot, next, &uncollected, node)
+		snapshot__delete(snapshot);
+	strbuf_release(&writer->history);
 }
 
 /* All that the rings hold is about to be captured, and then submitted. */
 void snapshot_writer__expect(struct snapshot_writer *writer)
 {
-	if (!writer->template->comp_level)
-		snapshot_primer__prime(&writer->primer, snapshot_capture__bytes(writer->capture));
+	size_t bytes = min_t(u64, snapshot_capture__bytes(writer->capture), FILL_MAX);
+
+	if (writer->template->comp_level || bytes < FILL_STEP)
+		return;
+
+	__atomic_store_n(&writer->expected, bytes, __ATOMIC_RELAXED);
+	snapshot_wake(writer->queue.thread.wake_fd);
 }
 
 /* @snapshot has been through snapshot_capture__take(). It comes back even if that failed. */
 void snapshot_writer__submit(struct snapshot_writer *writer, struct snapshot *snapshot)
 {
-	mutex_lock(&writer->lock);
-	list_add_tail(&snapshot->node, &writer->todo);
-	mutex_unlock(&writer->lock);
-	snapshot_wake(writer->thread.wake_fd);
+	__atomic_store_n(&writer->expected, 0, __ATOMIC_RELAXED);
+	snapshot_job_queue__add(&writer->queue, &snapshot->node);
 }
 
-/* How many snapshots are yet to be written; *@own of them are from @source. */
-unsigned int snapshot_writer__backlog(struct snapshot_writer *writer, const void *source,
-				      unsigned int *own)
+static bool is_from(const struct list_head *job, const void *source)
 {
-	const struct snapshot *snapshot;
-	unsigned int nr = 0;
+	return !source || list_entry(job, struct snapshot, node)->source == source;
+}
 
-	*own = 0;
-	mutex_lock(&writer->lock);
-	list_for_each_entry(snapshot, &writer->todo, node) {
-		*own += snapshot->source == source;
-		nr++;
-	}
-	mutex_unlock(&writer->lock);
-	return nr;
+/* How many snapshots are yet to be written: of @source, or in all if that is NULL. */
+unsigned int snapshot_writer__backlog(struct snapshot_writer *writer, const void *source)
+{
+	return snapshot_job_queue__count(&writer->queue, is_from, source);
 }
 
 /* Nothing is left to write, or to collect. */
 bool snapshot_writer__idle(struct snapshot_writer *writer)
 {
-	return !first_of(writer, &writer->todo) && !first_of(writer, &writer->done);
+	return snapshot_job_queue__idle(&writer->queue);
 }
 
 struct snapshot *snapshot_writer__collect(struct snapshot_writer *writer)
 {
-	struct snapshot *snapshot;
+	struct list_head *job = snapshot_job_queue__collect(&writer->queue);
 
-	mutex_lock(&writer->lock);
-	snapshot = list_first_entry_or_null(&writer->done, struct snapshot, node);
-	if (snapshot)
-		list_del_init(&snapshot->node);
-	mutex_unlock(&writer->lock);
-	return snapshot;
+	return job ? list_entry(job, struct snapshot, node) : NULL;
 }

@@ -136,7 +136,6 @@ static int start_threads(struct snapshot_recorder *rec, unsigned int spare_fds)
 	return snapshot_registry__init(&rec->registry, options->build_ids, options->save_symbols,
 				       kernel, spare_fds) ?:
 	       snapshot_writer__start(&rec->writer) ?:
-	       snapshot_exec__start(&rec->exec, rec->writer.thread.wake_fd) ?:
 	       snapshot_resizer__start(&rec->resizer, &rec->ring_sizes, options, rec->wake_fd) ?:
 	       snapshot_trigger_thread__start(&rec->triggers, &rec->writer);
 }
@@ -260,7 +259,6 @@ static void tear_down(struct snapshot_recorder *rec)
 	snapshot_server__stop(&rec->server);
 	snapshot_trigger_thread__stop(&rec->triggers);
 	snapshot_resizer__stop(&rec->resizer);
-	snapshot_exec__stop(&rec->exec);
 	snapshot_writer__stop(&rec->writer);
 	snapshot_registry__exit(&rec->registry);
 

@@ -38,7 +38,7 @@ static bool has_room(struct snapshot_trigger_thread *triggers,
 		     const struct snapshot_trigger *trigger)
 {
 	struct snapshot_holdoff *holdoff;
-	unsigned int own, copies = snapshot_writer__backlog(triggers->writer, trigger, &own);
+	unsigned int copies = snapshot_writer__backlog(triggers->writer, NULL);
 
 	for_each_holdoff(triggers, holdoff) {
 		copies += !!holdoff->current;
@@ -46,7 +46,7 @@ static bool has_room(struct snapshot_trigger_thread *triggers,
 	if (copies < COPIES_MIN)
 		return true;
 
-	if (own)
+	if (snapshot_writer__backlog(triggers->writer, trigger))
 		return false;
 
 	return trigger->ops->fatal ||
