@@ -23,6 +23,7 @@ int snapshot_task_root__open(pid_t pid)
 /*
  * An O_PATH descriptor of @path below @dir. No symbolic link and no ".." is
  * followed, so it cannot lead out. The kernel reports real files by paths without.
+ * openat2() would be shorter, but the service's RestrictSUIDSGID= makes it fail.
  */
 int snapshot_task_root__below(int dir, const char *path)
 {

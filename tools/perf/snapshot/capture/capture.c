@@ -87,6 +87,44 @@ int snapshot_capture__add_ring(struct snapshot_capture *capture, struct snapshot
 	return 0;
 }
 
+int snapshot_capture__attach(struct snapshot_capture *capture, struct snapshot_rings *rings,
+			     const struct snapshot_place *place, int fd)
+{
+	struct snapshot_ring *ring;
+	int err;
+
+	mutex_lock(&capture->moving);
+	mutex_lock(&capture->lock);
+	ring = snapshot_rings__find(rings, place);
+	mutex_unlock(&capture->lock);
+	err = ring ? snapshot_ring__attach(ring, fd) : -ENXIO;
+	mutex_unlock(&capture->moving);
+	return err;
+}
+
+unsigned int snapshot_capture__count_rings(struct snapshot_capture *capture, u64 *largest)
+{
+	const struct snapshot_ring *ring;
+	unsigned int nr = 0;
+
+	mutex_lock(&capture->lock);
+	snapshot_rings__for_each(&capture->lanes[0], ring) {
+		if (!ring->replaced) {
+			*largest = max_t(u64, *largest, ring->size);
+			nr++;
+		}
+	}
+	mutex_unlock(&capture->lock);
+	return nr;
+}
+
+void snapshot_capture__end_aux_pause(struct snapshot_capture *capture)
+{
+	mutex_lock(&capture->lock);
+	snapshot_aux_pause__close(&capture->aux.pause);
+	mutex_unlock(&capture->lock);
+}
+
 /* With the lock held: whether data has left the rings that is yet to reach a file. */
 bool snapshot_capture__busy(struct snapshot_capture *capture)
 {
@@ -137,6 +175,7 @@ static int share_kept(struct snapshot_capture *capture, struct snapshot *snapsho
 }
 
 static void rearm(struct snapshot_capture *capture)
+	EXCLUSIVE_LOCKS_REQUIRED(capture->lock)
 {
 	u64 now = snapshot_clock__now(capture->clock);
 
@@ -154,6 +193,7 @@ static int add_aux_gap(struct snapshot *snapshot, u64 from, u64 to)
 /* Stop the trace unit, copy everything, and restart it. Only then is anything written. */
 static int copy_all(struct snapshot_capture *capture, struct snapshot *snapshot,
 		    struct snapshot_copy *copy, bool with_aux)
+	EXCLUSIVE_LOCKS_REQUIRED(capture->lock)
 {
 	u64 stopped = snapshot_clock__now(capture->clock);
 	int err = with_aux ? snapshot_aux__stop(&capture->aux) : 0;

@@ -51,8 +51,14 @@ void snapshot_capture__landed(struct snapshot_capture *capture);
 bool snapshot_capture__frozen(struct snapshot_capture *capture);
 void snapshot_capture__thaw(struct snapshot_capture *capture, u64 deaf_until);
 int snapshot_capture__add_ring(struct snapshot_capture *capture, struct snapshot_ring *ring);
-bool snapshot_capture__busy(struct snapshot_capture *capture);
-void snapshot_capture__expire(struct snapshot_capture *capture);
+int snapshot_capture__attach(struct snapshot_capture *capture, struct snapshot_rings *rings,
+			     const struct snapshot_place *place, int fd);
+unsigned int snapshot_capture__count_rings(struct snapshot_capture *capture, u64 *largest);
+void snapshot_capture__end_aux_pause(struct snapshot_capture *capture);
+bool snapshot_capture__busy(struct snapshot_capture *capture)
+	EXCLUSIVE_LOCKS_REQUIRED(capture->lock);
+void snapshot_capture__expire(struct snapshot_capture *capture)
+	EXCLUSIVE_LOCKS_REQUIRED(capture->lock);
 u64 snapshot_capture__oldest(struct snapshot_capture *capture, u64 *held);
 void snapshot_capture__note(struct snapshot_capture *capture, const struct snapshot_loss *loss);
 

@@ -108,7 +108,9 @@ static int replace(struct snapshot_capture *capture, struct snapshot_ring *old, 
 	if (err == -ENOMEM)
 		return err;
 
+	mutex_lock(&capture->lock);
 	old->replaced = true;
+	mutex_unlock(&capture->lock);
 	return snapshot_wait_writers__all(&capture->writers);
 }
 

@@ -420,14 +420,18 @@ u64 snapshot_ring_sizes__ring_bytes(const struct snapshot_ring_sizes *ring_sizes
 	return bytes;
 }
 
-/* Likewise: the rings of every kind, their copies, and what has been spilled. */
+/* The rings of every kind, their copies, and what has been spilled. */
 u64 snapshot_ring_sizes__all_bytes(const struct snapshot_ring_sizes *ring_sizes)
 {
-	const struct snapshot_capture *capture = ring_sizes->capture;
+	struct snapshot_capture *capture = ring_sizes->capture;
+	u64 bytes;
 
-	return snapshot_ring_sizes__ring_bytes(ring_sizes) * capture->backend.ops->copies +
-	       capture->kept_bytes + snapshot_rings__bytes(ring_sizes->tracking) +
-	       snapshot_rings__bytes(ring_sizes->triggers) +
-	       snapshot_rings__bytes(ring_sizes->timed) +
-	       capture->aux.rings.nr * (u64)(capture->aux.rings.size + capture->aux.area_size);
+	mutex_lock(&capture->lock);
+	bytes = snapshot_ring_sizes__ring_bytes(ring_sizes) * capture->backend.ops->copies +
+		capture->kept_bytes + snapshot_rings__bytes(ring_sizes->tracking) +
+		snapshot_rings__bytes(ring_sizes->triggers) +
+		snapshot_rings__bytes(ring_sizes->timed) +
+		capture->aux.rings.nr * (u64)(capture->aux.rings.size + capture->aux.area_size);
+	mutex_unlock(&capture->lock);
+	return bytes;
 }

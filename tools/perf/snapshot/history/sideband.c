@@ -162,6 +162,7 @@ static void scan(struct snapshot_sideband *sideband, u64 time)
 }
 
 static void drain_rings(struct snapshot_sideband *sideband)
+	EXCLUSIVE_LOCKS_REQUIRED(sideband->lock)
 {
 	if (snapshot_rings__read_forward(&sideband->rings, &sideband->reader))
 		sideband->history.damaged = true;
@@ -173,6 +174,7 @@ static void drain_rings(struct snapshot_sideband *sideband)
  * applied on top of it. Until it has ended that can be wrong, so the hole lasts.
  */
 static void resync(struct snapshot_sideband *sideband, u64 lost_since)
+	EXCLUSIVE_LOCKS_REQUIRED(sideband->lock)
 {
 	struct snapshot_history *history = &sideband->history;
 	u64 start = snapshot_clock__now(sideband->rings.clock);
@@ -186,6 +188,7 @@ static void resync(struct snapshot_sideband *sideband, u64 lost_since)
 }
 
 static void catch_up(struct snapshot_sideband *sideband)
+	EXCLUSIVE_LOCKS_REQUIRED(sideband->lock)
 {
 	drain_rings(sideband);
 	if (sideband->history.damaged)
@@ -221,6 +224,13 @@ void snapshot_sideband__drain(struct snapshot_sideband *sideband, u64 fold_befor
 	look_at_modules(sideband, false);
 	snapshot_history__fold(&sideband->history, fold_before);
 	snapshot_registry__sweep(sideband->registry, walk_history, &sideband->history);
+	mutex_unlock(&sideband->lock);
+}
+
+void snapshot_sideband__add_ring(struct snapshot_sideband *sideband, struct snapshot_ring *ring)
+{
+	mutex_lock(&sideband->lock);
+	snapshot_rings__add(&sideband->rings, ring);
 	mutex_unlock(&sideband->lock);
 }
 

@@ -45,6 +45,7 @@ int snapshot_sideband__start(struct snapshot_sideband *sideband, struct snapshot
 void snapshot_sideband__exit(struct snapshot_sideband *sideband);
 
 void snapshot_sideband__drain(struct snapshot_sideband *sideband, u64 fold_before);
+void snapshot_sideband__add_ring(struct snapshot_sideband *sideband, struct snapshot_ring *ring);
 void snapshot_sideband__resync(struct snapshot_sideband *sideband, u64 lost_since);
 
 struct snapshot_replay {

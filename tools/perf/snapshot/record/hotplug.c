@@ -79,21 +79,18 @@ static int install(struct snapshot_hotplug *hotplug, struct evsel *evsel, int cp
 static int add_ring(struct snapshot_hotplug *hotplug, struct snapshot_rings *rings,
 		    const struct snapshot_place *place)
 {
-	struct mutex *lock = rings == hotplug->ring_sizes->tracking ? &hotplug->sideband->lock :
-								      &hotplug->triggers->lock;
 	struct snapshot_ring *ring = snapshot_rings__make(rings, place, READ_ONCE(rings->size));
 	int err = 0;
 
 	if (!ring)
 		return -errno;
 
-	if (rings->backward) {
+	if (rings->backward)
 		err = snapshot_capture__add_ring(hotplug->ring_sizes->capture, ring);
-	} else {
-		mutex_lock(lock);
-		snapshot_rings__add(rings, ring);
-		mutex_unlock(lock);
-	}
+	else if (rings == hotplug->ring_sizes->tracking)
+		snapshot_sideband__add_ring(hotplug->sideband, ring);
+	else
+		snapshot_trigger_thread__add_ring(hotplug->triggers, rings, ring);
 	if (err)
 		snapshot_ring__delete(ring);
 	return err;
@@ -104,15 +101,7 @@ static int connect_to_ring(struct snapshot_hotplug *hotplug, struct snapshot_rin
 			   const struct snapshot_place *place, int fd)
 {
 	struct snapshot_capture *capture = hotplug->ring_sizes->capture;
-	struct snapshot_ring *ring;
-	int err;
-
-	mutex_lock(&capture->moving);
-	mutex_lock(&capture->lock);
-	ring = snapshot_rings__find(rings, place);
-	mutex_unlock(&capture->lock);
-	err = ring ? snapshot_ring__attach(ring, fd) : -ENXIO;
-	mutex_unlock(&capture->moving);
+	int err = snapshot_capture__attach(capture, rings, place, fd);
 
 	if (!err && rings == hotplug->ring_sizes->triggers)
 		err = capture->backend.ops->add_trigger(&capture->backend, fd);

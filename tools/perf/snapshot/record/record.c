@@ -159,12 +159,7 @@ static int start_history(struct snapshot_recorder *rec, struct auxtrace_record *
 
 u64 snapshot_recorder__memory(struct snapshot_recorder *rec)
 {
-	u64 bytes;
-
-	mutex_lock(&rec->capture.lock);
-	bytes = snapshot_ring_sizes__all_bytes(&rec->ring_sizes) + rec->sideband.history.size;
-	mutex_unlock(&rec->capture.lock);
-	return bytes;
+	return snapshot_ring_sizes__all_bytes(&rec->ring_sizes) + rec->sideband.history.size;
 }
 
 static void announce(struct snapshot_recorder *rec)

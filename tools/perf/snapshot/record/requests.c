@@ -55,7 +55,6 @@ static void answer_status(struct snapshot_requests *requests, struct snapshot_cl
 		.nr_snapshots = requests->nr_written,
 	};
 	u64 held, uptime = snapshot_clock__now(&rec->clock) - rec->started;
-	const struct snapshot_ring *ring;
 	struct evsel *evsel;
 	size_t len = 0;
 
@@ -63,14 +62,7 @@ static void answer_status(struct snapshot_requests *requests, struct snapshot_cl
 	held = min(held, uptime);
 	reply.held_ns = min(held, rec->options->window ?: held);
 
-	mutex_lock(&rec->capture.lock);
-	snapshot_rings__for_each(&rec->capture.lanes[0], ring) {
-		if (!READ_ONCE(ring->replaced)) {
-			reply.nr_rings++;
-			reply.ring_size = max_t(u64, reply.ring_size, ring->size);
-		}
-	}
-	mutex_unlock(&rec->capture.lock);
+	reply.nr_rings = snapshot_capture__count_rings(&rec->capture, &reply.ring_size);
 
 	evlist__for_each_entry(rec->evlist, evsel) {
 		if (!evsel__is_dummy_event(evsel) && !snapshot_purpose(evsel)->trigger)

@@ -25,13 +25,6 @@ static void retire(struct snapshot_recorder *rec, const struct snapshot_trigger 
 		snapshot_hotplug__close(&rec->hotplug, evsel);
 		perf_evsel__close(&evsel->core);
 	}
-
-	/* Some of these are the trigger's events over again. The trigger thread can do without. */
-	mutex_lock(&rec->triggers.lock);
-	mutex_lock(&rec->capture.lock);
-	snapshot_aux_pause__close(&rec->capture.aux.pause);
-	mutex_unlock(&rec->capture.lock);
-	mutex_unlock(&rec->triggers.lock);
 }
 
 /* To be called every so often; a writer waits for that. */

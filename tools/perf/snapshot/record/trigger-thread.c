@@ -145,6 +145,7 @@ static void admit_blindness(struct snapshot_trigger_thread *triggers, u64 now)
 
 /* Returns when to look again, at the latest. */
 static u64 look(struct snapshot_trigger_thread *triggers, bool last)
+	EXCLUSIVE_LOCKS_REQUIRED(triggers->lock)
 {
 	/* Asked first, so that the sample which froze it is among those read. */
 	bool frozen = snapshot_capture__frozen(triggers->capture);
@@ -252,12 +253,22 @@ void snapshot_trigger_thread__exit(struct snapshot_trigger_thread *triggers)
 	mutex_destroy(&triggers->lock);
 }
 
+void snapshot_trigger_thread__add_ring(struct snapshot_trigger_thread *triggers,
+				       struct snapshot_rings *rings, struct snapshot_ring *ring)
+{
+	mutex_lock(&triggers->lock);
+	snapshot_rings__add(rings, ring);
+	mutex_unlock(&triggers->lock);
+}
+
 /* Before @trigger's events are closed. */
 void snapshot_trigger_thread__retire(struct snapshot_trigger_thread *triggers,
 				     const struct snapshot_trigger *trigger)
 {
 	mutex_lock(&triggers->lock);
 	triggers->holdoffs[trigger->index].retired = true;
+	/* Some of those events are the trigger's over again. This thread can do without. */
+	snapshot_capture__end_aux_pause(triggers->capture);
 	mutex_unlock(&triggers->lock);
 }
 

@@ -45,6 +45,8 @@ int snapshot_trigger_thread__start(struct snapshot_trigger_thread *triggers,
 void snapshot_trigger_thread__stop(struct snapshot_trigger_thread *triggers);
 void snapshot_trigger_thread__exit(struct snapshot_trigger_thread *triggers);
 
+void snapshot_trigger_thread__add_ring(struct snapshot_trigger_thread *triggers,
+				       struct snapshot_rings *rings, struct snapshot_ring *ring);
 void snapshot_trigger_thread__retire(struct snapshot_trigger_thread *triggers,
 				     const struct snapshot_trigger *trigger);
 void snapshot_trigger_thread__forget_calls(struct snapshot_trigger_thread *triggers, u64 since);
