@@ -14,7 +14,6 @@
 #include "util/event.h"
 #include "util/evlist.h"
 #include "util/header.h"
-#include "util/memswap.h"
 #include "util/session.h"
 #include "util/symbol.h"
 #include "snapshot/analyze/input.h"
@@ -50,7 +49,7 @@ static bool within(const struct perf_file_section *section, u64 size)
 static const char *find_fault(int fd, u64 size)
 {
 	static const char cut[] = "is truncated or damaged. If it is a copy, copy it again";
-	struct perf_file_section section;
+	struct perf_file_section table[HEADER_FEAT_BITS + 1];
 	struct perf_file_header header;
 	struct perf_header parsed = { };
 	u64 start[2] = { };
@@ -70,19 +69,16 @@ static const char *find_fault(int fd, u64 size)
 	if (!header.data.size)
 		return "is unfinished: its 'perf record' is still running, or was killed";
 
+	if (perf_header__read_sections(&parsed, fd, table))
+		return cut;
+
+	/* The description is one more. */
 	nr = bitmap_weight(parsed.adds_features, HEADER_FEAT_BITS);
+	nr += !snapshot_info__locate(&parsed, fd, &table[nr]);
 	for (unsigned int i = 0; i < nr; i++) {
-		if (pread(fd, &section, sizeof(section),
-			  parsed.feat_offset + i * sizeof(section)) != sizeof(section))
-			return cut;
-		if (parsed.needs_swap)
-			mem_bswap_64(&section, sizeof(section));
-		if (!within(&section, size))
+		if (!within(&table[i], size))
 			return cut;
 	}
-	if (!snapshot_info__locate(&parsed, fd, &section.offset, &section.size) &&
-	    !within(&section, size))
-		return cut;
 	return NULL;
 }
 

@@ -157,29 +157,26 @@ int snapshot_info__decode(struct snapshot_info *info, const void *data, size_t s
 }
 
 /* Returns 0, -ENOENT if the file is not a snapshot, or -EINVAL if it ends too soon. */
-int snapshot_info__locate(const struct perf_header *header, int fd, u64 *offset, u64 *size)
+int snapshot_info__locate(struct perf_header *header, int fd, struct perf_file_section *section)
 {
+	struct perf_file_section table[HEADER_FEAT_BITS];
 	struct snapshot_locator locator;
-	struct perf_file_section section;
 
 	if (perf_header__has_feat(header, FORMAT1_FEATURE)) {
-		unsigned int index = bitmap_weight(header->adds_features, FORMAT1_FEATURE);
-
-		if (pread(fd, &section, sizeof(section),
-			  header->feat_offset + index * sizeof(section)) != sizeof(section))
+		if (perf_header__read_sections(header, fd, table))
 			return -EINVAL;
-	} else {
-		if (pread(fd, &locator, sizeof(locator),
-			  sizeof(struct perf_file_header)) != sizeof(locator) ||
-		    memcmp(locator.magic, SNAPSHOT_MAGIC, sizeof(locator.magic)))
-			return -ENOENT;
 
-		section = (struct perf_file_section){ locator.offset, locator.size };
+		*section = table[bitmap_weight(header->adds_features, FORMAT1_FEATURE)];
+		return 0;
 	}
-	if (header->needs_swap)
-		mem_bswap_64(&section, sizeof(section));
-	*offset = section.offset;
-	*size = section.size;
+
+	if (pread(fd, &locator, sizeof(locator),
+		  sizeof(struct perf_file_header)) != sizeof(locator) ||
+	    memcmp(locator.magic, SNAPSHOT_MAGIC, sizeof(locator.magic)))
+		return -ENOENT;
+
+	get_words(section, sizeof(*section), (char *)&locator + sizeof(locator.magic),
+		  sizeof(*section), header->needs_swap);
 	return 0;
 }
 
@@ -187,25 +184,25 @@ int snapshot_info__locate(const struct perf_header *header, int fd, u64 *offset,
 int snapshot_info__read(struct snapshot_info *info, struct perf_session *session)
 {
 	int fd = perf_data__fd(session->data), err;
-	u64 offset, size;
+	struct perf_file_section section;
 	void *data;
 
 	memset(info, 0, sizeof(*info));
 	if (perf_data__is_pipe(session->data))
 		return -ENOENT;
 
-	err = snapshot_info__locate(&session->header, fd, &offset, &size);
+	err = snapshot_info__locate(&session->header, fd, &section);
 	if (err)
 		return err;
-	if (size > DESCRIPTION_MAX)
+	if (section.size > DESCRIPTION_MAX)
 		return -EINVAL;
 
-	data = malloc(size + 1);
+	data = malloc(section.size + 1);
 	if (!data)
 		return -ENOMEM;
 
-	err = pread(fd, data, size, offset) != (ssize_t)size ? -EINVAL :
-	      snapshot_info__decode(info, data, size, session->header.needs_swap);
+	err = pread(fd, data, section.size, section.offset) != (ssize_t)section.size ? -EINVAL :
+	      snapshot_info__decode(info, data, section.size, session->header.needs_swap);
 	free(data);
 	return err;
 }

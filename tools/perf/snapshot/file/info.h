@@ -8,6 +8,7 @@
 #include "snapshot/ring/window.h"
 
 struct evlist;
+struct perf_file_section;
 struct perf_header;
 struct perf_session;
 struct strbuf;
@@ -105,7 +106,7 @@ void snapshot_info__fprintf_losses(const struct snapshot_info *info, struct evli
 
 int snapshot_info__encode(const struct snapshot_info *info, struct strbuf *out);
 int snapshot_info__decode(struct snapshot_info *info, const void *data, size_t size, bool swap);
-int snapshot_info__locate(const struct perf_header *header, int fd, u64 *offset, u64 *size);
+int snapshot_info__locate(struct perf_header *header, int fd, struct perf_file_section *section);
 int snapshot_info__read(struct snapshot_info *info, struct perf_session *session);
 
 #endif /* __PERF_SNAPSHOT_FILE_INFO_H */

@@ -116,53 +116,58 @@ static void prepare_fresh(struct snapshot_perf_data *file, const struct snapshot
 		__set_bit(HEADER_AUXTRACE, fresh);
 }
 
-static void put_fresh(struct snapshot_perf_data *file, int feat)
-{
-	struct feat_fd ff = { .ph = &file->template->session->header, .fd = file->fd };
+struct kept_features {
+	struct feat_copier copier;
+	const struct snapshot_template *template;
+	DECLARE_BITMAP(features, HEADER_FEAT_BITS);
+};
 
-	if (!file->err && feat_ops[feat].write(&ff, file->template->evlist) < 0)
-		file->err = errno ? -errno : -EIO;
-	file->size = lseek(file->fd, 0, SEEK_CUR);
+/* Returns 0 for a feature that is to be written from the session. */
+static int copy_kept(struct feat_copier *copier, int feat, struct feat_writer *writer)
+{
+	const struct kept_features *kept = container_of(copier, struct kept_features, copier);
+	const struct strbuf *body = &kept->template->features[feat];
+
+	if (!test_bit(feat, kept->features))
+		return 0;
+	return writer->write(writer, body->buf, body->len) < 0 ? -1 : 1;
 }
 
-/* The kept features and the description go in one write, and the others after them. */
 static void put_features(struct snapshot_perf_data *file, const struct snapshot_info *info,
-			 unsigned long *features, struct snapshot_locator *locator)
+			 unsigned long *features)
 {
-	const struct snapshot_template *template = file->template;
-	struct perf_file_section table[HEADER_LAST_FEATURE], *section = table;
-	DECLARE_BITMAP(fresh, HEADER_FEAT_BITS) = { };
-	struct strbuf kept = STRBUF_INIT;
-	u64 table_offset = file->size;
-	size_t table_size;
-	int feat, err;
+	struct kept_features kept = { .copier.copy = copy_kept, .template = file->template };
+	struct perf_header *header = &file->template->session->header;
+	struct perf_file_section table[HEADER_LAST_FEATURE], *last;
 
-	prepare_fresh(file, info, fresh);
-	bitmap_or(features, template->session->header.adds_features, fresh, HEADER_FEAT_BITS);
-	table_size = bitmap_weight(features, HEADER_FEAT_BITS) * sizeof(*table);
+	memcpy(kept.features, header->adds_features, sizeof(kept.features));
+	prepare_fresh(file, info, header->adds_features);
+	memcpy(features, header->adds_features, sizeof(kept.features));
+	header->feat_offset = file->size;
 
-	memset(table, 0, sizeof(table));
-	err = strbuf_add(&kept, table, table_size);
-	for_each_set_bit(feat, features, HEADER_LAST_FEATURE) {
-		const struct strbuf *body = &template->features[feat];
-
-		*section++ = (struct perf_file_section){ table_offset + kept.len, body->len };
-		err = err ?: strbuf_add(&kept, body->buf, body->len);
-	}
-	locator->offset = table_offset + kept.len;
-	file->err = file->err ?: err ?: snapshot_info__encode(info, &kept);
-	locator->size = table_offset + kept.len - locator->offset;
-	put(file, kept.buf, kept.len);
-	strbuf_release(&kept);
-
-	for_each_set_bit(feat, fresh, HEADER_LAST_FEATURE) {
-		section = &table[bitmap_weight(features, feat)];
-		section->offset = file->size;
-		put_fresh(file, feat);
-		section->size = file->size - section->offset;
-	}
-	if (!file->err && pwrite(file->fd, table, table_size, table_offset) != (ssize_t)table_size)
+	/* A feature that cannot be written is dropped without a word. */
+	errno = 0;
+	if (perf_header__adds_write(header, file->template->evlist, file->fd, &kept.copier) ||
+	    !bitmap_equal(features, header->adds_features, HEADER_FEAT_BITS) ||
+	    perf_header__read_sections(header, file->fd, table)) {
 		file->err = errno ? -errno : -EIO;
+	} else {
+		last = &table[bitmap_weight(features, HEADER_FEAT_BITS) - 1];
+		file->size = lseek(file->fd, last->offset + last->size, SEEK_SET);
+	}
+	memcpy(header->adds_features, kept.features, sizeof(kept.features));
+}
+
+static void put_description(struct snapshot_perf_data *file, const struct snapshot_info *info,
+			    struct snapshot_locator *locator)
+{
+	struct strbuf description = STRBUF_INIT;
+
+	file->err = file->err ?: snapshot_info__encode(info, &description);
+	locator->offset = file->size;
+	locator->size = description.len;
+	put(file, description.buf, description.len);
+	strbuf_release(&description);
 }
 
 /* Always to be called after snapshot_perf_data__begin(). Returns the first error. */
@@ -173,7 +178,8 @@ int snapshot_perf_data__finish(struct snapshot_perf_data *file, const struct sna
 
 	if (!file->err) {
 		header->data.size = file->size - header->data.offset;
-		put_features(file, info, header->adds_features, (void *)(header + 1));
+		put_features(file, info, header->adds_features);
+		put_description(file, info, (void *)(header + 1));
 
 		/* If ext4 has put off any block, a rename waits until it has queued them all. */
 		if (!file->template->comp_level)
