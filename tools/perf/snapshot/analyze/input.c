@@ -30,7 +30,6 @@ struct snapshot_date snapshot_utc_text(u64 wall_time)
 	return date;
 }
 
-/* As --time takes it. */
 struct snapshot_date snapshot_stamp_text(u64 time)
 {
 	struct snapshot_date date;
@@ -118,7 +117,6 @@ static int on_feature(struct perf_session *session, union perf_event *event)
 	return perf_event__process_feature(session, event);
 }
 
-/* The tool then follows tasks and mappings, in time order, in a file or a pipe. */
 void snapshot_input__init(struct snapshot_input *input)
 {
 	struct perf_tool *tool = &input->tool;
@@ -143,7 +141,6 @@ void snapshot_input__init(struct snapshot_input *input)
 #endif
 }
 
-/* @path may be NULL, for the usual file. */
 int snapshot_input__open(struct snapshot_input *input, const char *path)
 {
 	struct perf_session *session;

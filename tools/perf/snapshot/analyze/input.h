@@ -1,4 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Opening a perf.data to read, and saying what is wrong with one that cannot be. The
+ * readers have one thread.
+ */
 #ifndef __PERF_SNAPSHOT_ANALYZE_INPUT_H
 #define __PERF_SNAPSHOT_ANALYZE_INPUT_H
 
@@ -6,25 +10,74 @@
 #include "util/tool.h"
 #include "snapshot/file/info.h"
 
-/* A perf.data that is being read, which need not be a snapshot. */
+/**
+ * struct snapshot_input - A file that is being read, which need not be a snapshot
+ * @tool: the caller may change its handlers before it is opened
+ * @data: the file
+ * @session: NULL until it is open
+ * @info: its cause is 0 unless the file is a snapshot
+ */
 struct snapshot_input {
 	struct perf_tool tool;
 	struct perf_data data;
 	struct perf_session *session;
-	struct snapshot_info info;	/* its cause is 0 unless the file is a snapshot */
+	struct snapshot_info info;
 };
 
+/**
+ * snapshot_input__init() - set up a tool that follows tasks and mappings, in order of
+ *	time
+ * @input: the input
+ */
 void snapshot_input__init(struct snapshot_input *input);
+
+/**
+ * snapshot_input__open() - open a file, or a pipe
+ * @input: the input
+ * @path: its name, "-", or NULL for perf.data
+ *
+ * snapshot_input__exit() is due even if this fails.
+ *
+ * Return: 0, or an error that has been reported.
+ */
 int snapshot_input__open(struct snapshot_input *input, const char *path);
+
+/**
+ * snapshot_input__process() - give every record to the tool
+ * @input: the input
+ *
+ * Return: 0, or an error that has been reported.
+ */
 int snapshot_input__process(struct snapshot_input *input);
+
+/**
+ * snapshot_input__exit() - close it
+ * @input: the input
+ */
 void snapshot_input__exit(struct snapshot_input *input);
 
-/* Room for a time in either form. */
+/**
+ * struct snapshot_date - Room for a time in either form
+ * @s: the text
+ */
 struct snapshot_date {
 	char s[48];
 };
 
+/**
+ * snapshot_utc_text() - put a time of day in ISO 8601
+ * @wall_time: nanoseconds since the epoch
+ *
+ * Return: The text.
+ */
 struct snapshot_date snapshot_utc_text(u64 wall_time);
+
+/**
+ * snapshot_stamp_text() - put a time as --time takes it
+ * @time: in the events' clock
+ *
+ * Return: The text.
+ */
 struct snapshot_date snapshot_stamp_text(u64 time);
 
 #endif /* __PERF_SNAPSHOT_ANALYZE_INPUT_H */

@@ -1,4 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * What the scheduler's tracepoints say about threads. The readers have one thread.
+ */
 #ifndef __PERF_SNAPSHOT_ANALYZE_SCHED_STATE_H
 #define __PERF_SNAPSHOT_ANALYZE_SCHED_STATE_H
 
@@ -8,17 +11,37 @@
 struct evsel;
 struct perf_sample;
 
+/**
+ * struct snapshot_sched_state - What is carried from one sample to the next
+ * @sched_switch: that event, or NULL. The caller sets it.
+ * @other_pids: the tracepoints' are not the samples'
+ */
 struct snapshot_sched_state {
 	struct evsel *sched_switch;
-	bool other_pids;	/* the tracepoints' are not the samples' */
+	bool other_pids;
 };
 
+/**
+ * struct snapshot_sched_change - What one sample says
+ * @stops: the sample's own thread leaves its CPU
+ * @state: in which it does; NULL if it is dead
+ * @runs: -1 for none, or if that is not known
+ * @woken: -1 for none, or if that is not known
+ */
 struct snapshot_sched_change {
-	bool stops;		/* the sample's own thread leaves its CPU */
-	const char *state;	/* in which it does; NULL if it is dead */
-	pid_t runs, woken;	/* -1 for none, or if that is not known */
+	bool stops;
+	const char *state;
+	pid_t runs, woken;
 };
 
+/**
+ * snapshot_sched_state__read() - read a sample of any event, in order of time
+ * @sched: the state
+ * @evsel: the event
+ * @sample: the sample
+ *
+ * Return: What has changed, which may be nothing.
+ */
 struct snapshot_sched_change snapshot_sched_state__read(struct snapshot_sched_state *sched,
 							struct evsel *evsel,
 							const struct perf_sample *sample);

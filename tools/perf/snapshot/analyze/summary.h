@@ -1,4 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Counting what a file holds, in one pass and without symbols. The readers have one
+ * thread.
+ */
 #ifndef __PERF_SNAPSHOT_ANALYZE_SUMMARY_H
 #define __PERF_SNAPSHOT_ANALYZE_SUMMARY_H
 
@@ -8,36 +12,82 @@
 
 struct dso;
 
+/**
+ * struct snapshot_share - What one event takes
+ * @name: the event's
+ * @samples: how many
+ * @bytes: their size
+ */
 struct snapshot_share {
 	const char *name;
 	u64 samples, bytes;
 };
 
-/* A binary that samples hit, and that a report elsewhere or later will not find. */
+/**
+ * struct snapshot_unsaved - A binary that samples hit, and that a report elsewhere or
+ *	later will not find
+ * @dso: a reference
+ * @name: its path
+ * @build_id: empty if it has none
+ * @samples: with it anywhere in their stack
+ * @last_sample: the number of the last that was counted
+ */
 struct snapshot_unsaved {
 	struct dso *dso;
 	const char *name;
-	char build_id[SBUILD_ID_SIZE];	/* empty if it has none */
-	u64 samples;			/* with it anywhere in their stack */
+	char build_id[SBUILD_ID_SIZE];
+	u64 samples;
 	u64 last_sample;
 };
 
-/* What one pass over a file finds. The names belong to its session. */
+/**
+ * struct snapshot_summary - What the pass finds. The names belong to its session
+ * @input: the file
+ * @events: the largest first
+ * @unsaved: the most hit first
+ * @nr_events: how many
+ * @nr_unsaved: likewise
+ * @samples: in all
+ * @first: the earliest's time
+ * @last: the latest's
+ * @aux_bytes: of trace
+ * @hits: from a dso to its snapshot_unsaved
+ * @lost: by the LOST records
+ * @lost_at_exit: by the totals that perf record adds
+ * @skip_aux: upstream's way past trace
+ */
 struct snapshot_summary {
 	struct snapshot_input input;
-	struct snapshot_share *events;	/* the largest first */
-	struct snapshot_unsaved *unsaved;	/* the most hit first */
+	struct snapshot_share *events;
+	struct snapshot_unsaved *unsaved;
 	unsigned int nr_events, nr_unsaved;
 	u64 samples, first, last;
 	u64 aux_bytes;
 
-	struct hashmap hits;	/* from a dso to its snapshot_unsaved */
+	struct hashmap hits;
 	u64 lost, lost_at_exit;
 	event_op3 skip_aux;
 };
 
+/**
+ * snapshot_summary__init() - set it up
+ * @summary: the summary
+ */
 void snapshot_summary__init(struct snapshot_summary *summary);
+
+/**
+ * snapshot_summary__read() - make the pass
+ * @summary: the summary
+ * @path: as for snapshot_input__open()
+ *
+ * Return: 0, or an error that has been reported.
+ */
 int snapshot_summary__read(struct snapshot_summary *summary, const char *path);
+
+/**
+ * snapshot_summary__exit() - free it, and close the file
+ * @summary: the summary
+ */
 void snapshot_summary__exit(struct snapshot_summary *summary);
 
 #endif /* __PERF_SNAPSHOT_ANALYZE_SUMMARY_H */

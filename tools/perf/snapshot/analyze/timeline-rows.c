@@ -59,7 +59,6 @@ static void set_state(struct snapshot_timeline_rows *rows, struct snapshot_threa
 		push(rows, &row->track, state, time);
 }
 
-/* @row leaves its CPU, for @state. */
 void snapshot_timeline_rows__stop(struct snapshot_timeline_rows *rows,
 				  struct snapshot_thread_row *row,
 				  const char *state, u64 time)
@@ -74,7 +73,6 @@ void snapshot_timeline_rows__stop(struct snapshot_timeline_rows *rows,
 	set_state(rows, row, state, time);
 }
 
-/* @row, or nobody if that is NULL, is seen to run. @cpu is NULL if it is not known. */
 void snapshot_timeline_rows__run(struct snapshot_timeline_rows *rows,
 				 struct snapshot_thread_row *row,
 				 struct snapshot_cpu_row *cpu, u64 time)
@@ -103,7 +101,6 @@ void snapshot_timeline_rows__wake(struct snapshot_timeline_rows *rows,
 		set_state(rows, row, "runnable", time);
 }
 
-/* @names has the leaf first. What it shares with the sample before it stays open. */
 void snapshot_timeline_rows__stack(struct snapshot_timeline_rows *rows,
 				   struct snapshot_thread_row *row,
 				   const char *const *names, unsigned int nr, u64 time, u64 period)
@@ -199,7 +196,6 @@ static void set_name(struct snapshot_thread_row *row, const char *name)
 		scnprintf(row->comm, sizeof(row->comm), "%s", name);
 }
 
-/* NULL for the idle task, which is on all CPUs at once, and for one that is not known. */
 struct snapshot_thread_row *snapshot_timeline_rows__thread(struct snapshot_timeline_rows *rows,
 							   struct thread *thread)
 {
@@ -230,7 +226,6 @@ struct snapshot_thread_row *snapshot_timeline_rows__thread(struct snapshot_timel
 	return row;
 }
 
-/* NULL if @cpu is -1. */
 struct snapshot_cpu_row *snapshot_timeline_rows__cpu(struct snapshot_timeline_rows *rows, int cpu)
 {
 	struct snapshot_cpu_row *row = NULL;

@@ -1,4 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The rows of a timeline: one for each CPU, and two for each thread. Calls must come in
+ * order of time. The readers have one thread.
+ */
 #ifndef __PERF_SNAPSHOT_ANALYZE_TIMELINE_ROWS_H
 #define __PERF_SNAPSHOT_ANALYZE_TIMELINE_ROWS_H
 
@@ -9,47 +13,143 @@ struct thread;
 
 #define SNAPSHOT_COMM_LEN	16
 
-/* A thread's scheduling state is the outermost slice, and its sampled stack lies under it. */
+/**
+ * struct snapshot_thread_row - A thread
+ * @track: its scheduling state is the outermost slice, and its sampled stack lies under
+ *	it
+ * @calls: from AUX trace
+ * @state: NULL if not known
+ * @seen: when it was last known to run
+ * @sampled: the time of the stack that is open
+ * @period: and how long it stands for
+ * @cpu: that it is on
+ * @timeless: its AUX trace has no times
+ * @comm: the name that it was last given
+ */
 struct snapshot_thread_row {
 	struct snapshot_track track;
-	struct snapshot_track calls;	/* from AUX trace */
-	const char *state;		/* NULL if not known */
-	u64 seen;			/* when it was last known to run */
-	u64 sampled, period;		/* of the stack that is open */
-	struct snapshot_cpu_row *cpu;	/* that it is on */
-	bool timeless;			/* its AUX trace has no times */
+	struct snapshot_track calls;
+	const char *state;
+	u64 seen;
+	u64 sampled, period;
+	struct snapshot_cpu_row *cpu;
+	bool timeless;
 	char comm[SNAPSHOT_COMM_LEN];
 };
 
+/**
+ * struct snapshot_cpu_row - A CPU
+ * @track: a slice for each turn on it
+ * @thread: NULL if idle, or not known
+ * @since: when this turn began
+ */
 struct snapshot_cpu_row {
 	struct snapshot_track track;
-	struct snapshot_thread_row *thread;	/* NULL if idle, or not known */
+	struct snapshot_thread_row *thread;
 	u64 since;
 };
 
+/**
+ * struct snapshot_timeline_rows - All rows
+ * @top: for what concerns the whole file
+ * @threads: an id map of them
+ * @cpus: likewise
+ * @err: the first
+ */
 struct snapshot_timeline_rows {
-	struct snapshot_track top;	/* for what concerns the whole file */
+	struct snapshot_track top;
 	struct hashmap threads, cpus;
-	int err;			/* the first */
+	int err;
 };
 
+/**
+ * snapshot_timeline_rows__init() - begin the output
+ * @rows: the rows
+ * @fp: where to write
+ */
 void snapshot_timeline_rows__init(struct snapshot_timeline_rows *rows, FILE *fp);
+
+/**
+ * snapshot_timeline_rows__exit() - close every slice, end the output, and free the rows
+ * @rows: the rows
+ * @end: the last time
+ */
 void snapshot_timeline_rows__exit(struct snapshot_timeline_rows *rows, u64 end);
+
+/**
+ * snapshot_timeline_rows__thread() - find or add a thread's row
+ * @rows: the rows
+ * @thread: the thread, or NULL
+ *
+ * Return: The row. NULL for the idle task, which is on all CPUs at once.
+ */
 struct snapshot_thread_row *snapshot_timeline_rows__thread(struct snapshot_timeline_rows *rows,
 							   struct thread *thread);
+
+/**
+ * snapshot_timeline_rows__cpu() - find or add a CPU's row
+ * @rows: the rows
+ * @cpu: its number, or -1
+ *
+ * Return: The row, or NULL.
+ */
 struct snapshot_cpu_row *snapshot_timeline_rows__cpu(struct snapshot_timeline_rows *rows, int cpu);
 
+/**
+ * snapshot_timeline_rows__run() - note that a thread is seen to run
+ * @rows: the rows
+ * @row: it, or NULL for nobody
+ * @cpu: where, or NULL if that is not known
+ * @time: in the events' clock
+ */
 void snapshot_timeline_rows__run(struct snapshot_timeline_rows *rows,
 				 struct snapshot_thread_row *row,
 				 struct snapshot_cpu_row *cpu, u64 time);
+
+/**
+ * snapshot_timeline_rows__stop() - note that a thread leaves its CPU
+ * @rows: the rows
+ * @row: the thread's row
+ * @state: for which, or NULL if it is dead
+ * @time: in the events' clock
+ */
 void snapshot_timeline_rows__stop(struct snapshot_timeline_rows *rows,
 				  struct snapshot_thread_row *row,
 				  const char *state, u64 time);
+
+/**
+ * snapshot_timeline_rows__wake() - note that a thread is woken
+ * @rows: the rows
+ * @row: the thread's row
+ * @time: in the events' clock
+ */
 void snapshot_timeline_rows__wake(struct snapshot_timeline_rows *rows,
 				  struct snapshot_thread_row *row, u64 time);
+
+/**
+ * snapshot_timeline_rows__stack() - draw a sampled stack
+ * @rows: the rows
+ * @row: the thread's row
+ * @names: leaf first
+ * @nr: how many
+ * @time: in the events' clock
+ * @period: how long it stands for
+ *
+ * What it shares with the sample before it stays open.
+ */
 void snapshot_timeline_rows__stack(struct snapshot_timeline_rows *rows,
 				   struct snapshot_thread_row *row,
 				   const char *const *names, unsigned int nr, u64 time, u64 period);
+
+/**
+ * snapshot_timeline_rows__branch() - draw a call or a return from AUX trace
+ * @rows: the rows
+ * @row: the thread's row
+ * @from: the function that it leaves
+ * @to: the one that it reaches
+ * @call: which it is
+ * @time: in the events' clock
+ */
 void snapshot_timeline_rows__branch(struct snapshot_timeline_rows *rows,
 				    struct snapshot_thread_row *row,
 				    const char *from, const char *to, bool call, u64 time);

@@ -1,4 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Drawing a file's records as the rows of a trace viewer. The readers have one thread.
+ */
 #ifndef __PERF_SNAPSHOT_ANALYZE_TIMELINE_H
 #define __PERF_SNAPSHOT_ANALYZE_TIMELINE_H
 
@@ -11,6 +14,25 @@ struct perf_time_interval;
 
 #define SNAPSHOT_FRAMES_MAX	1024
 
+/**
+ * struct snapshot_timeline - A conversion
+ * @input: the file
+ * @rows: what is drawn
+ * @itrace: what to decode
+ * @ranges: --time, or NULL. The caller's to set and to free.
+ * @nr_ranges: how many
+ * @nr_surveyed: events that the next three come from
+ * @profile: whose stacks make the flame chart
+ * @sched: follows the scheduler
+ * @switches: of either kind are in the file
+ * @first: the earliest time that was drawn
+ * @last: the latest
+ * @drawn: how many records
+ * @untimed: samples that had no time
+ * @aux_errors: of the decoder
+ * @frames: of the sample at hand, leaf first
+ * @nr_frames: how many
+ */
 struct snapshot_timeline {
 	struct snapshot_input input;
 	struct snapshot_timeline_rows rows;
@@ -18,19 +40,33 @@ struct snapshot_timeline {
 	struct perf_time_interval *ranges;
 	int nr_ranges;
 
-	int nr_surveyed;		/* events; the next three come from them */
-	struct evsel *profile;		/* whose stacks make the flame chart */
+	int nr_surveyed;
+	struct evsel *profile;
 	struct snapshot_sched_state sched;
-	bool switches;			/* of either kind are in the file */
+	bool switches;
 
 	u64 first, last;
 	u64 drawn, untimed;
 	unsigned int aux_errors;
-	const char *frames[SNAPSHOT_FRAMES_MAX];	/* of the sample at hand, leaf first */
+	const char *frames[SNAPSHOT_FRAMES_MAX];
 	unsigned int nr_frames;
 };
 
+/**
+ * snapshot_timeline__init() - set it up, before its input is opened
+ * @tl: all zeroes
+ */
 void snapshot_timeline__init(struct snapshot_timeline *tl);
+
+/**
+ * snapshot_timeline__draw() - convert the open input
+ * @tl: the conversion
+ * @fp: where to write
+ *
+ * The caller checks @fp for errors.
+ *
+ * Return: 0, or an error that has been reported.
+ */
 int snapshot_timeline__draw(struct snapshot_timeline *tl, FILE *fp);
 
 #endif /* __PERF_SNAPSHOT_ANALYZE_TIMELINE_H */

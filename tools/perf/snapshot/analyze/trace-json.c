@@ -49,7 +49,6 @@ static void put_microseconds(FILE *fp, u64 ns)
 	fwrite_unlocked(fraction, 1, sizeof(fraction), fp);
 }
 
-/* The caller adds what keys it likes, and the closing brace. */
 void snapshot_track__event(const struct snapshot_track *track, char phase, const char *name,
 			   u64 time)
 {
@@ -85,7 +84,6 @@ void snapshot_track__slice(const struct snapshot_track *track, const char *name,
 	}
 }
 
-/* @what is "thread_name" or "process_name". */
 void snapshot_track__label(const struct snapshot_track *track, const char *what, const char *name)
 {
 	fprintf(track->fp, ",\n{\"ph\":\"M\",\"pid\":%u,\"tid\":%u,", track->pid, track->tid);

@@ -81,7 +81,6 @@ static void put_array(FILE *fp, const struct tep_format_field *field, const void
 	putc_unlocked(']', fp);
 }
 
-/* Members of a JSON object, each with a comma after it. */
 void snapshot_tracepoint__json(FILE *fp, struct evsel *evsel, const struct perf_sample *sample)
 {
 	const struct tep_format_field *field;

@@ -1,4 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The fields of a tracepoint's sample. Without libtraceevent there are none.
+ */
 #ifndef __PERF_SNAPSHOT_ANALYZE_TRACEPOINT_H
 #define __PERF_SNAPSHOT_ANALYZE_TRACEPOINT_H
 
@@ -11,9 +14,26 @@ struct evsel;
 struct perf_sample;
 
 #ifdef HAVE_LIBTRACEEVENT
+/**
+ * snapshot_tracepoint__get() - read a number
+ * @evsel: the event
+ * @sample: the sample
+ * @name: its field
+ * @value: gets it
+ *
+ * Return: Whether the sample has it.
+ */
 bool snapshot_tracepoint__get(struct evsel *evsel, const struct perf_sample *sample,
 			      const char *name,
 			      u64 *value);
+
+/**
+ * snapshot_tracepoint__json() - write all fields as members of a JSON object, each with
+ *	a comma after it
+ * @fp: where to write
+ * @evsel: the event
+ * @sample: the sample
+ */
 void snapshot_tracepoint__json(FILE *fp, struct evsel *evsel, const struct perf_sample *sample);
 #else
 static inline bool snapshot_tracepoint__get(struct evsel *evsel __maybe_unused,

@@ -32,7 +32,6 @@ static char *beside(const char *path, const char *name)
 	return asprintf(&result, "%.*s%s", dir_length(path), path, name) < 0 ? NULL : result;
 }
 
-/* @path need not exist. It stays relative if the current directory has no name. */
 void snapshot_path__absolute(char *buf, size_t size, const char *path)
 {
 	char cwd[PATH_MAX] = "";
@@ -53,7 +52,6 @@ static char *temp_name(const char *path)
 	return beside(path, name);
 }
 
-/* Remove what recorders that were killed have left beside @path. */
 void snapshot_path__sweep(const char *path)
 {
 	char *name = beside(path, ".");
@@ -75,7 +73,6 @@ void snapshot_path__sweep(const char *path)
 	free(name);
 }
 
-/* Start a file in the directory that @path is in. */
 int snapshot_atomic_file__open(struct snapshot_atomic_file *draft, const char *path)
 {
 	char *dir = beside(path, ".");
@@ -98,7 +95,6 @@ int snapshot_atomic_file__open(struct snapshot_atomic_file *draft, const char *p
 	return err;
 }
 
-/* Make @path, in one step, another name of @existing. */
 int snapshot_path__link(const char *existing, const char *path)
 {
 	char *temp = temp_name(path);
@@ -114,7 +110,6 @@ int snapshot_path__link(const char *existing, const char *path)
 	return err;
 }
 
-/* Unless @replace, -EEXIST if @path is taken; the draft can then be named again. */
 int snapshot_atomic_file__name(struct snapshot_atomic_file *draft, const char *path, bool replace)
 {
 	char self[32];
@@ -149,7 +144,6 @@ void snapshot_atomic_file__close(struct snapshot_atomic_file *draft)
 	draft->fd = -1;
 }
 
-/* Make @path, in one step, a copy of the first @size bytes of the open file @from. */
 int snapshot_path__copy_start(int from, u64 size, const char *path)
 {
 	struct snapshot_atomic_file draft;

@@ -24,7 +24,6 @@ static u64 read_clock(clockid_t id)
 	return now.tv_sec * (u64)NSEC_PER_SEC + now.tv_nsec;
 }
 
-/* An event that counts nothing, that anyone may open, and that is on @clock. */
 void snapshot_clock__dummy(const struct snapshot_clock *clock, struct perf_event_attr *attr)
 {
 	memset(attr, 0, sizeof(*attr));
@@ -60,10 +59,6 @@ static void measure(struct snapshot_clock *clock, const struct perf_event_mmap_p
 	}
 }
 
-/*
- * Find how far the events' clock is from the one that we can read. It is off by
- * a constant in a time namespace, and perf's own clock also drifts.
- */
 void snapshot_clock__sync(struct snapshot_clock *clock)
 {
 	struct perf_event_attr attr;
@@ -99,7 +94,6 @@ u64 snapshot_clock__now(const struct snapshot_clock *clock)
 	return read_clock(clock->id) + __atomic_load_n(&clock->offset, __ATOMIC_RELAXED);
 }
 
-/* Nanoseconds since the epoch. */
 u64 snapshot_clock__to_wall(const struct snapshot_clock *clock, u64 time)
 {
 	return read_clock(CLOCK_REALTIME) - snapshot_clock__now(clock) + time;

@@ -5,7 +5,6 @@
 
 #include "snapshot/base/escape.h"
 
-/* The length of the printable UTF-8 character that @s starts with, or 0. */
 size_t snapshot_escape__printable(const u8 *s, size_t left)
 {
 	static const u32 least[] = { [2] = 0xa0, [3] = 0x800, [4] = 0x10000 };
@@ -25,7 +24,6 @@ size_t snapshot_escape__printable(const u8 *s, size_t left)
 	return code < least[len] || code > 0x10ffff || (code >= 0xd800 && code < 0xe000) ? 0 : len;
 }
 
-/* For a person to read. */
 void snapshot_escape__print(FILE *fp, const char *text)
 {
 	const u8 *s = (const u8 *)text, *end = s + strlen(text);
@@ -41,7 +39,6 @@ void snapshot_escape__print(FILE *fp, const char *text)
 	}
 }
 
-/* The path that a command has made: exactly, unless it is for a terminal. */
 void snapshot_escape__print_path(const char *path)
 {
 	if (isatty(STDOUT_FILENO))

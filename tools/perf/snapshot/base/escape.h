@@ -1,13 +1,36 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Showing names and paths, which can hold any bytes, without letting them command a
+ * terminal. There is no state.
+ */
 #ifndef __PERF_SNAPSHOT_BASE_ESCAPE_H
 #define __PERF_SNAPSHOT_BASE_ESCAPE_H
 
 #include <stdio.h>
 #include <linux/types.h>
 
-/* For names and paths, which can hold any bytes. */
+/**
+ * snapshot_escape__printable() - measure a character
+ * @s: its first byte
+ * @left: how many bytes there are
+ *
+ * Return: Its length if it is printable UTF-8, or else 0.
+ */
 size_t snapshot_escape__printable(const u8 *s, size_t left);
+
+/**
+ * snapshot_escape__print() - print text for a person, with other bytes as \xNN
+ * @fp: where to write
+ * @text: the text
+ */
 void snapshot_escape__print(FILE *fp, const char *text);
+
+/**
+ * snapshot_escape__print_path() - print the path that a command has made, as a line
+ * @path: the path
+ *
+ * It is printed exactly, unless standard output is a terminal.
+ */
 void snapshot_escape__print_path(const char *path);
 
 #endif /* __PERF_SNAPSHOT_BASE_ESCAPE_H */

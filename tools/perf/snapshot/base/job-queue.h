@@ -1,4 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A thread that runs jobs in turn. The writer and the build-id cache each have one. Any
+ * thread may add, count and collect jobs.
+ */
 #ifndef __PERF_SNAPSHOT_BASE_JOB_QUEUE_H
 #define __PERF_SNAPSHOT_BASE_JOB_QUEUE_H
 
@@ -9,12 +13,27 @@
 
 struct snapshot_job_queue;
 
+/**
+ * struct snapshot_job_ops - What a queue's thread does
+ * @thread_name: as ps shows it
+ * @run: does one job, without the lock. The job still counts as queued.
+ * @between: called after each job and each wake-up. It returns how long the thread may
+ *	sleep. A queue that is stopping ends only once that is SNAPSHOT_FOREVER.
+ */
 struct snapshot_job_ops {
 	const char *thread_name;
 	void (*run)(struct snapshot_job_queue *queue, struct list_head *job);
 	u64 (*between)(struct snapshot_job_queue *queue);
 };
 
+/**
+ * struct snapshot_job_queue - Jobs, and their thread
+ * @ops: NULL until it is started
+ * @thread: runs them
+ * @lock: guards @todo and @done. No other is taken under it.
+ * @todo: oldest first. The first is being run.
+ * @done: have been run, and await collection
+ */
 struct snapshot_job_queue {
 	const struct snapshot_job_ops *ops;
 	struct snapshot_thread thread;
@@ -24,12 +43,58 @@ struct snapshot_job_queue {
 
 typedef bool (*snapshot_job_match_fn)(const struct list_head *job, const void *arg);
 
+/**
+ * snapshot_job_queue__start() - start the thread
+ * @queue: the queue
+ * @ops: what it does
+ *
+ * snapshot_job_queue__stop() is due even if this fails.
+ *
+ * Return: 0, or a negative errno.
+ */
 int snapshot_job_queue__start(struct snapshot_job_queue *queue, const struct snapshot_job_ops *ops);
+
+/**
+ * snapshot_job_queue__stop() - run what is left, and end the thread
+ * @queue: the queue
+ * @uncollected: gets the jobs that nobody has collected
+ *
+ * Harmless on a queue that is all zeroes.
+ */
 void snapshot_job_queue__stop(struct snapshot_job_queue *queue, struct list_head *uncollected);
+
+/**
+ * snapshot_job_queue__add() - queue a job
+ * @queue: the queue
+ * @job: its list node, which is empty or is taken off its list
+ */
 void snapshot_job_queue__add(struct snapshot_job_queue *queue, struct list_head *job);
+
+/**
+ * snapshot_job_queue__count() - count the jobs that are yet to finish
+ * @queue: the queue
+ * @match: picks some, under the lock. NULL counts all.
+ * @arg: for @match
+ *
+ * Return: How many there are.
+ */
 unsigned int snapshot_job_queue__count(struct snapshot_job_queue *queue,
 				       snapshot_job_match_fn match, const void *arg);
+
+/**
+ * snapshot_job_queue__collect() - take a job that has been run
+ * @queue: the queue
+ *
+ * Return: The oldest, which is the caller's again, or NULL.
+ */
 struct list_head *snapshot_job_queue__collect(struct snapshot_job_queue *queue);
+
+/**
+ * snapshot_job_queue__idle() - ask whether nothing is left to run or to collect
+ * @queue: the queue
+ *
+ * Return: True if so.
+ */
 bool snapshot_job_queue__idle(struct snapshot_job_queue *queue);
 
 #endif /* __PERF_SNAPSHOT_BASE_JOB_QUEUE_H */

@@ -5,7 +5,6 @@
 #include "snapshot/base/escape.h"
 #include "snapshot/base/json.h"
 
-/* A JSON string. It cannot hold a byte that is not UTF-8, so that is spelled \xNN. */
 void snapshot_json__quote(FILE *fp, const char *text, size_t len)
 {
 	const u8 *s = (const u8 *)text, *end = s + len, *plain = s;
@@ -52,7 +51,6 @@ void snapshot_json__close(struct snapshot_json *json, char bracket)
 	json->filled = true;
 }
 
-/* NULL is null. */
 void snapshot_json__string(struct snapshot_json *json, const char *key, const char *text)
 {
 	start_value(json, key);

@@ -1,4 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * What the command line says about flight-recorder mode. record/options.c fills it in
+ * before any thread starts, and nothing changes it after that.
+ */
 #ifndef __PERF_SNAPSHOT_BASE_SETTINGS_H
 #define __PERF_SNAPSHOT_BASE_SETTINGS_H
 
@@ -11,10 +15,39 @@ struct evlist;
 
 #define SNAPSHOT_LANES_MAX	8
 
-/* What the command line says about flight-recorder mode. */
+/**
+ * struct snapshot_options - The settings. Times are in nanoseconds, sizes in bytes, and
+ *	0 is "not given"
+ * @evlistp: perf record's, as it is being parsed
+ * @first_given: of the --snapshot-* options
+ * @enabled: this is flight-recorder mode
+ * @keep_files: --snapshot-keep, as a count
+ * @keep_bytes: or as a size
+ * @after: --snapshot-after
+ * @interval: --snapshot-interval
+ * @window: --snapshot-window
+ * @memory: --snapshot-memory
+ * @spill: --snapshot-spill
+ * @exec: --snapshot-exec
+ * @exec_timeout: --snapshot-exec-timeout
+ * @triggers: a struct snapshot_trigger for each --snapshot-on
+ * @trigger_events: set aside until the other events are complete
+ * @lane_sizes: each --snapshot-ring. A lane is a set of rings, and lane 0 is the
+ *	default.
+ * @nr_lanes: 1, and one for each of those
+ * @on_exit: -Se
+ * @share: the size given to -S, or 0
+ * @aux_opts: -S, as a trace unit's parser wants it
+ * @ring_pages: as given to -m, or UINT_MAX
+ * @default_rate: neither -F nor -c was given
+ * @build_ids: -B was not
+ * @save_symbols: nor was -N
+ * @realtime_prio: -r
+ * @path: -o
+ */
 struct snapshot_options {
-	struct evlist **evlistp;	/* perf record's, as it is being parsed */
-	const char *first_given;	/* of the --snapshot-* options */
+	struct evlist **evlistp;
+	const char *first_given;
 	bool enabled;
 
 	u64 keep_files, keep_bytes;
@@ -23,15 +56,14 @@ struct snapshot_options {
 	const char *exec;
 	u64 exec_timeout;
 	struct list_head triggers;
-	struct evlist *trigger_events;	/* set aside until the other events are complete */
-	u64 lane_sizes[SNAPSHOT_LANES_MAX];	/* 0 is the default lane's, and unused */
+	struct evlist *trigger_events;
+	u64 lane_sizes[SNAPSHOT_LANES_MAX];
 	unsigned int nr_lanes;
 
-	/* From upstream's options: */
 	bool on_exit;
-	u64 share;			/* the size given to -S, or 0 */
+	u64 share;
 	char aux_opts[24];
-	unsigned int ring_pages;	/* as given to -m, or UINT_MAX */
+	unsigned int ring_pages;
 	bool default_rate;
 	bool build_ids, save_symbols;
 	int realtime_prio;

@@ -11,7 +11,6 @@
 
 static sigset_t original;
 
-/* The first thing to do: a SIGUSR2 that comes before the mode is known must wait. */
 void snapshot_signals__hold(void)
 {
 	sigset_t set;
@@ -26,7 +25,6 @@ void snapshot_signals__release(void)
 	pthread_sigmask(SIG_SETMASK, &original, NULL);
 }
 
-/* Before any thread is started. Returns the descriptor, or an error. */
 int snapshot_signals__open(void)
 {
 	struct sigaction hangup;
@@ -56,7 +54,6 @@ int snapshot_signals__open(void)
 	return fd < 0 ? -errno : fd;
 }
 
-/* End as the workload did, but without a core file to mistake for its own. */
 void snapshot_signals__die(int signo)
 {
 	const struct rlimit none = { };

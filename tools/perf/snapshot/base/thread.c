@@ -74,7 +74,6 @@ void snapshot_wake(int event_fd)
 	eventfd_write(event_fd, 1);
 }
 
-/* Returns whether it was woken. */
 bool snapshot_sleep(int event_fd, u64 timeout_ns)
 {
 	struct pollfd pollfd = { .fd = event_fd, .events = POLLIN };

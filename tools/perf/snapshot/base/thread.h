@@ -1,4 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The recorder's helper threads, and how they wait for each other.
+ */
 #ifndef __PERF_SNAPSHOT_BASE_THREAD_H
 #define __PERF_SNAPSHOT_BASE_THREAD_H
 
@@ -8,7 +11,13 @@
 
 struct pollfd;
 
-/* A helper thread that sleeps until it is woken or told to stop. */
+/**
+ * struct snapshot_thread - A thread that sleeps until it is woken or told to stop
+ * @handle: the thread
+ * @running: it has been started, and not joined. For its owner only.
+ * @stopping: it is to end. Accessed atomically.
+ * @wake_fd: an eventfd for it to sleep on
+ */
 struct snapshot_thread {
 	pthread_t handle;
 	bool running;
@@ -16,16 +25,60 @@ struct snapshot_thread {
 	int wake_fd;
 };
 
-/* An @urgent thread is real-time, if the caller may make it so. */
+/**
+ * snapshot_thread__start() - start a thread
+ * @thread: the thread
+ * @name: as ps shows it
+ * @urgent: make it real-time, if the caller may
+ * @fn: its body, which must watch snapshot_thread__stopping()
+ * @arg: for @fn
+ *
+ * Return: 0, or a negative errno.
+ */
 int snapshot_thread__start(struct snapshot_thread *thread, const char *name, bool urgent,
 			   void *(*fn)(void *), void *arg);
+
+/**
+ * snapshot_thread__stop() - tell the thread to end, and wait for it
+ * @thread: the thread
+ *
+ * Harmless if it is not running.
+ */
 void snapshot_thread__stop(struct snapshot_thread *thread);
+
+/**
+ * snapshot_thread__stopping() - ask whether the thread is to end
+ * @thread: the thread
+ *
+ * Return: True if so.
+ */
 bool snapshot_thread__stopping(const struct snapshot_thread *thread);
 
 #define SNAPSHOT_FOREVER	(~0ULL)
 
+/**
+ * snapshot_poll() - ppoll(), with the results cleared first
+ * @fds: the descriptors
+ * @nr: how many
+ * @timeout_ns: the longest wait, or SNAPSHOT_FOREVER
+ *
+ * Return: As ppoll().
+ */
 int snapshot_poll(struct pollfd *fds, unsigned int nr, u64 timeout_ns);
+
+/**
+ * snapshot_wake() - wake whoever sleeps on an eventfd, now or next
+ * @event_fd: the eventfd
+ */
 void snapshot_wake(int event_fd);
+
+/**
+ * snapshot_sleep() - wait for snapshot_wake()
+ * @event_fd: the eventfd
+ * @timeout_ns: the longest wait, or SNAPSHOT_FOREVER
+ *
+ * Return: Whether it was woken.
+ */
 bool snapshot_sleep(int event_fd, u64 timeout_ns);
 
 #endif /* __PERF_SNAPSHOT_BASE_THREAD_H */

@@ -17,7 +17,6 @@
 
 #define DELETED		" (deleted)"
 
-/* Without what the kernel adds to the name of a file that has been unlinked. */
 size_t snapshot_path_length(const char *filename)
 {
 	size_t len = strlen(filename), suffix = strlen(DELETED);
@@ -82,7 +81,6 @@ static bool take_through(struct snapshot_binary *binary, const struct perf_recor
 	       take(binary, mmap2, open(exe, O_PATH | O_CLOEXEC));
 }
 
-/* Either the main thread or the one that mapped the file may have exited. */
 int snapshot_binary__open_file(struct snapshot_binary *binary,
 			       const struct perf_record_mmap2 *mmap2)
 {
@@ -91,7 +89,6 @@ int snapshot_binary__open_file(struct snapshot_binary *binary,
 	       take_from_root(binary, mmap2, 0) ? 0 : -ENOENT;
 }
 
-/* Every process of our word size has the same as we do. */
 int snapshot_binary__open_vdso(struct snapshot_binary *binary)
 {
 	void *start, *end;
@@ -109,7 +106,6 @@ int snapshot_binary__open_vdso(struct snapshot_binary *binary)
 	return 0;
 }
 
-/* The map may not be there yet, so hold its directory. That outlives a container. */
 void snapshot_binary__find_jit(struct snapshot_binary *binary, pid_t pid)
 {
 	struct nsinfo *nsi = nsinfo__new(pid);
@@ -129,7 +125,6 @@ void snapshot_binary__find_jit(struct snapshot_binary *binary, pid_t pid)
 	nsinfo__put(nsi);
 }
 
-/* Returns whether the map is open, with its present size in held->st. */
 bool snapshot_binary__open_jit(struct snapshot_binary *binary)
 {
 	char name[32];

@@ -137,7 +137,6 @@ int snapshot_cache__start(struct snapshot_cache *cache)
 	return snapshot_job_queue__start(&cache->queue, &cache_ops);
 }
 
-/* Waits until all that is queued has been saved. */
 void snapshot_cache__stop(struct snapshot_cache *cache)
 {
 	snapshot_job_queue__stop(&cache->queue, &cache->gathered);
@@ -161,7 +160,6 @@ static bool is_listed(struct snapshot_cache *cache, const struct build_id *id)
 	return snapshot_job_queue__count(&cache->queue, has_id, id);
 }
 
-/* Note a file for the next snapshot_cache__go(). @fd stays the caller's. */
 void snapshot_cache__gather(struct snapshot_cache *cache, enum snapshot_save_kind kind,
 			    const struct build_id *id, const char *name, int fd, u64 size)
 {
@@ -192,7 +190,6 @@ void snapshot_cache__gather(struct snapshot_cache *cache, enum snapshot_save_kin
 	cache->nr_gathered++;
 }
 
-/* Save what was gathered or, if its snapshot has come to nothing, forget it. */
 void snapshot_cache__go(struct snapshot_cache *cache, bool wanted)
 {
 	struct job *job, *next;

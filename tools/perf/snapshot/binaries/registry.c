@@ -206,7 +206,6 @@ static void note_jit(struct snapshot_registry *registry, struct perf_record_mmap
 	mmap2->ino_generation = binary ? binary->serial : 0;
 }
 
-/* See each sideband record before the history does. A mapping may be changed, not resized. */
 void snapshot_registry__note(struct snapshot_registry *registry, union perf_event *event)
 {
 	struct perf_record_mmap2 *mmap2 = &event->mmap2;
@@ -241,7 +240,6 @@ static int mark(void *arg, const union perf_event *event,
 	return 0;
 }
 
-/* Now and then: open the maps that JITs have made since, and let go of what is not named. */
 void snapshot_registry__sweep(struct snapshot_registry *registry, snapshot_walk_fn walk,
 			      void *history)
 {
@@ -331,7 +329,6 @@ static bool want_file(struct snapshot_registry *registry, struct snapshot_binary
 	return true;
 }
 
-/* @mmap2 is going into a snapshot. Returns whether @rewritten is to go in its stead. */
 bool snapshot_registry__want(struct snapshot_registry *registry,
 			     const struct perf_record_mmap2 *mmap2,
 			     struct perf_record_mmap2 *rewritten)
@@ -346,7 +343,6 @@ bool snapshot_registry__want(struct snapshot_registry *registry,
 				want_file(registry, binary, rewritten);
 }
 
-/* The snapshot is complete, or has failed. For the thread that called snapshot_registry__want(). */
 void snapshot_registry__save(struct snapshot_registry *registry, bool written)
 {
 	struct snapshot_cache *cache = &registry->cache;
@@ -370,7 +366,6 @@ bool snapshot_registry__saving(struct snapshot_registry *registry)
 	return snapshot_cache__busy(&registry->cache);
 }
 
-/* @kernel: its symbols can be read, and are needed. */
 int snapshot_registry__init(struct snapshot_registry *registry, bool build_ids, bool save,
 			    bool kernel, unsigned int spare_fds)
 {
@@ -399,7 +394,6 @@ int snapshot_registry__init(struct snapshot_registry *registry, bool build_ids, 
 	return snapshot_cache__start(&registry->cache);
 }
 
-/* Waits for the cache thread. */
 void snapshot_registry__exit(struct snapshot_registry *registry)
 {
 	struct snapshot_binary *binary, *next;

@@ -10,7 +10,6 @@
 
 #include "snapshot/binaries/task-root.h"
 
-/* An O_PATH descriptor of the root of @pid, or of ours if that is 0. */
 int snapshot_task_root__open(pid_t pid)
 {
 	char path[32] = "/";

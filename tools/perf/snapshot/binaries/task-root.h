@@ -1,13 +1,35 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Opening what a process that is not to be trusted can name. There is no state.
+ */
 #ifndef __PERF_SNAPSHOT_BINARIES_TASK_ROOT_H
 #define __PERF_SNAPSHOT_BINARIES_TASK_ROOT_H
 
 #include <sys/types.h>
 
-/* Opening what a process that is not to be trusted can name. Each returns a descriptor or -1. */
-
+/**
+ * snapshot_task_root__open() - open a process's root
+ * @pid: the process, or 0 for our own
+ *
+ * Return: An O_PATH descriptor, or -1.
+ */
 int snapshot_task_root__open(pid_t pid);
+
+/**
+ * snapshot_task_root__below() - open a path without following a symbolic link or ".."
+ * @dir: where to start, or -1
+ * @path: below that
+ *
+ * Return: An O_PATH descriptor, or -1.
+ */
 int snapshot_task_root__below(int dir, const char *path);
+
+/**
+ * snapshot_task_root__read() - open a file for reading, if it is a regular one
+ * @path_fd: an O_PATH descriptor of it, or -1. It is closed.
+ *
+ * Return: A descriptor, or -1.
+ */
 int snapshot_task_root__read(int path_fd);
 
 #endif /* __PERF_SNAPSHOT_BINARIES_TASK_ROOT_H */

@@ -103,7 +103,6 @@ static int map_event(struct snapshot_aux *aux, struct evsel *evsel,
 	return err;
 }
 
-/* Once the unit's events are attached to the rings. */
 int snapshot_aux__map(struct snapshot_aux *aux, struct snapshot_backend *backend)
 {
 	struct evsel *evsel;
@@ -184,7 +183,6 @@ static int keep(const struct perf_tool *tool, struct mmap *map __maybe_unused,
 	return 0;
 }
 
-/* While the unit is stopped. An area that is empty gives no window. */
 int snapshot_aux__copy(struct snapshot_aux *aux, struct list_head *windows)
 {
 	struct reading reading = {

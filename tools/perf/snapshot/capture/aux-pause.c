@@ -110,7 +110,6 @@ static int add_groups(struct snapshot_aux_pause *pause, struct evlist *evlist, s
 	return err;
 }
 
-/* Once the filters are final. Where it cannot be done, it is quietly not. */
 void snapshot_aux_pause__open(struct snapshot_aux_pause *pause, struct evlist *evlist,
 			      struct target *target)
 {
@@ -143,7 +142,6 @@ void snapshot_aux_pause__close(struct snapshot_aux_pause *pause)
 	zfree(&pause->events);
 }
 
-/* While the unit is disabled: a group's members start only together with their leader. */
 void snapshot_aux_pause__resume(struct snapshot_aux_pause *pause)
 {
 	for (unsigned int i = 0; i < pause->nr; i++) {

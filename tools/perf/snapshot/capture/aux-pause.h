@@ -1,4 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Triggers that pause the trace unit themselves, where the back end does not stop it.
+ * After start-up, callers hold the capture's lock.
+ */
 #ifndef __PERF_SNAPSHOT_CAPTURE_AUX_PAUSE_H
 #define __PERF_SNAPSHOT_CAPTURE_AUX_PAUSE_H
 
@@ -7,18 +11,43 @@
 struct evlist;
 struct target;
 
-/* Triggers that pause the trace unit themselves, on a kernel without snapshot sets. */
+/**
+ * struct snapshot_aux_pause - The events that do so
+ * @events: copies of the triggers', and those that resume
+ * @nr: 0 if it is not in use
+ */
 struct snapshot_aux_pause {
 	struct snapshot_aux_pause_event {
 		int fd;
 		bool resumes;
 	} *events;
-	unsigned int nr;	/* 0 if it is not in use */
+	unsigned int nr;
 };
 
+/**
+ * snapshot_aux_pause__open() - open them, or none if the kernel or the target does not
+ *	allow it
+ * @pause: gets them
+ * @evlist: the recorded events
+ * @target: what is recorded
+ *
+ * Once the filters are final. Where it cannot be done, it is quietly not.
+ */
 void snapshot_aux_pause__open(struct snapshot_aux_pause *pause, struct evlist *evlist,
 			      struct target *target);
+
+/**
+ * snapshot_aux_pause__close() - close them
+ * @pause: the events
+ */
 void snapshot_aux_pause__close(struct snapshot_aux_pause *pause);
+
+/**
+ * snapshot_aux_pause__resume() - undo a pause
+ * @pause: the events
+ *
+ * While the unit is disabled: a group's members start only together with their leader.
+ */
 void snapshot_aux_pause__resume(struct snapshot_aux_pause *pause);
 
 #endif /* __PERF_SNAPSHOT_CAPTURE_AUX_PAUSE_H */

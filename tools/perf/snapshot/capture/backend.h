@@ -1,4 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The two ways to capture: from user space, on any kernel, or through a kernel snapshot
+ * set, which a trigger freezes without our help. Callers of copy, frozen and rearm hold
+ * the capture's lock.
+ */
 #ifndef __PERF_SNAPSHOT_CAPTURE_BACKEND_H
 #define __PERF_SNAPSHOT_CAPTURE_BACKEND_H
 
@@ -6,6 +11,21 @@
 
 struct snapshot_backend;
 
+/**
+ * struct snapshot_backend_ops - One way. Those that return an int give 0 or a negative
+ *	errno
+ * @name: for the ready line
+ * @copies: of each ring that are in memory, with the ring itself
+ * @stops_aux: a trigger stops the trace unit
+ * @add_ring: a backward ring is to be captured
+ * @remove_ring: no longer
+ * @add_trigger: this event's samples are to freeze the rings
+ * @add_aux: and to stop this trace unit
+ * @copy: fills a struct snapshot_copy. What a trigger has frozen goes only to a caller
+ *	that saw the trigger.
+ * @frozen: whether a trigger has frozen the rings
+ * @rearm: drops what is frozen, and ignores triggers for a while
+ */
 struct snapshot_backend_ops {
 	const char *name;
 	unsigned int copies;
@@ -20,14 +40,34 @@ struct snapshot_backend_ops {
 	void (*rearm)(struct snapshot_backend *backend, u64 holdoff_ns);
 };
 
+/**
+ * struct snapshot_backend - The way that was chosen
+ * @ops: which
+ * @writers: for copying live rings
+ * @poll_fd: the snapshot set, readable once it is frozen. -1 if there is none. Its
+ *	owner closes it.
+ */
 struct snapshot_backend {
 	const struct snapshot_backend_ops *ops;
 	struct snapshot_wait_writers *writers;
 	int poll_fd;
 };
 
+/**
+ * snapshot_backend__init_user() - choose user capture, which cannot fail
+ * @backend: the back end
+ * @writers: waits for the kernel's writers
+ */
 void snapshot_backend__init_user(struct snapshot_backend *backend,
 				 struct snapshot_wait_writers *writers);
+
+/**
+ * snapshot_backend__use_kernel() - switch to a snapshot set, before any ring is added
+ * @backend: the back end
+ * @clock: the events' clock
+ *
+ * Return: 0, or a negative errno. -ENOTTY is from a kernel without them.
+ */
 int snapshot_backend__use_kernel(struct snapshot_backend *backend,
 				 const struct snapshot_clock *clock);
 

@@ -28,7 +28,6 @@ static int choose_backend(struct snapshot_capture *capture)
 	return -EINVAL;
 }
 
-/* It has no rings yet, and its aux is the caller's to initialise. */
 int snapshot_capture__init(struct snapshot_capture *capture, const struct snapshot_clock *clock,
 			   const struct snapshot_options *options)
 {
@@ -68,7 +67,6 @@ void snapshot_capture__exit(struct snapshot_capture *capture)
 	mutex_destroy(&capture->moving);
 }
 
-/* Get a new backward ring ready for capture. Only on success is it the capture's. */
 int snapshot_capture__add_ring(struct snapshot_capture *capture, struct snapshot_ring *ring)
 {
 	int err;
@@ -125,7 +123,6 @@ void snapshot_capture__end_aux_pause(struct snapshot_capture *capture)
 	mutex_unlock(&capture->lock);
 }
 
-/* With the lock held: whether data has left the rings that is yet to reach a file. */
 bool snapshot_capture__busy(struct snapshot_capture *capture)
 {
 	return capture->in_flight || capture->backend.ops->frozen(&capture->backend);
@@ -146,7 +143,6 @@ static bool is_stale(struct snapshot_capture *capture, const struct snapshot_win
 	return snapshot_ring__written(ring) > ring->size;
 }
 
-/* With the lock held: drop the kept windows that are of no more use, oldest first. */
 void snapshot_capture__expire(struct snapshot_capture *capture)
 {
 	u64 now = snapshot_clock__now(capture->clock);
@@ -249,10 +245,6 @@ static int add_notes(struct snapshot_capture *capture, struct snapshot *snapshot
 	return err;
 }
 
-/*
- * Add to @snapshot what the rings hold and it does not. After the first call for
- * one, whatever that returned, snapshot_capture__landed() is due.
- */
 int snapshot_capture__take(struct snapshot_capture *capture, struct snapshot *snapshot,
 			   enum snapshot_take what)
 {
@@ -311,7 +303,6 @@ u64 snapshot_capture__written(struct snapshot_capture *capture, struct snapshot_
 	return position;
 }
 
-/* About how much a snapshot would take from the rings now. */
 u64 snapshot_capture__bytes(struct snapshot_capture *capture)
 {
 	u64 bytes = 0, share = capture->share / capture->nr_lanes ?: UINT64_MAX;
@@ -336,7 +327,6 @@ void snapshot_capture__landed(struct snapshot_capture *capture)
 	mutex_unlock(&capture->lock);
 }
 
-/* Whether a trigger has frozen the kernel's set. */
 bool snapshot_capture__frozen(struct snapshot_capture *capture)
 {
 	bool frozen;
@@ -347,7 +337,6 @@ bool snapshot_capture__frozen(struct snapshot_capture *capture)
 	return frozen;
 }
 
-/* Undo a freeze, or a pause of the trace unit, that is to lead to no snapshot. */
 void snapshot_capture__thaw(struct snapshot_capture *capture, u64 deaf_until)
 {
 	mutex_lock(&capture->lock);
@@ -360,10 +349,6 @@ void snapshot_capture__thaw(struct snapshot_capture *capture, u64 deaf_until)
 	mutex_unlock(&capture->lock);
 }
 
-/*
- * A time before which no snapshot, taken or yet to be, will have a record. *@held
- * is the least time that a full ring holds, or UINT64_MAX if none is full.
- */
 u64 snapshot_capture__oldest(struct snapshot_capture *capture, u64 *held)
 {
 	u64 now = snapshot_clock__now(capture->clock), oldest = now;
@@ -393,7 +378,6 @@ u64 snapshot_capture__oldest(struct snapshot_capture *capture, u64 *held)
 	return oldest - min_t(u64, oldest, STAMP_SLACK_NS);
 }
 
-/* Open a stretch or, if one of that kind and CPU is open or adjoins it, extend that. */
 void snapshot_capture__note(struct snapshot_capture *capture, const struct snapshot_loss *loss)
 {
 	struct snapshot_loss *notes = capture->notes;

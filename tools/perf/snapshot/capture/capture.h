@@ -1,4 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The overwrite rings and AUX areas, and taking what they hold. The main thread, the
+ * trigger thread, the resizer and the writer all call. Each function takes the locks
+ * itself, unless it says that the lock must be held.
+ */
 #ifndef __PERF_SNAPSHOT_CAPTURE_CAPTURE_H
 #define __PERF_SNAPSHOT_CAPTURE_CAPTURE_H
 
@@ -10,25 +15,45 @@
 
 #define SNAPSHOT_NOTES_MAX	64
 
-/* The overwrite rings and AUX areas, and taking what they hold. */
+/**
+ * struct snapshot_capture - What is recorded into
+ * @moving: guards the redirecting of events. Taken before @lock.
+ * @lock: guards all below that changes, and the rings' lists and positions. Taken after
+ *	the trigger thread's lock, and never with the sideband's.
+ * @clock: the events'
+ * @lanes: the overwrite rings. The first is the default.
+ * @nr_lanes: how many
+ * @aux: the AUX areas
+ * @writers: for copying live rings
+ * @backend: how to copy
+ * @deaf_until: the set is to ignore triggers until then
+ * @share: see struct snapshot_options
+ * @window: see struct snapshot_options
+ * @spill: see struct snapshot_options
+ * @started: when recording did
+ * @in_flight: snapshots that have yet to get their task history
+ * @kept: compressed windows that have left the rings, oldest first
+ * @kept_bytes: their size
+ * @notes: stretches that recording missed. One that still lasts has no end.
+ * @nr_notes: how many
+ */
 struct snapshot_capture {
-	struct mutex moving;	/* for redirecting events; taken before the lock */
-	struct mutex lock;	/* for all below, and for the rings' lists and positions */
+	struct mutex moving;
+	struct mutex lock;
 	const struct snapshot_clock *clock;
 	struct snapshot_rings lanes[SNAPSHOT_LANES_MAX];
 	unsigned int nr_lanes;
 	struct snapshot_aux aux;
 	struct snapshot_wait_writers writers;
 	struct snapshot_backend backend;
-	u64 deaf_until;		/* the set is to ignore triggers until then */
-	u64 share, window, spill;	/* see struct snapshot_options */
-	u64 started;		/* when recording did */
-	unsigned int in_flight;	/* snapshots that have yet to get their task history */
+	u64 deaf_until;
+	u64 share, window, spill;
+	u64 started;
+	unsigned int in_flight;
 
-	struct list_head kept;	/* compressed windows that have left the rings, oldest first */
+	struct list_head kept;
 	u64 kept_bytes;
 
-	/* Stretches that recording missed; to is 0 while one lasts. */
 	struct snapshot_loss notes[SNAPSHOT_NOTES_MAX];
 	unsigned int nr_notes;
 };
@@ -39,27 +64,155 @@ enum snapshot_take {
 	SNAPSHOT_TAKE_AFTERMATH,	/* what came since that */
 };
 
+/**
+ * snapshot_capture__init() - choose a back end
+ * @capture: the capture
+ * @clock: the events' clock
+ * @options: the settings
+ *
+ * It has no rings yet, and its aux is the caller's to initialise.
+ *
+ * Return: 0, or a negative errno.
+ */
 int snapshot_capture__init(struct snapshot_capture *capture, const struct snapshot_clock *clock,
 			   const struct snapshot_options *options);
+
+/**
+ * snapshot_capture__exit() - free all
+ * @capture: the capture
+ *
+ * Harmless on one that is all zeroes.
+ */
 void snapshot_capture__exit(struct snapshot_capture *capture);
 
+/**
+ * snapshot_capture__take() - add to a snapshot what the rings hold and it does not
+ * @capture: the capture
+ * @snapshot: the snapshot
+ * @what: which part
+ *
+ * After the first call for a snapshot, whatever that returned,
+ * snapshot_capture__landed() is due.
+ *
+ * Return: 0, or a negative errno.
+ */
 int snapshot_capture__take(struct snapshot_capture *capture, struct snapshot *snapshot,
 			   enum snapshot_take what);
+
+/**
+ * snapshot_capture__written() - read where a ring stands
+ * @capture: the capture
+ * @ring: the ring
+ *
+ * Return: Its position.
+ */
 u64 snapshot_capture__written(struct snapshot_capture *capture, struct snapshot_ring *ring);
+
+/**
+ * snapshot_capture__bytes() - estimate a snapshot
+ * @capture: the capture
+ *
+ * Return: About how much it would take from the rings now.
+ */
 u64 snapshot_capture__bytes(struct snapshot_capture *capture);
+
+/**
+ * snapshot_capture__landed() - note that a snapshot has got its task history
+ * @capture: the capture
+ */
 void snapshot_capture__landed(struct snapshot_capture *capture);
+
+/**
+ * snapshot_capture__frozen() - ask whether a trigger has frozen the rings
+ * @capture: the capture
+ *
+ * Return: True if so.
+ */
 bool snapshot_capture__frozen(struct snapshot_capture *capture);
+
+/**
+ * snapshot_capture__thaw() - undo a freeze, or a pause of the trace unit, that is to
+ *	lead to no snapshot
+ * @capture: the capture
+ * @deaf_until: the kernel is to ignore triggers until then
+ */
 void snapshot_capture__thaw(struct snapshot_capture *capture, u64 deaf_until);
+
+/**
+ * snapshot_capture__add_ring() - add a backward ring
+ * @capture: the capture
+ * @ring: becomes the capture's, but only on success
+ *
+ * Return: 0, or a negative errno.
+ */
 int snapshot_capture__add_ring(struct snapshot_capture *capture, struct snapshot_ring *ring);
+
+/**
+ * snapshot_capture__attach() - redirect an event that was opened late
+ * @capture: the capture
+ * @rings: any group of the recorder's
+ * @place: the CPU or thread, and the lane
+ * @fd: the event
+ *
+ * For the main thread only.
+ *
+ * Return: 0, -ENXIO if the place has no ring, or another negative errno.
+ */
 int snapshot_capture__attach(struct snapshot_capture *capture, struct snapshot_rings *rings,
 			     const struct snapshot_place *place, int fd);
+
+/**
+ * snapshot_capture__count_rings() - count the default lane's rings
+ * @capture: the capture
+ * @largest: raised to the size of the largest
+ *
+ * Return: How many there are.
+ */
 unsigned int snapshot_capture__count_rings(struct snapshot_capture *capture, u64 *largest);
+
+/**
+ * snapshot_capture__end_aux_pause() - close the triggers that pause the trace unit
+ * @capture: the capture
+ */
 void snapshot_capture__end_aux_pause(struct snapshot_capture *capture);
+
+/**
+ * snapshot_capture__busy() - ask whether data has left the rings that is yet to reach a
+ *	file
+ * @capture: the capture
+ *
+ * The lock must be held.
+ *
+ * Return: True if so.
+ */
 bool snapshot_capture__busy(struct snapshot_capture *capture)
 	EXCLUSIVE_LOCKS_REQUIRED(capture->lock);
+
+/**
+ * snapshot_capture__expire() - drop the kept windows that are of no more use
+ * @capture: the capture
+ *
+ * The lock must be held.
+ */
 void snapshot_capture__expire(struct snapshot_capture *capture)
 	EXCLUSIVE_LOCKS_REQUIRED(capture->lock);
+
+/**
+ * snapshot_capture__oldest() - find how far back the rings go
+ * @capture: the capture
+ * @held: gets the least time that a full ring holds, or UINT64_MAX
+ *
+ * Return: A time before which no snapshot, taken or yet to be, will have a record.
+ */
 u64 snapshot_capture__oldest(struct snapshot_capture *capture, u64 *held);
+
+/**
+ * snapshot_capture__note() - note a stretch that recording missed
+ * @capture: the capture
+ * @loss: the loss
+ *
+ * One of that kind and CPU that is open, or adjoins it, is extended.
+ */
 void snapshot_capture__note(struct snapshot_capture *capture, const struct snapshot_loss *loss);
 
 #endif /* __PERF_SNAPSHOT_CAPTURE_CAPTURE_H */

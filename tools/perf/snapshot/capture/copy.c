@@ -4,7 +4,6 @@
 
 #include "snapshot/capture/copy.h"
 
-/* How many of the bytes before position @end are worth copying. */
 u64 snapshot_copy__wanted(const struct snapshot_copy *copy, const struct snapshot_ring *ring,
 			  u64 end)
 {
@@ -34,7 +33,6 @@ struct snapshot_window *snapshot_copy__add_window(struct snapshot_copy *copy,
 	return window;
 }
 
-/* Leave out of @copy all that is as old as something in @windows. */
 void snapshot_copy__skip(struct snapshot_copy *copy, const struct list_head *windows)
 {
 	const struct snapshot_window *window;

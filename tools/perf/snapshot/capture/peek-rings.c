@@ -218,7 +218,6 @@ static int explain(const struct snapshot_peek_rings *peeked, const struct census
 	return err ?: -ENODATA;
 }
 
-/* Explains its failures. snapshot_peek_rings__close() is due in any case. */
 int snapshot_peek_rings__open(struct snapshot_peek_rings *peeked, pid_t pid)
 {
 	struct census census = { };

@@ -284,7 +284,6 @@ void snapshot_resizer__stop(struct snapshot_resizer *resizer)
 	snapshot_thread__stop(&resizer->thread);
 }
 
-/* Give the default lane's rings @size, which snapshot_ring_size() gave. One at a time. */
 void snapshot_resizer__resize(struct snapshot_resizer *resizer, size_t size)
 {
 	__atomic_store_n(&resizer->asked, size, __ATOMIC_RELEASE);

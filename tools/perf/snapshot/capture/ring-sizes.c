@@ -43,7 +43,6 @@ u64 snapshot_memory_max(void)
 	return physical_memory() / 8;
 }
 
-/* The smallest ring that holds @bytes; more than SNAPSHOT_RING_MAX if there is none. */
 size_t snapshot_ring_size(u64 bytes)
 {
 	if (bytes > SNAPSHOT_RING_MAX)
@@ -279,7 +278,6 @@ static int open_failed(int err)
 	return err;
 }
 
-/* Make every ring. A default size shrinks to fit; one that was asked for must fit. */
 int snapshot_ring_sizes__fit(struct snapshot_ring_sizes *ring_sizes,
 			     const struct snapshot_options *options)
 {
@@ -377,7 +375,6 @@ static void close_lists(struct snapshot_ring_sizes *ring_sizes)
 		perf_evlist__reset_id_hash(&ring_sizes->events->lists[list]->core);
 }
 
-/* Open the events, into their rings. */
 int snapshot_ring_sizes__open(struct snapshot_ring_sizes *ring_sizes)
 {
 	struct snapshot_capture *capture = ring_sizes->capture;
@@ -410,7 +407,6 @@ int snapshot_ring_sizes__open(struct snapshot_ring_sizes *ring_sizes)
 	return err;
 }
 
-/* With the capture lock held, or before there are other threads. */
 u64 snapshot_ring_sizes__ring_bytes(const struct snapshot_ring_sizes *ring_sizes)
 {
 	u64 bytes = 0;
@@ -420,7 +416,6 @@ u64 snapshot_ring_sizes__ring_bytes(const struct snapshot_ring_sizes *ring_sizes
 	return bytes;
 }
 
-/* The rings of every kind, their copies, and what has been spilled. */
 u64 snapshot_ring_sizes__all_bytes(const struct snapshot_ring_sizes *ring_sizes)
 {
 	struct snapshot_capture *capture = ring_sizes->capture;

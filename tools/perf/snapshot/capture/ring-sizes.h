@@ -1,32 +1,109 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Which rings there are, how large, and which events go to which. The main thread makes
+ * them during start-up, and nothing here changes after that.
+ */
 #ifndef __PERF_SNAPSHOT_CAPTURE_RING_SIZES_H
 #define __PERF_SNAPSHOT_CAPTURE_RING_SIZES_H
 
 #include "snapshot/events/configure.h"
 #include "snapshot/capture/capture.h"
 
-/* Which rings there are, how large, and which events go to which. */
+/**
+ * struct snapshot_ring_sizes - All of the recorder's rings
+ * @events: that write to them
+ * @capture: has the overwrite rings
+ * @tracking: the sideband's
+ * @triggers: of the triggers that fire on a sample
+ * @timed: of duration triggers
+ * @triggers_share: one lane of rings, for want of memory
+ * @limit: on the overwrite rings' bytes
+ */
 struct snapshot_ring_sizes {
 	struct snapshot_events *events;
 	struct snapshot_capture *capture;
 	struct snapshot_rings *tracking;
 	struct snapshot_rings *triggers, *timed;
-	bool triggers_share;	/* one lane of rings, for want of memory */
-	u64 limit;	/* on the overwrite rings' bytes */
+	bool triggers_share;
+	u64 limit;
 };
 
+/**
+ * snapshot_ring_sizes__rings() - find the group of rings for an event
+ * @ring_sizes: the recorder's rings
+ * @list: that it is in
+ * @evsel: the event
+ *
+ * Return: The group.
+ */
 struct snapshot_rings *snapshot_ring_sizes__rings(const struct snapshot_ring_sizes *ring_sizes,
 						  enum snapshot_list list,
 						  const struct evsel *evsel);
+
+/**
+ * snapshot_ring_sizes__lane() - find its lane in that group
+ * @ring_sizes: the recorder's rings
+ * @evsel: the event
+ *
+ * Return: The lane.
+ */
 int snapshot_ring_sizes__lane(const struct snapshot_ring_sizes *ring_sizes,
 			      const struct evsel *evsel);
+
+/**
+ * snapshot_ring_sizes__fit() - make every ring
+ * @ring_sizes: the recorder's rings
+ * @options: the settings
+ *
+ * A default size shrinks to fit, and one that was asked for must fit.
+ *
+ * Return: 0, or an error that has been reported.
+ */
 int snapshot_ring_sizes__fit(struct snapshot_ring_sizes *ring_sizes,
 			     const struct snapshot_options *options);
+
+/**
+ * snapshot_ring_sizes__open() - open the events, into their rings
+ * @ring_sizes: the recorder's rings
+ *
+ * Return: 0, or an error that has been reported.
+ */
 int snapshot_ring_sizes__open(struct snapshot_ring_sizes *ring_sizes);
+
+/**
+ * snapshot_ring_sizes__ring_bytes() - add up the overwrite rings
+ * @ring_sizes: the recorder's rings
+ *
+ * With the capture lock held, or before there are other threads.
+ *
+ * Return: Their bytes.
+ */
 u64 snapshot_ring_sizes__ring_bytes(const struct snapshot_ring_sizes *ring_sizes);
+
+/**
+ * snapshot_ring_sizes__all_bytes() - add up the rings of every kind, their copies, and
+ *	the spill
+ * @ring_sizes: the recorder's rings
+ *
+ * It takes the capture's lock.
+ *
+ * Return: Their bytes.
+ */
 u64 snapshot_ring_sizes__all_bytes(const struct snapshot_ring_sizes *ring_sizes);
 
+/**
+ * snapshot_memory_max() - find the most that overwrite rings may take
+ *
+ * Return: The bytes.
+ */
 u64 snapshot_memory_max(void);
+
+/**
+ * snapshot_ring_size() - round a size up to one that a ring can have
+ * @bytes: what it is to hold
+ *
+ * Return: The size. It is over SNAPSHOT_RING_MAX if there is none.
+ */
 size_t snapshot_ring_size(u64 bytes);
 
 #endif /* __PERF_SNAPSHOT_CAPTURE_RING_SIZES_H */

@@ -27,7 +27,6 @@ struct snapshot *snapshot__new(enum snapshot_cause cause, const char *detail, u6
 	return snapshot;
 }
 
-/* Give the rings their buffers back. */
 void snapshot__drop_data(struct snapshot *snapshot)
 {
 	snapshot_windows__delete(&snapshot->windows);

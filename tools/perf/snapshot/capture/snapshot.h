@@ -1,31 +1,68 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * One snapshot, on its way from the rings to a file. It belongs in turn to the thread
+ * that captures it, to the writer, and to the main thread.
+ */
 #ifndef __PERF_SNAPSHOT_CAPTURE_SNAPSHOT_H
 #define __PERF_SNAPSHOT_CAPTURE_SNAPSHOT_H
 
 #include "util/strbuf.h"
 #include "snapshot/file/info.h"
 
-/* One snapshot, on its way from the rings to a file. */
+/**
+ * struct snapshot - A snapshot
+ * @node: in the writer's queue
+ * @info: its description
+ * @windows: those of one ring are in order
+ * @aux: windows that hold an AUXTRACE record
+ * @trigger: the trigger's sample, if there is one
+ * @source: the trigger, to tell them apart; NULL for a request
+ * @copied: how far in time the rings have been taken
+ * @from: records before this are not wanted
+ * @until: nor those after this
+ * @deaf_until: for a trigger: the end of its hold-off
+ * @err: 0, or why it failed
+ * @path: the finished file's name
+ * @fd: the finished file, or -1
+ * @size: and its size
+ */
 struct snapshot {
 	struct list_head node;
 	struct snapshot_info info;
-	struct list_head windows;	/* those of one ring are in order */
-	struct list_head aux;		/* windows that hold an AUXTRACE record */
-	struct strbuf trigger;		/* the trigger's sample, if there is one */
-	const void *source;		/* the trigger, to tell them apart; NULL for a request */
-	u64 copied;			/* how far in time the rings have been taken */
-	u64 from, until;		/* records outside are not wanted */
-	u64 deaf_until;			/* for a trigger: the end of its hold-off */
+	struct list_head windows;
+	struct list_head aux;
+	struct strbuf trigger;
+	const void *source;
+	u64 copied;
+	u64 from, until;
+	u64 deaf_until;
 
-	/* The outcome: */
 	int err;
 	char *path;
-	int fd;		/* the finished file, or -1 */
+	int fd;
 	u64 size;
 };
 
+/**
+ * snapshot__new() - make an empty snapshot
+ * @cause: why
+ * @detail: more about that, or NULL. It is copied.
+ * @time: of the cause
+ *
+ * Return: The snapshot, or NULL.
+ */
 struct snapshot *snapshot__new(enum snapshot_cause cause, const char *detail, u64 time);
+
+/**
+ * snapshot__drop_data() - give the rings their buffers back
+ * @snapshot: the snapshot
+ */
 void snapshot__drop_data(struct snapshot *snapshot);
+
+/**
+ * snapshot__delete() - take it off its list, and free it
+ * @snapshot: the snapshot
+ */
 void snapshot__delete(struct snapshot *snapshot);
 
 #endif /* __PERF_SNAPSHOT_CAPTURE_SNAPSHOT_H */

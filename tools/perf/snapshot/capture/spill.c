@@ -6,7 +6,6 @@
 #include "snapshot/events/sampled-tasks.h"
 #include "snapshot/capture/spill.h"
 
-/* Move what is new in @ring to the kept windows. */
 int snapshot_spill__ring(struct snapshot_capture *capture, struct snapshot_ring *ring)
 {
 	struct snapshot_window *window = NULL;

@@ -1,10 +1,27 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Moving records from a ring to ordinary memory, compressed. For the resizer only,
+ * which holds no lock when it calls.
+ */
 #ifndef __PERF_SNAPSHOT_CAPTURE_SPILL_H
 #define __PERF_SNAPSHOT_CAPTURE_SPILL_H
 
 #include "snapshot/capture/capture.h"
 
+/**
+ * snapshot_spill__ring() - move what is new in a ring to the capture's kept windows
+ * @capture: the capture
+ * @ring: the ring
+ *
+ * Return: 0, -EBUSY while the rings are frozen, or another negative errno.
+ */
 int snapshot_spill__ring(struct snapshot_capture *capture, struct snapshot_ring *ring);
+
+/**
+ * snapshot_spill__if_due() - do that if the ring has gained enough
+ * @capture: the capture
+ * @ring: the ring
+ */
 void snapshot_spill__if_due(struct snapshot_capture *capture, struct snapshot_ring *ring);
 
 #endif /* __PERF_SNAPSHOT_CAPTURE_SPILL_H */

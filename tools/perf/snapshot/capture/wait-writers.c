@@ -96,10 +96,6 @@ static struct snapshot_visit *request_for(const struct snapshot_wait_writers *wr
 	return &writers->visits[cpu];
 }
 
-/*
- * Start waiting for the writers now in flight on @cpu; progress_fd is signalled
- * as requests complete. One may never do so, and the caller must have a limit.
- */
 u64 snapshot_wait_writers__ask(struct snapshot_wait_writers *writers, int cpu)
 {
 	__atomic_store_n(&request_for(writers, cpu)->asked, ++writers->ticket, __ATOMIC_RELEASE);
@@ -141,7 +137,6 @@ int snapshot_wait_writers__init(struct snapshot_wait_writers *writers,
 	return snapshot_thread__start(&writers->thread, "perf-visit", true, visitor, writers);
 }
 
-/* Also after a failed snapshot_wait_writers__init(). */
 void snapshot_wait_writers__exit(struct snapshot_wait_writers *writers)
 {
 	snapshot_thread__stop(&writers->thread);

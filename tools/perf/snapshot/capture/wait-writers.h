@@ -1,4 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Learning when the kernel's writers that were in flight on a CPU have finished. The
+ * perf-visit thread runs on that CPU to find out.
+ */
 #ifndef __PERF_SNAPSHOT_CAPTURE_WAIT_WRITERS_H
 #define __PERF_SNAPSHOT_CAPTURE_WAIT_WRITERS_H
 
@@ -11,7 +15,21 @@
 /* Stands for every CPU at once. */
 #define SNAPSHOT_ANY_CPU	(-1)
 
-/* Tells when the ring writers that were in flight on a CPU have finished. */
+/**
+ * struct snapshot_wait_writers - That thread
+ * @thread: the thread
+ * @progress_fd: an eventfd, signalled as requests complete
+ * @nr_cpus: that there can be
+ * @allowed: those that it may run on
+ * @one: its scratch mask
+ * @set_size: of both
+ * @ticket: the last that was given out. Under the capture's lock.
+ * @visits: tickets asked for and done, for each CPU and then for all. Accessed
+ *	atomically.
+ * @scratch_lock: guards @scratch_page
+ * @scratch_fd: an event that serves to wait for grace periods
+ * @scratch_page: that event's mapping
+ */
 struct snapshot_wait_writers {
 	struct snapshot_thread thread;
 	int progress_fd;
@@ -21,18 +39,58 @@ struct snapshot_wait_writers {
 	u64 ticket;
 	struct snapshot_visit {
 		u64 asked, done;
-	} *visits;		/* one for each CPU, then one for all */
-	struct mutex scratch_lock;	/* for the page */
-	int scratch_fd;			/* an event that serves to wait for grace periods */
+	} *visits;
+	struct mutex scratch_lock;
+	int scratch_fd;
 	void *scratch_page;
 };
 
+/**
+ * snapshot_wait_writers__init() - start the thread
+ * @writers: waits for the kernel's writers
+ * @clock: the events' clock
+ *
+ * snapshot_wait_writers__exit() is due even if this fails.
+ *
+ * Return: 0, or a negative errno.
+ */
 int snapshot_wait_writers__init(struct snapshot_wait_writers *writers,
 				const struct snapshot_clock *clock);
+
+/**
+ * snapshot_wait_writers__exit() - end it
+ * @writers: waits for the kernel's writers
+ */
 void snapshot_wait_writers__exit(struct snapshot_wait_writers *writers);
 
+/**
+ * snapshot_wait_writers__ask() - start waiting for the writers that are now in flight
+ * @writers: waits for the kernel's writers
+ * @cpu: where, or SNAPSHOT_ANY_CPU
+ *
+ * A request may never complete, so the caller must have a limit. Callers take turns.
+ *
+ * Return: A ticket.
+ */
 u64 snapshot_wait_writers__ask(struct snapshot_wait_writers *writers, int cpu);
+
+/**
+ * snapshot_wait_writers__done() - ask whether they have finished
+ * @writers: waits for the kernel's writers
+ * @cpu: as it was asked for
+ * @ticket: that was given
+ *
+ * Return: True if so.
+ */
 bool snapshot_wait_writers__done(const struct snapshot_wait_writers *writers, int cpu, u64 ticket);
+
+/**
+ * snapshot_wait_writers__all() - wait for the writers on all CPUs, which takes a grace
+ *	period
+ * @writers: waits for the kernel's writers
+ *
+ * Return: 0, or a negative errno.
+ */
 int snapshot_wait_writers__all(struct snapshot_wait_writers *writers);
 
 #endif /* __PERF_SNAPSHOT_CAPTURE_WAIT_WRITERS_H */

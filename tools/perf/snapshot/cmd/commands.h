@@ -1,8 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The commands of perf snapshot, for builtin-snapshot.c. Each takes its own arguments,
+ * and returns 0 or an error that it has explained to the user.
+ */
 #ifndef __PERF_SNAPSHOT_CMD_COMMANDS_H
 #define __PERF_SNAPSHOT_CMD_COMMANDS_H
 
-/* Each returns 0, or an error that it has explained to the user. */
 int cmd_snapshot_list(int argc, const char **argv);
 int cmd_snapshot_dump(int argc, const char **argv);
 int cmd_snapshot_resize(int argc, const char **argv);

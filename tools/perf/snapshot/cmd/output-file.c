@@ -48,7 +48,6 @@ int snapshot_output_file__open(struct snapshot_output_file *output, const char *
 	return complain(output, err);
 }
 
-/* @err is that of any writing that went past the stream. */
 int snapshot_output_file__commit(struct snapshot_output_file *output, int err)
 {
 	if (!err && (fflush(output->fp) || ferror(output->fp)))

@@ -111,7 +111,6 @@ void snapshot_peers__exit(struct snapshot_peers *peers)
 	free(peers->list);
 }
 
-/* A failure shows in snapshot_peer__hear(): the other end has hung up, perhaps saying why. */
 void snapshot_peer__ask(struct snapshot_peer *peer, enum snapshot_request_type type, u64 size)
 {
 	const struct snapshot_request request = { SNAPSHOT_PROTOCOL, type, size };
@@ -120,7 +119,6 @@ void snapshot_peer__ask(struct snapshot_peer *peer, enum snapshot_request_type t
 		send(peer->sock, &request, sizeof(request), MSG_NOSIGNAL);
 }
 
-/* @deadline is by rdclock(). @fd may be NULL, if no descriptor is wanted. */
 int snapshot_peer__hear(struct snapshot_peer *peer, u64 deadline, struct snapshot_reply *reply,
 			int *fd)
 {
@@ -148,7 +146,6 @@ int snapshot_peer__hear(struct snapshot_peer *peer, u64 deadline, struct snapsho
 	return err;
 }
 
-/* To follow the recorder's name. */
 const char *snapshot_peer__strerror(int err)
 {
 	switch (err) {
@@ -211,7 +208,6 @@ static int call(struct snapshot_peer *peer, enum snapshot_request_type type, u64
 	return -EIO;
 }
 
-/* Ask the recorder that @pid_text names or, if that is NULL, the only one. Explains failures. */
 int snapshot_client__call(const char *pid_text, enum snapshot_request_type type, u64 size,
 			  u64 timeout, struct snapshot_reply *reply, int *fd)
 {

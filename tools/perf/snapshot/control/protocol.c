@@ -67,7 +67,6 @@ static int address_of(const char *path, struct sockaddr_un *address)
 	return 0;
 }
 
-/* Returns the socket, or an error. -EAGAIN is from a recorder that has long been stopped. */
 int snapshot_socket__connect(const char *path)
 {
 	struct sockaddr_un address;
@@ -125,7 +124,6 @@ static int visit_dir(const char *dir, bool peeked, snapshot_socket_fn fn, void *
 	return ret;
 }
 
-/* Call @fn for each live recorder of this user, or of any if that is root, until it fails. */
 int snapshot_sockets__for_each(snapshot_socket_fn fn, void *arg)
 {
 	glob_t others = { };
@@ -173,7 +171,6 @@ static int listen_in(const char *dir, char *path, size_t size)
 	return err ?: sock;
 }
 
-/* Returns this process's socket, or an error. @path gets its name, or the last one tried. */
 int snapshot_socket__listen(char *path, size_t size)
 {
 	char dir[PATH_MAX];
@@ -189,7 +186,6 @@ union rights {
 	char mappings[CMSG_SPACE(sizeof(int))];
 };
 
-/* Never waits. @fd may be -1. */
 int snapshot_socket__send(int sock, const struct snapshot_reply *reply, int fd)
 {
 	union rights rights = { };
@@ -207,7 +203,6 @@ int snapshot_socket__send(int sock, const struct snapshot_reply *reply, int fd)
 	return sendmsg(sock, &msg, MSG_DONTWAIT | MSG_NOSIGNAL) < 0 ? -errno : 0;
 }
 
-/* Once @sock is readable. *@fd is -1 if none came. -ECONNRESET if the recorder has gone. */
 int snapshot_socket__receive(int sock, struct snapshot_reply *reply, int *fd)
 {
 	union rights rights = { };

@@ -1,4 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A recorder listens on DIR/PID, a SOCK_SEQPACKET socket. A client sends one request
+ * and gets one reply, and the reply to a dump carries the file's descriptor. No request
+ * names a path. Both ends are on one machine, in its byte order. These structs are
+ * released, and must not change.
+ */
 #ifndef __PERF_SNAPSHOT_CONTROL_PROTOCOL_H
 #define __PERF_SNAPSHOT_CONTROL_PROTOCOL_H
 
@@ -6,11 +12,6 @@
 #include <sys/types.h>
 #include <linux/types.h>
 
-/*
- * A recorder listens on DIR/PID, a SOCK_SEQPACKET socket. A client sends one
- * request and gets one reply; the reply to a dump carries the file's descriptor.
- * No request names a path. Both ends are on one machine, in its byte order.
- */
 #define SNAPSHOT_PROTOCOL	0x70736e31	/* "psn1" */
 
 enum snapshot_request_type {
@@ -19,33 +20,99 @@ enum snapshot_request_type {
 	SNAPSHOT_REQUEST_RESIZE,
 };
 
+/**
+ * struct snapshot_request - What a client sends
+ * @protocol: SNAPSHOT_PROTOCOL
+ * @type: an enum snapshot_request_type
+ * @size: for a resize
+ */
 struct snapshot_request {
 	u32 protocol;
 	u32 type;
-	u64 size;	/* for a resize */
+	u64 size;
 };
 
+/**
+ * struct snapshot_reply - What it gets
+ * @protocol: SNAPSHOT_PROTOCOL
+ * @err: 0, or an errno that text explains
+ * @memory: that the recorder takes. From here to @events, for a status.
+ * @ring_size: of its largest default ring
+ * @nr_rings: how many of those it has
+ * @held_ns: how far back every ring reaches
+ * @nr_snapshots: that it has written
+ * @events: their names, one on each line
+ * @text: the absolute path of a dump, or of a status's output
+ */
 struct snapshot_reply {
 	u32 protocol;
-	s32 err;	/* 0, or an errno that text explains */
+	s32 err;
 
-	/* A status: */
 	u64 memory, ring_size, nr_rings;
 	u64 held_ns;
 	u64 nr_snapshots;
 	char events[1024];
 
-	char text[4096];	/* the absolute path of a dump, or of a status's output */
+	char text[4096];
 };
 
+/**
+ * snapshot_request__valid() - check a request
+ * @data: any bytes
+ * @size: how many
+ *
+ * Return: Whether it may be served.
+ */
 bool snapshot_request__valid(const void *data, size_t size);
 
+/**
+ * snapshot_socket__listen() - make this process's socket
+ * @path: gets its name, or the last that was tried
+ * @size: of @path
+ *
+ * Return: The socket, or a negative errno.
+ */
 int snapshot_socket__listen(char *path, size_t size);
+
+/**
+ * snapshot_socket__connect() - connect to a recorder
+ * @path: its socket
+ *
+ * Return: The socket, or a negative errno. -EAGAIN is from one that has long been
+ * stopped.
+ */
 int snapshot_socket__connect(const char *path);
+
+/**
+ * snapshot_socket__send() - send a reply, without waiting
+ * @sock: the socket
+ * @reply: the reply
+ * @fd: to send along, or -1
+ *
+ * Return: 0, or a negative errno.
+ */
 int snapshot_socket__send(int sock, const struct snapshot_reply *reply, int fd);
+
+/**
+ * snapshot_socket__receive() - read a reply, once the socket is readable
+ * @sock: the socket
+ * @reply: gets the reply
+ * @fd: gets what came along, or -1
+ *
+ * Return: 0, -ECONNRESET if the recorder has gone, or another negative errno.
+ */
 int snapshot_socket__receive(int sock, struct snapshot_reply *reply, int *fd);
 
 typedef int (*snapshot_socket_fn)(void *arg, pid_t pid, const char *path);
+
+/**
+ * snapshot_sockets__for_each() - visit each live recorder of this user or, for root, of
+ *	any
+ * @fn: takes its pid and its socket's path
+ * @arg: for @fn
+ *
+ * Return: 0, or what @fn failed with.
+ */
 int snapshot_sockets__for_each(snapshot_socket_fn fn, void *arg);
 
 #endif /* __PERF_SNAPSHOT_CONTROL_PROTOCOL_H */

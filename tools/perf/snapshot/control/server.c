@@ -26,7 +26,6 @@ static void hang_up(struct snapshot_server *server, struct snapshot_client *clie
 	server->nr_clients--;
 }
 
-/* This is the end of @client. @fd, if not -1, is sent along. */
 void snapshot_server__answer(struct snapshot_server *server, struct snapshot_client *client,
 			     struct snapshot_reply *reply, int fd)
 {
@@ -105,7 +104,6 @@ static bool accept_one(struct snapshot_server *server, struct list_head *request
 	return true;
 }
 
-/* When poll_fd is readable. Each client that has asked for something joins @requests. */
 void snapshot_server__process(struct snapshot_server *server, struct list_head *requests)
 {
 	struct snapshot_client *client, *next;
@@ -116,7 +114,6 @@ void snapshot_server__process(struct snapshot_server *server, struct list_head *
 		;
 }
 
-/* Recording goes on without a socket. */
 int snapshot_server__start(struct snapshot_server *server)
 {
 	struct epoll_event event = { .events = EPOLLIN };
@@ -135,7 +132,6 @@ int snapshot_server__start(struct snapshot_server *server)
 	return 0;
 }
 
-/* Can be called twice, and on one that is all zeroes. */
 void snapshot_server__stop(struct snapshot_server *server)
 {
 	struct snapshot_client *client, *next;

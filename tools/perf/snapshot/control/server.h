@@ -1,4 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The recorder's end of the socket. For the main thread only. No call waits for a
+ * client.
+ */
 #ifndef __PERF_SNAPSHOT_CONTROL_SERVER_H
 #define __PERF_SNAPSHOT_CONTROL_SERVER_H
 
@@ -7,32 +11,85 @@
 
 #include "snapshot/control/protocol.h"
 
-/* A connection whose request has come. It is on the list of whoever is to answer it. */
+/**
+ * struct snapshot_client - A connection whose request has come
+ * @node: on the list of whoever is to answer it
+ * @fd: the connection
+ * @request: checked
+ */
 struct snapshot_client {
 	struct list_head node;
 	int fd;
 	struct snapshot_request request;
 };
 
-/* The recorder's end of the socket. No call waits for a client. */
+/**
+ * struct snapshot_server - The listening end
+ * @sock: or -1
+ * @poll_fd: readable when there is something to process
+ * @path: the socket's
+ * @silent: that have sent nothing yet, oldest first
+ * @nr_clients: that are connected
+ */
 struct snapshot_server {
 	int sock;
 	int poll_fd;
 	char path[PATH_MAX];
-	struct list_head silent;	/* that have sent nothing yet, oldest first */
+	struct list_head silent;
 	unsigned int nr_clients;
 };
 
+/**
+ * snapshot_server__start() - start listening
+ * @server: the server
+ *
+ * If there can be no socket it warns, and recording goes on.
+ *
+ * Return: 0, or a negative errno.
+ */
 int snapshot_server__start(struct snapshot_server *server);
+
+/**
+ * snapshot_server__stop() - stop listening
+ * @server: the server
+ *
+ * Can be called twice, and on one that is all zeroes.
+ */
 void snapshot_server__stop(struct snapshot_server *server);
 
+/**
+ * snapshot_server__process() - accept clients, and read their requests
+ * @server: the server
+ * @requests: gets each client that has asked for something
+ */
 void snapshot_server__process(struct snapshot_server *server, struct list_head *requests);
+
+/**
+ * snapshot_server__answer() - reply to a client, and free it
+ * @server: the server
+ * @client: the client
+ * @reply: the reply
+ * @fd: to send along, or -1
+ */
 void snapshot_server__answer(struct snapshot_server *server, struct snapshot_client *client,
 			     struct snapshot_reply *reply, int fd);
+
+/**
+ * snapshot_server__refuse() - reply to a client with an error, and free it
+ * @server: the server
+ * @client: the client
+ * @err: a negative errno
+ * @format: of the text that explains it
+ * @...: for @format
+ */
 void __printf(4, 5) snapshot_server__refuse(struct snapshot_server *server,
 					    struct snapshot_client *client, int err,
 					    const char *format, ...);
 
+/**
+ * snapshot_notify() - tell systemd, if it is listening
+ * @state: such as "READY=1"
+ */
 void snapshot_notify(const char *state);
 
 #endif /* __PERF_SNAPSHOT_CONTROL_SERVER_H */

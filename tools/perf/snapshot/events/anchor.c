@@ -38,7 +38,6 @@ static bool needs_anchor(const struct snapshot_events *events, const struct evse
 	       !target__has_cpu(events->target);
 }
 
-/* Before the events are opened. The tracking event takes no samples, so that costs it nothing. */
 void snapshot_anchors__configure(struct snapshot_events *events)
 {
 	struct perf_event_attr attr = *tracking(events);
@@ -60,7 +59,6 @@ void snapshot_anchors__configure(struct snapshot_events *events)
 	tracking(events)->sample_type = attr.sample_type;
 }
 
-/* Errors are reported. */
 int snapshot_anchors__open(struct snapshot_events *events)
 {
 	struct evsel *evsel;
@@ -92,7 +90,6 @@ int snapshot_anchors__open(struct snapshot_events *events)
 	return 0;
 }
 
-/* Those of @trigger, or all if that is NULL. */
 void snapshot_anchors__close(struct snapshot_events *events, const struct snapshot_trigger *trigger)
 {
 	struct anchor *anchors = (void *)events->anchors.buf;

@@ -48,7 +48,6 @@ static struct perf_thread_map *list_threads(const struct snapshot_attach *attach
 	return thread_map__new_str(target->pid, NULL, UINT_MAX, false);
 }
 
-/* Give the events, which are closed, the threads that there are now. */
 void snapshot_attach__list(struct snapshot_attach *attach)
 {
 	struct perf_thread_map *threads = list_threads(attach);
@@ -77,7 +76,6 @@ static int count_late(const struct snapshot_attach *attach, struct perf_thread_m
 	return late;
 }
 
-/* To be asked as soon as the events are open. */
 bool snapshot_attach__again(struct snapshot_attach *attach)
 {
 	struct perf_thread_map *threads = list_threads(attach);

@@ -280,7 +280,6 @@ static void use_present_cpus(struct evlist *evlist, struct target *target)
 	perf_cpu_map__put(cpus);
 }
 
-/* The workload, if there is one, must have been forked. */
 int snapshot_events__configure(struct snapshot_events *events, struct evlist *evlist,
 			       struct record_opts *opts, struct snapshot_options *options,
 			       const struct snapshot_clock *clock)
@@ -324,7 +323,6 @@ int snapshot_events__configure(struct snapshot_events *events, struct evlist *ev
 	return 0;
 }
 
-/* While the events are closed. Without memory, a list keeps the threads that it has. */
 void snapshot_events__set_threads(struct snapshot_events *events, struct perf_thread_map *threads)
 {
 	for (int list = 0; list < SNAPSHOT_NR_LISTS; list++) {
@@ -363,7 +361,6 @@ static bool has_default_rate(struct evsel *evsel)
 	return evsel->core.attr.freq && !has_own_rate(evsel) && !snapshot_purpose(evsel)->lane;
 }
 
-/* Lower the default rate until rings of @ring_size hold what is promised. */
 void snapshot_events__set_rate(struct snapshot_events *events, size_t ring_size)
 {
 	struct evlist *evlist = events->lists[SNAPSHOT_RECORDED];
@@ -381,7 +378,6 @@ void snapshot_events__set_rate(struct snapshot_events *events, size_t ring_size)
 	}
 }
 
-/* The recorded events are closed, but remain their owner's to delete. */
 void snapshot_events__exit(struct snapshot_events *events)
 {
 	if (events->lists[SNAPSHOT_RECORDED])

@@ -1,4 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Configuring the events: which list each is in, its rate, and where its sideband goes.
+ * The main thread does that before the others start, and they only read the lists.
+ */
 #ifndef __PERF_SNAPSHOT_EVENTS_CONFIGURE_H
 #define __PERF_SNAPSHOT_EVENTS_CONFIGURE_H
 
@@ -21,22 +25,62 @@ enum snapshot_list {
 	SNAPSHOT_NR_LISTS,
 };
 
-/* Every event that the recorder opens, in the order that it does. */
+/**
+ * struct snapshot_events - Every event that the recorder opens, in the order that it
+ *	does
+ * @lists: by enum snapshot_list
+ * @target: what they follow
+ * @anchors: see anchor.c
+ */
 struct snapshot_events {
 	struct evlist *lists[SNAPSHOT_NR_LISTS];
 	struct target *target;
-	struct strbuf anchors;	/* see anchor.c */
+	struct strbuf anchors;
 };
 
 #define snapshot_events__for_each(events, list, evsel)			\
 	for (list = 0; list < SNAPSHOT_NR_LISTS; list++)		\
 		evlist__for_each_entry((events)->lists[list], evsel)
 
+/**
+ * snapshot_events__configure() - make the lists, and set the attrs
+ * @events: the recorder's events
+ * @evlist: perf record's, which becomes the recorded list
+ * @opts: perf record's options
+ * @options: the settings
+ * @clock: the events' clock
+ *
+ * The workload, if there is one, must have been forked.
+ *
+ * Return: 0, or a negative errno.
+ */
 int snapshot_events__configure(struct snapshot_events *events, struct evlist *evlist,
 			       struct record_opts *opts, struct snapshot_options *options,
 			       const struct snapshot_clock *clock);
+
+/**
+ * snapshot_events__set_threads() - give all lists other threads
+ * @events: the recorder's events
+ * @threads: copied
+ *
+ * While the events are closed. Without memory, a list keeps the threads that it has.
+ */
 void snapshot_events__set_threads(struct snapshot_events *events, struct perf_thread_map *threads);
+
+/**
+ * snapshot_events__set_rate() - lower the default rate until rings hold what is
+ *	promised
+ * @events: the recorder's events
+ * @ring_size: their size
+ */
 void snapshot_events__set_rate(struct snapshot_events *events, size_t ring_size);
+
+/**
+ * snapshot_events__exit() - close all events
+ * @events: the recorder's events
+ *
+ * The recorded events are closed, but remain their owner's to delete.
+ */
 void snapshot_events__exit(struct snapshot_events *events);
 
 #endif /* __PERF_SNAPSHOT_EVENTS_CONFIGURE_H */

@@ -48,7 +48,6 @@ static u64 count_fds(const struct snapshot_events *events)
 	return fds;
 }
 
-/* Raise the limit on descriptors, and return in *@spare how many will be left. */
 int snapshot_events__reserve_fds(const struct snapshot_events *events, unsigned int *spare)
 {
 	enum rlimit_action action = NO_CHANGE;
@@ -253,7 +252,6 @@ static int store_ids(struct evlist *evlist, struct evsel *evsel)
 	return 0;
 }
 
-/* Errors are reported, except -ESRCH: no thread of the target is left. */
 int snapshot_events__open(struct snapshot_events *events, enum snapshot_list list)
 {
 	struct evlist *evlist = events->lists[list];
@@ -312,7 +310,6 @@ static bool should_exclude_us(struct evsel *evsel)
 	       !evsel__is_function_event(evsel) && !strstarts(evsel__name(evsel), "sched:");
 }
 
-/* Once all of the recorder's threads exist. */
 int snapshot_events__filter(struct snapshot_events *events)
 {
 	struct strbuf filter = STRBUF_INIT;

@@ -1,12 +1,39 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Opening the events, and keeping the recorder's own doings out of them. For the main
+ * thread only.
+ */
 #ifndef __PERF_SNAPSHOT_EVENTS_OPEN_H
 #define __PERF_SNAPSHOT_EVENTS_OPEN_H
 
 #include "snapshot/events/configure.h"
 
-/* Each reports its own errors. */
+/**
+ * snapshot_events__reserve_fds() - raise the limit on descriptors
+ * @events: the recorder's events
+ * @spare: gets how many will be left
+ *
+ * Return: 0, or an error that has been reported.
+ */
 int snapshot_events__reserve_fds(const struct snapshot_events *events, unsigned int *spare);
+
+/**
+ * snapshot_events__open() - open one list, without the threads that have exited
+ * @events: the recorder's events
+ * @list: which
+ *
+ * Return: 0, -ESRCH if no thread is left, or an error that has been reported.
+ */
 int snapshot_events__open(struct snapshot_events *events, enum snapshot_list list);
+
+/**
+ * snapshot_events__filter() - apply the filters
+ * @events: the recorder's events
+ *
+ * All of the recorder's threads must exist, since they are left out by tid.
+ *
+ * Return: 0, or an error that has been reported.
+ */
 int snapshot_events__filter(struct snapshot_events *events);
 
 #endif /* __PERF_SNAPSHOT_EVENTS_OPEN_H */

@@ -23,7 +23,6 @@ static int appear(struct hashmap *sampled, struct snapshot_sample_start stamp)
 	return 0;
 }
 
-/* Find the window's extent, and add its tasks to @sampled unless that is NULL. */
 int snapshot_window__survey(struct snapshot_window *window, struct evlist *evlist,
 			    struct hashmap *sampled)
 {

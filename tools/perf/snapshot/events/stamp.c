@@ -12,7 +12,6 @@ size_t snapshot_sample_start__offset(struct evlist *evlist)
 	return sizeof(struct perf_event_header) + identifier * sizeof(u64);
 }
 
-/* For any record that an event of @evlist wrote. */
 int snapshot_record__stamp(struct evlist *evlist, union perf_event *event,
 			   struct snapshot_stamp *stamp)
 {

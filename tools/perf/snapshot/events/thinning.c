@@ -21,7 +21,6 @@ bool snapshot_thinning__applies(const struct evsel *evsel)
 	return attr->freq || (attr->sample_period > 1 && !(attr->sample_type & PERF_SAMPLE_PERIOD));
 }
 
-/* For an event that is thinned. */
 int snapshot_thinning__scnprintf(struct evsel *evsel, char *buf, size_t size)
 {
 	const struct perf_event_attr *attr = &evsel->core.attr;
@@ -31,7 +30,6 @@ int snapshot_thinning__scnprintf(struct evsel *evsel, char *buf, size_t size)
 			 evsel__name(evsel), (unsigned long long)attr->sample_period);
 }
 
-/* A few words on all of @evlist. Returns 0 if nothing is thinned. */
 int snapshot_thinning__summary(struct evlist *evlist, char *buf, size_t size)
 {
 	struct evsel *evsel;

@@ -124,7 +124,6 @@ static int get_item(struct snapshot_info *info, const struct item *item, const v
 	return 0;
 }
 
-/* Returns 0, -EINVAL if it is damaged, -EPROTO if it is too new, or -ENOMEM. */
 int snapshot_info__decode(struct snapshot_info *info, const void *data, size_t size, bool swap)
 {
 	size_t pos = sizeof(u64);
@@ -156,7 +155,6 @@ int snapshot_info__decode(struct snapshot_info *info, const void *data, size_t s
 	return err;
 }
 
-/* Returns 0, -ENOENT if the file is not a snapshot, or -EINVAL if it ends too soon. */
 int snapshot_info__locate(struct perf_header *header, int fd, struct perf_file_section *section)
 {
 	struct perf_file_section table[HEADER_FEAT_BITS];
@@ -180,7 +178,6 @@ int snapshot_info__locate(struct perf_header *header, int fd, struct perf_file_s
 	return 0;
 }
 
-/* As snapshot_info__decode(), or -ENOENT if the file is not a snapshot. */
 int snapshot_info__read(struct snapshot_info *info, struct perf_session *session)
 {
 	int fd = perf_data__fd(session->data), err;

@@ -82,7 +82,6 @@ void snapshot_info__exit(struct snapshot_info *info)
 	memset(info, 0, sizeof(*info));
 }
 
-/* A count adds to that of its kind and CPU. Stretches of time are kept apart. */
 int snapshot_info__add_loss(struct snapshot_info *info, const struct snapshot_loss *loss)
 {
 	struct snapshot_loss *losses = info->losses;
@@ -130,7 +129,6 @@ struct snapshot_span *snapshot_info__findnew_span(struct snapshot_info *info,
 	return span;
 }
 
-/* For how long back from its end the file has everything, on every ring. */
 u64 snapshot_info__held(const struct snapshot_info *info)
 {
 	u64 since = 0;
@@ -140,7 +138,6 @@ u64 snapshot_info__held(const struct snapshot_info *info)
 	return since && since < info->head.end ? info->head.end - since : 0;
 }
 
-/* Both are 0 if there are no records. A trigger's own sample is in no span. */
 void snapshot_info__sample_times(const struct snapshot_info *info, u64 *first, u64 *last)
 {
 	*first = info->head.cause == SNAPSHOT_CAUSE_TRIGGER ? info->head.time : 0;
@@ -155,7 +152,6 @@ void snapshot_info__sample_times(const struct snapshot_info *info, u64 *first, u
 	}
 }
 
-/* For the end of a line: the total of each kind that the user would not expect. */
 void snapshot_info__fprintf_losses(const struct snapshot_info *info, struct evlist *evlist,
 				   FILE *fp)
 {

@@ -1,4 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A snapshot's description: its cause, what it covers and what it lacks. The numbers
+ * here are in files. Times are in the events' clock unless they say otherwise. A
+ * description belongs to one thread at a time.
+ */
 #ifndef __PERF_SNAPSHOT_FILE_INFO_H
 #define __PERF_SNAPSHOT_FILE_INFO_H
 
@@ -15,9 +20,12 @@ struct strbuf;
 
 #define SNAPSHOT_MAGIC	"PERFSNP2"
 
-/*
- * Where a file's description is. This follows the perf_file_header directly.
- * Other readers reach everything through that header's offsets, and pass it by.
+/**
+ * struct snapshot_locator - Where a file's description is. It follows the
+ *	perf_file_header directly, and other readers pass it by
+ * @magic: SNAPSHOT_MAGIC
+ * @offset: in the file
+ * @size: in bytes
  */
 struct snapshot_locator {
 	char magic[8];
@@ -52,61 +60,208 @@ enum snapshot_loss_kind {
 	SNAPSHOT_LOSS_END,
 };
 
-/* All times are in the events' clock, unless they say otherwise. */
+/**
+ * struct snapshot_loss - Something that a snapshot lacks
+ * @kind: an enum snapshot_loss_kind
+ * @cpu: -1: not any one CPU
+ * @from: its start, or 0 if that is not known
+ * @to: its end, likewise
+ * @amount: in the kind's unit
+ */
 struct snapshot_loss {
 	u64 kind;
-	s64 cpu;	/* -1: not any one CPU */
-	u64 from, to;	/* 0 if not known */
-	u64 amount;	/* in the kind's unit */
+	s64 cpu;
+	u64 from, to;
+	u64 amount;
 };
 
-/* What the file holds from one place. */
+/**
+ * struct snapshot_span - What the file holds from one ring
+ * @lane: as in struct snapshot_place
+ * @cpu: likewise
+ * @tid: likewise
+ * @ring_size: in bytes
+ * @since: from here on the file has what was recorded there
+ * @first: the earliest record's time
+ * @last: the latest's
+ * @records: how many
+ * @bytes: their size
+ */
 struct snapshot_span {
 	s64 lane, cpu, tid;
 	u64 ring_size;
-	u64 since;	/* from here on the file has what was recorded there */
+	u64 since;
 	u64 first, last, records, bytes;
 };
 
+/**
+ * struct snapshot_head - Why and when a snapshot was taken
+ * @cause: an enum snapshot_cause, or 0 for an ordinary recording
+ * @time: of the cause
+ * @wall_time: the same, since the epoch
+ * @end: of what the file covers
+ * @pid: that set off the trigger, or -1
+ * @tid: likewise
+ * @suppressed: triggers since the previous triggered snapshot
+ */
 struct snapshot_head {
 	u64 cause;
-	u64 time, wall_time;	/* of the cause; the second since the epoch */
-	u64 end;		/* of what the file covers */
-	s64 pid, tid;		/* that set off the trigger, or -1 */
-	u64 suppressed;		/* triggers since the previous triggered snapshot */
+	u64 time, wall_time;
+	u64 end;
+	s64 pid, tid;
+	u64 suppressed;
 };
 
+/**
+ * struct snapshot_info - The whole description
+ * @head: its cause
+ * @detail: the trigger as it was typed, or why the run ended
+ * @spans: one for each ring
+ * @losses: each loss and cut
+ * @nr_spans: how many
+ * @nr_losses: likewise
+ */
 struct snapshot_info {
 	struct snapshot_head head;
-	char *detail;		/* the trigger as it was typed, or why the run ended */
+	char *detail;
 	struct snapshot_span *spans;
 	struct snapshot_loss *losses;
 	unsigned int nr_spans, nr_losses;
 };
 
+/**
+ * struct snapshot_loss_type - How to speak of a kind of loss
+ * @name: as info shows it
+ * @unit: of the amount; NULL if the loss is a stretch of time
+ * @what: the rest of a sentence about it
+ * @asked_for: a cut that the command line implies
+ */
 struct snapshot_loss_type {
 	const char *name;
-	const char *unit;	/* of the amount; NULL if the loss is a stretch of time */
+	const char *unit;
 	const char *what;
-	bool asked_for;		/* a cut that the command line implies */
+	bool asked_for;
 };
 
+/**
+ * snapshot_loss__type() - look up a loss's kind
+ * @loss: the loss
+ *
+ * Return: Never NULL, even for an unknown kind.
+ */
 const struct snapshot_loss_type *snapshot_loss__type(const struct snapshot_loss *loss);
+
+/**
+ * snapshot_loss__scnprintf() - put a loss in words
+ * @loss: the loss
+ * @buf: gets the text
+ * @size: the room in @buf
+ *
+ * Return: The length of the text.
+ */
 int snapshot_loss__scnprintf(const struct snapshot_loss *loss, char *buf, size_t size);
+
+/**
+ * snapshot_cause__name() - name a cause
+ * @cause: any number
+ *
+ * Return: Never NULL.
+ */
 const char *snapshot_cause__name(u64 cause);
 
+/**
+ * snapshot_info__exit() - free a description's parts, and zero it
+ * @info: the description
+ */
 void snapshot_info__exit(struct snapshot_info *info);
+
+/**
+ * snapshot_info__add_loss() - add a loss, unless its amount is 0
+ * @info: the description
+ * @loss: the loss
+ *
+ * A count adds to that of its kind and CPU. Stretches of time are kept apart.
+ *
+ * Return: 0, or -ENOMEM.
+ */
 int snapshot_info__add_loss(struct snapshot_info *info, const struct snapshot_loss *loss);
+
+/**
+ * snapshot_info__findnew_span() - find or add the span of a place
+ * @info: the description
+ * @place: the CPU or thread, and the lane
+ *
+ * Return: It, valid until the next call, or NULL.
+ */
 struct snapshot_span *snapshot_info__findnew_span(struct snapshot_info *info,
 						  const struct snapshot_place *place);
+
+/**
+ * snapshot_info__held() - measure how far back from its end the file has every ring's
+ *	records
+ * @info: the description
+ *
+ * Return: That time.
+ */
 u64 snapshot_info__held(const struct snapshot_info *info);
+
+/**
+ * snapshot_info__sample_times() - find the first and the last record's time
+ * @info: the description
+ * @first: gets the one
+ * @last: gets the other
+ *
+ * Both are 0 if there are no records. A trigger's own sample is in no span.
+ */
 void snapshot_info__sample_times(const struct snapshot_info *info, u64 *first, u64 *last);
+
+/**
+ * snapshot_info__fprintf_losses() - sum up the losses that the user would not expect,
+ *	for the end of a line
+ * @info: the description
+ * @evlist: the file's events, which may be thinned
+ * @fp: where to write
+ */
 void snapshot_info__fprintf_losses(const struct snapshot_info *info, struct evlist *evlist,
 				   FILE *fp);
 
+/**
+ * snapshot_info__encode() - append a description in the form that files have
+ * @info: the description
+ * @out: is appended to
+ *
+ * Return: 0, or a negative errno.
+ */
 int snapshot_info__encode(const struct snapshot_info *info, struct strbuf *out);
+
+/**
+ * snapshot_info__decode() - read that form
+ * @info: gets it, and needs snapshot_info__exit()
+ * @data: any bytes
+ * @size: how many
+ * @swap: they are in the other byte order
+ *
+ * Return: 0, -EINVAL if it is damaged, -EPROTO if it is too new, or -ENOMEM.
+ */
 int snapshot_info__decode(struct snapshot_info *info, const void *data, size_t size, bool swap);
+
+/**
+ * snapshot_info__locate() - find a file's description, in any format
+ * @header: the file's
+ * @fd: the file
+ * @section: gets its place, which is not checked
+ *
+ * Return: 0, -ENOENT if the file is not a snapshot, or -EINVAL if it ends too soon.
+ */
 int snapshot_info__locate(struct perf_header *header, int fd, struct perf_file_section *section);
+
+/**
+ * snapshot_info__read() - read a file's description
+ * @info: gets it
+ * @session: has the file open
+ *
+ * Return: As snapshot_info__decode(), or -ENOENT if the file is not a snapshot.
+ */
 int snapshot_info__read(struct snapshot_info *info, struct perf_session *session);
 
 #endif /* __PERF_SNAPSHOT_FILE_INFO_H */

@@ -24,7 +24,6 @@ static void put(struct snapshot_perf_data *file, const void *data, size_t len)
 	file->size += len;
 }
 
-/* @expected is how much will be added, if that is known, or else 0. */
 void snapshot_perf_data__begin(struct snapshot_perf_data *file,
 			       const struct snapshot_template *template, int fd,
 			       u64 expected)
@@ -77,7 +76,6 @@ void snapshot_perf_data__add(struct snapshot_perf_data *file, const void *record
 	}
 }
 
-/* @len covers the AUXTRACE record and the trace after it. It is never compressed. */
 void snapshot_perf_data__add_aux(struct snapshot_perf_data *file,
 				 union perf_event *event __maybe_unused,
 				 size_t len)
@@ -170,7 +168,6 @@ static void put_description(struct snapshot_perf_data *file, const struct snapsh
 	strbuf_release(&description);
 }
 
-/* Always to be called after snapshot_perf_data__begin(). Returns the first error. */
 int snapshot_perf_data__finish(struct snapshot_perf_data *file, const struct snapshot_info *info)
 {
 	struct perf_file_header *header = (void *)file->head.buf;

@@ -29,7 +29,6 @@ struct snapshot_late_id {
 	struct perf_sample_id sid;
 };
 
-/* For a run whose events are configured. Its session is there to be used. */
 int snapshot_template__init(struct snapshot_template *template, struct evlist *evlist,
 			    const struct record_opts *opts)
 {
@@ -201,7 +200,6 @@ static int collect_features(struct snapshot_template *template)
 	return err;
 }
 
-/* Once the events are open. @page is any ring's control page. */
 int snapshot_template__collect(struct snapshot_template *template, struct auxtrace_record *itr,
 			       const struct perf_event_mmap_page *page, bool build_ids)
 {
@@ -209,7 +207,6 @@ int snapshot_template__collect(struct snapshot_template *template, struct auxtra
 	return collect_prologue(template, itr, page, build_ids) ?: collect_features(template);
 }
 
-/* Collect @feat again, from the session. For the thread that writes the files. */
 int snapshot_template__refresh(struct snapshot_template *template, int feat)
 {
 	struct feat_fd ff = { .ph = &template->session->header };
@@ -231,7 +228,6 @@ int snapshot_template__refresh(struct snapshot_template *template, int feat)
 	return err;
 }
 
-/* One thread at a time may call this, while others read the ids. */
 int snapshot_template__add_id(struct snapshot_template *template, struct evsel *evsel, u64 id)
 {
 	struct hlist_head *head = &evsel->evlist->core.heads[hash_64(id, PERF_EVLIST__HLIST_BITS)];
@@ -275,7 +271,6 @@ static int add_ids(const struct snapshot_template *template, const struct evsel 
 	return err;
 }
 
-/* All that comes before the data. The header and the locator lack what comes after. */
 int snapshot_template__head(const struct snapshot_template *template, struct strbuf *out)
 {
 	const size_t size = attr_size(template->evlist);
@@ -311,7 +306,6 @@ int snapshot_template__head(const struct snapshot_template *template, struct str
 	return err;
 }
 
-/* Append a sideband record with the trailer that readers expect; id 0 is the first event's. */
 int snapshot_template__entry(const struct snapshot_template *template, struct strbuf *out,
 			     const union perf_event *event, const struct snapshot_stamp *stamp)
 {

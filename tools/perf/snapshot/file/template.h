@@ -1,4 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * What is collected once for all of a run's files, so that writing one is quick. The
+ * main thread collects it, and the writer uses it.
+ */
 #ifndef __PERF_SNAPSHOT_FILE_TEMPLATE_H
 #define __PERF_SNAPSHOT_FILE_TEMPLATE_H
 
@@ -18,28 +22,108 @@ struct snapshot_late_id;
 /* Upstream's writers of header features. */
 extern const struct perf_header_feature_ops feat_ops[HEADER_LAST_FEATURE];
 
-/* The parts of a file that are the same in every snapshot of a run, or seldom change. */
+/**
+ * struct snapshot_template - The parts of a file that are the same in every snapshot,
+ *	or seldom change
+ * @tool: the session's
+ * @session: for upstream's code. Its BPF info is under the sideband's lock.
+ * @data: never opened
+ * @evlist: the recorded events
+ * @comp_level: -z
+ * @aux: the files have AUX trace
+ * @prologue: the first records
+ * @features: each header feature's bytes. For the writer only.
+ * @late_ids: of events that were opened later. Only added to, atomically.
+ */
 struct snapshot_template {
 	struct perf_tool tool;
 	struct perf_session *session;
-	struct perf_data data;		/* never opened */
+	struct perf_data data;
 	struct evlist *evlist;
 	unsigned int comp_level;
 	bool aux;
-	struct strbuf prologue;		/* the first records */
+	struct strbuf prologue;
 	struct strbuf features[HEADER_LAST_FEATURE];
 	struct snapshot_late_id *late_ids;
 };
 
+/**
+ * snapshot_template__init() - make the session
+ * @template: the run's template
+ * @evlist: the recorded events, configured
+ * @opts: perf record's options
+ *
+ * Return: 0, or a negative errno.
+ */
 int snapshot_template__init(struct snapshot_template *template, struct evlist *evlist,
 			    const struct record_opts *opts);
+
+/**
+ * snapshot_template__collect() - collect the first records and the header features
+ * @template: the run's template
+ * @itr: the trace unit, or NULL
+ * @page: any ring's control page
+ * @build_ids: whether to record the kernel's
+ *
+ * The events must be open.
+ *
+ * Return: 0, or a negative errno.
+ */
 int snapshot_template__collect(struct snapshot_template *template, struct auxtrace_record *itr,
 			       const struct perf_event_mmap_page *page, bool build_ids);
+
+/**
+ * snapshot_template__refresh() - collect one header feature again, from the session
+ * @template: the run's template
+ * @feat: which
+ *
+ * For the writer only.
+ *
+ * Return: 0, or a negative errno.
+ */
 int snapshot_template__refresh(struct snapshot_template *template, int feat);
+
+/**
+ * snapshot_template__exit() - free it
+ * @template: the run's template
+ *
+ * Harmless on one that is all zeroes.
+ */
 void snapshot_template__exit(struct snapshot_template *template);
 
+/**
+ * snapshot_template__add_id() - add the id of an event that was opened later
+ * @template: the run's template
+ * @evsel: the event
+ * @id: the id
+ *
+ * One thread at a time may call this, while others read the ids.
+ *
+ * Return: 0, or -ENOMEM.
+ */
 int snapshot_template__add_id(struct snapshot_template *template, struct evsel *evsel, u64 id);
+
+/**
+ * snapshot_template__head() - append all that comes before the data
+ * @template: the run's template
+ * @out: is appended to
+ *
+ * The header and the locator lack what depends on the rest.
+ *
+ * Return: 0, or a negative errno.
+ */
 int snapshot_template__head(const struct snapshot_template *template, struct strbuf *out);
+
+/**
+ * snapshot_template__entry() - append a sideband record, with the trailer that readers
+ *	expect
+ * @template: the run's template
+ * @out: is appended to
+ * @event: the record
+ * @stamp: for the trailer. Id 0 is the first event's.
+ *
+ * Return: 0, or a negative errno.
+ */
 int snapshot_template__entry(const struct snapshot_template *template, struct strbuf *out,
 			     const union perf_event *event, const struct snapshot_stamp *stamp);
 

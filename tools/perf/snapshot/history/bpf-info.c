@@ -39,7 +39,6 @@ static void drop(struct perf_env *env, struct bpf_prog_info_node *program)
 	}
 }
 
-/* A program that is gone before its load is read has only its name, in another record. */
 void snapshot_bpf_info__update(struct snapshot_bpf_info *bpf,
 			       const struct perf_record_bpf_event *event)
 {
@@ -62,7 +61,6 @@ void snapshot_bpf_info__update(struct snapshot_bpf_info *bpf,
 	bpf->next = (bpf->next + 1) % SNAPSHOT_BPF_UNLOADED_MAX;
 }
 
-/* Before a scan, which announces only the programs that it has no info of. */
 void snapshot_bpf_info__clear(struct snapshot_bpf_info *bpf)
 {
 	struct perf_env *env = bpf->env;

@@ -1,4 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The code and BTF of BPF programs, which readers need to annotate them. It is kept for
+ * the loaded programs, and for the last few to be unloaded. Callers hold the sideband's
+ * lock.
+ */
 #ifndef __PERF_SNAPSHOT_HISTORY_BPF_INFO_H
 #define __PERF_SNAPSHOT_HISTORY_BPF_INFO_H
 
@@ -10,20 +15,37 @@ struct perf_record_bpf_event;
 
 #define SNAPSHOT_BPF_UNLOADED_MAX	128
 
-/*
- * The code and BTF of BPF programs, which readers need to annotate them. They are
- * kept in a perf_env, for the loaded programs and for the last few to be unloaded.
+/**
+ * struct snapshot_bpf_info - That info
+ * @env: where it is kept
+ * @unloaded: a ring of ids; 0 is none
+ * @next: the place in @unloaded that is reused next
+ * @changed: for the owner to clear
  */
 struct snapshot_bpf_info {
 	struct perf_env *env;
-	u32 unloaded[SNAPSHOT_BPF_UNLOADED_MAX];	/* a ring of ids; 0 is none */
+	u32 unloaded[SNAPSHOT_BPF_UNLOADED_MAX];
 	unsigned int next;
-	bool changed;		/* for the owner to clear */
+	bool changed;
 };
 
 #ifdef HAVE_LIBBPF_SUPPORT
+/**
+ * snapshot_bpf_info__update() - follow the load or the unload of a program
+ * @bpf: the info
+ * @event: the record
+ *
+ * A program that is gone before its load is read has only its name, in another record.
+ */
 void snapshot_bpf_info__update(struct snapshot_bpf_info *bpf,
 			       const struct perf_record_bpf_event *event);
+
+/**
+ * snapshot_bpf_info__clear() - forget all programs
+ * @bpf: the info
+ *
+ * Before a scan, which announces only the programs that it has no info of.
+ */
 void snapshot_bpf_info__clear(struct snapshot_bpf_info *bpf);
 #else
 static inline void snapshot_bpf_info__update(struct snapshot_bpf_info *bpf __maybe_unused,

@@ -72,14 +72,12 @@ static bool fold_oldest(struct snapshot_history *history, u64 before)
 	return true;
 }
 
-/* No sample older than @before will be asked about again. */
 void snapshot_history__fold(struct snapshot_history *history, u64 before)
 {
 	while (fold_oldest(history, before))
 		;
 }
 
-/* Records must come in an order that agrees with cause and effect. */
 void snapshot_history__add(struct snapshot_history *history, const union perf_event *event,
 			   const struct snapshot_stamp *stamp)
 {
@@ -102,7 +100,6 @@ void snapshot_history__add(struct snapshot_history *history, const union perf_ev
 	history->head += pad + size;
 }
 
-/* Records were lost. Those that follow describe every task afresh, as of @time. */
 void snapshot_history__restart(struct snapshot_history *history, u64 time)
 {
 	const struct snapshot_stamp stamp = { .time = time };
@@ -172,16 +169,6 @@ static u64 exit_order(const struct snapshot_history *history, const struct hashm
 	return role->last_seen + 1;
 }
 
-/**
- * snapshot_history__replay - give @fn the state, then the log
- * @history: the history
- * @sampled: who is in the samples, or NULL; it is added to
- * @until: the time of the last sample
- * @fn: takes each record
- * @arg: for @fn
- *
- * Return: 0, -ENOMEM or what @fn returned.
- */
 int snapshot_history__replay(const struct snapshot_history *history, struct hashmap *sampled,
 			     u64 until, snapshot_entry_fn fn, void *arg)
 {

@@ -103,7 +103,6 @@ static int keep_record(const struct perf_tool *tool, union perf_event *event,
 	return strbuf_add(&listing->modules->records, event, event->header.size);
 }
 
-/* Cheap, unless something has changed. */
 enum snapshot_modules_change snapshot_kernel_modules__look(struct snapshot_kernel_modules *modules)
 {
 	enum snapshot_modules_change change = snapshot_kernel_modules__compare(modules,

@@ -1,4 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The kernel's modules. It sends no record when they change, so they are looked at.
+ * Callers hold the sideband's lock.
+ */
 #ifndef __PERF_SNAPSHOT_HISTORY_KERNEL_MODULES_H
 #define __PERF_SNAPSHOT_HISTORY_KERNEL_MODULES_H
 
@@ -7,18 +11,32 @@
 #include "util/strbuf.h"
 #include "snapshot/events/stamp.h"
 
+/**
+ * struct snapshot_kernel_module - One module
+ * @name: its name
+ * @start: its address
+ * @size: its size
+ * @loaded: it still is
+ * @seen: in the listing that is being read
+ */
 struct snapshot_kernel_module {
 	char name[64];
 	u64 start, size;
 	bool loaded;
-	bool seen;	/* in the listing that is being read */
+	bool seen;
 };
 
-/* The kernel's modules. It sends no record when they change, so they are looked at. */
+/**
+ * struct snapshot_kernel_modules - All of them
+ * @list: with those unloaded whose place is still free
+ * @nr: how many are in @list
+ * @records: the mappings of those that are loaded
+ * @build_ids: their records are to have those
+ */
 struct snapshot_kernel_modules {
-	struct snapshot_kernel_module *list;	/* with those unloaded whose place is still free */
+	struct snapshot_kernel_module *list;
 	unsigned int nr;
-	struct strbuf records;		/* the mappings of those that are loaded */
+	struct strbuf records;
 	bool build_ids;
 };
 
@@ -28,12 +46,48 @@ enum snapshot_modules_change {
 	SNAPSHOT_MODULES_REUSED,	/* one lies where another did */
 };
 
+/**
+ * snapshot_kernel_modules__init() - make an empty list
+ * @modules: the modules
+ */
 void snapshot_kernel_modules__init(struct snapshot_kernel_modules *modules);
+
+/**
+ * snapshot_kernel_modules__exit() - free it
+ * @modules: the modules
+ */
 void snapshot_kernel_modules__exit(struct snapshot_kernel_modules *modules);
+
+/**
+ * snapshot_kernel_modules__compare() - bring the list up to date
+ * @modules: the modules
+ * @proc_modules: the path of a listing
+ *
+ * Return: What has changed.
+ */
 enum snapshot_modules_change
 snapshot_kernel_modules__compare(struct snapshot_kernel_modules *modules,
 				 const char *proc_modules);
+
+/**
+ * snapshot_kernel_modules__look() - do that from /proc, and make the records anew if
+ *	need be
+ * @modules: the modules
+ *
+ * Cheap, unless something has changed.
+ *
+ * Return: What has changed.
+ */
 enum snapshot_modules_change snapshot_kernel_modules__look(struct snapshot_kernel_modules *modules);
+
+/**
+ * snapshot_kernel_modules__replay() - give the mappings of those that are loaded
+ * @modules: the modules
+ * @fn: takes each record
+ * @arg: for @fn
+ *
+ * Return: 0, or what @fn returned.
+ */
 int snapshot_kernel_modules__replay(const struct snapshot_kernel_modules *modules,
 				    snapshot_entry_fn fn,
 				    void *arg);

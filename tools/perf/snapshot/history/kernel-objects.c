@@ -49,7 +49,6 @@ static void drop(struct snapshot_kernel_objects *objects, struct object *object)
 	free(object);
 }
 
-/* After lost records, any of these may be gone and its address another's. */
 void snapshot_kernel_objects__forget_code(struct snapshot_kernel_objects *objects)
 {
 	struct object *object, *next;
@@ -61,7 +60,6 @@ void snapshot_kernel_objects__forget_code(struct snapshot_kernel_objects *object
 	}
 }
 
-/* Records that describe no such object are ignored. */
 int snapshot_kernel_objects__fold(struct snapshot_kernel_objects *objects,
 				  const union perf_event *event,
 				  const struct snapshot_stamp *stamp)

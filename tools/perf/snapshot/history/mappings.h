@@ -1,4 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A process's mappings, shared with its children until either changes them. NULL has
+ * none. Callers hold the sideband's lock.
+ */
 #ifndef __PERF_SNAPSHOT_HISTORY_MAPPINGS_H
 #define __PERF_SNAPSHOT_HISTORY_MAPPINGS_H
 
@@ -12,12 +16,39 @@
 /* A process's mappings, shared until written. NULL is a space with none. */
 struct snapshot_mappings;
 
+/**
+ * snapshot_mappings__get() - take a reference
+ * @mappings: the mappings
+ *
+ * Return: @mappings.
+ */
 struct snapshot_mappings *snapshot_mappings__get(struct snapshot_mappings *mappings);
+
+/**
+ * snapshot_mappings__put() - drop one
+ * @mappings: the mappings
+ */
 void snapshot_mappings__put(struct snapshot_mappings *mappings);
 
-/* Returns how many mappings it dropped to stay under the cap, or -ENOMEM. */
+/**
+ * snapshot_mappings__map() - add a mapping, in place of what it overlaps
+ * @mappings: replaced by a copy if they are shared
+ * @mmap2: the mapping
+ *
+ * Return: How many were dropped to stay under the cap, or -ENOMEM.
+ */
 int snapshot_mappings__map(struct snapshot_mappings **mappings,
 			   const struct perf_record_mmap2 *mmap2);
+
+/**
+ * snapshot_mappings__replay() - give a record for each
+ * @mappings: the mappings
+ * @pid: to put in the records
+ * @fn: takes each record
+ * @arg: for @fn
+ *
+ * Return: 0, or what @fn returned.
+ */
 int snapshot_mappings__replay(const struct snapshot_mappings *mappings, pid_t pid,
 			      snapshot_entry_fn fn, void *arg);
 

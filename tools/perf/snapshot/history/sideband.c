@@ -216,7 +216,6 @@ static void walk_history(void *history, snapshot_entry_fn fn, void *arg)
 	snapshot_history__replay(history, NULL, UINT64_MAX, fn, arg);
 }
 
-/* Empty the rings. No sample older than @fold_before will be asked about again. */
 void snapshot_sideband__drain(struct snapshot_sideband *sideband, u64 fold_before)
 {
 	mutex_lock(&sideband->lock);
@@ -234,7 +233,6 @@ void snapshot_sideband__add_ring(struct snapshot_sideband *sideband, struct snap
 	mutex_unlock(&sideband->lock);
 }
 
-/* Some CPU has run tasks, since @lost_since, without the tracking event. */
 void snapshot_sideband__resync(struct snapshot_sideband *sideband, u64 lost_since)
 {
 	mutex_lock(&sideband->lock);
@@ -256,7 +254,6 @@ static int refresh_bpf_features(struct snapshot_sideband *sideband)
 	return err;
 }
 
-/* For the thread that writes the files. */
 int snapshot_sideband__replay(struct snapshot_sideband *sideband, struct snapshot_replay *replay)
 {
 	int err;
@@ -275,7 +272,6 @@ int snapshot_sideband__replay(struct snapshot_sideband *sideband, struct snapsho
 	return err;
 }
 
-/* It has no rings yet. */
 int snapshot_sideband__init(struct snapshot_sideband *sideband, const struct snapshot_clock *clock,
 			    const struct snapshot_events *events, struct record_opts *opts,
 			    struct snapshot_rings *aux_rings, struct snapshot_registry *registry)
@@ -299,7 +295,6 @@ int snapshot_sideband__init(struct snapshot_sideband *sideband, const struct sna
 	       snapshot_rings__init(&sideband->rings, clock, /*backward=*/false);
 }
 
-/* Once the tracking event writes to the rings, and before anything is sampled. */
 int snapshot_sideband__start(struct snapshot_sideband *sideband, struct snapshot_template *template,
 			     size_t log_size)
 {

@@ -1,4 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Feeding the task history from the sideband, which is the kernel's records of forks,
+ * names, mappings and exits, and from /proc. The main thread drains it and the writer
+ * replays it. Each function takes the lock itself.
+ */
 #ifndef __PERF_SNAPSHOT_HISTORY_SIDEBAND_H
 #define __PERF_SNAPSHOT_HISTORY_SIDEBAND_H
 
@@ -15,13 +20,33 @@ struct snapshot_events;
 struct snapshot_template;
 struct snapshot_registry;
 
-/* Feeds the task history from the sideband rings and from /proc. Any thread may call. */
+/**
+ * struct snapshot_sideband - The task history, and its sources
+ * @lock: guards all below that changes, the registry, and the reading of the rings. The
+ *	caller must hold no other.
+ * @history: the task history
+ * @bpf: BPF programs' info
+ * @modules: the kernel's
+ * @next_module_look: UINT64_MAX if the kernel is not sampled
+ * @rings: the tracking event's
+ * @aux_rings: a trace unit's
+ * @reader: of @rings
+ * @aux_reader: of @aux_rings
+ * @events: the recorder's
+ * @opts: perf record's
+ * @registry: sees each record first
+ * @template: NULL until it is started
+ * @tool: for records that are made up from /proc
+ * @machine: likewise
+ * @scan_time: what those are dated
+ * @mapped_pid: the last process of which a mapping was found
+ */
 struct snapshot_sideband {
-	struct mutex lock;	/* for the history, and for reading the rings */
+	struct mutex lock;
 	struct snapshot_history history;
 	struct snapshot_bpf_info bpf;
 	struct snapshot_kernel_modules modules;
-	u64 next_module_look;	/* UINT64_MAX if the kernel is not sampled */
+	u64 next_module_look;
 	struct snapshot_rings rings;
 	struct snapshot_rings *aux_rings;
 	struct snapshot_forward_reader reader, aux_reader;
@@ -30,35 +55,97 @@ struct snapshot_sideband {
 	struct snapshot_registry *registry;
 	struct snapshot_template *template;
 
-	/* For records that are made up from /proc: */
 	struct perf_tool tool;
 	struct machine machine;
 	u64 scan_time;
-	u32 mapped_pid;		/* the last process of which a mapping was found */
+	u32 mapped_pid;
 };
 
+/**
+ * snapshot_sideband__init() - set it up, with no rings yet
+ * @sideband: the sideband
+ * @clock: the events' clock
+ * @events: the recorder's events
+ * @opts: perf record's options
+ * @aux_rings: a trace unit's rings, which may stay empty
+ * @registry: the registry
+ *
+ * Return: 0, or a negative errno.
+ */
 int snapshot_sideband__init(struct snapshot_sideband *sideband, const struct snapshot_clock *clock,
 			    const struct snapshot_events *events, struct record_opts *opts,
 			    struct snapshot_rings *aux_rings, struct snapshot_registry *registry);
+
+/**
+ * snapshot_sideband__start() - read the tasks that exist
+ * @sideband: the sideband
+ * @template: the run's template
+ * @log_size: of the history's log
+ *
+ * The tracking event must be writing to the rings, and nothing sampled yet.
+ *
+ * Return: 0, or a negative errno.
+ */
 int snapshot_sideband__start(struct snapshot_sideband *sideband, struct snapshot_template *template,
 			     size_t log_size);
+
+/**
+ * snapshot_sideband__exit() - free it
+ * @sideband: the sideband
+ *
+ * Harmless on one that is all zeroes.
+ */
 void snapshot_sideband__exit(struct snapshot_sideband *sideband);
 
+/**
+ * snapshot_sideband__drain() - move what is in the rings to the history
+ * @sideband: the sideband
+ * @fold_before: no sample older than this will be asked about again
+ */
 void snapshot_sideband__drain(struct snapshot_sideband *sideband, u64 fold_before);
+
+/**
+ * snapshot_sideband__add_ring() - add the ring of a CPU that has come online
+ * @sideband: the sideband
+ * @ring: becomes the sideband's
+ */
 void snapshot_sideband__add_ring(struct snapshot_sideband *sideband, struct snapshot_ring *ring);
+
+/**
+ * snapshot_sideband__resync() - read /proc again
+ * @sideband: the sideband
+ * @lost_since: from when some CPU ran tasks without the tracking event
+ */
 void snapshot_sideband__resync(struct snapshot_sideband *sideband, u64 lost_since);
 
+/**
+ * struct snapshot_replay - A request for the task history
+ * @sampled: who is in the samples, or NULL
+ * @until: the time of the last sample
+ * @fn: takes each record
+ * @arg: for @fn
+ * @known: gets the times that the records are good for
+ * @dropped_maps: gets how many mappings were forgotten
+ */
 struct snapshot_replay {
 	struct hashmap *sampled;
 	u64 until;
 	snapshot_entry_fn fn;
 	void *arg;
 
-	/* Out: */
 	struct snapshot_known known;
 	u64 dropped_maps;
 };
 
+/**
+ * snapshot_sideband__replay() - give the records that a snapshot needs
+ * @sideband: the sideband
+ * @replay: which, and to whom
+ *
+ * For the writer only.
+ *
+ * Return: 0, -ENOMEM, or what the callback returned.
+ */
 int snapshot_sideband__replay(struct snapshot_sideband *sideband, struct snapshot_replay *replay);
 
 #endif /* __PERF_SNAPSHOT_HISTORY_SIDEBAND_H */

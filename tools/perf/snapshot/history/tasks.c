@@ -228,7 +228,6 @@ static void fold_exit(struct snapshot_tasks *tasks, u32 tid, u64 time)
 	}
 }
 
-/* Records that are not about a task are ignored. */
 int snapshot_tasks__fold(struct snapshot_tasks *tasks, const union perf_event *event, u64 time)
 {
 	struct task *task;
@@ -309,7 +308,6 @@ static int replay_process(const struct snapshot_tasks *tasks, const struct proce
 	       0;
 }
 
-/* Give @fn the records that build this state in a reader. */
 int snapshot_tasks__replay(const struct snapshot_tasks *tasks, const struct hashmap *sampled,
 			   snapshot_entry_fn fn, void *arg)
 {

@@ -1,4 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Running --snapshot-exec on one file at a time, without waiting for it. For the writer
+ * only.
+ */
 #ifndef __PERF_SNAPSHOT_OUTPUT_EXEC_H
 #define __PERF_SNAPSHOT_OUTPUT_EXEC_H
 
@@ -10,6 +14,15 @@
 struct snapshot_options;
 struct snapshot_registry;
 
+/**
+ * struct snapshot_exec - The command, and the files that are due
+ * @options: have the command
+ * @registry: whose cache must be idle first
+ * @queue: the paths. The command has the first, or is about to.
+ * @pid: the command's, or 0
+ * @deadline: for it, by rdclock()
+ * @timed_out: it has been told to end
+ */
 struct snapshot_exec {
 	const struct snapshot_options *options;
 	struct snapshot_registry *registry;
@@ -19,10 +32,40 @@ struct snapshot_exec {
 	bool timed_out;
 };
 
+/**
+ * snapshot_exec__init() - begin with no file
+ * @exec: the command
+ * @options: the settings
+ * @registry: the registry
+ */
 void snapshot_exec__init(struct snapshot_exec *exec, const struct snapshot_options *options,
 			 struct snapshot_registry *registry);
+
+/**
+ * snapshot_exec__add() - queue a finished file, if there is a command
+ * @exec: the command
+ * @path: copied
+ */
 void snapshot_exec__add(struct snapshot_exec *exec, const char *path);
+
+/**
+ * snapshot_exec__step() - start the command, or check on it
+ * @exec: the command
+ * @released: gets whether it has let go of a file
+ *
+ * Return: How soon to call again, or SNAPSHOT_FOREVER if no file is due.
+ */
 u64 snapshot_exec__step(struct snapshot_exec *exec, bool *released);
+
+/**
+ * snapshot_exec__busy() - ask whether a file may not be pruned yet
+ * @exec: the struct snapshot_exec
+ * @path: the file
+ *
+ * If it may, the command will now never get it.
+ *
+ * Return: True if the command has it.
+ */
 bool snapshot_exec__busy(void *exec, const char *path);
 
 #endif /* __PERF_SNAPSHOT_OUTPUT_EXEC_H */

@@ -114,7 +114,6 @@ static int reconcile(struct snapshot_peek_records *peek_records)
 	return 0;
 }
 
-/* snapshot_peek_records__exit() is due in any case. */
 int snapshot_peek_records__init(struct snapshot_peek_records *peek_records,
 				struct snapshot_peek_rings *peeked)
 {
@@ -283,7 +282,6 @@ static int add_record(struct snapshot_peek_records *peek_records, const struct r
 	       strbuf_setlen(&peek_records->records, peek_records->records.len + copy->header.size);
 }
 
-/* Add the window's records, and enter them and their losses in @info. */
 int snapshot_peek_records__add(struct snapshot_peek_records *peek_records,
 			       const struct snapshot_window *window,
 			       struct snapshot_info *info)

@@ -34,7 +34,6 @@ struct stored {
 	char path[];
 };
 
-/* Says what is wrong if snapshots could not be written to @path. Changes nothing. */
 int snapshot_retention__init(struct snapshot_retention *retention, const char *path, u64 keep_files,
 			     u64 keep_bytes)
 {
@@ -79,7 +78,6 @@ void snapshot_retention__exit(struct snapshot_retention *retention)
 	snapshot_id_map__clear(&retention->sources);
 }
 
-/* Recording is about to start, so the file of an earlier run steps aside. */
 int snapshot_retention__begin(struct snapshot_retention *retention)
 {
 	char old[PATH_MAX];
@@ -120,10 +118,6 @@ static int name_draft(struct snapshot_retention *retention, struct snapshot_atom
 	return err;
 }
 
-/*
- * Give a finished @draft its permanent name, *@path, and make it the newest.
- * @source stands for its trigger, and is NULL if it has none.
- */
 int snapshot_retention__publish(struct snapshot_retention *retention,
 				struct snapshot_atomic_file *draft,
 				u64 wall_time, const void *source, char **path)
@@ -200,10 +194,6 @@ static void doom(struct stored *file)
 	file->doomed = true;
 }
 
-/*
- * Remove files until the limit holds, or only those worth keeping are left. One
- * that is @busy is left for a later call, and no other goes in its stead.
- */
 void snapshot_retention__prune(struct snapshot_retention *retention,
 			       bool (*busy)(void *arg, const char *path),
 			       void *arg)

@@ -91,10 +91,6 @@ static int add_missing(struct snapshot *snapshot, const struct snapshot_window *
 	       snapshot_info__add_loss(&snapshot->info, &loss);
 }
 
-/*
- * Take out of a surveyed window what is not wanted or cannot be resolved, and
- * enter that and the rest in the snapshot's info.
- */
 int snapshot__trim(struct snapshot *snapshot, struct snapshot_window *window,
 		   struct evlist *evlist, const struct snapshot_known *known)
 {

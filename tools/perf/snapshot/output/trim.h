@@ -1,4 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Which of a window's records go into the file, and the account of the rest. For the
+ * writer only.
+ */
 #ifndef __PERF_SNAPSHOT_OUTPUT_TRIM_H
 #define __PERF_SNAPSHOT_OUTPUT_TRIM_H
 
@@ -7,6 +11,15 @@
 
 struct evlist;
 
+/**
+ * snapshot__trim() - take out of a window what is not wanted or cannot be resolved
+ * @snapshot: whose description gets that, and the rest
+ * @window: surveyed and loaded
+ * @evlist: the recorded events
+ * @known: when the task history can be trusted
+ *
+ * Return: 0, or -ENOMEM.
+ */
 int snapshot__trim(struct snapshot *snapshot, struct snapshot_window *window,
 		   struct evlist *evlist, const struct snapshot_known *known);
 

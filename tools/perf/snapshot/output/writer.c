@@ -233,7 +233,6 @@ int snapshot_writer__start(struct snapshot_writer *writer)
 	return snapshot_job_queue__start(&writer->queue, &writer_ops);
 }
 
-/* Writes what has been submitted first. What has not been collected is dropped. */
 void snapshot_writer__stop(struct snapshot_writer *writer)
 {
 	struct snapshot *snapshot, *next;
@@ -245,7 +244,6 @@ void snapshot_writer__stop(struct snapshot_writer *writer)
 	strbuf_release(&writer->history);
 }
 
-/* All that the rings hold is about to be captured, and then submitted. */
 void snapshot_writer__expect(struct snapshot_writer *writer)
 {
 	size_t bytes = min_t(u64, snapshot_capture__bytes(writer->capture), FILL_MAX);
@@ -257,7 +255,6 @@ void snapshot_writer__expect(struct snapshot_writer *writer)
 	snapshot_wake(writer->queue.thread.wake_fd);
 }
 
-/* @snapshot has been through snapshot_capture__take(). It comes back even if that failed. */
 void snapshot_writer__submit(struct snapshot_writer *writer, struct snapshot *snapshot)
 {
 	__atomic_store_n(&writer->expected, 0, __ATOMIC_RELAXED);
@@ -269,13 +266,11 @@ static bool is_from(const struct list_head *job, const void *source)
 	return !source || list_entry(job, struct snapshot, node)->source == source;
 }
 
-/* How many snapshots are yet to be written: of @source, or in all if that is NULL. */
 unsigned int snapshot_writer__backlog(struct snapshot_writer *writer, const void *source)
 {
 	return snapshot_job_queue__count(&writer->queue, is_from, source);
 }
 
-/* Nothing is left to write, or to collect. */
 bool snapshot_writer__idle(struct snapshot_writer *writer)
 {
 	return snapshot_job_queue__idle(&writer->queue);

@@ -1,4 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The perf-writer thread, which turns captured snapshots into files, so that a slow
+ * disk delays nothing else. The main thread and the trigger thread give it work.
+ */
 #ifndef __PERF_SNAPSHOT_OUTPUT_WRITER_H
 #define __PERF_SNAPSHOT_OUTPUT_WRITER_H
 
@@ -10,30 +14,95 @@ struct snapshot_template;
 struct snapshot_exec;
 struct snapshot_sideband;
 
-/* The thread that turns captured snapshots into files, so that a slow disk delays nothing. */
+/**
+ * struct snapshot_writer - That thread. The fields before @queue are the caller's to
+ *	set, and those after it are the thread's own
+ * @capture: that the snapshots are from
+ * @sideband: has their task history
+ * @template: of the files
+ * @retention: names and prunes them
+ * @exec: is run on each
+ * @done_fd: signalled when there is one to collect
+ * @queue: the snapshots
+ * @history: kept, to be resident next time
+ * @draft: the next file
+ * @expected: its likely size, during a capture. Any thread sets it, atomically.
+ * @filled: how many zeroes it has
+ * @finished: a snapshot has been written, and @done_fd is due
+ * @unsynced_fd: that file, or -1
+ */
 struct snapshot_writer {
 	struct snapshot_capture *capture;
 	struct snapshot_sideband *sideband;
 	struct snapshot_template *template;
 	struct snapshot_retention *retention;
 	struct snapshot_exec *exec;
-	int done_fd;		/* signalled when there is one to collect */
+	int done_fd;
 
 	struct snapshot_job_queue queue;
-	struct strbuf history;	/* kept, to be resident next time */
+	struct strbuf history;
 	struct snapshot_atomic_file draft;
 	size_t expected, filled;
 	bool finished;
 	int unsynced_fd;
 };
 
+/**
+ * snapshot_writer__start() - start the thread
+ * @writer: the writer
+ *
+ * Return: 0, or a negative errno.
+ */
 int snapshot_writer__start(struct snapshot_writer *writer);
+
+/**
+ * snapshot_writer__stop() - write what was submitted, wait for the command, and end the
+ *	thread
+ * @writer: the writer
+ *
+ * What has not been collected is dropped.
+ */
 void snapshot_writer__stop(struct snapshot_writer *writer);
 
+/**
+ * snapshot_writer__expect() - say that all the rings hold is about to be captured, and
+ *	then submitted
+ * @writer: the writer
+ */
 void snapshot_writer__expect(struct snapshot_writer *writer);
+
+/**
+ * snapshot_writer__submit() - hand a snapshot over
+ * @writer: the writer
+ * @snapshot: has been through snapshot_capture__take()
+ *
+ * It comes back from snapshot_writer__collect(), even if that failed.
+ */
 void snapshot_writer__submit(struct snapshot_writer *writer, struct snapshot *snapshot);
+
+/**
+ * snapshot_writer__backlog() - count the snapshots that are yet to be written
+ * @writer: the writer
+ * @source: of this trigger only, unless it is NULL
+ *
+ * Return: How many there are.
+ */
 unsigned int snapshot_writer__backlog(struct snapshot_writer *writer, const void *source);
+
+/**
+ * snapshot_writer__idle() - ask whether nothing is left to write or to collect
+ * @writer: the writer
+ *
+ * Return: True if so.
+ */
 bool snapshot_writer__idle(struct snapshot_writer *writer);
+
+/**
+ * snapshot_writer__collect() - take a snapshot that has been written, or has failed
+ * @writer: the writer
+ *
+ * Return: It, for the caller to delete, or NULL.
+ */
 struct snapshot *snapshot_writer__collect(struct snapshot_writer *writer);
 
 #endif /* __PERF_SNAPSHOT_OUTPUT_WRITER_H */

@@ -183,7 +183,6 @@ static void came_online(struct snapshot_hotplug *hotplug, int cpu, u64 since)
 	pr_debug("snapshot: CPU %d is online\n", cpu);
 }
 
-/* Call it at least every so often, even if nothing can be read: that dates the changes. */
 void snapshot_hotplug__process(struct snapshot_hotplug *hotplug)
 {
 	struct snapshot_capture *capture = hotplug->ring_sizes->capture;
@@ -212,7 +211,6 @@ void snapshot_hotplug__process(struct snapshot_hotplug *hotplug)
 	}
 }
 
-/* After events have been enabled or disabled: do the same where their evsels do not reach. */
 void snapshot_hotplug__follow(struct snapshot_hotplug *hotplug)
 {
 	for (unsigned int i = 0; i < hotplug->nr_extras; i++) {
@@ -226,7 +224,6 @@ void snapshot_hotplug__follow(struct snapshot_hotplug *hotplug)
 	}
 }
 
-/* @evsel is being closed for good. */
 void snapshot_hotplug__close(struct snapshot_hotplug *hotplug, const struct evsel *evsel)
 {
 	for (unsigned int i = hotplug->nr_extras; i--;) {

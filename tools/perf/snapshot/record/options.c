@@ -255,15 +255,6 @@ static int set_triggers_aside(struct snapshot_options *options)
 	return 0;
 }
 
-/**
- * snapshot_options__choose - decide whether this is flight-recorder mode
- * @options: gets the answer, in its enabled field
- * @opts: perf record's options, adjusted if it is
- * @itr: gets the trace unit's recorder, if there is an AUX event
- * @conflict: an option outside @opts that the mode would have to refuse, or NULL
- *
- * Return: 0, or an error that has been reported.
- */
 int snapshot_options__choose(struct snapshot_options *options, struct record_opts *opts,
 			     struct auxtrace_record **itr, const char *conflict)
 {
@@ -294,7 +285,6 @@ int snapshot_options__choose(struct snapshot_options *options, struct record_opt
 	       set_triggers_aside(options);
 }
 
-/* After the events that were recorded have been closed. */
 void snapshot_options__exit(struct snapshot_options *options)
 {
 	evlist__delete(options->trigger_events);

@@ -1,4 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The command line of flight-recorder mode: when it applies, and what it refuses. For
+ * builtin-record.c, before any thread starts.
+ */
 #ifndef __PERF_SNAPSHOT_RECORD_OPTIONS_H
 #define __PERF_SNAPSHOT_RECORD_OPTIONS_H
 
@@ -18,13 +22,37 @@ struct record_opts;
 	.nr_lanes = 1,					\
 }
 
+/**
+ * snapshot_options__parse() - the callback of every --snapshot-* option
+ * @opt: the option
+ * @text: its argument
+ * @unset: it was negated
+ *
+ * Return: 0, or an error that has been reported.
+ */
 int snapshot_options__parse(const struct option *opt, const char *text, int unset);
 
 #define OPT_SNAPSHOT(name, options, arg, help) \
 	OPT_CALLBACK(0, "snapshot-" name, options, arg, help, snapshot_options__parse)
 
+/**
+ * snapshot_options__choose - decide whether this is flight-recorder mode
+ * @options: gets the answer, in its enabled field
+ * @opts: perf record's options, adjusted if it is
+ * @itr: gets the trace unit's recorder, if there is an AUX event
+ * @conflict: an option outside @opts that the mode would have to refuse, or NULL
+ *
+ * Return: 0, or an error that has been reported.
+ */
 int snapshot_options__choose(struct snapshot_options *options, struct record_opts *opts,
 			     struct auxtrace_record **itr, const char *conflict);
+
+/**
+ * snapshot_options__exit() - free the triggers, and remove their probes
+ * @options: the settings
+ *
+ * After the events that were recorded have been closed.
+ */
 void snapshot_options__exit(struct snapshot_options *options);
 
 #endif /* __PERF_SNAPSHOT_RECORD_OPTIONS_H */

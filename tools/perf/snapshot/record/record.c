@@ -271,7 +271,6 @@ static void tear_down(struct snapshot_recorder *rec)
 		close(rec->signal_fd);
 }
 
-/* Returns the exit status, and in *@signo the signal that killed the workload, or 0. */
 int snapshot_record(struct snapshot_options *options, struct record_opts *opts,
 		    struct evlist *evlist, struct auxtrace_record *itr, const char **argv,
 		    int *signo)

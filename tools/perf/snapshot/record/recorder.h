@@ -1,4 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The recorder as a whole. record.c puts its parts together, and loop.c is the main
+ * thread's work. These functions are for that thread only.
+ */
 #ifndef __PERF_SNAPSHOT_RECORD_RECORDER_H
 #define __PERF_SNAPSHOT_RECORD_RECORDER_H
 
@@ -13,19 +17,36 @@
 #include "snapshot/record/target.h"
 #include "snapshot/record/trigger-thread.h"
 
-/*
- *   signal, --control, socket, exit --> requests --+
- *   trigger rings --> watcher ---------------------+--> capture --> writer --> store
- *   sideband rings --> task history -------------------------------^
- *
- * record.c puts these parts together, and loop.c is the main thread's work.
+/**
+ * struct snapshot_recorder - Every part. Each says in its own header what guards it
+ * @options: ours
+ * @opts: perf record's
+ * @evlist: the recorded events
+ * @signal_fd: where signals are read
+ * @wake_fd: the writer or the resizer has finished something
+ * @started: when recording did
+ * @clock: the events'
+ * @target: the tasks whose end matters
+ * @events: all that are opened
+ * @ring_sizes: their rings
+ * @capture: copies those
+ * @registry: the binaries
+ * @sideband: the task history
+ * @template: of the files
+ * @retention: names and prunes them
+ * @exec: is run on each
+ * @writer: writes them
+ * @triggers: waits for --snapshot-on
+ * @resizer: resizes and spills rings
+ * @hotplug: follows CPUs
+ * @server: the socket
  */
 struct snapshot_recorder {
 	struct snapshot_options *options;
 	struct record_opts *opts;
 	struct evlist *evlist;
 	int signal_fd;
-	int wake_fd;	/* the writer or the resizer has finished something */
+	int wake_fd;
 	u64 started;
 
 	struct snapshot_clock clock;
@@ -45,10 +66,30 @@ struct snapshot_recorder {
 	struct snapshot_server server;
 };
 
+/**
+ * snapshot_recorder__memory() - add up the rings, their copies and the task history
+ * @recorder: the recorder
+ *
+ * Return: The bytes.
+ */
 u64 snapshot_recorder__memory(struct snapshot_recorder *recorder);
+
+/**
+ * snapshot_recorder__yield_files() - turn off the triggers whose files somebody is
+ *	waiting to write
+ * @recorder: the recorder
+ *
+ * Call it every so often, since the writer of such a file waits for that.
+ */
 void snapshot_recorder__yield_files(struct snapshot_recorder *recorder);
 
-/* Returns the exit status, and in *@signo a signal to die of instead, or 0. */
+/**
+ * snapshot_recorder__loop() - serve requests until it is time to end
+ * @recorder: the recorder
+ * @signo: gets a signal to die of, or stays as it is
+ *
+ * Return: The exit status.
+ */
 int snapshot_recorder__loop(struct snapshot_recorder *recorder, int *signo);
 
 #endif /* __PERF_SNAPSHOT_RECORD_RECORDER_H */

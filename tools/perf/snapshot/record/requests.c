@@ -150,7 +150,6 @@ static void answer(struct snapshot_requests *requests, const struct snapshot *sn
 	requests->last_failed = err;
 }
 
-/* Start what can be started. Returns when to be called again, at the latest. */
 u64 snapshot_requests__serve(struct snapshot_requests *requests, bool at_once)
 {
 	struct snapshot_batch *pending = &requests->pending, *serving = &requests->serving;
@@ -217,7 +216,6 @@ static void report(const struct snapshot_recorder *rec, const struct snapshot *s
 	free(line);
 }
 
-/* Report and answer for the snapshots that the writer has finished. */
 void snapshot_requests__collect(struct snapshot_requests *requests)
 {
 	struct snapshot *snapshot;
@@ -231,7 +229,6 @@ void snapshot_requests__collect(struct snapshot_requests *requests)
 	}
 }
 
-/* Once every snapshot has been served. */
 void snapshot_requests__exit(struct snapshot_requests *requests)
 {
 	struct snapshot_client *client, *next;

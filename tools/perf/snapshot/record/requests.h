@@ -1,37 +1,95 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Serving what people ask of a running recorder. For the main thread only.
+ */
 #ifndef __PERF_SNAPSHOT_RECORD_REQUESTS_H
 #define __PERF_SNAPSHOT_RECORD_REQUESTS_H
 
 #include "snapshot/record/recorder.h"
 
-/* The requests that one snapshot serves. */
+/**
+ * struct snapshot_batch - The requests that one snapshot serves
+ * @cause: of the first, or 0 if there is none
+ * @detail: more about the cause
+ * @urgent: somebody is waiting
+ * @acks: owed on --control
+ * @clients: that await it on the socket
+ */
 struct snapshot_batch {
-	enum snapshot_cause cause;	/* of the first, or 0 if there is none */
+	enum snapshot_cause cause;
 	char detail[64];
-	bool urgent;			/* somebody is waiting */
-	unsigned int acks;		/* owed on --control */
+	bool urgent;
+	unsigned int acks;
 	struct list_head clients;
 };
 
-/* The one queue of requests, and their answers. For the main thread only. */
+/**
+ * struct snapshot_requests - The one queue of requests
+ * @rec: the recorder
+ * @pending: for the next snapshot
+ * @serving: for the one that is being written
+ * @snapshot: that one, or NULL
+ * @last_capture: its time
+ * @nr_written: of any cause
+ * @last_failed: the last that was requested did
+ * @resizes: clients that want one
+ * @resizing: the resizer is on the first
+ */
 struct snapshot_requests {
 	struct snapshot_recorder *rec;
 	struct snapshot_batch pending, serving;
-	struct snapshot *snapshot;	/* that is being written for the latter */
+	struct snapshot *snapshot;
 	u64 last_capture;
 	u64 nr_written;
 	bool last_failed;
 
-	struct list_head resizes;	/* the resizer is on the first, if resizing */
+	struct list_head resizes;
 	bool resizing;
 };
 
+/**
+ * snapshot_requests__init() - begin with none
+ * @requests: the queue
+ * @rec: the recorder
+ */
 void snapshot_requests__init(struct snapshot_requests *requests, struct snapshot_recorder *rec);
+
+/**
+ * snapshot_requests__add() - ask for a snapshot
+ * @requests: the queue
+ * @cause: why
+ * @detail: more about that, or NULL
+ */
 void snapshot_requests__add(struct snapshot_requests *requests, enum snapshot_cause cause,
 			    const char *detail);
+
+/**
+ * snapshot_requests__read_socket() - take what clients have asked for
+ * @requests: the queue
+ */
 void snapshot_requests__read_socket(struct snapshot_requests *requests);
+
+/**
+ * snapshot_requests__serve() - start what can be started
+ * @requests: the queue
+ * @at_once: do not wait for more signals of a burst
+ *
+ * Return: When to call again, at the latest.
+ */
 u64 snapshot_requests__serve(struct snapshot_requests *requests, bool at_once);
+
+/**
+ * snapshot_requests__collect() - report and answer for the snapshots that the writer
+ *	has finished
+ * @requests: the queue
+ */
 void snapshot_requests__collect(struct snapshot_requests *requests);
+
+/**
+ * snapshot_requests__exit() - refuse the resizes that are left, once every snapshot has
+ *	been served
+ * @requests: the queue
+ */
 void snapshot_requests__exit(struct snapshot_requests *requests);
 
 #endif /* __PERF_SNAPSHOT_RECORD_REQUESTS_H */

@@ -27,7 +27,6 @@ static void retire(struct snapshot_recorder *rec, const struct snapshot_trigger 
 	}
 }
 
-/* To be called every so often; a writer waits for that. */
 void snapshot_recorder__yield_files(struct snapshot_recorder *rec)
 {
 	struct evsel *evsel;

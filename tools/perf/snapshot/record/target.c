@@ -53,7 +53,6 @@ static int watch(struct snapshot_target *target, pid_t pid, bool process)
 	return 0;
 }
 
-/* Forks the workload, if @argv has one; it waits for snapshot_target__start(). */
 int snapshot_target__init(struct snapshot_target *target, struct evlist *evlist,
 			  struct target *spec, const char **argv)
 {
@@ -87,7 +86,6 @@ void snapshot_target__start(struct snapshot_target *target)
 	target->started = true;
 }
 
-/* A workload that was never started is ended here; one that was is the caller's. */
 void snapshot_target__exit(struct snapshot_target *target)
 {
 	if (!target->evlist)
@@ -140,7 +138,6 @@ static bool is_dead(const struct snapshot_watched *watched)
 	return dead;
 }
 
-/* A task that was attached to and has died since the last call, or 0. */
 pid_t snapshot_target__next_dead(struct snapshot_target *target)
 {
 	for (unsigned int i = 0; i < target->nr_watched; i++) {

@@ -1,4 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The tasks whose end matters: the workload, and those given to -p or -t. For the main
+ * thread only.
+ */
 #ifndef __PERF_SNAPSHOT_RECORD_TARGET_H
 #define __PERF_SNAPSHOT_RECORD_TARGET_H
 
@@ -9,32 +13,86 @@ struct evlist;
 struct signalfd_siginfo;
 struct target;
 
-/* The tasks whose end matters: the workload, and those given to -p or -t. */
+/**
+ * struct snapshot_target - Those tasks
+ * @evlist: knows the workload
+ * @command: its name
+ * @workload: 0 if there is none
+ * @started: it has been let go
+ * @reaped: and has ended
+ * @status: as waitpid() gave it
+ * @exec_errno: why it could not be run, or 0
+ * @watched: the tasks that were attached to
+ * @nr_watched: that are alive
+ * @attached: there were some
+ * @poll_fd: readable once one has died
+ */
 struct snapshot_target {
 	struct evlist *evlist;
 	const char *command;
-	pid_t workload;		/* 0 if there is none */
+	pid_t workload;
 	bool started, reaped;
-	int status;		/* as waitpid() gave it */
+	int status;
 	int exec_errno;
 
 	struct snapshot_watched {
 		pid_t pid;
 		int pidfd;	/* -1 for a thread, or on a kernel without them */
 	} *watched;
-	unsigned int nr_watched;	/* that are alive */
-	bool attached;			/* there were some */
-	int poll_fd;			/* readable once one has died */
+	unsigned int nr_watched;
+	bool attached;
+	int poll_fd;
 };
 
+/**
+ * snapshot_target__init() - fork the workload, and watch the other tasks
+ * @target: the tasks
+ * @evlist: the recorded events
+ * @spec: what -p or -t gave
+ * @argv: the workload, which may be empty
+ *
+ * It waits for snapshot_target__start(). There must be no other thread yet.
+ *
+ * Return: 0, or a negative errno.
+ */
 int snapshot_target__init(struct snapshot_target *target, struct evlist *evlist,
 			  struct target *spec, const char **argv);
+
+/**
+ * snapshot_target__exit() - stop watching
+ * @target: the tasks
+ *
+ * A workload that was never started is ended here; one that was is the caller's.
+ */
 void snapshot_target__exit(struct snapshot_target *target);
 
+/**
+ * snapshot_target__start() - let the workload run
+ * @target: the tasks
+ */
 void snapshot_target__start(struct snapshot_target *target);
+
+/**
+ * snapshot_target__signal() - act on a signal that may be about the workload
+ * @target: the tasks
+ * @info: the signal
+ */
 void snapshot_target__signal(struct snapshot_target *target, const struct signalfd_siginfo *info);
+
+/**
+ * snapshot_target__next_dead() - look for a task that was attached to and has died
+ * @target: the tasks
+ *
+ * Return: One that has not been returned before, or 0.
+ */
 pid_t snapshot_target__next_dead(struct snapshot_target *target);
 
+/**
+ * snapshot_target__ended() - ask whether nothing is left to record
+ * @target: the tasks
+ *
+ * Return: True if so.
+ */
 static inline bool snapshot_target__ended(const struct snapshot_target *target)
 {
 	return target->reaped || (target->attached && !target->nr_watched);

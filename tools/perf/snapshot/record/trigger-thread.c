@@ -237,7 +237,6 @@ int snapshot_trigger_thread__start(struct snapshot_trigger_thread *triggers,
 				      triggers);
 }
 
-/* A trigger that has fired by now is handed to the writer, with what aftermath there is. */
 void snapshot_trigger_thread__stop(struct snapshot_trigger_thread *triggers)
 {
 	snapshot_thread__stop(&triggers->thread);
@@ -261,7 +260,6 @@ void snapshot_trigger_thread__add_ring(struct snapshot_trigger_thread *triggers,
 	mutex_unlock(&triggers->lock);
 }
 
-/* Before @trigger's events are closed. */
 void snapshot_trigger_thread__retire(struct snapshot_trigger_thread *triggers,
 				     const struct snapshot_trigger *trigger)
 {
@@ -272,7 +270,6 @@ void snapshot_trigger_thread__retire(struct snapshot_trigger_thread *triggers,
 	mutex_unlock(&triggers->lock);
 }
 
-/* Events of duration triggers have gone unseen since @since. */
 void snapshot_trigger_thread__forget_calls(struct snapshot_trigger_thread *triggers, u64 since)
 {
 	mutex_lock(&triggers->lock);
@@ -280,7 +277,6 @@ void snapshot_trigger_thread__forget_calls(struct snapshot_trigger_thread *trigg
 	mutex_unlock(&triggers->lock);
 }
 
-/* Whether there may be a trigger's sample, older than the rings, that is yet to be read. */
 bool snapshot_trigger_thread__behind(struct snapshot_trigger_thread *triggers)
 {
 	bool behind;
@@ -293,7 +289,6 @@ bool snapshot_trigger_thread__behind(struct snapshot_trigger_thread *triggers)
 	return behind;
 }
 
-/* Whether the end of @pid, at about @time, is what a trigger's last snapshot is about. */
 bool snapshot_trigger_thread__covers(struct snapshot_trigger_thread *triggers, pid_t pid, u64 time)
 {
 	struct snapshot_holdoff *holdoff;

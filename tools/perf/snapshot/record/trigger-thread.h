@@ -1,4 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The perf-trigger thread, which waits for triggers and captures when one fires. It is
+ * real-time if it may be. The main thread calls these, and each takes the lock itself.
+ */
 #ifndef __PERF_SNAPSHOT_RECORD_TRIGGER_THREAD_H
 #define __PERF_SNAPSHOT_RECORD_TRIGGER_THREAD_H
 
@@ -8,21 +12,47 @@
 
 struct snapshot_writer;
 
-/* What the trigger thread knows of one trigger. Each has its own, so that none hides another. */
+/**
+ * struct snapshot_holdoff - What is known of one trigger. Each has its own, so that
+ *	none hides another
+ * @trigger: which
+ * @current: waiting for its aftermath
+ * @interval: as it has been backed off
+ * @last_fired: when it last gave a snapshot, or 0
+ * @last_hit: when it last went off
+ * @suppressing: a hit has been counted since it last fired
+ * @last_pid: that set it off
+ * @retired: its events are closed, so no call seems to end
+ */
 struct snapshot_holdoff {
 	const struct snapshot_trigger *trigger;
-	struct snapshot *current;	/* waiting for its aftermath */
-	u64 interval;			/* as it has been backed off */
+	struct snapshot *current;
+	u64 interval;
 	u64 last_fired, last_hit;
-	bool suppressing;		/* a hit has been counted since it last fired */
-	pid_t last_pid;			/* that set it off */
-	bool retired;			/* its events are closed, so no call seems to end */
+	bool suppressing;
+	pid_t last_pid;
+	bool retired;
 };
 
-/* The thread that waits for triggers, and captures when one fires. */
+/**
+ * struct snapshot_trigger_thread - That thread
+ * @thread: the thread
+ * @lock: guards all below. The thread holds it while it is awake, and takes the
+ *	capture's under it.
+ * @detector: finds the hits
+ * @capture: takes the snapshots
+ * @writer: gets them
+ * @options: the settings
+ * @holdoffs: by the trigger's index
+ * @nr_holdoffs: how many
+ * @nr_fired: snapshots so far
+ * @suppressed: since the last that fired
+ * @counting: a storm is on
+ * @warned: that events were lost
+ */
 struct snapshot_trigger_thread {
 	struct snapshot_thread thread;
-	struct mutex lock;	/* for all below; held while the thread is awake */
+	struct mutex lock;
 	struct snapshot_detector detector;
 	struct snapshot_capture *capture;
 	struct snapshot_writer *writer;
@@ -31,26 +61,97 @@ struct snapshot_trigger_thread {
 	struct snapshot_holdoff holdoffs[SNAPSHOT_TRIGGERS_MAX];
 	unsigned int nr_holdoffs;
 	u64 nr_fired;
-	u64 suppressed;			/* since the last that fired */
-	bool counting;			/* a storm is on */
+	u64 suppressed;
+	bool counting;
 	bool warned;
 };
 
+/**
+ * snapshot_trigger_thread__init() - set it up, with no rings yet
+ * @triggers: the trigger thread
+ * @capture: the capture
+ * @events: the recorder's events
+ * @options: the settings
+ *
+ * Return: 0, or a negative errno.
+ */
 int snapshot_trigger_thread__init(struct snapshot_trigger_thread *triggers,
 				  struct snapshot_capture *capture,
 				  const struct snapshot_events *events,
 				  const struct snapshot_options *options);
+
+/**
+ * snapshot_trigger_thread__start() - start the thread, if there is a trigger
+ * @triggers: the trigger thread
+ * @writer: the writer
+ *
+ * Return: 0, or a negative errno.
+ */
 int snapshot_trigger_thread__start(struct snapshot_trigger_thread *triggers,
 				   struct snapshot_writer *writer);
+
+/**
+ * snapshot_trigger_thread__stop() - end the thread
+ * @triggers: the trigger thread
+ *
+ * A trigger that has fired by now is handed to the writer, with what aftermath there
+ * is.
+ */
 void snapshot_trigger_thread__stop(struct snapshot_trigger_thread *triggers);
+
+/**
+ * snapshot_trigger_thread__exit() - free it
+ * @triggers: the trigger thread
+ *
+ * Harmless on one that is all zeroes.
+ */
 void snapshot_trigger_thread__exit(struct snapshot_trigger_thread *triggers);
 
+/**
+ * snapshot_trigger_thread__add_ring() - add the ring of a CPU that has come online
+ * @triggers: the trigger thread
+ * @rings: one of the detector's groups
+ * @ring: becomes its
+ */
 void snapshot_trigger_thread__add_ring(struct snapshot_trigger_thread *triggers,
 				       struct snapshot_rings *rings, struct snapshot_ring *ring);
+
+/**
+ * snapshot_trigger_thread__retire() - ignore a trigger from now on
+ * @triggers: the trigger thread
+ * @trigger: the trigger
+ *
+ * Call it before the trigger's events are closed.
+ */
 void snapshot_trigger_thread__retire(struct snapshot_trigger_thread *triggers,
 				     const struct snapshot_trigger *trigger);
+
+/**
+ * snapshot_trigger_thread__forget_calls() - say that events of duration triggers have
+ *	gone unseen
+ * @triggers: the trigger thread
+ * @since: from when
+ */
 void snapshot_trigger_thread__forget_calls(struct snapshot_trigger_thread *triggers, u64 since);
+
+/**
+ * snapshot_trigger_thread__behind() - ask whether a trigger's sample, older than the
+ *	rings, may be unread
+ * @triggers: the trigger thread
+ *
+ * Return: True if so.
+ */
 bool snapshot_trigger_thread__behind(struct snapshot_trigger_thread *triggers);
+
+/**
+ * snapshot_trigger_thread__covers() - ask whether a triggered snapshot is already about
+ *	the end of a process
+ * @triggers: the trigger thread
+ * @pid: the process
+ * @time: about when it ended
+ *
+ * Return: True if so.
+ */
 bool snapshot_trigger_thread__covers(struct snapshot_trigger_thread *triggers, pid_t pid, u64 time);
 
 #endif /* __PERF_SNAPSHOT_RECORD_TRIGGER_THREAD_H */

@@ -38,7 +38,6 @@ static bool expand(void *to __maybe_unused, size_t len __maybe_unused,
 }
 #endif
 
-/* What does not get smaller is stored as it is, with size equal to len. */
 int snapshot_window__compress(struct snapshot_window *window)
 {
 	struct snapshot_compressed *compressed = malloc(sizeof(*compressed) + window->len);

@@ -60,7 +60,6 @@ void snapshot_rings__clear(struct snapshot_rings *rings)
 	}
 }
 
-/* Harmless on one that is all zeroes. */
 void snapshot_rings__exit(struct snapshot_rings *rings)
 {
 	if (!rings->clock)
@@ -72,7 +71,6 @@ void snapshot_rings__exit(struct snapshot_rings *rings)
 	rings->clock = NULL;
 }
 
-/* Make poll_fd unreadable again. */
 void snapshot_rings__woken(struct snapshot_rings *rings)
 {
 	struct epoll_event events[64];
@@ -91,7 +89,6 @@ u64 snapshot_rings__bytes(const struct snapshot_rings *rings)
 	return bytes;
 }
 
-/* The newest ring for events on @cpu or, if that is -1, for those on @tid. */
 struct snapshot_ring *snapshot_rings__find(const struct snapshot_rings *rings,
 					   const struct snapshot_place *place)
 {
@@ -138,7 +135,6 @@ static int map_ring(const struct snapshot_rings *rings, struct snapshot_ring *ri
 	return 0;
 }
 
-/* A ring like those of @rings, but not yet one of them. NULL, with errno, on failure. */
 struct snapshot_ring *snapshot_rings__make(const struct snapshot_rings *rings,
 					   const struct snapshot_place *place, size_t size)
 {
@@ -164,7 +160,6 @@ struct snapshot_ring *snapshot_rings__make(const struct snapshot_rings *rings,
 	return ring;
 }
 
-/* Make the rings that @evsel will need, and that @rings still lacks. */
 int snapshot_rings__cover(struct snapshot_rings *rings, int lane, const struct evsel *evsel)
 {
 	struct perf_cpu cpu;
@@ -212,7 +207,6 @@ int snapshot_ring__attach(struct snapshot_ring *ring, int fd)
 	return 0;
 }
 
-/* Redirect each descriptor of @evsel, which is open, to its ring. */
 int snapshot_rings__attach(struct snapshot_rings *rings, int lane, const struct evsel *evsel)
 {
 	struct perf_cpu cpu;
@@ -244,11 +238,6 @@ u64 snapshot_ring__head(const struct snapshot_ring *ring)
 	return head;
 }
 
-/*
- * The bytes ever written to a backward ring when its data_head was @head. That
- * counts down from zero in the kernel's unsigned long, so on a 32-bit kernel it
- * is only known relative to a recent reading.
- */
 u64 snapshot_ring__position(struct snapshot_ring *ring, u64 head)
 {
 	s64 step = ring->head - head;
@@ -263,11 +252,6 @@ u64 snapshot_ring__written(struct snapshot_ring *ring)
 	return snapshot_ring__position(ring, snapshot_ring__head(ring));
 }
 
-/*
- * Note where a backward ring stands at @now, and return a time before which it
- * holds no record. If it has wrapped, lower *@held to about how much time it
- * holds. The ring's contents are not touched.
- */
 u64 snapshot_ring__mark(struct snapshot_ring *ring, u64 now, u64 *held)
 {
 	u64 position = snapshot_ring__written(ring);

@@ -1,4 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The kernel's rings. A dummy event owns each, and the real events are redirected into
+ * it. So a ring outlives them, and they can be moved to another. Nothing here locks: a
+ * list of rings is guarded by its owner's lock.
+ */
 #ifndef __PERF_SNAPSHOT_RING_RING_H
 #define __PERF_SNAPSHOT_RING_RING_H
 
@@ -13,9 +18,29 @@ struct evsel;
 #define SNAPSHOT_MARKS		10
 #define SNAPSHOT_RING_MAX	BIT(30)
 
-/*
- * A kernel ring. A dummy event owns it and the real events are redirected into
- * it, so it outlives any of them, and they can be moved to another.
+/**
+ * struct snapshot_ring - One ring. The fields up to @born never change
+ * @node: in a struct snapshot_rings
+ * @place: whose records it gets
+ * @fd: the dummy event
+ * @id: that event's
+ * @page: the control page
+ * @data: the records
+ * @size: of those
+ * @born: when it was made
+ * @events: the descriptors that write to it. Guarded by the capture's moving lock.
+ * @nr_events: how many
+ * @head: data_head when it was last read. From here to @marks, for a backward ring and
+ *	under the capture's lock.
+ * @position: what that stood for
+ * @taken: the position up to which a capture has it already
+ * @spilled: the position up to which the resizer has it
+ * @spare: a buffer for its next window
+ * @marks: where it stood when, newest first
+ * @rate_mark: what its rate is being measured from. For the resizer only.
+ * @sized_for: the last round of resizes to have seen it. Likewise.
+ * @replaced: its events have moved to another. The resizer sets it, under the capture's
+ *	lock.
  */
 struct snapshot_ring {
 	struct list_head node;
@@ -26,57 +51,193 @@ struct snapshot_ring {
 	char *data;
 	size_t size;
 	u64 born;
-	int *events;	/* descriptors of those that write to it */
+	int *events;
 	unsigned int nr_events;
 
-	/* A backward ring, under the capture lock: */
-	u64 head, position;	/* data_head when last read, and what it stood for */
-	u64 taken;		/* the position up to which a capture has it already */
-	u64 spilled;		/* the position up to which the resizer has it */
+	u64 head, position;
+	u64 taken;
+	u64 spilled;
 	struct snapshot_spare *spare;
-	struct snapshot_mark {	/* where it stood when, newest first */
+	struct snapshot_mark {
 		u64 position, time;
 	} marks[SNAPSHOT_MARKS];
 
-	/* The resizer's own: */
-	struct snapshot_mark rate_mark;	/* what the rate is being measured from */
-	unsigned int sized_for;		/* the last round of resizes to have seen it */
-	bool replaced;			/* its events have moved to another ring */
+	struct snapshot_mark rate_mark;
+	unsigned int sized_for;
+	bool replaced;
 };
 
-/* A ring for each CPU, or each thread, that some events are opened on; in each lane. */
+/**
+ * struct snapshot_rings - A ring for each CPU or thread that some events are opened on,
+ *	in each lane
+ * @list: the rings, oldest first
+ * @nr: how many
+ * @clock: their events'
+ * @backward: they overwrite themselves
+ * @size: of the next ring made
+ * @poll_fd: readable when some ring has gained a quarter
+ */
 struct snapshot_rings {
 	struct list_head list;
 	unsigned int nr;
 	const struct snapshot_clock *clock;
 	bool backward;
-	size_t size;	/* of the next ring made */
-	int poll_fd;	/* readable when some ring has gained a quarter */
+	size_t size;
+	int poll_fd;
 };
 
 #define snapshot_rings__for_each(rings, ring) list_for_each_entry(ring, &(rings)->list, node)
 
+/**
+ * snapshot_rings__init() - make an empty group
+ * @rings: the group
+ * @clock: the events' clock
+ * @backward: whether its rings are to overwrite themselves
+ *
+ * Return: 0, or a negative errno.
+ */
 int snapshot_rings__init(struct snapshot_rings *rings, const struct snapshot_clock *clock,
 			 bool backward);
+
+/**
+ * snapshot_rings__clear() - delete all rings of a group
+ * @rings: the group
+ */
 void snapshot_rings__clear(struct snapshot_rings *rings);
+
+/**
+ * snapshot_rings__exit() - delete a group
+ * @rings: the group
+ *
+ * Harmless on one that is all zeroes.
+ */
 void snapshot_rings__exit(struct snapshot_rings *rings);
+
+/**
+ * snapshot_rings__woken() - make poll_fd unreadable again
+ * @rings: the group
+ */
 void snapshot_rings__woken(struct snapshot_rings *rings);
+
+/**
+ * snapshot_rings__bytes() - add up the rings' sizes
+ * @rings: the group
+ *
+ * Return: The sum.
+ */
 u64 snapshot_rings__bytes(const struct snapshot_rings *rings);
 
+/**
+ * snapshot_rings__find() - look for the ring of a place
+ * @rings: the group
+ * @place: the CPU or thread, and the lane
+ *
+ * Return: The newest, or NULL.
+ */
 struct snapshot_ring *snapshot_rings__find(const struct snapshot_rings *rings,
 					   const struct snapshot_place *place);
+
+/**
+ * snapshot_rings__make() - make a ring like those of a group, without adding it
+ * @rings: the group
+ * @place: the CPU or thread, and the lane
+ * @size: a power of two of pages, or 0
+ *
+ * Return: The ring, or NULL with errno set.
+ */
 struct snapshot_ring *snapshot_rings__make(const struct snapshot_rings *rings,
 					   const struct snapshot_place *place, size_t size);
+
+/**
+ * snapshot_rings__add() - add a ring to a group, which then owns it
+ * @rings: the group
+ * @ring: the ring
+ */
 void snapshot_rings__add(struct snapshot_rings *rings, struct snapshot_ring *ring);
+
+/**
+ * snapshot_rings__remove() - take a ring out of a group, and hand it to the caller
+ * @rings: the group
+ * @ring: the ring
+ */
 void snapshot_rings__remove(struct snapshot_rings *rings, struct snapshot_ring *ring);
+
+/**
+ * snapshot_rings__cover() - make the rings that an event will need
+ * @rings: the group
+ * @lane: its lane
+ * @evsel: the event
+ *
+ * Those that exist are kept. A thread that is gone gets none.
+ *
+ * Return: 0, or a negative errno.
+ */
 int snapshot_rings__cover(struct snapshot_rings *rings, int lane, const struct evsel *evsel);
+
+/**
+ * snapshot_rings__attach() - redirect each descriptor of an open event to its ring
+ * @rings: the group
+ * @lane: its lane
+ * @evsel: the event
+ *
+ * Return: 0, or a negative errno.
+ */
 int snapshot_rings__attach(struct snapshot_rings *rings, int lane, const struct evsel *evsel);
 
+/**
+ * snapshot_ring__delete() - unmap and free a ring that is in no group
+ * @ring: the ring
+ */
 void snapshot_ring__delete(struct snapshot_ring *ring);
+
+/**
+ * snapshot_ring__attach() - redirect one event to a ring
+ * @ring: the ring
+ * @fd: the event, which stays the caller's
+ *
+ * Return: 0, or a negative errno.
+ */
 int snapshot_ring__attach(struct snapshot_ring *ring, int fd);
+
+/**
+ * snapshot_ring__head() - read data_head, before any record is read
+ * @ring: the ring
+ *
+ * Return: Its value.
+ */
 u64 snapshot_ring__head(const struct snapshot_ring *ring);
+
+/**
+ * snapshot_ring__position() - convert a reading of a backward ring's data_head
+ * @ring: the ring
+ * @head: the reading
+ *
+ * The bytes ever written to a backward ring when its data_head was @head. That counts
+ * down from zero in the kernel's unsigned long, so on a 32-bit kernel it is only known
+ * relative to a recent reading.
+ *
+ * Return: The position.
+ */
 u64 snapshot_ring__position(struct snapshot_ring *ring, u64 head);
+
+/**
+ * snapshot_ring__written() - read where a backward ring stands
+ * @ring: the ring
+ *
+ * Return: Its position.
+ */
 u64 snapshot_ring__written(struct snapshot_ring *ring);
+
+/**
+ * snapshot_ring__mark() - note where a backward ring stands
+ * @ring: the ring
+ * @now: the time, in the events' clock
+ * @held: lowered to about how much time it holds, if it has wrapped
+ *
+ * The ring's contents are not touched.
+ *
+ * Return: A time before which it holds no record.
+ */
 u64 snapshot_ring__mark(struct snapshot_ring *ring, u64 now, u64 *held);
 
 #endif /* __PERF_SNAPSHOT_RING_RING_H */

@@ -67,7 +67,6 @@ void snapshot_spare__put(struct snapshot_spare *spare)
 	}
 }
 
-/* An empty window. Callers that offer the same @spare must take turns. */
 struct snapshot_window *snapshot_window__new(size_t size, struct snapshot_spare *spare)
 {
 	struct snapshot_window *window = zalloc(sizeof(*window));
@@ -118,18 +117,6 @@ void snapshot_windows__delete(struct list_head *windows)
 		snapshot_window__delete(window);
 }
 
-/**
- * snapshot_window__fill - copy a backward ring's newest records, reversing them
- * @window: gets the records, in front of those that it has
- * @ring: the ring's data area
- * @ring_size: its size
- * @offset: where in it the newest record starts
- * @limit: the most bytes to take, at most @ring_size
- *
- * The ring may be live, and its oldest records rubbish by the time they are
- * read. Each size is read once and stored as read, so the copy can be walked in
- * any case; snapshot_window__keep_newest() then drops what is not to be trusted.
- */
 void snapshot_window__fill(struct snapshot_window *window, const char *ring, size_t ring_size,
 			   size_t offset, size_t limit)
 {

@@ -1,4 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A window is a run of whole records that were copied out of one ring, oldest first. A
+ * position counts the bytes that were ever written to a ring. A window belongs to one
+ * thread at a time.
+ */
 #ifndef __PERF_SNAPSHOT_RING_WINDOW_H
 #define __PERF_SNAPSHOT_RING_WINDOW_H
 
@@ -10,53 +15,92 @@
 #include <linux/types.h>
 #include <perf/event.h>
 
-/* Where a ring's records come from. */
+/**
+ * struct snapshot_place - Where a ring's records come from
+ * @lane: which of the sets of rings for that CPU or thread
+ * @cpu: -1 for a ring that follows a thread
+ * @tid: -1 for a ring that belongs to a CPU
+ */
 struct snapshot_place {
-	int lane;	/* 0, or the number of a --snapshot-ring */
-	int cpu;	/* -1 for a ring that follows a thread */
-	pid_t tid;	/* -1 for a ring that belongs to a CPU */
+	int lane;
+	int cpu;
+	pid_t tid;
 };
 
-/* A buffer that a ring lends to one window at a time. Either may outlive the other. */
+/**
+ * struct snapshot_spare - A buffer that a ring lends to one window at a time
+ * @refs: the ring's and the window's. Either may outlive the other.
+ * @buf: the buffer
+ * @size: its size
+ */
 struct snapshot_spare {
 	refcount_t refs;
 	char *buf;
 	size_t size;
 };
 
+/**
+ * struct snapshot_compressed - Records that several windows may share
+ * @refs: one for each window
+ * @len: their size
+ * @size: that of @data. Equal to @len if they did not get smaller.
+ * @data: the records
+ */
 struct snapshot_compressed {
 	refcount_t refs;
-	size_t len, size;	/* before and after */
+	size_t len, size;
 	char data[];
 };
 
+/**
+ * struct snapshot_extent - What some records span
+ * @first: the earliest time
+ * @last: the latest
+ * @records: how many
+ * @losses: some are the kernel's reports of a loss
+ */
 struct snapshot_extent {
-	u64 first, last;	/* times */
+	u64 first, last;
 	u64 records;
-	bool losses;		/* some are the kernel's reports of a loss */
+	bool losses;
 };
 
-/*
- * A run of whole records from one ring, oldest first. A position counts the
- * bytes that were ever written to the ring, so the run is [end - len, end).
+/**
+ * struct snapshot_window - The records from position @end - @len up to @end
+ * @node: in its owner's list
+ * @place: the ring's
+ * @ring_id: likewise
+ * @ring_size: likewise
+ * @born: when the ring was made
+ * @after: the end of the previous window of the ring, or 0
+ * @end: the position after its last record
+ * @data: the records
+ * @len: their size
+ * @overrun: older bytes that writers destroyed during the copy
+ * @unwanted: bytes that the ring had, but that were over the limit
+ * @extent: once it has been surveyed
+ * @compressed: the records, while data is NULL
+ * @buf: what @data points into
+ * @buf_size: its size
+ * @spare: that buf belongs to, or NULL
  */
 struct snapshot_window {
 	struct list_head node;
 	struct snapshot_place place;
 	u64 ring_id;
 	size_t ring_size;
-	u64 born;	/* when the ring was made */
-	u64 after;	/* the end of the previous window of the ring, or 0 */
+	u64 born;
+	u64 after;
 	u64 end;
 	char *data;
 	size_t len;
-	u64 overrun;	/* older bytes that writers destroyed during the copy */
-	u64 unwanted;	/* bytes that the ring had, but that were over the limit */
+	u64 overrun;
+	u64 unwanted;
 	struct snapshot_extent extent;
-	struct snapshot_compressed *compressed;	/* the records, while data is NULL */
+	struct snapshot_compressed *compressed;
 	char *buf;
 	size_t buf_size;
-	struct snapshot_spare *spare;	/* that buf belongs to, or NULL */
+	struct snapshot_spare *spare;
 };
 
 #define snapshot_window__for_each(window, event)				\
@@ -64,38 +108,128 @@ struct snapshot_window {
 	     (char *)event < (window)->data + (window)->len;			\
 	     event = (void *)event + event->header.size)
 
-/* A CPU's ring is for every thread. */
+/**
+ * snapshot_place() - name a place
+ * @lane: the lane
+ * @cpu: the CPU, or -1
+ * @tid: the thread, which counts only without a CPU
+ *
+ * Return: The place.
+ */
 static inline struct snapshot_place snapshot_place(int lane, int cpu, pid_t tid)
 {
 	return (struct snapshot_place){ lane, cpu, cpu < 0 ? tid : -1 };
 }
 
+/**
+ * snapshot_place__equal() - compare two places
+ * @a: one
+ * @b: the other
+ *
+ * Return: Whether they are the same.
+ */
 static inline bool snapshot_place__equal(const struct snapshot_place *a,
 					 const struct snapshot_place *b)
 {
 	return a->lane == b->lane && a->cpu == b->cpu && a->tid == b->tid;
 }
 
+/**
+ * snapshot_extent__add() - count a record
+ * @extent: gets it
+ * @time: in the events' clock
+ */
 static inline void snapshot_extent__add(struct snapshot_extent *extent, u64 time)
 {
 	extent->first = extent->records++ ? min(extent->first, time) : time;
 	extent->last = max(extent->last, time);
 }
 
+/**
+ * snapshot_buffer__new() - allocate memory that is resident from the start
+ * @size: how much
+ *
+ * Return: The buffer, or NULL.
+ */
 void *snapshot_buffer__new(size_t size);
+
+/**
+ * snapshot_buffer__delete() - give such memory back to the system
+ * @buf: the buffer
+ * @size: as it was asked for
+ */
 void snapshot_buffer__delete(void *buf, size_t size);
 
+/**
+ * snapshot_spare__new() - make a spare buffer
+ * @size: the ring's
+ *
+ * Return: It, with one reference, or NULL.
+ */
 struct snapshot_spare *snapshot_spare__new(size_t size);
+
+/**
+ * snapshot_spare__put() - drop a reference
+ * @spare: the buffer
+ */
 void snapshot_spare__put(struct snapshot_spare *spare);
 
+/**
+ * snapshot_window__new() - make an empty window
+ * @size: the most that it will hold
+ * @spare: a buffer to borrow if it is free, or NULL
+ *
+ * Callers that offer the same @spare must take turns.
+ *
+ * Return: The window, or NULL.
+ */
 struct snapshot_window *snapshot_window__new(size_t size, struct snapshot_spare *spare);
+
+/**
+ * snapshot_window__drop_buffer() - free a window's records, or give their buffer back
+ * @window: the window
+ */
 void snapshot_window__drop_buffer(struct snapshot_window *window);
+
+/**
+ * snapshot_window__delete() - take a window off its list, and free it
+ * @window: the window
+ */
 void snapshot_window__delete(struct snapshot_window *window);
+
+/**
+ * snapshot_windows__delete() - free each window of a list
+ * @windows: the list
+ */
 void snapshot_windows__delete(struct list_head *windows);
 
+/**
+ * snapshot_window__fill - copy a backward ring's newest records, reversing them
+ * @window: gets the records, in front of those that it has
+ * @ring: the ring's data area
+ * @ring_size: its size
+ * @offset: where in it the newest record starts
+ * @limit: the most bytes to take, at most @ring_size
+ *
+ * The ring may be live, and its oldest records rubbish by the time they are
+ * read. Each size is read once and stored as read, so the copy can be walked in
+ * any case; snapshot_window__keep_newest() then drops what is not to be trusted.
+ */
 void snapshot_window__fill(struct snapshot_window *window, const char *ring, size_t ring_size,
 			   size_t offset, size_t limit);
+
+/**
+ * snapshot_window__keep_newest() - drop the oldest records
+ * @window: the window
+ * @limit: the most bytes to keep
+ */
 void snapshot_window__keep_newest(struct snapshot_window *window, u64 limit);
+
+/**
+ * snapshot_window__keep_oldest() - drop the newest records
+ * @window: the window
+ * @limit: the most bytes to keep
+ */
 void snapshot_window__keep_oldest(struct snapshot_window *window, u64 limit);
 
 #endif /* __PERF_SNAPSHOT_RING_WINDOW_H */

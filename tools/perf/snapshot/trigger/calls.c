@@ -190,7 +190,6 @@ static struct call *add(struct snapshot_calls *calls, const struct snapshot_stac
 	return NULL;
 }
 
-/* Returns -ENOSPC if the call cannot be timed. One that was open in this frame is over. */
 int snapshot_calls__enter(struct snapshot_calls *calls, const struct snapshot_stack_point *at,
 			  bool caller_probed)
 {
@@ -213,7 +212,6 @@ int snapshot_calls__enter(struct snapshot_calls *calls, const struct snapshot_st
 	return 0;
 }
 
-/* The function jumps back to its entry: in a loop, or in Go once its stack has grown. */
 void snapshot_calls__repeat(struct snapshot_calls *calls, const struct snapshot_stack_point *at)
 {
 	struct call *call = find(&calls->calls, call_key(at));
@@ -224,13 +222,11 @@ void snapshot_calls__repeat(struct snapshot_calls *calls, const struct snapshot_
 		call->repeating = true;
 }
 
-/* An exit whose entry was not seen is ignored. */
 void snapshot_calls__leave(struct snapshot_calls *calls, const struct snapshot_stack_point *at)
 {
 	drop(calls, find(&calls->calls, call_key(at)));
 }
 
-/* Returns whether that ends the timing of a call, since its return will not be seen. */
 bool snapshot_calls__tail_call(struct snapshot_calls *calls, const struct snapshot_stack_point *at)
 {
 	struct call *call = find(&calls->calls, call_key(at));
@@ -242,7 +238,6 @@ bool snapshot_calls__tail_call(struct snapshot_calls *calls, const struct snapsh
 	return true;
 }
 
-/* An exception or a longjmp() sets out. */
 void snapshot_calls__throw(struct snapshot_calls *calls, const struct snapshot_stack_point *at)
 {
 	struct group *task = find(&calls->groups, task_key(at));
@@ -251,7 +246,6 @@ void snapshot_calls__throw(struct snapshot_calls *calls, const struct snapshot_s
 		task->thrown_at = at->frame;
 }
 
-/* It has arrived, and the calls that it passed are over. Other fibers' calls are not. */
 void snapshot_calls__land(struct snapshot_calls *calls, const struct snapshot_stack_point *at)
 {
 	struct group *task = find(&calls->groups, task_key(at));
@@ -287,7 +281,6 @@ void snapshot_calls__forget_process(struct snapshot_calls *calls, u32 pid)
 	drop_members(calls, find(&calls->groups, process_key(pid)), 0, UINT64_MAX);
 }
 
-/* UINT64_MAX if no call is being timed. */
 u64 snapshot_calls__next(const struct snapshot_calls *calls)
 {
 	if (list_empty(&calls->running))
@@ -296,7 +289,6 @@ u64 snapshot_calls__next(const struct snapshot_calls *calls)
 	return list_first_entry(&calls->running, struct call, node)->due.deadline;
 }
 
-/* Take one call whose deadline was before @now, if there is one. */
 bool snapshot_calls__expire(struct snapshot_calls *calls, u64 now, struct snapshot_overdue *overdue)
 {
 	struct call *call;

@@ -60,7 +60,6 @@ void snapshot_deadlines__begin(struct snapshot_deadlines *deadlines, long key, u
 	list_add_tail(&caller->node, &deadlines->running);
 }
 
-/* An END whose BEGIN was not seen is ignored. */
 void snapshot_deadlines__end(struct snapshot_deadlines *deadlines, long key)
 {
 	struct caller *caller = snapshot_id_map__find(&deadlines->threads, key);
@@ -79,7 +78,6 @@ void snapshot_deadlines__forget(struct snapshot_deadlines *deadlines, long key)
 	}
 }
 
-/* After an exec, which ends every thread's calls, and one thread's tid without an EXIT. */
 void snapshot_deadlines__forget_process(struct snapshot_deadlines *deadlines, u32 pid)
 {
 	struct hashmap_entry *entry, *next;
@@ -91,7 +89,6 @@ void snapshot_deadlines__forget_process(struct snapshot_deadlines *deadlines, u3
 	}
 }
 
-/* UINT64_MAX if no thread is being timed. */
 u64 snapshot_deadlines__next(const struct snapshot_deadlines *deadlines)
 {
 	if (list_empty(&deadlines->running))
@@ -100,7 +97,6 @@ u64 snapshot_deadlines__next(const struct snapshot_deadlines *deadlines)
 	return list_first_entry(&deadlines->running, struct caller, node)->due.deadline;
 }
 
-/* Take one thread whose deadline was before @now, if there is one. */
 bool snapshot_deadlines__expire(struct snapshot_deadlines *deadlines, u64 now,
 				struct snapshot_overdue *overdue)
 {

@@ -195,10 +195,6 @@ static void read_timed(struct snapshot_detector *detector, u64 now)
 		snapshot_timer__clear(&detector->timers[i]);
 }
 
-/*
- * Pass on every hit up to @now, which must have been read before the call. If
- * timed_drain.lost is set afterwards, the calls that were open are forgotten.
- */
 void snapshot_detector__read(struct snapshot_detector *detector, u64 now)
 {
 	detector->sampled = false;
@@ -210,7 +206,6 @@ void snapshot_detector__read(struct snapshot_detector *detector, u64 now)
 	}
 }
 
-/* A BEGIN wakes nobody, so it must be looked for before it can be due. */
 u64 snapshot_detector__next_look(const struct snapshot_detector *detector, u64 now)
 {
 	u64 next = UINT64_MAX;
@@ -222,7 +217,6 @@ u64 snapshot_detector__next_look(const struct snapshot_detector *detector, u64 n
 	return next;
 }
 
-/* It has no rings yet, and fn and arg are the caller's to set. */
 int snapshot_detector__init(struct snapshot_detector *detector, const struct snapshot_clock *clock,
 			    const struct snapshot_events *events, const struct list_head *triggers)
 {

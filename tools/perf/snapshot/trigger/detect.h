@@ -1,4 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Turning the records of the triggers' events into hits. Callers hold the trigger
+ * thread's lock.
+ */
 #ifndef __PERF_SNAPSHOT_TRIGGER_DETECT_H
 #define __PERF_SNAPSHOT_TRIGGER_DETECT_H
 
@@ -8,39 +12,98 @@
 
 struct snapshot_trigger;
 
-/* A trigger went off. */
+/**
+ * struct snapshot_hit - A trigger went off
+ * @trigger: which
+ * @pid: in this process
+ * @tid: and thread
+ * @time: that of its sample, or its deadline
+ * @sample: NULL for a duration trigger
+ */
 struct snapshot_hit {
 	const struct snapshot_trigger *trigger;
 	u32 pid, tid;
 	u64 time;
-	union perf_event *sample;	/* NULL for a duration trigger */
+	union perf_event *sample;
 };
 
 #define SNAPSHOT_OVERDUE_MAX	64
 
-/* Turns the records of the triggers' events into hits. For one thread at a time. */
+/**
+ * struct snapshot_detector - What reads the triggers' rings
+ * @events: the recorder's
+ * @rings: of the triggers that fire on a sample
+ * @timed_rings: of duration triggers
+ * @reader: of @rings
+ * @timed_reader: of @timed_rings
+ * @fn: takes each hit
+ * @arg: for @fn
+ * @sampled: the last reading found a sample, be it a hit or our own
+ * @uncounted: hits that were never passed to fn, for want of room
+ * @helpers: the processes that descend from the recorder
+ * @timers: one for each duration trigger
+ * @nr_timers: how many
+ * @overdue: hits that count only if no record was lost
+ * @nr_overdue: how many
+ * @blind_since: events went unseen, though no ring was full; or 0
+ * @self: the recorder's pid
+ */
 struct snapshot_detector {
 	const struct snapshot_events *events;
 	struct snapshot_rings rings, timed_rings;
 	struct snapshot_forward_reader reader, timed_reader;
 	void (*fn)(void *arg, const struct snapshot_hit *hit);
 	void *arg;
-	bool sampled;		/* the last reading found a sample, be it a hit or our own */
-	u64 uncounted;		/* hits that were never passed to fn, for want of room */
+	bool sampled;
+	u64 uncounted;
 
-	struct hashmap helpers;	/* the processes that descend from the recorder */
+	struct hashmap helpers;
 	struct snapshot_timer *timers;
 	unsigned int nr_timers;
 	struct snapshot_hit overdue[SNAPSHOT_OVERDUE_MAX];
 	unsigned int nr_overdue;
-	u64 blind_since;	/* events went unseen, though no ring was full; or 0 */
+	u64 blind_since;
 	pid_t self;
 };
 
+/**
+ * snapshot_detector__init() - set it up, with no rings yet
+ * @detector: the detector
+ * @clock: the events' clock
+ * @events: the recorder's events
+ * @triggers: the list of all
+ *
+ * The caller then sets @detector's fn and arg.
+ *
+ * Return: 0, or a negative errno.
+ */
 int snapshot_detector__init(struct snapshot_detector *detector, const struct snapshot_clock *clock,
 			    const struct snapshot_events *events, const struct list_head *triggers);
+
+/**
+ * snapshot_detector__exit() - free it, and its rings
+ * @detector: the detector
+ */
 void snapshot_detector__exit(struct snapshot_detector *detector);
+
+/**
+ * snapshot_detector__read() - pass on every hit so far
+ * @detector: the detector
+ * @now: read from the clock before the call
+ *
+ * If timed_reader.lost is set afterwards, the calls that were open are forgotten.
+ */
 void snapshot_detector__read(struct snapshot_detector *detector, u64 now);
+
+/**
+ * snapshot_detector__next_look() - say when to read again
+ * @detector: the detector
+ * @now: the time, in the events' clock
+ *
+ * A BEGIN wakes nobody, so it must be looked for before it can be due.
+ *
+ * Return: The time, or UINT64_MAX.
+ */
 u64 snapshot_detector__next_look(const struct snapshot_detector *detector, u64 now);
 
 #endif /* __PERF_SNAPSHOT_TRIGGER_DETECT_H */

@@ -222,7 +222,6 @@ static const char *read_headers(struct snapshot_executable *exe)
 	return "it has no code, as in a debug file or a truncated one; name the file that runs";
 }
 
-/* On an error, *@why says what is wrong. It is to be closed either way. */
 int snapshot_executable__open(struct snapshot_executable *exe, const char *path, const char **why)
 {
 	int err;
@@ -263,7 +262,6 @@ static const GElf_Phdr *segment_of(const struct snapshot_executable *exe, u64 ad
 	return NULL;
 }
 
-/* What is loaded at @addr with the PF_ bits of @flags, and in *@size how much; or NULL. */
 const u8 *snapshot_executable__bytes(const struct snapshot_executable *exe, u64 addr, u32 flags,
 				     u64 *size)
 {
@@ -276,7 +274,6 @@ const u8 *snapshot_executable__bytes(const struct snapshot_executable *exe, u64 
 	return (u8 *)elf_rawfile(exe->elf, NULL) + phdr->p_offset + (addr - phdr->p_vaddr);
 }
 
-/* Where in the file the code at @addr is. There must be some. */
 u64 snapshot_executable__offset(const struct snapshot_executable *exe, u64 addr)
 {
 	const GElf_Phdr *phdr = segment_of(exe, addr, PF_X);
@@ -330,7 +327,6 @@ static bool is_called(const char *symbol, const char *name)
 		strstarts(symbol + len, "[abi:"));
 }
 
-/* By the name that it was linked under. NULL if there is none. */
 const struct snapshot_function *snapshot_executable__symbol(const struct snapshot_executable *exe,
 							    const char *name)
 {
@@ -349,7 +345,6 @@ static const char *piece_suffix(const char *name)
 	return cold && (!cold[5] || cold[5] == '.') ? cold : strstr(name, ".part.");
 }
 
-/* Whether the compiler split @piece off the function that was linked as @name. */
 bool snapshot_function__is_piece_of(const struct snapshot_function *piece, const char *name)
 {
 	size_t len = name ? strcspn(name, "@") : 0;
@@ -358,7 +353,6 @@ bool snapshot_function__is_piece_of(const struct snapshot_function *piece, const
 	       piece_suffix(piece->name + len) == piece->name + len;
 }
 
-/* How many functions have @name, as linked or as perf shows it. *@symbol is one of them. */
 int snapshot_executable__find(const struct snapshot_executable *exe, const char *name,
 			      const struct snapshot_function **symbol)
 {

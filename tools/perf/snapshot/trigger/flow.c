@@ -111,10 +111,6 @@ static int add_edge(struct snapshot_flow *flow, enum snapshot_edge_kind kind,
 	return strbuf_add(&flow->edges, &edge, sizeof(edge));
 }
 
-/*
- * The first address from @from on that looks like a branch with @opcode to
- * @target, or 0. It may be in the middle of some other instruction.
- */
 u64 snapshot_next_branch_to(const struct snapshot_executable *exe, u8 opcode, u64 target, u64 from)
 {
 	for (const GElf_Phdr *phdr = exe->phdrs; phdr < exe->phdrs + exe->nr_phdrs; phdr++) {
@@ -545,14 +541,6 @@ static int check_boundary(struct snapshot_flow *flow, u64 addr)
 	return insn.next == addr ? 0 : fail_at(flow, "%#llx is inside an instruction", addr);
 }
 
-/**
- * snapshot_flow__enter - find only where to probe the entry of a function
- * @flow: gets it as its entry; needs snapshot_flow__exit() whatever happens
- * @exe: an x86 file
- * @addr: where the function starts
- *
- * Return: 0, -ENOMEM, or -EINVAL with the reason in @flow.
- */
 int snapshot_flow__enter(struct snapshot_flow *flow, const struct snapshot_executable *exe,
 			 u64 addr)
 {
@@ -572,7 +560,6 @@ int snapshot_flow__enter(struct snapshot_flow *flow, const struct snapshot_execu
 	return err;
 }
 
-/* As snapshot_flow__enter(), and also find the edges. */
 int snapshot_flow__walk(struct snapshot_flow *flow, const struct snapshot_executable *exe, u64 addr)
 {
 	struct snapshot_function function;
@@ -600,7 +587,6 @@ void snapshot_flow__exit(struct snapshot_flow *flow)
 	strbuf_release(&flow->operands);
 }
 
-/* Whether an instruction comes after @insn, and no branch leads to it. */
 bool snapshot_flow__only_follows(const struct snapshot_flow *flow, const struct snapshot_insn *insn)
 {
 	const u8 *marks = mark_of(flow, insn->next, NULL);

@@ -211,15 +211,6 @@ static int probe_exits(struct request *request, struct snapshot_timing *timing, 
 	return err ?: snapshot_sites__add(&first, flow->exe, at_entry, &flow->entry);
 }
 
-/**
- * snapshot_function__probe - make the tracepoints for a function
- * @text: FILE:FUNCTION
- * @timing: NULL to probe only the entry; else zeroed, and filled in
- * @entry: gets the name of the entry's tracepoint
- * @exits: with @timing, gets the name of the other one, or "" if there is none
- *
- * Return: 0, or an error that has been reported.
- */
 int snapshot_function__probe(const char *text, struct snapshot_timing *timing,
 			     char entry[SNAPSHOT_UPROBE_NAME], char exits[SNAPSHOT_UPROBE_NAME])
 {

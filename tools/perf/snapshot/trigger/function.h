@@ -1,4 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * From the FILE:FUNCTION of a trigger to tracepoints. For the main thread, during
+ * start-up.
+ */
 #ifndef __PERF_SNAPSHOT_TRIGGER_FUNCTION_H
 #define __PERF_SNAPSHOT_TRIGGER_FUNCTION_H
 
@@ -14,6 +18,15 @@
 #if defined(HAVE_DWARF_SUPPORT) && defined(HAVE_AUXTRACE_SUPPORT) && defined(HAVE_LIBTRACEEVENT)
 #define HAVE_SNAPSHOT_FUNCTIONS
 
+/**
+ * snapshot_function__probe - make the tracepoints for a function
+ * @text: FILE:FUNCTION
+ * @timing: NULL to probe only the entry; else zeroed, and filled in
+ * @entry: gets the name of the entry's tracepoint
+ * @exits: with @timing, gets the name of the other one, or "" if there is none
+ *
+ * Return: 0, or an error that has been reported.
+ */
 int snapshot_function__probe(const char *text, struct snapshot_timing *timing,
 			     char entry[SNAPSHOT_UPROBE_NAME], char exits[SNAPSHOT_UPROBE_NAME]);
 #else

@@ -205,7 +205,6 @@ static int classify(struct insn *raw, const struct intel_pt_insn *branch,
 	return 0;
 }
 
-/* Returns -EINVAL if no code is at @addr, or none that a program would have. */
 int snapshot_insn__decode(struct snapshot_insn *insn, const struct snapshot_executable *exe,
 			  u64 addr)
 {
@@ -243,7 +242,6 @@ int snapshot_insn__decode(struct snapshot_insn *insn, const struct snapshot_exec
 	return 0;
 }
 
-/* Whether a jump with @condition is taken when the CPU has @flags. */
 bool snapshot_insn__taken(unsigned int condition, u32 flags)
 {
 	const bool carry = flags & 0x1, parity = flags & 0x4, zero = flags & 0x40;

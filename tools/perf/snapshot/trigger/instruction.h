@@ -1,4 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * One x86 instruction, as perf's decoder sees it, and whether a uprobe may sit on it.
+ * There is no state.
+ */
 #ifndef __PERF_SNAPSHOT_TRIGGER_INSTRUCTION_H
 #define __PERF_SNAPSHOT_TRIGGER_INSTRUCTION_H
 
@@ -25,30 +29,65 @@ enum snapshot_insn_kind {
 
 #define SNAPSHOT_NO_REG		(-1)
 
+/**
+ * struct snapshot_insn - An instruction
+ * @addr: its address
+ * @next: the address after it
+ * @kind: what it does to the flow
+ * @condition: of a jump
+ * @indirect: it jumps or calls through a register or memory
+ * @target: of a direct jump or call
+ * @operand: an address that it names, or 0
+ * @relative: that is relative to the instruction
+ * @reg: that it jumps to, or sets; or SNAPSHOT_NO_REG
+ * @adds: the register is set to a sum
+ * @scale: it reads an array whose elements are this large, or 0
+ * @displaced: far from its base register, as from the GOT
+ * @untracked: the compiler vouches for the targets
+ * @pops: it takes part of a frame off the stack
+ * @locked: it begins with a lock prefix
+ * @can_probe: the kernel takes a uprobe here, and then runs it rightly
+ * @can_skip: it leaves the stack alone
+ */
 struct snapshot_insn {
 	u64 addr, next;
 	enum snapshot_insn_kind kind;
-	unsigned int condition;	/* of a jump */
+	unsigned int condition;
 	bool indirect;
-	u64 target;		/* of a direct jump or call */
-	u64 operand;		/* an address that it names, or 0 */
-	bool relative;		/* that is relative to the instruction */
+	u64 target;
+	u64 operand;
+	bool relative;
 
-	/* For telling the jump of a switch from a tail call: */
-	int reg;		/* that it jumps to, or sets; or SNAPSHOT_NO_REG */
-	bool adds;		/* the register is set to a sum */
-	unsigned int scale;	/* it reads an array whose elements are this large, or 0 */
-	bool displaced;		/* far from its base register, as from the GOT */
-	bool untracked;		/* the compiler vouches for the targets */
-	bool pops;		/* it takes part of a frame off the stack */
+	int reg;
+	bool adds;
+	unsigned int scale;
+	bool displaced;
+	bool untracked;
+	bool pops;
 
 	bool locked;
 	bool can_probe;
-	bool can_skip;		/* it leaves the stack alone */
+	bool can_skip;
 };
 
+/**
+ * snapshot_insn__decode() - decode an instruction
+ * @insn: gets it
+ * @exe: the file
+ * @addr: the address
+ *
+ * Return: 0, or -EINVAL if there is none that a program would have.
+ */
 int snapshot_insn__decode(struct snapshot_insn *insn, const struct snapshot_executable *exe,
 			  u64 addr);
+
+/**
+ * snapshot_insn__taken() - evaluate a jump's condition
+ * @condition: as in struct snapshot_insn
+ * @flags: the CPU's
+ *
+ * Return: Whether it is taken.
+ */
 bool snapshot_insn__taken(unsigned int condition, u32 flags);
 
 #endif /* __PERF_SNAPSHOT_TRIGGER_INSTRUCTION_H */

@@ -27,7 +27,6 @@ struct lease {
 
 static LIST_HEAD(leases);
 
-/* @file, which is open for reading, has probes of @event. Errors are reported. */
 int snapshot_leases__take(int file, const char *event)
 {
 	struct lease *lease;
@@ -66,7 +65,6 @@ int snapshot_leases__take(int file, const char *event)
 	return 0;
 }
 
-/* Returns whether a writer is waiting for any. */
 bool snapshot_leases__poll(void)
 {
 	struct lease *lease;
@@ -79,7 +77,6 @@ bool snapshot_leases__poll(void)
 	return any;
 }
 
-/* Whether the last poll found that of a file with probes of @event. */
 bool snapshot_leases__wanted(const char *event)
 {
 	struct lease *lease;
@@ -91,7 +88,6 @@ bool snapshot_leases__wanted(const char *event)
 	return false;
 }
 
-/* Let those writers go on, or @all that may come. */
 void snapshot_leases__release(bool all)
 {
 	struct lease *lease, *next;

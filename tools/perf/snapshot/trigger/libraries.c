@@ -117,7 +117,6 @@ static int search_process(struct search *search, const char *maps)
 	return err;
 }
 
-/* Call @fn, until it fails, for each library whose name begins with one of @prefixes. */
 int snapshot_libraries__for_each(const struct snapshot_executable *exe,
 				 const char *const *prefixes,
 				 int (*fn)(void *arg, const char *path), void *arg)

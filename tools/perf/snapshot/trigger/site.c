@@ -40,7 +40,6 @@ static const char *fetch(const struct snapshot_sites *sites, enum snapshot_site_
 	return "sp=%sp:x64 link=\\0:x64 base=\\0:x64";
 }
 
-/* @insn must be one that can be probed. Errors are reported. */
 int snapshot_sites__add(struct snapshot_sites *sites, const struct snapshot_executable *exe,
 			enum snapshot_site_kind kind, const struct snapshot_insn *insn)
 {
@@ -65,7 +64,6 @@ static bool caller_is_probed(const struct snapshot_timing *timing, const struct 
 	return false;
 }
 
-/* @at has the task and the time of the sample whose fields are at @data. */
 enum snapshot_site_result snapshot_site__apply(const struct snapshot_timing *timing,
 					       const void *data, struct snapshot_stack_point *at,
 					       struct snapshot_calls *calls)

@@ -34,7 +34,6 @@ static enum snapshot_site_result apply_site(struct snapshot_timer *timer __maybe
 	return SNAPSHOT_SITE_DONE;
 }
 
-/* In order of time. Returns false if that was a call which there is no room to time. */
 bool snapshot_timer__sample(struct snapshot_timer *timer, struct evsel *evsel,
 			    struct perf_sample *sample)
 {
@@ -69,14 +68,12 @@ void snapshot_timer__forget_process(struct snapshot_timer *timer, u32 pid)
 	snapshot_calls__forget_process(&timer->calls, pid);
 }
 
-/* UINT64_MAX if nothing is being timed. */
 u64 snapshot_timer__next(const struct snapshot_timer *timer)
 {
 	return min(snapshot_deadlines__next(&timer->deadlines),
 		   snapshot_calls__next(&timer->calls));
 }
 
-/* Take one thread whose deadline was before @now, if there is one. */
 bool snapshot_timer__expire(struct snapshot_timer *timer, u64 now,
 			    struct snapshot_overdue *overdue)
 {

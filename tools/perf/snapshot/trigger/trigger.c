@@ -83,7 +83,6 @@ static int split(struct snapshot_trigger *trigger)
 	return err;
 }
 
-/* Syntax only. Returns NULL once it has said what is wrong. */
 struct snapshot_trigger *snapshot_trigger__parse(const char *text)
 {
 	struct snapshot_trigger *trigger = zalloc(sizeof(*trigger));
@@ -149,7 +148,6 @@ int snapshot_trigger__add_part(struct snapshot_trigger *trigger, struct evlist *
 	       snapshot_trigger__add_events(trigger, evlist, name, ends, true);
 }
 
-/* Its events join @evlist, BEGIN last, so that a --filter after it applies to that. */
 int snapshot_trigger__add(struct list_head *triggers, struct evlist *evlist, const char *text)
 {
 	struct snapshot_trigger *trigger = snapshot_trigger__parse(text);

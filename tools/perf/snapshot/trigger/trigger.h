@@ -1,4 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The triggers of --snapshot-on. The main thread makes them while the options are
+ * parsed, and nothing changes them after that.
+ */
 #ifndef __PERF_SNAPSHOT_TRIGGER_TRIGGER_H
 #define __PERF_SNAPSHOT_TRIGGER_TRIGGER_H
 
@@ -12,6 +16,16 @@ struct snapshot_trigger;
 
 #define SNAPSHOT_TRIGGERS_MAX	64
 
+/**
+ * struct snapshot_trigger_ops - A kind of trigger
+ * @parse: checks begin, end and the text after '>', which is NULL if there is none. It
+ *	returns 0, -ENOENT for a text of another kind, or an error that it has
+ *	reported.
+ * @add_events: adds its events, with the one that --filter is for last. It reports its
+ *	errors.
+ * @key: for a duration: what a BEGIN and its END have in common
+ * @fatal: a hit is the end of its process
+ */
 struct snapshot_trigger_ops {
 	int (*parse)(struct snapshot_trigger *trigger, const char *time);
 	int (*add_events)(struct snapshot_trigger *trigger, struct evlist *evlist);
@@ -19,7 +33,20 @@ struct snapshot_trigger_ops {
 	bool fatal;
 };
 
-/* One --snapshot-on. Its events are those whose snapshot_purpose() points here. */
+/**
+ * struct snapshot_trigger - One --snapshot-on. Its events are those whose purpose
+ *	points here
+ * @node: in the settings' list
+ * @ops: its kind
+ * @index: in that list
+ * @threshold: 0 unless it is a duration
+ * @heartbeat: BEGIN and END are the same
+ * @text: as it was typed
+ * @begin: the event or the function, in @parts
+ * @end: likewise, or NULL
+ * @parts: a copy of @text, cut up
+ * @timing: of FILE:FUNCTION>TIME, once it is probed
+ */
 struct snapshot_trigger {
 	struct list_head node;
 	const struct snapshot_trigger_ops *ops;
@@ -27,20 +54,52 @@ struct snapshot_trigger {
 	u64 threshold;
 	bool heartbeat;
 	char *text;
-	const char *begin, *end;	/* in parts; end is NULL for the return from begin */
+	const char *begin, *end;
 	char *parts;
-	struct snapshot_timing *timing;	/* of FILE:FUNCTION>TIME, once it is probed */
+	struct snapshot_timing *timing;
 };
 
+/**
+ * snapshot_trigger__timed() - ask whether a trigger is a duration
+ * @trigger: the trigger
+ *
+ * Return: True if so.
+ */
 static inline bool snapshot_trigger__timed(const struct snapshot_trigger *trigger)
 {
 	return trigger->threshold;
 }
 
+/**
+ * snapshot_trigger__parse() - check a trigger's syntax, and nothing more
+ * @text: as typed
+ *
+ * Return: The trigger, or NULL once what is wrong has been reported.
+ */
 struct snapshot_trigger *snapshot_trigger__parse(const char *text);
+
+/**
+ * snapshot_trigger__delete() - free a trigger that is in no list
+ * @trigger: it, or NULL
+ */
 void snapshot_trigger__delete(struct snapshot_trigger *trigger);
 
+/**
+ * snapshot_trigger__add() - parse a trigger, and make its events and probes
+ * @triggers: the list that gets it
+ * @evlist: gets its events
+ * @text: as typed
+ *
+ * Return: 0, or an error that has been reported.
+ */
 int snapshot_trigger__add(struct list_head *triggers, struct evlist *evlist, const char *text);
+
+/**
+ * snapshot_triggers__delete() - free all, and remove their probes
+ * @triggers: the list
+ *
+ * Their events must be closed.
+ */
 void snapshot_triggers__delete(struct list_head *triggers);
 
 #endif /* __PERF_SNAPSHOT_TRIGGER_TRIGGER_H */

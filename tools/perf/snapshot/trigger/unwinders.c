@@ -164,7 +164,6 @@ static int probe_go(struct snapshot_sites *sites, const struct snapshot_executab
 	return err;
 }
 
-/* For a function of @exe. Errors are reported. */
 int snapshot_unwinders__probe(struct snapshot_sites *sites, const struct snapshot_executable *exe)
 {
 	if (sites->timing->go)

@@ -149,7 +149,6 @@ static int start_janitor(void)
 	return janitor.pid < 0 ? -errno : 0;
 }
 
-/* Once no event uses them. */
 void snapshot_uprobes__remove(void)
 {
 	if (janitor.fd < 0)
@@ -163,7 +162,6 @@ void snapshot_uprobes__remove(void)
 		waitpid(janitor.pid, NULL, 0);
 }
 
-/* A new tracepoint's name, which is like @hint. */
 void snapshot_uprobe__name(const char *hint, char event[SNAPSHOT_UPROBE_NAME])
 {
 	int len = group_prefix(event, SNAPSHOT_UPROBE_NAME);
@@ -175,11 +173,6 @@ void snapshot_uprobe__name(const char *hint, char event[SNAPSHOT_UPROBE_NAME])
 		*c = isalnum(*c) ? *c : '_';
 }
 
-/*
- * Have @event fire at @offset of @file too, and record @fields, which are alike
- * for all of its probes. The caller answers for the offset: at a wrong one, the
- * probe changes the program. Errors are reported.
- */
 int snapshot_uprobe__add(const char *event, int file, u64 offset, const char *fields)
 {
 	char line[512];

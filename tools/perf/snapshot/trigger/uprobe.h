@@ -1,4 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Uprobes that last as long as this process. For the main thread only, and the first
+ * must be added before another starts: that forks.
+ */
 #ifndef __PERF_SNAPSHOT_TRIGGER_UPROBE_H
 #define __PERF_SNAPSHOT_TRIGGER_UPROBE_H
 
@@ -7,11 +11,37 @@
 
 #define SNAPSHOT_UPROBE_NAME	128
 
-/* Uprobes that last as long as this process, for triggers that say FILE:FUNCTION. */
-
+/**
+ * snapshot_uprobe__names_function() - ask whether a text is FILE:FUNCTION
+ * @text: part of a trigger
+ *
+ * Return: True if so.
+ */
 bool snapshot_uprobe__names_function(const char *text);
+
+/**
+ * snapshot_uprobe__name() - choose a new tracepoint's name
+ * @hint: what it is to be like
+ * @event: gets it
+ */
 void snapshot_uprobe__name(const char *hint, char event[SNAPSHOT_UPROBE_NAME]);
+
+/**
+ * snapshot_uprobe__add() - add a probe to a tracepoint
+ * @event: its name
+ * @file: open for reading
+ * @offset: in that file
+ * @fields: to record, alike for all of its probes
+ *
+ * The caller answers for the offset: at a wrong one, the probe changes the program.
+ *
+ * Return: 0, or an error that has been reported.
+ */
 int snapshot_uprobe__add(const char *event, int file, u64 offset, const char *fields);
+
+/**
+ * snapshot_uprobes__remove() - remove all, once no event uses them
+ */
 void snapshot_uprobes__remove(void);
 
 #endif /* __PERF_SNAPSHOT_TRIGGER_UPROBE_H */
