@@ -8,6 +8,7 @@
 #define _UAPI_LINUX_PERF_SNAPSHOT_H
 
 #include <linux/ioctl.h>
+#include <linux/perf_event.h>
 #include <linux/types.h>
 
 /**
@@ -28,15 +29,16 @@
  */
 
 /**
- * define PERF_EVENT_IOC_SNAPSHOT_CREATE - Create an empty, armed set
+ * DOC: Creating a set
  *
- * An ioctl on any perf event descriptor; that event does not join the set. The
- * argument is a flags value and must be 0. Returns the set's descriptor, which
- * is close-on-exec. A kernel without snapshot sets fails with ``ENOTTY``.
+ * ``PERF_EVENT_IOC_SNAPSHOT_CREATE``, from <linux/perf_event.h>, creates an
+ * empty, armed set. It is an ioctl on any perf event descriptor; that event
+ * does not join the set. The argument is a flags value and must be 0. It returns
+ * the set's descriptor, which is close-on-exec. A kernel without snapshot sets
+ * fails with ``ENOTTY``.
  *
- * All other ioctls in this file go to the set's descriptor.
+ * The ioctls in this file go to the set's descriptor.
  */
-#define PERF_EVENT_IOC_SNAPSHOT_CREATE	_IO('$', 0x40)
 
 /**
  * enum perf_snapshot_member_type - What an event does for a set
