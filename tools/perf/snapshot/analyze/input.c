@@ -65,6 +65,8 @@ static const char *find_fault(int fd, u64 size)
 	    !within(&header.attrs, size) || !within(&header.data, size) ||
 	    !header.attr_size || header.attrs.size < header.attr_size)
 		return cut;
+	if (header.attr_size > sizeof(struct perf_event_attr) + sizeof(struct perf_file_section))
+		return "needs a newer perf: it describes its events in more detail than this one can";
 	if (!header.data.size)
 		return "is unfinished: its 'perf record' is still running, or was killed";
 
@@ -174,9 +176,18 @@ int snapshot_input__open(struct snapshot_input *input, const char *path)
 int snapshot_input__process(struct snapshot_input *input)
 {
 	int err = perf_session__process_events(input->session);
+	const char *writer = input->session->header.env.version;
 
-	if (err && !session_done())
-		pr_err("Cannot read all of %s: it is truncated or damaged.\n", input->data.path);
+	if (!err || session_done())
+		return err;
+
+	/* A session fails alike on a record that is damaged and on one that it does not know. */
+	if (writer && strverscmp(writer, perf_version_string) > 0)
+		pr_err("Cannot read all of %s: it needs a newer perf, like the one that wrote it.\n",
+		       input->data.path);
+	else
+		pr_err("Cannot read all of %s: it is truncated or damaged%s.\n", input->data.path,
+		       writer ? "" : ", or needs a newer perf");
 	return err;
 }
 

@@ -147,6 +147,34 @@ truncated()
 	[ ! -e out.json ] || fail "a timeline was written"
 }
 
+# poke FILE OFFSET BYTES
+poke()
+{
+	printf %b "$3" | dd of="$1" bs=1 seek="$2" conv=notrunc status=none
+}
+
+newer()
+{
+	local version
+
+	once -N -e page-faults/period=1/u -e dummy -- "$subject" fault=200
+
+	# Linux 7.3's attrs have 144 bytes, and a section of 16 follows each.
+	cp perf.data wide
+	poke wide 16 '\xa0'
+	denied 'wide needs a newer perf' info wide
+
+	# A record of a type that no perf has yet.
+	poke perf.data $(($(od -An -tu8 -j40 -N8 perf.data))) '\xf0'
+	denied 'Cannot read all of perf.data: it is truncated or damaged\.' info
+	version=$(perf --version)
+	LC_ALL=C grep -obaF "${version##* }" perf.data | while IFS=: read -r at _; do
+		poke perf.data "$at" 99.1
+	done
+	denied 'perf.data: it needs a newer perf' info
+	denied 'perf.data: it needs a newer perf' timeline -o out.json
+}
+
 # thinned TEXT UNIT AMOUNT ARGUMENT...
 thinned()
 {
@@ -184,4 +212,5 @@ check no_build_id "a binary without a build id is listed"
 check ordinary "an ordinary file and a pipe are described"
 check foreign "what is no perf.data is refused, and told what it is"
 check truncated "truncated, unfinished and damaged files are refused"
+check newer "a file from a newer perf is not called damaged"
 finish
