@@ -37,8 +37,7 @@ void snapshot_timeline_rows__init(struct snapshot_timeline_rows *rows, FILE *fp)
 }
 
 static void push(struct snapshot_timeline_rows *rows, struct snapshot_track *track,
-		 const char *name,
-		 u64 time)
+		 const char *name, u64 time)
 {
 	rows->err = rows->err ?: snapshot_track__push(track, name, time);
 }
@@ -60,8 +59,7 @@ static void set_state(struct snapshot_timeline_rows *rows, struct snapshot_threa
 }
 
 void snapshot_timeline_rows__stop(struct snapshot_timeline_rows *rows,
-				  struct snapshot_thread_row *row,
-				  const char *state, u64 time)
+				  struct snapshot_thread_row *row, const char *state, u64 time)
 {
 	struct snapshot_cpu_row *cpu = row->cpu;
 
@@ -122,8 +120,7 @@ void snapshot_timeline_rows__stack(struct snapshot_timeline_rows *rows,
 
 /* Make @name the innermost call: by returning to it or, failing that, at @depth. */
 static void be_in(struct snapshot_timeline_rows *rows, struct snapshot_track *calls,
-		  const char *name,
-		  unsigned int depth, u64 time)
+		  const char *name, unsigned int depth, u64 time)
 {
 	unsigned int found = calls->depth;
 

@@ -114,8 +114,7 @@ void snapshot_timeline_rows__run(struct snapshot_timeline_rows *rows,
  * @time: in the events' clock
  */
 void snapshot_timeline_rows__stop(struct snapshot_timeline_rows *rows,
-				  struct snapshot_thread_row *row,
-				  const char *state, u64 time);
+				  struct snapshot_thread_row *row, const char *state, u64 time);
 
 /**
  * snapshot_timeline_rows__wake() - note that a thread is woken

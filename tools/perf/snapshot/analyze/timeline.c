@@ -122,8 +122,7 @@ static void find_frames(struct snapshot_timeline *tl, struct thread *thread, str
 	tl->nr_frames = 0;
 	if (sample->callchain)
 		sample__for_each_callchain_node(thread, evsel, sample, SNAPSHOT_FRAMES_MAX,
-						/*symbols=*/true,
-						add_frame, tl);
+						/*symbols=*/true, add_frame, tl);
 	if (!tl->nr_frames && (evsel->core.attr.sample_type & PERF_SAMPLE_IP))
 		tl->frames[tl->nr_frames++] = name_at(thread, sample->cpumode, sample->ip);
 }
@@ -174,8 +173,7 @@ static void follow_scheduler(struct snapshot_timeline *tl, struct machine *machi
 }
 
 static void draw_sample(struct snapshot_timeline *tl, struct machine *machine,
-			struct thread *thread,
-			struct evsel *evsel, struct perf_sample *sample)
+			struct thread *thread, struct evsel *evsel, struct perf_sample *sample)
 {
 	struct snapshot_thread_row *row = snapshot_timeline_rows__thread(&tl->rows, thread);
 	struct snapshot_cpu_row *cpu = snapshot_timeline_rows__cpu(&tl->rows, sample->cpu);
@@ -195,8 +193,7 @@ static void draw_sample(struct snapshot_timeline *tl, struct machine *machine,
 	} else if (row) {
 		find_frames(tl, thread, evsel, sample);
 		snapshot_timeline_rows__stack(&tl->rows, row, tl->frames, tl->nr_frames,
-					      sample->time,
-					      period_of(evsel, sample));
+					      sample->time, period_of(evsel, sample));
 	}
 }
 

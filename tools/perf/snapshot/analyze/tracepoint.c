@@ -39,8 +39,7 @@ static const void *locate(const struct tep_format_field *field, const struct per
 }
 
 bool snapshot_tracepoint__get(struct evsel *evsel, const struct perf_sample *sample,
-			      const char *name,
-			      u64 *value)
+			      const char *name, u64 *value)
 {
 	struct tep_format_field *field = evsel->tp_format ? evsel__field(evsel, name) : NULL;
 	const void *data;

@@ -24,8 +24,7 @@ struct perf_sample;
  * Return: Whether the sample has it.
  */
 bool snapshot_tracepoint__get(struct evsel *evsel, const struct perf_sample *sample,
-			      const char *name,
-			      u64 *value);
+			      const char *name, u64 *value);
 
 /**
  * snapshot_tracepoint__json() - write all fields as members of a JSON object, each with

@@ -252,8 +252,7 @@ static int count_rings(struct snapshot_ring_sizes *ring_sizes, unsigned int *cou
 	/* With no data pages a ring costs next to nothing. */
 	evlist__for_each_entry(ring_sizes->events->lists[SNAPSHOT_RECORDED], evsel) {
 		struct snapshot_rings *rings = snapshot_ring_sizes__rings(ring_sizes,
-									  SNAPSHOT_RECORDED,
-									  evsel);
+									  SNAPSHOT_RECORDED, evsel);
 
 		if (!err && rings->backward)
 			err = snapshot_rings__cover(rings, snapshot_purpose(evsel)->lane, evsel);

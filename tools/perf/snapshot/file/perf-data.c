@@ -25,8 +25,7 @@ static void put(struct snapshot_perf_data *file, const void *data, size_t len)
 }
 
 void snapshot_perf_data__begin(struct snapshot_perf_data *file,
-			       const struct snapshot_template *template, int fd,
-			       u64 expected)
+			       const struct snapshot_template *template, int fd, u64 expected)
 {
 	*file = (struct snapshot_perf_data){ .template = template, .fd = fd, .head = STRBUF_INIT };
 	file->err = snapshot_template__head(template, &file->head) ?:
@@ -77,8 +76,7 @@ void snapshot_perf_data__add(struct snapshot_perf_data *file, const void *record
 }
 
 void snapshot_perf_data__add_aux(struct snapshot_perf_data *file,
-				 union perf_event *event __maybe_unused,
-				 size_t len)
+				 union perf_event *event __maybe_unused, size_t len)
 {
 #ifdef HAVE_AUXTRACE_SUPPORT
 	if (!file->err)

@@ -41,8 +41,7 @@ struct snapshot_perf_data {
  * snapshot_perf_data__finish() is always due.
  */
 void snapshot_perf_data__begin(struct snapshot_perf_data *file,
-			       const struct snapshot_template *template, int fd,
-			       u64 expected);
+			       const struct snapshot_template *template, int fd, u64 expected);
 
 /**
  * snapshot_perf_data__add() - add records

@@ -122,8 +122,7 @@ enum snapshot_modules_change snapshot_kernel_modules__look(struct snapshot_kerne
 }
 
 int snapshot_kernel_modules__replay(const struct snapshot_kernel_modules *modules,
-				    snapshot_entry_fn fn,
-				    void *arg)
+				    snapshot_entry_fn fn, void *arg)
 {
 	const struct snapshot_stamp stamp = { };
 	const union perf_event *event;

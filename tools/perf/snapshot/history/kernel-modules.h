@@ -89,7 +89,6 @@ enum snapshot_modules_change snapshot_kernel_modules__look(struct snapshot_kerne
  * Return: 0, or what @fn returned.
  */
 int snapshot_kernel_modules__replay(const struct snapshot_kernel_modules *modules,
-				    snapshot_entry_fn fn,
-				    void *arg);
+				    snapshot_entry_fn fn, void *arg);
 
 #endif /* __PERF_SNAPSHOT_HISTORY_KERNEL_MODULES_H */

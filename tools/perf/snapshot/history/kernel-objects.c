@@ -61,8 +61,7 @@ void snapshot_kernel_objects__forget_code(struct snapshot_kernel_objects *object
 }
 
 int snapshot_kernel_objects__fold(struct snapshot_kernel_objects *objects,
-				  const union perf_event *event,
-				  const struct snapshot_stamp *stamp)
+				  const union perf_event *event, const struct snapshot_stamp *stamp)
 {
 	struct key key = { .type = event->header.type };
 	struct object *object;
@@ -113,8 +112,7 @@ int snapshot_kernel_objects__fold(struct snapshot_kernel_objects *objects,
 }
 
 int snapshot_kernel_objects__replay(const struct snapshot_kernel_objects *objects,
-				    snapshot_entry_fn fn,
-				    void *arg)
+				    snapshot_entry_fn fn, void *arg)
 {
 	const struct object *object;
 

@@ -65,7 +65,6 @@ int snapshot_kernel_objects__fold(struct snapshot_kernel_objects *objects,
  * Return: 0, or what @fn returned.
  */
 int snapshot_kernel_objects__replay(const struct snapshot_kernel_objects *objects,
-				    snapshot_entry_fn fn,
-				    void *arg);
+				    snapshot_entry_fn fn, void *arg);
 
 #endif /* __PERF_SNAPSHOT_HISTORY_KERNEL_OBJECTS_H */

@@ -264,8 +264,7 @@ int snapshot_sideband__replay(struct snapshot_sideband *sideband, struct snapsho
 	err = refresh_bpf_features(sideband) ?:
 	      snapshot_kernel_modules__replay(&sideband->modules, replay->fn, replay->arg) ?:
 	      snapshot_history__replay(&sideband->history, replay->sampled, replay->until,
-				       replay->fn,
-				       replay->arg);
+				       replay->fn, replay->arg);
 	replay->known = sideband->history.known;
 	replay->dropped_maps = sideband->history.tasks.dropped_maps;
 	mutex_unlock(&sideband->lock);

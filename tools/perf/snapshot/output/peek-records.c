@@ -283,8 +283,7 @@ static int add_record(struct snapshot_peek_records *peek_records, const struct r
 }
 
 int snapshot_peek_records__add(struct snapshot_peek_records *peek_records,
-			       const struct snapshot_window *window,
-			       struct snapshot_info *info)
+			       const struct snapshot_window *window, struct snapshot_info *info)
 {
 	const struct snapshot_loss overrun = {
 		.kind = SNAPSHOT_LOSS_OVERRUN, .cpu = window->place.cpu, .amount = window->overrun,

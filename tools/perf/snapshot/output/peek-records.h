@@ -50,8 +50,7 @@ int snapshot_peek_records__init(struct snapshot_peek_records *peek_records,
  * Return: 0, or a negative errno.
  */
 int snapshot_peek_records__add(struct snapshot_peek_records *peek_records,
-			       const struct snapshot_window *window,
-			       struct snapshot_info *info);
+			       const struct snapshot_window *window, struct snapshot_info *info);
 
 /**
  * snapshot_peek_records__exit() - free all

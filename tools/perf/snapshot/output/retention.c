@@ -98,8 +98,7 @@ int snapshot_retention__begin(struct snapshot_retention *retention)
 }
 
 static int name_draft(struct snapshot_retention *retention, struct snapshot_atomic_file *draft,
-		      u64 wall_time,
-		      char *path, size_t size)
+		      u64 wall_time, char *path, size_t size)
 {
 	u64 stamp = max(wall_time / STAMP_NS, retention->last_stamp + 1);
 	int err;
@@ -195,8 +194,7 @@ static void doom(struct stored *file)
 }
 
 void snapshot_retention__prune(struct snapshot_retention *retention,
-			       bool (*busy)(void *arg, const char *path),
-			       void *arg)
+			       bool (*busy)(void *arg, const char *path), void *arg)
 {
 	struct stored *file, *next;
 	u64 files = 0, bytes = 0;

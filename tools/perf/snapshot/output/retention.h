@@ -78,7 +78,6 @@ int snapshot_retention__publish(struct snapshot_retention *retention,
  * @arg: for @busy
  */
 void snapshot_retention__prune(struct snapshot_retention *retention,
-			       bool (*busy)(void *arg, const char *path),
-			       void *arg);
+			       bool (*busy)(void *arg, const char *path), void *arg);
 
 #endif /* __PERF_SNAPSHOT_OUTPUT_RETENTION_H */

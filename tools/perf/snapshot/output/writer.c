@@ -35,8 +35,7 @@ static int add_entry(void *arg, const union perf_event *event, const struct snap
 
 /* Find who is in the snapshot, and add to *@bytes what its records take. */
 static int survey(struct snapshot_writer *writer, struct snapshot *snapshot,
-		  struct hashmap *sampled,
-		  u64 *bytes)
+		  struct hashmap *sampled, u64 *bytes)
 {
 	struct snapshot_window trigger = {
 		.data = snapshot->trigger.buf, .len = snapshot->trigger.len,

@@ -153,8 +153,7 @@ static int start_history(struct snapshot_recorder *rec, struct auxtrace_record *
 	return snapshot_template__init(&rec->template, rec->evlist, rec->opts) ?:
 	       snapshot_sideband__start(&rec->sideband, &rec->template, min_t(u64, log, LOG_MAX)) ?:
 	       snapshot_template__collect(&rec->template, rec->capture.aux.itr ? itr : NULL,
-					  ring->page,
-					  rec->options->build_ids);
+					  ring->page, rec->options->build_ids);
 }
 
 u64 snapshot_recorder__memory(struct snapshot_recorder *rec)
