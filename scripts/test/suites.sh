@@ -22,7 +22,7 @@ environment=$(
 each()
 {
 	printf '%s SNAPSHOT_ONLY=%q; status=0; ' "$environment" "${only:-${SNAPSHOT_ONLY:-*}}"
-	[ -z "${sanitize:-}" ] || printf '. %q; ' "$top/scripts/test/sanitize.sh"
+	[ -z "${sanitize:-}" ] || printf '. %q; ' "$top/scripts/test/$sanitize"
 	# shellcheck disable=SC2016
 	printf '%q; case $? in 0 | 2) ;; *) status=1 ;; esac; ' "$@"
 	# shellcheck disable=SC2016
@@ -172,7 +172,7 @@ suite_i386()
 # Every shell test: those that need the patched kernel in the guest, and the rest here.
 suite_sanitized()
 {
-	local sanitize=1 status=0 cases
+	local sanitize=sanitize.sh status=0 cases
 
 	cases=$(one_of 'comes_*' kprobe plain_overwrite own_layouts 'stopped_recorder*') || return
 	"$top/scripts/build/perf" sanitized || return
@@ -180,6 +180,13 @@ suite_sanitized()
 	suite_programs || status=1
 	in_guest "@$cases" || status=1
 	suite_aux && return $status
+}
+
+suite_tsan()
+{
+	local sanitize=tsan.sh
+
+	"$top/scripts/build/perf" tsan && suite_host
 }
 
 suite_soak()
