@@ -108,6 +108,8 @@ END loop_at_entry
 
 /* The rest must be refused, and are never called. */
 FUNCTION data_and_switch
+	push	%rbx
+	.cfi_adjust_cfa_offset 8
 	call	shared_tail
 	lea	1f(%rip), %rax
 	add	%rdi, %rax
