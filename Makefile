@@ -7,7 +7,7 @@ KERNEL ?= $(if $(filter-out 0,$(ICOUNT)),fast,debug)
 # CMD is the user's text: pass it on without letting make expand it.
 unexport CMD
 vm: export VM_COMMAND := $(value CMD)
-export KERNEL_SRC ICOUNT DESTDIR
+export BASE KERNEL_SRC ICOUNT DESTDIR
 
 .NOTPARALLEL:
 .PHONY: help demo demo-aux test test-full perf perf-base kernel selftests vm tree save check series lint \
@@ -51,7 +51,7 @@ vm: perf kernel	## run CMD='...', or a shell, on the test kernel (ICOUNT=1 count
 	@scripts/deps vm
 	@KERNEL=$(KERNEL) scripts/vm/run "$$VM_COMMAND"
 
-tree:		## build/src: the base (KERNEL_SRC=, or Debian's) with the series applied
+tree:		## build/src: the base (Debian's 6.12, BASE=7.3 or KERNEL_SRC=) with the series applied
 	@scripts/deps tree
 	@scripts/series/tree sync
 

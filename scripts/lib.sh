@@ -5,9 +5,6 @@
 set -euo pipefail
 
 top=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd -P)
-build=$top/build
-src=$build/src		# the base, patched, with our files linked in
-base=$build/base	# a link to the untouched base
 cache=${SNAPSHOT_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/perf-snapshot}
 jobs=${JOBS:-$(nproc)}
 
@@ -24,6 +21,23 @@ die()
 	say "${0#"$top"/}: $*"
 	exit 1
 }
+
+# version_of TREE
+version_of()
+{
+	sed -n 's/^\(VERSION\|PATCHLEVEL\) = //p' "$1/Makefile" | paste -sd.
+}
+
+# The version of Linux that is the base. One that is not the default has build/VERSION.
+default_version=6.12
+base_version=${BASE:-$default_version}
+[ -n "${BASE:-}" ] || [ ! -f "${KERNEL_SRC:-/dev/null}/tools/perf/builtin-record.c" ] ||
+	base_version=$(version_of "$KERNEL_SRC")
+[[ $base_version = @(7.3|6.12) ]] || die "the series is for Linux 7.3 and 6.12, not $base_version"
+build=$top/build
+[ "$base_version" = $default_version ] || build+=/$base_version
+src=$build/src		# the base, patched, with our files linked in
+base=$build/base	# a link to the untouched base
 
 # lock NAME: wait for, then hold, a lock until this script ends.
 lock()
@@ -62,9 +76,39 @@ logged()
 	die "failed; the whole log is $log"
 }
 
+# Of the patches on standard input, those that this base needs.
+for_this_base()
+{
+	local name
+
+	while read -r name; do
+		[[ -f $top/patches/6.12/$name && ! -f $(hunks_of "$name") ]] || echo "$name"
+	done
+}
+
 patch_names()
 {
-	sed -e 's/#.*//' -e '/^[[:space:]]*$/d' "$top/patches/series"
+	sed -e 's/#.*//' -e '/^[[:space:]]*$/d' "$top/patches/series" | for_this_base
+}
+
+# text_of PATCH: the file that has its changelog.
+text_of()
+{
+	if [ -f "$top/patches/$1" ]; then echo "$top/patches/$1"; else hunks_of "$1"; fi
+}
+
+# hunks_of PATCH: the file that has its hunks for this base.
+hunks_of()
+{
+	local own=$top/patches/$base_version/$1
+
+	if [ -f "$own" ]; then echo "$own"; else echo "$top/patches/$1"; fi
+}
+
+# touched_by PATCH: the files of this base that it changes.
+touched_by()
+{
+	sed -n 's|^+++ b/||p' "$(hunks_of "$1")"
 }
 
 topics()
@@ -75,7 +119,7 @@ topics()
 # added_by PATCH: the new files that it names.
 added_by()
 {
-	sed -n -e '/^--- /q' -e 's/^Adds: *//p' "$top/patches/$1"
+	sed -n -e '/^--- /q' -e 's/^Adds: *//p' "$(text_of "$1")"
 }
 
 # The files that belong in the kernel tree, committed or not.
@@ -86,7 +130,7 @@ our_files()
 	for dir in Documentation include kernel samples tools; do
 		[ ! -d "$top/$dir" ] ||
 			(cd "$top" && find "$dir" -type f ! -name '*~' ! -name '*.swp')
-	done | sort
+	done | if [ "$base_version" = 6.12 ]; then cat; else grep -v 'compat-6\.12'; fi | sort
 }
 
 # Ours, and those of upstream's that need no hardware counter.
@@ -108,6 +152,7 @@ cross_prefix()
 perf_cflags=(-std=gnu11 -D_GNU_SOURCE
 	     -I{util/include,arch/x86/include,../include,../arch/x86/include/uapi,../include/uapi}
 	     -I{../arch/x86/include,util,.,../lib,../lib/perf/include})
+[ "$base_version" = 7.3 ] || perf_cflags+=(-include snapshot/compat-6.12.h)
 
 # tap_cases PREFIX: the results in a stream of TAP, as scripts/test/run counts them.
 tap_cases()

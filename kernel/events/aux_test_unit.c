@@ -342,7 +342,7 @@ static void alias_release(struct device *dev)
 }
 
 /*
- * A PMU cannot be unregistered while it has events, and a test that dies may
+ * A PMU should not be unregistered while it has events, and a test that dies may
  * leave some. So the alias is only a second sysfs device for the same PMU.
  */
 static int alias_add(struct unit *unit)

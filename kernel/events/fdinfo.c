@@ -51,7 +51,7 @@ static void show_ring(struct seq_file *m, struct perf_event *event, struct perf_
 	seq_printf(m, "perf_ring_direction:\t%s\n",
 		   is_write_backward(event) ? "backward" : "forward");
 	seq_printf(m, "perf_ring_mode:\t%s\n", mode_name(rb->overwrite));
-	seq_printf(m, "perf_ring_mapped:\t%d\n", atomic_read(&event->mmap_count) > 0);
+	seq_printf(m, "perf_ring_mapped:\t%d\n", refcount_read(&event->mmap_count) > 0);
 
 	if (rb_has_aux(rb)) {
 		seq_printf(m, "perf_aux_size:\t%lu\n", perf_aux_size(rb));

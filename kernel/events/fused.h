@@ -89,13 +89,13 @@ perf_fused_store(u64 *p, u16 size, struct perf_event *event, const u64 type, u64
 
 	header->type = PERF_RECORD_SAMPLE;
 	header->size = size;
-	header->misc = perf_misc_flags(regs);
+	header->misc = perf_misc_flags(event, regs);
 
 	if (type & PERF_SAMPLE_IDENTIFIER)
 		*p++ = primary_event_id(event);
 
 	if (type & PERF_SAMPLE_IP)
-		*p++ = perf_instruction_pointer(regs);
+		*p++ = perf_instruction_pointer(event, regs);
 
 	if (type & PERF_SAMPLE_TID) {
 		u32 pid = perf_event_pid(event, current), tid = perf_event_tid(event, current);

@@ -9,6 +9,8 @@
 #include <linux/perf_event.h>
 #include <uapi/linux/perf_snapshot.h>
 
+extern int sysctl_perf_event_mlock;
+
 struct seq_file;
 
 long perf_snapshot_create(unsigned long flags);

@@ -68,14 +68,19 @@ int snapshot_aux_check(struct perf_event *event)
 	struct perf_buffer *rb;
 	bool mapped;
 
-	if (!has_aux(event))
-		return -EOPNOTSUPP;
+	/* As for perf_mmap(), this keeps an event that is not yet revoked its PMU. */
+	scoped_guard(mutex, &event->mmap_mutex) {
+		if (event->state <= PERF_EVENT_STATE_REVOKED)
+			return -ENODEV;
+		if (!has_aux(event))
+			return -EOPNOTSUPP;
+	}
 
 	rb = ring_buffer_get(event);
 	if (!rb)
 		return -ENXIO;
 
-	mapped = atomic_read(&rb->aux_mmap_count);
+	mapped = refcount_read(&rb->aux_mmap_count);
 	ring_buffer_put(rb);
 	return mapped ? 0 : -ENXIO;
 }

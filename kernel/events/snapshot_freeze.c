@@ -257,7 +257,7 @@ int snapshot_worker_start(struct snapshot_set *set)
 	if (!ns_capable_noaudit(&init_user_ns, CAP_SYS_NICE))
 		return snapshot_wq ? 0 : -ENOMEM;
 
-	worker = kthread_create_worker(0, "perf_snap/%d", task_tgid_nr(current));
+	worker = kthread_run_worker(0, "perf_snap/%d", task_tgid_nr(current));
 	if (IS_ERR(worker))
 		return PTR_ERR(worker);
 

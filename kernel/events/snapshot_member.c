@@ -30,7 +30,7 @@ static void uncharge_window(struct snapshot_member *ring)
 {
 	long pages = ring->window.capacity >> PAGE_SHIFT;
 
-	atomic_long_sub(pages - ring->pinned, &ring->set->user->perf_mlock);
+	atomic_long_sub(pages - ring->pinned, &ring->set->user->locked_vm);
 	atomic64_sub(ring->pinned, &ring->set->mm->pinned_vm);
 }
 
@@ -40,13 +40,13 @@ static int charge_window(struct snapshot_member *ring)
 	long allowance = (sysctl_perf_event_mlock >> (PAGE_SHIFT - 10)) * (long)num_online_cpus();
 	long pages = ring->window.capacity >> PAGE_SHIFT;
 	struct snapshot_set *set = ring->set;
-	long locked = atomic_long_read(&set->user->perf_mlock);
+	long locked = atomic_long_read(&set->user->locked_vm);
 	long share;
 	u64 pinned;
 
 	do {
 		share = clamp(allowance - locked, 0, pages);
-	} while (!atomic_long_try_cmpxchg(&set->user->perf_mlock, &locked, locked + share));
+	} while (!atomic_long_try_cmpxchg(&set->user->locked_vm, &locked, locked + share));
 
 	ring->pinned = pages - share;
 	pinned = atomic64_add_return(ring->pinned, &set->mm->pinned_vm);

@@ -66,7 +66,7 @@ static const char *find_fault(int fd, u64 size)
 	    !header.attr_size || header.attrs.size < header.attr_size)
 		return cut;
 	if (header.attr_size > sizeof(struct perf_event_attr) + sizeof(struct perf_file_section))
-		return "needs a newer perf: it describes its events in more detail than this one can";
+		return "needs a newer perf: its events have attributes that this one lacks";
 	if (!header.data.size)
 		return "is unfinished: its 'perf record' is still running, or was killed";
 
@@ -111,20 +111,12 @@ static int check_file(const char *path)
 	return fault ? -EINVAL : 0;
 }
 
-/* A pipe's features end with one that is only a marker, and a newer perf's may be unknown. */
-static int on_feature(struct perf_session *session, union perf_event *event)
-{
-	if (event->feat.feat_id >= HEADER_LAST_FEATURE)
-		return 0;
-	return perf_event__process_feature(session, event);
-}
-
 void snapshot_input__init(struct snapshot_input *input)
 {
-	struct perf_tool *tool = &input->tool;
+	struct perf_tool *tool = &input->tool.perf;
 
 	*input = (struct snapshot_input){ .data.mode = PERF_DATA_MODE_READ };
-	perf_tool__init(tool, /*ordered_events=*/true);
+	snapshot_tool__init(&input->tool);
 	tool->ordering_requires_timestamps = true;
 	tool->no_warn = true;
 	tool->mmap = perf_event__process_mmap;
@@ -135,7 +127,6 @@ void snapshot_input__init(struct snapshot_input *input)
 	tool->exit = perf_event__process_exit;
 	tool->attr = perf_event__process_attr;
 	tool->event_update = perf_event__process_event_update;
-	tool->feature = on_feature;
 	tool->build_id = perf_event__process_build_id;
 	tool->id_index = perf_event__process_id_index;
 #ifdef HAVE_LIBTRACEEVENT
@@ -154,7 +145,7 @@ int snapshot_input__open(struct snapshot_input *input, const char *path)
 		return err;
 
 	input->data.path = path;
-	session = perf_session__new(&input->data, &input->tool);
+	session = perf_session__new(&input->data, &input->tool.perf);
 	if (IS_ERR(session)) {
 		pr_err("Cannot read %s.\n", path);
 		return PTR_ERR(session);

@@ -7,7 +7,7 @@
 #define __PERF_SNAPSHOT_ANALYZE_INPUT_H
 
 #include "util/data.h"
-#include "util/tool.h"
+#include "snapshot/base/tool.h"
 #include "snapshot/file/info.h"
 
 /**
@@ -18,7 +18,7 @@
  * @info: its cause is 0 unless the file is a snapshot
  */
 struct snapshot_input {
-	struct perf_tool tool;
+	struct snapshot_tool tool;
 	struct perf_data data;
 	struct perf_session *session;
 	struct snapshot_info info;

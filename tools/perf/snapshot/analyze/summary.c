@@ -22,7 +22,7 @@
 
 static struct snapshot_summary *summary_of(const struct perf_tool *tool)
 {
-	return container_of(tool, struct snapshot_summary, input.tool);
+	return container_of(tool, struct snapshot_summary, input.tool.perf);
 }
 
 static u64 time_of(const struct perf_sample *sample)
@@ -159,14 +159,6 @@ static int on_loss(const struct perf_tool *tool, union perf_event *event,
 	return snapshot_info__add_loss(&summary->input.info, &loss);
 }
 
-static s64 on_aux(struct perf_session *session, union perf_event *event)
-{
-	struct snapshot_summary *summary = summary_of(session->tool);
-
-	summary->aux_bytes += event->auxtrace.size;
-	return summary->skip_aux(session, event);
-}
-
 static int by_bytes(const void *a, const void *b)
 {
 	const struct snapshot_share *x = a, *y = b;
@@ -221,7 +213,7 @@ static int find_unsaved(struct snapshot_summary *summary)
 
 		hit->name = dso__long_name(dso);
 		if (dso__has_build_id(dso))
-			build_id__sprintf(dso__bid_const(dso), hit->build_id);
+			build_id__snprintf(dso__bid(dso), hit->build_id, sizeof(hit->build_id));
 		if (!*hit->build_id || !build_id_cache__cached(hit->build_id))
 			summary->unsaved[summary->nr_unsaved++] = *hit;
 	}
@@ -231,14 +223,12 @@ static int find_unsaved(struct snapshot_summary *summary)
 
 void snapshot_summary__init(struct snapshot_summary *summary)
 {
-	struct perf_tool *tool = &summary->input.tool;
+	struct perf_tool *tool = &summary->input.tool.perf;
 
 	memset(summary, 0, sizeof(*summary));
 	snapshot_id_map__init(&summary->hits);
 	snapshot_input__init(&summary->input);
-	summary->skip_aux = tool->auxtrace;
-	tool->auxtrace = on_aux;
-	tool->sample = on_sample;
+	summary->input.tool.sample = on_sample;
 	tool->lost = on_loss;
 	tool->lost_samples = on_loss;
 	tool->throttle = on_loss;

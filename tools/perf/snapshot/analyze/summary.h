@@ -50,11 +50,9 @@ struct snapshot_unsaved {
  * @samples: in all
  * @first: the earliest's time
  * @last: the latest's
- * @aux_bytes: of trace
  * @hits: from a dso to its snapshot_unsaved
  * @lost: by the LOST records
  * @lost_at_exit: by the totals that perf record adds
- * @skip_aux: upstream's way past trace
  */
 struct snapshot_summary {
 	struct snapshot_input input;
@@ -62,11 +60,9 @@ struct snapshot_summary {
 	struct snapshot_unsaved *unsaved;
 	unsigned int nr_events, nr_unsaved;
 	u64 samples, first, last;
-	u64 aux_bytes;
 
 	struct hashmap hits;
 	u64 lost, lost_at_exit;
-	event_op3 skip_aux;
 };
 
 /**

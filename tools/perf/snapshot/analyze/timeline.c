@@ -26,7 +26,7 @@
 
 static struct snapshot_timeline *timeline_of(const struct perf_tool *tool)
 {
-	return container_of(tool, struct snapshot_timeline, input.tool);
+	return container_of(tool, struct snapshot_timeline, input.tool.perf);
 }
 
 static bool is_profile(struct evsel *evsel)
@@ -54,7 +54,8 @@ static void survey_events(struct snapshot_timeline *tl)
 			tl->profile = evsel;
 		tl->switches |= tl->sched.sched_switch || evsel->core.attr.context_switch;
 	}
-	callchain_param_setup(evlist__combined_sample_type(evlist), perf_env__arch(evlist->env));
+	callchain_param_setup(evlist__combined_sample_type(evlist),
+			      perf_session__e_machine(tl->input.session, /*e_flags=*/NULL));
 }
 
 /* A hybrid machine has the event once for each kind of core, named in the upper half. */
@@ -121,7 +122,7 @@ static void find_frames(struct snapshot_timeline *tl, struct thread *thread, str
 {
 	tl->nr_frames = 0;
 	if (sample->callchain)
-		sample__for_each_callchain_node(thread, evsel, sample, SNAPSHOT_FRAMES_MAX,
+		sample__for_each_callchain_node(thread, sample, SNAPSHOT_FRAMES_MAX,
 						/*symbols=*/true, add_frame, tl);
 	if (!tl->nr_frames && (evsel->core.attr.sample_type & PERF_SAMPLE_IP))
 		tl->frames[tl->nr_frames++] = name_at(thread, sample->cpumode, sample->ip);
@@ -338,16 +339,14 @@ static int check_result(const struct snapshot_timeline *tl)
 
 void snapshot_timeline__init(struct snapshot_timeline *tl)
 {
-	struct perf_tool *tool = &tl->input.tool;
+	struct perf_tool *tool = &tl->input.tool.perf;
 
 	snapshot_input__init(&tl->input);
-	tool->sample = on_sample;
+	tl->input.tool.sample = on_sample;
+	tl->input.tool.aux_error = on_aux_error;
 	tool->context_switch = on_switch;
-	tool->auxtrace_error = on_aux_error;
-#ifdef HAVE_AUXTRACE_SUPPORT
 	tool->auxtrace_info = perf_event__process_auxtrace_info;
 	tool->auxtrace = perf_event__process_auxtrace;
-#endif
 	tl->itrace = (struct itrace_synth_opts){
 		.set = true, .branches = true, .calls = true, .returns = true, .errors = true,
 	};

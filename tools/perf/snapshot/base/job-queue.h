@@ -37,7 +37,7 @@ struct snapshot_job_ops {
 struct snapshot_job_queue {
 	const struct snapshot_job_ops *ops;
 	struct snapshot_thread thread;
-	struct mutex lock;
+	struct mutex lock;	/* for the lists */
 	struct list_head todo, done;
 };
 

@@ -179,7 +179,7 @@ void snapshot_cache__gather(struct snapshot_cache *cache, enum snapshot_save_kin
 
 	*job = (struct job){ .kind = kind, .id = *id, .size = size };
 	job->fd = fd < 0 ? -1 : fcntl(fd, F_DUPFD_CLOEXEC, 0);
-	build_id__sprintf(id, job->hex);
+	build_id__snprintf(id, job->hex, sizeof(job->hex));
 	memcpy(job->name, name, len);
 
 	/* The file already points at a JIT's symbols, and they are nowhere else. */

@@ -29,8 +29,6 @@ int snapshot_aux__init(struct snapshot_aux *aux, struct auxtrace_record *itr,
 	return snapshot_rings__init(&aux->rings, clock, /*backward=*/false);
 }
 
-#ifdef HAVE_AUXTRACE_SUPPORT
-
 struct area {
 	struct list_head node;
 	struct mmap map;
@@ -85,7 +83,8 @@ static int map_event(struct snapshot_aux *aux, struct evsel *evsel,
 {
 	int nr_threads = perf_thread_map__nr(evsel->core.threads);
 	struct perf_cpu cpu;
-	int idx, err = 0;
+	unsigned int idx;
+	int err = 0;
 
 	perf_cpu_map__for_each_cpu(cpu, idx, evsel->core.cpus) {
 		for (int thread = 0; !err && thread < nr_threads; thread++) {
@@ -185,6 +184,7 @@ static int keep(const struct perf_tool *tool, struct mmap *map __maybe_unused,
 
 int snapshot_aux__copy(struct snapshot_aux *aux, struct list_head *windows)
 {
+	struct perf_env *env = evsel__env(evlist__first(aux->evlist));
 	struct reading reading = {
 		.itr = {
 			.find_snapshot = find_everything,
@@ -196,41 +196,10 @@ int snapshot_aux__copy(struct snapshot_aux *aux, struct list_head *windows)
 	};
 
 	list_for_each_entry(reading.area, &aux->areas, node) {
-		if (auxtrace_mmap__read_snapshot(&reading.area->map, &reading.itr, &reading.tool,
-						 keep, aux->snapshot_size) < 0)
+		if (auxtrace_mmap__read_snapshot(&reading.area->map, &reading.itr, env,
+						 &reading.tool, keep, aux->snapshot_size) < 0)
 			return -EIO;
 		reading.area->map.auxtrace_mmap.prev = reading.area->head;
 	}
 	return 0;
 }
-
-#else /* There is never a trace unit. */
-
-void snapshot_aux__exit(struct snapshot_aux *aux)
-{
-	snapshot_rings__exit(&aux->rings);
-}
-
-int snapshot_aux__map(struct snapshot_aux *aux __maybe_unused,
-		      struct snapshot_backend *backend __maybe_unused)
-{
-	return 0;
-}
-
-int snapshot_aux__stop(struct snapshot_aux *aux __maybe_unused)
-{
-	return -EOPNOTSUPP;
-}
-
-int snapshot_aux__copy(struct snapshot_aux *aux __maybe_unused,
-		       struct list_head *windows __maybe_unused)
-{
-	return -EOPNOTSUPP;
-}
-
-int snapshot_aux__restart(struct snapshot_aux *aux __maybe_unused)
-{
-	return -EOPNOTSUPP;
-}
-
-#endif

@@ -95,7 +95,8 @@ static int add_group(struct snapshot_aux_pause *pause, struct evlist *evlist,
 static int add_groups(struct snapshot_aux_pause *pause, struct evlist *evlist, struct evsel *unit)
 {
 	struct perf_cpu cpu;
-	int idx, err = 0;
+	unsigned int idx;
+	int err = 0;
 
 	perf_cpu_map__for_each_cpu(cpu, idx, unit->core.cpus) {
 		for (int thread = 0; thread < perf_thread_map__nr(unit->core.threads); thread++) {

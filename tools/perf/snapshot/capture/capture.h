@@ -38,8 +38,8 @@
  * @nr_notes: how many
  */
 struct snapshot_capture {
-	struct mutex moving;
-	struct mutex lock;
+	struct mutex moving;	/* taken first */
+	struct mutex lock;	/* for what follows */
 	const struct snapshot_clock *clock;
 	struct snapshot_rings lanes[SNAPSHOT_LANES_MAX];
 	unsigned int nr_lanes;

@@ -40,7 +40,7 @@ struct snapshot_wait_writers {
 	struct snapshot_visit {
 		u64 asked, done;
 	} *visits;
-	struct mutex scratch_lock;
+	struct mutex scratch_lock;	/* for the page */
 	int scratch_fd;
 	void *scratch_page;
 };

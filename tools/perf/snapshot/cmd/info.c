@@ -108,7 +108,7 @@ static void json_losses(struct snapshot_json *json, const struct snapshot_input 
 
 static void json_summary(struct snapshot_json *json, const struct snapshot_summary *summary)
 {
-	snapshot_json__u64(json, "aux_bytes", summary->aux_bytes);
+	snapshot_json__u64(json, "aux_bytes", summary->input.tool.aux_bytes);
 	snapshot_json__open(json, "events", '[');
 	for (unsigned int i = 0; i < summary->nr_events; i++) {
 		snapshot_json__open(json, NULL, '{');
@@ -279,15 +279,15 @@ static void print_spans(const struct snapshot_info *info)
 
 static void print_events(const struct snapshot_summary *summary)
 {
-	u64 total = summary->aux_bytes;
+	u64 aux_bytes = summary->input.tool.aux_bytes, total = aux_bytes;
 
 	for (unsigned int i = 0; i < summary->nr_events; i++)
 		total += summary->events[i].bytes;
 
 	puts("\nBytes by event:");
-	if (summary->aux_bytes)
-		printf("  %8s %5.1f%% %17s  AUX trace\n", snapshot_size_text(summary->aux_bytes).s,
-		       100.0 * summary->aux_bytes / total, "");
+	if (aux_bytes)
+		printf("  %8s %5.1f%% %17s  AUX trace\n", snapshot_size_text(aux_bytes).s,
+		       100.0 * aux_bytes / total, "");
 	for (unsigned int i = 0; i < summary->nr_events; i++) {
 		const struct snapshot_share *share = &summary->events[i];
 

@@ -45,7 +45,7 @@ static struct perf_thread_map *list_threads(const struct snapshot_attach *attach
 	if (!target->pid || target->per_thread || target__has_cpu(target))
 		return NULL;
 
-	return thread_map__new_str(target->pid, NULL, UINT_MAX, false);
+	return thread_map__new_str(target->pid, NULL, false);
 }
 
 void snapshot_attach__list(struct snapshot_attach *attach)

@@ -17,6 +17,7 @@
 #include "util/perf_api_probe.h"
 #include "util/pmus.h"
 #include "util/record.h"
+#include "util/stat.h"
 #include "util/strbuf.h"
 #include "util/thread_map.h"
 #include "util/util.h"
@@ -59,6 +60,24 @@ static struct perf_cpu_map *present_cpus(void)
 	return cpus ?: perf_cpu_map__new_online_cpus();
 }
 
+/* libperf keeps an event to its PMU's CPUs, and takes a software PMU's to be those online. */
+static void set_maps(struct evlist *evlist, struct perf_cpu_map *cpus,
+		     struct perf_thread_map *threads)
+{
+	struct evsel *evsel;
+
+	evlist__for_each_entry(evlist, evsel) {
+		if (evsel->core.is_pmu_core || evsel->core.requires_cpu || evsel->core.system_wide)
+			continue;
+
+		perf_cpu_map__put(evsel->core.pmu_cpus);
+		evsel->core.pmu_cpus = perf_cpu_map__get(cpus);
+		perf_cpu_map__put(evsel->core.cpus);
+		evsel->core.cpus = NULL;
+	}
+	perf_evlist__set_maps(&evlist->core, cpus, threads);
+}
+
 /* Each list needs its own: opening an event takes the threads that are gone out of it. */
 static struct perf_thread_map *copy_threads(struct perf_thread_map *threads)
 {
@@ -84,7 +103,7 @@ static struct perf_thread_map *whole_processes(struct perf_thread_map *threads)
 			strbuf_addf(&pids, "%s%d", pids.len ? "," : "", nsinfo__tgid(nsi));
 		nsinfo__put(nsi);
 	}
-	result = pids.len ? thread_map__new_str(pids.buf, NULL, UINT_MAX, false) : NULL;
+	result = pids.len ? thread_map__new_str(pids.buf, NULL, false) : NULL;
 	strbuf_release(&pids);
 	intlist__delete(seen);
 	return result ?: copy_threads(threads);
@@ -157,7 +176,7 @@ static int add_tracking(struct snapshot_events *events, const struct snapshot_cl
 	cpus = attr.inherit ? present_cpus() : perf_cpu_map__new_online_cpus();
 
 	if (threads && cpus)
-		perf_evlist__set_maps(&events->lists[SNAPSHOT_TRACKING]->core, cpus, threads);
+		set_maps(events->lists[SNAPSHOT_TRACKING], cpus, threads);
 	perf_cpu_map__put(cpus);
 	perf_thread_map__put(threads);
 	return evsel->core.threads ? 0 : -ENOMEM;
@@ -276,7 +295,7 @@ static void use_present_cpus(struct evlist *evlist, struct target *target)
 
 	cpus = present_cpus();
 	if (cpus && !perf_cpu_map__equal(cpus, evlist->core.user_requested_cpus))
-		perf_evlist__set_maps(&evlist->core, cpus, evlist->core.threads);
+		set_maps(evlist, cpus, evlist->core.threads);
 	perf_cpu_map__put(cpus);
 }
 
@@ -303,12 +322,18 @@ int snapshot_events__configure(struct snapshot_events *events, struct evlist *ev
 	if (!opts->full_auxtrace)
 		use_present_cpus(evlist, &opts->target);
 	opts->sample_cpu |= !opts->target.per_thread;
-	evlist__uniquify_name(evlist);
+	evlist__uniquify_evsel_names(evlist, &stat_config);
 	err = add_triggers(events, opts, options);
 	if (err)
 		return err;
 
 	snapshot_events__for_each(events, list, evsel) {
+		if (evsel->core.attr.defer_callchain) {
+			pr_err("-S cannot defer call graphs: the user part is a later record, which a snapshot may lack.\n"
+			       "Give --call-graph fp.\n");
+			return -EINVAL;
+		}
+
 		/* An AUX area needs a control page that can be written. */
 		evsel->core.attr.write_backward = !evsel->needs_auxtrace_mmap;
 		if (snapshot_purpose(evsel)->trigger)
@@ -383,6 +408,6 @@ void snapshot_events__exit(struct snapshot_events *events)
 	if (events->lists[SNAPSHOT_RECORDED])
 		evlist__close(events->lists[SNAPSHOT_RECORDED]);
 	snapshot_anchors__close(events, NULL);
-	evlist__delete(events->lists[SNAPSHOT_TRACKING]);
-	evlist__delete(events->lists[SNAPSHOT_TIMED]);
+	evlist__put(events->lists[SNAPSHOT_TRACKING]);
+	evlist__put(events->lists[SNAPSHOT_TIMED]);
 }

@@ -232,7 +232,7 @@ static int open_by_thread(struct evlist *evlist, struct target *target)
 static int store_ids(struct evlist *evlist, struct evsel *evsel)
 {
 	struct perf_cpu cpu;
-	int idx;
+	unsigned int idx;
 
 	if (evsel__store_ids(evsel, evlist))
 		return -ENOMEM;

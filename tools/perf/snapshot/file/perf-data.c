@@ -39,14 +39,23 @@ void snapshot_perf_data__begin(struct snapshot_perf_data *file,
 	put(file, template->prologue.buf, template->prologue.len);
 }
 
-static size_t compressed_header(void *record, size_t increment)
+/*
+ * Called with no @size to begin a record, and then to end it. Returns how many bytes
+ * it has used. The type is the older one, which every perf reads.
+ */
+static ssize_t compressed_header(void *record, size_t room, size_t size)
 {
 	struct perf_event_header *header = record;
 
-	if (!increment)
-		*header = (struct perf_event_header){ PERF_RECORD_COMPRESSED, 0, sizeof(*header) };
-	header->size += increment;
-	return increment ?: sizeof(*header);
+	if (size) {
+		header->size += size;
+		return 0;
+	}
+	if (room < sizeof(*header))
+		return -1;
+
+	*header = (struct perf_event_header){ PERF_RECORD_COMPRESSED, 0, sizeof(*header) };
+	return sizeof(*header);
 }
 
 void snapshot_perf_data__add(struct snapshot_perf_data *file, const void *records, size_t len)
@@ -75,14 +84,12 @@ void snapshot_perf_data__add(struct snapshot_perf_data *file, const void *record
 	}
 }
 
-void snapshot_perf_data__add_aux(struct snapshot_perf_data *file,
-				 union perf_event *event __maybe_unused, size_t len)
+void snapshot_perf_data__add_aux(struct snapshot_perf_data *file, union perf_event *event,
+				 size_t len)
 {
-#ifdef HAVE_AUXTRACE_SUPPORT
 	if (!file->err)
 		file->err = auxtrace_index__auxtrace_event(&file->template->session->auxtrace_index,
 							   event, file->size);
-#endif
 	put(file, event, len);
 }
 

@@ -6,6 +6,7 @@
 #include <internal/lib.h>
 #include <linux/err.h>
 #include <linux/hash.h>
+#include <linux/string.h>
 #include <linux/zalloc.h>
 
 #include "util/auxtrace.h"
@@ -16,9 +17,9 @@
 #include "util/record.h"
 #include "util/sample.h"
 #include "util/session.h"
-#include "util/symbol_conf.h"
 #include "util/synthetic-events.h"
 #include "util/trace-event.h"
+#include "snapshot/base/tool.h"
 #include "snapshot/file/info.h"
 #include "snapshot/file/template.h"
 
@@ -41,14 +42,17 @@ int snapshot_template__init(struct snapshot_template *template, struct evlist *e
 		strbuf_init(&template->features[feat], 0);
 
 	/* Those of user mappings are read by the registry, from the very file that is mapped. */
-	symbol_conf.buildid_mmap2 = false;
+	snapshot_synthesize_build_ids(false);
 	perf_tool__init(&template->tool, /*ordered_events=*/false);
-	session = perf_session__new(NULL, &template->tool);
+	perf_env__init(&template->host_env);
+	session = __perf_session__new(NULL, &template->tool, /*trace_event_repipe=*/false,
+				      &template->host_env);
 	if (IS_ERR(session))
 		return PTR_ERR(session);
 
 	template->session = session;
 	session->evlist = evlist;
+	evlist__set_session(evlist, session);
 	/* Without any, what is learnt of BPF programs would not go to the session's env. */
 	session->data = &template->data;
 	perf_session__set_id_hdr_size(session);
@@ -82,9 +86,11 @@ void snapshot_template__exit(struct snapshot_template *template)
 	strbuf_release(&template->prologue);
 	for (int feat = 0; feat < HEADER_LAST_FEATURE; feat++)
 		strbuf_release(&template->features[feat]);
+	evlist__set_session(template->evlist, NULL);
 	template->session->evlist = NULL;
 	template->session->data = NULL;
 	perf_session__delete(template->session);
+	perf_env__exit(&template->host_env);
 }
 
 static int add_to_prologue(const struct perf_tool *tool, union perf_event *event,
@@ -104,12 +110,12 @@ static void add_kernel_maps(struct snapshot_template *template, bool build_ids)
 	/* Only an MMAP2 has a build id, but perf sched reads only MMAP. */
 	if (build_ids)
 		err = perf_event__synthesize_kernel_mmap(&template->tool, add_to_prologue, machine);
-	symbol_conf.buildid_mmap2 = build_ids;
+	snapshot_synthesize_build_ids(build_ids);
 	if (err < 0 ||
 	    perf_event__synthesize_kernel_mmap(&template->tool, add_to_prologue, machine) < 0)
 		pr_warning("Kernel symbols will not resolve: run as root, or check %s\n",
 			   "/proc/sys/kernel/kptr_restrict");
-	symbol_conf.buildid_mmap2 = false;
+	snapshot_synthesize_build_ids(false);
 }
 
 /* The units look for the TSC conversion in the first of the evlist's own maps. */
@@ -151,11 +157,8 @@ static int collect_prologue(struct snapshot_template *template, struct auxtrace_
 	       strbuf_add(&template->prologue, &end, sizeof(end));
 }
 
-static int keep_feature(struct perf_file_section *section,
-			struct perf_header *header __maybe_unused, int feat, int fd, void *arg)
+static int keep_feature(struct strbuf *feature, int fd, const struct perf_file_section *section)
 {
-	struct strbuf *feature = &((struct snapshot_template *)arg)->features[feat];
-
 	if (strbuf_grow(feature, section->size) ||
 	    pread(fd, feature->buf, section->size, section->offset) != (ssize_t)section->size)
 		return -ENOMEM;
@@ -169,9 +172,10 @@ static int collect_features(struct snapshot_template *template)
 	/* perf-data.c writes the first four anew each time, and build ids are in MMAP2. */
 	static const int not_kept[] = {
 		HEADER_SAMPLE_TIME, HEADER_CLOCK_DATA, HEADER_COMPRESSED, HEADER_AUXTRACE,
-		HEADER_BUILD_ID, HEADER_STAT, HEADER_DIR_FORMAT,
+		HEADER_BUILD_ID, HEADER_STAT, HEADER_DIR_FORMAT, HEADER_CPU_DOMAIN_INFO,
 	};
 	struct perf_header *header = &template->session->header;
+	struct perf_file_section table[HEADER_FEAT_BITS], *section = table;
 	bool tracepoints = false;
 	int fd, err;
 
@@ -191,7 +195,11 @@ static int collect_features(struct snapshot_template *template)
 
 	err = perf_session__write_header(template->session, template->evlist, fd,
 					 /*at_exit=*/true) ?:
-	      perf_header__process_sections(header, fd, template, keep_feature);
+	      perf_header__read_sections(header, fd, table);
+	for (int feat = 0; !err && feat < HEADER_LAST_FEATURE; feat++) {
+		if (perf_header__has_feat(header, feat))
+			err = keep_feature(&template->features[feat], fd, section++);
+	}
 	close(fd);
 	if (!err && tracepoints && !perf_header__has_feat(header, HEADER_TRACING_DATA)) {
 		pr_err("Cannot read the tracepoints' formats; check the permissions of tracefs\n");
@@ -223,7 +231,7 @@ int snapshot_template__refresh(struct snapshot_template *template, int feat)
 	err = feat_ops[feat].write(&ff, template->evlist) < 0 ? -ENOMEM : 0;
 	section.size = lseek(ff.fd, 0, SEEK_CUR);
 	template->features[feat].len = 0;
-	err = err ?: keep_feature(&section, ff.ph, feat, ff.fd, template);
+	err = err ?: keep_feature(&template->features[feat], ff.fd, &section);
 	close(ff.fd);
 	return err;
 }
@@ -251,7 +259,8 @@ static size_t attr_size(struct evlist *evlist)
 	struct evsel *evsel;
 
 	evlist__for_each_entry(evlist, evsel) {
-		if (evsel->core.attr.config3)
+		if (memchr_inv((void *)&evsel->core.attr + PERF_ATTR_SIZE_VER7, 0,
+			       sizeof(evsel->core.attr) - PERF_ATTR_SIZE_VER7))
 			return sizeof(evsel->core.attr);
 	}
 	return PERF_ATTR_SIZE_VER7;

@@ -26,6 +26,7 @@ extern const struct perf_header_feature_ops feat_ops[HEADER_LAST_FEATURE];
  * struct snapshot_template - The parts of a file that are the same in every snapshot,
  *	or seldom change
  * @tool: the session's
+ * @host_env: that of the session's machine
  * @session: for upstream's code. Its BPF info is under the sideband's lock.
  * @data: never opened
  * @evlist: the recorded events
@@ -37,6 +38,7 @@ extern const struct perf_header_feature_ops feat_ops[HEADER_LAST_FEATURE];
  */
 struct snapshot_template {
 	struct perf_tool tool;
+	struct perf_env host_env;
 	struct perf_session *session;
 	struct perf_data data;
 	struct evlist *evlist;

@@ -8,9 +8,8 @@
 #include "util/env.h"
 #include "util/machine.h"
 #include "util/symbol.h"
-#include "util/symbol_conf.h"
 #include "util/synthetic-events.h"
-#include "util/tool.h"
+#include "snapshot/base/tool.h"
 #include "snapshot/history/kernel-modules.h"
 
 struct listing {
@@ -108,16 +107,22 @@ enum snapshot_modules_change snapshot_kernel_modules__look(struct snapshot_kerne
 	enum snapshot_modules_change change = snapshot_kernel_modules__compare(modules,
 									       "/proc/modules");
 	struct listing listing = { .modules = modules };
-	struct machine *machine = change ? machine__new_host(&perf_env) : NULL;
+	struct machine *machine;
+	struct perf_env env = { };
 
-	if (change)
-		modules->records.len = 0;
+	if (!change)
+		return change;
+
+	modules->records.len = 0;
+	perf_env__init(&env);
+	machine = machine__new_host(&env);
 	if (machine) {
-		symbol_conf.buildid_mmap2 = modules->build_ids;
+		snapshot_synthesize_build_ids(modules->build_ids);
 		perf_event__synthesize_modules(&listing.tool, keep_record, machine);
-		symbol_conf.buildid_mmap2 = false;
+		snapshot_synthesize_build_ids(false);
 		machine__delete(machine);
 	}
+	perf_env__exit(&env);
 	return change;
 }
 

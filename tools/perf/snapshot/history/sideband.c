@@ -49,17 +49,36 @@ static void add(struct snapshot_sideband *sideband, const union perf_event *even
 	snapshot_history__add(&sideband->history, copy, stamp);
 }
 
-static u64 tracked_time(void *arg, union perf_event *event)
+/*
+ * Where a record's trailer begins. For these three, the kernel adds to the size the
+ * trailer of each event that it has already written the record to.
+ */
+static size_t body_size(const union perf_event *event)
 {
-	size_t size = evsel__event_size(tracking(arg), event) - TRAILER_SIZE;
+	const struct perf_record_text_poke_event *poke = &event->text_poke;
+	const char *end;
 
-	return ((const struct snapshot_stamp *)((void *)event + size))->time;
+	if (event->header.type == PERF_RECORD_KSYMBOL)
+		end = strchr(event->ksymbol.name, '\0') + 1;
+	else if (event->header.type == PERF_RECORD_BPF_EVENT)
+		end = (const char *)(&event->bpf + 1);
+	else if (event->header.type == PERF_RECORD_TEXT_POKE)
+		end = (const char *)poke->bytes + poke->old_len + poke->new_len;
+	else
+		return event->header.size - TRAILER_SIZE;
+
+	return round_up(end - (const char *)event, sizeof(u64));
+}
+
+static u64 tracked_time(void *arg __maybe_unused, union perf_event *event)
+{
+	return ((const struct snapshot_stamp *)((void *)event + body_size(event)))->time;
 }
 
 static void add_tracked(void *arg, union perf_event *event, u64 time __maybe_unused)
 {
 	struct snapshot_sideband *sideband = arg;
-	size_t size = evsel__event_size(tracking(sideband), event) - TRAILER_SIZE;
+	size_t size = body_size(event);
 	struct snapshot_stamp stamp = { };
 
 	/* The drain has seen the ring full already. */

@@ -42,7 +42,7 @@ struct snapshot_registry;
  * @mapped_pid: the last process of which a mapping was found
  */
 struct snapshot_sideband {
-	struct mutex lock;
+	struct mutex lock;	/* for what follows */
 	struct snapshot_history history;
 	struct snapshot_bpf_info bpf;
 	struct snapshot_kernel_modules modules;

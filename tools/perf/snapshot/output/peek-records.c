@@ -141,7 +141,7 @@ void snapshot_peek_records__exit(struct snapshot_peek_records *peek_records)
 	hashmap__clear(&peek_records->sources);
 	hashmap__clear(&peek_records->tids);
 	strbuf_release(&peek_records->records);
-	evlist__delete(peek_records->evlist);
+	evlist__put(peek_records->evlist);
 }
 
 /* How the records of one ring tell whose they are. */

@@ -36,7 +36,7 @@ static bool on_whole_cpus(const struct snapshot_events *events, enum snapshot_li
 
 	/* An uncore PMU moves its events to another CPU by itself. */
 	return (target__has_cpu(events->target) || evsel->core.system_wide) &&
-	       (!evsel->core.own_cpus || evsel->core.is_pmu_core) && !evsel->needs_auxtrace_mmap;
+	       !evsel->core.requires_cpu && !evsel->needs_auxtrace_mmap;
 }
 
 /* Where @evsel's descriptor for @cpu is kept, or NULL. */

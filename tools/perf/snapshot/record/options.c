@@ -287,6 +287,6 @@ int snapshot_options__choose(struct snapshot_options *options, struct record_opt
 
 void snapshot_options__exit(struct snapshot_options *options)
 {
-	evlist__delete(options->trigger_events);
+	evlist__put(options->trigger_events);
 	snapshot_triggers__delete(&options->triggers);
 }

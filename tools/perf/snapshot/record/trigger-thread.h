@@ -52,7 +52,7 @@ struct snapshot_holdoff {
  */
 struct snapshot_trigger_thread {
 	struct snapshot_thread thread;
-	struct mutex lock;
+	struct mutex lock;	/* for what follows */
 	struct snapshot_detector detector;
 	struct snapshot_capture *capture;
 	struct snapshot_writer *writer;

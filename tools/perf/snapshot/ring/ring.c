@@ -163,7 +163,7 @@ struct snapshot_ring *snapshot_rings__make(const struct snapshot_rings *rings,
 int snapshot_rings__cover(struct snapshot_rings *rings, int lane, const struct evsel *evsel)
 {
 	struct perf_cpu cpu;
-	int idx;
+	unsigned int idx;
 
 	perf_cpu_map__for_each_cpu(cpu, idx, evsel->core.cpus) {
 		int nr_threads = cpu.cpu < 0 ? perf_thread_map__nr(evsel->core.threads) : 1;
@@ -210,7 +210,7 @@ int snapshot_ring__attach(struct snapshot_ring *ring, int fd)
 int snapshot_rings__attach(struct snapshot_rings *rings, int lane, const struct evsel *evsel)
 {
 	struct perf_cpu cpu;
-	int idx;
+	unsigned int idx;
 
 	perf_cpu_map__for_each_cpu(cpu, idx, evsel->core.cpus) {
 		for (int thread = 0; thread < perf_thread_map__nr(evsel->core.threads); thread++) {

@@ -120,17 +120,19 @@ static void timed_sample(struct snapshot_detector *detector, union perf_event *e
 	struct evsel *evsel = evlist__id2evsel(detector->events->lists[SNAPSHOT_TIMED],
 					       event->sample.array[0]);
 	struct perf_sample sample;
+	bool counts;
 
 	/* A task that has been reaped has no tid, and no EXIT will follow. */
-	if (!evsel || evsel__parse_sample(evsel, event, &sample) || sample.tid == (u32)-1 ||
-	    is_our_doing(detector, evsel, sample.pid))
-		return;
+	perf_sample__init(&sample, /*all=*/false);
+	counts = evsel && !evsel__parse_sample(evsel, event, &sample) && sample.tid != (u32)-1 &&
+		 !is_our_doing(detector, evsel, sample.pid);
 
-	for (unsigned int i = 0; i < detector->nr_timers; i++) {
+	for (unsigned int i = 0; counts && i < detector->nr_timers; i++) {
 		if (detector->timers[i].trigger == snapshot_purpose(evsel)->trigger &&
 		    !snapshot_timer__sample(&detector->timers[i], evsel, &sample))
 			detector->blind_since = detector->blind_since ?: sample.time;
 	}
+	perf_sample__exit(&sample);
 }
 
 static void forget_thread(struct snapshot_detector *detector, const struct perf_record_fork *task)

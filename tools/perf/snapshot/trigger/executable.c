@@ -33,7 +33,7 @@ static int find_debug_file(Dwfl_Module *module, void **user, const char *name, D
 		return fd;
 
 	build_id__init(&id, bits, len);
-	build_id__sprintf(&id, text);
+	build_id__snprintf(&id, text, sizeof(text));
 	if (!build_id_cache__linkname(text, dir, sizeof(dir)))
 		return -1;
 

@@ -15,7 +15,7 @@
 
 /* From the FILE:FUNCTION of a trigger to tracepoints. */
 
-#if defined(HAVE_DWARF_SUPPORT) && defined(HAVE_AUXTRACE_SUPPORT) && defined(HAVE_LIBTRACEEVENT)
+#if defined(HAVE_LIBDW_SUPPORT) && defined(HAVE_LIBTRACEEVENT)
 #define HAVE_SNAPSHOT_FUNCTIONS
 
 /**

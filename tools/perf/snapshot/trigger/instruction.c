@@ -28,7 +28,7 @@ static bool has_prefix(struct insn *raw, insn_byte_t prefix)
 
 static bool is_vector(struct insn *raw)
 {
-	return insn_is_avx(raw) || insn_is_rex2(raw);
+	return insn_is_avx_or_xop(raw) || insn_is_rex2(raw);
 }
 
 static int modrm_reg(struct insn *raw)
@@ -230,7 +230,7 @@ int snapshot_insn__decode(struct snapshot_insn *insn, const struct snapshot_exec
 		.reg = SNAPSHOT_NO_REG,
 		.locked = *code == PREFIX_LOCK,
 	};
-	if (!insn_is_avx(&raw) && classify(&raw, &branch, insn))
+	if (!insn_is_avx_or_xop(&raw) && classify(&raw, &branch, insn))
 		return -EINVAL;
 
 	if (raw.sib.nbytes && X86_SIB_SCALE(raw.sib.bytes[0]) && opcode_of(&raw) != 0x8d)
@@ -238,7 +238,7 @@ int snapshot_insn__decode(struct snapshot_insn *insn, const struct snapshot_exec
 	insn->displaced = insn->scale && raw.displacement.nbytes == 4;
 	find_operand(&raw, insn, exe);
 	insn->can_probe = can_probe(&raw, insn, exe);
-	insn->can_skip = insn_is_avx(&raw) || insn->locked || insn->kind == SNAPSHOT_INSN_NOP;
+	insn->can_skip = insn_is_avx_or_xop(&raw) || insn->locked || insn->kind == SNAPSHOT_INSN_NOP;
 	return 0;
 }
 

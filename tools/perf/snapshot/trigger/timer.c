@@ -26,7 +26,7 @@ static enum snapshot_site_result apply_site(struct snapshot_timer *timer __maybe
 {
 #ifdef HAVE_SNAPSHOT_FUNCTIONS
 	struct snapshot_stack_point at = { sample->pid, sample->tid, .time = sample->time };
-	const void *fields = evsel__rawptr(evsel, sample, SNAPSHOT_SITE_FIELD);
+	const void *fields = perf_sample__rawptr(sample, SNAPSHOT_SITE_FIELD);
 
 	if (fields)
 		return snapshot_site__apply(timer->trigger->timing, fields, &at, &timer->calls);

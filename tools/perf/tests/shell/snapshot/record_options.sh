@@ -126,6 +126,18 @@ call_graph()
 	has callers step_spin
 }
 
+# A perf that knows of deferring refuses it, and an older one records the whole chain.
+deferred()
+{
+	if perf record -S -e cpu-clock:u --call-graph fp,defer -o tried true 2>refusal; then
+		call_graph fp,defer
+		perf evlist -v >attrs
+		lacks attrs defer_callchain
+	else
+		has refusal 'cannot defer call graphs'
+	fi
+}
+
 clock_times()
 {
 	local day
@@ -205,6 +217,7 @@ check hardware "a hardware event"
 check kprobe "a kprobe"
 check uprobe "a uprobe"
 check breakpoint "a breakpoint"
+check deferred "--call-graph fp,defer keeps user frames, or is refused"
 check group "a group that its leader samples"
 check switches "--switch-events"
 check "call_graph fp" "-g"

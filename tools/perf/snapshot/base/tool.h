@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Hooking into perf's reading and synthesizing of records. Each tool is for one thread.
+ */
+#ifndef __PERF_SNAPSHOT_BASE_TOOL_H
+#define __PERF_SNAPSHOT_BASE_TOOL_H
+
+#include "util/tool.h"
+
+struct evsel;
+
+/**
+ * struct snapshot_tool - A perf_tool that reads features, and counts AUX trace
+ * @perf: the session's tool. Its other handlers are the caller's to set.
+ * @sample: takes each sample, with its event
+ * @aux_error: takes each error of a trace decoder, if the caller has set one up
+ * @skip_aux: perf's own way past trace
+ * @aux_bytes: of trace that was passed over
+ */
+struct snapshot_tool {
+	struct perf_tool perf;
+	int (*sample)(const struct perf_tool *tool, union perf_event *event,
+		      struct perf_sample *sample, struct evsel *evsel, struct machine *machine);
+	int (*aux_error)(struct perf_session *session, union perf_event *event);
+	event_op3 skip_aux;
+	u64 aux_bytes;
+};
+
+/**
+ * snapshot_tool__init() - set it up to deliver records in order of time
+ * @tool: the tool, zeroed. The caller must set its sample handler before it is used.
+ */
+void snapshot_tool__init(struct snapshot_tool *tool);
+
+/**
+ * snapshot_synthesize_build_ids() - choose between MMAP2 with a build id, and none
+ * @on: for the mappings that perf synthesizes from now on, in any thread
+ */
+void snapshot_synthesize_build_ids(bool on);
+
+#endif /* __PERF_SNAPSHOT_BASE_TOOL_H */
