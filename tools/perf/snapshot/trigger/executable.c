@@ -198,8 +198,9 @@ static const char *read_headers(struct snapshot_executable *exe)
 	if (fstat(exe->fd, &st) || !S_ISREG(st.st_mode))
 		return "it is not a regular file";
 
+	/* A mapping that cannot be written gets the breakpoints of everyone's uprobes. */
 	elf_version(EV_CURRENT);
-	exe->elf = elf_begin(exe->fd, ELF_C_READ_MMAP, NULL);
+	exe->elf = elf_begin(exe->fd, ELF_C_READ_MMAP_PRIVATE, NULL);
 	if (!exe->elf || !gelf_getehdr(exe->elf, &exe->ehdr))
 		return "it is not an ELF file; for a script, name its interpreter";
 	if (exe->ehdr.e_type != ET_EXEC && exe->ehdr.e_type != ET_DYN)

@@ -62,6 +62,21 @@ linked()
 	times_all ./program
 }
 
+# The kernel puts one recorder's breakpoints into any mapping of the file, another's too.
+second_recorder()
+{
+	local first
+
+	build cc
+	spawn perf record -S -a -N -e cpu-clock -o first --snapshot-on './program:plain>1h' \
+		2>first.log
+	first=$pid
+	await grep -q 'ready:' first.log
+	times_all ./program
+	kill "$first"
+	await is_gone "$first"
+}
+
 whole_machine()
 {
 	build cc
@@ -226,6 +241,7 @@ has_callers()
 }
 
 check "linked cc" "each kind of exit ends a call, and each slow call fires once"
+check second_recorder "also while another recorder probes the same code"
 check whole_machine "also with -a"
 check "linked cc -O0 -no-pie -fno-pic" "without optimisation, at a fixed address"
 check "linked cc -static -D_FORTIFY_SOURCE=2 -fcf-protection" "static and hardened"
