@@ -30,8 +30,7 @@
 #define insn_is_avx_or_xop			insn_is_avx
 #define pmu_cpus				own_cpus
 
-/* No attr defers its call chain, and no file describes the scheduler's domains. */
-#define HEADER_CPU_DOMAIN_INFO			HEADER_STAT
+/* No attr defers its call chain. */
 #define defer_callchain				__reserved_1
 
 /* Other arguments, or types */

@@ -63,7 +63,8 @@ int snapshot_template__init(struct snapshot_template *template, struct evlist *e
 	header->env.clock.clockid = opts->use_clockid ? opts->clockid : -1;
 	header->env.clock.clockid_res_ns = opts->clockid_res_ns;
 
-	for (int feat = HEADER_FIRST_FEATURE; feat < HEADER_LAST_FEATURE; feat++)
+	/* "perf inject" of 6.1 crashes on any feature that came after this one. */
+	for (int feat = HEADER_FIRST_FEATURE; feat <= HEADER_PMU_CAPS; feat++)
 		perf_header__set_feat(header, feat);
 	if (!opts->branch_stack)
 		perf_header__clear_feat(header, HEADER_BRANCH_STACK);
@@ -172,7 +173,7 @@ static int collect_features(struct snapshot_template *template)
 	/* perf-data.c writes the first four anew each time, and build ids are in MMAP2. */
 	static const int not_kept[] = {
 		HEADER_SAMPLE_TIME, HEADER_CLOCK_DATA, HEADER_COMPRESSED, HEADER_AUXTRACE,
-		HEADER_BUILD_ID, HEADER_STAT, HEADER_DIR_FORMAT, HEADER_CPU_DOMAIN_INFO,
+		HEADER_BUILD_ID, HEADER_STAT, HEADER_DIR_FORMAT,
 	};
 	struct perf_header *header = &template->session->header;
 	struct perf_file_section table[HEADER_FEAT_BITS], *section = table;

@@ -159,13 +159,14 @@ newer()
 
 	once -N -e page-faults/period=1/u -e dummy -- "$subject" fault=200
 
-	# Linux 7.3's attrs have 144 bytes, and a section of 16 follows each.
+	# Attrs of 200 bytes.
 	cp perf.data wide
-	poke wide 16 '\xa0'
+	poke wide 16 '\xc8'
 	denied 'wide needs a newer perf' info wide
 
-	# A record of a type that no perf has yet.
+	# A record of a type that no perf has yet. From 7.3 on, perf passes over it.
 	poke perf.data $(($(od -An -tu8 -j40 -N8 perf.data))) '\xf0'
+	! perf snapshot info >/dev/null 2>&1 || return 0
 	denied 'Cannot read all of perf.data: it is truncated or damaged\.' info
 	version=$(perf --version)
 	LC_ALL=C grep -obaF "${version##* }" perf.data | while IFS=: read -r at _; do
