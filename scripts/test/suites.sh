@@ -133,7 +133,7 @@ kselftests()
 suite_kernel()
 {
 	# shellcheck disable=SC2086
-	VM_APPEND+=" kunit.enable=1" kselftests "$build/obj/selftests" ${SELFTESTS:-}
+	VM_APPEND+=" kunit.enable=1 kunit.autorun=1" kselftests "$build/obj/selftests" ${SELFTESTS:-}
 }
 
 # A million calls: half as root, half without privileges.
