@@ -82,7 +82,7 @@ for_this_base()
 	local name
 
 	while read -r name; do
-		[[ -f $top/patches/6.12/$name && ! -f $(hunks_of "$name") ]] || echo "$name"
+		[[ -f $top/patches/6.12/$name && ! -s $(hunks_of "$name") ]] || echo "$name"
 	done
 }
 
