@@ -94,8 +94,10 @@ static int map_event(struct snapshot_aux *aux, struct evsel *evsel,
 			struct snapshot_ring *ring = snapshot_rings__find(&aux->rings, &place);
 			int *fd = xyarray__entry(evsel->core.fd, idx, thread);
 
+			/* Linux 7.3 warns if an area is mapped by an event that is redirected. */
 			if (ring->events[0] == *fd)
-				err = map_area(aux, evsel, ring, *fd, sid->idx);
+				err = snapshot_rings__hand_over(&aux->rings, ring) ?:
+				      map_area(aux, evsel, ring, *fd, sid->idx);
 			err = err ?: backend->ops->add_aux(backend, *fd);
 		}
 	}

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Making rings, and redirecting events into them. */
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <string.h>
 #include <unistd.h>
@@ -101,13 +102,10 @@ struct snapshot_ring *snapshot_rings__find(const struct snapshot_rings *rings,
 	return NULL;
 }
 
-static int map_ring(const struct snapshot_rings *rings, struct snapshot_ring *ring)
+static int open_owner(const struct snapshot_rings *rings, struct snapshot_ring *ring)
 {
-	/* Edge-triggered, because a thread's ring hangs up for good when it exits. */
-	struct epoll_event wakeup = { .events = EPOLLIN | EPOLLET };
 	const struct snapshot_place *place = &ring->place;
 	struct perf_event_attr attr;
-	void *page;
 
 	snapshot_clock__dummy(rings->clock, &attr);
 	attr.disabled = 1;
@@ -118,8 +116,14 @@ static int map_ring(const struct snapshot_rings *rings, struct snapshot_ring *ri
 	/* A CPU's ring takes events of any task, so the recorder can own it itself. */
 	ring->fd = sys_perf_event_open(&attr, place->cpu < 0 ? place->tid : getpid(), place->cpu,
 				       -1, PERF_FLAG_FD_CLOEXEC);
-	if (ring->fd < 0)
-		return -errno;
+	return ring->fd < 0 ? -errno : 0;
+}
+
+static int map_ring(const struct snapshot_rings *rings, struct snapshot_ring *ring)
+{
+	/* Edge-triggered, because a thread's ring hangs up for good when it exits. */
+	struct epoll_event wakeup = { .events = EPOLLIN | EPOLLET };
+	void *page;
 
 	/* It is the lack of PROT_WRITE that makes a ring overwrite itself. */
 	page = mmap(NULL, page_size + ring->size, PROT_READ | (rings->backward ? 0 : PROT_WRITE),
@@ -133,6 +137,22 @@ static int map_ring(const struct snapshot_rings *rings, struct snapshot_ring *ri
 	    epoll_ctl(rings->poll_fd, EPOLL_CTL_ADD, ring->fd, &wakeup))
 		return -errno;
 	return 0;
+}
+
+int snapshot_rings__hand_over(const struct snapshot_rings *rings, struct snapshot_ring *ring)
+{
+	int err;
+
+	/* With its last mapping, a ring loses the events that were redirected to it. */
+	munmap(ring->page, page_size + ring->size);
+	ring->page = NULL;
+	if (dup3(ring->events[0], ring->fd, O_CLOEXEC) < 0)
+		return -errno;
+
+	err = map_ring(rings, ring);
+	for (unsigned int i = 1; !err && i < ring->nr_events; i++)
+		err = snapshot_ring__attach(ring, ring->events[i]);
+	return err;
 }
 
 struct snapshot_ring *snapshot_rings__make(const struct snapshot_rings *rings,
@@ -151,7 +171,7 @@ struct snapshot_ring *snapshot_rings__make(const struct snapshot_rings *rings,
 		ring->marks[i].time = ring->born;
 	ring->rate_mark.time = ring->born;
 
-	err = map_ring(rings, ring);
+	err = open_owner(rings, ring) ?: map_ring(rings, ring);
 	if (err) {
 		snapshot_ring__delete(ring);
 		errno = -err;

@@ -200,6 +200,15 @@ void snapshot_ring__delete(struct snapshot_ring *ring);
 int snapshot_ring__attach(struct snapshot_ring *ring, int fd);
 
 /**
+ * snapshot_rings__hand_over() - map a ring anew, from the first event that is attached to it
+ * @rings: the group
+ * @ring: the ring. What it holds is lost, so its events must not have run yet.
+ *
+ * Return: 0, or a negative errno, after which the ring can only be deleted.
+ */
+int snapshot_rings__hand_over(const struct snapshot_rings *rings, struct snapshot_ring *ring);
+
+/**
  * snapshot_ring__head() - read data_head, before any record is read
  * @ring: the ring
  *
