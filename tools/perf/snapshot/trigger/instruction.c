@@ -238,7 +238,8 @@ int snapshot_insn__decode(struct snapshot_insn *insn, const struct snapshot_exec
 	insn->displaced = insn->scale && raw.displacement.nbytes == 4;
 	find_operand(&raw, insn, exe);
 	insn->can_probe = can_probe(&raw, insn, exe);
-	insn->can_skip = insn_is_avx_or_xop(&raw) || insn->locked || insn->kind == SNAPSHOT_INSN_NOP;
+	insn->can_skip = insn_is_avx_or_xop(&raw) || insn->locked ||
+			 insn->kind == SNAPSHOT_INSN_NOP;
 	return 0;
 }
 
