@@ -215,7 +215,7 @@ int snapshot_add(struct snapshot_set *set, struct perf_event *event, u32 type, u
 	struct snapshot_member *member;
 	int err;
 
-	member = kzalloc(sizeof(*member), GFP_KERNEL_ACCOUNT);
+	member = kzalloc_obj(*member, GFP_KERNEL_ACCOUNT);
 	if (!member)
 		return -ENOMEM;
 
