@@ -51,7 +51,7 @@ vm: perf kernel	## run CMD='...', or a shell, on the test kernel (ICOUNT=1 count
 	@scripts/deps vm
 	@KERNEL=$(KERNEL) scripts/vm/run "$$VM_COMMAND"
 
-tree:		## build/src: the base (Debian's 6.12, BASE=7.3 or KERNEL_SRC=) with the series applied
+tree:		## build/src: the base (Debian's 7.3, BASE=6.12 or KERNEL_SRC=) with the series applied
 	@scripts/deps tree
 	@scripts/series/tree sync
 

@@ -28,16 +28,15 @@ version_of()
 	sed -n 's/^\(VERSION\|PATCHLEVEL\) = //p' "$1/Makefile" | paste -sd.
 }
 
-# The version of Linux that is the base. One that is not the default has build/VERSION.
-default_version=6.12
-base_version=${BASE:-$default_version}
-[ -n "${BASE:-}" ] || [ ! -f "${KERNEL_SRC:-/dev/null}/tools/perf/builtin-record.c" ] ||
-	base_version=$(version_of "$KERNEL_SRC")
-[[ $base_version = @(7.3|6.12) ]] || die "the series is for Linux 7.3 and 6.12, not $base_version"
+[[ ${BASE:-} = ?(7.3|6.12) ]] || die "the series is for Linux 7.3 and 6.12, not BASE=$BASE"
 build=$top/build
-[ "$base_version" = $default_version ] || build+=/$base_version
+[ "${BASE:-}" != 6.12 ] || build+=/6.12
 src=$build/src		# the base, patched, with our files linked in
 base=$build/base	# a link to the untouched base
+
+# scripts/series/fetch-base chooses the base. Until it has, there is none.
+base_version=
+[ ! -d "$base/" ] || base_version=$(version_of "$base")
 
 # lock NAME: wait for, then hold, a lock until this script ends.
 lock()
@@ -152,7 +151,7 @@ cross_prefix()
 perf_cflags=(-std=gnu11 -D_GNU_SOURCE
 	     -I{util/include,arch/x86/include,../include,../arch/x86/include/uapi,../include/uapi}
 	     -I{../arch/x86/include,util,.,../lib,../lib/perf/include})
-[ "$base_version" = 7.3 ] || perf_cflags+=(-include snapshot/compat-6.12.h)
+[ "$base_version" != 6.12 ] || perf_cflags+=(-include snapshot/compat-6.12.h)
 
 # tap_cases PREFIX: the results in a stream of TAP, as scripts/test/run counts them.
 tap_cases()
