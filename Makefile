@@ -39,7 +39,7 @@ perf-base: tree	## build/perf-base: perf without the series
 	@scripts/deps perf
 	@scripts/build/perf base
 
-kernel: tree	## the test kernel (KERNEL=debug, fast, base, kasan, rt or up)
+kernel: tree	## the test kernel (KERNEL=debug, small, fast, base, kasan, rt or up)
 	@scripts/deps perf kernel
 	@scripts/build/kernel $(KERNEL)
 

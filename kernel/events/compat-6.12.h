@@ -13,7 +13,7 @@
 /* An event is never revoked, and is not dead while it has a file. */
 #define PERF_EVENT_STATE_REVOKED	PERF_EVENT_STATE_DEAD
 
-/* In struct user_struct. Nothing here uses the member of struct mm_struct. */
+/* In struct user_struct. No file of kernel/events/ uses the member of struct mm_struct. */
 #define locked_vm			perf_mlock
 
 /* The counts of mappings are atomic_t. */

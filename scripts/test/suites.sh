@@ -22,7 +22,7 @@ environment=$(
 each()
 {
 	printf '%s SNAPSHOT_ONLY=%q; status=0; ' "$environment" "${only:-${SNAPSHOT_ONLY:-*}}"
-	[ -z "${sanitize:-}" ] || printf '. %q; ' "$top/scripts/test/$sanitize"
+	[ -z "${sanitize:-}" ] || printf '. %q %q; ' "$top/scripts/test/sanitize.sh" "$sanitize"
 	# shellcheck disable=SC2016
 	printf '%q; case $? in 0 | 2) ;; *) status=1 ;; esac; ' "$@"
 	# shellcheck disable=SC2016
@@ -172,7 +172,7 @@ suite_i386()
 # Every shell test: those that need the patched kernel in the guest, and the rest here.
 suite_sanitized()
 {
-	local sanitize=sanitize.sh status=0 cases
+	local sanitize=sanitized status=0 cases
 
 	cases=$(one_of 'comes_*' kprobe plain_overwrite own_layouts 'stopped_recorder*') || return
 	"$top/scripts/build/perf" sanitized || return
@@ -184,7 +184,7 @@ suite_sanitized()
 
 suite_tsan()
 {
-	local sanitize=tsan.sh
+	local sanitize=tsan
 
 	"$top/scripts/build/perf" tsan && suite_host
 }
@@ -223,6 +223,16 @@ suite_docs()
 suite_install()
 {
 	"$top/scripts/test/install"
+}
+
+suite_released()
+{
+	"$top/scripts/test/released"
+}
+
+suite_bases()
+{
+	make -s -C "$top" perf BASE= && make -s -C "$top" perf BASE=6.12 && "$top/scripts/test/bases"
 }
 
 suite_upstream()

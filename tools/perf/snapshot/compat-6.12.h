@@ -30,6 +30,16 @@
 #define insn_is_avx_or_xop			insn_is_avx
 #define pmu_cpus				own_cpus
 
+/* The members of an evlist have no accessors. */
+#define evlist__core(list)			(&(list)->core)
+#define evlist__ctl_fd_pos(list)		((list)->ctl_fd.pos)
+#define evlist__event_enable_timer(list)	((list)->eet)
+#define evlist__nr_entries(list)		((list)->core.nr_entries)
+#define evlist__set_first_sample_time(list, t)	((list)->first_sample_time = (t))
+#define evlist__set_last_sample_time(list, t)	((list)->last_sample_time = (t))
+#define evlist__workload_cork_fd(list)		((list)->workload.cork_fd)
+#define evlist__workload_pid(list)		((list)->workload.pid)
+
 /* No attr defers its call chain. */
 #define defer_callchain				__reserved_1
 

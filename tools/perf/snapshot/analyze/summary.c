@@ -97,7 +97,7 @@ static int note_span(struct snapshot_info *info, const union perf_event *event,
 /* In a pipe, events are announced as it goes. */
 static int cover_events(struct snapshot_summary *summary)
 {
-	unsigned int nr = summary->input.session->evlist->core.nr_entries;
+	unsigned int nr = evlist__nr_entries(summary->input.session->evlist);
 	struct snapshot_share *events;
 
 	if (nr <= summary->nr_events)

@@ -43,10 +43,10 @@ static void survey_events(struct snapshot_timeline *tl)
 	struct evlist *evlist = tl->input.session->evlist;
 	struct evsel *evsel;
 
-	if (tl->nr_surveyed == evlist->core.nr_entries)
+	if (tl->nr_surveyed == evlist__nr_entries(evlist))
 		return;
 
-	tl->nr_surveyed = evlist->core.nr_entries;
+	tl->nr_surveyed = evlist__nr_entries(evlist);
 	evlist__for_each_entry(evlist, evsel) {
 		if (!tl->sched.sched_switch && evsel__name_is(evsel, "sched:sched_switch"))
 			tl->sched.sched_switch = evsel;

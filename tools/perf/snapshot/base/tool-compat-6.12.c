@@ -45,3 +45,9 @@ void snapshot_synthesize_build_ids(bool on)
 {
 	symbol_conf.buildid_mmap2 = on;
 }
+
+void snapshot_lend_mmap(struct evlist *evlist, struct mmap *map)
+{
+	evlist->mmap = map;
+	evlist->core.nr_mmaps = !!map;
+}

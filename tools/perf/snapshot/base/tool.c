@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Hooking into perf's reading and synthesizing of records. */
+#include "util/evlist.h"
 #include "util/event.h"
 #include "util/header.h"
 #include "util/sample.h"
@@ -44,4 +45,10 @@ void snapshot_tool__init(struct snapshot_tool *tool)
 void snapshot_synthesize_build_ids(bool on)
 {
 	symbol_conf.no_buildid_mmap2 = !on;
+}
+
+void snapshot_lend_mmap(struct evlist *evlist, struct mmap *map)
+{
+	RC_CHK_ACCESS(evlist)->mmap = map;
+	evlist__core(evlist)->nr_mmaps = !!map;
 }

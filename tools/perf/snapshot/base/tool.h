@@ -7,7 +7,9 @@
 
 #include "util/tool.h"
 
+struct evlist;
 struct evsel;
+struct mmap;
 
 /**
  * struct snapshot_tool - A perf_tool that reads features, and counts AUX trace
@@ -37,5 +39,12 @@ void snapshot_tool__init(struct snapshot_tool *tool);
  * @on: for the mappings that perf synthesizes from now on, in any thread
  */
 void snapshot_synthesize_build_ids(bool on);
+
+/**
+ * snapshot_lend_mmap() - give an evlist that maps nothing one map to show
+ * @evlist: the list
+ * @map: stays the caller's, who must take it back with NULL
+ */
+void snapshot_lend_mmap(struct evlist *evlist, struct mmap *map);
 
 #endif /* __PERF_SNAPSHOT_BASE_TOOL_H */

@@ -75,7 +75,7 @@ static void set_maps(struct evlist *evlist, struct perf_cpu_map *cpus,
 		perf_cpu_map__put(evsel->core.cpus);
 		evsel->core.cpus = NULL;
 	}
-	perf_evlist__set_maps(&evlist->core, cpus, threads);
+	perf_evlist__set_maps(evlist__core(evlist), cpus, threads);
 }
 
 /* Each list needs its own: opening an event takes the threads that are gone out of it. */
@@ -294,8 +294,8 @@ static void use_present_cpus(struct evlist *evlist, struct target *target)
 		return;
 
 	cpus = present_cpus();
-	if (cpus && !perf_cpu_map__equal(cpus, evlist->core.user_requested_cpus))
-		set_maps(evlist, cpus, evlist->core.threads);
+	if (cpus && !perf_cpu_map__equal(cpus, evlist__core(evlist)->user_requested_cpus))
+		set_maps(evlist, cpus, evlist__core(evlist)->threads);
 	perf_cpu_map__put(cpus);
 }
 
@@ -351,7 +351,7 @@ int snapshot_events__configure(struct snapshot_events *events, struct evlist *ev
 void snapshot_events__set_threads(struct snapshot_events *events, struct perf_thread_map *threads)
 {
 	for (int list = 0; list < SNAPSHOT_NR_LISTS; list++) {
-		struct perf_evlist *evlist = &events->lists[list]->core;
+		struct perf_evlist *evlist = evlist__core(events->lists[list]);
 		struct perf_thread_map *copy;
 
 		/* The tracking event may be one of whole CPUs. */

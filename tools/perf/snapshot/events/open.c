@@ -100,7 +100,7 @@ static void report_refusal(struct evsel *evsel, struct target *target, int err)
 /* Unlike an event on all of a CPU, whose map is a dummy. */
 static bool follows_threads(const struct evsel *evsel)
 {
-	return evsel->core.threads == evsel->evlist->core.threads;
+	return evsel->core.threads == evlist__core(evsel->evlist)->threads;
 }
 
 /*
@@ -182,9 +182,9 @@ static void collect_fds(struct evsel *evsel, struct xyarray *all, int column)
  */
 static int open_by_thread(struct evlist *evlist, struct target *target)
 {
-	struct xyarray **all = calloc(evlist->core.nr_entries, sizeof(*all));
+	struct xyarray **all = calloc(evlist__nr_entries(evlist), sizeof(*all));
 	struct perf_thread_map *thread = perf_thread_map__new_dummy();
-	struct perf_thread_map *threads = evlist->core.threads;
+	struct perf_thread_map *threads = evlist__core(evlist)->threads;
 	int done = 0, tries = 0, err = all && thread ? 0 : -ENOMEM;
 	struct evsel *evsel;
 
@@ -231,6 +231,7 @@ static int open_by_thread(struct evlist *evlist, struct target *target)
 
 static int store_ids(struct evlist *evlist, struct evsel *evsel)
 {
+	struct perf_cpu_map *all_cpus = evlist__core(evlist)->all_cpus;
 	struct perf_cpu cpu;
 	unsigned int idx;
 
@@ -245,8 +246,7 @@ static int store_ids(struct evlist *evlist, struct evsel *evsel)
 
 			sid->cpu = cpu;
 			sid->tid = perf_thread_map__pid(evsel->core.threads, thread);
-			sid->idx = cpu.cpu < 0 ? thread :
-						 perf_cpu_map__idx(evlist->core.all_cpus, cpu);
+			sid->idx = cpu.cpu < 0 ? thread : perf_cpu_map__idx(all_cpus, cpu);
 		}
 	}
 	return 0;

@@ -99,13 +99,15 @@ static void prepare_fresh(struct snapshot_perf_data *file, const struct snapshot
 {
 	struct perf_session *session = file->template->session;
 	struct perf_env *env = &session->header.env;
+	u64 first, last;
 
-	snapshot_info__sample_times(info, &session->evlist->first_sample_time,
-				    &session->evlist->last_sample_time);
+	snapshot_info__sample_times(info, &first, &last);
+	evlist__set_first_sample_time(session->evlist, first);
+	evlist__set_last_sample_time(session->evlist, last);
 	__set_bit(HEADER_SAMPLE_TIME, fresh);
 
 	/* Readers convert forward from the reference, so it goes before the first sample. */
-	env->clock.clockid_ns = session->evlist->first_sample_time ?: info->head.time;
+	env->clock.clockid_ns = first ?: info->head.time;
 	env->clock.tod_ns = info->head.wall_time - info->head.time + env->clock.clockid_ns;
 	__set_bit(HEADER_CLOCK_DATA, fresh);
 

@@ -127,12 +127,10 @@ static int add_auxtrace_info(struct snapshot_template *template, struct auxtrace
 	struct evlist *evlist = template->evlist;
 	int err;
 
-	evlist->mmap = &map;
-	evlist->core.nr_mmaps = 1;
+	snapshot_lend_mmap(evlist, &map);
 	err = perf_event__synthesize_auxtrace_info(itr, &template->tool, template->session,
 						   add_to_prologue);
-	evlist->core.nr_mmaps = 0;
-	evlist->mmap = NULL;
+	snapshot_lend_mmap(evlist, NULL);
 	return err;
 }
 
@@ -185,7 +183,7 @@ static int collect_features(struct snapshot_template *template)
 	if (!evlist__nr_groups(template->evlist))
 		perf_header__clear_feat(header, HEADER_GROUP_DESC);
 #ifdef HAVE_LIBTRACEEVENT
-	tracepoints = have_tracepoints(&template->evlist->core.entries);
+	tracepoints = have_tracepoints(&evlist__core(template->evlist)->entries);
 #endif
 	if (!tracepoints)
 		perf_header__clear_feat(header, HEADER_TRACING_DATA);
@@ -239,7 +237,8 @@ int snapshot_template__refresh(struct snapshot_template *template, int feat)
 
 int snapshot_template__add_id(struct snapshot_template *template, struct evsel *evsel, u64 id)
 {
-	struct hlist_head *head = &evsel->evlist->core.heads[hash_64(id, PERF_EVLIST__HLIST_BITS)];
+	struct hlist_head *heads = evlist__core(evsel->evlist)->heads;
+	struct hlist_head *head = &heads[hash_64(id, PERF_EVLIST__HLIST_BITS)];
 	struct snapshot_late_id *late = zalloc(sizeof(*late));
 
 	if (!late)

@@ -78,7 +78,7 @@ static int add_source(struct snapshot_peek_records *peek_records,
 	if (!evsel || hashmap__add(&peek_records->sources, source->id, source))
 		return -ENOMEM;
 
-	perf_evlist__id_add(&peek_records->evlist->core, &evsel->core, 0, evsel->core.ids,
+	perf_evlist__id_add(evlist__core(peek_records->evlist), &evsel->core, 0, evsel->core.ids,
 			    source->id);
 	sid = evlist__id2sid(peek_records->evlist, source->id);
 	sid->cpu.cpu = source->cpu;

@@ -47,6 +47,7 @@ static int add_sources(struct loop *loop)
 {
 	struct snapshot_recorder *rec = loop->rec;
 	struct evlist *evlist = rec->evlist;
+	struct fdarray *pollfd = &evlist__core(evlist)->pollfd;
 	const int fds[NR_SOURCES] = {
 		[SOURCE_SIGNAL]	  = rec->signal_fd,
 		[SOURCE_WAKE]	  = rec->wake_fd,
@@ -60,9 +61,9 @@ static int add_sources(struct loop *loop)
 	if (evlist__initialize_ctlfd(evlist, rec->opts->ctl_fd, rec->opts->ctl_fd_ack))
 		return -ENOMEM;
 
-	loop->first_source = evlist->core.pollfd.nr;
+	loop->first_source = pollfd->nr;
 	for (int i = 0; i < NR_SOURCES; i++) {
-		if (fdarray__add(&evlist->core.pollfd, fds[i], POLLIN, fdarray_flag__default) < 0)
+		if (fdarray__add(pollfd, fds[i], POLLIN, fdarray_flag__default) < 0)
 			return -ENOMEM;
 	}
 	return 0;
@@ -70,7 +71,7 @@ static int add_sources(struct loop *loop)
 
 static bool ready(const struct loop *loop, enum source source)
 {
-	return loop->rec->evlist->core.pollfd.entries[loop->first_source + source].revents;
+	return evlist__core(loop->rec->evlist)->pollfd.entries[loop->first_source + source].revents;
 }
 
 static void read_signals(struct loop *loop)
@@ -88,6 +89,11 @@ static void read_signals(struct loop *loop)
 	}
 }
 
+static struct pollfd *control_pollfd(struct evlist *evlist)
+{
+	return &evlist__core(evlist)->pollfd.entries[evlist__ctl_fd_pos(evlist)];
+}
+
 /* A pipe can hang up with commands still in it, and upstream's code would drop them. */
 static void read_control(struct loop *loop)
 {
@@ -99,7 +105,7 @@ static void read_control(struct loop *loop)
 	if (!evlist__ctlfd_initialized(evlist))
 		return;
 
-	control = &evlist->core.pollfd.entries[evlist->ctl_fd.pos];
+	control = control_pollfd(evlist);
 	if ((control->revents & POLLIN) && !ioctl(control->fd, FIONREAD, &unread) && unread)
 		control->revents = POLLIN;
 	if (evlist__ctlfd_process(evlist, &cmd) <= 0)
@@ -115,7 +121,7 @@ static void read_queued_control(struct loop *loop)
 	struct evlist *evlist = loop->rec->evlist;
 
 	for (int i = 0; i < CONTROL_QUEUE_MAX && evlist__ctlfd_initialized(evlist); i++) {
-		if (snapshot_poll(&evlist->core.pollfd.entries[evlist->ctl_fd.pos], 1, 0) <= 0)
+		if (snapshot_poll(control_pollfd(evlist), 1, 0) <= 0)
 			return;
 		read_control(loop);
 	}
@@ -132,9 +138,9 @@ static void run_timers(struct loop *loop, u64 now)
 			evlist__enable(evlist);
 			pr_info(EVLIST_ENABLED_MSG);
 		}
-		event_enable_timer__start(evlist->eet);
+		event_enable_timer__start(evlist__event_enable_timer(evlist));
 	}
-	loop->stops += event_enable_timer__process(evlist->eet) > 0;
+	loop->stops += event_enable_timer__process(evlist__event_enable_timer(evlist)) > 0;
 }
 
 static void note_end(struct loop *loop, pid_t pid, const char *detail)
@@ -214,7 +220,7 @@ static bool is_over(const struct loop *loop)
 static void step(struct loop *loop, u64 *next)
 {
 	struct snapshot_recorder *rec = loop->rec;
-	struct fdarray *fds = &rec->evlist->core.pollfd;
+	struct fdarray *fds = &evlist__core(rec->evlist)->pollfd;
 	u64 now = snapshot_clock__now(&rec->clock);
 
 	*next = min(*next, loop->next_tick);

@@ -75,7 +75,7 @@ int snapshot_target__init(struct snapshot_target *target, struct evlist *evlist,
 	if (evlist__prepare_workload(evlist, spec, argv, false, exec_failed) < 0)
 		return -ECHILD;
 
-	target->workload = evlist->workload.pid;
+	target->workload = evlist__workload_pid(evlist);
 	return 0;
 }
 
@@ -92,7 +92,7 @@ void snapshot_target__exit(struct snapshot_target *target)
 		return;
 
 	if (target->workload && !target->started) {
-		close(target->evlist->workload.cork_fd);
+		close(evlist__workload_cork_fd(target->evlist));
 		waitpid(target->workload, NULL, 0);
 	}
 	for (unsigned int i = 0; i < target->nr_watched; i++) {

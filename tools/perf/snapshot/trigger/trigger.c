@@ -102,7 +102,7 @@ struct snapshot_trigger *snapshot_trigger__parse(const char *text)
 int snapshot_trigger__add_events(struct snapshot_trigger *trigger, struct evlist *evlist,
 				 const char *name, bool ends, bool report)
 {
-	int first = evlist->core.nr_entries, err;
+	int first = evlist__nr_entries(evlist), err;
 	struct parse_events_error error;
 	struct evsel *evsel;
 

@@ -349,6 +349,25 @@ TEST_F(aux, feed_needs_a_running_event)
 	ASSERT_EQ(-ENXIO, offer(u, u->record_size));
 }
 
+TEST_F(aux, redirected_event_maps_the_area)
+{
+	struct unit *u = &self->unit;
+	int owner;
+
+	open_area(u, -1, false);
+	ASSERT_EQ(0, munmap(u->area, u->size));
+	owner = u->fd;
+	u->fd = open_event(&u->attr, u->pid, -1, -1);
+	ASSERT_EQ(0, ioctl(u->fd, PERF_EVENT_IOC_SET_OUTPUT, owner));
+	close(owner);
+
+	u->area = mmap(NULL, u->size, PROT_READ | PROT_WRITE, MAP_SHARED, u->fd,
+		       u->page->aux_offset);
+	ASSERT_NE(MAP_FAILED, u->area);
+	set_enabled(u, true);
+	ASSERT_EQ(u->record_size, offer(u, u->record_size));
+}
+
 TEST_F(aux, streaming_loses_nothing)
 {
 	struct unit *u = &self->unit;
