@@ -61,7 +61,7 @@ suite_programs()
 suite_systemd()
 {
 	make -s -C "$top" deb &&
-		VM_SYSTEMD=1 VM_TIMEOUT=1800 "$top/scripts/vm/run" "$top/scripts/test/systemd"
+		VM_SYSTEMD=1 "$top/scripts/vm/run" "$top/scripts/test/systemd"
 }
 
 # in_guest PATTERN: the cases of the host's tests, and of the guest's own, that match it.

@@ -351,18 +351,22 @@ TEST_F(aux, feed_needs_a_running_event)
 
 TEST_F(aux, redirected_event_maps_the_area)
 {
+	struct perf_event_attr dummy = {
+		.type = PERF_TYPE_SOFTWARE, .size = sizeof(dummy), .config = PERF_COUNT_SW_DUMMY,
+	};
 	struct unit *u = &self->unit;
-	int owner;
+	size_t ring_size = (1 + RING_PAGES) * u->page_size;
+	int owner = open_event(&dummy, 0, -1, -1);
 
-	open_area(u, -1, false);
-	ASSERT_EQ(0, munmap(u->area, u->size));
-	owner = u->fd;
-	u->fd = open_event(&u->attr, u->pid, -1, -1);
+	u->page = mmap(NULL, ring_size, PROT_READ | PROT_WRITE, MAP_SHARED, owner, 0);
+	ASSERT_NE(MAP_FAILED, u->page);
+	u->fd = open_event(&u->attr, 0, -1, -1);
 	ASSERT_EQ(0, ioctl(u->fd, PERF_EVENT_IOC_SET_OUTPUT, owner));
 	close(owner);
 
-	u->area = mmap(NULL, u->size, PROT_READ | PROT_WRITE, MAP_SHARED, u->fd,
-		       u->page->aux_offset);
+	u->page->aux_offset = ring_size;
+	u->page->aux_size = u->size;
+	u->area = mmap(NULL, u->size, PROT_READ | PROT_WRITE, MAP_SHARED, u->fd, ring_size);
 	ASSERT_NE(MAP_FAILED, u->area);
 	set_enabled(u, true);
 	ASSERT_EQ(u->record_size, offer(u, u->record_size));
