@@ -14,6 +14,7 @@ extern int sysctl_perf_event_mlock;
 struct seq_file;
 
 long perf_snapshot_create(unsigned long flags);
+void perf_event_show_fdinfo(struct seq_file *m, struct file *file);
 
 #ifdef CONFIG_PERF_SNAPSHOT
 
@@ -22,7 +23,6 @@ DECLARE_STATIC_KEY_FALSE(perf_snapshot_key);
 
 void perf_snapshot_event_release(struct perf_event *event);
 void __perf_snapshot_overflow(struct perf_event *event);
-void perf_event_show_fdinfo(struct seq_file *m, struct file *file);
 
 /* Call after the sample is written, so that the window holds it. */
 static __always_inline void perf_snapshot_overflow(struct perf_event *event)
