@@ -67,7 +67,9 @@ suite_systemd()
 # in_guest PATTERN: the cases of the host's tests, and of the guest's own, that match it.
 in_guest()
 {
-	local file files=() patience=
+	local file files=() patience='' fs
+
+	printf -v fs %q "$build/obj/kernel-${KERNEL:-debug}/fs"
 
 	# Under emulation, 2000 forks that inherit events take minutes on these.
 	[[ ${KERNEL:-} != @(kasan|rt) ]] || patience=600
@@ -75,7 +77,9 @@ in_guest()
 		[[ $file = *_redis.sh || $file = *_soak.sh ]] || files+=("$file")
 	done
 	VM_TIMEOUT=14400 "$top/scripts/vm/run" "export SNAPSHOT_HOTPLUG=1 SNAPSHOT_STOPPED_FOR=6
-		export SNAPSHOT_PATIENCE=$patience SNAPSHOT_SLOW_MS=3000
+		export SNAPSHOT_PATIENCE=$patience SNAPSHOT_SLOW_MS=3000 SNAPSHOT_GUEST=1
+		export SNAPSHOT_FUSE_MODULE=$fs/fuse/fuse.ko SNAPSHOT_SPARE_MODULE=$fs/binfmt_misc.ko
+		export CHAOS_SECONDS=${CHAOS_SECONDS:-15} CHAOS_SEED=${CHAOS_SEED:-1}
 		$(only=$1 each "${files[@]}")"
 }
 
@@ -93,7 +97,8 @@ one_of()
 
 # Emulation is slow, so "make test" has only the cases that most depend on the kernel.
 on_kernel=$(one_of wrapped 'storm*' steady resized event 'stopped_recorder*' hang comes_back \
-	kprobe plain_overwrite crash_after_counted_hit 'linked cc' loaded_later cgroup)
+	kprobe plain_overwrite crash_after_counted_hit 'linked cc' loaded_later cgroup \
+	frozen_binaries frozen_output reloaded chaos)
 
 suite_vm()
 {
@@ -193,6 +198,11 @@ suite_soak()
 {
 	SOAK_SNAPSHOTS=${SOAK_SNAPSHOTS:-10000} SOAK_KILLS=${SOAK_KILLS:-200} \
 		bash -c "$(each "$tests/record_soak.sh")"
+}
+
+suite_chaos()
+{
+	CHAOS_SECONDS=${CHAOS_SECONDS:-3600} in_guest chaos
 }
 
 suite_fuzz()

@@ -27,6 +27,7 @@
 /* Other names */
 #define dso__bid				dso__bid_const
 #define evlist__put				evlist__delete
+#define evsel__put				evsel__delete
 #define insn_is_avx_or_xop			insn_is_avx
 #define pmu_cpus				own_cpus
 

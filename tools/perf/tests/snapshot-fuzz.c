@@ -14,6 +14,7 @@
 #include "snapshot/file/info.h"
 #include "snapshot/control/server.h"
 #include "snapshot/history/history.h"
+#include "snapshot/history/replay.h"
 #include "snapshot/trigger/kind.h"
 #include "snapshot-fuzz.h"
 
@@ -159,22 +160,21 @@ static int check_entry(void *arg, const union perf_event *event, const struct sn
 
 static bool check_history(const struct snapshot_history *history, unsigned int members, u64 until)
 {
-	const struct snapshot_known *known = &history->known;
 	struct replayed replayed = { };
-	struct hashmap sampled;
+	struct snapshot_replay replay = {
+		.everyone = !members, .until = until, .fn = check_entry, .arg = &replayed,
+	};
 
-	snapshot_id_map__init(&sampled);
+	snapshot_doubts__init(&replay.doubts);
 	for (u32 id = 0; id < NR_IDS; id++) {
 		if (members >> id & 1)
-			snapshot_sampled_tasks__add(&sampled, id)->last_seen = until;
+			*snapshot_sampled_tasks__add(&replay.doubts.sampled, id) =
+				(struct snapshot_sampled_task){ until, until, id, .is_process = true };
 	}
-	MUST(!snapshot_history__replay(history, members ? &sampled : NULL, until, check_entry,
-				       &replayed));
-	snapshot_id_map__clear(&sampled);
+	MUST(!snapshot_history__replay(history, &replay));
+	snapshot_doubts__exit(&replay.doubts);
 
 	MUST(history->head - history->tail <= history->size && !history->damaged);
-	for (unsigned int i = 1; i < known->nr_holes; i++)
-		MUST(known->holes[i - 1].to < known->holes[i].from);
 	return replayed.nr;
 }
 
@@ -193,11 +193,12 @@ static bool fuzz_history(const u8 *data, size_t size)
 		stamp.time += step >> 4 == 15 ? 6ULL * NSEC_PER_SEC : step >> 4;
 		if (step % 16 == 15) {
 			snapshot_history__fold(&history, stamp.time - take_byte(&in));
-		} else if (step % 16 == 14) {
-			snapshot_history__restart(&history, stamp.time);
-		} else if (step % 16 == 13) {
-			snapshot_history__add_hole(&history, stamp.time - take_byte(&in),
-						   stamp.time);
+		} else if (step % 16 > 12) {
+			struct snapshot_notice notice = { .time = stamp.time - take_byte(&in), .nr = 1 };
+
+			notice.pids[0] = take_byte(&in) % NR_IDS;
+			snapshot_history__notice(&history, SNAPSHOT_ENTRY_LOST + take_byte(&in) % 3,
+						 &notice, stamp.time);
 		} else if (step % 16 == 12) {
 			any |= check_history(&history, take_byte(&in), stamp.time);
 		} else {

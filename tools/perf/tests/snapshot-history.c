@@ -3,8 +3,9 @@
  * The task history, against a table of what each task was at each instant.
  *
  * Tasks fork, exec, map, rename and exit at random, and reuse their few pids.
- * What the history replays is given to a model of a reader, which must then
- * agree with the table at every instant that the history claims to know.
+ * Now and then records are lost, and the tasks are scanned. What the history replays is
+ * given to a model of a reader. That must never disagree with the table, and must know
+ * the mappings of each sample that is not said to be in doubt.
  */
 #include <string.h>
 #include <unistd.h>
@@ -16,13 +17,17 @@
 #include "snapshot/history/history.h"
 #include "snapshot/history/kernel-modules.h"
 #include "snapshot/history/mappings.h"
+#include "snapshot/history/replay.h"
 #include "snapshot-random.h"
 #include "tests.h"
 
 #define TIDS	12
 #define PAGES	16
 #define STEPS	1500
-#define CASES	60
+#define CASES	200
+
+/* A step has an event, a sample of the task that caused it, a loss's end and a scan. */
+#define AT(step, part)	(4 * (u64)(step) + (part))
 
 /* What a page has: which file, and where in it. 0 is nothing. */
 #define CONTENT(file, page)	((file) * 256 + (page))
@@ -34,18 +39,34 @@ struct world {
 		int name;
 	} tasks[TIDS];
 	int pages[TIDS][PAGES];	/* by pid */
+	u32 sampled;		/* the tid, or 0 */
 };
 
+/* As perf has it: a tid names a thread, whose mappings are its leader's when it is made. */
 struct reader {
-	struct world world;
-	const struct world *truth;
-	const struct hashmap *sampled;
-	u64 now, since;
-	int err;
+	struct thread_model {
+		u32 pid;
+		int name;	/* 0 if it has none */
+		int *pages;	/* NULL if there is no such thread */
+	} threads[TIDS];
+	int spaces[32 * STEPS][PAGES];
+	unsigned int nr_spaces;
 };
 
-/* A fork clones or shares, and a mapping covers. Only the truth forgets at an exec. */
-static void apply(struct world *world, const union perf_event *event, bool is_truth)
+struct record {
+	u64 time, order;
+	u64 event[16];
+};
+
+/* What a scan would know. */
+struct scanner {
+	u64 losing_since, lost_until;
+	bool active;
+	bool pending[TIDS], ran[TIDS];
+};
+
+/* A fork clones or shares, and a mapping covers. */
+static void apply(struct world *world, const union perf_event *event)
 {
 	const struct perf_record_mmap2 *mmap2 = &event->mmap2;
 	const struct perf_record_fork *fork = &event->fork;
@@ -55,11 +76,7 @@ static void apply(struct world *world, const union perf_event *event, bool is_tr
 		world->tasks[fork->tid] = world->tasks[fork->ptid];
 		world->tasks[fork->tid].alive = true;
 		world->tasks[fork->tid].pid = fork->pid;
-		if (fork->pid != fork->tid)
-			break;
-		if (fork->header.misc & PERF_RECORD_MISC_FORK_EXEC)
-			memset(world->pages[fork->pid], 0, sizeof(*world->pages));
-		else
+		if (fork->pid == fork->tid)
 			memcpy(world->pages[fork->pid], world->pages[fork->ppid],
 			       sizeof(*world->pages));
 		break;
@@ -67,7 +84,7 @@ static void apply(struct world *world, const union perf_event *event, bool is_tr
 		world->tasks[event->comm.tid].alive = true;
 		world->tasks[event->comm.tid].pid = event->comm.pid;
 		world->tasks[event->comm.tid].name = atoi(event->comm.comm);
-		if (is_truth && (event->header.misc & PERF_RECORD_MISC_COMM_EXEC))
+		if (event->header.misc & PERF_RECORD_MISC_COMM_EXEC)
 			memset(world->pages[event->comm.pid], 0, sizeof(*world->pages));
 		break;
 	case PERF_RECORD_MMAP2:
@@ -150,92 +167,260 @@ static void make_event(union perf_event *event, const struct world *world,
 			  step, test_random__below(random, 400));
 }
 
-static int compare(const struct reader *reader, u64 time)
+static struct thread_model *findnew_thread(struct reader *reader, u32 pid, u32 tid)
 {
-	const struct world *truth = &reader->truth[time], *seen = &reader->world;
+	struct thread_model *thread = &reader->threads[tid];
 
-	for (int tid = 1; time >= reader->since && tid < TIDS; tid++) {
-		u32 pid = truth->tasks[tid].pid;
+	if (!thread->pages) {
+		*thread = (struct thread_model){ .pid = pid };
+		thread->pages = pid != tid ? findnew_thread(reader, pid, pid)->pages :
+				memset(reader->spaces[reader->nr_spaces++], 0, sizeof(int[PAGES]));
+	}
+	return thread;
+}
 
-		if (!truth->tasks[tid].alive)
-			continue;
+static void read_fork(struct reader *reader, const struct perf_record_fork *fork)
+{
+	struct thread_model parent = { }, *child;
 
-		TEST_ASSERT_VAL("task", seen->tasks[tid].alive && seen->tasks[tid].pid == pid);
-		TEST_ASSERT_EQUAL("name", seen->tasks[tid].name, truth->tasks[tid].name);
-		for (int page = 0; snapshot_sampled_tasks__has(reader->sampled, pid) &&
-		     page < PAGES; page++) {
-			if (truth->pages[pid][page])
-				TEST_ASSERT_EQUAL("page", seen->pages[pid][page],
-						  truth->pages[pid][page]);
-		}
+	if (fork->ptid && fork->ptid != SNAPSHOT_NO_PARENT) {
+		if (reader->threads[fork->ptid].pid != fork->ppid)
+			reader->threads[fork->ptid].pages = NULL;
+		parent = *findnew_thread(reader, fork->ppid, fork->ptid);
+	}
+	reader->threads[fork->tid].pages = NULL;
+	child = findnew_thread(reader, fork->pid, fork->tid);
+	child->name = parent.name;
+	if (fork->pid == fork->tid && !(fork->header.misc & PERF_RECORD_MISC_FORK_EXEC))
+		memcpy(child->pages, parent.pages, sizeof(int[PAGES]));
+}
+
+static void read_record(struct reader *reader, const union perf_event *event)
+{
+	const struct perf_record_mmap2 *mmap2 = &event->mmap2;
+
+	if (event->header.type == PERF_RECORD_FORK)
+		read_fork(reader, &event->fork);
+	if (event->header.type == PERF_RECORD_COMM)
+		findnew_thread(reader, event->comm.pid, event->comm.tid)->name =
+			atoi(event->comm.comm);
+	for (u64 i = 0; event->header.type == PERF_RECORD_MMAP2 && i < mmap2->len; i++)
+		findnew_thread(reader, mmap2->pid, mmap2->tid)->pages[mmap2->start + i] =
+			CONTENT(atoi(mmap2->filename + 1), mmap2->pgoff + i);
+}
+
+static int check_sample(struct reader *reader, const struct world *truth, bool in_doubt)
+{
+	u32 tid = truth->sampled, pid = truth->tasks[tid].pid;
+	const struct thread_model *thread = findnew_thread(reader, pid, tid);
+
+	TEST_ASSERT_VAL("name", !thread->name || thread->name == truth->tasks[tid].name);
+	for (int page = 0; page < PAGES; page++) {
+		if (truth->pages[pid][page] && (thread->pages[page] || !in_doubt))
+			TEST_ASSERT_EQUAL("page", thread->pages[page], truth->pages[pid][page]);
 	}
 	return TEST_OK;
 }
 
-static int read_entry(void *arg, const union perf_event *event, const struct snapshot_stamp *stamp)
+static int keep_record(void *arg, const union perf_event *event, const struct snapshot_stamp *stamp)
 {
-	struct reader *reader = arg;
+	struct strbuf *records = arg;
+	struct record record = { .time = stamp->time, .order = records->len };
 
-	for (; !reader->err && reader->now < stamp->time; reader->now++)
-		reader->err = compare(reader, reader->now);
-	apply(&reader->world, event, false);
-
-	/* The folded state has nothing stale, which would give a stray address a wrong name. */
-	if (!stamp->time && event->header.type == PERF_RECORD_MMAP2) {
-		u32 pid = event->mmap2.pid, page = event->mmap2.start;
-
-		TEST_ASSERT_EQUAL("folded page", reader->world.pages[pid][page],
-				  reader->truth[reader->since].pages[pid][page]);
-	}
-	return reader->err;
+	memcpy(record.event, event, min_t(size_t, event->header.size, sizeof(record.event)));
+	return strbuf_add(records, &record, sizeof(record));
 }
 
-static int check_replay(const struct snapshot_history *history, const struct world *truth,
-			u64 until, struct test_random *random)
+static int by_time(const void *a, const void *b)
 {
-	struct reader reader = { .truth = truth, .since = history->known.since };
-	struct hashmap sampled;
+	const struct record *x = a, *y = b;
+
+	if (x->time != y->time)
+		return x->time < y->time ? -1 : 1;
+	return x->order < y->order ? -1 : 1;
+}
+
+static void see(struct hashmap *sampled, u32 id, u32 pid, u64 time)
+{
+	struct snapshot_sampled_task *task = snapshot_sampled_tasks__add(sampled, id);
+
+	task->moved |= task->last_seen && task->pid != pid;
+	task->is_process |= id == pid;
+	task->pid = pid;
+	task->first_seen = task->first_seen ?: time;
+	task->last_seen = time;
+}
+
+/* Of the samples from @first to @last, @unresolved gets how many are in doubt. */
+static int check_replay(const struct snapshot_history *history, const struct world *truth,
+			int first, int last, unsigned int *unresolved)
+{
+	struct strbuf records = STRBUF_INIT;
+	struct snapshot_replay replay = { .until = AT(last, 1), .fn = keep_record, .arg = &records };
+	static struct reader reader;
+	struct record *record;
 	int err;
 
-	snapshot_id_map__init(&sampled);
-	for (int i = 0; i < 3; i++)
-		snapshot_sampled_tasks__add(&sampled, test_random__below(random, TIDS));
-	reader.sampled = test_random__below(random, 2) ? &sampled : NULL;
+	snapshot_doubts__init(&replay.doubts);
+	for (int step = first; step <= last; step++) {
+		u32 tid = truth[step].sampled, pid = truth[step].tasks[tid].pid;
 
-	err = snapshot_history__replay(history, reader.sampled ? &sampled : NULL, until, read_entry,
-				       &reader) ?: compare(&reader, until);
-	snapshot_id_map__clear(&sampled);
+		if (tid) {
+			see(&replay.doubts.sampled, tid, pid, AT(step, 1));
+			see(&replay.doubts.sampled, pid, pid, AT(step, 1));
+		}
+	}
+	err = snapshot_history__replay(history, &replay);
+	record = (void *)records.buf;
+	qsort(record, records.len / sizeof(*record), sizeof(*record), by_time);
+
+	memset(reader.threads, 0, sizeof(reader.threads));
+	reader.nr_spaces = 0;
+	for (int step = first; !err && step <= last; step++) {
+		u32 tid = truth[step].sampled, pid = truth[step].tasks[tid].pid;
+		bool in_doubt = snapshot_doubts__of_sample(&replay.doubts, pid, tid, AT(step, 1));
+
+		for (; (char *)record < records.buf + records.len && record->time <= AT(step, 1);
+		     record++)
+			read_record(&reader, (void *)record->event);
+		*unresolved += tid && in_doubt;
+		err = tid ? check_sample(&reader, &truth[step], in_doubt) : 0;
+		if (err)
+			pr_debug("step %d of %d to %d, task %u/%u\n", step, first, last, pid, tid);
+	}
+	snapshot_doubts__exit(&replay.doubts);
+	strbuf_release(&records);
 	return err;
 }
 
-/* In even cases only a full log folds. */
+static void scan_process(struct snapshot_history *history, const struct world *world, u32 pid,
+			 u64 time)
+{
+	const struct snapshot_stamp stamp = { .time = time };
+	union perf_event event;
+
+	/* The leader is first, and is there for as long as any thread is. */
+	for (u32 i = 0; i < TIDS; i++) {
+		u32 tid = i ?: pid, parent = i ? pid : 0;
+
+		if (i && (i == pid || !world->tasks[i].alive || world->tasks[i].pid != pid))
+			continue;
+
+		event.fork = (struct perf_record_fork){
+			.header = { PERF_RECORD_FORK, PERF_RECORD_MISC_FORK_EXEC, sizeof(event.fork) },
+			.pid = pid, .ppid = parent, .tid = tid, .ptid = parent,
+		};
+		snapshot_history__add(history, &event, &stamp);
+		make_comm(&event, pid, tid, world->tasks[tid].name, false);
+		snapshot_history__add(history, &event, &stamp);
+	}
+	for (int page = 0; page < PAGES; page++) {
+		make_mmap(&event, pid, pid, page, 1, world->pages[pid][page] / 256, 0);
+		event.mmap2.pgoff = world->pages[pid][page] % 256;
+		if (world->pages[pid][page])
+			snapshot_history__add(history, &event, &stamp);
+	}
+}
+
+static void scan_some(struct snapshot_history *history, const struct world *world,
+		      struct scanner *scanner, u64 time)
+{
+	struct snapshot_notice notice = { .time = time - 1, .nr = 1 };
+	u32 pid = 1;
+
+	while (pid < TIDS && !(scanner->pending[pid] && threads_of(world, pid)))
+		pid++;
+	if (pid == TIDS) {
+		notice = (struct snapshot_notice){ .time = scanner->lost_until };
+		snapshot_history__notice(history, SNAPSHOT_ENTRY_SWEPT, &notice, time);
+		scanner->active = false;
+		return;
+	}
+
+	notice.pids[0] = pid;
+	if (scanner->ran[pid])
+		scan_process(history, world, pid, time);
+	else
+		snapshot_history__notice(history, SNAPSHOT_ENTRY_IDLE, &notice, time);
+	scanner->pending[pid] = false;
+	scanner->ran[pid] = false;
+}
+
+static void lose_and_scan(struct snapshot_history *history, const struct world *world,
+			  struct scanner *scanner, struct test_random *random, int step)
+{
+	struct snapshot_notice lost = { .time = scanner->losing_since };
+
+	if (scanner->losing_since && !test_random__below(random, 6)) {
+		snapshot_history__notice(history, SNAPSHOT_ENTRY_LOST, &lost, AT(step, 2));
+		memset(scanner->pending, true, sizeof(scanner->pending));
+		scanner->losing_since = 0;
+		scanner->lost_until = AT(step, 2);
+		scanner->active = true;
+	} else if (!scanner->losing_since && !test_random__below(random, 50)) {
+		scanner->losing_since = AT(step, 2);
+	} else if (scanner->active && !test_random__below(random, 3)) {
+		scan_some(history, world, scanner, AT(step, 3));
+	}
+}
+
+static void take_step(struct snapshot_history *history, struct world *world, struct scanner *scanner,
+		      struct test_random *random, int step)
+{
+	const struct snapshot_stamp stamp = { .time = AT(step, 0) };
+	union perf_event event;
+	bool fork;
+	u32 tid;
+
+	make_event(&event, world, random, step);
+	fork = event.header.type == PERF_RECORD_FORK;
+	tid = fork || event.header.type == PERF_RECORD_EXIT ? event.fork.tid : event.comm.tid;
+	scanner->ran[event.comm.pid] = true;
+	if (fork) {
+		scanner->ran[event.fork.ppid] = true;
+		scanner->pending[event.fork.pid] |= scanner->pending[event.fork.ppid];
+	}
+
+	apply(world, &event);
+	world->sampled = world->tasks[tid].alive ? tid : 0;
+	if (!scanner->losing_since || test_random__below(random, 2))
+		snapshot_history__add(history, &event, &stamp);
+}
+
+/* In even cases only a full log folds. Of each four cases, the first two lose nothing. */
 static int one_history(struct snapshot_history *history, unsigned int seed)
 {
 	struct test_random random = test_random__seed(seed);
-	struct snapshot_stamp stamp = { };
+	const bool lossy = seed % 4 > 1;
+	struct scanner scanner = { };
 	static struct world truth[STEPS];
-	union perf_event event;
 
 	memset(truth, 0, sizeof(*truth));
-	make_comm(&event, 1, 1, 0, false);
-	for (int step = 0; step < STEPS; step++) {
-		if (step) {
-			truth[step] = truth[step - 1];
-			make_event(&event, &truth[step], &random, step);
-		}
-		stamp.time = step;
-		apply(&truth[step], &event, true);
-		snapshot_history__add(history, &event, &stamp);
-		if (test_random__below(&random, 60))
+	truth->tasks[1].alive = true;
+	truth->tasks[1].pid = 1;
+	truth->tasks[1].name = STEPS;
+	scan_process(history, truth, 1, 1);
+	for (int step = 1; step < STEPS; step++) {
+		unsigned int all = 0, recent = 0;
+		u64 safe;
+
+		truth[step] = truth[step - 1];
+		take_step(history, &truth[step], &scanner, &random, step);
+		if (lossy)
+			lose_and_scan(history, &truth[step], &scanner, &random, step);
+		if (scanner.losing_since || test_random__below(&random, 60))
 			continue;
 
 		if (seed % 2)
-			snapshot_history__fold(history, test_random__below(&random, step + 1));
-		TEST_ASSERT_VAL("it knows too little", seed % 2 || !history->known.since ||
-				history->known.since + 60 < (u64)step);
-		TEST_ASSERT_VAL("replay", !check_replay(history, truth, step, &random));
+			snapshot_history__fold(history, test_random__below(&random, AT(step, 0)));
+		safe = min_t(u64, history->horizon / 4 + 1, step);
+		TEST_ASSERT_VAL("replay", !check_replay(history, truth, 1, step, &all) &&
+				!check_replay(history, truth, safe, step, &recent));
+		TEST_ASSERT_VAL("it knows too little", lossy || !recent);
+		TEST_ASSERT_VAL("it never recovers", seed % 2 || step < 500 ||
+				recent < (step - safe) * 0.95);
 	}
-	TEST_ASSERT_VAL("nothing was folded", history->known.since);
+	TEST_ASSERT_VAL("nothing was folded", history->horizon);
 	return TEST_OK;
 }
 
@@ -272,7 +457,8 @@ static int stays_bounded(struct snapshot_history *history, unsigned int seed __m
 {
 	struct snapshot_stamp stamp = { };
 	union perf_event event;
-	int counts[2] = { };
+	int counts[2] = { }, ignored[2] = { };
+	struct snapshot_replay replay = { .fn = count_maps, .arg = ignored };
 
 	for (u32 i = 0; i < 3 * SNAPSHOT_MAPPINGS_MAX; i++) {
 		stamp.time = i + 1;
@@ -289,12 +475,18 @@ static int stays_bounded(struct snapshot_history *history, unsigned int seed __m
 		snapshot_history__add(history, &event, &stamp);
 	}
 	snapshot_history__fold(history, UINT64_MAX);
-	snapshot_history__replay(history, NULL, UINT64_MAX, count_maps, counts);
+	snapshot_history__walk(history, count_maps, counts);
+	snapshot_doubts__init(&replay.doubts);
+	snapshot_history__replay(history, &replay);
+	TEST_ASSERT_VAL("it is in no sample", !replay.dropped_maps);
+	snapshot_sampled_tasks__add(&replay.doubts.sampled, 1)->last_seen = stamp.time;
+	snapshot_history__replay(history, &replay);
+	snapshot_doubts__exit(&replay.doubts);
 
 	TEST_ASSERT_VAL("tasks", hashmap__size(&history->tasks.threads) < 1000);
 	TEST_ASSERT_EQUAL("the oldest mapping, which is code", counts[0], 1);
 	TEST_ASSERT_VAL("mappings", counts[1] < SNAPSHOT_MAPPINGS_MAX);
-	TEST_ASSERT_EQUAL("dropped", (int)history->tasks.dropped_maps,
+	TEST_ASSERT_EQUAL("dropped", (int)replay.dropped_maps,
 			  3 * SNAPSHOT_MAPPINGS_MAX - 1 - counts[1]);
 	return TEST_OK;
 }
@@ -316,24 +508,24 @@ static int orders_exits(struct snapshot_history *history, unsigned int seed __ma
 {
 	struct snapshot_stamp stamp = { .time = 10 };
 	union perf_event event;
-	struct hashmap sampled;
 	u64 order[4] = { };
+	struct snapshot_replay replay = { .until = 50, .fn = note_exit, .arg = order };
 
-	snapshot_id_map__init(&sampled);
+	snapshot_doubts__init(&replay.doubts);
 	for (u32 tid = 1; tid <= 3; tid++) {
 		event.fork = (struct perf_record_fork){
 			.header = { PERF_RECORD_EXIT, 0, sizeof(event.fork) },
 			.pid = tid, .tid = tid,
 		};
 		snapshot_history__add(history, &event, &stamp);
-		snapshot_sampled_tasks__add(&sampled, tid)->last_seen = tid == 1 ? 5 : 50;
+		snapshot_sampled_tasks__add(&replay.doubts.sampled, tid)->last_seen = tid == 1 ? 5 : 50;
 	}
 	event.header.type = PERF_RECORD_FORK;
 	stamp.time = 30;
 	snapshot_history__add(history, &event, &stamp);
 
-	snapshot_history__replay(history, &sampled, 50, note_exit, order);
-	snapshot_id_map__clear(&sampled);
+	snapshot_history__replay(history, &replay);
+	snapshot_doubts__exit(&replay.doubts);
 	TEST_ASSERT_VAL("order", order[1] == 10 && order[2] == 51 && order[3] == 29);
 	return TEST_OK;
 }
@@ -350,7 +542,7 @@ static int change_to(struct snapshot_kernel_modules *modules, int fd, const char
 	scnprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
 	if (ftruncate(fd, 0) || pwrite(fd, listing, strlen(listing), 0) < 0)
 		return -1;
-	return snapshot_kernel_modules__compare(modules, path);
+	return snapshot_kernel_modules__compare(modules, path, 7);
 }
 
 static int test__modules(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
@@ -367,12 +559,18 @@ static int test__modules(struct test_suite *test __maybe_unused, int subtest __m
 	};
 	int fd = memfd_create("modules", 0), result = TEST_OK;
 	struct snapshot_kernel_modules modules;
+	struct strbuf reused = STRBUF_INIT;
 
 	snapshot_kernel_modules__init(&modules);
 	for (unsigned int i = 0; i < ARRAY_SIZE(steps); i++) {
 		if (change_to(&modules, fd, steps[i].listing) != steps[i].change)
 			result = TEST_FAIL;
 	}
+	if (snapshot_kernel_modules__reused(&modules, &reused) ||
+	    reused.len != sizeof(struct snapshot_reused_range) ||
+	    memcmp(reused.buf, &(struct snapshot_reused_range){ 0x1000, 4096, 7 }, reused.len))
+		result = TEST_FAIL;
+	strbuf_release(&reused);
 	snapshot_kernel_modules__exit(&modules);
 	close(fd);
 	return result;

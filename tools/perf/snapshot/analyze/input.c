@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <string.h>
 #include <time.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <linux/bitmap.h>
 #include <linux/err.h>
@@ -111,6 +112,28 @@ static int check_file(const char *path)
 	return fault ? -EINVAL : 0;
 }
 
+/* A session keeps all that it has mapped or decompressed until it is deleted. */
+static int finish_round(const struct perf_tool *tool, union perf_event *event,
+			struct ordered_events *queue)
+{
+	struct perf_session *session = container_of(queue, struct perf_session, ordered_events);
+	struct decomp_data *buffers = session->active_decomp;
+	int err = perf_event__process_finished_round(tool, event, queue);
+
+	while (queue->copy_on_queue && buffers->decomp != buffers->decomp_last) {
+		struct decomp *used = buffers->decomp;
+
+		buffers->decomp = used->next;
+		munmap(used, used->mmap_len);
+	}
+
+	/* The pages are read again if need be. Those of the other byte order were changed. */
+	if (session->one_mmap && !session->header.needs_swap)
+		madvise(session->one_mmap_addr, session->header.data_offset +
+			session->header.data_size - session->one_mmap_offset, MADV_DONTNEED);
+	return err;
+}
+
 void snapshot_input__init(struct snapshot_input *input)
 {
 	struct perf_tool *tool = &input->tool.perf;
@@ -119,6 +142,7 @@ void snapshot_input__init(struct snapshot_input *input)
 	snapshot_tool__init(&input->tool);
 	tool->ordering_requires_timestamps = true;
 	tool->no_warn = true;
+	tool->finished_round = finish_round;
 	tool->mmap = perf_event__process_mmap;
 	tool->mmap2 = perf_event__process_mmap2;
 	tool->comm = perf_event__process_comm;
@@ -151,6 +175,8 @@ int snapshot_input__open(struct snapshot_input *input, const char *path)
 		return PTR_ERR(session);
 	}
 	input->session = session;
+	if (perf_header__has_feat(&session->header, HEADER_COMPRESSED))
+		ordered_events__set_copy_on_queue(&session->ordered_events, true);
 
 	err = snapshot_info__read(&input->info, session);
 	if (err && err != -ENOENT) {

@@ -133,6 +133,15 @@ static int on_sample(const struct perf_tool *tool, union perf_event *event,
 	return err ?: note_stack(summary, sample, machine);
 }
 
+static int on_switch(const struct perf_tool *tool, union perf_event *event,
+		     struct perf_sample *sample __maybe_unused,
+		     struct machine *machine __maybe_unused)
+{
+	summary_of(tool)->switches.samples++;
+	summary_of(tool)->switches.bytes += event->header.size;
+	return 0;
+}
+
 static int on_loss(const struct perf_tool *tool, union perf_event *event,
 		   struct perf_sample *sample, struct machine *machine __maybe_unused)
 {
@@ -229,6 +238,7 @@ void snapshot_summary__init(struct snapshot_summary *summary)
 	snapshot_id_map__init(&summary->hits);
 	snapshot_input__init(&summary->input);
 	summary->input.tool.sample = on_sample;
+	tool->context_switch = on_switch;
 	tool->lost = on_loss;
 	tool->lost_samples = on_loss;
 	tool->throttle = on_loss;

@@ -44,6 +44,7 @@ struct snapshot_unsaved {
  * struct snapshot_summary - What the pass finds. The names belong to its session
  * @input: the file
  * @events: the largest first
+ * @switches: the records of --switch-events
  * @unsaved: the most hit first
  * @nr_events: how many
  * @nr_unsaved: likewise
@@ -56,7 +57,7 @@ struct snapshot_unsaved {
  */
 struct snapshot_summary {
 	struct snapshot_input input;
-	struct snapshot_share *events;
+	struct snapshot_share *events, switches;
 	struct snapshot_unsaved *unsaved;
 	unsigned int nr_events, nr_unsaved;
 	u64 samples, first, last;

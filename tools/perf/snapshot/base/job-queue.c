@@ -40,7 +40,7 @@ static void *run_jobs(void *arg)
 int snapshot_job_queue__start(struct snapshot_job_queue *queue, const struct snapshot_job_ops *ops)
 {
 	queue->ops = ops;
-	mutex_init(&queue->lock);
+	snapshot_mutex__init(&queue->lock);
 	INIT_LIST_HEAD(&queue->todo);
 	INIT_LIST_HEAD(&queue->done);
 	return snapshot_thread__start(&queue->thread, ops->thread_name, false, run_jobs, queue);

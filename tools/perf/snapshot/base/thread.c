@@ -3,19 +3,41 @@
 #include <errno.h>
 #include <poll.h>
 #include <sched.h>
+#include <string.h>
 #include <unistd.h>
 #include <sys/eventfd.h>
+#include <linux/kernel.h>
 #include <linux/time64.h>
+#include "util/mutex.h"
+#include "util/time-utils.h"
 
 #include "snapshot/base/thread.h"
 
 /* They need little, and there may be a limit on address space. */
 #define STACK_SIZE	(1024 * 1024)
 
+#define LOOK_GAP_NS	(500 * NSEC_PER_MSEC)
+
+bool snapshot_is_realtime(void)
+{
+	return sched_getscheduler(0) == SCHED_FIFO || sched_getscheduler(0) == SCHED_RR;
+}
+
+void snapshot_mutex__init(struct mutex *mutex)
+{
+	pthread_mutexattr_t attr;
+
+	pthread_mutexattr_init(&attr);
+	pthread_mutexattr_setprotocol(&attr, PTHREAD_PRIO_INHERIT);
+	pthread_mutex_init(&mutex->lock, &attr);
+	pthread_mutexattr_destroy(&attr);
+}
+
 int snapshot_thread__start(struct snapshot_thread *thread, const char *name, bool urgent,
 			   void *(*fn)(void *), void *arg)
 {
 	const struct sched_param param = { .sched_priority = 1 };
+	const bool realtime = snapshot_is_realtime();
 	pthread_attr_t attr;
 	int err;
 
@@ -26,6 +48,10 @@ int snapshot_thread__start(struct snapshot_thread *thread, const char *name, boo
 
 	pthread_attr_init(&attr);
 	pthread_attr_setstacksize(&attr, STACK_SIZE);
+	if (realtime && !urgent) {
+		pthread_attr_setinheritsched(&attr, PTHREAD_EXPLICIT_SCHED);
+		pthread_attr_setschedpolicy(&attr, SCHED_OTHER);
+	}
 	err = pthread_create(&thread->handle, &attr, fn, arg);
 	pthread_attr_destroy(&attr);
 	if (err) {
@@ -35,21 +61,49 @@ int snapshot_thread__start(struct snapshot_thread *thread, const char *name, boo
 
 	thread->running = true;
 	pthread_setname_np(thread->handle, name);
-	if (urgent && sched_getscheduler(0) != SCHED_FIFO)
+	if (urgent && !realtime)
 		pthread_setschedparam(thread->handle, SCHED_FIFO, &param);
 	return 0;
 }
 
-void snapshot_thread__stop(struct snapshot_thread *thread)
+bool snapshot_thread__stop_within(struct snapshot_thread *thread, u64 timeout_ns)
 {
+	struct timespec limit;
+
 	if (!thread->running)
-		return;
+		return true;
 
 	__atomic_store_n(&thread->stopping, true, __ATOMIC_RELEASE);
 	snapshot_wake(thread->wake_fd);
-	pthread_join(thread->handle, NULL);
+	clock_gettime(CLOCK_REALTIME, &limit);
+	limit.tv_sec += DIV_ROUND_UP(timeout_ns, NSEC_PER_SEC);
+	if (pthread_timedjoin_np(thread->handle, NULL, timeout_ns ? &limit : NULL))
+		return false;
+
 	close(thread->wake_fd);
 	thread->running = false;
+	return true;
+}
+
+void snapshot_thread__stop(struct snapshot_thread *thread)
+{
+	snapshot_thread__stop_within(thread, 0);
+}
+
+u64 snapshot_progress__stalled(struct snapshot_progress *progress, bool busy)
+{
+	struct timespec used = { };
+	u64 now = rdclock();
+
+	/* A long gap between two looks says only that the caller was held up. */
+	if (busy && !clock_gettime(progress->clock, &used) &&
+	    !memcmp(&used, &progress->used, sizeof(used)))
+		progress->stalled += min_t(u64, now - progress->looked, LOOK_GAP_NS);
+	else
+		progress->stalled = 0;
+	progress->used = used;
+	progress->looked = now;
+	return progress->stalled;
 }
 
 bool snapshot_thread__stopping(const struct snapshot_thread *thread)

@@ -9,6 +9,7 @@
 #include <stdbool.h>
 #include <linux/types.h>
 
+struct mutex;
 struct pollfd;
 
 /**
@@ -29,7 +30,7 @@ struct snapshot_thread {
  * snapshot_thread__start() - start a thread
  * @thread: the thread
  * @name: as ps shows it
- * @urgent: make it real-time, if the caller may
+ * @urgent: make it real-time, if the caller may. Otherwise it is not, whatever the caller is.
  * @fn: its body, which must watch snapshot_thread__stopping()
  * @arg: for @fn
  *
@@ -47,12 +48,57 @@ int snapshot_thread__start(struct snapshot_thread *thread, const char *name, boo
 void snapshot_thread__stop(struct snapshot_thread *thread);
 
 /**
+ * snapshot_thread__stop_within() - the same, for a thread that may hang in the kernel
+ * @thread: the thread
+ * @timeout_ns: how long to wait, or 0 for no limit
+ *
+ * Return: Whether it has ended. If not, nothing that it uses may be freed.
+ */
+bool snapshot_thread__stop_within(struct snapshot_thread *thread, u64 timeout_ns);
+
+/**
  * snapshot_thread__stopping() - ask whether the thread is to end
  * @thread: the thread
  *
  * Return: True if so.
  */
 bool snapshot_thread__stopping(const struct snapshot_thread *thread);
+
+/**
+ * struct snapshot_progress - A watch on a thread or a process that may hang. For one
+ *	watcher at a time
+ * @clock: its CPU-time clock, for the watcher to set
+ * @used: what that last said
+ * @looked: when, by rdclock()
+ * @stalled: for how long it has said the same
+ */
+struct snapshot_progress {
+	clockid_t clock;
+	struct timespec used;
+	u64 looked, stalled;
+};
+
+/**
+ * snapshot_progress__stalled() - look at it, which is due a few times a second
+ * @progress: the watch
+ * @busy: it has work to do
+ *
+ * Return: For how long it has had work, and has not run.
+ */
+u64 snapshot_progress__stalled(struct snapshot_progress *progress, bool busy);
+
+/**
+ * snapshot_is_realtime() - ask whether the calling thread is real-time
+ *
+ * Return: True if so.
+ */
+bool snapshot_is_realtime(void);
+
+/**
+ * snapshot_mutex__init() - make a mutex that lends its holder the priority of a waiter
+ * @mutex: one that real-time threads share with others
+ */
+void snapshot_mutex__init(struct mutex *mutex);
 
 #define SNAPSHOT_FOREVER	(~0ULL)
 

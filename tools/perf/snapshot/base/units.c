@@ -13,6 +13,9 @@
 /* Leaves room to add a few of them, or one to a time stamp. */
 #define QUANTITY_MAX	BIT_ULL(60)
 
+/* A value that was saved on Windows ends in a carriage return. */
+#define BLANKS	" \t\r\n"
+
 struct unit {
 	const char *names;	/* each between spaces */
 	u64 scale;
@@ -39,10 +42,10 @@ static const struct unit size_units[] = {
 
 static u64 unit_scale(const struct unit *unit, const char *text)
 {
-	size_t len = strcspn(text, " ");
+	size_t len = strcspn(text, BLANKS);
 	char word[16];
 
-	if (len > sizeof(word) - 3 || text[len + strspn(text + len, " ")])
+	if (len > sizeof(word) - 3 || text[len + strspn(text + len, BLANKS)])
 		return 0;
 
 	scnprintf(word, sizeof(word), " %.*s ", (int)len, text);
@@ -56,12 +59,12 @@ static u64 unit_scale(const struct unit *unit, const char *text)
 /* strtod() would follow the locale, and take "nan", "0x1p3" and a sign. */
 static int parse(const struct unit *units, const char *text, u64 *result)
 {
-	const char *whole = text + strspn(text, " ");
+	const char *whole = text + strspn(text, BLANKS);
 	size_t nr_whole = strspn(whole, "0123456789");
 	const char *fraction = whole + nr_whole + (whole[nr_whole] == '.');
 	size_t nr_fraction = strspn(fraction, "0123456789");
 	const char *rest = fraction + nr_fraction;
-	u64 scale = unit_scale(units, rest + strspn(rest, " "));
+	u64 scale = unit_scale(units, rest + strspn(rest, BLANKS));
 	u64 value = 0, part = 0;
 
 	if (!scale || (!nr_whole && !nr_fraction))
@@ -98,6 +101,26 @@ int snapshot_parse_time(const char *option, const char *text, u64 *ns)
 int snapshot_parse_size(const char *option, const char *text, u64 *bytes)
 {
 	return complain(parse(size_units, text, bytes), option, text, "512K, 64M or 1.5GiB");
+}
+
+bool snapshot_size__is_bare(const char *text)
+{
+	return !text[strspn(text, BLANKS "0123456789.")];
+}
+
+struct snapshot_text snapshot_size__for_mmap(const char *text)
+{
+	size_t digits = strspn(text, "0123456789");
+	struct snapshot_text plain = { };
+	u64 bytes;
+
+	if (digits && text[digits] && !text[digits + 1] && strchr("BKMG", text[digits]))
+		return plain;
+
+	if (!parse(size_units, text, &bytes) && !(snapshot_size__is_bare(text) && strchr(text, '.')))
+		scnprintf(plain.s, sizeof(plain.s), "%llu%s", (unsigned long long)bytes,
+			  snapshot_size__is_bare(text) ? "" : "B");
+	return plain;
 }
 
 static struct snapshot_text format(u64 value, u64 scale, const char *unit)

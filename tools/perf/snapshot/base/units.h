@@ -5,6 +5,7 @@
 #ifndef __PERF_SNAPSHOT_BASE_UNITS_H
 #define __PERF_SNAPSHOT_BASE_UNITS_H
 
+#include <stdbool.h>
 #include <linux/types.h>
 
 /**
@@ -35,6 +36,22 @@ int snapshot_parse_size(const char *option, const char *text, u64 *bytes);
 struct snapshot_text {
 	char s[24];
 };
+
+/**
+ * snapshot_size__is_bare() - ask whether a number lacks a unit
+ * @text: as typed
+ *
+ * Return: True if so.
+ */
+bool snapshot_size__is_bare(const char *text);
+
+/**
+ * snapshot_size__for_mmap() - put a size, or a count of pages, as the parser of -m takes it
+ * @text: as typed
+ *
+ * Return: The text, or an empty one if @text is best left as it is.
+ */
+struct snapshot_text snapshot_size__for_mmap(const char *text);
 
 /**
  * snapshot_time_text() - put a time in its best unit

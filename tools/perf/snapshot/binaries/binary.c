@@ -110,16 +110,17 @@ void snapshot_binary__find_jit(struct snapshot_binary *binary, pid_t pid)
 {
 	struct nsinfo *nsi = nsinfo__new(pid);
 	int root = snapshot_task_root__open(pid);
+	struct stat st, ours;
 	char path[32];
-	struct stat st;
 
 	scnprintf(path, sizeof(path), "/proc/%d", pid);
 	binary->pid = pid;
 	binary->own_pid = nsi && root >= 0 ? nsinfo__nstgid(nsi) : pid;
 	binary->uid = stat(path, &st) ? geteuid() : st.st_uid;
-	if (root < 0)
-		root = snapshot_task_root__open(0);
 	binary->tmp_fd = snapshot_task_root__below(root, "tmp");
+	if (!fstat(binary->tmp_fd, &st) && !stat("/tmp", &ours) && st.st_dev == ours.st_dev &&
+	    st.st_ino == ours.st_ino)
+		snapshot_binary__close(binary);
 	if (root >= 0)
 		close(root);
 	nsinfo__put(nsi);
@@ -127,12 +128,13 @@ void snapshot_binary__find_jit(struct snapshot_binary *binary, pid_t pid)
 
 bool snapshot_binary__open_jit(struct snapshot_binary *binary)
 {
-	char name[32];
+	char path[32];
 
-	scnprintf(name, sizeof(name), "perf-%d.map", binary->own_pid);
+	scnprintf(path, sizeof(path), "%sperf-%d.map", binary->tmp_fd < 0 ? "/tmp/" : "",
+		  binary->own_pid);
 	if (binary->fd < 0)
-		binary->fd = snapshot_task_root__read(snapshot_task_root__below(binary->tmp_fd,
-										name));
+		binary->fd = snapshot_task_root__read(openat(binary->tmp_fd, path,
+							     O_PATH | O_NOFOLLOW | O_CLOEXEC));
 	if (binary->fd < 0)
 		return false;
 

@@ -1,13 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Getting hold of what resolves a mapping, while it can still be reached. Callers take
- * turns, as the registry's do.
+ * Getting hold of what resolves a mapping, while it can still be reached. Any of these may
+ * hang with a file system, so only the holder calls them, one at a time for each binary.
  */
 #ifndef __PERF_SNAPSHOT_BINARIES_BINARY_H
 #define __PERF_SNAPSHOT_BINARIES_BINARY_H
 
 #include <sys/stat.h>
-#include <linux/list.h>
 #include <perf/event.h>
 
 #include "util/build-id.h"
@@ -15,32 +14,21 @@
 /**
  * struct snapshot_binary - A mapped file, or a JIT's map, kept open so that its symbols
  *	outlive its name
- * @node: in the registry
  * @fd: -1 if it is not, or not yet, open
- * @st: when it was opened
+ * @st: when it was last looked at
  * @id: of size 0 if it has none
- * @inode: as MMAP2 records give them; 0 if none has
- * @device: as MMAP2 records give them; 0 if none has
- * @in_use: the current sweep has found it in the task history
- * @wanted_in: the last snapshot that named it
- * @serial: not 0 for a JIT, which the rest is for
- * @tmp_fd: the /tmp that it sees
- * @pid: as we and as it know it
- * @own_pid: as we and as it know it
- * @uid: the JIT's user
+ * @pid: not 0 for a JIT, which the rest is for
+ * @own_pid: as the JIT knows it
+ * @tmp_fd: the /tmp that it sees, or -1 if that is ours
+ * @uid: its user
  */
 struct snapshot_binary {
-	struct list_head node;
 	int fd;
 	struct stat st;
 	struct build_id id;
-	u64 inode, device;
-	bool in_use;
-	u64 wanted_in;
 
-	u64 serial;
-	int tmp_fd;
 	pid_t pid, own_pid;
+	int tmp_fd;
 	uid_t uid;
 };
 

@@ -1,15 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The binaries that the task history names: their build ids, and the files, held open.
- * Callers take turns under the sideband's lock, except where a function says otherwise.
+ * The binaries that the task history names: their build ids, and which the holder has open.
+ * Nothing here waits for a file system. Each function takes the registry's lock itself.
  */
 #ifndef __PERF_SNAPSHOT_BINARIES_REGISTRY_H
 #define __PERF_SNAPSHOT_BINARIES_REGISTRY_H
 
+#include "util/mutex.h"
 #include "snapshot/base/id-map.h"
+#include "snapshot/binaries/holder-client.h"
 #include "snapshot/events/stamp.h"
-#include "snapshot/binaries/binary.h"
-#include "snapshot/binaries/cache.h"
 
 /* Calls @fn for every record of the task @history. */
 typedef void (*snapshot_walk_fn)(void *history, snapshot_entry_fn fn, void *arg);
@@ -20,58 +20,76 @@ typedef void (*snapshot_walk_fn)(void *history, snapshot_entry_fn fn, void *arg)
 
 /**
  * struct snapshot_registry - Those binaries
- * @build_ids: mappings are to have them
+ * @build_ids: mappings are to have them. Without, nothing else here is used.
  * @save: files are to be held and saved
+ * @kernel: its build id, if its symbols are to be saved.
+ * @lock: guards all below. Taken after the sideband's.
+ * @holder: opens the files
  * @max_held: the most that may be open
- * @nr_held: how many are
+ * @nr_held: how many are, or are about to be
  * @nr_known: with those that are only identified
  * @held_bytes: the open ones' sizes
- * @binaries: all of them
- * @by_id: an index by build id
- * @by_inode: by inode
- * @by_serial: of JITs, by serial number
- * @by_pid: and by pid
- * @vdso: everyone's
- * @kernel: its build id, if its symbols are to be saved
+ * @binaries: all of them, the last to be mapped last
+ * @by_serial: an index by serial number
+ * @by_id: by build id
+ * @by_inode: by inode, of the newest
+ * @by_pid: of JITs, by pid
  * @nonce: makes the JITs' build ids this run's own
- * @serial: the last JIT's
- * @snapshot: counts them
+ * @serial: the last that was given out
  * @next_sweep: by rdclock()
  * @next_jit_look: likewise
- * @cache: saves them
+ * @pass: counts the passes over a snapshot's mappings
+ * @awaiting: some are not known yet. For the writer only.
+ * @settled: the snapshot has had its wait for those
+ * @to_save: the requests for that snapshot
+ * @nr_to_save: how many
+ * @nr_saving: how many the holder is working on
+ * @warned: that one has failed
  */
 struct snapshot_registry {
 	bool build_ids, save;
+	struct build_id kernel;
+
+	struct mutex lock;	/* for what follows */
+	struct snapshot_holder_client holder;
 	unsigned int max_held, nr_held, nr_known;
 	u64 held_bytes;
 	struct list_head binaries;
-	struct hashmap by_id, by_inode, by_serial, by_pid;
-	struct snapshot_binary vdso;
-	struct build_id kernel;
+	struct hashmap by_serial, by_id, by_inode, by_pid;
 	u64 nonce, serial;
-	u64 snapshot;
 	u64 next_sweep, next_jit_look;
-	struct snapshot_cache cache;
+
+	u64 pass;
+	bool awaiting, settled;
+	struct list_head to_save;
+	unsigned int nr_to_save, nr_saving;
+	bool warned;
 };
 
 /**
- * snapshot_registry__init() - make an empty registry, and start the cache's thread
+ * snapshot_registry__init() - make an empty registry, and start the holder
  * @registry: the registry
  * @build_ids: whether mappings are to have them
  * @save: whether to hold and save files
- * @kernel: whether its symbols are needed, and can be read
- * @spare_fds: how many descriptors it may use
+ *
+ * There must be no other thread yet.
  *
  * Return: 0, or a negative errno.
  */
-int snapshot_registry__init(struct snapshot_registry *registry, bool build_ids, bool save,
-			    bool kernel, unsigned int spare_fds);
+int snapshot_registry__init(struct snapshot_registry *registry, bool build_ids, bool save);
 
 /**
- * snapshot_registry__exit() - wait for the cache, and close all
+ * snapshot_registry__add_kernel() - have the kernel's symbols saved with each snapshot
+ * @registry: the registry, before any is taken
+ */
+void snapshot_registry__add_kernel(struct snapshot_registry *registry);
+
+/**
+ * snapshot_registry__exit() - close all
  * @registry: the registry
  *
- * Harmless on one that is all zeroes.
+ * The holder stays until it has saved what it was asked to. Harmless on a registry that is
+ * all zeroes.
  */
 void snapshot_registry__exit(struct snapshot_registry *registry);
 
@@ -83,6 +101,14 @@ void snapshot_registry__exit(struct snapshot_registry *registry);
  * A mapping may be changed, but not resized.
  */
 void snapshot_registry__note(struct snapshot_registry *registry, union perf_event *event);
+
+/**
+ * snapshot_registry__poll() - take the holder's replies
+ * @registry: the registry
+ *
+ * Due when the holder's socket is readable.
+ */
+void snapshot_registry__poll(struct snapshot_registry *registry);
 
 /**
  * snapshot_registry__sweep() - now and then, open new JIT maps and let go of what is
@@ -100,7 +126,7 @@ void snapshot_registry__sweep(struct snapshot_registry *registry, snapshot_walk_
  * @mmap2: the mapping
  * @rewritten: gets what is to go in its stead
  *
- * For the writer only.
+ * For the writer only, as are the next two.
  *
  * Return: Whether to use @rewritten.
  */
@@ -109,20 +135,35 @@ bool snapshot_registry__want(struct snapshot_registry *registry,
 			     struct perf_record_mmap2 *rewritten);
 
 /**
+ * snapshot_registry__settle() - wait, for a second at most, for what the holder has yet
+ *	to say of those mappings
+ * @registry: the registry
+ *
+ * The caller must hold no lock.
+ *
+ * Return: Whether they must all be wanted again. That is so at most once for a snapshot.
+ */
+bool snapshot_registry__settle(struct snapshot_registry *registry);
+
+/**
  * snapshot_registry__save() - save what a snapshot wanted
  * @registry: the registry
  * @written: false if the snapshot failed
- *
- * For the writer only, which needs no lock for it.
  */
 void snapshot_registry__save(struct snapshot_registry *registry, bool written);
 
+enum snapshot_saving {
+	SNAPSHOT_SAVED,
+	SNAPSHOT_SAVING,
+	SNAPSHOT_SAVING_HANGS,
+};
+
 /**
- * snapshot_registry__saving() - ask whether the cache is busy, without any lock
+ * snapshot_registry__saving() - ask how that is going
  * @registry: the registry
  *
- * Return: True if so.
+ * Return: The answer. It takes a few seconds of asking to find that it hangs.
  */
-bool snapshot_registry__saving(struct snapshot_registry *registry);
+enum snapshot_saving snapshot_registry__saving(struct snapshot_registry *registry);
 
 #endif /* __PERF_SNAPSHOT_BINARIES_REGISTRY_H */

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "util/debug.h"
+#include "snapshot/capture/budget.h"
 #include "snapshot/ring/compress.h"
 #include "snapshot/capture/capture.h"
 
@@ -41,7 +42,7 @@ int snapshot_capture__init(struct snapshot_capture *capture, const struct snapsh
 		.spill = options->spill,
 	};
 	mutex_init(&capture->moving);
-	mutex_init(&capture->lock);
+	snapshot_mutex__init(&capture->lock);
 	INIT_LIST_HEAD(&capture->kept);
 	snapshot_backend__init_user(&capture->backend, &capture->writers);
 
@@ -136,7 +137,8 @@ static bool is_stale(struct snapshot_capture *capture, const struct snapshot_win
 	if (capture->window && kept->extent.last + capture->window + STAMP_SLACK_NS < now)
 		return true;
 	if (capture->spill)
-		return capture->kept_bytes > capture->spill;
+		return capture->kept_bytes > capture->spill ||
+		       capture->kept_raw > capture->spill * SNAPSHOT_SPILL_RATIO;
 
 	/* It was carried over by a resize, and no longer adjoins what the new ring holds. */
 	ring = snapshot_rings__find(&capture->lanes[place->lane], place);
@@ -151,6 +153,7 @@ void snapshot_capture__expire(struct snapshot_capture *capture)
 	list_for_each_entry_safe(kept, next, &capture->kept, node) {
 		if (is_stale(capture, kept, now)) {
 			capture->kept_bytes -= snapshot_window__compressed_size(kept);
+			capture->kept_raw -= kept->len;
 			snapshot_window__delete(kept);
 		}
 	}

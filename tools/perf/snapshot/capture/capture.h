@@ -34,6 +34,7 @@
  * @in_flight: snapshots that have yet to get their task history
  * @kept: compressed windows that have left the rings, oldest first
  * @kept_bytes: their size
+ * @kept_raw: and that of their records
  * @notes: stretches that recording missed. One that still lasts has no end.
  * @nr_notes: how many
  */
@@ -52,7 +53,7 @@ struct snapshot_capture {
 	unsigned int in_flight;
 
 	struct list_head kept;
-	u64 kept_bytes;
+	u64 kept_bytes, kept_raw;
 
 	struct snapshot_loss notes[SNAPSHOT_NOTES_MAX];
 	unsigned int nr_notes;

@@ -2,9 +2,9 @@
 /*
  * Holding more time than the rings were made for.
  *
- * A resize makes a new ring and redirects the events to it, one grace period
- * each. Both rings are captured meanwhile. The old one's records move to ordinary
- * memory, where they stay until the new ring has wrapped.
+ * A resize makes a new ring and redirects the events to it. Both rings are
+ * captured meanwhile. The old one's records move to ordinary memory,
+ * where they stay until the new ring has wrapped.
  */
 #include <errno.h>
 #include <poll.h>
@@ -12,6 +12,7 @@
 
 #include "util/debug.h"
 #include "snapshot/base/units.h"
+#include "snapshot/capture/redirect.h"
 #include "snapshot/capture/resize.h"
 #include "snapshot/capture/spill.h"
 
@@ -58,7 +59,7 @@ static bool retire(struct snapshot_capture *capture, struct snapshot_ring *ring)
 	busy = snapshot_capture__busy(capture);
 	if (!busy) {
 		capture->backend.ops->remove_ring(&capture->backend, ring);
-		snapshot_rings__remove(&capture->lanes[0], ring);
+		snapshot_rings__remove(&capture->lanes[ring->place.lane], ring);
 	}
 	mutex_unlock(&capture->lock);
 
@@ -70,24 +71,32 @@ static bool retire(struct snapshot_capture *capture, struct snapshot_ring *ring)
 /* Returns whether some must wait. */
 static bool retire_replaced(struct snapshot_capture *capture)
 {
-	struct snapshot_ring *next, *ring = next_ring(capture, 0, NULL);
+	struct snapshot_ring *next, *ring;
 	bool waiting = false;
 
-	for (; ring; ring = next) {
-		next = next_ring(capture, 0, ring);
-		if (ring->replaced && !retire(capture, ring))
-			waiting = true;
+	for (unsigned int lane = 0; lane < capture->nr_lanes; lane++) {
+		for (ring = next_ring(capture, lane, NULL); ring; ring = next) {
+			next = next_ring(capture, lane, ring);
+			if (ring->replaced && !retire(capture, ring))
+				waiting = true;
+		}
 	}
 	return waiting;
 }
 
-static int replace(struct snapshot_capture *capture, struct snapshot_ring *old, size_t size)
+static int replace(struct snapshot_resizer *resizer, struct snapshot_ring *old, size_t size)
 {
+	struct snapshot_capture *capture = resizer->ring_sizes->capture;
 	struct snapshot_ring *new;
 	int err;
 
+	/* The programs that are recorded may have come to need what was free at the start. */
+	if (size > old->size &&
+	    (u64)size * resizer->ring_sizes->budget.copies > snapshot_memory().available / 2)
+		return -ENOSPC;
+
 	/* A thread that has exited writes no more, and its ring is good as it is. */
-	new = snapshot_rings__make(&capture->lanes[0], &old->place, size);
+	new = snapshot_rings__make(&capture->lanes[old->place.lane], &old->place, size);
 	if (!new)
 		return errno == ESRCH ? 0 : -errno;
 
@@ -100,12 +109,10 @@ static int replace(struct snapshot_capture *capture, struct snapshot_ring *old, 
 	/* A ring that is too small could lose its past while the events are moved. */
 	snapshot_spill__ring(capture, old);
 
-	/* Only an event that is dead can refuse: its task has exited, or its CPU is offline. */
 	mutex_lock(&capture->moving);
-	for (unsigned int i = 0; i < old->nr_events && err != -ENOMEM; i++)
-		err = snapshot_ring__attach(new, old->events[i]);
+	err = snapshot_ring__take_events(new, old, &resizer->thread);
 	mutex_unlock(&capture->moving);
-	if (err == -ENOMEM)
+	if (err)
 		return err;
 
 	mutex_lock(&capture->lock);
@@ -114,8 +121,8 @@ static int replace(struct snapshot_capture *capture, struct snapshot_ring *old, 
 	return snapshot_wait_writers__all(&capture->writers);
 }
 
-/* The bytes of the rings that are to stay; those of lane 0 count as @size if it is not 0. */
-static u64 live_bytes(struct snapshot_capture *capture, size_t size)
+/* The bytes of the rings that are to stay; those of lane @of count as @size if it is not 0. */
+static u64 live_bytes(struct snapshot_capture *capture, unsigned int of, size_t size)
 {
 	struct snapshot_ring *ring;
 	u64 bytes = 0;
@@ -123,7 +130,7 @@ static u64 live_bytes(struct snapshot_capture *capture, size_t size)
 	for (unsigned int lane = 0; lane < capture->nr_lanes; lane++) {
 		for_each_ring(capture, lane, ring) {
 			if (!ring->replaced)
-				bytes += size && !lane ? size : ring->size;
+				bytes += size && lane == of ? size : ring->size;
 		}
 	}
 	return bytes;
@@ -135,7 +142,7 @@ static int resize_all(struct snapshot_resizer *resizer, size_t size)
 	struct snapshot_ring *ring;
 	int err = 0;
 
-	if (size > SNAPSHOT_RING_MAX || live_bytes(capture, size) > resizer->limit)
+	if (size > SNAPSHOT_RING_MAX || live_bytes(capture, 0, size) > resizer->ring_sizes->budget.rings_max)
 		return -E2BIG;
 
 	/* One at a time, so that little more than the final size is ever locked. */
@@ -148,13 +155,13 @@ static int resize_all(struct snapshot_resizer *resizer, size_t size)
 		}
 		if (ring) {
 			ring->sized_for = resizer->round;
-			err = replace(capture, ring, size);
+			err = replace(resizer, ring, size);
 		}
 	} while (ring && !err && !snapshot_thread__stopping(&resizer->thread));
 
 	if (!err) {
 		__atomic_store_n(&capture->lanes[0].size, size, __ATOMIC_RELAXED);
-		resizer->floor = size;
+		resizer->floors[0] = size;
 	}
 	return err;
 }
@@ -163,32 +170,39 @@ static void warn_short(struct snapshot_resizer *resizer, struct snapshot_ring *r
 		       int err)
 {
 	struct snapshot_capture *capture = resizer->ring_sizes->capture;
-	u64 all = live_bytes(capture, snapshot_ring_size(needed));
+	u64 all = live_bytes(capture, ring->place.lane, snapshot_ring_size(needed));
+	const struct snapshot_memory memory = snapshot_memory();
+	const bool tight = memory.limit < memory.ram && memory.available < 4 * all;
 	double share = ring->size * HEADROOM / needed;
 
 	if (share >= 1 || resizer->warned)
 		return;
 
 	resizer->warned = true;
+	if (err == -E2BIG || err == -ENOSPC)
+		all = snapshot_ring_sizes__budget_for(resizer->ring_sizes, all);
 	pr_warning("--snapshot-window: at this rate a ring holds %s, not %s; that takes %s %s%s, or --snapshot-spill\n",
 		   snapshot_time_text(capture->window * share).s,
 		   snapshot_time_text(capture->window).s,
 		   err == -E2BIG ? "--snapshot-memory" : "about", snapshot_size_text(all).s,
-		   err == -E2BIG ? "" : " of locked memory, up to three times over ('ulimit -l')");
+		   err == -E2BIG ? (tight ? " and a higher limit on perf's cgroup" : "") :
+		   err == -ENOSPC ? " of memory, which is not free" :
+		   " of locked memory, up to three times over ('ulimit -l')");
 }
 
 static void grow(struct snapshot_resizer *resizer, struct snapshot_ring *ring, double needed)
 {
 	struct snapshot_capture *capture = resizer->ring_sizes->capture;
 	size_t size = snapshot_ring_size(min_t(double, needed, (u64)ring->size * GROWTH_MAX));
-	u64 others = live_bytes(capture, 0) - ring->size;
+	u64 others = live_bytes(capture, 0, 0) - ring->size;
 	int err = -E2BIG;
 
 	for (; size > ring->size && err; size /= 2) {
-		if (size <= SNAPSHOT_RING_MAX && others + size <= resizer->ring_sizes->limit)
-			err = replace(capture, ring, size);
+		if (size <= SNAPSHOT_RING_MAX &&
+		    others + size <= snapshot_ring_sizes__grow_max(resizer->ring_sizes))
+			err = replace(resizer, ring, size);
 	}
-	if (err)
+	if (err && err != -EINTR)
 		warn_short(resizer, ring, needed, err);
 }
 
@@ -200,6 +214,7 @@ static void fit_to_window(struct snapshot_resizer *resizer, struct snapshot_ring
 	};
 	u64 bytes = now.position - ring->rate_mark.position;
 	u64 time = now.time - ring->rate_mark.time;
+	size_t floor = resizer->floors[ring->place.lane];
 	double needed = HEADROOM * bytes * capture->window / (time + 1);
 
 	if (bytes < ring->size / 5 && (time < 2 * capture->window || time < SHRINK_AFTER_NS))
@@ -208,10 +223,9 @@ static void fit_to_window(struct snapshot_resizer *resizer, struct snapshot_ring
 	ring->rate_mark = now;
 	if (needed > ring->size)
 		grow(resizer, ring, needed);
-	else if (needed * SHRINK_FACTOR < ring->size && ring->size > resizer->floor &&
+	else if (needed * SHRINK_FACTOR < ring->size && ring->size > floor &&
 		 time >= SHRINK_AFTER_NS)
-		replace(capture, ring,
-			snapshot_ring_size(max_t(u64, (2 * needed), resizer->floor)));
+		replace(resizer, ring, snapshot_ring_size(max_t(u64, (2 * needed), floor)));
 }
 
 static void look_at_rings(struct snapshot_resizer *resizer)
@@ -226,10 +240,10 @@ static void look_at_rings(struct snapshot_resizer *resizer)
 				continue;
 
 			/* With a spill, the window is held there. */
-			if (!capture->spill && !lane)
-				fit_to_window(resizer, ring);
-			else if (capture->spill)
+			if (capture->spill)
 				snapshot_spill__if_due(capture, ring);
+			else
+				fit_to_window(resizer, ring);
 		}
 	}
 }
@@ -266,15 +280,11 @@ static void *resizer_thread(void *arg)
 }
 
 int snapshot_resizer__start(struct snapshot_resizer *resizer,
-			    struct snapshot_ring_sizes *ring_sizes,
-			    const struct snapshot_options *options, int done_fd)
+			    struct snapshot_ring_sizes *ring_sizes, int done_fd)
 {
-	*resizer = (struct snapshot_resizer){
-		.ring_sizes = ring_sizes,
-		.limit = min(options->memory ?: UINT64_MAX, snapshot_memory_max()),
-		.floor = min_t(size_t, RING_FLOOR, ring_sizes->capture->lanes[0].size),
-		.done_fd = done_fd,
-	};
+	*resizer = (struct snapshot_resizer){ .ring_sizes = ring_sizes, .done_fd = done_fd };
+	memcpy(resizer->floors, ring_sizes->sizes.lanes, sizeof(resizer->floors));
+	resizer->floors[0] = min_t(size_t, RING_FLOOR, resizer->floors[0]);
 	return snapshot_thread__start(&resizer->thread, "perf-resize", false, resizer_thread,
 				      resizer);
 }

@@ -12,8 +12,7 @@
  * struct snapshot_resizer - That thread
  * @thread: the thread. Up to @round, all is its own.
  * @ring_sizes: the rings
- * @limit: on the rings' bytes, for a resize that is asked for
- * @floor: rings do not shrink below it by themselves
+ * @floors: the rings of each lane do not shrink below these by themselves
  * @warned: that the window cannot be held
  * @round: of resizes that were asked for
  * @asked: a size that was asked for, or 0. Accessed atomically.
@@ -23,8 +22,7 @@
 struct snapshot_resizer {
 	struct snapshot_thread thread;
 	struct snapshot_ring_sizes *ring_sizes;
-	u64 limit;
-	size_t floor;
+	size_t floors[SNAPSHOT_LANES_MAX];
 	bool warned;
 	unsigned int round;
 
@@ -37,14 +35,12 @@ struct snapshot_resizer {
  * snapshot_resizer__start() - start the thread
  * @resizer: the resizer
  * @ring_sizes: the recorder's rings
- * @options: the settings
  * @done_fd: an eventfd to signal when a resize is done
  *
  * Return: 0, or a negative errno.
  */
 int snapshot_resizer__start(struct snapshot_resizer *resizer,
-			    struct snapshot_ring_sizes *ring_sizes,
-			    const struct snapshot_options *options, int done_fd);
+			    struct snapshot_ring_sizes *ring_sizes, int done_fd);
 
 /**
  * snapshot_resizer__stop() - end it

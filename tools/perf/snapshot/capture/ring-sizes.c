@@ -4,7 +4,6 @@
 #include <string.h>
 #include <unistd.h>
 #include <internal/lib.h>
-#include <linux/log2.h>
 
 #include "util/debug.h"
 #include "util/evlist.h"
@@ -17,39 +16,10 @@
 #include "snapshot/trigger/trigger.h"
 #include "snapshot/capture/ring-sizes.h"
 
-#define KiB(n)		((size_t)(n) << 10)
-#define MiB(n)		((size_t)(n) << 20)
-
-#define RING_DEFAULT	MiB(4)
-#define RING_LOW	KiB(16)		/* a default shrinks no further */
-#define SIDE_DEFAULT	MiB(1)
-#define SIDE_LOW	KiB(16)
-
 #define MORE_MEMORY	"raise 'ulimit -l' or kernel.perf_event_mlock_kb, or end other profilers"
 
-struct sizes {
-	size_t lanes[SNAPSHOT_LANES_MAX];
-	size_t side;	/* of a sideband ring; the other forward rings go by it */
-};
-
-static u64 physical_memory(void)
-{
-	return (u64)sysconf(_SC_PHYS_PAGES) * page_size;
-}
-
-/* Each ring has up to two copies, so this is over a third of the machine's memory. */
-u64 snapshot_memory_max(void)
-{
-	return physical_memory() / 8;
-}
-
-size_t snapshot_ring_size(u64 bytes)
-{
-	if (bytes > SNAPSHOT_RING_MAX)
-		return 2 * SNAPSHOT_RING_MAX;
-
-	return roundup_pow_of_two(max_t(size_t, bytes, page_size));
-}
+/* For the template, the threads and the tasks' state, which come after the rings. */
+#define OWN_TO_COME	(2 << 20)
 
 struct snapshot_rings *snapshot_ring_sizes__rings(const struct snapshot_ring_sizes *ring_sizes,
 						  enum snapshot_list list,
@@ -128,21 +98,10 @@ static int adopt_rings(struct snapshot_capture *capture, struct snapshot_rings *
 	return 0;
 }
 
-/* Only the kernel knows what other processes have left of the user's allowance. */
-static int try_sizes(struct snapshot_ring_sizes *ring_sizes, const struct sizes *sizes)
+static int cover_all(struct snapshot_ring_sizes *ring_sizes)
 {
-	struct snapshot_capture *capture = ring_sizes->capture;
 	struct evsel *evsel;
 	int list, err = 0;
-
-	unmap_all(ring_sizes);
-	for (unsigned int i = 0; i < capture->nr_lanes; i++)
-		capture->lanes[i].size = sizes->lanes[i];
-	ring_sizes->tracking->size = snapshot_ring_size(sizes->side);
-	ring_sizes->timed->size = snapshot_ring_size(sizes->side * 4);
-	ring_sizes->triggers->size = snapshot_ring_size(max(sizes->side / 4, KiB(128)));
-	ring_sizes->triggers_share = sizes->side < SIDE_DEFAULT;
-	capture->aux.rings.size = snapshot_ring_size(max(sizes->side / 8, SIDE_LOW));
 
 	snapshot_events__for_each(ring_sizes->events, list, evsel) {
 		struct snapshot_rings *rings = snapshot_ring_sizes__rings(ring_sizes, list, evsel);
@@ -150,59 +109,34 @@ static int try_sizes(struct snapshot_ring_sizes *ring_sizes, const struct sizes 
 
 		err = err ?: snapshot_rings__cover(rings, lane, evsel);
 	}
+	return err;
+}
+
+/* Only the kernel knows what other processes have left of the user's allowance. */
+static int try_sizes(struct snapshot_ring_sizes *ring_sizes, const struct snapshot_sizes *sizes)
+{
+	const struct snapshot_forward_sizes forward = snapshot_sizes__forward(sizes);
+	struct snapshot_capture *capture = ring_sizes->capture;
+	int err;
+
+	unmap_all(ring_sizes);
+	for (unsigned int i = 0; i < capture->nr_lanes; i++)
+		capture->lanes[i].size = sizes->lanes[i];
+	ring_sizes->tracking->size = forward.tracking;
+	ring_sizes->timed->size = forward.timed;
+	ring_sizes->triggers->size = forward.triggers;
+	ring_sizes->triggers_share = forward.triggers_share;
+	capture->aux.rings.size = forward.aux;
+
+	err = cover_all(ring_sizes);
 	for (unsigned int i = 0; !err && i < capture->nr_lanes; i++)
 		err = adopt_rings(capture, &capture->lanes[i]);
 	return err ?: try_aux_areas(ring_sizes);
 }
 
-static u64 total(const struct sizes *sizes, const unsigned int *counts)
-{
-	u64 bytes = 0;
-
-	for (unsigned int i = 0; i < SNAPSHOT_LANES_MAX; i++)
-		bytes += (u64)sizes->lanes[i] * counts[i];
-	return bytes;
-}
-
-/* Halve the largest of the lanes in the mask @which. */
-static bool halve(struct sizes *sizes, unsigned int which)
-{
-	size_t *largest = NULL;
-
-	for (unsigned int i = 0; i < SNAPSHOT_LANES_MAX; i++) {
-		if ((which >> i & 1) && (!largest || sizes->lanes[i] > *largest))
-			largest = &sizes->lanes[i];
-	}
-	if (!largest || *largest <= max_t(size_t, RING_LOW, page_size))
-		return false;
-
-	*largest /= 2;
-	return true;
-}
-
-static bool is_within(const struct sizes *sizes, const unsigned int *counts, u64 limit)
-{
-	for (unsigned int i = 0; i < SNAPSHOT_LANES_MAX; i++) {
-		if (sizes->lanes[i] > SNAPSHOT_RING_MAX)
-			return false;
-	}
-	return total(sizes, counts) <= limit;
-}
-
-/* Shrink the lanes in @which until all are within @limit. */
-static int shrink_to_limit(struct sizes *sizes, unsigned int which, const unsigned int *counts,
-			   u64 limit)
-{
-	while (!is_within(sizes, counts, limit)) {
-		if (!halve(sizes, which))
-			return -E2BIG;
-	}
-	return 0;
-}
-
 /* Shrink the sideband and the lanes in @which until all can be locked. */
-static int shrink_to_fit(struct snapshot_ring_sizes *ring_sizes, struct sizes *sizes,
-			 unsigned int which)
+static int shrink_to_lock(struct snapshot_ring_sizes *ring_sizes, struct snapshot_sizes *sizes,
+			  unsigned int which)
 {
 	for (;;) {
 		int err = try_sizes(ring_sizes, sizes);
@@ -210,27 +144,25 @@ static int shrink_to_fit(struct snapshot_ring_sizes *ring_sizes, struct sizes *s
 		if (err != -EPERM && err != -ENOMEM)
 			return err;
 
-		if ((sizes->side > SIDE_LOW && sizes->side > sizes->lanes[0] / 4) ||
-		    !halve(sizes, which)) {
-			if (sizes->side <= SIDE_LOW)
-				return -EPERM;
-			sizes->side /= 2;
-		}
+		if (!(sizes->side > sizes->lanes[0] / 4 && snapshot_sizes__halve_side(sizes)) &&
+		    !snapshot_sizes__halve_lane(sizes, which) && !snapshot_sizes__halve_side(sizes))
+			return -EPERM;
 	}
 }
 
 /* Sizes that were asked for do not fit. Find ones that would. */
-static int explain(struct snapshot_ring_sizes *ring_sizes, const struct sizes *asked,
-		   const unsigned int *counts, u64 limit, int err, const char *remedy)
+static int explain(struct snapshot_ring_sizes *ring_sizes, const struct snapshot_sizes *asked,
+		   int err, const char *remedy)
 {
-	struct sizes sizes = *asked;
+	struct snapshot_sizes sizes = *asked;
 	int lane = 0;
 
 	/* Mapping gigabytes only to see that root may would make a refusal slow. */
-	if (shrink_to_limit(&sizes, ~0U, counts, limit) ||
-	    (err == -EPERM && shrink_to_fit(ring_sizes, &sizes, ~0U))) {
+	if (snapshot_budget__cap_rings(&ring_sizes->budget, &sizes, ~0U) ||
+	    (err == -EPERM && shrink_to_lock(ring_sizes, &sizes, ~0U))) {
 		pr_err("Not even the smallest rings%s fit; %s\n",
-		       ring_sizes->capture->aux.itr ? ", beside these AUX areas," : "", remedy);
+		       ring_sizes->capture->aux.itr ? ", beside these AUX areas," :
+		       ring_sizes->budget.spill ? ", beside this spill," : "", remedy);
 		return -EPERM;
 	}
 
@@ -238,27 +170,38 @@ static int explain(struct snapshot_ring_sizes *ring_sizes, const struct sizes *a
 		if (sizes.lanes[i] < asked->lanes[i])
 			lane = i;
 	}
-	pr_err("%u rings of that size do not fit, but %s %lluK would; for more, %s\n", counts[lane],
-	       lane ? "--snapshot-ring" : "-m",
+	pr_err("%u rings of that size do not fit, but %s %lluK would; for more, %s\n",
+	       ring_sizes->budget.counts[lane], lane ? "--snapshot-ring" : "-m",
 	       (unsigned long long)sizes.lanes[lane] >> 10, remedy);
 	return -EPERM;
 }
 
-static int count_rings(struct snapshot_ring_sizes *ring_sizes, unsigned int *counts)
+/* With no data pages a ring costs next to nothing. */
+static int count_rings(struct snapshot_ring_sizes *ring_sizes,
+		       const struct snapshot_options *options)
 {
-	struct evsel *evsel;
-	int err = 0;
+	struct snapshot_capture *capture = ring_sizes->capture;
+	struct snapshot_budget *budget = &ring_sizes->budget;
+	const struct snapshot_ring *ring;
+	int first_lane = 0, err = cover_all(ring_sizes);
 
-	/* With no data pages a ring costs next to nothing. */
-	evlist__for_each_entry(ring_sizes->events->lists[SNAPSHOT_RECORDED], evsel) {
-		struct snapshot_rings *rings = snapshot_ring_sizes__rings(ring_sizes,
-									  SNAPSHOT_RECORDED, evsel);
-
-		if (!err && rings->backward)
-			err = snapshot_rings__cover(rings, snapshot_purpose(evsel)->lane, evsel);
+	*budget = (struct snapshot_budget){
+		/* A trigger's aftermath is copied while its lead-up is held. */
+		.copies = capture->backend.ops->copies + !list_empty(&options->triggers),
+		.nr_tracking = ring_sizes->tracking->nr,
+		.nr_timed = ring_sizes->timed->nr,
+		.nr_triggers = ring_sizes->triggers->nr,
+		.nr_aux = capture->aux.rings.nr,
+		.aux_size = capture->aux.area_size,
+		.spill = options->spill,
+		.own = snapshot_memory__own() + OWN_TO_COME,
+	};
+	for (unsigned int i = 0; i < capture->nr_lanes; i++)
+		budget->counts[i] = capture->lanes[i].nr;
+	snapshot_rings__for_each(ring_sizes->triggers, ring) {
+		first_lane = budget->nr_shared ? first_lane : ring->place.lane;
+		budget->nr_shared += ring->place.lane == first_lane;
 	}
-	for (unsigned int i = 0; i < ring_sizes->capture->nr_lanes; i++)
-		counts[i] = ring_sizes->capture->lanes[i].nr;
 	return err;
 }
 
@@ -277,52 +220,46 @@ static int open_failed(int err)
 	return err;
 }
 
+static const char *remedy_for_size(const struct snapshot_budget *budget,
+				   const struct snapshot_options *options,
+				   const struct snapshot_memory *memory)
+{
+	if (budget->rings_max == options->memory)
+		return "raise --snapshot-memory";
+	if (budget->rings_max < memory->ram / 8)
+		return "raise the memory limit of perf's cgroup";
+	return "get more RAM: rings may take an eighth of it, and 1GiB each";
+}
+
 int snapshot_ring_sizes__fit(struct snapshot_ring_sizes *ring_sizes,
 			     const struct snapshot_options *options)
 {
-	const bool given = options->ring_pages != UINT_MAX;
-	struct sizes sizes, asked = { .lanes[0] = RING_DEFAULT, .side = SIDE_DEFAULT };
-	unsigned int counts[SNAPSHOT_LANES_MAX] = { };
-	u64 limit = min(options->memory ?: UINT64_MAX, snapshot_memory_max());
-	int err = count_rings(ring_sizes, counts);
+	const struct snapshot_memory memory = snapshot_memory();
+	struct snapshot_budget *budget = &ring_sizes->budget;
+	struct snapshot_sizes asked, *sizes = &ring_sizes->sizes;
+	int err = count_rings(ring_sizes, options);
+	size_t affordable;
 
 	if (err)
 		return open_failed(err);
 
-	if (given)
-		asked.lanes[0] = snapshot_ring_size((u64)options->ring_pages * page_size);
-	else if (options->share)
-		asked.lanes[0] = snapshot_ring_size(max_t(u64, options->share, KiB(128)));
-	for (unsigned int i = 1; i < options->nr_lanes; i++)
-		asked.lanes[i] = snapshot_ring_size(options->lane_sizes[i]);
+	asked = snapshot_sizes__asked(options, budget);
+	*sizes = asked;
+	if (snapshot_budget__fit(budget, sizes, options, memory))
+		return explain(ring_sizes, &asked, -E2BIG, remedy_for_size(budget, options, &memory));
 
-	/* Unless told otherwise, what we choose ourselves takes a small part of the machine. */
-	ring_sizes->limit = limit;
-	if (!options->memory) {
-		sizes = asked;
-		sizes.lanes[0] = given || options->share ? asked.lanes[0] : 0;
-		ring_sizes->limit = min_t(u64, physical_memory() / 32, MiB(1024));
-		ring_sizes->limit = min(limit, ring_sizes->limit + total(&sizes, counts));
-	}
-
-	sizes = asked;
-	err = shrink_to_limit(&sizes, !given, counts, ring_sizes->limit) ?:
-	      shrink_to_fit(ring_sizes, &sizes, !given);
-	if (err == -E2BIG)
-		return explain(ring_sizes, &asked, counts, limit, err, limit == options->memory ?
-			       "raise --snapshot-memory" :
-			       "get more RAM: rings may take an eighth of it, and 1GiB each");
+	affordable = sizes->lanes[0];
+	err = shrink_to_lock(ring_sizes, sizes, options->ring_pages == UINT_MAX);
 	if (err == -EPERM)
-		return explain(ring_sizes, &asked, counts, limit, err, MORE_MEMORY);
+		return explain(ring_sizes, &asked, err, MORE_MEMORY);
 	if (err)
 		return open_failed(err);
 
-	if (sizes.lanes[0] < asked.lanes[0] && !options->memory)
+	if (sizes->lanes[0] < asked.lanes[0] && !options->memory)
 		pr_warning("Rings shrunk from %s to %s to fit; for more, %s\n",
 			   snapshot_size_text(asked.lanes[0]).s,
-			   snapshot_size_text(sizes.lanes[0]).s,
-			   total(&asked, counts) > ring_sizes->limit && geteuid() == 0 ?
-			   "raise --snapshot-memory" : MORE_MEMORY);
+			   snapshot_size_text(sizes->lanes[0]).s,
+			   sizes->lanes[0] < affordable ? MORE_MEMORY : "raise --snapshot-memory");
 	return 0;
 }
 
@@ -371,7 +308,7 @@ static void close_lists(struct snapshot_ring_sizes *ring_sizes)
 		evsel__close(evsel);
 	}
 	for (list = 0; list < SNAPSHOT_NR_LISTS; list++)
-		perf_evlist__reset_id_hash(&ring_sizes->events->lists[list]->core);
+		perf_evlist__reset_id_hash(evlist__core(ring_sizes->events->lists[list]));
 }
 
 int snapshot_ring_sizes__open(struct snapshot_ring_sizes *ring_sizes)
@@ -406,26 +343,60 @@ int snapshot_ring_sizes__open(struct snapshot_ring_sizes *ring_sizes)
 	return err;
 }
 
-u64 snapshot_ring_sizes__ring_bytes(const struct snapshot_ring_sizes *ring_sizes)
-{
-	u64 bytes = 0;
-
-	for (unsigned int i = 0; i < ring_sizes->capture->nr_lanes; i++)
-		bytes += snapshot_rings__bytes(&ring_sizes->capture->lanes[i]);
-	return bytes;
-}
-
+/* The spare copies and the log are resident, and so part of what the process has. */
 u64 snapshot_ring_sizes__all_bytes(const struct snapshot_ring_sizes *ring_sizes)
 {
 	struct snapshot_capture *capture = ring_sizes->capture;
-	u64 bytes;
+	struct snapshot_budget budget = ring_sizes->budget;
+	struct snapshot_sizes rest = { .side = ring_sizes->sizes.side, .log = ring_sizes->sizes.log };
+	u64 rings = 0, own = snapshot_memory__own(), counted;
 
 	mutex_lock(&capture->lock);
-	bytes = snapshot_ring_sizes__ring_bytes(ring_sizes) * capture->backend.ops->copies +
-		capture->kept_bytes + snapshot_rings__bytes(ring_sizes->tracking) +
-		snapshot_rings__bytes(ring_sizes->triggers) +
-		snapshot_rings__bytes(ring_sizes->timed) +
-		capture->aux.rings.nr * (u64)(capture->aux.rings.size + capture->aux.area_size);
+	for (unsigned int i = 0; i < capture->nr_lanes; i++)
+		rings += snapshot_rings__bytes(&capture->lanes[i]);
+	counted = rings + rest.log + (capture->spill ? capture->kept_bytes : 0);
 	mutex_unlock(&capture->lock);
-	return bytes;
+
+	budget.own = own - min(own, counted);
+	return rings * budget.copies + snapshot_budget__total(&budget, &rest);
+}
+
+static u64 beside_rings(const struct snapshot_ring_sizes *ring_sizes)
+{
+	const struct snapshot_sizes rest = {
+		.side = ring_sizes->sizes.side, .log = ring_sizes->sizes.log,
+	};
+
+	return snapshot_budget__total(&ring_sizes->budget, &rest);
+}
+
+u64 snapshot_ring_sizes__grow_max(const struct snapshot_ring_sizes *ring_sizes)
+{
+	const struct snapshot_budget *budget = &ring_sizes->budget;
+	u64 room = budget->limit - min(budget->limit, beside_rings(ring_sizes));
+
+	room = min(room / budget->copies, budget->rings_max);
+	return max(room, snapshot_budget__rings(budget, &ring_sizes->sizes));
+}
+
+/* A larger budget gives the log up to a quarter. */
+u64 snapshot_ring_sizes__budget_for(const struct snapshot_ring_sizes *ring_sizes, u64 ring_bytes)
+{
+	return (ring_bytes * ring_sizes->budget.copies + beside_rings(ring_sizes) -
+		2 * ring_sizes->sizes.log) / 3 * 4;
+}
+
+u64 snapshot_ring_sizes__file_max(const struct snapshot_ring_sizes *ring_sizes, bool triggers)
+{
+	const struct snapshot_capture *capture = ring_sizes->capture;
+	const struct snapshot_budget *budget = &ring_sizes->budget;
+	u64 rings = snapshot_budget__rings(budget, &ring_sizes->sizes);
+
+	if (capture->window && !capture->spill)
+		rings = snapshot_ring_sizes__grow_max(ring_sizes);
+	rings += triggers ? rings : 0;
+	if (capture->share)
+		rings = min(rings, capture->share * budget->counts[0]);
+	return rings + budget->spill * SNAPSHOT_SPILL_RATIO + budget->aux_size * budget->nr_aux +
+	       ring_sizes->sizes.log;
 }

@@ -6,6 +6,7 @@
 #ifndef __PERF_SNAPSHOT_CAPTURE_RING_SIZES_H
 #define __PERF_SNAPSHOT_CAPTURE_RING_SIZES_H
 
+#include "snapshot/capture/budget.h"
 #include "snapshot/events/configure.h"
 #include "snapshot/capture/capture.h"
 
@@ -17,7 +18,8 @@
  * @triggers: of the triggers that fire on a sample
  * @timed: of duration triggers
  * @triggers_share: one lane of rings, for want of memory
- * @limit: on the overwrite rings' bytes
+ * @budget: of memory
+ * @sizes: as they were chosen at the start
  */
 struct snapshot_ring_sizes {
 	struct snapshot_events *events;
@@ -25,7 +27,8 @@ struct snapshot_ring_sizes {
 	struct snapshot_rings *tracking;
 	struct snapshot_rings *triggers, *timed;
 	bool triggers_share;
-	u64 limit;
+	struct snapshot_budget budget;
+	struct snapshot_sizes sizes;
 };
 
 /**
@@ -71,39 +74,39 @@ int snapshot_ring_sizes__fit(struct snapshot_ring_sizes *ring_sizes,
 int snapshot_ring_sizes__open(struct snapshot_ring_sizes *ring_sizes);
 
 /**
- * snapshot_ring_sizes__ring_bytes() - add up the overwrite rings
- * @ring_sizes: the recorder's rings
- *
- * With the capture lock held, or before there are other threads.
- *
- * Return: Their bytes.
- */
-u64 snapshot_ring_sizes__ring_bytes(const struct snapshot_ring_sizes *ring_sizes);
-
-/**
- * snapshot_ring_sizes__all_bytes() - add up the rings of every kind, their copies, and
- *	the spill
+ * snapshot_ring_sizes__all_bytes() - add up all memory that the recorder has, or has set aside
  * @ring_sizes: the recorder's rings
  *
  * It takes the capture's lock.
  *
- * Return: Their bytes.
+ * Return: The bytes.
  */
 u64 snapshot_ring_sizes__all_bytes(const struct snapshot_ring_sizes *ring_sizes);
 
 /**
- * snapshot_memory_max() - find the most that overwrite rings may take
+ * snapshot_ring_sizes__grow_max() - find how far the budget lets overwrite rings grow
+ * @ring_sizes: the recorder's rings
  *
- * Return: The bytes.
+ * Return: The most bytes for all of them together.
  */
-u64 snapshot_memory_max(void);
+u64 snapshot_ring_sizes__grow_max(const struct snapshot_ring_sizes *ring_sizes);
 
 /**
- * snapshot_ring_size() - round a size up to one that a ring can have
- * @bytes: what it is to hold
+ * snapshot_ring_sizes__budget_for() - the converse
+ * @ring_sizes: the recorder's rings
+ * @ring_bytes: what the overwrite rings are to take
  *
- * Return: The size. It is over SNAPSHOT_RING_MAX if there is none.
+ * Return: A --snapshot-memory that allows that.
  */
-size_t snapshot_ring_size(u64 bytes);
+u64 snapshot_ring_sizes__budget_for(const struct snapshot_ring_sizes *ring_sizes, u64 ring_bytes);
+
+/**
+ * snapshot_ring_sizes__file_max() - find how many bytes of records a snapshot can have
+ * @ring_sizes: the recorder's rings
+ * @triggers: there are some
+ *
+ * Return: The bytes, before any compression.
+ */
+u64 snapshot_ring_sizes__file_max(const struct snapshot_ring_sizes *ring_sizes, bool triggers);
 
 #endif /* __PERF_SNAPSHOT_CAPTURE_RING_SIZES_H */

@@ -41,6 +41,7 @@ int snapshot_spill__ring(struct snapshot_capture *capture, struct snapshot_ring 
 		ring->spilled = window->end;
 		list_move_tail(&window->node, &capture->kept);
 		capture->kept_bytes += snapshot_window__compressed_size(window);
+		capture->kept_raw += window->len;
 		if (capture->spill)
 			snapshot_capture__expire(capture);
 		mutex_unlock(&capture->lock);

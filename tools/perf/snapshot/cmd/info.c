@@ -109,6 +109,8 @@ static void json_losses(struct snapshot_json *json, const struct snapshot_input 
 static void json_summary(struct snapshot_json *json, const struct snapshot_summary *summary)
 {
 	snapshot_json__u64(json, "aux_bytes", summary->input.tool.aux_bytes);
+	snapshot_json__u64(json, "switch_records", summary->switches.samples);
+	snapshot_json__u64(json, "switch_bytes", summary->switches.bytes);
 	snapshot_json__open(json, "events", '[');
 	for (unsigned int i = 0; i < summary->nr_events; i++) {
 		snapshot_json__open(json, NULL, '{');
@@ -232,10 +234,34 @@ static int column(u64 time, u64 from, u64 to)
 	return time >= to ? BAR_WIDTH - 1 : (int)((double)(time - from) / (to - from) * BAR_WIDTH);
 }
 
-static void print_span(const struct snapshot_head *head, const struct snapshot_span *span, u64 from)
+/* A column shows what is at its middle. */
+static void draw_holes(const struct snapshot_info *info, const struct snapshot_span *span, u64 from,
+		       char *bar)
 {
+	double width = (double)(info->head.end - from) / BAR_WIDTH;
+
+	for (unsigned int i = 0; i < info->nr_losses; i++) {
+		const struct snapshot_loss *loss = &info->losses[i];
+
+		if ((loss->kind != SNAPSHOT_LOSS_PAUSE && loss->kind != SNAPSHOT_LOSS_OFFLINE &&
+		     loss->kind != SNAPSHOT_LOSS_GAP) || (loss->cpu >= 0 && loss->cpu != span->cpu))
+			continue;
+
+		for (int at = 0; at < BAR_WIDTH; at++) {
+			u64 middle = from + (u64)(width * (at + 0.5));
+
+			if (bar[at] == '#' && loss->from <= middle && middle < loss->to)
+				bar[at] = loss->kind == SNAPSHOT_LOSS_PAUSE ? '-' : '.';
+		}
+	}
+}
+
+static void print_span(const struct snapshot_info *info, const struct snapshot_span *span, u64 from)
+{
+	const struct snapshot_head *head = &info->head;
 	u64 until = head->cause ? head->end : span->last;
-	u64 held = span->since && span->since < until ? until - span->since : 0;
+	u64 since = max(span->since, from);
+	u64 held = span->since && since < until ? until - since : 0;
 	char place[48] = "all", bar[BAR_WIDTH + 1] = "";
 	int len = strlen(place);
 
@@ -247,9 +273,11 @@ static void print_span(const struct snapshot_head *head, const struct snapshot_s
 		scnprintf(place + len, sizeof(place) - len, " ring %d", (int)span->lane);
 
 	memset(bar, '.', BAR_WIDTH);
-	for (int i = column(span->since, from, head->end);
+	for (int i = column(since, from, head->end);
 	     held && i <= column(until, from, head->end); i++)
 		bar[i] = '#';
+	draw_holes(info, span, from, bar);
+	held -= min(held, snapshot_info__paused(info, since));
 
 	printf("  %-14s [%s] %8s %9llu records %8s", place, bar,
 	       held ? snapshot_time_text(held).s : "-", (unsigned long long)span->records,
@@ -261,17 +289,17 @@ static void print_span(const struct snapshot_head *head, const struct snapshot_s
 
 static void print_spans(const struct snapshot_info *info)
 {
-	u64 from = info->head.end;
+	u64 from, last;
 
 	if (!info->nr_spans)
 		return;
 
+	/* A ring that is idle has all since it was made, which says nothing. */
+	snapshot_info__sample_times(info, &from, &last);
+	from = from ?: info->head.end;
+	puts(snapshot_info__paused(info, from) ? "\nTime held (- is paused):" : "\nTime held:");
 	for (unsigned int i = 0; i < info->nr_spans; i++)
-		from = min(from, info->spans[i].since ?: from);
-
-	puts("\nTime held:");
-	for (unsigned int i = 0; i < info->nr_spans; i++)
-		print_span(&info->head, &info->spans[i], from);
+		print_span(info, &info->spans[i], from);
 	if (info->head.cause == SNAPSHOT_CAUSE_TRIGGER)
 		printf("  %-14s  %*s^ trigger\n", "",
 		       column(info->head.time, from, info->head.end), "");
@@ -279,7 +307,8 @@ static void print_spans(const struct snapshot_info *info)
 
 static void print_events(const struct snapshot_summary *summary)
 {
-	u64 aux_bytes = summary->input.tool.aux_bytes, total = aux_bytes;
+	const struct snapshot_share *switches = &summary->switches;
+	u64 aux_bytes = summary->input.tool.aux_bytes, total = aux_bytes + switches->bytes;
 
 	for (unsigned int i = 0; i < summary->nr_events; i++)
 		total += summary->events[i].bytes;
@@ -288,6 +317,10 @@ static void print_events(const struct snapshot_summary *summary)
 	if (aux_bytes)
 		printf("  %8s %5.1f%% %17s  AUX trace\n", snapshot_size_text(aux_bytes).s,
 		       100.0 * aux_bytes / total, "");
+	if (switches->samples)
+		printf("  %8s %5.1f%% %9llu records  --switch-events\n",
+		       snapshot_size_text(switches->bytes).s, 100.0 * switches->bytes / total,
+		       (unsigned long long)switches->samples);
 	for (unsigned int i = 0; i < summary->nr_events; i++) {
 		const struct snapshot_share *share = &summary->events[i];
 

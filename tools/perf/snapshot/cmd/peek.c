@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* perf snapshot peek: a snapshot of a process's overwrite rings, without its help. */
 #include <errno.h>
+#include <poll.h>
 #include <string.h>
 #include <unistd.h>
 #include <sys/stat.h>
+#include <linux/time64.h>
 
 #include "util/debug.h"
 #include "util/evlist.h"
@@ -25,9 +27,6 @@
 #include "snapshot/cmd/commands.h"
 #include "snapshot/cmd/output-file.h"
 
-/* What the usual limit on descriptors leaves for holding binaries open. */
-#define SPARE_FDS	900
-
 struct peek {
 	struct snapshot_peek_rings peeked;
 	struct snapshot_peek_records peek_records;
@@ -35,7 +34,8 @@ struct peek {
 	struct snapshot_template template;
 	struct snapshot_registry symbols;
 	struct perf_tool tool;
-	struct strbuf tasks;	/* records made up from /proc */
+	struct strbuf found;	/* records made up from /proc */
+	struct strbuf tasks;	/* the same, as they go into the file */
 };
 
 static int copy_rings(struct peek *peek)
@@ -78,17 +78,47 @@ static int add_task_record(const struct perf_tool *tool, union perf_event *event
 			   struct machine *machine __maybe_unused)
 {
 	struct peek *peek = container_of(tool, struct peek, tool);
-	const struct snapshot_stamp stamp = { };
-	union perf_event copy = { }, rewritten;
+	union perf_event copy = { };
 
 	memcpy(&copy, event, event->header.size);
 	copy.header.size = round_up(event->header.size, sizeof(u64));
-	event = &copy;
-	snapshot_registry__note(&peek->symbols, event);
-	if (event->header.type == PERF_RECORD_MMAP2 &&
-	    snapshot_registry__want(&peek->symbols, &event->mmap2, &rewritten.mmap2))
-		event = &rewritten;
-	return snapshot_template__entry(&peek->template, &peek->tasks, event, &stamp);
+	snapshot_registry__note(&peek->symbols, &copy);
+	return strbuf_add(&peek->found, &copy, copy.header.size);
+}
+
+static int add_build_ids(struct peek *peek)
+{
+	const struct snapshot_stamp stamp = { };
+	union perf_event *event, rewritten;
+	int err = 0;
+
+	do {
+		peek->tasks.len = 0;
+		for (size_t at = 0; !err && at < peek->found.len; at += event->header.size) {
+			bool changed;
+
+			event = (void *)peek->found.buf + at;
+			changed = event->header.type == PERF_RECORD_MMAP2 &&
+				  snapshot_registry__want(&peek->symbols, &event->mmap2,
+							  &rewritten.mmap2);
+			err = snapshot_template__entry(&peek->template, &peek->tasks,
+						       changed ? &rewritten : event, &stamp);
+		}
+	} while (!err && snapshot_registry__settle(&peek->symbols));
+	return err;
+}
+
+static void save_symbols(struct peek *peek)
+{
+	struct pollfd replies = { peek->symbols.holder.sock, POLLIN, 0 };
+
+	if (!evlist__exclude_kernel(peek->template.evlist))
+		snapshot_registry__add_kernel(&peek->symbols);
+	snapshot_registry__save(&peek->symbols, true);
+	while (snapshot_registry__saving(&peek->symbols) == SNAPSHOT_SAVING) {
+		snapshot_poll(&replies, 1, 100 * NSEC_PER_MSEC);
+		snapshot_registry__poll(&peek->symbols);
+	}
 }
 
 static bool shares_pids(pid_t pid)
@@ -148,22 +178,21 @@ static int write_file(struct peek *peek, struct snapshot_output_file *output)
 	struct snapshot_perf_data file;
 	int err = symbol__init(NULL) ?: snapshot_template__init(&peek->template, evlist, &opts) ?:
 		  snapshot_template__collect(&peek->template, NULL, NULL, /*build_ids=*/true) ?:
-		  snapshot_registry__init(&peek->symbols, /*build_ids=*/true, /*save=*/true,
-					  !evlist__exclude_kernel(evlist), SPARE_FDS) ?:
-		  read_tasks(peek);
+		  snapshot_registry__init(&peek->symbols, /*build_ids=*/true, /*save=*/true) ?:
+		  read_tasks(peek) ?: add_build_ids(peek);
 
 	if (err) {
 		pr_err("Cannot describe the events and tasks of %d.\n", peek->peeked.pid);
 		return err;
 	}
 
-	snapshot_perf_data__begin(&file, &peek->template, output->draft.fd, 0);
+	snapshot_perf_data__begin(&file, &peek->template, output->draft.fd, 0, NULL);
 	snapshot_perf_data__add(&file, peek->tasks.buf, peek->tasks.len);
 	snapshot_perf_data__add(&file, peek->peek_records.records.buf,
 				peek->peek_records.records.len);
 	err = snapshot_output_file__commit(output, snapshot_perf_data__finish(&file, &peek->info));
 	if (!err)
-		snapshot_registry__save(&peek->symbols, true);
+		save_symbols(peek);
 	return err;
 }
 
@@ -181,7 +210,7 @@ static void report(const struct peek *peek, const char *path)
 
 static int peek_at(pid_t pid, struct snapshot_output_file *output)
 {
-	struct peek peek = { .tasks = STRBUF_INIT };
+	struct peek peek = { .found = STRBUF_INIT, .tasks = STRBUF_INIT };
 	int err = snapshot_peek_rings__open(&peek.peeked, pid);
 
 	if (err)
@@ -198,6 +227,7 @@ static int peek_at(pid_t pid, struct snapshot_output_file *output)
 	snapshot_template__exit(&peek.template);
 	snapshot_peek_records__exit(&peek.peek_records);
 	snapshot_info__exit(&peek.info);
+	strbuf_release(&peek.found);
 	strbuf_release(&peek.tasks);
 out_close:
 	snapshot_peek_rings__close(&peek.peeked);

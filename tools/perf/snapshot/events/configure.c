@@ -138,6 +138,13 @@ static void take_sideband(struct perf_event_attr *to, struct perf_event_attr *fr
 	from->text_poke = 0;
 }
 
+/* --call-graph dwarf may have asked every event for them. */
+static bool has_data_addresses(struct evsel *evsel)
+{
+	return (evsel->core.attr.sample_type & PERF_SAMPLE_ADDR) && !evsel__is_clock(evsel) &&
+	       !evsel__is_dummy_event(evsel) && evsel->core.attr.type != PERF_TYPE_TRACEPOINT;
+}
+
 /*
  * The tracking event is in no file and is never disabled. Whatever the target,
  * it sees every CPU, and every thread and child of the tasks that are recorded.
@@ -146,6 +153,7 @@ static int add_tracking(struct snapshot_events *events, const struct snapshot_cl
 			bool build_ids)
 {
 	struct evlist *recorded = events->lists[SNAPSHOT_RECORDED];
+	bool unwinds = false, addresses = false;
 	struct perf_thread_map *threads;
 	struct perf_event_attr attr;
 	struct perf_cpu_map *cpus;
@@ -154,8 +162,11 @@ static int add_tracking(struct snapshot_events *events, const struct snapshot_cl
 	snapshot_clock__dummy(clock, &attr);
 	evlist__for_each_entry(recorded, evsel) {
 		take_sideband(&attr, &evsel->core.attr);
-		attr.mmap_data |= !!(evsel->core.attr.sample_type & PERF_SAMPLE_STACK_USER);
+		unwinds |= !!(evsel->core.attr.sample_type & PERF_SAMPLE_STACK_USER);
+		addresses |= has_data_addresses(evsel);
 	}
+	attr.mmap_data |= unwinds;
+	events->data_only_to_unwind = unwinds && !addresses;
 	attr.build_id = build_ids && perf_can_record_build_id();
 	attr.sample_id_all = 1;
 	attr.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU;

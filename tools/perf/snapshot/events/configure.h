@@ -31,11 +31,13 @@ enum snapshot_list {
  * @lists: by enum snapshot_list
  * @target: what they follow
  * @anchors: see anchor.c
+ * @data_only_to_unwind: data mappings are tracked, but no sample has an address in one
  */
 struct snapshot_events {
 	struct evlist *lists[SNAPSHOT_NR_LISTS];
 	struct target *target;
 	struct strbuf anchors;
+	bool data_only_to_unwind;
 };
 
 #define snapshot_events__for_each(events, list, evsel)			\

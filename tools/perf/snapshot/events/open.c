@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Opening the recorder's events, and keeping its own doings out of them. */
-#include <dirent.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <sys/resource.h>
@@ -13,6 +12,7 @@
 #include "util/debug.h"
 #include "util/evlist.h"
 #include "util/evsel.h"
+#include "util/intlist.h"
 #include "util/rlimit.h"
 #include "util/strbuf.h"
 #include "util/target.h"
@@ -48,7 +48,7 @@ static u64 count_fds(const struct snapshot_events *events)
 	return fds;
 }
 
-int snapshot_events__reserve_fds(const struct snapshot_events *events, unsigned int *spare)
+int snapshot_events__reserve_fds(const struct snapshot_events *events)
 {
 	enum rlimit_action action = NO_CHANGE;
 	u64 needed = count_fds(events);
@@ -65,9 +65,7 @@ int snapshot_events__reserve_fds(const struct snapshot_events *events, unsigned 
 			       (unsigned long long)needed);
 			return -EMFILE;
 		}
-		limit = wanted;
 	}
-	*spare = min_t(u64, limit.rlim_cur - needed, UINT_MAX);
 	return 0;
 }
 
@@ -277,27 +275,48 @@ int snapshot_events__open(struct snapshot_events *events, enum snapshot_list lis
 	return err;
 }
 
-/* A filter that is false in our own threads. Left empty if that cannot be said. */
-static void not_us(struct strbuf *filter)
+static void add_tids(struct intlist *tids, pid_t pid)
 {
-	struct dirent *entry;
+	struct perf_thread_map *threads = pid ? thread_map__new_by_pid(pid) : NULL;
+
+	for (int i = 0; threads && i < perf_thread_map__nr(threads); i++)
+		intlist__add(tids, perf_thread_map__pid(threads, i));
+	perf_thread_map__put(threads);
+}
+
+/*
+ * A filter that is false in our own threads. Left empty if that cannot be said. Each term
+ * costs every hit some instructions, but tids mostly come in a row.
+ */
+static void not_us(struct strbuf *filter, pid_t helper)
+{
+	struct intlist *tids = intlist__new(NULL);
+	struct int_node *node;
+	unsigned long first = 0;
 	struct stat st;
-	DIR *tasks;
 
 	/* Filters see the pids of the initial namespace. */
-	if (!stat("/proc/self/ns/pid", &st) && st.st_ino != INITIAL_PID_NS_INODE)
-		return;
+	if (!tids || (!stat("/proc/self/ns/pid", &st) && st.st_ino != INITIAL_PID_NS_INODE))
+		goto out;
 
-	tasks = opendir("/proc/self/task");
-	while (tasks && (entry = readdir(tasks))) {
-		if (entry->d_name[0] != '.')
-			strbuf_addf(filter, "%scommon_pid != %s", filter->len ? " && " : "(",
-				    entry->d_name);
+	add_tids(tids, getpid());
+	add_tids(tids, helper);
+	intlist__for_each_entry(node, tids) {
+		first = first ?: node->i;
+		if (intlist__has_entry(tids, node->i + 1))
+			continue;
+
+		strbuf_addstr(filter, filter->len ? " && " : "(");
+		if (first == node->i)
+			strbuf_addf(filter, "common_pid != %lu", first);
+		else
+			strbuf_addf(filter, "(common_pid > %lu || common_pid < %lu)", node->i, first);
+		first = 0;
 	}
 	if (filter->len)
 		strbuf_addf(filter, ") || common_flags & %d", IN_INTERRUPT);
-	if (tasks)
-		closedir(tasks);
+out:
+	intlist__delete(tids);
 }
 
 /*
@@ -306,18 +325,21 @@ static void not_us(struct strbuf *filter)
  */
 static bool should_exclude_us(struct evsel *evsel)
 {
-	return evsel->core.attr.type == PERF_TYPE_TRACEPOINT && !evsel->cgrp &&
+	bool traces = evsel->core.attr.type == PERF_TYPE_TRACEPOINT ||
+		      (snapshot_purpose(evsel)->probe && evsel->core.attr.uprobe_path);
+
+	return traces && !evsel->cgrp &&
 	       !evsel__is_function_event(evsel) && !strstarts(evsel__name(evsel), "sched:");
 }
 
-int snapshot_events__filter(struct snapshot_events *events)
+int snapshot_events__filter(struct snapshot_events *events, pid_t helper)
 {
 	struct strbuf filter = STRBUF_INIT;
 	struct evsel *evsel;
 	int list, err = 0;
 
 	if (target__has_cpu(events->target))
-		not_us(&filter);
+		not_us(&filter, helper);
 
 	for (list = 0; !err && list < SNAPSHOT_NR_LISTS; list++) {
 		evlist__for_each_entry(events->lists[list], evsel) {

@@ -11,11 +11,10 @@
 /**
  * snapshot_events__reserve_fds() - raise the limit on descriptors
  * @events: the recorder's events
- * @spare: gets how many will be left
  *
  * Return: 0, or an error that has been reported.
  */
-int snapshot_events__reserve_fds(const struct snapshot_events *events, unsigned int *spare);
+int snapshot_events__reserve_fds(const struct snapshot_events *events);
 
 /**
  * snapshot_events__open() - open one list, without the threads that have exited
@@ -29,11 +28,12 @@ int snapshot_events__open(struct snapshot_events *events, enum snapshot_list lis
 /**
  * snapshot_events__filter() - apply the filters
  * @events: the recorder's events
+ * @helper: a process that counts as the recorder too, or 0
  *
  * All of the recorder's threads must exist, since they are left out by tid.
  *
  * Return: 0, or an error that has been reported.
  */
-int snapshot_events__filter(struct snapshot_events *events);
+int snapshot_events__filter(struct snapshot_events *events, pid_t helper);
 
 #endif /* __PERF_SNAPSHOT_EVENTS_OPEN_H */

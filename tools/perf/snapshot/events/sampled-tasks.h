@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * The pids and tids that a snapshot's samples name, as an id map. Only their mappings
- * go into the file. A NULL map stands for everyone: only a decoder can tell who is in
- * an AUX trace.
+ * go into the file. A NULL map stands for everyone.
  */
 #ifndef __PERF_SNAPSHOT_EVENTS_SAMPLED_TASKS_H
 #define __PERF_SNAPSHOT_EVENTS_SAMPLED_TASKS_H
@@ -10,16 +9,32 @@
 #include "snapshot/base/id-map.h"
 
 struct evlist;
+struct snapshot_entry;
 struct snapshot_window;
 
 /**
  * struct snapshot_sampled_task - A pid or a tid in such a map
- * @last_seen: in a sample, as its pid or its tid
- * @last_born: in a FORK record of the log
+ * @first_seen: in a sample, as its pid or its tid
+ * @last_seen: likewise. 0 if it is in none.
+ * @pid: the process that it was last seen in
+ * @is_process: it has been a pid
+ * @moved: it has been seen in more than one process
+ * @last_exit: for the history's replay: its latest EXIT record
+ * @member_of: likewise: the process that it is in
+ * @member_since: likewise: since when
+ * @scanned: likewise: when it was last read from /proc
+ * @unplaced: likewise: until when it has samples, but the history does not say whose it was
+ * @last_doubt: likewise: the latest time in which its state is not known
  */
 struct snapshot_sampled_task {
-	u64 last_seen;
-	u64 last_born;
+	u64 first_seen, last_seen;
+	u32 pid;
+	bool is_process, moved;
+	const struct snapshot_entry *last_exit;
+	u32 member_of;
+	u64 member_since;
+	u64 scanned, unplaced;
+	unsigned int last_doubt;
 };
 
 /**

@@ -38,6 +38,16 @@ static const struct snapshot_loss_type loss_types[SNAPSHOT_LOSS_END] = {
 	[SNAPSHOT_LOSS_BLIND] = {
 		"blind", NULL, "duration triggers lost events and were off", false
 	},
+	[SNAPSHOT_LOSS_FOLDED] = {
+		"history", "samples", "have no user symbols, being older than the task history", false
+	},
+	[SNAPSHOT_LOSS_DOUBT] = {
+		"sideband", "samples", "have no user symbols, as task records were lost", false
+	},
+	[SNAPSHOT_LOSS_MODULE] = {
+		"module", "samples", "lack their addresses in a module that was replaced", false
+	},
+	[SNAPSHOT_LOSS_PAUSE] = { "paused", NULL, "the events were disabled", true },
 };
 
 static const char *const cause_names[SNAPSHOT_CAUSE_END] = {
@@ -136,6 +146,20 @@ u64 snapshot_info__held(const struct snapshot_info *info)
 	for (unsigned int i = 0; i < info->nr_spans; i++)
 		since = max(since, info->spans[i].since);
 	return since && since < info->head.end ? info->head.end - since : 0;
+}
+
+u64 snapshot_info__paused(const struct snapshot_info *info, u64 from)
+{
+	u64 paused = 0;
+
+	for (unsigned int i = 0; i < info->nr_losses; i++) {
+		const struct snapshot_loss *loss = &info->losses[i];
+		u64 start = max(loss->from, from), end = min(loss->to, info->head.end);
+
+		if (loss->kind == SNAPSHOT_LOSS_PAUSE && start < end)
+			paused += end - start;
+	}
+	return paused;
 }
 
 void snapshot_info__sample_times(const struct snapshot_info *info, u64 *first, u64 *last)

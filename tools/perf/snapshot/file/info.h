@@ -47,7 +47,7 @@ enum snapshot_loss_kind {
 	SNAPSHOT_LOSS_OVERRUN = 1,
 	SNAPSHOT_LOSS_KERNEL,
 	SNAPSHOT_LOSS_THROTTLE,
-	SNAPSHOT_LOSS_HISTORY,
+	SNAPSHOT_LOSS_HISTORY,		/* this and the next are only read */
 	SNAPSHOT_LOSS_SIDEBAND,
 	SNAPSHOT_LOSS_MAPPINGS,
 	SNAPSHOT_LOSS_GAP,
@@ -57,6 +57,10 @@ enum snapshot_loss_kind {
 	SNAPSHOT_LOSS_AUX,
 	SNAPSHOT_LOSS_OFFLINE,
 	SNAPSHOT_LOSS_BLIND,
+	SNAPSHOT_LOSS_FOLDED,
+	SNAPSHOT_LOSS_DOUBT,
+	SNAPSHOT_LOSS_MODULE,
+	SNAPSHOT_LOSS_PAUSE,
 	SNAPSHOT_LOSS_END,
 };
 
@@ -204,6 +208,15 @@ struct snapshot_span *snapshot_info__findnew_span(struct snapshot_info *info,
  * Return: That time.
  */
 u64 snapshot_info__held(const struct snapshot_info *info);
+
+/**
+ * snapshot_info__paused() - measure for how long the events were disabled
+ * @info: the description
+ * @from: counting from then, to its end
+ *
+ * Return: That time.
+ */
+u64 snapshot_info__paused(const struct snapshot_info *info, u64 from);
 
 /**
  * snapshot_info__sample_times() - find the first and the last record's time

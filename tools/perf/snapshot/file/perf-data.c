@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
+#include <sys/stat.h>
 #include <internal/lib.h>
 #include <linux/bitops.h>
 
@@ -14,29 +15,62 @@
 /* Compressed or not, this much fits one record, so none is left in the stream. */
 #define COMPRESS_STEP	(60 * 1024)
 
+#define WRITE_BACK_STEP	(32 << 20)
+
+/* What the features that are written anew and the description may take. */
+#define TAIL_SLACK	(64 << 10)
+
 static void put(struct snapshot_perf_data *file, const void *data, size_t len)
 {
 	if (file->err || !len)
 		return;
 
-	if (writen(file->fd, data, len) < 0)
-		file->err = -errno;
+	do {
+		file->err = writen(file->fd, data, len) < 0 ? -errno : 0;
+	} while (snapshot_room__made(file->room, file->err, len) &&
+		 lseek(file->fd, file->size, SEEK_SET) >= 0);
 	file->size += len;
 }
 
-void snapshot_perf_data__begin(struct snapshot_perf_data *file,
-			       const struct snapshot_template *template, int fd, u64 expected)
+/* Blocks are found at once, not page by page. A file system may be unable to. */
+static void reserve(struct snapshot_perf_data *file, u64 size)
 {
-	*file = (struct snapshot_perf_data){ .template = template, .fd = fd, .head = STRBUF_INIT };
+	struct stat st;
+
+	for (int feat = 0; feat < HEADER_LAST_FEATURE; feat++)
+		size += file->template->features[feat].len;
+	size += TAIL_SLACK;
+
+	while (fallocate(file->fd, 0, 0, size) && !fstat(file->fd, &st) &&
+	       snapshot_room__made(file->room, -errno, size - min_t(u64, size, st.st_blocks * 512)))
+		;
+}
+
+void snapshot_perf_data__begin(struct snapshot_perf_data *file,
+			       const struct snapshot_template *template, int fd, u64 expected,
+			       struct snapshot_room *room)
+{
+	*file = (struct snapshot_perf_data){
+		.template = template, .fd = fd, .head = STRBUF_INIT, .room = room,
+	};
 	file->err = snapshot_template__head(template, &file->head) ?:
 		    zstd_init(&file->zstd, template->comp_level);
-
-	/* Blocks are found at once, not page by page. It is only a hint. */
 	if (expected && !template->comp_level)
-		fallocate(fd, 0, 0, file->head.len + template->prologue.len + expected);
+		reserve(file, file->head.len + template->prologue.len + expected);
 
 	put(file, file->head.buf, file->head.len);
 	put(file, template->prologue.buf, template->prologue.len);
+}
+
+/* The pages count against the cgroup, and can be taken back only once they are clean. */
+void snapshot_perf_data__write_back(struct snapshot_perf_data *file)
+{
+	if (file->size - file->written_back < WRITE_BACK_STEP)
+		return;
+
+	sync_file_range(file->fd, file->written_back, file->size - file->written_back,
+			SYNC_FILE_RANGE_WRITE);
+	file->written_back = file->size;
 }
 
 /*
@@ -182,6 +216,8 @@ int snapshot_perf_data__finish(struct snapshot_perf_data *file, const struct sna
 
 	if (!file->err) {
 		header->data.size = file->size - header->data.offset;
+		if (file->template->comp_level)
+			reserve(file, file->size);
 		put_features(file, info, header->adds_features);
 		put_description(file, info, (void *)(header + 1));
 

@@ -6,9 +6,31 @@
 #ifndef __PERF_SNAPSHOT_FILE_PERF_DATA_H
 #define __PERF_SNAPSHOT_FILE_PERF_DATA_H
 
+#include <errno.h>
 #include "util/compress.h"
 #include "snapshot/file/info.h"
 #include "snapshot/file/template.h"
+
+/**
+ * struct snapshot_room - Whoever can free space on the disk
+ * @make: frees some if that can lead to so many more bytes, and says whether it has
+ */
+struct snapshot_room {
+	bool (*make)(struct snapshot_room *room, u64 bytes);
+};
+
+/**
+ * snapshot_room__made() - try to mend an error
+ * @room: or NULL
+ * @err: 0, or a negative errno
+ * @bytes: how many are needed
+ *
+ * Return: Whether to try again.
+ */
+static inline bool snapshot_room__made(struct snapshot_room *room, int err, u64 bytes)
+{
+	return room && (err == -ENOSPC || err == -EDQUOT) && room->make(room, bytes);
+}
 
 /**
  * struct snapshot_perf_data - A file that is being written
@@ -17,6 +39,8 @@
  * @err: the first error. After one, nothing more is written.
  * @head: all that comes before the data
  * @size: how much has been written
+ * @written_back: how much is on its way to the disk
+ * @room: is asked to free some when the disk is full, unless it is NULL
  * @zstd: for -z
  * @raw_bytes: that went into it
  * @compressed_bytes: that came out
@@ -26,7 +50,8 @@ struct snapshot_perf_data {
 	int fd;
 	int err;
 	struct strbuf head;
-	u64 size;
+	u64 size, written_back;
+	struct snapshot_room *room;
 	struct zstd_data zstd;
 	u64 raw_bytes, compressed_bytes;
 };
@@ -37,11 +62,13 @@ struct snapshot_perf_data {
  * @template: the run's template
  * @fd: an open file, at its start
  * @expected: how much will be added, or 0 if that is not known
+ * @room: or NULL
  *
  * snapshot_perf_data__finish() is always due.
  */
 void snapshot_perf_data__begin(struct snapshot_perf_data *file,
-			       const struct snapshot_template *template, int fd, u64 expected);
+			       const struct snapshot_template *template, int fd, u64 expected,
+			       struct snapshot_room *room);
 
 /**
  * snapshot_perf_data__add() - add records
@@ -50,6 +77,12 @@ void snapshot_perf_data__begin(struct snapshot_perf_data *file,
  * @len: their size
  */
 void snapshot_perf_data__add(struct snapshot_perf_data *file, const void *records, size_t len);
+
+/**
+ * snapshot_perf_data__write_back() - keep a large file from piling up dirty pages
+ * @file: the file
+ */
+void snapshot_perf_data__write_back(struct snapshot_perf_data *file);
 
 /**
  * snapshot_perf_data__add_aux() - add AUX trace, which is never compressed

@@ -11,27 +11,36 @@
 #include "snapshot/history/kernel-objects.h"
 #include "snapshot/history/tasks.h"
 
-#define SNAPSHOT_HOLES_MAX	16
+/* The log's own entries. PAD fills the end that the next entry would cross. */
+enum {
+	SNAPSHOT_ENTRY_PAD = PERF_RECORD_USER_TYPE_START,
+	SNAPSHOT_ENTRY_LOST,
+	SNAPSHOT_ENTRY_IDLE,
+	SNAPSHOT_ENTRY_SWEPT,
+};
+
+#define SNAPSHOT_IDLE_MAX	256
 
 /**
- * struct snapshot_known - The times for which the state of tasks is known
- * @since: from then on
- * @nr_holes: how many exceptions there are
- * @holes: those
+ * struct snapshot_notice - The body of those. snapshot_tasks__lose() and the functions
+ *	after it say what each means
+ * @header: has the type
+ * @time: the one that is not the stamp's
+ * @nr: how many processes are idle
+ * @pids: those
  */
-struct snapshot_known {
-	u64 since;
-	unsigned int nr_holes;
-	struct snapshot_hole {
-		u64 from, to;
-	} holes[SNAPSHOT_HOLES_MAX];
+struct snapshot_notice {
+	struct perf_event_header header;
+	u64 time;
+	u32 nr;
+	u32 pids[SNAPSHOT_IDLE_MAX];
 };
 
 /**
  * struct snapshot_history - The task history
  * @tasks: the folded state of tasks
  * @objects: and of everything else
- * @known: when it can be trusted
+ * @horizon: the time of the last record that was folded
  * @log: a ring of entries. When it is full, the oldest are folded even if samples need
  *	them.
  * @size: its size
@@ -42,7 +51,7 @@ struct snapshot_known {
 struct snapshot_history {
 	struct snapshot_tasks tasks;
 	struct snapshot_kernel_objects objects;
-	struct snapshot_known known;
+	u64 horizon;
 	char *log;
 	size_t size;
 	u64 head, tail;
@@ -86,31 +95,32 @@ void snapshot_history__add(struct snapshot_history *history, const union perf_ev
 void snapshot_history__fold(struct snapshot_history *history, u64 before);
 
 /**
- * snapshot_history__restart() - forget every task, as records were lost
+ * snapshot_history__notice() - add an entry of the log's own
  * @history: the task history
- * @time: as of which the next records describe them afresh
+ * @type: which
+ * @notice: its body. The header is filled in.
+ * @now: the time
  */
-void snapshot_history__restart(struct snapshot_history *history, u64 time);
+void snapshot_history__notice(struct snapshot_history *history, u32 type,
+			      struct snapshot_notice *notice, u64 now);
 
 /**
- * snapshot_history__add_hole() - note a time for which the state is not known
+ * snapshot_history__next() - step through the log
  * @history: the task history
- * @from: its start
- * @to: its end
- */
-void snapshot_history__add_hole(struct snapshot_history *history, u64 from, u64 to);
-
-/**
- * snapshot_history__replay - give @fn the state, then the log
- * @history: the history
- * @sampled: who is in the samples, or NULL; it is added to
- * @until: the time of the last sample
- * @fn: takes each record
- * @arg: for @fn
+ * @pos: its tail at first
  *
- * Return: 0, -ENOMEM or what @fn returned.
+ * Return: The entry that was there, or NULL at the end.
  */
-int snapshot_history__replay(const struct snapshot_history *history, struct hashmap *sampled,
-			     u64 until, snapshot_entry_fn fn, void *arg);
+const struct snapshot_entry *snapshot_history__next(const struct snapshot_history *history,
+						    u64 *pos);
+
+/**
+ * snapshot_history__walk() - give every record of a task, folded or not, as it is kept
+ * @history: the task history
+ * @fn: takes each
+ * @arg: for @fn
+ */
+void snapshot_history__walk(const struct snapshot_history *history, snapshot_entry_fn fn,
+			    void *arg);
 
 #endif /* __PERF_SNAPSHOT_HISTORY_HISTORY_H */

@@ -53,23 +53,27 @@ static int see_module(void *arg, const char *name, u64 start, u64 size)
 	return 0;
 }
 
-/* Whether a module that has just come lies where @old did. */
-static bool is_taken(const struct snapshot_kernel_modules *modules,
-		     const struct snapshot_kernel_module *old)
+/* Whether modules that have just come lie where @old did. They are marked. */
+static bool is_taken(struct snapshot_kernel_modules *modules,
+		     const struct snapshot_kernel_module *old, u64 now)
 {
+	bool taken = false;
+
 	for (unsigned int i = 0; i < modules->nr; i++) {
-		const struct snapshot_kernel_module *new = &modules->list[i];
+		struct snapshot_kernel_module *new = &modules->list[i];
 
 		if (new->seen && !new->loaded && new->start < old->start + old->size &&
-		    old->start < new->start + new->size)
-			return true;
+		    old->start < new->start + new->size) {
+			new->reused = now;
+			taken = true;
+		}
 	}
-	return false;
+	return taken;
 }
 
 enum snapshot_modules_change
 snapshot_kernel_modules__compare(struct snapshot_kernel_modules *modules,
-				 const char *proc_modules)
+				 const char *proc_modules, u64 now)
 {
 	struct listing listing = { .modules = modules };
 	enum snapshot_modules_change change = SNAPSHOT_MODULES_SAME;
@@ -80,7 +84,7 @@ snapshot_kernel_modules__compare(struct snapshot_kernel_modules *modules,
 		return SNAPSHOT_MODULES_SAME;
 
 	for (unsigned int i = modules->nr; i--;) {
-		if (!modules->list[i].seen && is_taken(modules, &modules->list[i])) {
+		if (!modules->list[i].seen && is_taken(modules, &modules->list[i], now)) {
 			modules->list[i] = modules->list[--modules->nr];
 			change = SNAPSHOT_MODULES_REUSED;
 		}
@@ -102,16 +106,14 @@ static int keep_record(const struct perf_tool *tool, union perf_event *event,
 	return strbuf_add(&listing->modules->records, event, event->header.size);
 }
 
-enum snapshot_modules_change snapshot_kernel_modules__look(struct snapshot_kernel_modules *modules)
+void snapshot_kernel_modules__look(struct snapshot_kernel_modules *modules, u64 now)
 {
-	enum snapshot_modules_change change = snapshot_kernel_modules__compare(modules,
-									       "/proc/modules");
 	struct listing listing = { .modules = modules };
 	struct machine *machine;
 	struct perf_env env = { };
 
-	if (!change)
-		return change;
+	if (!snapshot_kernel_modules__compare(modules, "/proc/modules", now))
+		return;
 
 	modules->records.len = 0;
 	perf_env__init(&env);
@@ -123,7 +125,24 @@ enum snapshot_modules_change snapshot_kernel_modules__look(struct snapshot_kerne
 		machine__delete(machine);
 	}
 	perf_env__exit(&env);
-	return change;
+}
+
+int snapshot_kernel_modules__reused(const struct snapshot_kernel_modules *modules,
+				    struct strbuf *ranges)
+{
+	int err = 0;
+
+	ranges->len = 0;
+	for (unsigned int i = 0; !err && i < modules->nr; i++) {
+		const struct snapshot_kernel_module *module = &modules->list[i];
+		const struct snapshot_reused_range range = {
+			module->start, module->size, module->reused,
+		};
+
+		if (module->loaded && module->reused)
+			err = strbuf_add(ranges, &range, sizeof(range));
+	}
+	return err;
 }
 
 int snapshot_kernel_modules__replay(const struct snapshot_kernel_modules *modules,

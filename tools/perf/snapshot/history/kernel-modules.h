@@ -16,14 +16,26 @@
  * @name: its name
  * @start: its address
  * @size: its size
+ * @reused: 0, or when it was found to lie where another had
  * @loaded: it still is
  * @seen: in the listing that is being read
  */
 struct snapshot_kernel_module {
 	char name[64];
 	u64 start, size;
+	u64 reused;
 	bool loaded;
 	bool seen;
+};
+
+/**
+ * struct snapshot_reused_range - Addresses that a module has taken over from another
+ * @start: the first
+ * @size: how many
+ * @until: a sample that is older may be of either
+ */
+struct snapshot_reused_range {
+	u64 start, size, until;
 };
 
 /**
@@ -62,23 +74,33 @@ void snapshot_kernel_modules__exit(struct snapshot_kernel_modules *modules);
  * snapshot_kernel_modules__compare() - bring the list up to date
  * @modules: the modules
  * @proc_modules: the path of a listing
+ * @now: the time
  *
  * Return: What has changed.
  */
 enum snapshot_modules_change
 snapshot_kernel_modules__compare(struct snapshot_kernel_modules *modules,
-				 const char *proc_modules);
+				 const char *proc_modules, u64 now);
 
 /**
  * snapshot_kernel_modules__look() - do that from /proc, and make the records anew if
  *	need be
  * @modules: the modules
+ * @now: the time
  *
  * Cheap, unless something has changed.
- *
- * Return: What has changed.
  */
-enum snapshot_modules_change snapshot_kernel_modules__look(struct snapshot_kernel_modules *modules);
+void snapshot_kernel_modules__look(struct snapshot_kernel_modules *modules, u64 now);
+
+/**
+ * snapshot_kernel_modules__reused() - list where the loaded ones have taken another's place
+ * @modules: the modules
+ * @ranges: is set to a struct snapshot_reused_range for each
+ *
+ * Return: 0, or -ENOMEM.
+ */
+int snapshot_kernel_modules__reused(const struct snapshot_kernel_modules *modules,
+				    struct strbuf *ranges);
 
 /**
  * snapshot_kernel_modules__replay() - give the mappings of those that are loaded

@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <limits.h>
 #include <linux/kernel.h>
+#include "util/map.h"
 
 #include "snapshot/history/mappings.h"
 
@@ -25,7 +26,7 @@ struct range {
 
 struct snapshot_mappings {
 	unsigned int refs, nr, room;
-	u64 serial;
+	u64 serial, dropped;
 	struct range ranges[];	/* sorted and disjoint */
 };
 
@@ -75,6 +76,7 @@ static int prepare_write(struct snapshot_mappings **spacep)
 	mappings->nr = nr;
 	mappings->room = room;
 	mappings->serial = old ? old->serial : 0;
+	mappings->dropped = old ? old->dropped : 0;
 	for (unsigned int i = 0; i < nr; i++) {
 		mappings->ranges[i] = old->ranges[i];
 		mappings->ranges[i].origin->refs++;
@@ -123,16 +125,31 @@ static int by_address(const void *a, const void *b)
 }
 
 /* Drop a quarter at a time, so that sorting is rare. */
-static int shed(struct snapshot_mappings *mappings)
+static void shed(struct snapshot_mappings *mappings)
 {
 	const unsigned int keep = SNAPSHOT_MAPPINGS_MAX / 4 * 3;
-	int dropped = mappings->nr - keep;
 
+	mappings->dropped += mappings->nr - keep;
 	qsort(mappings->ranges, mappings->nr, sizeof(struct range), by_worth);
 	while (mappings->nr > keep)
 		range_put(&mappings->ranges[--mappings->nr]);
 	qsort(mappings->ranges, mappings->nr, sizeof(struct range), by_address);
-	return dropped;
+}
+
+u64 snapshot_mappings__dropped(const struct snapshot_mappings *mappings)
+{
+	return mappings ? mappings->dropped : 0;
+}
+
+/* Whether an address that both cover resolves alike, as after an mprotect(). */
+static bool resolves_alike(const struct perf_record_mmap2 *a, const struct perf_record_mmap2 *b)
+{
+	if (strcmp(a->filename, b->filename))
+		return false;
+
+	return is_anon_memory(a->filename) ||
+	       (a->start - a->pgoff == b->start - b->pgoff &&
+		!memcmp(&a->maj, &b->maj, offsetof(typeof(*a), prot) - offsetof(typeof(*a), maj)));
 }
 
 int snapshot_mappings__map(struct snapshot_mappings **spacep, const struct perf_record_mmap2 *mmap2)
@@ -141,6 +158,7 @@ int snapshot_mappings__map(struct snapshot_mappings **spacep, const struct perf_
 	unsigned int first, last, nr = 0;
 	struct snapshot_mappings *mappings;
 	struct origin *origin;
+	bool changed = false;
 	struct range new[3];
 
 	if (end <= start)
@@ -159,7 +177,7 @@ int snapshot_mappings__map(struct snapshot_mappings **spacep, const struct perf_
 	/* [first, last) are overlapped. What sticks out at either end stays. */
 	first = first_above(mappings, start);
 	for (last = first; last < mappings->nr && mappings->ranges[last].start < end; last++)
-		;
+		changed |= !resolves_alike(range_record(&mappings->ranges[last]), mmap2);
 	if (first < last && mappings->ranges[first].start < start) {
 		new[nr] = mappings->ranges[first];
 		new[nr++].end = start;
@@ -179,13 +197,15 @@ int snapshot_mappings__map(struct snapshot_mappings **spacep, const struct perf_
 	memcpy(&mappings->ranges[first], new, nr * sizeof(struct range));
 	mappings->nr += nr - (last - first);
 
-	return mappings->nr > SNAPSHOT_MAPPINGS_MAX ? shed(mappings) : 0;
+	if (mappings->nr > SNAPSHOT_MAPPINGS_MAX)
+		shed(mappings);
+	return changed;
 }
 
-int snapshot_mappings__replay(const struct snapshot_mappings *mappings, pid_t pid,
+int snapshot_mappings__replay(const struct snapshot_mappings *mappings, pid_t pid, u64 time,
 			      snapshot_entry_fn fn, void *arg)
 {
-	const struct snapshot_stamp stamp = { .pid = pid, .tid = pid };
+	const struct snapshot_stamp stamp = { .pid = pid, .tid = pid, .time = time };
 	union perf_event event;
 	int err = 0;
 

@@ -1,13 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Where the task history comes from. */
 #include <errno.h>
+#include <sys/mman.h>
 #include <linux/time64.h>
-#include <perf/threadmap.h>
 
 #include "util/debug.h"
 #include "util/event.h"
 #include "util/evlist.h"
 #include "util/evsel.h"
+#include "util/map.h"
 #include "util/namespaces.h"
 #include "util/record.h"
 #include "util/session.h"
@@ -25,15 +26,23 @@
 #define MAPS_TIMEOUT_MS			60000
 
 #define MODULE_LOOK_NS	(5ULL * NSEC_PER_SEC)
-
-static struct evsel *tracking(const struct snapshot_sideband *sideband)
-{
-	return evlist__first(sideband->events->lists[SNAPSHOT_TRACKING]);
-}
+#define START_DRAIN_NS	(10 * NSEC_PER_MSEC)
+#define START_HANGS_NS	(2ULL * NSEC_PER_SEC)
 
 static bool samples_kernel(const struct snapshot_sideband *sideband)
 {
 	return !evlist__exclude_kernel(sideband->events->lists[SNAPSHOT_RECORDED]);
+}
+
+/* An unwinder reads the tables and the data of programs, which are mapped privately. */
+static bool is_needless(const struct snapshot_sideband *sideband, const union perf_event *event)
+{
+	const struct perf_record_mmap2 *mmap2 = &event->mmap2;
+
+	return sideband->events->data_only_to_unwind && event->header.type == PERF_RECORD_MMAP2 &&
+	       (event->header.misc & PERF_RECORD_MISC_MMAP_DATA) &&
+	       (mmap2->filename[0] != '/' || is_anon_memory(mmap2->filename) ||
+		(mmap2->flags & MAP_SHARED));
 }
 
 static void add(struct snapshot_sideband *sideband, const union perf_event *event, size_t size,
@@ -42,11 +51,15 @@ static void add(struct snapshot_sideband *sideband, const union perf_event *even
 	u64 buf[UINT16_MAX / sizeof(u64) + 1];
 	union perf_event *copy = (void *)buf;
 
+	if (is_needless(sideband, event))
+		return;
+
 	buf[size / sizeof(u64)] = 0;
 	memcpy(copy, event, size);
 	copy->header.size = round_up(size, sizeof(u64));
 	snapshot_registry__note(sideband->registry, copy);
 	snapshot_history__add(&sideband->history, copy, stamp);
+	snapshot_scan__see(&sideband->scan, copy, stamp);
 }
 
 /*
@@ -109,116 +122,61 @@ static void add_from_unit(void *arg, union perf_event *event, u64 time __maybe_u
 		add(sideband, event, event->header.size - evsel__id_hdr_size(evsel), &stamp);
 }
 
-static int add_scanned(const struct perf_tool *tool, union perf_event *event,
-		       struct perf_sample *sample, struct machine *machine);
-
-static void scan_mappings(struct snapshot_sideband *sideband, pid_t pid, pid_t tid)
+void snapshot_sideband__add_scanned(struct snapshot_sideband *sideband, u64 time)
 {
-	union perf_event event;
+	const struct strbuf *records = &sideband->scan.proc.records;
+	const struct snapshot_stamp stamp = { .time = time };
+	union perf_event *event;
 
-	if (sideband->mapped_pid != (u32)pid)
-		perf_event__synthesize_mmap_events(&sideband->tool, &event, tid, pid, add_scanned,
-						   &sideband->machine,
-						   tracking(sideband)->core.attr.mmap_data);
-}
-
-/* The tool is not always ours: for BPF programs it is the session's. */
-static int add_scanned(const struct perf_tool *tool __maybe_unused, union perf_event *event,
-		       struct perf_sample *sample __maybe_unused, struct machine *machine)
-{
-	struct snapshot_sideband *sideband = container_of(machine, typeof(*sideband), machine);
-	struct snapshot_stamp stamp = { .time = sideband->scan_time };
-
-	add(sideband, event, event->header.size, &stamp);
-	if (event->header.type == PERF_RECORD_MMAP2)
-		sideband->mapped_pid = event->mmap2.pid;
-
-	/* A main thread that has exited shows no mappings, but any other thread does. */
-	if (event->header.type == PERF_RECORD_COMM && event->comm.tid != event->comm.pid)
-		scan_mappings(sideband, event->comm.pid, event->comm.tid);
-	return 0;
-}
-
-/* Unlike perf_event__synthesize_thread_map(), this goes on past a thread that is gone. */
-static void scan_targets(struct snapshot_sideband *sideband)
-{
-	struct perf_thread_map *threads = tracking(sideband)->core.threads;
-	struct machine *machine = &sideband->machine;
-	union perf_event event;
-
-	for (int i = 0; i < perf_thread_map__nr(threads); i++) {
-		pid_t tid = perf_thread_map__pid(threads, i);
-		pid_t pid = perf_event__synthesize_comm(&sideband->tool, &event, tid, add_scanned,
-							machine);
-
-		if (pid < 0)
+	for (size_t at = 0; at < records->len; at += event->header.size) {
+		event = (void *)records->buf + at;
+		if (is_needless(sideband, event))
 			continue;
 
-		perf_event__synthesize_namespaces(&sideband->tool, &event, tid, pid, add_scanned,
-						  machine);
-		scan_mappings(sideband, pid, tid);
+		snapshot_registry__note(sideband->registry, event);
+		snapshot_history__add(&sideband->history, event, &stamp);
 	}
 }
 
-/* Later on there is no telling which tasks descend from the targets, so all are read. */
-static void scan(struct snapshot_sideband *sideband, u64 time)
+void snapshot_sideband__scan_kernel(struct snapshot_sideband *sideband)
 {
-	const struct perf_event_attr *attr = &tracking(sideband)->core.attr;
+	struct snapshot_proc *proc = &sideband->scan.proc;
+	u64 now = snapshot_clock__now(sideband->rings.clock);
 
-	sideband->scan_time = time;
-	sideband->mapped_pid = 0;
-	if (attr->inherit && !time)
-		scan_targets(sideband);
-	else
-		perf_event__synthesize_threads(&sideband->tool, add_scanned, &sideband->machine,
-					       /*needs_mmap=*/true, attr->mmap_data, 1);
-
-	perf_event__synthesize_cgroups(&sideband->tool, add_scanned, &sideband->machine);
+	proc->records.len = 0;
+	perf_event__synthesize_cgroups(&proc->tool, snapshot_proc__keep, &proc->machine);
 	snapshot_bpf_info__clear(&sideband->bpf);
 	if (samples_kernel(sideband))
-		perf_event__synthesize_bpf_events(sideband->template->session, add_scanned,
-						  &sideband->machine, sideband->opts);
+		perf_event__synthesize_bpf_events(sideband->template->session, snapshot_proc__keep,
+						  &proc->machine, sideband->opts);
+	snapshot_sideband__add_scanned(sideband, now);
 }
 
-static void drain_rings(struct snapshot_sideband *sideband)
-	EXCLUSIVE_LOCKS_REQUIRED(sideband->lock)
+static void lose(struct snapshot_sideband *sideband, u64 since)
 {
-	if (snapshot_rings__read_forward(&sideband->rings, &sideband->reader))
-		sideband->history.damaged = true;
+	struct snapshot_notice lost = { .time = since };
+	u64 now = snapshot_clock__now(sideband->rings.clock);
+
+	sideband->history.damaged = false;
+	snapshot_history__notice(&sideband->history, SNAPSHOT_ENTRY_LOST, &lost, now);
+	snapshot_scan__again(&sideband->scan, now);
+}
+
+void snapshot_sideband__catch_up(struct snapshot_sideband *sideband)
+{
+	struct snapshot_forward_reader *reader = &sideband->reader;
+	int err = snapshot_rings__read_forward(&sideband->rings, reader);
+
 	snapshot_rings__read_forward(sideband->aux_rings, &sideband->aux_reader);
-}
-
-/*
- * The scan is dated to before it began, so the changes that it raced with are
- * applied on top of it. Until it has ended that can be wrong, so the hole lasts.
- */
-static void resync(struct snapshot_sideband *sideband, u64 lost_since)
-	EXCLUSIVE_LOCKS_REQUIRED(sideband->lock)
-{
-	struct snapshot_history *history = &sideband->history;
-	u64 start = snapshot_clock__now(sideband->rings.clock);
+	if (!err && !sideband->history.damaged && !reader->lost)
+		return;
 
 	pr_debug("snapshot: task records were lost; reading /proc again\n");
-	drain_rings(sideband);
-	history->damaged = false;
-	snapshot_history__restart(history, start);
-	scan(sideband, start);
-	snapshot_history__add_hole(history, lost_since, snapshot_clock__now(sideband->rings.clock));
-}
-
-static void catch_up(struct snapshot_sideband *sideband)
-	EXCLUSIVE_LOCKS_REQUIRED(sideband->lock)
-{
-	drain_rings(sideband);
-	if (sideband->history.damaged)
-		resync(sideband, 0);
-	else if (sideband->reader.lost)
-		resync(sideband, sideband->reader.lost_since);
+	lose(sideband, sideband->history.damaged ? 0 : err ? reader->previous : reader->lost_since);
 }
 
 static void look_at_modules(struct snapshot_sideband *sideband, bool at_once)
 {
-	struct snapshot_known *known = &sideband->history.known;
 	u64 now = snapshot_clock__now(sideband->rings.clock);
 
 	if (sideband->next_module_look == UINT64_MAX ||
@@ -226,19 +184,18 @@ static void look_at_modules(struct snapshot_sideband *sideband, bool at_once)
 		return;
 
 	sideband->next_module_look = now + MODULE_LOOK_NS;
-	if (snapshot_kernel_modules__look(&sideband->modules) == SNAPSHOT_MODULES_REUSED)
-		known->since = max(known->since, now);
+	snapshot_kernel_modules__look(&sideband->modules, now);
 }
 
 static void walk_history(void *history, snapshot_entry_fn fn, void *arg)
 {
-	snapshot_history__replay(history, NULL, UINT64_MAX, fn, arg);
+	snapshot_history__walk(history, fn, arg);
 }
 
 void snapshot_sideband__drain(struct snapshot_sideband *sideband, u64 fold_before)
 {
 	mutex_lock(&sideband->lock);
-	catch_up(sideband);
+	snapshot_sideband__catch_up(sideband);
 	look_at_modules(sideband, false);
 	snapshot_history__fold(&sideband->history, fold_before);
 	snapshot_registry__sweep(sideband->registry, walk_history, &sideband->history);
@@ -255,8 +212,8 @@ void snapshot_sideband__add_ring(struct snapshot_sideband *sideband, struct snap
 void snapshot_sideband__resync(struct snapshot_sideband *sideband, u64 lost_since)
 {
 	mutex_lock(&sideband->lock);
-	catch_up(sideband);
-	resync(sideband, lost_since);
+	snapshot_sideband__catch_up(sideband);
+	lose(sideband, lost_since);
 	mutex_unlock(&sideband->lock);
 }
 
@@ -278,14 +235,12 @@ int snapshot_sideband__replay(struct snapshot_sideband *sideband, struct snapsho
 	int err;
 
 	mutex_lock(&sideband->lock);
-	catch_up(sideband);
+	snapshot_sideband__catch_up(sideband);
 	look_at_modules(sideband, true);
 	err = refresh_bpf_features(sideband) ?:
 	      snapshot_kernel_modules__replay(&sideband->modules, replay->fn, replay->arg) ?:
-	      snapshot_history__replay(&sideband->history, replay->sampled, replay->until,
-				       replay->fn, replay->arg);
-	replay->known = sideband->history.known;
-	replay->dropped_maps = sideband->history.tasks.dropped_maps;
+	      snapshot_kernel_modules__reused(&sideband->modules, &replay->reused) ?:
+	      snapshot_history__replay(&sideband->history, replay);
 	mutex_unlock(&sideband->lock);
 	return err;
 }
@@ -302,15 +257,29 @@ int snapshot_sideband__init(struct snapshot_sideband *sideband, const struct sna
 		.opts = opts,
 		.registry = registry,
 	};
-	mutex_init(&sideband->lock);
+	snapshot_mutex__init(&sideband->lock);
 	snapshot_kernel_modules__init(&sideband->modules);
-	perf_tool__init(&sideband->tool, /*ordered_events=*/false);
-	sideband->tool.namespace_events = opts->record_namespaces;
-	sideband->tool.cgroup_events = opts->record_cgroup;
-
-	/* A machine of its own, whose records have no trailer. */
-	return machine__init(&sideband->machine, "", HOST_KERNEL_ID) ?:
+	return snapshot_scan__init(sideband) ?:
 	       snapshot_rings__init(&sideband->rings, clock, /*backward=*/false);
+}
+
+/* At first nothing is known, just as after a loss. A process that hangs is left for later. */
+static void read_first_tasks(struct snapshot_sideband *sideband)
+{
+	struct snapshot_progress progress = { };
+
+	mutex_lock(&sideband->lock);
+	snapshot_sideband__catch_up(sideband);
+	lose(sideband, 0);
+	mutex_unlock(&sideband->lock);
+
+	pthread_getcpuclockid(sideband->scan.thread.handle, &progress.clock);
+	while (!snapshot_sleep(sideband->scan.done_fd, START_DRAIN_NS) &&
+	       snapshot_progress__stalled(&progress, /*busy=*/true) < START_HANGS_NS) {
+		snapshot_sideband__drain(sideband, 0);
+		snapshot_registry__poll(sideband->registry);
+	}
+	snapshot_sideband__drain(sideband, snapshot_clock__now(sideband->rings.clock));
 }
 
 int snapshot_sideband__start(struct snapshot_sideband *sideband, struct snapshot_template *template,
@@ -323,7 +292,7 @@ int snapshot_sideband__start(struct snapshot_sideband *sideband, struct snapshot
 		return -EPERM;
 	}
 
-	/* The limit also runs while we open the mapped files, and a cut map is for ever. */
+	/* A map that is cut short stays so. */
 	if (proc_map_timeout == DEFAULT_PROC_MAP_PARSE_TIMEOUT)
 		proc_map_timeout = MAPS_TIMEOUT_MS;
 
@@ -334,11 +303,11 @@ int snapshot_sideband__start(struct snapshot_sideband *sideband, struct snapshot
 	if (err)
 		return err;
 
-	scan(sideband, 0);
 	sideband->modules.build_ids = sideband->registry->build_ids;
 	if (!samples_kernel(sideband) || symbol_conf.kptr_restrict)
 		sideband->next_module_look = UINT64_MAX;
 	look_at_modules(sideband, true);
+	read_first_tasks(sideband);
 	return 0;
 }
 
@@ -351,6 +320,6 @@ void snapshot_sideband__exit(struct snapshot_sideband *sideband)
 		snapshot_history__exit(&sideband->history);
 	snapshot_kernel_modules__exit(&sideband->modules);
 	snapshot_rings__exit(&sideband->rings);
-	machine__exit(&sideband->machine);
+	snapshot_scan__exit(&sideband->scan);
 	mutex_destroy(&sideband->lock);
 }

@@ -2,7 +2,7 @@
 /*
  * Feeding the task history from the sideband, which is the kernel's records of forks,
  * names, mappings and exits, and from /proc. The main thread drains it and the writer
- * replays it. Each function takes the lock itself.
+ * replays it. Each function takes the lock itself, unless it says otherwise.
  */
 #ifndef __PERF_SNAPSHOT_HISTORY_SIDEBAND_H
 #define __PERF_SNAPSHOT_HISTORY_SIDEBAND_H
@@ -14,6 +14,8 @@
 #include "snapshot/history/bpf-info.h"
 #include "snapshot/history/history.h"
 #include "snapshot/history/kernel-modules.h"
+#include "snapshot/history/replay.h"
+#include "snapshot/history/scan.h"
 
 struct record_opts;
 struct snapshot_events;
@@ -22,8 +24,8 @@ struct snapshot_registry;
 
 /**
  * struct snapshot_sideband - The task history, and its sources
- * @lock: guards all below that changes, the registry, and the reading of the rings. The
- *	caller must hold no other.
+ * @lock: guards all below that changes, and the reading of the rings. The caller must hold
+ *	no other.
  * @history: the task history
  * @bpf: BPF programs' info
  * @modules: the kernel's
@@ -36,10 +38,7 @@ struct snapshot_registry;
  * @opts: perf record's
  * @registry: sees each record first
  * @template: NULL until it is started
- * @tool: for records that are made up from /proc
- * @machine: likewise
- * @scan_time: what those are dated
- * @mapped_pid: the last process of which a mapping was found
+ * @scan: reads /proc
  */
 struct snapshot_sideband {
 	struct mutex lock;	/* for what follows */
@@ -54,11 +53,7 @@ struct snapshot_sideband {
 	struct record_opts *opts;
 	struct snapshot_registry *registry;
 	struct snapshot_template *template;
-
-	struct perf_tool tool;
-	struct machine machine;
-	u64 scan_time;
-	u32 mapped_pid;
+	struct snapshot_scan scan;
 };
 
 /**
@@ -93,7 +88,7 @@ int snapshot_sideband__start(struct snapshot_sideband *sideband, struct snapshot
  * snapshot_sideband__exit() - free it
  * @sideband: the sideband
  *
- * Harmless on one that is all zeroes.
+ * Its scan must have been stopped. Harmless on one that is all zeroes.
  */
 void snapshot_sideband__exit(struct snapshot_sideband *sideband);
 
@@ -119,23 +114,24 @@ void snapshot_sideband__add_ring(struct snapshot_sideband *sideband, struct snap
 void snapshot_sideband__resync(struct snapshot_sideband *sideband, u64 lost_since);
 
 /**
- * struct snapshot_replay - A request for the task history
- * @sampled: who is in the samples, or NULL
- * @until: the time of the last sample
- * @fn: takes each record
- * @arg: for @fn
- * @known: gets the times that the records are good for
- * @dropped_maps: gets how many mappings were forgotten
+ * snapshot_sideband__catch_up() - move what is in the rings to the history, for the scan
+ * @sideband: the sideband, whose lock is held
  */
-struct snapshot_replay {
-	struct hashmap *sampled;
-	u64 until;
-	snapshot_entry_fn fn;
-	void *arg;
+void snapshot_sideband__catch_up(struct snapshot_sideband *sideband)
+	EXCLUSIVE_LOCKS_REQUIRED(sideband->lock);
 
-	struct snapshot_known known;
-	u64 dropped_maps;
-};
+/**
+ * snapshot_sideband__add_scanned() - add the records that the scan has read
+ * @sideband: the sideband, whose lock is held
+ * @time: to date them
+ */
+void snapshot_sideband__add_scanned(struct snapshot_sideband *sideband, u64 time);
+
+/**
+ * snapshot_sideband__scan_kernel() - add the cgroups and BPF programs, for the scan
+ * @sideband: the sideband, whose lock is held
+ */
+void snapshot_sideband__scan_kernel(struct snapshot_sideband *sideband);
 
 /**
  * snapshot_sideband__replay() - give the records that a snapshot needs

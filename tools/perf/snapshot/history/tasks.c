@@ -15,17 +15,12 @@
 #define EXITED_KEEP_NS	(10ULL * NSEC_PER_SEC)
 #define EXITED_KEEP_NR	512
 
-struct process {
-	u32 pid, ppid;
-	struct snapshot_mappings *mappings;
-	struct list_head threads;	/* the leader, if it is there, comes first */
-};
-
 struct task {
 	struct list_head sibling;
 	struct list_head exited;	/* empty while it lives */
-	struct process *process;
+	struct snapshot_process *process;
 	u32 tid;
+	u64 since;			/* it has had this name, in this process */
 	u64 exit_time;
 	char comm[16];			/* empty if unknown */
 	union perf_event *namespaces;
@@ -56,7 +51,7 @@ static void set_exited(struct snapshot_tasks *tasks, struct task *task, u64 time
 	}
 }
 
-static void drop_if_empty(struct snapshot_tasks *tasks, struct process *process)
+static void drop_if_empty(struct snapshot_tasks *tasks, struct snapshot_process *process)
 {
 	if (!list_empty(&process->threads))
 		return;
@@ -80,7 +75,7 @@ static void drop_task(struct snapshot_tasks *tasks, struct task *task)
 static void retire_id(struct snapshot_tasks *tasks, u32 id)
 {
 	struct task *task = snapshot_id_map__find(&tasks->threads, id);
-	struct process *process;
+	struct snapshot_process *process;
 
 	if (task)
 		drop_task(tasks, task);
@@ -99,21 +94,23 @@ void snapshot_tasks__clear(struct snapshot_tasks *tasks)
 	hashmap__clear(&tasks->processes);
 }
 
-static struct task *findnew_task(struct snapshot_tasks *tasks, u32 pid, u32 tid)
+static struct task *findnew_task(struct snapshot_tasks *tasks, u32 pid, u32 tid, u64 time)
 {
 	struct task *task = snapshot_id_map__find(&tasks->threads, tid);
-	struct process *process;
+	struct snapshot_process *process;
 
 	if (task && task->process->pid == pid)
 		return task;
-	if (task)
-		drop_task(tasks, task);
+	if (task || tid != pid)
+		retire_id(tasks, tid);
 
 	process = snapshot_id_map__findnew(&tasks->processes, pid, sizeof(*process));
 	if (!process)
 		return NULL;
 	if (!process->threads.next) {
 		process->pid = pid;
+		process->since = time;
+		process->doubt_from = tasks->incomplete ? time : 0;
 		INIT_LIST_HEAD(&process->threads);
 	}
 
@@ -124,6 +121,7 @@ static struct task *findnew_task(struct snapshot_tasks *tasks, u32 pid, u32 tid)
 	}
 	task->process = process;
 	task->tid = tid;
+	task->since = time;
 	INIT_LIST_HEAD(&task->exited);
 	if (tid == pid)
 		list_add(&task->sibling, &process->threads);
@@ -148,13 +146,13 @@ static int set_namespaces(struct task *task, const union perf_event *event)
 	return 0;
 }
 
-static int fold_fork(struct snapshot_tasks *tasks, const struct perf_record_fork *fork)
+static int fold_fork(struct snapshot_tasks *tasks, const struct perf_record_fork *fork, u64 time)
 {
-	struct process *parent_process;
+	struct snapshot_process *parent_process;
 	struct task *task, *parent;
 
 	retire_id(tasks, fork->tid);
-	task = findnew_task(tasks, fork->pid, fork->tid);
+	task = findnew_task(tasks, fork->pid, fork->tid, time);
 	if (!task)
 		return -ENOMEM;
 
@@ -162,12 +160,16 @@ static int fold_fork(struct snapshot_tasks *tasks, const struct perf_record_fork
 		task->process->ppid = fork->ppid;
 
 	/* One that was made up from /proc: its name and mappings follow. */
-	if (fork->header.misc & PERF_RECORD_MISC_FORK_EXEC)
+	if (fork->header.misc & PERF_RECORD_MISC_FORK_EXEC) {
+		task->process->doubt_from = 0;
 		return 0;
+	}
 
 	parent_process = snapshot_id_map__find(&tasks->processes, fork->ppid);
-	if (fork->pid == fork->tid && parent_process)
+	if (fork->pid == fork->tid && parent_process) {
 		task->process->mappings = snapshot_mappings__get(parent_process->mappings);
+		task->process->doubt_from = parent_process->doubt_from ? time : 0;
+	}
 
 	parent = snapshot_id_map__find(&tasks->threads, fork->ptid);
 	if (!parent || parent == task)
@@ -179,12 +181,13 @@ static int fold_fork(struct snapshot_tasks *tasks, const struct perf_record_fork
 
 static int fold_comm(struct snapshot_tasks *tasks, const struct perf_record_comm *comm, u64 time)
 {
-	struct task *other, *task = findnew_task(tasks, comm->pid, comm->tid);
+	struct task *other, *task = findnew_task(tasks, comm->pid, comm->tid, time);
 
 	if (!task)
 		return -ENOMEM;
 
 	scnprintf(task->comm, sizeof(task->comm), "%.15s", comm->comm);
+	task->since = time;
 	if (!(comm->header.misc & PERF_RECORD_MISC_COMM_EXEC))
 		return 0;
 
@@ -198,19 +201,31 @@ static int fold_comm(struct snapshot_tasks *tasks, const struct perf_record_comm
 
 	snapshot_mappings__put(task->process->mappings);
 	task->process->mappings = NULL;
+	task->process->since = time;
+	if (time > tasks->lost_until)
+		task->process->doubt_from = 0;
 	return 0;
 }
 
-static int fold_mmap(struct snapshot_tasks *tasks, const struct perf_record_mmap2 *mmap2)
+static int fold_mmap(struct snapshot_tasks *tasks, const struct perf_record_mmap2 *mmap2, u64 time)
 {
-	struct task *task = findnew_task(tasks, mmap2->pid, mmap2->tid);
-	int dropped = task ? snapshot_mappings__map(&task->process->mappings, mmap2) : -ENOMEM;
+	struct task *task = findnew_task(tasks, mmap2->pid, mmap2->tid, time);
+	int changed = task ? snapshot_mappings__map(&task->process->mappings, mmap2) : -ENOMEM;
 
-	if (dropped < 0)
-		return dropped;
+	if (changed > 0)
+		task->process->since = max(task->process->since, time);
+	return min(changed, 0);
+}
 
-	tasks->dropped_maps += dropped;
-	return 0;
+void snapshot_tasks__expire(struct snapshot_tasks *tasks, u64 time)
+{
+	while (tasks->nr_exited) {
+		struct task *task = list_first_entry(&tasks->exited, struct task, exited);
+
+		if (tasks->nr_exited <= EXITED_KEEP_NR && task->exit_time + EXITED_KEEP_NS > time)
+			break;
+		drop_task(tasks, task);
+	}
 }
 
 static void fold_exit(struct snapshot_tasks *tasks, u32 tid, u64 time)
@@ -219,13 +234,48 @@ static void fold_exit(struct snapshot_tasks *tasks, u32 tid, u64 time)
 
 	if (task)
 		set_exited(tasks, task, time);
+	snapshot_tasks__expire(tasks, time);
+}
 
-	while (tasks->nr_exited) {
-		task = list_first_entry(&tasks->exited, struct task, exited);
-		if (tasks->nr_exited <= EXITED_KEEP_NR && task->exit_time + EXITED_KEEP_NS > time)
-			break;
-		drop_task(tasks, task);
+void snapshot_tasks__lose(struct snapshot_tasks *tasks, u64 from, u64 to)
+{
+	struct hashmap_entry *entry;
+	size_t bucket;
+
+	tasks->lost_until = to;
+	tasks->incomplete = true;
+	hashmap__for_each_entry((&tasks->processes), entry, bucket) {
+		struct snapshot_process *process = entry->pvalue;
+
+		process->doubt_from = process->doubt_from ?: max(from, process->since + 1);
 	}
+}
+
+void snapshot_tasks__idle(struct snapshot_tasks *tasks, u32 pid, u64 until)
+{
+	struct snapshot_process *process = snapshot_id_map__find(&tasks->processes, pid);
+
+	if (process && process->doubt_from)
+		process->doubt_from = until > tasks->lost_until ? 0 : max(process->doubt_from, until);
+}
+
+void snapshot_tasks__swept(struct snapshot_tasks *tasks, u64 started, u64 time)
+{
+	struct hashmap_entry *entry;
+	struct task *task;
+	size_t bucket;
+
+	tasks->incomplete = tasks->lost_until > started;
+	hashmap__for_each_entry((&tasks->processes), entry, bucket) {
+		struct snapshot_process *process = entry->pvalue;
+
+		if (!process->doubt_from || process->doubt_from > started)
+			continue;
+
+		list_for_each_entry(task, &process->threads, sibling)
+			set_exited(tasks, task, time);
+	}
+	snapshot_tasks__expire(tasks, time);
 }
 
 int snapshot_tasks__fold(struct snapshot_tasks *tasks, const union perf_event *event, u64 time)
@@ -234,13 +284,13 @@ int snapshot_tasks__fold(struct snapshot_tasks *tasks, const union perf_event *e
 
 	switch (event->header.type) {
 	case PERF_RECORD_FORK:
-		return fold_fork(tasks, &event->fork);
+		return fold_fork(tasks, &event->fork, time);
 	case PERF_RECORD_COMM:
 		return fold_comm(tasks, &event->comm, time);
 	case PERF_RECORD_MMAP2:
-		return fold_mmap(tasks, &event->mmap2);
+		return fold_mmap(tasks, &event->mmap2, time);
 	case PERF_RECORD_NAMESPACES:
-		task = findnew_task(tasks, event->namespaces.pid, event->namespaces.tid);
+		task = findnew_task(tasks, event->namespaces.pid, event->namespaces.tid, time);
 		return task ? set_namespaces(task, event) : -ENOMEM;
 	case PERF_RECORD_EXIT:
 		fold_exit(tasks, event->fork.tid, time);
@@ -250,18 +300,51 @@ int snapshot_tasks__fold(struct snapshot_tasks *tasks, const union perf_event *e
 	}
 }
 
-static int replay_birth(const struct snapshot_tasks *tasks, const struct task *task,
-			snapshot_entry_fn fn, void *arg)
+u64 snapshot_tasks__since(const struct snapshot_tasks *tasks, u32 tid, u64 otherwise)
 {
-	const struct process *process = task->process;
-	const struct snapshot_stamp stamp = { .pid = process->pid, .tid = task->tid };
-	u32 parent = task->tid == process->pid ? process->ppid : process->pid;
+	const struct task *task = snapshot_id_map__find(&tasks->threads, tid);
+
+	if (!task)
+		return otherwise;
+	return tid == task->process->pid ? task->process->since : task->since;
+}
+
+const struct snapshot_process *snapshot_tasks__process_of(const struct snapshot_tasks *tasks,
+							  u32 tid)
+{
+	const struct task *task = snapshot_id_map__find(&tasks->threads, tid);
+
+	return task ? task->process : NULL;
+}
+
+/* Only a sample that is older must not see a record. Otherwise it has always been true. */
+static u64 date_for(const struct hashmap *sampled, u32 id, u64 since)
+{
+	const struct snapshot_sampled_task *seen = sampled ? snapshot_id_map__find(sampled, id) :
+						   NULL;
+
+	return seen && seen->last_seen && seen->first_seen < since ? since : 0;
+}
+
+static int replay_birth(const struct snapshot_tasks *tasks, const struct task *task, u64 time,
+			u64 named, snapshot_entry_fn fn, void *arg)
+{
+	const struct snapshot_process *process = task->process;
+	const bool leads = task->tid == process->pid;
+	const struct snapshot_stamp stamp = {
+		.pid = process->pid, .tid = task->tid, .time = leads ? time : named,
+	};
+	u32 parent = leads ? process->ppid : process->pid;
 	struct task *holder = snapshot_id_map__find(&tasks->threads, parent);
 	union perf_event event;
 
 	/* Told of a parent whose pid is now a thread's tid, readers forget that thread. */
 	if (holder && holder->process->pid != parent)
 		parent = 0;
+
+	/* Readers would give it the parent's name, until its own is due. */
+	if ((leads && named) || !task->comm[0])
+		parent = SNAPSHOT_NO_PARENT;
 
 	/* FORK_EXEC keeps readers from copying the parent's mappings. */
 	event.fork = (struct perf_record_fork){
@@ -271,9 +354,11 @@ static int replay_birth(const struct snapshot_tasks *tasks, const struct task *t
 	return fn(arg, &event, &stamp) ?: task->namespaces ? fn(arg, task->namespaces, &stamp) : 0;
 }
 
-static int replay_name(const struct task *task, snapshot_entry_fn fn, void *arg)
+static int replay_name(const struct task *task, u64 time, snapshot_entry_fn fn, void *arg)
 {
-	const struct snapshot_stamp stamp = { .pid = task->process->pid, .tid = task->tid };
+	const struct snapshot_stamp stamp = {
+		.pid = task->process->pid, .tid = task->tid, .time = time,
+	};
 	union perf_event event;
 
 	event.comm = (struct perf_record_comm){
@@ -284,28 +369,30 @@ static int replay_name(const struct task *task, snapshot_entry_fn fn, void *arg)
 	return fn(arg, &event, &stamp);
 }
 
-static int replay_process(const struct snapshot_tasks *tasks, const struct process *process,
-			  const struct hashmap *sampled, snapshot_entry_fn fn, void *arg)
+static int replay_process(const struct snapshot_tasks *tasks,
+			  const struct snapshot_process *process, const struct hashmap *sampled,
+			  snapshot_entry_fn fn, void *arg)
 {
 	bool was_sampled = snapshot_sampled_tasks__has(sampled, process->pid);
+	u64 time = date_for(sampled, process->pid, process->since);
 	const struct task *task;
 
 	/* Tracepoints name tasks that no sample is of, so the living are all named. */
 	list_for_each_entry(task, &process->threads, sibling) {
+		u64 named = max(time, date_for(sampled, task->tid, task->since));
 		int err;
 
-		if (!task->comm[0] ||
-		    (!list_empty(&task->exited) &&
-		     !snapshot_sampled_tasks__has(sampled, task->tid)))
+		if (!list_empty(&task->exited) && !snapshot_sampled_tasks__has(sampled, task->tid))
 			continue;
 
-		err = was_sampled ? replay_birth(tasks, task, fn, arg) : 0;
-		err = err ?: replay_name(task, fn, arg);
+		err = was_sampled ? replay_birth(tasks, task, time, named, fn, arg) : 0;
+		if (!err && task->comm[0])
+			err = replay_name(task, named, fn, arg);
 		if (err)
 			return err;
 	}
-	return was_sampled ? snapshot_mappings__replay(process->mappings, process->pid, fn, arg) :
-	       0;
+	return was_sampled ?
+	       snapshot_mappings__replay(process->mappings, process->pid, time, fn, arg) : 0;
 }
 
 int snapshot_tasks__replay(const struct snapshot_tasks *tasks, const struct hashmap *sampled,

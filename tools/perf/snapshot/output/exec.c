@@ -59,6 +59,18 @@ static int spawn(const char *command, const char *path, pid_t *pid)
 	return -err;
 }
 
+static void set_pid(struct snapshot_exec *exec, pid_t pid)
+{
+	__atomic_store_n(&exec->pid, pid, __ATOMIC_RELAXED);
+}
+
+static void drop(struct snapshot_exec *exec, struct job *job)
+{
+	__atomic_sub_fetch(&exec->nr_due, 1, __ATOMIC_RELAXED);
+	list_del(&job->node);
+	free(job);
+}
+
 /* It is left unreaped, so that its pid still names its process group. */
 static bool has_ended(pid_t pid)
 {
@@ -70,13 +82,15 @@ static bool has_ended(pid_t pid)
 /* Returns whether the command is done with @path. */
 static bool start(struct snapshot_exec *exec, const char *path)
 {
+	pid_t pid;
 	int err;
 
 	/* The command may well be "perf archive". */
-	if (snapshot_registry__saving(exec->registry))
+	if (snapshot_registry__saving(exec->registry) == SNAPSHOT_SAVING)
 		return false;
 
-	err = spawn(exec->options->exec, path, &exec->pid);
+	err = spawn(exec->options->exec, path, &pid);
+	set_pid(exec, err ? 0 : pid);
 	if (err)
 		pr_warning("--snapshot-exec: cannot run '%s': %s\n", exec->options->exec,
 			   strerror(-err));
@@ -124,9 +138,8 @@ u64 snapshot_exec__step(struct snapshot_exec *exec, bool *released)
 	if (!*released)
 		return job ? STEP_NS : SNAPSHOT_FOREVER;
 
-	exec->pid = 0;
-	list_del(&job->node);
-	free(job);
+	set_pid(exec, 0);
+	drop(exec, job);
 	return 0;
 }
 
@@ -147,6 +160,20 @@ void snapshot_exec__add(struct snapshot_exec *exec, const char *path)
 
 	memcpy(job->path, path, size);
 	list_add_tail(&job->node, &exec->queue);
+	__atomic_add_fetch(&exec->nr_due, 1, __ATOMIC_RELAXED);
+}
+
+unsigned int snapshot_exec__due(const struct snapshot_exec *exec)
+{
+	return __atomic_load_n(&exec->nr_due, __ATOMIC_RELAXED);
+}
+
+void snapshot_exec__abandon(const struct snapshot_exec *exec)
+{
+	pid_t pid = __atomic_load_n(&exec->pid, __ATOMIC_RELAXED);
+
+	if (pid)
+		kill(-pid, SIGTERM);
 }
 
 bool snapshot_exec__busy(void *arg, const char *path)
@@ -162,8 +189,7 @@ bool snapshot_exec__busy(void *arg, const char *path)
 
 		pr_warning("--snapshot-exec: %s was pruned before its turn; raise --snapshot-keep\n",
 			   path);
-		list_del(&job->node);
-		free(job);
+		drop(exec, job);
 		break;
 	}
 	return false;

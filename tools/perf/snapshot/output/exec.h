@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * Running --snapshot-exec on one file at a time, without waiting for it. For the writer
- * only.
+ * only, unless a function says otherwise.
  */
 #ifndef __PERF_SNAPSHOT_OUTPUT_EXEC_H
 #define __PERF_SNAPSHOT_OUTPUT_EXEC_H
@@ -19,7 +19,8 @@ struct snapshot_registry;
  * @options: have the command
  * @registry: whose cache must be idle first
  * @queue: the paths. The command has the first, or is about to.
- * @pid: the command's, or 0
+ * @nr_due: how many. Written atomically.
+ * @pid: the command's, or 0. Likewise.
  * @deadline: for it, by rdclock()
  * @timed_out: it has been told to end
  */
@@ -27,6 +28,7 @@ struct snapshot_exec {
 	const struct snapshot_options *options;
 	struct snapshot_registry *registry;
 	struct list_head queue;
+	unsigned int nr_due;
 	pid_t pid;
 	u64 deadline;
 	bool timed_out;
@@ -56,6 +58,20 @@ void snapshot_exec__add(struct snapshot_exec *exec, const char *path);
  * Return: How soon to call again, or SNAPSHOT_FOREVER if no file is due.
  */
 u64 snapshot_exec__step(struct snapshot_exec *exec, bool *released);
+
+/**
+ * snapshot_exec__due() - count the files that the command has yet to finish, in any thread
+ * @exec: the command
+ *
+ * Return: How many.
+ */
+unsigned int snapshot_exec__due(const struct snapshot_exec *exec);
+
+/**
+ * snapshot_exec__abandon() - end the command, in any thread, as the process is about to
+ * @exec: the command
+ */
+void snapshot_exec__abandon(const struct snapshot_exec *exec);
 
 /**
  * snapshot_exec__busy() - ask whether a file may not be pruned yet

@@ -8,6 +8,7 @@
 #include <time.h>
 #include <unistd.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <linux/kernel.h>
 #include <linux/time64.h>
 
@@ -191,6 +192,61 @@ static void doom(struct stored *file)
 {
 	file->source->nr_files -= !file->doomed;
 	file->doomed = true;
+}
+
+/* The first always stays. The newest goes last, and only for a newer one. */
+static int cost_of_removing(const struct snapshot_retention *retention, const struct stored *file)
+{
+	if (!still_ours(file) || file->node.prev == &retention->files ||
+	    (!file->doomed && file->source->is_trigger && file->source->nr_files == 1))
+		return -1;
+	return file->doomed ? 0 : 1 + worth(retention, file);
+}
+
+static bool remove_for_room(struct snapshot_retention *retention, struct stored *file)
+{
+	if (unlink(file->path))
+		return false;
+
+	if (!retention->warned)
+		pr_warning("The disk is full, so %s was removed to make room, and others may follow; free some space, or lower --snapshot-keep\n",
+			   file->path);
+	retention->warned = true;
+	if (list_is_last(&file->node, &retention->files) &&
+	    snapshot_path__link(list_prev_entry(file, node)->path, retention->path))
+		unlink(retention->path);
+
+	doom(file);
+	list_del(&file->node);
+	free(file);
+	return true;
+}
+
+bool snapshot_retention__make_room(struct snapshot_retention *retention, u64 bytes,
+				   bool (*busy)(void *arg, const char *path), void *arg)
+{
+	struct stored *file;
+	struct statvfs disk;
+	u64 room = 0;
+
+	list_for_each_entry(file, &retention->files, node) {
+		if (!room && !statvfs(file->path, &disk))
+			room = (u64)(geteuid() ? disk.f_bavail : disk.f_bfree) * disk.f_frsize;
+	}
+	list_for_each_entry(file, &retention->files, node)
+		room += cost_of_removing(retention, file) < 0 ? 0 : file->st.st_blocks * 512;
+
+	/* A write that would fail all the same is to cost no file. */
+	if (room < bytes)
+		return false;
+
+	for (int cost = 0; cost <= 1 + WORTH_KEEPING; cost++) {
+		list_for_each_entry(file, &retention->files, node) {
+			if (cost_of_removing(retention, file) == cost && !busy(arg, file->path))
+				return remove_for_room(retention, file);
+		}
+	}
+	return false;
 }
 
 void snapshot_retention__prune(struct snapshot_retention *retention,

@@ -20,6 +20,7 @@
  * @keep_bytes: either may be 0, for no limit
  * @files: oldest first
  * @last_stamp: in the newest's name
+ * @warned: that files go for want of space
  * @sources: what they were taken for, to a count of its files
  */
 struct snapshot_retention {
@@ -27,6 +28,7 @@ struct snapshot_retention {
 	u64 keep_files, keep_bytes;
 	struct list_head files;
 	u64 last_stamp;
+	bool warned;
 	struct hashmap sources;
 };
 
@@ -79,5 +81,17 @@ int snapshot_retention__publish(struct snapshot_retention *retention,
  */
 void snapshot_retention__prune(struct snapshot_retention *retention,
 			       bool (*busy)(void *arg, const char *path), void *arg);
+
+/**
+ * snapshot_retention__make_room() - remove the least valuable file, as the disk is full
+ * @retention: the run's files
+ * @bytes: nothing is removed unless that can lead to this much room
+ * @busy: as for snapshot_retention__prune()
+ * @arg: for @busy
+ *
+ * Return: Whether one was removed.
+ */
+bool snapshot_retention__make_room(struct snapshot_retention *retention, u64 bytes,
+				   bool (*busy)(void *arg, const char *path), void *arg);
 
 #endif /* __PERF_SNAPSHOT_OUTPUT_RETENTION_H */

@@ -1,25 +1,86 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Which of a window's records go into the file, and the account of the rest. */
 #include <errno.h>
+#include "util/branch.h"
+#include "util/event.h"
+#include "util/evlist.h"
+#include "snapshot/history/kernel-modules.h"
 
 #include "snapshot/output/trim.h"
 
 /* Why something between @from and @to must be cut, or 0. */
-static enum snapshot_loss_kind why_cut(const struct snapshot *snapshot,
-				       const struct snapshot_known *known, u64 from, u64 to)
+static enum snapshot_loss_kind why_cut(const struct snapshot *snapshot, u64 from, u64 to)
 {
 	if (from < snapshot->from)
 		return SNAPSHOT_LOSS_WINDOW;
-	if (to > snapshot->until)
-		return SNAPSHOT_LOSS_LATE;
-	if (from < known->since)
-		return SNAPSHOT_LOSS_HISTORY;
+	return to > snapshot->until ? SNAPSHOT_LOSS_LATE : 0;
+}
 
-	for (unsigned int i = 0; i < known->nr_holes; i++) {
-		if (to > known->holes[i].from && from < known->holes[i].to)
-			return SNAPSHOT_LOSS_SIDEBAND;
+#define for_each_range(replay, range)						\
+	for (range = (const void *)(replay)->reused.buf;			\
+	     (const char *)range < (replay)->reused.buf + (replay)->reused.len; range++)
+
+static bool has_reuse_after(const struct snapshot_replay *replay, u64 time)
+{
+	const struct snapshot_reused_range *range;
+
+	for_each_range(replay, range) {
+		if (time < range->until)
+			return true;
 	}
-	return 0;
+	return false;
+}
+
+static bool clear_if_reused(const struct snapshot_replay *replay, u64 time, u64 *address)
+{
+	const struct snapshot_reused_range *range;
+
+	for_each_range(replay, range) {
+		if (time < range->until && *address - range->start < range->size) {
+			*address = 0;
+			return true;
+		}
+	}
+	return false;
+}
+
+/* Readers may take the modules from the running kernel, so no record can keep them from those. */
+static bool clear_reused(const struct snapshot_replay *replay, struct evlist *evlist,
+			 union perf_event *event, struct snapshot_sample_start *start)
+{
+	struct perf_sample sample;
+	bool cleared = false;
+
+	perf_sample__init(&sample, /*all=*/false);
+	if (!evlist__parse_sample(evlist, event, &sample)) {
+		struct branch_entry *branches = sample.branch_stack ?
+						perf_sample__branch_entries(&sample) : NULL;
+
+		cleared = clear_if_reused(replay, sample.time, &start->ip);
+		for (u64 i = 0; sample.callchain && i < sample.callchain->nr; i++)
+			cleared |= clear_if_reused(replay, sample.time, &sample.callchain->ips[i]);
+		for (u64 i = 0; branches && i < sample.branch_stack->nr; i++) {
+			cleared |= clear_if_reused(replay, sample.time, &branches[i].from);
+			cleared |= clear_if_reused(replay, sample.time, &branches[i].to);
+		}
+	}
+	perf_sample__exit(&sample);
+	return cleared;
+}
+
+/* Why a sample will lack symbols, or 0. */
+static enum snapshot_loss_kind why_unresolved(const struct snapshot_replay *replay,
+					      struct evlist *evlist, union perf_event *event,
+					      struct snapshot_sample_start *start)
+{
+	const struct snapshot_doubt *doubt = snapshot_doubts__of_sample(&replay->doubts, start->pid,
+									start->tid, start->time);
+	bool cleared = has_reuse_after(replay, start->time) &&
+		       clear_reused(replay, evlist, event, start);
+
+	if (doubt)
+		return doubt->folded ? SNAPSHOT_LOSS_FOLDED : SNAPSHOT_LOSS_DOUBT;
+	return cleared ? SNAPSHOT_LOSS_MODULE : 0;
 }
 
 static struct snapshot_loss reported_loss(const union perf_event *event)
@@ -35,12 +96,12 @@ static struct snapshot_loss reported_loss(const union perf_event *event)
 }
 
 static int sift(struct snapshot *snapshot, struct snapshot_window *window, struct evlist *evlist,
-		const struct snapshot_known *known)
+		const struct snapshot_replay *replay)
 {
 	char *in = window->data, *out = in, *end = in + window->len;
 	size_t offset = snapshot_sample_start__offset(evlist);
 
-	window->extent = (struct snapshot_extent){ };
+	window->extent = (struct snapshot_extent){ .disorder = window->extent.disorder };
 	while (in < end) {
 		union perf_event *event = (void *)in;
 		struct snapshot_loss loss = { .amount = 1 };
@@ -48,10 +109,12 @@ static int sift(struct snapshot *snapshot, struct snapshot_window *window, struc
 		struct snapshot_sample_start stamp = snapshot_record__quick_stamp(evlist, offset,
 										  event);
 
-		loss.kind = why_cut(snapshot, known, stamp.time, stamp.time);
+		loss.kind = why_cut(snapshot, stamp.time, stamp.time);
 		if (!loss.kind) {
 			if (snapshot_record__is_loss(event))
 				loss = reported_loss(event);
+			else if (event->header.type == PERF_RECORD_SAMPLE)
+				loss.kind = why_unresolved(replay, evlist, event, (void *)in + offset);
 			snapshot_extent__add(&window->extent, stamp.time);
 			memmove(out, in, size);
 			out += size;
@@ -92,7 +155,7 @@ static int add_missing(struct snapshot *snapshot, const struct snapshot_window *
 }
 
 int snapshot__trim(struct snapshot *snapshot, struct snapshot_window *window,
-		   struct evlist *evlist, const struct snapshot_known *known)
+		   struct evlist *evlist, const struct snapshot_replay *replay)
 {
 	struct snapshot_span *span = snapshot_info__findnew_span(&snapshot->info, &window->place);
 	const struct snapshot_extent *extent = &window->extent;
@@ -104,19 +167,18 @@ int snapshot__trim(struct snapshot *snapshot, struct snapshot_window *window,
 	/* A ring that never wrapped has all since it was made, however little. */
 	if (window->end > window->len)
 		since = extent->records ? extent->first : snapshot->info.head.end;
-	if (why_cut(snapshot, known, extent->first, extent->first) == SNAPSHOT_LOSS_HISTORY &&
-	    extent->records)
-		since = known->since;
 
-	if (extent->losses || why_cut(snapshot, known, extent->first, extent->last)) {
-		int err = sift(snapshot, window, evlist, known);
+	if (extent->losses || why_cut(snapshot, extent->first, extent->last) ||
+	    replay->doubts.list.len || replay->doubts.moved ||
+	    has_reuse_after(replay, extent->first)) {
+		int err = sift(snapshot, window, evlist, replay);
 
 		if (err)
 			return err;
 	}
 
 	/* A place's first window is its oldest. Gaps after that are losses. */
-	if (!span->ring_size || since == known->since)
+	if (!span->ring_size)
 		span->since = max(since, snapshot->from);
 	span->ring_size = window->ring_size;
 	if (extent->records) {

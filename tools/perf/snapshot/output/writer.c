@@ -3,6 +3,9 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
+#include <sys/vfs.h>
+#include <linux/magic.h>
+#include "snapshot/base/memory.h"
 
 #include "snapshot/ring/compress.h"
 #include "snapshot/events/sampled-tasks.h"
@@ -10,7 +13,7 @@
 #include "snapshot/binaries/registry.h"
 #include "snapshot/history/sideband.h"
 #include "snapshot/output/exec.h"
-#include "snapshot/output/trim.h"
+#include "snapshot/output/rounds.h"
 #include "snapshot/output/writer.h"
 
 /* A buffer for the history that has grown beyond this is given back. */
@@ -63,21 +66,13 @@ static int gather_history(struct snapshot_writer *writer, struct snapshot *snaps
 			  struct snapshot_replay *replay, u64 *bytes)
 {
 	struct snapshot_loss dropped = { .kind = SNAPSHOT_LOSS_MAPPINGS, .cpu = -1 };
-	struct hashmap sampled;
-	int err;
+	int err = survey(writer, snapshot, &replay->doubts.sampled, bytes);
 
-	snapshot_id_map__init(&sampled);
-	err = survey(writer, snapshot, &sampled, bytes);
-
-	*replay = (struct snapshot_replay){
-		.sampled = writer->template->aux ? NULL : &sampled,
-		.until = snapshot->info.head.end,
-		.fn = add_entry,
-		.arg = writer,
-	};
-	writer->history.len = 0;
-	err = err ?: snapshot_sideband__replay(writer->sideband, replay);
-	snapshot_id_map__clear(&sampled);
+	replay->until = snapshot->info.head.end;
+	do {
+		writer->history.len = 0;
+		err = err ?: snapshot_sideband__replay(writer->sideband, replay);
+	} while (!err && snapshot_registry__settle(writer->sideband->registry));
 
 	*bytes += writer->history.len;
 	dropped.amount = replay->dropped_maps;
@@ -99,29 +94,43 @@ static void drop_old_losses(struct snapshot_info *info)
 	info->nr_losses = kept;
 }
 
+static bool make_room(struct snapshot_room *room, u64 bytes)
+{
+	struct snapshot_writer *writer = container_of(room, struct snapshot_writer, room);
+
+	return snapshot_retention__make_room(writer->retention, bytes, snapshot_exec__busy,
+					     writer->exec);
+}
+
+/* A file on tmpfs is memory, which the programs that are recorded may need. */
+static int check_tmpfs(struct snapshot_writer *writer, int fd, u64 bytes)
+{
+	struct statfs disk;
+
+	if (writer->template->comp_level || fstatfs(fd, &disk) || disk.f_type != TMPFS_MAGIC)
+		return 0;
+
+	while (bytes > snapshot_memory().available / 2) {
+		if (!make_room(&writer->room, 0))
+			return -ENOMEM;
+	}
+	return 0;
+}
+
 static int write_file(struct snapshot_writer *writer, struct snapshot *snapshot, int fd,
-		      const struct snapshot_known *known, u64 bytes)
+		      const struct snapshot_replay *replay, u64 bytes)
 {
 	struct snapshot_window *window;
 	struct snapshot_perf_data file;
-	int err = 0;
+	int err;
 
-	snapshot_perf_data__begin(&file, writer->template, fd, bytes);
+	snapshot_perf_data__begin(&file, writer->template, fd, bytes, &writer->room);
 	list_for_each_entry(window, &snapshot->aux, node)
 		snapshot_perf_data__add_aux(&file, (union perf_event *)window->data, window->len);
-	snapshot_perf_data__add(&file, writer->history.buf, writer->history.len);
-
-	list_for_each_entry(window, &snapshot->windows, node) {
-		err = err ?: file.err ?: snapshot_window__load(window) ?:
-		      snapshot__trim(snapshot, window, writer->template->evlist, known);
-		if (!err)
-			snapshot_perf_data__add(&file, window->data, window->len);
-		snapshot_window__unload(window);
-	}
-	snapshot_perf_data__add(&file, snapshot->trigger.buf, snapshot->trigger.len);
+	snapshot__write_records(snapshot, &writer->history, replay, &file);
 
 	drop_old_losses(&snapshot->info);
-	err = snapshot_perf_data__finish(&file, &snapshot->info) ?: err;
+	err = snapshot_perf_data__finish(&file, &snapshot->info);
 	snapshot->size = file.size;
 	return err;
 }
@@ -154,13 +163,24 @@ static bool fill_draft(struct snapshot_writer *writer)
 static int write_snapshot(struct snapshot_writer *writer, struct snapshot *snapshot)
 {
 	struct snapshot_atomic_file *draft = &writer->draft;
-	struct snapshot_replay replay;
+	struct snapshot_replay replay = {
+		.everyone = writer->template->aux,
+		.started = writer->capture->started,
+		.fn = add_entry,
+		.arg = writer,
+		.reused = STRBUF_INIT,
+	};
 	u64 bytes = 0;
-	int err = snapshot->err ?: gather_history(writer, snapshot, &replay, &bytes);
+	int err;
 
+	snapshot_doubts__init(&replay.doubts);
+	err = snapshot->err ?: gather_history(writer, snapshot, &replay, &bytes);
 	snapshot_capture__landed(writer->capture);
-	err = err ?: open_draft(writer) ?:
-	      write_file(writer, snapshot, draft->fd, &replay.known, bytes) ?:
+
+	while (!err && snapshot_room__made(&writer->room, open_draft(writer), 0))
+		;
+	err = err ?: open_draft(writer) ?: check_tmpfs(writer, draft->fd, bytes) ?:
+	      write_file(writer, snapshot, draft->fd, &replay, bytes) ?:
 	      snapshot_retention__publish(writer->retention, draft, snapshot->info.head.wall_time,
 					  snapshot->source, &snapshot->path);
 	if (!err) {
@@ -168,6 +188,8 @@ static int write_snapshot(struct snapshot_writer *writer, struct snapshot *snaps
 		draft->fd = -1;
 	}
 	snapshot_atomic_file__close(draft);
+	snapshot_doubts__exit(&replay.doubts);
+	strbuf_release(&replay.reused);
 	writer->filled = 0;
 	snapshot__drop_data(snapshot);
 	if (writer->history.alloc > HISTORY_KEEP)
@@ -229,7 +251,9 @@ int snapshot_writer__start(struct snapshot_writer *writer)
 
 	writer->draft.fd = -1;
 	writer->unsynced_fd = -1;
-	return snapshot_job_queue__start(&writer->queue, &writer_ops);
+	writer->room.make = make_room;
+	return snapshot_job_queue__start(&writer->queue, &writer_ops) ?:
+	       -pthread_getcpuclockid(writer->queue.thread.handle, &writer->progress.clock);
 }
 
 void snapshot_writer__stop(struct snapshot_writer *writer)
@@ -268,6 +292,11 @@ static bool is_from(const struct list_head *job, const void *source)
 unsigned int snapshot_writer__backlog(struct snapshot_writer *writer, const void *source)
 {
 	return snapshot_job_queue__count(&writer->queue, is_from, source);
+}
+
+u64 snapshot_writer__stalled(struct snapshot_writer *writer)
+{
+	return snapshot_progress__stalled(&writer->progress, snapshot_writer__backlog(writer, NULL));
 }
 
 bool snapshot_writer__idle(struct snapshot_writer *writer)

@@ -8,6 +8,7 @@
 
 #include "snapshot/base/job-queue.h"
 #include "snapshot/capture/capture.h"
+#include "snapshot/file/perf-data.h"
 #include "snapshot/output/retention.h"
 
 struct snapshot_template;
@@ -24,6 +25,8 @@ struct snapshot_sideband;
  * @exec: is run on each
  * @done_fd: signalled when there is one to collect
  * @queue: the snapshots
+ * @progress: a watch on it, for the main thread
+ * @room: prunes when the disk is full
  * @history: kept, to be resident next time
  * @draft: the next file
  * @expected: its likely size, during a capture. Any thread sets it, atomically.
@@ -40,6 +43,8 @@ struct snapshot_writer {
 	int done_fd;
 
 	struct snapshot_job_queue queue;
+	struct snapshot_progress progress;
+	struct snapshot_room room;
 	struct strbuf history;
 	struct snapshot_atomic_file draft;
 	size_t expected, filled;
@@ -88,6 +93,14 @@ void snapshot_writer__submit(struct snapshot_writer *writer, struct snapshot *sn
  * Return: How many there are.
  */
 unsigned int snapshot_writer__backlog(struct snapshot_writer *writer, const void *source);
+
+/**
+ * snapshot_writer__stalled() - look whether it hangs, a few times a second
+ * @writer: the writer
+ *
+ * Return: For how long it has had a snapshot to write, and has not run.
+ */
+u64 snapshot_writer__stalled(struct snapshot_writer *writer);
 
 /**
  * snapshot_writer__idle() - ask whether nothing is left to write or to collect

@@ -12,13 +12,18 @@
 #include "util/debug.h"
 #include "util/evlist.h"
 #include "util/record.h"
+#include "util/time-utils.h"
 #include "snapshot/base/units.h"
+#include "snapshot/events/purpose.h"
 #include "snapshot/trigger/trigger.h"
 #include "snapshot/record/requests.h"
 
 /* Often enough to reach the files of a process that lives for a second. */
 #define TICK_NS		(250 * NSEC_PER_MSEC)
 #define SYNC_NS		(10ULL * NSEC_PER_SEC)
+
+#define SAME_STOP_NS	(100 * NSEC_PER_MSEC)
+#define END_STEP_NS	(20 * NSEC_PER_MSEC)
 
 /* Commands that are read at the end; a client could go on sending for ever. */
 #define CONTROL_QUEUE_MAX	10000
@@ -31,6 +36,7 @@ enum source {
 	SOURCE_TARGET,
 	SOURCE_SOCKET,
 	SOURCE_HOTPLUG,
+	SOURCE_HOLDER,
 	NR_SOURCES,
 };
 
@@ -40,6 +46,9 @@ struct loop {
 	int first_source;	/* in the evlist's pollfd array, after --control and -D */
 	u64 next_tick, next_sync, enable_at;
 	unsigned int stops;	/* times that we were told to */
+	u64 ending;		/* since when */
+	bool insisted;		/* on stopping, since then */
+	u64 paused;		/* since when the events are disabled, or 0 */
 	bool warned_short;
 };
 
@@ -56,6 +65,7 @@ static int add_sources(struct loop *loop)
 		[SOURCE_TARGET]	  = rec->target.poll_fd,
 		[SOURCE_SOCKET]	  = rec->server.poll_fd,
 		[SOURCE_HOTPLUG]  = rec->hotplug.fd,
+		[SOURCE_HOLDER]	  = rec->registry.holder.sock,
 	};
 
 	if (evlist__initialize_ctlfd(evlist, rec->opts->ctl_fd, rec->opts->ctl_fd_ack))
@@ -74,6 +84,13 @@ static bool ready(const struct loop *loop, enum source source)
 	return evlist__core(loop->rec->evlist)->pollfd.entries[loop->first_source + source].revents;
 }
 
+/* Those that come together are one, as from timeout(1), which signals its group too. */
+static void note_stop(struct loop *loop)
+{
+	loop->stops++;
+	loop->insisted |= loop->ending && rdclock() > loop->ending + SAME_STOP_NS;
+}
+
 static void read_signals(struct loop *loop)
 {
 	struct signalfd_siginfo info;
@@ -83,7 +100,7 @@ static void read_signals(struct loop *loop)
 			snapshot_requests__add(&loop->requests, SNAPSHOT_CAUSE_SIGNAL, NULL);
 		else if (info.ssi_signo == SIGINT || info.ssi_signo == SIGTERM ||
 			 info.ssi_signo == SIGHUP)
-			loop->stops++;
+			note_stop(loop);
 		else
 			snapshot_target__signal(&loop->rec->target, &info);
 	}
@@ -143,6 +160,29 @@ static void run_timers(struct loop *loop, u64 now)
 	loop->stops += event_enable_timer__process(evlist__event_enable_timer(evlist)) > 0;
 }
 
+/* By --control, or by -D. */
+static void note_pause(struct loop *loop)
+{
+	struct snapshot_recorder *rec = loop->rec;
+	struct snapshot_loss pause = { SNAPSHOT_LOSS_PAUSE, -1, .from = loop->paused };
+	bool paused = true, any = false;
+	struct evsel *evsel;
+
+	evlist__for_each_entry(rec->evlist, evsel) {
+		if (evsel__is_dummy_event(evsel) || snapshot_purpose(evsel)->trigger)
+			continue;
+
+		any = true;
+		paused &= evsel__leader(evsel)->disabled;
+	}
+	if (!any || paused == !!loop->paused)
+		return;
+
+	*(paused ? &pause.from : &pause.to) = snapshot_clock__now(&rec->clock);
+	loop->paused = paused ? pause.from : 0;
+	snapshot_capture__note(&rec->capture, &pause);
+}
+
 static void note_end(struct loop *loop, pid_t pid, const char *detail)
 {
 	struct snapshot_recorder *rec = loop->rec;
@@ -195,6 +235,7 @@ static void tick(struct loop *loop, u64 now)
 	snapshot_recorder__yield_files(rec);
 	warn_if_short(loop, held);
 	look_for_dead(loop);
+	snapshot_requests__watch_writer(&loop->requests);
 
 	if (!rec->clock.use_clockid && now >= loop->next_sync) {
 		loop->next_sync = now + SYNC_NS;
@@ -230,6 +271,7 @@ static void step(struct loop *loop, u64 *next)
 	if (ready(loop, SOURCE_SIGNAL))
 		read_signals(loop);
 	read_control(loop);
+	note_pause(loop);
 	if (ready(loop, SOURCE_SOCKET))
 		snapshot_requests__read_socket(&loop->requests);
 	if (ready(loop, SOURCE_WAKE) && snapshot_sleep(rec->wake_fd, 0))
@@ -244,7 +286,10 @@ static void step(struct loop *loop, u64 *next)
 	*next = snapshot_requests__serve(&loop->requests, false);
 	now = snapshot_clock__now(&rec->clock);
 	run_timers(loop, now);
+	note_pause(loop);
 	snapshot_hotplug__follow(&rec->hotplug);
+	if (ready(loop, SOURCE_HOLDER))
+		snapshot_registry__poll(&rec->registry);
 	if (ready(loop, SOURCE_SIDEBAND) || ready(loop, SOURCE_AUX))
 		drain(loop);
 	if (loop->next_tick - now > TICK_NS || now >= loop->next_tick)
@@ -255,17 +300,69 @@ static void step(struct loop *loop, u64 *next)
 		*next = now;
 }
 
-static void finish_requests(struct loop *loop)
+/* After @patience, say what is awaited, and give up if told to stop again. */
+static void await(struct loop *loop, u64 patience, bool (*busy)(struct loop *), const char *what)
 {
 	struct snapshot_recorder *rec = loop->rec;
+	struct pollfd fds[] = {
+		{ rec->signal_fd, POLLIN, 0 },
+		{ rec->wake_fd, POLLIN, 0 },
+		{ rec->registry.holder.sock, POLLIN, 0 },
+	};
+	u64 speak_at = rdclock() + patience;
+	enum snapshot_cause pending;
+	bool said = false;
 
-	for (;;) {
-		snapshot_requests__collect(&loop->requests);
-		snapshot_requests__serve(&loop->requests, true);
-		if (snapshot_writer__idle(&rec->writer))
-			return;
-		snapshot_sleep(rec->wake_fd, TICK_NS);
+	while (!rec->abandoned && busy(loop)) {
+		if (!said && rdclock() > speak_at) {
+			pr_warning("[ perf record: waiting for %s; signal again to end now ]\n", what);
+			said = true;
+		}
+		rec->abandoned = said && loop->insisted;
+
+		/* A SIGUSR2 is too late by now. */
+		pending = loop->requests.pending.cause;
+		snapshot_poll(fds, ARRAY_SIZE(fds), END_STEP_NS);
+		snapshot_sleep(rec->wake_fd, 0);
+		read_signals(loop);
+		loop->requests.pending.cause = pending;
+		if (fds[2].revents)
+			snapshot_registry__poll(&rec->registry);
 	}
+}
+
+static bool writing(struct loop *loop)
+{
+	snapshot_requests__collect(&loop->requests);
+	snapshot_requests__serve(&loop->requests, true);
+	snapshot_requests__watch_writer(&loop->requests);
+	return !snapshot_writer__idle(&loop->rec->writer);
+}
+
+static bool saving(struct loop *loop)
+{
+	return snapshot_registry__saving(&loop->rec->registry) == SNAPSHOT_SAVING;
+}
+
+static bool running_exec(struct loop *loop)
+{
+	return snapshot_exec__due(&loop->rec->exec);
+}
+
+static void say_what_is_left(struct snapshot_recorder *rec)
+{
+	if (!snapshot_writer__idle(&rec->writer))
+		pr_warning("[ perf record: ending without the last snapshot ]\n");
+	if (snapshot_exec__due(&rec->exec))
+		pr_warning("[ perf record: --snapshot-exec has not finished %u of the snapshots ]\n",
+			   snapshot_exec__due(&rec->exec));
+	if (snapshot_registry__saving(&rec->registry))
+		pr_warning("[ perf record: perf-files goes on saving symbols, and may be waiting for a file system that hangs ]\n");
+}
+
+static void finish_requests(struct loop *loop)
+{
+	await(loop, NSEC_PER_SEC, writing, "a snapshot to be written");
 }
 
 static void note_failure(struct loop *loop)
@@ -300,15 +397,15 @@ static bool take_last(struct loop *loop)
 	requests->last_failed = false;
 	finish_requests(loop);
 
-	if (!requests->nr_written && !requests->last_failed) {
+	if (!requests->nr_written && !requests->last_failed && !rec->abandoned) {
 		snapshot_requests__add(requests, SNAPSHOT_CAUSE_EXIT, NULL);
 		finish_requests(loop);
 	}
 	if (rec->triggers.suppressed && !quiet)
-		fprintf(stderr,
+		fprintf(debug_file(),
 			"[ perf record: %llu triggers were suppressed since the last snapshot ]\n",
 			(unsigned long long)rec->triggers.suppressed);
-	return !requests->last_failed;
+	return !requests->last_failed && !rec->abandoned;
 }
 
 /* As upstream does, end the workload and wait; but being told to stop again kills it. */
@@ -344,6 +441,7 @@ int snapshot_recorder__loop(struct snapshot_recorder *rec, int *signo)
 	if (delay > 0)
 		loop.enable_at += (u64)delay * NSEC_PER_MSEC;
 
+	note_pause(&loop);
 	if (add_sources(&loop)) {
 		pr_err("No memory to wait for requests with; stopping\n");
 		loop.stops++;
@@ -353,6 +451,7 @@ int snapshot_recorder__loop(struct snapshot_recorder *rec, int *signo)
 
 	/* A request that has been sent by now is served. */
 	snapshot_notify("STOPPING=1");
+	loop.ending = rdclock();
 	read_signals(&loop);
 	own_end = target->reaped && !loop.stops;
 	read_queued_control(&loop);
@@ -367,6 +466,9 @@ int snapshot_recorder__loop(struct snapshot_recorder *rec, int *signo)
 	}
 	snapshot_requests__exit(&loop.requests);
 	end_workload(&loop);
+	await(&loop, NSEC_PER_SEC, saving, "symbols to be saved");
+	await(&loop, 2 * SAME_STOP_NS, running_exec, "--snapshot-exec");
+	say_what_is_left(rec);
 
 	if (own_end && !target->exec_errno && WIFSIGNALED(target->status))
 		*signo = WTERMSIG(target->status);

@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <internal/lib.h>
 #include <linux/ctype.h>
 #include <subcmd/parse-options.h>
 
@@ -22,21 +23,45 @@
 #include "snapshot/trigger/site.h"
 #include "snapshot/trigger/trigger.h"
 #include "snapshot/record/options.h"
+#include "snapshot/ring/ring.h"
+#include "snapshot/trigger/uprobe.h"
 
 /* Low enough to leave on where a timer interrupt is a VM exit, and out of step with the tick. */
 #define DEFAULT_RATE	249
 #define KEEP_MAX	100000
 #define SHARE_MIN	4096
 
+/* Below this, a number without a unit was hardly meant as bytes. */
+#define BARE_MIN	(64 * 1024)
+
+static int parse_memory(const char *option, const char *text, u64 *bytes)
+{
+	int err = snapshot_parse_size(option, text, bytes);
+
+	if (!err && snapshot_size__is_bare(text) && *bytes < BARE_MIN)
+		pr_warning("%s: %llu has no unit, so it is bytes; did you mean %lluM?\n", option,
+			   (unsigned long long)*bytes, (unsigned long long)*bytes);
+	return err;
+}
+
+int snapshot_options__parse_pages(unsigned int *pages, const char *text)
+{
+	const struct snapshot_text plain = snapshot_size__for_mmap(text);
+
+	return __evlist__parse_mmap_pages(pages, *plain.s ? plain.s : text);
+}
+
 static int parse_keep(struct snapshot_options *options, const char *option, const char *text)
 {
+	char more;
+
 	options->keep_files = 0;
 	options->keep_bytes = 0;
 	if (strpbrk(text, "bBkKmMgGtT"))
 		return snapshot_parse_size(option, text, &options->keep_bytes);
 
-	if (strlen(text) < 10 && !text[strspn(text, "0123456789")])
-		options->keep_files = atoi(text);
+	if (strlen(text) < 12 && snapshot_size__is_bare(text) && sscanf(text, "%*u %c", &more) < 1)
+		options->keep_files = strtoull(text, NULL, 10);
 	if (options->keep_files && options->keep_files <= KEEP_MAX)
 		return 0;
 
@@ -68,7 +93,7 @@ static int parse_ring(struct snapshot_options *options, const char *option, cons
 		snapshot_purpose__findnew(evsel)->lane = options->nr_lanes;
 		last = false;
 	}
-	return snapshot_parse_size(option, text, &options->lane_sizes[options->nr_lanes++]);
+	return parse_memory(option, text, &options->lane_sizes[options->nr_lanes++]);
 }
 
 static int parse_exec(struct snapshot_options *options, const char *option, const char *text)
@@ -117,8 +142,8 @@ int snapshot_options__parse(const struct option *opt, const char *text, int unse
 	if (!strcmp(name, "exec-timeout"))
 		return snapshot_parse_time(option, text, &options->exec_timeout);
 	if (!strcmp(name, "memory"))
-		return snapshot_parse_size(option, text, &options->memory);
-	return snapshot_parse_size(option, text, &options->spill);
+		return parse_memory(option, text, &options->memory);
+	return parse_memory(option, text, &options->spill);
 }
 
 /* -S[e][SIZE]. A trace unit's own parser gets the size as a plain number. */
@@ -231,7 +256,7 @@ static int refuse_some_threads(const struct snapshot_options *options, struct re
 }
 
 /* Defaults and the trace unit's set-up must not take a trigger for an event to record. */
-static int set_triggers_aside(struct snapshot_options *options)
+static int set_triggers_aside(struct snapshot_options *options, const struct target *target)
 {
 	struct evlist *evlist = *options->evlistp;
 	struct evsel *evsel, *next;
@@ -249,6 +274,8 @@ static int set_triggers_aside(struct snapshot_options *options)
 	}
 	list_for_each_entry_safe(evsel, next, &all, core.node) {
 		list_del_init(&evsel->core.node);
+		if (snapshot_purpose(evsel)->probe)
+			evsel = snapshot_uprobe__trade(evsel, target);
 		evlist__add(snapshot_purpose(evsel)->trigger ? options->trigger_events : evlist,
 			    evsel);
 	}
@@ -275,6 +302,9 @@ int snapshot_options__choose(struct snapshot_options *options, struct record_opt
 	options->enabled = true;
 	options->path = options->path ?: "perf.data";
 	options->ring_pages = opts->mmap_pages;
+	if (opts->mmap_pages != UINT_MAX && (u64)opts->mmap_pages * page_size > SNAPSHOT_RING_MAX)
+		pr_warning("-m: that is %s; a number without a unit counts pages\n",
+			   snapshot_size_text((u64)opts->mmap_pages * page_size).s);
 	options->default_rate = opts->user_freq == UINT_MAX && opts->user_interval == ULLONG_MAX;
 	opts->freq = DEFAULT_RATE;
 	opts->overwrite = false;
@@ -282,7 +312,7 @@ int snapshot_options__choose(struct snapshot_options *options, struct record_opt
 
 	return parse_snapshot_argument(options, opts, *itr) ?:
 	       refuse_conflicts(options, opts, conflict) ?: refuse_some_threads(options, opts) ?:
-	       set_triggers_aside(options);
+	       set_triggers_aside(options, &opts->target);
 }
 
 void snapshot_options__exit(struct snapshot_options *options)

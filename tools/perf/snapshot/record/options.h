@@ -32,6 +32,15 @@ struct record_opts;
  */
 int snapshot_options__parse(const struct option *opt, const char *text, int unset);
 
+/**
+ * snapshot_options__parse_pages() - read a part of -m, also as the other sizes are written
+ * @pages: gets it
+ * @text: as typed
+ *
+ * Return: 0, or an error that has been reported.
+ */
+int snapshot_options__parse_pages(unsigned int *pages, const char *text);
+
 #define OPT_SNAPSHOT(name, options, arg, help) \
 	OPT_CALLBACK(0, "snapshot-" name, options, arg, help, snapshot_options__parse)
 

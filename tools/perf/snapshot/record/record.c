@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 #include <sys/eventfd.h>
+#include <perf/evsel.h>
 
 #include "util/debug.h"
 #include "util/event.h"
@@ -12,16 +13,13 @@
 #include "util/evsel.h"
 #include "util/record.h"
 #include "util/symbol_conf.h"
+#include "snapshot/base/log.h"
 #include "snapshot/base/units.h"
 #include "snapshot/events/open.h"
 #include "snapshot/events/thinning.h"
 #include "snapshot/record/record.h"
 #include "snapshot/record/recorder.h"
-
-/* The task history's log is as large as the history of samples, within these bounds. */
-#define LOG_MIN		(8ULL << 20)
-#define LOG_MAX		(128ULL << 20)
-#define LOG_FOR_WINDOW	(32ULL << 20)
+#include "snapshot/trigger/uprobe.h"
 
 /* Time stamps in a file mean something to people only with a clock that can be read. */
 static int choose_clock(struct snapshot_recorder *rec)
@@ -64,7 +62,7 @@ static int explained(int err, const char *step)
 	return err;
 }
 
-/* The workload is forked first: there must be no thread yet, and no changed limit. */
+/* The processes are forked first: there must be no thread yet, and no changed limit. */
 static int prepare(struct snapshot_recorder *rec, const char **argv)
 {
 	struct snapshot_options *options = rec->options;
@@ -78,7 +76,9 @@ static int prepare(struct snapshot_recorder *rec, const char **argv)
 					options->keep_bytes) ?:
 	       explained(snapshot_target__init(&rec->target, rec->evlist, &rec->opts->target, argv),
 			 "start the workload") ?:
-	       choose_clock(rec) ?:
+	       explained(snapshot_registry__init(&rec->registry, options->build_ids,
+						 options->save_symbols), "start perf-files") ?:
+	       explained(snapshot_log__start(), "start a thread") ?: choose_clock(rec) ?:
 	       explained(snapshot_events__configure(&rec->events, rec->evlist, rec->opts, options,
 						    &rec->clock), "configure the events");
 }
@@ -118,10 +118,9 @@ static int open_events(struct snapshot_recorder *rec, struct auxtrace_record *it
 	return snapshot_ring_sizes__open(&rec->ring_sizes);
 }
 
-static int start_threads(struct snapshot_recorder *rec, unsigned int spare_fds)
+static int start_threads(struct snapshot_recorder *rec)
 {
 	struct snapshot_options *options = rec->options;
-	bool kernel = !evlist__exclude_kernel(rec->evlist) && !symbol_conf.kptr_restrict;
 
 	rec->writer = (struct snapshot_writer){
 		.capture = &rec->capture,
@@ -132,11 +131,13 @@ static int start_threads(struct snapshot_recorder *rec, unsigned int spare_fds)
 		.done_fd = rec->wake_fd,
 	};
 	snapshot_exec__init(&rec->exec, options, &rec->registry);
+	if (!evlist__exclude_kernel(rec->evlist) && !symbol_conf.kptr_restrict)
+		snapshot_registry__add_kernel(&rec->registry);
+	rec->triggers.detector.holder = rec->registry.holder.pid;
+	rec->triggers.backlog_max = snapshot_ring_sizes__grow_max(&rec->ring_sizes);
 
-	return snapshot_registry__init(&rec->registry, options->build_ids, options->save_symbols,
-				       kernel, spare_fds) ?:
-	       snapshot_writer__start(&rec->writer) ?:
-	       snapshot_resizer__start(&rec->resizer, &rec->ring_sizes, options, rec->wake_fd) ?:
+	return snapshot_writer__start(&rec->writer) ?:
+	       snapshot_resizer__start(&rec->resizer, &rec->ring_sizes, rec->wake_fd) ?:
 	       snapshot_trigger_thread__start(&rec->triggers, &rec->writer);
 }
 
@@ -144,28 +145,30 @@ static int start_history(struct snapshot_recorder *rec, struct auxtrace_record *
 {
 	const struct snapshot_ring *ring = list_first_entry(&rec->sideband.rings.list,
 							    struct snapshot_ring, node);
-	u64 log = snapshot_ring_sizes__ring_bytes(&rec->ring_sizes) + rec->options->spill;
-
-	/* A recorder that wakes late empties all sideband rings into it at once. */
-	log = max(log, 2 * snapshot_rings__bytes(&rec->sideband.rings));
-	log = max_t(u64, log, (rec->options->window ? LOG_FOR_WINDOW : LOG_MIN));
 
 	return snapshot_template__init(&rec->template, rec->evlist, rec->opts) ?:
-	       snapshot_sideband__start(&rec->sideband, &rec->template, min_t(u64, log, LOG_MAX)) ?:
+	       snapshot_sideband__start(&rec->sideband, &rec->template, rec->ring_sizes.sizes.log) ?:
 	       snapshot_template__collect(&rec->template, rec->capture.aux.itr ? itr : NULL,
 					  ring->page, rec->options->build_ids);
 }
 
 u64 snapshot_recorder__memory(struct snapshot_recorder *rec)
 {
-	return snapshot_ring_sizes__all_bytes(&rec->ring_sizes) + rec->sideband.history.size;
+	return snapshot_ring_sizes__all_bytes(&rec->ring_sizes);
+}
+
+/* The state of the tasks has no bound but their number. It takes about as much in memory. */
+static u64 file_max(struct snapshot_recorder *rec)
+{
+	return snapshot_ring_sizes__file_max(&rec->ring_sizes, !list_empty(&rec->options->triggers)) +
+	       rec->ring_sizes.budget.own;
 }
 
 static void announce(struct snapshot_recorder *rec)
 {
 	const struct snapshot_rings *lane = &rec->capture.lanes[0];
 	const struct snapshot_aux *aux = &rec->capture.aux;
-	u64 share = rec->options->share;
+	u64 share = rec->options->share, memory = snapshot_recorder__memory(rec);
 	char extra[96] = "", text[SNAPSHOT_THINNING_TEXT], thinned[2 * sizeof(text)] = "";
 	int len = 0;
 
@@ -183,14 +186,18 @@ static void announce(struct snapshot_recorder *rec)
 			  "; %s: for every hit, give the rate only to other events, as in cpu-clock/freq=99/",
 			  text);
 
+	if (rec->options->memory && memory > rec->options->memory)
+		pr_warning("--snapshot-memory: this takes %s in all, not %s; the rings' copies and the task history count too\n",
+			   snapshot_size_text(memory).s, snapshot_size_text(rec->options->memory).s);
+
 	snapshot_notify("READY=1");
 	if (!quiet)
-		fprintf(stderr,
-			"[ perf record: ready: pid %d, %u ring%s of %s%s, %s in all, %s capture; 'kill -USR2 %d' takes a snapshot%s ]\n",
+		fprintf(debug_file(),
+			"[ perf record: ready: pid %d, %u ring%s of %s%s, %s in all, %s capture; 'kill -USR2 %d' takes a snapshot of up to %s%s ]\n",
 			getpid(), lane->nr, lane->nr == 1 ? "" : "s",
 			snapshot_size_text(lane->size).s, extra,
-			snapshot_size_text(snapshot_recorder__memory(rec)).s,
-			rec->capture.backend.ops->name, getpid(), thinned);
+			snapshot_size_text(memory).s, rec->capture.backend.ops->name, getpid(),
+			snapshot_size_text(file_max(rec)).s, thinned);
 }
 
 static void enable(struct snapshot_recorder *rec)
@@ -215,13 +222,12 @@ static void enable(struct snapshot_recorder *rec)
 /* Nothing in the output directory changes until all else has worked. */
 static int set_up(struct snapshot_recorder *rec, struct auxtrace_record *itr, const char **argv)
 {
-	unsigned int spare_fds = 0;
 	int err;
 
 	err = prepare(rec, argv) ?: make_realtime(rec->options->realtime_prio) ?:
-	      snapshot_events__reserve_fds(&rec->events, &spare_fds) ?: open_events(rec, itr) ?:
-	      explained(start_threads(rec, spare_fds), "start a thread") ?:
-	      snapshot_events__filter(&rec->events);
+	      snapshot_events__reserve_fds(&rec->events) ?: open_events(rec, itr) ?:
+	      explained(start_threads(rec), "start a thread") ?:
+	      snapshot_events__filter(&rec->events, rec->registry.holder.pid);
 	if (err)
 		return err;
 
@@ -264,10 +270,27 @@ static void tear_down(struct snapshot_recorder *rec)
 	snapshot_template__exit(&rec->template);
 	snapshot_retention__exit(&rec->retention);
 	snapshot_target__exit(&rec->target);
+	snapshot_log__stop();
 	if (rec->wake_fd >= 0)
 		close(rec->wake_fd);
 	if (rec->signal_fd >= 0)
 		close(rec->signal_fd);
+}
+
+/* Some thread hangs, or is not to be waited for. So nothing may be freed. */
+static void __noreturn leave(struct snapshot_recorder *rec, int status, int signo)
+{
+	struct evsel *evsel;
+	int list;
+
+	snapshot_exec__abandon(&rec->exec);
+	snapshot_trigger_thread__stop(&rec->triggers);
+	snapshot_events__for_each(&rec->events, list, evsel)
+		perf_evsel__close(&evsel->core);
+	snapshot_uprobes__remove();
+	if (signo)
+		snapshot_signals__die(signo);
+	_exit(status);
 }
 
 int snapshot_record(struct snapshot_options *options, struct record_opts *opts,
@@ -280,6 +303,8 @@ int snapshot_record(struct snapshot_options *options, struct record_opts *opts,
 	*signo = 0;
 	if (!set_up(&rec, itr, argv))
 		status = snapshot_recorder__loop(&rec, signo);
+	if (rec.abandoned || !snapshot_scan__stop(&rec.sideband.scan))
+		leave(&rec, status, *signo);
 	tear_down(&rec);
 	return status;
 }

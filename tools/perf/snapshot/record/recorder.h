@@ -25,6 +25,7 @@
  * @signal_fd: where signals are read
  * @wake_fd: the writer or the resizer has finished something
  * @started: when recording did
+ * @abandoned: it is ending with some thread still at work
  * @clock: the events'
  * @target: the tasks whose end matters
  * @events: all that are opened
@@ -48,6 +49,7 @@ struct snapshot_recorder {
 	int signal_fd;
 	int wake_fd;
 	u64 started;
+	bool abandoned;
 
 	struct snapshot_clock clock;
 	struct snapshot_target target;
@@ -67,7 +69,7 @@ struct snapshot_recorder {
 };
 
 /**
- * snapshot_recorder__memory() - add up the rings, their copies and the task history
+ * snapshot_recorder__memory() - add up all that it has, or has set aside
  * @recorder: the recorder
  *
  * Return: The bytes.

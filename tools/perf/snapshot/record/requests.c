@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Serving what people ask of a running recorder. */
 #include <errno.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -16,6 +17,8 @@
 
 /* Signals that come faster than this are a burst, and share a snapshot. */
 #define BURST_NS	(100 * NSEC_PER_MSEC)
+
+#define WRITER_HANGS_NS	(4ULL * NSEC_PER_SEC)
 
 /* Of the length of an ack, for clients that read a fixed size. */
 #define CONTROL_FAILED	"err\n"
@@ -101,7 +104,10 @@ static void answer_resize(struct snapshot_requests *requests, struct snapshot_cl
 	else if (err == -E2BIG)
 		snapshot_server__refuse(&rec->server, client, err,
 					"its rings may take %s together (--snapshot-memory), and 1GiB each",
-					snapshot_size_text(rec->resizer.limit).s);
+					snapshot_size_text(rec->ring_sizes.budget.rings_max).s);
+	else if (err == -ENOSPC)
+		snapshot_server__refuse(&rec->server, client, -ENOMEM,
+					"too little memory is free, in the machine or in its cgroup; not every ring was resized");
 	else
 		snapshot_server__refuse(&rec->server, client, err,
 					"%s; not every ring was resized (is its 'ulimit -l' too low?)",
@@ -125,29 +131,55 @@ static void serve_resizes(struct snapshot_requests *requests)
 	}
 }
 
+static void answer_batch(struct snapshot_recorder *rec, struct snapshot_batch *batch,
+			 struct snapshot_reply *reply, int fd)
+{
+	struct pollfd ack = { rec->opts->ctl_fd_ack, POLLOUT, 0 };
+	struct snapshot_client *client, *next;
+
+	list_for_each_entry_safe(client, next, &batch->clients, node)
+		snapshot_server__answer(&rec->server, client, reply, fd);
+
+	/* Not through the evlist, which forgets the descriptor once the other is closed. */
+	for (; batch->acks && ack.fd >= 0 && snapshot_poll(&ack, 1, 0) > 0; batch->acks--) {
+		if (write(ack.fd, reply->err ? CONTROL_FAILED : EVLIST_CTL_CMD_ACK_TAG,
+			  sizeof(EVLIST_CTL_CMD_ACK_TAG)) < 0)
+			break;
+	}
+	batch->acks = 0;
+}
+
 static void answer(struct snapshot_requests *requests, const struct snapshot *snapshot, int err)
 {
-	struct snapshot_batch *batch = &requests->serving;
-	struct snapshot_recorder *rec = requests->rec;
-	struct snapshot_client *client, *next;
 	struct snapshot_reply reply = { .err = -err };
 
 	if (err)
 		scnprintf(reply.text, sizeof(reply.text), "%s", strerror(-err));
 	else
 		snapshot_path__absolute(reply.text, sizeof(reply.text), snapshot->path);
-	list_for_each_entry_safe(client, next, &batch->clients, node)
-		snapshot_server__answer(&rec->server, client, &reply, err ? -1 : snapshot->fd);
-
-	/* Not through the evlist, which forgets the descriptor once the other is closed. */
-	while (batch->acks-- && rec->opts->ctl_fd_ack >= 0) {
-		if (write(rec->opts->ctl_fd_ack, err ? CONTROL_FAILED : EVLIST_CTL_CMD_ACK_TAG,
-			  sizeof(EVLIST_CTL_CMD_ACK_TAG)) < 0)
-			break;
-	}
-	batch_init(batch);
+	answer_batch(requests->rec, &requests->serving, &reply, err ? -1 : snapshot->fd);
+	batch_init(&requests->serving);
 	requests->snapshot = NULL;
 	requests->last_failed = err;
+}
+
+void snapshot_requests__watch_writer(struct snapshot_requests *requests)
+{
+	struct snapshot_recorder *rec = requests->rec;
+	struct snapshot_reply reply = { .err = ETIMEDOUT };
+	bool hangs = snapshot_writer__stalled(&rec->writer) >= WRITER_HANGS_NS;
+
+	scnprintf(reply.text, sizeof(reply.text),
+		  "the file system of %s does not answer; the snapshot is kept, and will be written when it does",
+		  rec->options->path);
+	if (hangs && !requests->writer_hangs)
+		pr_warning("[ perf record: %s ]\n", reply.text);
+	requests->writer_hangs = hangs;
+	if (!hangs)
+		return;
+
+	answer_batch(rec, &requests->serving, &reply, -1);
+	answer_batch(rec, &requests->pending, &reply, -1);
 }
 
 u64 snapshot_requests__serve(struct snapshot_requests *requests, bool at_once)
@@ -184,12 +216,13 @@ u64 snapshot_requests__serve(struct snapshot_requests *requests, bool at_once)
 static void report(const struct snapshot_recorder *rec, const struct snapshot *snapshot)
 {
 	const struct snapshot_info *info = &snapshot->info;
+	u64 held = snapshot_info__held(info);
 	char *line = NULL;
 	size_t len;
 	FILE *fp;
 
 	if (snapshot->err) {
-		fprintf(stderr,
+		fprintf(debug_file(),
 			"[ perf record: cannot write a snapshot beside %s: %s; earlier ones are intact ]\n",
 			rec->options->path, strerror(-snapshot->err));
 		return;
@@ -202,7 +235,7 @@ static void report(const struct snapshot_recorder *rec, const struct snapshot *s
 
 	fprintf(fp, "[ perf record: snapshot %s: %s, %s held, on %s%s%s", snapshot->path,
 		snapshot_size_text(snapshot->size).s,
-		snapshot_time_text(snapshot_info__held(info)).s,
+		snapshot_time_text(held - snapshot_info__paused(info, info->head.end - held)).s,
 		snapshot_cause__name(info->head.cause),
 		info->detail ? " " : "", info->detail ?: "");
 	if (info->head.suppressed)
@@ -212,7 +245,7 @@ static void report(const struct snapshot_recorder *rec, const struct snapshot *s
 	snapshot_info__fprintf_losses(info, rec->evlist, fp);
 	fputs(" ]\n", fp);
 	if (!fclose(fp))
-		fputs(line, stderr);
+		fputs(line, debug_file());
 	free(line);
 }
 

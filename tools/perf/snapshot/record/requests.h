@@ -32,6 +32,7 @@ struct snapshot_batch {
  * @last_capture: its time
  * @nr_written: of any cause
  * @last_failed: the last that was requested did
+ * @writer_hangs: and that has been said
  * @resizes: clients that want one
  * @resizing: the resizer is on the first
  */
@@ -42,6 +43,7 @@ struct snapshot_requests {
 	u64 last_capture;
 	u64 nr_written;
 	bool last_failed;
+	bool writer_hangs;
 
 	struct list_head resizes;
 	bool resizing;
@@ -84,6 +86,14 @@ u64 snapshot_requests__serve(struct snapshot_requests *requests, bool at_once);
  * @requests: the queue
  */
 void snapshot_requests__collect(struct snapshot_requests *requests);
+
+/**
+ * snapshot_requests__watch_writer() - tell those who wait if the disk hangs
+ * @requests: the queue
+ *
+ * Due a few times a second. Their snapshots are written all the same.
+ */
+void snapshot_requests__watch_writer(struct snapshot_requests *requests);
 
 /**
  * snapshot_requests__exit() - refuse the resizes that are left, once every snapshot has

@@ -50,7 +50,7 @@ static bool has_room(struct snapshot_trigger_thread *triggers,
 		return false;
 
 	return trigger->ops->fatal ||
-	       copies * snapshot_capture__bytes(triggers->capture) < snapshot_memory_max();
+	       copies * snapshot_capture__bytes(triggers->capture) < triggers->backlog_max;
 }
 
 /* The interval doubles for as long as hits keep coming, and resets once they pause. */
@@ -218,7 +218,7 @@ int snapshot_trigger_thread__init(struct snapshot_trigger_thread *triggers,
 	*triggers = (struct snapshot_trigger_thread){ .capture = capture, .options = options };
 	list_for_each_entry(trigger, &options->triggers, node)
 		triggers->holdoffs[triggers->nr_holdoffs++].trigger = trigger;
-	mutex_init(&triggers->lock);
+	snapshot_mutex__init(&triggers->lock);
 	err = snapshot_detector__init(&triggers->detector, capture->clock, events,
 				      &options->triggers);
 	triggers->detector.fn = fire;

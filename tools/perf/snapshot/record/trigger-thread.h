@@ -43,6 +43,7 @@ struct snapshot_holdoff {
  * @capture: takes the snapshots
  * @writer: gets them
  * @options: the settings
+ * @backlog_max: the bytes that waiting snapshots may hold, for the caller to set at first
  * @holdoffs: by the trigger's index
  * @nr_holdoffs: how many
  * @nr_fired: snapshots so far
@@ -57,6 +58,7 @@ struct snapshot_trigger_thread {
 	struct snapshot_capture *capture;
 	struct snapshot_writer *writer;
 	const struct snapshot_options *options;
+	u64 backlog_max;
 
 	struct snapshot_holdoff holdoffs[SNAPSHOT_TRIGGERS_MAX];
 	unsigned int nr_holdoffs;

@@ -57,11 +57,13 @@ struct snapshot_compressed {
  * @first: the earliest time
  * @last: the latest
  * @records: how many
+ * @disorder: the most by which one is older than another before it
  * @losses: some are the kernel's reports of a loss
  */
 struct snapshot_extent {
 	u64 first, last;
 	u64 records;
+	u64 disorder;
 	bool losses;
 };
 

@@ -21,9 +21,14 @@ struct timed_fields {
 	u32 cpu, reserved;
 };
 
+static bool is_recorder(const struct snapshot_detector *detector, u32 pid)
+{
+	return pid == (u32)detector->self || (pid && pid == (u32)detector->holder);
+}
+
 static bool is_ours(const struct snapshot_detector *detector, u32 pid)
 {
-	return pid == (u32)detector->self || snapshot_id_map__find(&detector->helpers, pid);
+	return is_recorder(detector, pid) || snapshot_id_map__find(&detector->helpers, pid);
 }
 
 /* A hit in one of our threads that a filter has let through was in an interrupt. */
@@ -31,7 +36,7 @@ static bool is_our_doing(const struct snapshot_detector *detector, const struct 
 			 u32 pid)
 {
 	return is_ours(detector, pid) &&
-	       !(pid == (u32)detector->self && snapshot_purpose(evsel)->excludes_us);
+	       !(is_recorder(detector, pid) && snapshot_purpose(evsel)->excludes_us);
 }
 
 /* The workload was forked before any event was open, and so is no helper. */

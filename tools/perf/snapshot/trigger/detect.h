@@ -47,6 +47,7 @@ struct snapshot_hit {
  * @nr_overdue: how many
  * @blind_since: events went unseen, though no ring was full; or 0
  * @self: the recorder's pid
+ * @holder: that of the process which holds its files, or 0. For the owner to set.
  */
 struct snapshot_detector {
 	const struct snapshot_events *events;
@@ -63,7 +64,7 @@ struct snapshot_detector {
 	struct snapshot_hit overdue[SNAPSHOT_OVERDUE_MAX];
 	unsigned int nr_overdue;
 	u64 blind_since;
-	pid_t self;
+	pid_t self, holder;
 };
 
 /**

@@ -2,11 +2,12 @@
 /*
  * Temporary uprobes.
  *
- * They are made through tracefs. One from the uprobe PMU would need no cleaning
- * up, but cannot be inherited: the kernel looks for the file's name in the
- * memory of whichever task forks. So a janitor process removes ours once we are
- * gone, however that came about, and the next recorder sweeps up after one that
- * was killed together with its janitor.
+ * They are made through tracefs. A probe without fields, on few whole CPUs, is then
+ * traded for events of the uprobe PMU, which go with their descriptors. The others cannot
+ * be: that PMU fetches no fields, runs a handler for each CPU's event on every hit, and
+ * cannot be inherited, since the kernel looks for the file's name in the memory of whichever
+ * task forks. So a janitor process removes those once we are gone, however that came
+ * about, and the next recorder sweeps up after one that was killed together with its janitor.
  */
 #include <errno.h>
 #include <fcntl.h>
@@ -17,25 +18,44 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-#include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
+#include <api/fs/fs.h>
 #include <api/fs/tracing_path.h>
 #include <linux/ctype.h>
 #include <linux/kernel.h>
+#include <linux/zalloc.h>
+#include "util/cgroup.h"
 
 #include "util/debug.h"
+#include "util/evsel.h"
+#include "util/target.h"
+#include "snapshot/base/helper.h"
 #include "snapshot/trigger/lease.h"
 #include "snapshot/trigger/uprobe.h"
 
 /* The group is this, then the pid namespace and the pid of its owner. */
 #define GROUP_PREFIX	"snapshot_"
 
+#define PMU_CPUS_MAX	32
+
 static struct {
 	pid_t pid;
-	int fd;		/* it gets to work when this is closed */
+	int sock;	/* it gets to work when this is closed */
+	int sign_fd;	/* has a lock that says that we are alive, to any namespace */
 	unsigned int nr_probes;
-} janitor = { .fd = -1 };
+} janitor = { .sock = -1 };
+
+/* A probe without fields. */
+struct plain_probe {
+	struct list_head node;
+	int fd;
+	u64 offset;
+	char path[32];
+	char event[SNAPSHOT_UPROBE_NAME];
+};
+
+static LIST_HEAD(plain_probes);
 
 /* A path, a colon and a name. "cpu/config=1/:u" has no path before its first slash. */
 bool snapshot_uprobe__names_function(const char *text)
@@ -65,39 +85,49 @@ static int command(const char *line)
 	return err;
 }
 
-static int group_prefix(char *buf, size_t size)
+static unsigned int pid_namespace(void)
 {
 	struct stat st = { };
 
 	stat("/proc/self/ns/pid", &st);
-	return scnprintf(buf, size, GROUP_PREFIX "%x_", (unsigned int)st.st_ino);
+	return st.st_ino;
 }
 
-/* Remove the probes of @owner and of the dead. Returns whether one of @owner's is left. */
+/* Each owner of probes locks a byte of its own in uprobe_events. */
+static struct flock sign_of(unsigned int namespace, pid_t pid)
+{
+	return (struct flock){
+		.l_type = F_WRLCK, .l_start = (off_t)namespace << 24 | pid, .l_len = 1,
+	};
+}
+
+/* Remove the probes of the dead, in any namespace. Returns whether one of @owner's is left. */
 static bool sweep(pid_t owner)
 {
 	int fd = open_uprobe_events(O_RDONLY);
 	FILE *list = fd < 0 ? NULL : fdopen(fd, "r");
-	char prefix[32], *line = NULL;
-	int len = group_prefix(prefix, sizeof(prefix));
+	const unsigned int ours = pid_namespace();
+	char *line = NULL;
 	bool left = false;
 	size_t size;
 
 	/* A line is "p:GROUP/EVENT PATH:OFFSET". Removing one shifts those after it. */
 	while (list && getline(&line, &size, list) > 0) {
+		unsigned int namespace;
+		struct flock sign;
 		pid_t pid;
 
-		if (!line[0] || line[1] != ':' || strncmp(line + 2, prefix, len))
+		if (sscanf(line, "%*c:" GROUP_PREFIX "%x_%d/", &namespace, &pid) != 2)
 			continue;
 
-		pid = atoi(line + 2 + len);
-		if (pid != owner && (!kill(pid, 0) || errno != ESRCH))
+		sign = sign_of(namespace, pid);
+		if (fcntl(fd, F_OFD_GETLK, &sign) || sign.l_type != F_UNLCK)
 			continue;
 
 		line[0] = '-';
 		line[strcspn(line, " ")] = '\0';
 		if (command(line))
-			left |= pid == owner;
+			left |= pid == owner && namespace == ours;
 		else
 			rewind(list);
 	}
@@ -107,19 +137,13 @@ static bool sweep(pid_t owner)
 	return left;
 }
 
-static void __noreturn run_janitor(pid_t owner, int fd)
+static void __noreturn run_janitor(pid_t owner)
 {
-	sigset_t all;
 	char byte;
 
-	sigfillset(&all);
-	sigprocmask(SIG_SETMASK, &all, NULL);
-	prctl(PR_SET_NAME, "perf-janitor");
-	dup2(fd, STDIN_FILENO);
-	for (fd = STDIN_FILENO + 1; fd < 1024; fd++)
-		close(fd);
-
-	if (read(STDIN_FILENO, &byte, 1) < 0)
+	/* Killing the recorder's process group is not to kill this too. */
+	setsid();
+	if (read(SNAPSHOT_HELPER_FD, &byte, 1) < 0)
 		_exit(1);
 
 	/* A probe is busy until the events of a killed recorder have been released. */
@@ -130,43 +154,99 @@ static void __noreturn run_janitor(pid_t owner, int fd)
 
 static int start_janitor(void)
 {
-	pid_t owner = getpid();
-	int fds[2];
+	const pid_t owner = getpid();
+	struct flock sign = sign_of(pid_namespace(), owner);
 
-	if (janitor.fd >= 0)
+	if (janitor.sock >= 0)
 		return 0;
 
-	sweep(owner);
-	if (pipe2(fds, O_CLOEXEC))
-		return -errno;
-
-	janitor.pid = fork();
+	sweep(0);
+	janitor.pid = snapshot_helper__fork("perf-janitor", &janitor.sock);
 	if (!janitor.pid)
-		run_janitor(owner, fds[0]);
+		run_janitor(owner);
+	if (janitor.pid < 0)
+		return janitor.pid;
 
-	close(fds[0]);
-	janitor.fd = fds[1];
-	return janitor.pid < 0 ? -errno : 0;
+	janitor.sign_fd = open_uprobe_events(O_WRONLY | O_APPEND);
+	return janitor.sign_fd < 0 || fcntl(janitor.sign_fd, F_OFD_SETLK, &sign) ? -errno : 0;
 }
 
 void snapshot_uprobes__remove(void)
 {
-	if (janitor.fd < 0)
+	struct plain_probe *probe, *next;
+
+	if (janitor.sock < 0)
 		return;
 
+	list_for_each_entry_safe(probe, next, &plain_probes, node) {
+		list_del(&probe->node);
+		close(probe->fd);
+		free(probe);
+	}
+	if (janitor.sign_fd >= 0)
+		close(janitor.sign_fd);
 	sweep(getpid());
 	snapshot_leases__release(/*all=*/true);
-	close(janitor.fd);
-	janitor.fd = -1;
-	if (janitor.pid > 0)
-		waitpid(janitor.pid, NULL, 0);
+	close(janitor.sock);
+	janitor.sock = -1;
+	waitpid(janitor.pid, NULL, 0);
+}
+
+static void note_plain(const char *event, int file, u64 offset)
+{
+	struct plain_probe *probe = zalloc(sizeof(*probe));
+
+	if (!probe)
+		return;
+
+	probe->fd = fcntl(file, F_DUPFD_CLOEXEC, 0);
+	probe->offset = offset;
+	scnprintf(probe->path, sizeof(probe->path), "/proc/self/fd/%d", probe->fd);
+	scnprintf(probe->event, sizeof(probe->event), "%s", event);
+	list_add(&probe->node, &plain_probes);
+}
+
+struct evsel *snapshot_uprobe__trade(struct evsel *tracepoint, const struct target *target)
+{
+	struct perf_event_attr attr = { .size = sizeof(attr), .sample_period = 1 };
+	char line[SNAPSHOT_UPROBE_NAME + 8];
+	struct plain_probe *probe;
+	struct evsel *evsel;
+	int type;
+
+	if (!target->system_wide || sysconf(_SC_NPROCESSORS_ONLN) > PMU_CPUS_MAX ||
+	    tracepoint->filter || sysfs__read_int("bus/event_source/devices/uprobe/type", &type))
+		return tracepoint;
+
+	list_for_each_entry(probe, &plain_probes, node) {
+		if (strcmp(probe->event, evsel__name(tracepoint)))
+			continue;
+
+		attr.type = type;
+		attr.uprobe_path = (unsigned long)probe->path;
+		attr.probe_offset = probe->offset;
+		evsel = evsel__new(&attr);
+		if (!evsel)
+			break;
+
+		evsel->name = strdup(probe->event);
+		evsel->priv = tracepoint->priv;
+		evsel->cgrp = cgroup__get(tracepoint->cgrp);
+		tracepoint->priv = NULL;
+		evsel__put(tracepoint);
+		scnprintf(line, sizeof(line), "-:%s\n", probe->event);
+		*strchr(line + 2, ':') = '/';
+		command(line);
+		return evsel;
+	}
+	return tracepoint;
 }
 
 void snapshot_uprobe__name(const char *hint, char event[SNAPSHOT_UPROBE_NAME])
 {
-	int len = group_prefix(event, SNAPSHOT_UPROBE_NAME);
+	int len = scnprintf(event, SNAPSHOT_UPROBE_NAME, GROUP_PREFIX "%x_%d:", pid_namespace(),
+			    getpid());
 
-	len += scnprintf(event + len, SNAPSHOT_UPROBE_NAME - len, "%d:", getpid());
 	scnprintf(event + len, SNAPSHOT_UPROBE_NAME - len, "%s%.32s_%u", isdigit(*hint) ? "_" : "",
 		  hint, janitor.nr_probes++);
 	for (char *c = event + len; *c; c++)
@@ -185,6 +265,8 @@ int snapshot_uprobe__add(const char *event, int file, u64 offset, const char *fi
 
 	/* Two ways may lead to the same probe. */
 	err = start_janitor() ?: command(line);
+	if (!err && !*fields)
+		note_plain(event, file, offset);
 	if (!err || err == -EEXIST)
 		return snapshot_leases__take(file, event);
 

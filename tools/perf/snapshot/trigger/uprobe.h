@@ -9,6 +9,9 @@
 #include <stdbool.h>
 #include <linux/types.h>
 
+struct evsel;
+struct target;
+
 #define SNAPSHOT_UPROBE_NAME	128
 
 /**
@@ -38,6 +41,15 @@ void snapshot_uprobe__name(const char *hint, char event[SNAPSHOT_UPROBE_NAME]);
  * Return: 0, or an error that has been reported.
  */
 int snapshot_uprobe__add(const char *event, int file, u64 offset, const char *fields);
+
+/**
+ * snapshot_uprobe__trade() - make a probe one that its descriptors own, if it can be
+ * @tracepoint: any event that is in no list, and has not been configured
+ * @target: what it is to be opened for
+ *
+ * Return: @tracepoint, or an event to use in its stead. It has then been freed.
+ */
+struct evsel *snapshot_uprobe__trade(struct evsel *tracepoint, const struct target *target);
 
 /**
  * snapshot_uprobes__remove() - remove all, once no event uses them

@@ -195,7 +195,7 @@ thinned()
 not_thinned()
 {
 	need_tracepoints
-	once -N "$@" -- "$subject" switch=200
+	once -N "$@" -- "$subject" repeat=250 { nap=1 }
 	lacks "$log" thinned
 	ask info --json
 	holds '.losses == []' '.events[] | select(.event | startswith("sched")) | .samples >= 200'

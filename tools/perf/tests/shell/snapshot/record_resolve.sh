@@ -7,15 +7,8 @@
 # shellcheck disable=SC2034,SC2154 # perf's build checks this without the library.
 # shellcheck source=../lib/snapshot.sh
 . "$(dirname "$0")/../lib/snapshot.sh"
-
-faults=(-e page-faults:u -c 1 -d)
-
-# resolved [FILE]: "COMM SYMBOL" of each of the subject's own faults, into the file "got".
-resolved()
-{
-	script comm,addr,ip,sym "$@"
-	awk '$2 == "7770000" { print $1, $NF }' "$out" >got
-}
+# shellcheck source=../lib/snapshot_sick.sh
+. "$(dirname "$0")/../lib/snapshot_sick.sh"
 
 # Have the recorder see what is mapped now, and yet save nothing: this snapshot fails.
 let_it_see()
@@ -24,11 +17,6 @@ let_it_see()
 	send snapshot
 	mv "$case_dir/dir" "$case_dir/work/dir"
 	is "$reply" = err "the answer"
-}
-
-tally_is()
-{
-	is "$(sort got | uniq -c | xargs)" = "$1" "names and symbols"
 }
 
 storm()
@@ -121,6 +109,18 @@ sibling_maps()
 	tally_is "1 alpha fault_gamma"
 }
 
+# Whether the recorder has noticed a loss, and has read /proc since.
+is_scanned()
+{
+	local task
+
+	send ping
+	snap
+	for task in "/proc/$recorder/task/"*; do
+		[ "$(<"$task/comm")" != perf-scan ] || grep -q poll "$task/wchan" || return
+	done
+}
+
 # The recorder is stopped while far more happens than the sideband ring holds.
 overflow()
 {
@@ -132,13 +132,57 @@ overflow()
 	touch go
 	await test -e during
 	kill -CONT "$recorder"
-	snap
+	await is_scanned
 	touch go2
 	await test -e after
 	snap
-	has "$log" 'records were cut where task records had been lost'
+	has "$log" 'samples have no user symbols, as task records were lost'
 	resolved
-	tally_is "1 after fault_alpha 1 before fault_alpha"
+	tally_is "1 : [unknown] 1 after fault_alpha 1 before fault_alpha"
+}
+
+# Children that come and go fill the log many times over. The first is in the rings still.
+outlived_history()
+{
+	record "${faults[@]}" --snapshot-ring 8M -m 4K --snapshot-memory 16M -- "$subject" cpu=0 \
+		fork { exec="$subjects/beta" fault } fault \
+		thread { repeat=300 { repeat=1000 { rename=busy } nap=5 } touch=done pause } pause
+	await test -e "done"
+	snap
+	has "$log" 'samples have no user symbols, being older than the task history'
+	resolved
+	tally_is "1 : [unknown] 1 alpha fault_alpha"
+}
+
+# Only those that have run are read from /proc again, and the others keep their symbols.
+idle_through_loss()
+{
+	need_root
+	spawn "$subjects/beta" touch=up pause
+	await test -e up
+	spawn "$subject" background=20 { pause } touch=sleeper raise=19 fault touch=woke pause
+	await test -e sleeper
+	record -a "${faults[@]}" -m 32M
+	kill -STOP "$recorder"
+	"$subject" cpu=0 repeat=30000 { rename=during }
+	kill -CONT "$recorder"
+	await is_scanned
+	kill -CONT "$(<sleeper)"
+	await test -e woke
+	snap
+	resolved
+	tally_is "1 alpha fault_alpha"
+	script tid perf.data --show-task-events
+	is "$(grep -c "COMM: beta:$(<up)/" "$out")" = 1 "times that an idle process was read"
+}
+
+# The unwinder needs none of them, and they would push the rest out of the history.
+anonymous_data()
+{
+	once -e cpu-clock --call-graph dwarf -- "$subject" fault=100 spin=200
+	script ip,sym perf.data --show-mmap-events
+	has "$out" ' descend$'
+	lacks "$out" 'MMAP.*0x7770000'
 }
 
 replaced()
@@ -298,7 +342,10 @@ check long_gone "a process that began long before the window, and has exited, re
 check older_than_the_recorder "so does one that began before the recorder"
 check last_breath "a task is named in the samples that follow its EXIT"
 check sibling_maps "a thread given to -t resolves in a library that another has loaded"
-check overflow "where sideband was lost the window is cut, and resolves on both sides"
+check overflow "where sideband was lost samples stay without symbols, and resolve on both sides"
+check outlived_history "a process that has not changed resolves beyond the task history"
+check idle_through_loss "one that slept through a loss is not read again, and resolves"
+check anonymous_data "DWARF stacks unwind without the mappings of anonymous data"
 check replaced "a binary that is replaced while it runs keeps its symbols"
 check relative_cache "it does so in a build-id cache with a relative path"
 check replaced_unsaved "one that was not saved gets none, not the new one's"

@@ -320,6 +320,34 @@ static void step_reap(const char *unused)
 		;
 }
 
+/* Take that many MiB, and keep them. */
+static void step_eat(const char *size)
+{
+	if (mmap(NULL, atol(size) << 20, PROT_READ | PROT_WRITE,
+		 MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0) == MAP_FAILED)
+		die("eat");
+}
+
+/* Have code in anonymous memory and no map for it, as a program with PCRE's JIT does. */
+static void step_anon(const char *unused)
+{
+	if (mmap(NULL, PAGE, PROT_READ | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) == MAP_FAILED)
+		die("anon");
+}
+
+/* Map that many files as code, each of its own, and delete them. */
+static void step_files(const char *count)
+{
+	for (long i = atol(count); i; i--) {
+		int fd = memfd_create("code", 0);
+
+		if (ftruncate(fd, PAGE) ||
+		    mmap(NULL, PAGE, PROT_READ | PROT_EXEC, MAP_PRIVATE, fd, 0) == MAP_FAILED)
+			die("files");
+		close(fd);
+	}
+}
+
 static int bpf_fd = -1;
 
 /* Load a BPF program of that name, which is attached to nothing. */
@@ -367,6 +395,7 @@ static const struct {
 	{ "raise", step_raise },	{ "rename", step_rename },	{ "segv", step_segv },
 	{ "spin", step_spin },		{ "touch", step_touch },	{ "load", step_load },
 	{ "memfd", step_memfd },	{ "leave", step_leave },	{ "bpf", step_bpf },
+	{ "eat", step_eat },		{ "anon", step_anon },		{ "files", step_files },
 	{ "unbpf", step_unbpf },	{ "switch", step_switch },	{ "reap", step_reap },
 };
 

@@ -1,0 +1,132 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Talking to the holder. */
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+#include <sys/eventfd.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include "util/debug.h"
+#include "snapshot/binaries/holder-client.h"
+
+/* For its files to be closed, so that what they are on can be unmounted. */
+#define EXIT_WAIT_MS	1000
+
+#define HEAD_SIZE	offsetof(struct snapshot_holder_request, mmap2)
+
+struct message {
+	struct list_head node;
+	size_t size;
+	char data[] __aligned(8);
+};
+
+int snapshot_holder_client__init(struct snapshot_holder_client *client)
+{
+	pid_t pid = snapshot_holder__start(&client->sock, &client->vdso);
+
+	if (pid < 0)
+		return pid;
+
+	client->pid = pid;
+	INIT_LIST_HEAD(&client->unsent);
+	return -clock_getcpuclockid(pid, &client->progress.clock);
+}
+
+void snapshot_holder_client__exit(struct snapshot_holder_client *client)
+{
+	struct snapshot_holder_reply reply;
+	int ms = 0;
+
+	if (!client->pid)
+		return;
+
+	for (; !list_empty(&client->unsent) && ms < EXIT_WAIT_MS; ms++) {
+		snapshot_holder_client__flush(client);
+		while (snapshot_holder_client__receive(client, &reply))
+			;
+		poll(NULL, 0, 1);
+	}
+	snapshot_holder_client__drop(&client->unsent);
+
+	/* Closing it with replies unread would cost the holder the requests that it has not read. */
+	shutdown(client->sock, SHUT_RDWR);
+	while (recv(client->sock, &reply, sizeof(reply), MSG_DONTWAIT) > 0)
+		;
+	close(client->sock);
+	while (!waitpid(client->pid, NULL, WNOHANG) && ms++ < EXIT_WAIT_MS)
+		poll(NULL, 0, 1);
+}
+
+bool snapshot_holder_client__make(const struct snapshot_holder_request *request,
+				  const struct perf_record_mmap2 *mmap2, struct list_head *list)
+{
+	size_t size = mmap2 ? min_t(size_t, mmap2->header.size, sizeof(*mmap2)) : 0;
+	struct message *message = malloc(sizeof(*message) + HEAD_SIZE + size);
+
+	if (!message)
+		return false;
+
+	message->size = HEAD_SIZE + size;
+	memcpy(message->data, request, HEAD_SIZE);
+	if (mmap2)
+		memcpy(message->data + HEAD_SIZE, mmap2, size);
+	list_add_tail(&message->node, list);
+	return true;
+}
+
+void snapshot_holder_client__drop(struct list_head *list)
+{
+	struct message *message, *next;
+
+	list_for_each_entry_safe(message, next, list, node)
+		free(message);
+	INIT_LIST_HEAD(list);
+}
+
+void snapshot_holder_client__flush(struct snapshot_holder_client *client)
+{
+	struct message *message, *next;
+
+	list_for_each_entry_safe(message, next, &client->unsent, node) {
+		if (send(client->sock, message->data, message->size,
+			 MSG_DONTWAIT | MSG_NOSIGNAL) < 0 && !client->lost)
+			return;
+
+		list_del(&message->node);
+		free(message);
+	}
+}
+
+void snapshot_holder_client__send(struct snapshot_holder_client *client, struct list_head *list,
+				  void (*fn)(void *, const struct snapshot_holder_request *),
+				  void *arg)
+{
+	struct message *message;
+
+	list_for_each_entry(message, list, node)
+		fn(arg, (void *)message->data);
+	list_splice_tail_init(list, &client->unsent);
+	snapshot_holder_client__flush(client);
+}
+
+bool snapshot_holder_client__receive(struct snapshot_holder_client *client,
+				     struct snapshot_holder_reply *reply)
+{
+	ssize_t len = client->lost ? 0 : recv(client->sock, reply, sizeof(*reply), MSG_DONTWAIT);
+	int quiet_fd;
+
+	if (len > 0 || client->lost || (len < 0 && errno == EAGAIN))
+		return len > 0;
+
+	pr_warning("The process perf-files has died, so no more symbols are saved; start perf again\n");
+	client->lost = true;
+
+	/* Others poll that number, and are to hear no more from it. */
+	quiet_fd = eventfd(0, EFD_CLOEXEC);
+	dup3(quiet_fd, client->sock, O_CLOEXEC);
+	close(quiet_fd);
+	return false;
+}

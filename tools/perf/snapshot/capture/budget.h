@@ -1,0 +1,148 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Dividing one budget of memory among all that the recorder keeps. It is only arithmetic.
+ */
+#ifndef __PERF_SNAPSHOT_CAPTURE_BUDGET_H
+#define __PERF_SNAPSHOT_CAPTURE_BUDGET_H
+
+#include "snapshot/base/memory.h"
+#include "snapshot/base/settings.h"
+
+/* A spill holds at most this many times its size in records. */
+#define SNAPSHOT_SPILL_RATIO	32
+
+/**
+ * struct snapshot_sizes - What there is to choose
+ * @lanes: the size of each overwrite ring
+ * @side: of a sideband ring. The other forward rings go by it.
+ * @log: of the task history's log
+ */
+struct snapshot_sizes {
+	size_t lanes[SNAPSHOT_LANES_MAX];
+	size_t side, log;
+};
+
+/**
+ * struct snapshot_budget - What the sizes are multiplied by, and what they may come to
+ * @counts: of the rings of each lane
+ * @copies: of each of those that there can be, with the ring itself
+ * @nr_tracking: sideband rings
+ * @nr_timed: rings of duration triggers
+ * @nr_triggers: of the other triggers, if each has its own
+ * @nr_shared: and if they share them
+ * @nr_aux: AUX areas
+ * @aux_size: of each
+ * @spill: --snapshot-spill
+ * @own: what perf takes besides
+ * @limit: is set to the budget
+ * @rings_max: is set to the most that overwrite rings may take, if they are asked for
+ */
+struct snapshot_budget {
+	unsigned int counts[SNAPSHOT_LANES_MAX];
+	unsigned int copies;
+	unsigned int nr_tracking, nr_timed, nr_triggers, nr_shared, nr_aux;
+	u64 aux_size, spill, own;
+	u64 limit, rings_max;
+};
+
+/**
+ * struct snapshot_forward_sizes - The sizes that go by the sideband's
+ * @tracking: of its own rings
+ * @timed: of those of duration triggers
+ * @triggers: of the other triggers'
+ * @aux: of those beside AUX areas
+ * @triggers_share: there is one lane for all triggers
+ */
+struct snapshot_forward_sizes {
+	size_t tracking, timed, triggers, aux;
+	bool triggers_share;
+};
+
+/**
+ * snapshot_sizes__forward() - work those out
+ * @sizes: the sizes
+ *
+ * Return: Them.
+ */
+struct snapshot_forward_sizes snapshot_sizes__forward(const struct snapshot_sizes *sizes);
+
+/**
+ * snapshot_sizes__asked() - find the sizes that would be used if there were no limit
+ * @options: the settings
+ * @budget: has the counts
+ *
+ * Return: Them.
+ */
+struct snapshot_sizes snapshot_sizes__asked(const struct snapshot_options *options,
+					    const struct snapshot_budget *budget);
+
+/**
+ * snapshot_sizes__halve_lane() - halve the largest of some lanes
+ * @sizes: the sizes
+ * @which: a mask of lanes
+ *
+ * Return: False if they are as small as can be.
+ */
+bool snapshot_sizes__halve_lane(struct snapshot_sizes *sizes, unsigned int which);
+
+/**
+ * snapshot_sizes__halve_side() - halve the forward rings
+ * @sizes: the sizes
+ *
+ * Return: False if they are as small as can be.
+ */
+bool snapshot_sizes__halve_side(struct snapshot_sizes *sizes);
+
+/**
+ * snapshot_budget__rings() - add up the overwrite rings
+ * @budget: the budget
+ * @sizes: the sizes
+ *
+ * Return: Their bytes, without their copies.
+ */
+u64 snapshot_budget__rings(const struct snapshot_budget *budget, const struct snapshot_sizes *sizes);
+
+/**
+ * snapshot_budget__total() - add up everything
+ * @budget: the budget
+ * @sizes: the sizes
+ *
+ * Return: The bytes.
+ */
+u64 snapshot_budget__total(const struct snapshot_budget *budget, const struct snapshot_sizes *sizes);
+
+/**
+ * snapshot_budget__cap_rings() - shrink some lanes until the rings are within @rings_max
+ * @budget: the budget
+ * @sizes: the sizes
+ * @which: a mask of lanes
+ *
+ * Return: 0, or -E2BIG.
+ */
+int snapshot_budget__cap_rings(const struct snapshot_budget *budget, struct snapshot_sizes *sizes,
+			       unsigned int which);
+
+/**
+ * snapshot_budget__fit() - set the budget, and shrink what was not asked for to fit it
+ * @budget: the budget
+ * @sizes: from snapshot_sizes__asked()
+ * @options: the settings
+ * @memory: what there is
+ *
+ * Sizes that were asked for may take the total past --snapshot-memory, as long as the rings
+ * alone are within it.
+ *
+ * Return: 0, or -E2BIG if they cannot be had.
+ */
+int snapshot_budget__fit(struct snapshot_budget *budget, struct snapshot_sizes *sizes,
+			 const struct snapshot_options *options, struct snapshot_memory memory);
+
+/**
+ * snapshot_ring_size() - round a size up to one that a ring can have
+ * @bytes: what it is to hold
+ *
+ * Return: The size. It is over SNAPSHOT_RING_MAX if there is none.
+ */
+size_t snapshot_ring_size(u64 bytes);
+
+#endif /* __PERF_SNAPSHOT_CAPTURE_BUDGET_H */

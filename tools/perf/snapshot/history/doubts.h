@@ -1,0 +1,97 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * When the state of each process in a snapshot is not known. Its samples of those times stay,
+ * and a reader is given nothing to resolve them with. For the writer only.
+ */
+#ifndef __PERF_SNAPSHOT_HISTORY_DOUBTS_H
+#define __PERF_SNAPSHOT_HISTORY_DOUBTS_H
+
+#include "util/strbuf.h"
+#include "snapshot/events/sampled-tasks.h"
+
+struct snapshot_history;
+
+/**
+ * struct snapshot_doubt - One such time
+ * @from: its start
+ * @to: the first instant after it, or UINT64_MAX
+ * @folded: the history no longer goes back that far. Otherwise records were lost.
+ * @previous: the number of the process's doubt before this, or 0
+ */
+struct snapshot_doubt {
+	u64 from, to;
+	bool folded;
+	unsigned int previous;
+};
+
+/**
+ * struct snapshot_doubts - All of them
+ * @sampled: who is in the samples, for the caller to fill
+ * @list: the doubts, numbered from 1
+ * @losses: a doubt for each loss of records, which is from its first to its last
+ * @moved: some tid has been in several processes, and there is no telling when
+ */
+struct snapshot_doubts {
+	struct hashmap sampled;
+	struct strbuf list, losses;
+	bool moved;
+};
+
+/**
+ * snapshot_doubts__init() - begin with nobody
+ * @doubts: the doubts
+ */
+void snapshot_doubts__init(struct snapshot_doubts *doubts);
+
+/**
+ * snapshot_doubts__exit() - free them
+ * @doubts: the doubts
+ */
+void snapshot_doubts__exit(struct snapshot_doubts *doubts);
+
+/**
+ * snapshot_doubts__find() - work them out anew
+ * @doubts: has the sampled tasks, and the parents of those
+ * @history: the task history, whose lock is held
+ *
+ * Return: 0, or -ENOMEM.
+ */
+int snapshot_doubts__find(struct snapshot_doubts *doubts, const struct snapshot_history *history);
+
+/**
+ * snapshot_doubts__get() - look one up by its number
+ * @doubts: the doubts
+ * @number: a task's last_doubt, or a doubt's previous
+ *
+ * Return: It, or NULL for 0.
+ */
+static inline struct snapshot_doubt *snapshot_doubts__get(const struct snapshot_doubts *doubts,
+							  unsigned int number)
+{
+	return number ? (struct snapshot_doubt *)doubts->list.buf + number - 1 : NULL;
+}
+
+/**
+ * snapshot_doubts__at() - ask whether a process is in doubt
+ * @doubts: the doubts
+ * @pid: the process
+ * @time: when
+ *
+ * Return: The doubt, or NULL.
+ */
+const struct snapshot_doubt *snapshot_doubts__at(const struct snapshot_doubts *doubts, u32 pid,
+						 u64 time);
+
+/**
+ * snapshot_doubts__of_sample() - the same for a sample, whose thread may be in doubt too
+ * @doubts: the doubts
+ * @pid: its process
+ * @tid: its thread
+ * @time: its time
+ *
+ * Return: The doubt, or NULL.
+ */
+const struct snapshot_doubt *snapshot_doubts__of_sample(const struct snapshot_doubts *doubts,
+							u32 pid, u32 tid, u64 time);
+
+#endif /* __PERF_SNAPSHOT_HISTORY_DOUBTS_H */

@@ -1,0 +1,340 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A reader must not resolve a sample with a state that is in doubt. So at the start of a
+ * doubt each of the process's threads gets a FORK from nobody, which leaves it no name and
+ * no mappings, and during the doubt no record tells of it.
+ */
+#include <errno.h>
+#include <string.h>
+#include <linux/kernel.h>
+#include "snapshot/history/history.h"
+#include "snapshot/history/mappings.h"
+#include "snapshot/history/replay.h"
+
+static struct snapshot_sampled_task *find(const struct snapshot_replay *replay, u32 id)
+{
+	return snapshot_id_map__find(&replay->doubts.sampled, id);
+}
+
+static bool is_exec(const union perf_event *event)
+{
+	return event->header.type == PERF_RECORD_COMM &&
+	       (event->header.misc & PERF_RECORD_MISC_COMM_EXEC);
+}
+
+/* Whether its doubts have been worked out. */
+static bool is_followed(const struct snapshot_replay *replay, u32 pid)
+{
+	return find(replay, pid) && find(replay, pid)->is_process;
+}
+
+static int add_anyone(void *arg, const union perf_event *event,
+		      const struct snapshot_stamp *stamp __maybe_unused)
+{
+	const bool fork = event->header.type == PERF_RECORD_FORK;
+	const u32 pid = event->comm.pid, ids[] = { pid, fork ? event->fork.tid : event->comm.tid };
+	struct snapshot_replay *replay = arg;
+
+	if (!fork && event->header.type != PERF_RECORD_COMM &&
+	    event->header.type != PERF_RECORD_MMAP2)
+		return 0;
+
+	for (unsigned int i = 0; i < ARRAY_SIZE(ids); i++) {
+		struct snapshot_sampled_task *task;
+
+		task = snapshot_sampled_tasks__add(&replay->doubts.sampled, ids[i]);
+		if (!task)
+			return -ENOMEM;
+
+		task->moved |= task->last_seen && task->pid != pid;
+		task->is_process |= ids[i] == pid;
+		task->pid = pid;
+		task->first_seen = replay->started;
+		task->last_seen = UINT64_MAX;
+	}
+	return 0;
+}
+
+/*
+ * A reader gives a child the mappings of its parent, so parents are wanted too. And an
+ * EXIT, in @reborn, is given the FORK that next took its tid.
+ */
+static int read_forks(const struct snapshot_history *history, struct snapshot_replay *replay,
+		      struct hashmap *reborn)
+{
+	const struct snapshot_entry *entry;
+	u64 pos = history->tail;
+
+	while ((entry = snapshot_history__next(history, &pos))) {
+		const struct perf_record_fork *fork = &entry->event.fork;
+		struct snapshot_sampled_task *task;
+
+		if (fork->header.type != PERF_RECORD_FORK && fork->header.type != PERF_RECORD_EXIT)
+			continue;
+
+		task = find(replay, fork->tid);
+		if (task && task->last_exit && fork->header.type == PERF_RECORD_FORK &&
+		    hashmap__set(reborn, task->last_exit, entry, NULL, NULL))
+			return -ENOMEM;
+		if (task)
+			task->last_exit = fork->header.type == PERF_RECORD_EXIT ? entry : NULL;
+		if (fork->header.type == PERF_RECORD_EXIT || entry->stamp.time > replay->until ||
+		    (fork->header.misc & PERF_RECORD_MISC_FORK_EXEC))
+			continue;
+
+		task = snapshot_sampled_tasks__add(&replay->doubts.sampled, fork->ppid);
+		if (!task)
+			return -ENOMEM;
+
+		task->pid = task->last_seen ? task->pid : fork->ppid;
+		task->is_process = true;
+	}
+	return 0;
+}
+
+/*
+ * Some readers forget a task at its EXIT, which comes before its last samples
+ * and, for a leader, maybe long before its threads'. So the record is sorted
+ * after those, but before the tid is given out again. Its body keeps the time.
+ */
+static u64 exit_order(const struct snapshot_replay *replay, const struct hashmap *reborn,
+		      const struct snapshot_entry *exit)
+{
+	const struct snapshot_sampled_task *task = find(replay, exit->event.fork.tid);
+	const struct snapshot_entry *fork = snapshot_id_map__find(reborn, (long)exit);
+
+	if (replay->everyone || !task || task->last_seen < exit->stamp.time)
+		return exit->stamp.time;
+	return min(fork ? fork->stamp.time - 1 : UINT64_MAX, task->last_seen + 1);
+}
+
+static int give_blank(struct snapshot_replay *replay, u32 pid, u32 tid, u64 time)
+{
+	const struct snapshot_stamp stamp = { .pid = pid, .tid = tid, .time = time };
+	union perf_event event;
+
+	event.fork = (struct perf_record_fork){
+		.header = { PERF_RECORD_FORK, PERF_RECORD_MISC_FORK_EXEC, sizeof(event.fork) },
+		.pid = pid, .ppid = SNAPSHOT_NO_PARENT, .tid = tid, .ptid = SNAPSHOT_NO_PARENT,
+		.time = time,
+	};
+	return replay->fn(replay->arg, &event, &stamp);
+}
+
+/*
+ * Blank a thread whenever its process came into doubt, up to @until. It becomes a process of
+ * its own, as there is no telling whose it has become. A tid that was free may have been
+ * taken in any loss.
+ */
+static int blank_thread(struct snapshot_replay *replay, u32 tid,
+			const struct snapshot_sampled_task *task, u64 until)
+{
+	const struct snapshot_doubts *doubts = &replay->doubts;
+	const struct snapshot_doubt *doubt = (const void *)doubts->losses.buf;
+	const struct snapshot_sampled_task *process = find(replay, task->member_of);
+	u64 free_from = task->last_exit && tid != task->member_of ? task->last_exit->stamp.time :
+			UINT64_MAX;
+	int err = 0;
+
+	if (!is_followed(replay, task->member_of))
+		free_from = task->member_since;
+	for (size_t i = 0; i < doubts->losses.len / sizeof(*doubt); i++) {
+		u64 time = max(doubt[i].from, free_from + 1);
+
+		if (doubt[i].to > free_from && time < until)
+			err = err ?: give_blank(replay, tid, tid, time);
+	}
+
+	for (doubt = snapshot_doubts__get(doubts, process ? process->last_doubt : 0); doubt;
+	     doubt = snapshot_doubts__get(doubts, doubt->previous)) {
+		if (!doubt->folded && doubt->from >= task->member_since && doubt->from < until)
+			err = err ?: give_blank(replay, tid, tid, doubt->from);
+	}
+	return err;
+}
+
+/* Its address may be another's by the end of a loss. A scan names those that are left. */
+static int give_symbol(struct snapshot_replay *replay, const union perf_event *event,
+		       const struct snapshot_stamp *stamp)
+{
+	const struct snapshot_doubt *loss = (const void *)replay->doubts.losses.buf;
+	const struct snapshot_doubt *end = loss + replay->doubts.losses.len / sizeof(*loss);
+	struct snapshot_stamp later = *stamp;
+	union perf_event gone;
+
+	while (loss < end && loss->to < stamp->time)
+		loss++;
+	if (loss == end || (event->ksymbol.flags & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER))
+		return replay->fn(replay->arg, event, stamp);
+	if (loss->from <= stamp->time)
+		return 0;
+
+	memcpy(&gone, event, min_t(size_t, event->header.size, sizeof(gone)));
+	gone.ksymbol.flags |= PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER;
+	later.time = loss->from;
+	return replay->fn(replay->arg, event, stamp) ?: replay->fn(replay->arg, &gone, &later);
+}
+
+/* Readers go by the tid, and may have that in another process, or in none. */
+static int give_mapping(struct snapshot_replay *replay, const union perf_event *event,
+			const struct snapshot_stamp *stamp)
+{
+	const struct snapshot_sampled_task *task = find(replay, event->mmap2.tid);
+	union perf_event copy;
+
+	if ((task && !task->moved && task->pid == event->mmap2.pid) ||
+	    event->header.size > sizeof(copy))
+		return replay->fn(replay->arg, event, stamp);
+
+	memcpy(&copy, event, event->header.size);
+	copy.mmap2.tid = copy.mmap2.pid;
+	return replay->fn(replay->arg, &copy, stamp);
+}
+
+static int give(void *arg, const union perf_event *event, const struct snapshot_stamp *stamp)
+{
+	struct snapshot_replay *replay = arg;
+	const struct snapshot_doubts *doubts = &replay->doubts;
+	const u32 type = event->header.type, pid = event->comm.pid;
+	int err = 0;
+
+	if (type == PERF_RECORD_KSYMBOL)
+		return give_symbol(replay, event, stamp);
+	if ((!doubts->list.len && !doubts->losses.len && !doubts->moved) ||
+	    (type != PERF_RECORD_FORK && type != PERF_RECORD_COMM && type != PERF_RECORD_MMAP2))
+		return replay->fn(replay->arg, event, stamp);
+
+	if (snapshot_doubts__at(doubts, pid, stamp->time))
+		return type == PERF_RECORD_FORK ?
+		       give_blank(replay, event->fork.tid, event->fork.tid, stamp->time) : 0;
+
+	if (type == PERF_RECORD_MMAP2)
+		return give_mapping(replay, event, stamp);
+
+	/* Threads that were made in the doubt must not share what the new program maps. */
+	if (is_exec(event) && snapshot_doubts__at(doubts, pid, stamp->time - 1))
+		err = give_blank(replay, pid, pid, stamp->time);
+	return err ?: replay->fn(replay->arg, event, stamp);
+}
+
+static int give_log(const struct snapshot_history *history, struct snapshot_replay *replay,
+		    const struct hashmap *reborn)
+{
+	const struct snapshot_entry *entry;
+	u64 pos = history->tail;
+	int err = 0;
+
+	while (!err && (entry = snapshot_history__next(history, &pos))) {
+		const union perf_event *event = &entry->event;
+		struct snapshot_stamp stamp = entry->stamp;
+
+		if (stamp.time > replay->until || event->header.type >= SNAPSHOT_ENTRY_PAD)
+			continue;
+		if (event->header.type == PERF_RECORD_MMAP2 && !find(replay, event->mmap2.pid))
+			continue;
+		if (event->header.type == PERF_RECORD_EXIT)
+			stamp.time = exit_order(replay, reborn, entry);
+		err = give(replay, event, &stamp);
+	}
+	return err;
+}
+
+/* A reader keeps a thread in the process that it first saw it in, as that then was. */
+static int place_thread(const struct snapshot_history *history, struct snapshot_replay *replay,
+			u32 tid, struct snapshot_sampled_task *task)
+{
+	const struct snapshot_process *folded = snapshot_tasks__process_of(&history->tasks, tid);
+	const struct snapshot_process *process = snapshot_id_map__find(&history->tasks.processes,
+								       task->pid);
+	u64 time = process ? process->since : 0;
+
+	task->member_of = folded ? folded->pid : task->pid;
+	task->member_since = 0;
+	task->last_exit = NULL;
+	if (folded && folded->doubt_from && !is_followed(replay, folded->pid)) {
+		u64 stale = max(folded->doubt_from, folded->since);
+
+		if (give_blank(replay, tid, tid, max(stale, task->unplaced)))
+			return -ENOMEM;
+	}
+	if (task->moved && (task->unplaced || !folded))
+		return give_blank(replay, tid, tid, 1);
+	if (tid == task->pid || !process || task->unplaced <= time || task->first_seen >= time ||
+	    snapshot_doubts__at(&replay->doubts, task->pid, time))
+		return 0;
+	return give_blank(replay, task->pid, tid, time);
+}
+
+/* Follow each tid from one process to the next. */
+static int give_blanks(const struct snapshot_history *history, struct snapshot_replay *replay)
+{
+	struct hashmap *sampled = &replay->doubts.sampled;
+	const struct snapshot_entry *entry;
+	struct snapshot_sampled_task *task;
+	struct hashmap_entry *id;
+	u64 pos = history->tail;
+	size_t bucket;
+	int err = 0;
+
+	hashmap__for_each_entry(sampled, id, bucket)
+		err = err ?: place_thread(history, replay, id->key, id->pvalue);
+
+	while (!err && replay->doubts.list.len && (entry = snapshot_history__next(history, &pos))) {
+		const union perf_event *event = &entry->event;
+		const bool exits = event->header.type == PERF_RECORD_EXIT, execs = is_exec(event);
+		const u32 tid = execs ? event->comm.tid : event->fork.tid;
+
+		task = exits || execs || event->header.type == PERF_RECORD_FORK ? find(replay, tid) :
+										  NULL;
+		if (task && !exits) {
+			err = blank_thread(replay, tid, task, entry->stamp.time);
+			task->member_of = event->comm.pid;
+			task->member_since = entry->stamp.time;
+		}
+		if (task)
+			task->last_exit = exits ? entry : NULL;
+	}
+
+	hashmap__for_each_entry(sampled, id, bucket) {
+		task = id->pvalue;
+		err = err ?: blank_thread(replay, id->key, task, UINT64_MAX);
+		task->last_exit = NULL;
+	}
+	return err;
+}
+
+static u64 count_dropped(const struct snapshot_history *history, const struct hashmap *sampled)
+{
+	struct hashmap_entry *id;
+	u64 dropped = 0;
+	size_t bucket;
+
+	hashmap__for_each_entry(sampled, id, bucket) {
+		const struct snapshot_sampled_task *task = id->pvalue;
+		const struct snapshot_process *process;
+
+		process = snapshot_id_map__find(&history->tasks.processes, id->key);
+		if (process && task->last_seen)
+			dropped += snapshot_mappings__dropped(process->mappings);
+	}
+	return dropped;
+}
+
+int snapshot_history__replay(const struct snapshot_history *history, struct snapshot_replay *replay)
+{
+	struct hashmap reborn;
+	int err;
+
+	if (replay->everyone)
+		snapshot_history__walk(history, add_anyone, replay);
+
+	snapshot_id_map__init(&reborn);
+	err = read_forks(history, replay, &reborn) ?:
+	      snapshot_doubts__find(&replay->doubts, history) ?:
+	      snapshot_tasks__replay(&history->tasks, &replay->doubts.sampled, give, replay) ?:
+	      snapshot_kernel_objects__replay(&history->objects, give, replay) ?:
+	      give_blanks(history, replay) ?: give_log(history, replay, &reborn);
+	hashmap__clear(&reborn);
+	replay->dropped_maps = count_dropped(history, &replay->doubts.sampled);
+	return err;
+}

@@ -1,0 +1,85 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The perf-scan thread, which reads processes from /proc into the task history: at the start,
+ * and after sideband records were lost. It reads one at a time, while the rings are drained.
+ */
+#ifndef __PERF_SNAPSHOT_HISTORY_SCAN_H
+#define __PERF_SNAPSHOT_HISTORY_SCAN_H
+
+#include <linux/list.h>
+#include "snapshot/base/id-map.h"
+#include "snapshot/base/thread.h"
+#include "snapshot/events/stamp.h"
+#include "snapshot/history/proc.h"
+
+struct snapshot_sideband;
+
+/**
+ * struct snapshot_scan - That thread
+ * @thread: the thread
+ * @proc: its reader
+ * @born_after: in clock ticks since boot, if only targets and their descendants are recorded
+ * @done_fd: an eventfd that is signalled after each round
+ * @processes: what was learnt of each, by pid. From here on, under the sideband's lock.
+ * @pending: those that this round has yet to look at
+ * @lost_until: the end of the last loss
+ * @wanted: another round is
+ * @active: a round is under way
+ * @reading: the process that is being read, or 0
+ * @raced: the entries of it that have come meanwhile
+ * @spoiled: those are not all there
+ */
+struct snapshot_scan {
+	struct snapshot_thread thread;
+	struct snapshot_proc proc;
+	u64 born_after;
+	int done_fd;
+
+	struct hashmap processes;
+	struct list_head pending;
+	u64 lost_until;
+	bool wanted, active;
+	u32 reading;
+	struct strbuf raced;
+	bool spoiled;
+};
+
+/**
+ * snapshot_scan__init() - start the thread, before the events are opened
+ * @sideband: has it
+ *
+ * Return: 0, or a negative errno.
+ */
+int snapshot_scan__init(struct snapshot_sideband *sideband);
+
+/**
+ * snapshot_scan__stop() - end the thread
+ * @scan: the thread
+ *
+ * Return: False if it hangs. The sideband must then not be freed.
+ */
+bool snapshot_scan__stop(struct snapshot_scan *scan);
+
+/**
+ * snapshot_scan__exit() - free the rest
+ * @scan: the thread
+ */
+void snapshot_scan__exit(struct snapshot_scan *scan);
+
+/**
+ * snapshot_scan__again() - ask for a round, with the sideband's lock held
+ * @scan: the thread
+ * @lost_until: no record that is newer has been lost
+ */
+void snapshot_scan__again(struct snapshot_scan *scan, u64 lost_until);
+
+/**
+ * snapshot_scan__see() - see a record of the kernel's, with the sideband's lock held
+ * @scan: the thread
+ * @event: the record
+ * @stamp: its task and its time
+ */
+void snapshot_scan__see(struct snapshot_scan *scan, const union perf_event *event,
+			const struct snapshot_stamp *stamp);
+
+#endif /* __PERF_SNAPSHOT_HISTORY_SCAN_H */

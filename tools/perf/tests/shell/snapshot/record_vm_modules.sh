@@ -1,0 +1,39 @@
+#!/bin/bash
+# Flight recorder: kernel modules that come and go
+# SPDX-License-Identifier: GPL-2.0
+
+# The cases are called by name, and subject.c takes braces as words.
+# shellcheck disable=SC2317,SC1083
+# shellcheck disable=SC2034,SC2154 # perf's build checks this without the library.
+# shellcheck source=../lib/snapshot.sh
+. "$(dirname "$0")/../lib/snapshot.sh"
+# shellcheck source=../lib/snapshot_sick.sh
+. "$(dirname "$0")/../lib/snapshot_sick.sh"
+
+reloaded()
+{
+	local before after
+
+	[ -n "${SNAPSHOT_SPARE_MODULE:-}" ] || skip "it takes a module to spare"
+	need_tracepoints
+	record -N -a "${numbered[@]}"
+	"$subject" count=100
+
+	# Each is seen, and the second takes the first one's place.
+	insmod "$SNAPSHOT_SPARE_MODULE"
+	snap
+	before=$(awk 'NR == 1 { print $6 }' /proc/modules)
+	rmmod "$SNAPSHOT_SPARE_MODULE"
+	rmmod "$SNAPSHOT_FUSE_MODULE" 2>/dev/null || true
+	insmod "$SNAPSHOT_FUSE_MODULE"
+	after=$(awk 'NR == 1 { print $6 }' /proc/modules)
+	note "a module at $before, and then another at $after"
+	snap
+	stop
+	numbers
+	is "$count" = 100 "events from before the modules"
+	lacks "$log" 'were cut|no user symbols'
+}
+
+check reloaded "a module that takes another's place costs no earlier sample"
+finish
