@@ -36,7 +36,7 @@ void snapshot_mutex__init(struct mutex *mutex)
 int snapshot_thread__start(struct snapshot_thread *thread, const char *name, bool urgent,
 			   void *(*fn)(void *), void *arg)
 {
-	const struct sched_param param = { .sched_priority = 1 };
+	const struct sched_param param = { .sched_priority = 1 }, normal = { };
 	const bool realtime = snapshot_is_realtime();
 	pthread_attr_t attr;
 	int err;
@@ -51,6 +51,7 @@ int snapshot_thread__start(struct snapshot_thread *thread, const char *name, boo
 	if (realtime && !urgent) {
 		pthread_attr_setinheritsched(&attr, PTHREAD_EXPLICIT_SCHED);
 		pthread_attr_setschedpolicy(&attr, SCHED_OTHER);
+		pthread_attr_setschedparam(&attr, &normal);
 	}
 	err = pthread_create(&thread->handle, &attr, fn, arg);
 	pthread_attr_destroy(&attr);

@@ -201,6 +201,28 @@ not_thinned()
 	holds '.losses == []' '.events[] | select(.event | startswith("sched")) | .samples >= 200'
 }
 
+# It starts disabled, runs for a while, and is paused for longer.
+paused()
+{
+	record -N -D -1 --switch-events -e cpu-clock -- "$subject" repeat=0 { spin=5 nap=1 }
+	nap 0.5
+	send enable
+	nap 0.3
+	send disable
+	nap 0.6
+	send enable
+	nap 0.3
+	stop
+	ask info
+	has "$out" '\[#+-{4,}#+\]'
+	has "$out" '^  paused +the events were disabled for'
+	has "$out" ' [1-9][0-9]* records  --switch-events'
+	ask info --json
+	holds '.switch_records > 10' '[.losses[] | select(.name == "paused")] | length == 2' \
+	      '([.spans[].records] | add) == .switch_records + .events[0].samples'
+}
+
+check paused "bars cover the file's own time and show pauses, and switch records are counted"
 check triggered "info gives a trigger's cause and time, a range that works, and exact counts"
 check "thinned 99_Hz Hz 99 -F 99 -e cpu-clock -e sched:sched_switch" \
 	"-F thins a tracepoint, and all say so"

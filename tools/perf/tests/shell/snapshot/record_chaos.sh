@@ -76,10 +76,9 @@ module()
 	if [ "$1" = on ]; then insmod "$SNAPSHOT_SPARE_MODULE"; else rmmod "$SNAPSHOT_SPARE_MODULE"; fi
 }
 
-# Reading the file would wait for the mount, so the binaries come from the cache alone.
 check_symbols()
 {
-	script comm,addr,ip,sym "$1" --symfs /nonexistent --kallsyms /dev/null
+	script comm,addr,ip,sym "$1" --kallsyms /dev/null
 	awk '$2 == "7770000" { print $1, $NF }' "$out" >got
 	! grep -vxE 'alpha fault_(alpha|gamma)|beta fault_beta|.* \[unknown\]' got ||
 		fail "wrong symbols in round $round"
@@ -88,9 +87,9 @@ check_symbols()
 
 request()
 {
-	local start=${EPOCHREALTIME/./} took
+	local start=${EPOCHREALTIME/./} took file
 
-	if perf snapshot dump -o copy.data >/dev/null 2>answer; then
+	if perf snapshot dump -o "copy.$round" >/dev/null 2>answer; then
 		written=$((written + 1))
 	else
 		[ "${state[full_disk]}" = on ] || fail "round $round: $(<answer)"
@@ -98,8 +97,13 @@ request()
 	fi
 	took=$(((${EPOCHREALTIME/./} - start) / 1000))
 	slowest=$((took > slowest ? took : slowest))
-	[ ! -e copy.data ] || check_symbols copy.data
-	rm -f copy.data
+
+	# A reader would wait for the mount.
+	for file in copy.*; do
+		[[ ${state[hung_mount]} = off && -e $file ]] || break
+		check_symbols "$file"
+		rm "$file"
+	done
 }
 
 chaos()
@@ -140,6 +144,9 @@ chaos()
 		sanitized || is "$memory" -le "$in_all" "KiB of memory in round $round"
 	done
 
+	hung_mount off
+	state[hung_mount]=off
+	request
 	note "$round requests, $written written, the slowest answered in $slowest ms;" \
 	     "$named samples named; $early_memory KiB at first, $memory KiB at the end"
 	is "$named" -gt 0 "samples that were named"

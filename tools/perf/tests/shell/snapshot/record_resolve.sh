@@ -144,9 +144,9 @@ overflow()
 # Children that come and go fill the log many times over. The first is in the rings still.
 outlived_history()
 {
-	record "${faults[@]}" --snapshot-ring 8M -m 4K --snapshot-memory 16M -- "$subject" cpu=0 \
-		fork { exec="$subjects/beta" fault } fault \
-		thread { repeat=300 { repeat=1000 { rename=busy } nap=5 } touch=done pause } pause
+	record "${faults[@]}" -m 4M -- "$subject" cpu=0 \
+		fork { exec="$subjects/beta" fault } fault fork=600 { } \
+		thread { repeat=200 { repeat=1000 { rename=busy } nap=5 } touch=done pause } pause
 	await test -e "done"
 	snap
 	has "$log" 'samples have no user symbols, being older than the task history'
