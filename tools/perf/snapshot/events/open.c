@@ -286,13 +286,13 @@ static void add_tids(struct intlist *tids, pid_t pid)
 
 /*
  * A filter that is false in our own threads. Left empty if that cannot be said. Each term
- * costs every hit some instructions, but tids mostly come in a row.
+ * that is reached costs a hit some instructions, but our tids are close together.
  */
 static void not_us(struct strbuf *filter, pid_t helper)
 {
 	struct intlist *tids = intlist__new(NULL);
+	unsigned long previous = 0;
 	struct int_node *node;
-	unsigned long first = 0;
 	struct stat st;
 
 	/* Filters see the pids of the initial namespace. */
@@ -301,20 +301,18 @@ static void not_us(struct strbuf *filter, pid_t helper)
 
 	add_tids(tids, getpid());
 	add_tids(tids, helper);
-	intlist__for_each_entry(node, tids) {
-		first = first ?: node->i;
-		if (intlist__has_entry(tids, node->i + 1))
-			continue;
+	if (intlist__empty(tids))
+		goto out;
 
-		strbuf_addstr(filter, filter->len ? " && " : "(");
-		if (first == node->i)
-			strbuf_addf(filter, "common_pid != %lu", first);
-		else
-			strbuf_addf(filter, "(common_pid > %lu || common_pid < %lu)", node->i, first);
-		first = 0;
+	strbuf_addf(filter, "common_pid > %lu || common_pid < %lu || common_flags & %d",
+		    intlist__entry(tids, intlist__nr_entries(tids) - 1)->i,
+		    intlist__first(tids)->i, IN_INTERRUPT);
+	intlist__for_each_entry(node, tids) {
+		if (previous && node->i > previous + 1)
+			strbuf_addf(filter, " || (common_pid > %lu && common_pid < %lu)", previous,
+				    node->i);
+		previous = node->i;
 	}
-	if (filter->len)
-		strbuf_addf(filter, ") || common_flags & %d", IN_INTERRUPT);
 out:
 	intlist__delete(tids);
 }

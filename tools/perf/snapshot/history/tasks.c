@@ -186,8 +186,9 @@ static int fold_comm(struct snapshot_tasks *tasks, const struct perf_record_comm
 	if (!task)
 		return -ENOMEM;
 
+	if (strncmp(task->comm, comm->comm, sizeof(task->comm) - 1))
+		task->since = time;
 	scnprintf(task->comm, sizeof(task->comm), "%.15s", comm->comm);
-	task->since = time;
 	if (!(comm->header.misc & PERF_RECORD_MISC_COMM_EXEC))
 		return 0;
 

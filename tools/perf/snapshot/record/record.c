@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Putting a flight recorder together, and taking it apart. */
 #include <errno.h>
+#include <malloc.h>
 #include <sched.h>
 #include <string.h>
 #include <unistd.h>
@@ -300,6 +301,10 @@ int snapshot_record(struct snapshot_options *options, struct record_opts *opts,
 	struct snapshot_recorder rec = { .options = options, .opts = opts, .evlist = evlist };
 	int status = -1;
 
+#ifdef M_MMAP_THRESHOLD
+	/* Once a large buffer has been freed, glibc would keep the next ones for good. */
+	mallopt(M_MMAP_THRESHOLD, 128 * 1024);
+#endif
 	*signo = 0;
 	if (!set_up(&rec, itr, argv))
 		status = snapshot_recorder__loop(&rec, signo);

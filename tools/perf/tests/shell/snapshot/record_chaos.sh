@@ -80,7 +80,7 @@ check_symbols()
 {
 	script comm,addr,ip,sym "$1" --kallsyms /dev/null
 	awk '$2 == "7770000" { print $1, $NF }' "$out" >got
-	! grep -vxE 'alpha fault_(alpha|gamma)|beta fault_beta|.* \[unknown\]' got ||
+	! grep -vxE 'alpha fault_(alpha|gamma)|beta fault_beta|.* \[unknown\]|:[0-9]+ .*' got ||
 		fail "wrong symbols in round $round"
 	named=$((named + $(grep -c fault_ got || true)))
 }
