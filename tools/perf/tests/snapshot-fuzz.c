@@ -169,7 +169,8 @@ static bool check_history(const struct snapshot_history *history, unsigned int m
 	for (u32 id = 0; id < NR_IDS; id++) {
 		if (members >> id & 1)
 			*snapshot_sampled_tasks__add(&replay.doubts.sampled, id) =
-				(struct snapshot_sampled_task){ until, until, id, .is_process = true };
+				(struct snapshot_sampled_task){ until, until, id,
+								.is_process = true };
 	}
 	MUST(!snapshot_history__replay(history, &replay));
 	snapshot_doubts__exit(&replay.doubts);
@@ -194,7 +195,8 @@ static bool fuzz_history(const u8 *data, size_t size)
 		if (step % 16 == 15) {
 			snapshot_history__fold(&history, stamp.time - take_byte(&in));
 		} else if (step % 16 > 12) {
-			struct snapshot_notice notice = { .time = stamp.time - take_byte(&in), .nr = 1 };
+			struct snapshot_notice notice = { .time = stamp.time - take_byte(&in),
+							  .nr = 1 };
 
 			notice.pids[0] = take_byte(&in) % NR_IDS;
 			snapshot_history__notice(&history, SNAPSHOT_ENTRY_LOST + take_byte(&in) % 3,

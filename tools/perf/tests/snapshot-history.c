@@ -256,7 +256,9 @@ static int check_replay(const struct snapshot_history *history, const struct wor
 			int first, int last, unsigned int *unresolved)
 {
 	struct strbuf records = STRBUF_INIT;
-	struct snapshot_replay replay = { .until = AT(last, 1), .fn = keep_record, .arg = &records };
+	struct snapshot_replay replay = { .until = AT(last, 1),
+					  .fn = keep_record,
+					  .arg = &records };
 	static struct reader reader;
 	struct record *record;
 	int err;
@@ -307,8 +309,12 @@ static void scan_process(struct snapshot_history *history, const struct world *w
 			continue;
 
 		event.fork = (struct perf_record_fork){
-			.header = { PERF_RECORD_FORK, PERF_RECORD_MISC_FORK_EXEC, sizeof(event.fork) },
-			.pid = pid, .ppid = parent, .tid = tid, .ptid = parent,
+			.header = { PERF_RECORD_FORK, PERF_RECORD_MISC_FORK_EXEC,
+				    sizeof(event.fork) },
+			.pid = pid,
+			.ppid = parent,
+			.tid = tid,
+			.ptid = parent,
 		};
 		snapshot_history__add(history, &event, &stamp);
 		make_comm(&event, pid, tid, world->tasks[tid].name, false);
@@ -364,8 +370,8 @@ static void lose_and_scan(struct snapshot_history *history, const struct world *
 	}
 }
 
-static void take_step(struct snapshot_history *history, struct world *world, struct scanner *scanner,
-		      struct test_random *random, int step)
+static void take_step(struct snapshot_history *history, struct world *world,
+		      struct scanner *scanner, struct test_random *random, int step)
 {
 	const struct snapshot_stamp stamp = { .time = AT(step, 0) };
 	union perf_event event;
@@ -518,7 +524,8 @@ static int orders_exits(struct snapshot_history *history, unsigned int seed __ma
 			.pid = tid, .tid = tid,
 		};
 		snapshot_history__add(history, &event, &stamp);
-		snapshot_sampled_tasks__add(&replay.doubts.sampled, tid)->last_seen = tid == 1 ? 5 : 50;
+		snapshot_sampled_tasks__add(&replay.doubts.sampled, tid)->last_seen = tid == 1 ? 5 :
+												 50;
 	}
 	event.header.type = PERF_RECORD_FORK;
 	stamp.time = 30;

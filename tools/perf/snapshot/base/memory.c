@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Reading the limits on memory. */
+#include <ctype.h>
 #include <limits.h>
+#include <mntent.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-#include <mntent.h>
 #include <linux/kernel.h>
+#include <linux/string.h>
 #include "snapshot/base/memory.h"
 
 static const struct files {
@@ -22,14 +24,14 @@ static const struct files {
 static u64 read_number(const char *dir, const char *name, const char *key, u64 otherwise)
 {
 	char text[PATH_MAX + 32];
-	unsigned long long value = otherwise;
+	u64 value = otherwise;
 	FILE *file;
 
 	scnprintf(text, sizeof(text), "%s/%s", dir, name);
 	file = fopen(text, "re");
 	while (file && fgets(text, sizeof(text), file)) {
-		if (!strncmp(text, key, strlen(key)) && sscanf(text + strlen(key), "%llu", &value))
-			break;
+		if (!strncmp(text, key, strlen(key)) && isdigit(*skip_spaces(text + strlen(key))))
+			value = strtoull(text + strlen(key), NULL, 10);
 	}
 	if (file)
 		fclose(file);

@@ -117,7 +117,8 @@ struct snapshot_text snapshot_size__for_mmap(const char *text)
 	if (digits && text[digits] && !text[digits + 1] && strchr("BKMG", text[digits]))
 		return plain;
 
-	if (!parse(size_units, text, &bytes) && !(snapshot_size__is_bare(text) && strchr(text, '.')))
+	if (!parse(size_units, text, &bytes) &&
+	    !(snapshot_size__is_bare(text) && strchr(text, '.')))
 		scnprintf(plain.s, sizeof(plain.s), "%llu%s", (unsigned long long)bytes,
 			  snapshot_size__is_bare(text) ? "" : "B");
 	return plain;

@@ -51,7 +51,7 @@ void snapshot_holder_client__exit(struct snapshot_holder_client *client)
 	}
 	snapshot_holder_client__drop(&client->unsent);
 
-	/* Closing it with replies unread would cost the holder the requests that it has not read. */
+	/* Closing it with replies unread would cost the holder its unread requests. */
 	shutdown(client->sock, SHUT_RDWR);
 	while (recv(client->sock, &reply, sizeof(reply), MSG_DONTWAIT) > 0)
 		;

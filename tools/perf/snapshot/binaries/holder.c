@@ -138,6 +138,11 @@ static enum stage run(struct job *job, struct snapshot_binary *binary)
 	return next;
 }
 
+static bool is_copy(const struct job *job)
+{
+	return job->stage == STAGE_COPY;
+}
+
 static bool must_wait(const struct job *job)
 {
 	for (int i = 0; i < THREADS; i++) {
@@ -156,7 +161,7 @@ static struct job *next_job(bool copier) EXCLUSIVE_LOCKS_REQUIRED(holder.lock)
 
 	for (;;) {
 		list_for_each_entry(job, &holder.jobs, node) {
-			if ((job->stage == STAGE_COPY) == copier && !must_wait(job)) {
+			if (is_copy(job) == copier && !must_wait(job)) {
 				list_del(&job->node);
 				return job;
 			}

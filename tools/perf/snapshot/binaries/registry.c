@@ -351,7 +351,8 @@ static void note_mapping(struct snapshot_registry *registry, struct perf_record_
 	if (is_jit(mmap2)) {
 		note_jit(registry, mmap2);
 	} else if (is_vdso_map(mmap2->filename)) {
-		if (registry->save && vdso->size && (sizeof(long) == 4 || mmap2->start > UINT32_MAX))
+		if (registry->save && vdso->size &&
+		    (sizeof(long) == 4 || mmap2->start > UINT32_MAX))
 			set_id(mmap2, vdso);
 	} else if (has_id(mmap2)) {
 		if (registry->save && is_code(mmap2))

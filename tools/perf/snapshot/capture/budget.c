@@ -59,7 +59,8 @@ static u64 forward_bytes(const struct snapshot_budget *budget, const struct snap
 	const struct snapshot_forward_sizes each = snapshot_sizes__forward(sizes);
 
 	return (u64)each.tracking * budget->nr_tracking + (u64)each.timed * budget->nr_timed +
-	       (u64)each.triggers * (each.triggers_share ? budget->nr_shared : budget->nr_triggers) +
+	       (u64)each.triggers *
+		       (each.triggers_share ? budget->nr_shared : budget->nr_triggers) +
 	       (u64)each.aux * budget->nr_aux;
 }
 
@@ -71,8 +72,9 @@ static u64 fixed_bytes(const struct snapshot_budget *budget)
 
 u64 snapshot_budget__total(const struct snapshot_budget *budget, const struct snapshot_sizes *sizes)
 {
-	return snapshot_budget__rings(budget, sizes) * budget->copies + forward_bytes(budget, sizes) +
-	       2 * (u64)sizes->log + fixed_bytes(budget) + budget->own;
+	return snapshot_budget__rings(budget, sizes) * budget->copies +
+	       forward_bytes(budget, sizes) + 2 * (u64)sizes->log + fixed_bytes(budget) +
+	       budget->own;
 }
 
 struct snapshot_sizes snapshot_sizes__asked(const struct snapshot_options *options,
@@ -174,7 +176,8 @@ int snapshot_budget__fit(struct snapshot_budget *budget, struct snapshot_sizes *
 	u64 asked, target;
 
 	budget->rings_max = min(options->memory ?: UINT64_MAX, memory.ram / 8);
-	budget->rings_max = min(budget->rings_max, most > fixed ? (most - fixed) / budget->copies : 0);
+	budget->rings_max =
+		min(budget->rings_max, most > fixed ? (most - fixed) / budget->copies : 0);
 	if (snapshot_budget__cap_rings(budget, sizes, ours))
 		return -E2BIG;
 
@@ -191,7 +194,8 @@ int snapshot_budget__fit(struct snapshot_budget *budget, struct snapshot_sizes *
 
 	while (sizes->log > target / 8 && options->window && halve_log(sizes))
 		;
-	while (snapshot_budget__total(budget, sizes) > target && halve_something(budget, sizes, ours))
+	while (snapshot_budget__total(budget, sizes) > target &&
+	       halve_something(budget, sizes, ours))
 		;
 	return 0;
 }

@@ -100,7 +100,8 @@ bool snapshot_sizes__halve_side(struct snapshot_sizes *sizes);
  *
  * Return: Their bytes, without their copies.
  */
-u64 snapshot_budget__rings(const struct snapshot_budget *budget, const struct snapshot_sizes *sizes);
+u64 snapshot_budget__rings(const struct snapshot_budget *budget,
+			   const struct snapshot_sizes *sizes);
 
 /**
  * snapshot_budget__total() - add up everything
@@ -109,7 +110,8 @@ u64 snapshot_budget__rings(const struct snapshot_budget *budget, const struct sn
  *
  * Return: The bytes.
  */
-u64 snapshot_budget__total(const struct snapshot_budget *budget, const struct snapshot_sizes *sizes);
+u64 snapshot_budget__total(const struct snapshot_budget *budget,
+			   const struct snapshot_sizes *sizes);
 
 /**
  * snapshot_budget__cap_rings() - shrink some lanes until the rings are within @rings_max

@@ -142,7 +142,8 @@ static int resize_all(struct snapshot_resizer *resizer, size_t size)
 	struct snapshot_ring *ring;
 	int err = 0;
 
-	if (size > SNAPSHOT_RING_MAX || live_bytes(capture, 0, size) > resizer->ring_sizes->budget.rings_max)
+	if (size > SNAPSHOT_RING_MAX ||
+	    live_bytes(capture, 0, size) > resizer->ring_sizes->budget.rings_max)
 		return -E2BIG;
 
 	/* One at a time, so that little more than the final size is ever locked. */

@@ -246,7 +246,8 @@ int snapshot_ring_sizes__fit(struct snapshot_ring_sizes *ring_sizes,
 	asked = snapshot_sizes__asked(options, budget);
 	*sizes = asked;
 	if (snapshot_budget__fit(budget, sizes, options, memory))
-		return explain(ring_sizes, &asked, -E2BIG, remedy_for_size(budget, options, &memory));
+		return explain(ring_sizes, &asked, -E2BIG,
+			       remedy_for_size(budget, options, &memory));
 
 	affordable = sizes->lanes[0];
 	err = shrink_to_lock(ring_sizes, sizes, options->ring_pages == UINT_MAX);
@@ -348,7 +349,8 @@ u64 snapshot_ring_sizes__all_bytes(const struct snapshot_ring_sizes *ring_sizes)
 {
 	struct snapshot_capture *capture = ring_sizes->capture;
 	struct snapshot_budget budget = ring_sizes->budget;
-	struct snapshot_sizes rest = { .side = ring_sizes->sizes.side, .log = ring_sizes->sizes.log };
+	struct snapshot_sizes rest = { .side = ring_sizes->sizes.side,
+				       .log = ring_sizes->sizes.log };
 	u64 rings = 0, own = snapshot_memory__own(), counted;
 
 	mutex_lock(&capture->lock);

@@ -39,7 +39,8 @@ static const struct snapshot_loss_type loss_types[SNAPSHOT_LOSS_END] = {
 		"blind", NULL, "duration triggers lost events and were off", false
 	},
 	[SNAPSHOT_LOSS_FOLDED] = {
-		"history", "samples", "have no user symbols, being older than the task history", false
+		"history", "samples", "have no user symbols, being older than the task history",
+		false
 	},
 	[SNAPSHOT_LOSS_DOUBT] = {
 		"sideband", "samples", "have no user symbols, as task records were lost", false

@@ -97,7 +97,8 @@ static int add_folded(struct snapshot_doubts *doubts, const struct snapshot_hist
 		from = process ? process->doubt_from : history->tasks.incomplete;
 		task->last_doubt = 0;
 		task->scanned = 0;
-		task->unplaced = snapshot_tasks__since(&history->tasks, entry->key, history->horizon);
+		task->unplaced =
+			snapshot_tasks__since(&history->tasks, entry->key, history->horizon);
 		if (!task->last_seen || task->first_seen >= task->unplaced || (s32)entry->key <= 0)
 			task->unplaced = 0;
 		doubts->moved |= task->unplaced && task->moved;

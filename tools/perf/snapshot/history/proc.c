@@ -136,5 +136,6 @@ u64 snapshot_proc__cpu_time(pid_t pid)
 	    clock_gettime(clock & ~CPUCLOCK_CLOCK_MASK, &charged))
 		return 0;
 
-	return (run.tv_sec + charged.tv_sec) * (u64)NSEC_PER_SEC + run.tv_nsec + charged.tv_nsec + 1;
+	return 1 + (run.tv_sec + charged.tv_sec) * (u64)NSEC_PER_SEC +
+	       run.tv_nsec + charged.tv_nsec;
 }

@@ -284,8 +284,10 @@ static int give_blanks(const struct snapshot_history *history, struct snapshot_r
 		const bool exits = event->header.type == PERF_RECORD_EXIT, execs = is_exec(event);
 		const u32 tid = execs ? event->comm.tid : event->fork.tid;
 
-		task = exits || execs || event->header.type == PERF_RECORD_FORK ? find(replay, tid) :
-										  NULL;
+		if (!exits && !execs && event->header.type != PERF_RECORD_FORK)
+			continue;
+
+		task = find(replay, tid);
 		if (task && !exits) {
 			err = blank_thread(replay, tid, task, entry->stamp.time);
 			task->member_of = event->comm.pid;

@@ -257,7 +257,8 @@ void snapshot_tasks__idle(struct snapshot_tasks *tasks, u32 pid, u64 until)
 	struct snapshot_process *process = snapshot_id_map__find(&tasks->processes, pid);
 
 	if (process && process->doubt_from)
-		process->doubt_from = until > tasks->lost_until ? 0 : max(process->doubt_from, until);
+		process->doubt_from = until > tasks->lost_until ? 0 :
+								  max(process->doubt_from, until);
 }
 
 void snapshot_tasks__swept(struct snapshot_tasks *tasks, u64 started, u64 time)

@@ -244,6 +244,9 @@ void snapshot__write_records(struct snapshot *snapshot, const struct strbuf *his
 		bytes += window->len;
 
 	/* A decoder has all of the trace from the start, and goes as far as the records have. */
-	err = (bytes < SMALL_FILE || replay->everyone ? write_in_turn : write_merged)(&merge, history);
+	if (bytes < SMALL_FILE || replay->everyone)
+		err = write_in_turn(&merge, history);
+	else
+		err = write_merged(&merge, history);
 	file->err = file->err ?: err;
 }

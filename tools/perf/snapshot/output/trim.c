@@ -114,7 +114,8 @@ static int sift(struct snapshot *snapshot, struct snapshot_window *window, struc
 			if (snapshot_record__is_loss(event))
 				loss = reported_loss(event);
 			else if (event->header.type == PERF_RECORD_SAMPLE)
-				loss.kind = why_unresolved(replay, evlist, event, (void *)in + offset);
+				loss.kind =
+					why_unresolved(replay, evlist, event, (void *)in + offset);
 			snapshot_extent__add(&window->extent, stamp.time);
 			memmove(out, in, size);
 			out += size;

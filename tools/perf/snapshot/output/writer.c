@@ -296,7 +296,8 @@ unsigned int snapshot_writer__backlog(struct snapshot_writer *writer, const void
 
 u64 snapshot_writer__stalled(struct snapshot_writer *writer)
 {
-	return snapshot_progress__stalled(&writer->progress, snapshot_writer__backlog(writer, NULL));
+	return snapshot_progress__stalled(&writer->progress,
+					  snapshot_writer__backlog(writer, NULL));
 }
 
 bool snapshot_writer__idle(struct snapshot_writer *writer)

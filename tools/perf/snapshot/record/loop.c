@@ -315,7 +315,8 @@ static void await(struct loop *loop, u64 patience, bool (*busy)(struct loop *), 
 
 	while (!rec->abandoned && busy(loop)) {
 		if (!said && rdclock() > speak_at) {
-			pr_warning("[ perf record: waiting for %s; signal again to end now ]\n", what);
+			pr_warning("[ perf record: waiting for %s; signal again to end now ]\n",
+				   what);
 			said = true;
 		}
 		rec->abandoned = said && loop->insisted;

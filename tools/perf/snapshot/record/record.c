@@ -161,7 +161,8 @@ u64 snapshot_recorder__memory(struct snapshot_recorder *rec)
 /* The state of the tasks has no bound but their number. It takes about as much in memory. */
 static u64 file_max(struct snapshot_recorder *rec)
 {
-	return snapshot_ring_sizes__file_max(&rec->ring_sizes, !list_empty(&rec->options->triggers)) +
+	return snapshot_ring_sizes__file_max(&rec->ring_sizes,
+					     !list_empty(&rec->options->triggers)) +
 	       rec->ring_sizes.budget.own;
 }
 
@@ -189,7 +190,8 @@ static void announce(struct snapshot_recorder *rec)
 
 	if (rec->options->memory && memory > rec->options->memory)
 		pr_warning("--snapshot-memory: this takes %s in all, not %s; the rings' copies and the task history count too\n",
-			   snapshot_size_text(memory).s, snapshot_size_text(rec->options->memory).s);
+			   snapshot_size_text(memory).s,
+			   snapshot_size_text(rec->options->memory).s);
 
 	snapshot_notify("READY=1");
 	if (!quiet)

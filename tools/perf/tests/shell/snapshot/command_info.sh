@@ -3,7 +3,7 @@
 # SPDX-License-Identifier: GPL-2.0
 
 # The cases are called by name, and jq and perl have variables of their own.
-# shellcheck disable=SC2317,SC2016
+# shellcheck disable=SC2317,SC1083,SC2016
 # shellcheck disable=SC2034,SC2154 # perf's build checks this without the library.
 # shellcheck source=../lib/snapshot.sh
 . "$(dirname "$0")/../lib/snapshot.sh"

@@ -137,7 +137,8 @@ holds_some()
 held_by_need()
 {
 	cp "$subjects/beta" server
-	record "${faults[@]}" -- "$subject" fork=1100 { anon } fork { files=1100 touch=mapped await=go } \
+	record "${faults[@]}" -- "$subject" fork=1100 { anon } \
+		fork { files=1100 touch=mapped await=go } \
 		fork { exec=./server fault touch=up await=go2 } touch=gone pause
 	await test -e mapped
 	send ping
@@ -175,7 +176,8 @@ typed_sizes()
 		once -N -e cpu-clock -m "$size" true
 		has "$log" 'rings? of 2MiB'
 	done
-	once -N -e cpu-clock --snapshot-window $'5s\r' --snapshot-keep $'3\r' --snapshot-ring 64 true
+	once -N -e cpu-clock --snapshot-window $'5s\r' --snapshot-keep $'3\r' \
+		--snapshot-ring 64 true
 	has "$log" 'snapshot-ring: 64 has no unit.*64M'
 	refused 'a number without a unit counts pages' -S -m 4194304 -e cpu-clock true
 }

@@ -45,7 +45,8 @@ stopped_recorder()
 
 full_disk()
 {
-	if [ "$1" = on ]; then cat /dev/zero >disk/filler 2>/dev/null || true; else rm disk/filler; fi
+	rm -f disk/filler
+	[ "$1" = off ] || cat /dev/zero >disk/filler 2>/dev/null || true
 }
 
 hung_mount()
@@ -73,7 +74,10 @@ hotplug()
 
 module()
 {
-	if [ "$1" = on ]; then insmod "$SNAPSHOT_SPARE_MODULE"; else rmmod "$SNAPSHOT_SPARE_MODULE"; fi
+	local tool=insmod
+
+	[ "$1" = on ] || tool=rmmod
+	$tool "$SNAPSHOT_SPARE_MODULE"
 }
 
 check_symbols()
@@ -156,5 +160,5 @@ chaos()
 	ends_with 0
 }
 
-check chaos "in ${CHAOS_SECONDS:-15}s of mixed troubles each request is answered, and no symbol is wrong"
+check chaos "among mixed troubles each request is answered, and no symbol is wrong"
 finish

@@ -138,7 +138,8 @@ only_capture_is_realtime()
 	need chrt
 	chrt -f 1 true || skip "no real-time priority"
 	record -r 1 -z -e cpu-clock --snapshot-on "$mark" -- "$subject" pause
-	ps -L -o cls=,comm= -p "$recorder,$(helper perf-files)" | awk '$1 == "FF" { print $2 }' >fifo
+	ps -L -o cls=,comm= -p "$recorder,$(helper perf-files)" |
+		awk '$1 == "FF" { print $2 }' >fifo
 	is "$(sort fifo | xargs)" = "perf perf-trigger perf-visit" "real-time threads"
 	stop
 }

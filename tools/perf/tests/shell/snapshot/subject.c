@@ -331,7 +331,8 @@ static void step_eat(const char *size)
 /* Have code in anonymous memory and no map for it, as a program with PCRE's JIT does. */
 static void step_anon(const char *unused)
 {
-	if (mmap(NULL, PAGE, PROT_READ | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) == MAP_FAILED)
+	if (mmap(NULL, PAGE, PROT_READ | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) ==
+	    MAP_FAILED)
 		die("anon");
 }
 
