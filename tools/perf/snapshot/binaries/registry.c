@@ -443,6 +443,9 @@ static void take_replies(struct snapshot_registry *registry)
 
 void snapshot_registry__poll(struct snapshot_registry *registry)
 {
+	if (!registry->build_ids)
+		return;
+
 	mutex_lock(&registry->lock);
 	take_replies(registry);
 	mutex_unlock(&registry->lock);

@@ -168,6 +168,14 @@ releases_deleted()
 	stop
 }
 
+without_build_ids()
+{
+	once -B "${faults[@]}" -- "$subject" fault
+	lacks "$log" perf-files
+	resolved
+	tally_is "1 alpha fault_alpha"
+}
+
 typed_sizes()
 {
 	local size
@@ -192,5 +200,6 @@ check "own_files_fill_disk 3500K 3" "snapshots that fill the disk make room; the
 check "own_files_fill_disk 2500K 2" "even where only two fit"
 check held_by_need "short-lived programs do not keep a later one from being held"
 check releases_deleted "a deleted program is let go of once no snapshot can need it"
+check without_build_ids "with -B nothing is held, and samples resolve by name"
 check typed_sizes "-m takes sizes as people type them, and a missing unit is pointed out"
 finish
