@@ -103,11 +103,7 @@ mount_fuse()
 # helper NAME: the pid of that child of the recorder's.
 helper()
 {
-	local child
-
-	for child in $(<"/proc/$recorder/task/$recorder/children"); do
-		[ "$(<"/proc/$child/comm")" != "$1" ] || echo "$child"
-	done
+	pgrep -x -P "$recorder" "$1"
 }
 
 # How many of the files that are held open match a pattern.

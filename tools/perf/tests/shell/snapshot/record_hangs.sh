@@ -155,9 +155,9 @@ kill_all_in_namespace()
 	as=(unshare -pf --kill-child --mount-proc)
 	record -N -e cpu-clock "$@"
 	as=()
-	set -- "$(<"/proc/$recorder/task/$recorder/children")"
-	namespace=$(printf %x "$(stat -Lc %i "/proc/${1% }/ns/pid")")
-	kill -9 "${1% }"
+	set -- "$(helper perf)"
+	namespace=$(printf %x "$(stat -Lc %i "/proc/$1/ns/pid")")
+	kill -9 "$1"
 	await is_gone "$recorder"
 }
 
