@@ -148,7 +148,8 @@ static int start_history(struct snapshot_recorder *rec, struct auxtrace_record *
 							    struct snapshot_ring, node);
 
 	return snapshot_template__init(&rec->template, rec->evlist, rec->opts) ?:
-	       snapshot_sideband__start(&rec->sideband, &rec->template, rec->ring_sizes.sizes.log) ?:
+	       snapshot_sideband__start(&rec->sideband, &rec->template,
+					rec->ring_sizes.sizes.log) ?:
 	       snapshot_template__collect(&rec->template, rec->capture.aux.itr ? itr : NULL,
 					  ring->page, rec->options->build_ids);
 }

@@ -90,7 +90,7 @@ streams()
 		touch=done pause
 	await test -e "done"
 	stop
-	numbers
+	numbers perf.data
 	is "$count" = 1200000 "events"
 
 	promised=$(sed -n 's/.*snapshot of up to \([0-9.]*[KMG]i\)B.*/\1/p' "$log")
@@ -150,7 +150,7 @@ held_by_need()
 	touch go2
 	await test -e gone
 	stop
-	resolved
+	resolved perf.data
 	tally_is "1 server fault_beta"
 }
 
@@ -172,7 +172,7 @@ without_build_ids()
 {
 	once -B "${faults[@]}" -- "$subject" fault
 	lacks "$log" perf-files
-	resolved
+	resolved perf.data
 	tally_is "1 alpha fault_alpha"
 }
 

@@ -43,7 +43,7 @@ fuse_hangs()
 	ends_with 0
 	kill -CONT "$fuse"
 	rm local
-	resolved
+	resolved perf.data
 	has got '^local fault_alpha$'
 	lacks got 'local fault_beta|beta fault_alpha'
 }
@@ -128,7 +128,7 @@ resize_threads()
 	touch go
 	perf snapshot resize --timeout 20s 16M
 	stop
-	numbers
+	numbers perf.data
 	is "$first" = 1 "the first event"
 }
 

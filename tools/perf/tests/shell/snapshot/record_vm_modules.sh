@@ -30,7 +30,7 @@ reloaded()
 	note "a module at $before, and then another at $after"
 	snap
 	stop
-	numbers
+	numbers perf.data
 	is "$count" = 100 "events from before the modules"
 	lacks "$log" 'were cut|no user symbols'
 }
