@@ -18,6 +18,13 @@ struct stack {
 	} calls[DEPTH];
 };
 
+static bool begin(struct snapshot_deadlines *deadlines, long key, u64 time, u64 frame)
+{
+	const struct snapshot_opening opening = { 1, key, time, NULL };
+
+	return snapshot_deadlines__begin(deadlines, key, &opening, frame);
+}
+
 /* The deadline that @stack has missed by @now, or 0. */
 static u64 model_expire(struct stack *stack, u64 now)
 {
@@ -33,7 +40,8 @@ static u64 model_expire(struct stack *stack, u64 now)
 
 static int against_model(struct snapshot_deadlines *deadlines)
 {
-	struct test_random random = test_random__seed(deadlines->heartbeat);
+	const bool heartbeat = deadlines->repeat == SNAPSHOT_REPEAT_RESTARTS;
+	struct test_random random = test_random__seed(heartbeat);
 	struct stack stacks[THREADS] = { };
 	unsigned int fired = 0;
 
@@ -45,7 +53,7 @@ static int against_model(struct snapshot_deadlines *deadlines)
 		u64 got[THREADS] = { };
 
 		while (snapshot_deadlines__expire(deadlines, now, &late)) {
-			got[late.tid] = late.deadline;
+			got[late.begin.tid] = late.deadline;
 			fired++;
 		}
 		for (int i = 0; i < THREADS; i++)
@@ -54,13 +62,13 @@ static int against_model(struct snapshot_deadlines *deadlines)
 		if (!kind || stack->depth == DEPTH) {
 			snapshot_deadlines__forget(deadlines, tid);
 			stack->depth = 0;
-		} else if (kind < 10 || deadlines->heartbeat) {
-			snapshot_deadlines__begin(deadlines, tid, 1, tid, now);
-			stack->depth *= !deadlines->heartbeat;
+		} else if (kind < 10 || heartbeat) {
+			begin(deadlines, tid, now, 0);
+			stack->depth *= !heartbeat;
 			stack->calls[stack->depth].deadline = now + THRESHOLD;
 			stack->calls[stack->depth++].excused = false;
 		} else {
-			snapshot_deadlines__end(deadlines, tid);
+			snapshot_deadlines__end(deadlines, tid, now);
 			stack->depth -= !!stack->depth;
 		}
 	}
@@ -68,15 +76,62 @@ static int against_model(struct snapshot_deadlines *deadlines)
 	return TEST_OK;
 }
 
+static int keys_are_bounded(struct snapshot_deadlines *deadlines)
+{
+	struct snapshot_overdue late;
+
+	for (u64 key = 0; key < THREADS; key++)
+		TEST_ASSERT_VAL("no room", begin(deadlines, key, 1 + key, 0));
+	TEST_ASSERT_VAL("no bound", !begin(deadlines, THREADS, 10, 0));
+
+	/* A key that is open keeps its first BEGIN, and one END ends it. */
+	TEST_ASSERT_VAL("refused", begin(deadlines, 0, 11, 0) && begin(deadlines, 1, 11, 0));
+	snapshot_deadlines__end(deadlines, 1, 12);
+	TEST_ASSERT_VAL("longest", deadlines->durations.longest == 10);
+	TEST_ASSERT_VAL("no room after an END", begin(deadlines, THREADS, 13, 0));
+	TEST_ASSERT_VAL("not late", snapshot_deadlines__expire(deadlines, 2 + THRESHOLD, &late));
+	TEST_ASSERT_VAL("which", late.begin.time == 1 && late.lasted == THRESHOLD);
+
+	TEST_ASSERT_VAL("a late key kept its place", begin(deadlines, THREADS + 1, 27, 0));
+	TEST_ASSERT_VAL("not late", snapshot_deadlines__expire(deadlines, 4 + THRESHOLD, &late));
+	snapshot_deadlines__end(deadlines, 2, 40);
+	TEST_ASSERT_VAL("end", snapshot_durations__end_of(&deadlines->durations, 3) == 40);
+
+	snapshot_deadlines__forget_process(deadlines, 1);
+	TEST_ASSERT_VAL("left over", !hashmap__size(&deadlines->keys));
+	return TEST_OK;
+}
+
+static int unwinding_ends_inner_calls(struct snapshot_deadlines *deadlines)
+{
+	begin(deadlines, 0, 1, 3000);
+	begin(deadlines, 0, 2, 2000);
+	begin(deadlines, 0, 3, 1000);
+	snapshot_deadlines__unwind(deadlines, 0, 2000, 4);
+	TEST_ASSERT_VAL("the outer ended", snapshot_deadlines__next(deadlines) == 1 + THRESHOLD);
+	snapshot_deadlines__end(deadlines, 0, 5);
+	TEST_ASSERT_VAL("an inner stayed", snapshot_deadlines__next(deadlines) == UINT64_MAX);
+	return TEST_OK;
+}
+
 static int test__snapshot_deadline(struct test_suite *test __maybe_unused,
 				   int subtest __maybe_unused)
 {
+	static const struct {
+		enum snapshot_repeat repeat;
+		int (*fn)(struct snapshot_deadlines *deadlines);
+	} cases[] = {
+		{ SNAPSHOT_REPEAT_NESTS,	against_model },
+		{ SNAPSHOT_REPEAT_RESTARTS,	against_model },
+		{ SNAPSHOT_REPEAT_UNTIL_LATE,	keys_are_bounded },
+		{ SNAPSHOT_REPEAT_NESTS,	unwinding_ends_inner_calls },
+	};
 	struct snapshot_deadlines deadlines;
 	int result = TEST_OK;
 
-	for (int heartbeat = 0; !result && heartbeat < 2; heartbeat++) {
-		snapshot_deadlines__init(&deadlines, THRESHOLD, heartbeat);
-		result = against_model(&deadlines);
+	for (unsigned int i = 0; !result && i < ARRAY_SIZE(cases); i++) {
+		snapshot_deadlines__init(&deadlines, THRESHOLD, cases[i].repeat, THREADS);
+		result = cases[i].fn(&deadlines);
 		snapshot_deadlines__clear(&deadlines);
 	}
 	return result;

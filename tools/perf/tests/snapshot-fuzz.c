@@ -224,7 +224,9 @@ static bool fuzz_trigger(const u8 *data, size_t size)
 	if (trigger) {
 		MUST(*trigger->begin && strstr(text, trigger->begin));
 		MUST(!trigger->end || (timed && *trigger->end && strstr(text, trigger->end)));
-		MUST(timed == (trigger->ops == &snapshot_trigger_duration));
+		MUST(timed == (trigger->ops == &snapshot_trigger_duration ||
+			       trigger->ops == &snapshot_trigger_wait));
+		MUST(trigger->points[0].nr_keys == trigger->points[1].nr_keys);
 		MUST(!timed || trigger->threshold >= NSEC_PER_MSEC);
 	}
 

@@ -56,40 +56,78 @@ static int test__quantities(struct test_suite *test __maybe_unused, int subtest 
 	       check_quantities(sizes, snapshot_parse_size);
 }
 
-/* An event, a crash, a duration or a heartbeat, from 0. */
-static int kind_of(const struct snapshot_trigger *trigger)
+static int print_point(const struct snapshot_point *point, char *buf, size_t size)
 {
-	if (trigger->ops == &snapshot_trigger_duration)
-		return 2 + trigger->heartbeat;
-	return trigger->ops == &snapshot_trigger_crash;
+	int len = scnprintf(buf, size, " [%s%s%s", point->path ?: "",
+			    !point->path ? "" : point->kind == SNAPSHOT_POINT_USDT ? " %" : " ",
+			    point->name);
+
+	for (unsigned int i = 0; i < point->nr_keys; i++)
+		len += scnprintf(buf + len, size - len, " key %s", point->keys[i]);
+	if (point->strings)
+		len += scnprintf(buf + len, size - len, " strings %x", point->strings);
+	return len + scnprintf(buf + len, size - len, "]");
 }
 
 static int test__triggers(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
 {
-	/* "KIND BEGIN END MILLISECONDS", or NULL if it is refused. */
+	/* "KIND MILLISECONDS [BEGIN] [END]", or NULL if it is refused. */
 	static const char *const cases[][2] = {
-		{ "a:b",			"0 a:b - 0" },
-		{ "Crash",			"1 Crash - 0" },
-		{ "a:b..c:d>50ms",		"2 a:b c:d 50" },
-		{ " a:b .. c:d > 1.5s",		"2 a:b c:d 1500" },
-		{ "a:b..a:b>2m",		"3 a:b a:b 120000" },
-		{ "/bin/x:f>1ms",		"2 /bin/x:f - 1" },
-		{ "../x:f>1s",			"2 ../x:f - 1000" },
-		{ "/a/../x:f../x:g>1s",		"2 /a/../x:f /x:g 1000" },
-		{ "cpu/config=1/:u",		"0 cpu/config=1/:u - 0" },
+		{ "a:b",			"event 0 [a:b]" },
+		{ "Crash",			"crash 0 [Crash]" },
+		{ "oom",			"oom 0 [oom]" },
+		{ " exit ",			"exit 0 [exit]" },
+		{ "runnable>20ms",		"runnable 20 [runnable]" },
+		{ "Blocked > 1s",		"blocked 1000 [Blocked]" },
+		{ "throttled>.5s",		"throttled 500 [throttled]" },
+		{ "a:b..c:d>50ms",		"interval 50 [a:b] [c:d]" },
+		{ " a:b .. c:d > 1.5s",		"interval 1500 [a:b] [c:d]" },
+		{ "a:b..a:b>2m",		"heartbeat 120000 [a:b] [a:b]" },
+		{ "/bin/x:f>1ms",		"call 1 [/bin/x f]" },
+		{ "../x:f>1s",			"call 1000 [../x f]" },
+		{ "/a/../x:f../x:g>1s",		"interval 1000 [/a/../x f] [/x g]" },
+		{ "/a..b=c/x:f",		"event 0 [/a..b=c/x f]" },
+		{ "cpu/config=1/:u",		"event 0 [cpu/config=1/:u]" },
+		{ "/x:%p:a../x:%p:b>1s",	"interval 1000 [/x %p:a] [/x %p:b]" },
+		{ "/x:%p:a/string=arg2/",	"event 0 [/x %p:a strings 4]" },
+		{ "a:b/key=dev+sector/..c:d>1s",
+		  "interval 1000 [a:b key dev key sector] [c:d key dev key sector]" },
+		{ "a:b/key=x/..a:b/key=y/>1s",	"interval 1000 [a:b key x] [a:b key y]" },
+		{ "a:b/key=x/..a:b>1s",		"heartbeat 1000 [a:b key x] [a:b key x]" },
+		{ "a:b/period=2,key=x/..c:d/key=y,period=3/>1s",
+		  "interval 1000 [a:b/period=2/ key x] [c:d/period=3/ key y]" },
+		{ "/x:f/key=arg1, string=arg1/../x:g/key=arg2>1s",
+		  "interval 1000 [/x f key arg1 strings 2] [/x g key arg2]" },
+		{ "/x:f<int>",			"event 0 [/x f<int>]" },
+		{ "/x:f<g<int> >>5ms",		"call 5 [/x f<g<int> >]" },
+		{ "/x:f<int>../x:g<int>>5ms",	"interval 5 [/x f<int>] [/x g<int>]" },
+		{ "/x:T::operator->",		"event 0 [/x T::operator->]" },
+		{ "/x:T::operator/=>1s",	"call 1000 [/x T::operator/=]" },
+		{ "/x:log(char const*, ...)>1s", "call 1000 [/x log(char const*, ...)]" },
+		{ "/x:net/http.(*T).f>1s",	"call 1000 [/x net/http.(*T).f]" },
+		{ "/x:main.F[...]../x:g>1s",	"interval 1000 [/x main.F[...]] [/x g]" },
+		{ "/x:_ZN7a..b..c1fE../x:g>1s",	"interval 1000 [/x _ZN7a..b..c1fE] [/x g]" },
 		{ "", NULL }, { "a:b..c:d", NULL }, { "a:b>1s", NULL }, { "..a:b>1s", NULL },
 		{ "a:b..>1s", NULL }, { "a..b>", NULL }, { "a..b>0s", NULL }, { "a..b>5us", NULL },
-		{ "a..b>50", NULL }, { "crash>1s", NULL },
+		{ "a..b>50", NULL }, { "crash>1s", NULL }, { "oom>1s", NULL }, { "runnable", NULL },
+		{ "/x:", NULL }, { "/x:%p:a>1s", NULL }, { "/x:f/key=arg1/>1s", NULL },
+		{ "a:b/key=/..c:d>1s", NULL }, { "a:b/key=x+y/..c:d/key=z/>1s", NULL },
+		{ "a:b/string=arg1/", NULL }, { "/x:f/string=1/", NULL }, { "/x:f/kee=arg1/", NULL },
 	};
 
 	for (unsigned int i = 0; i < ARRAY_SIZE(cases); i++) {
 		struct snapshot_trigger *trigger = snapshot_trigger__parse(cases[i][0]);
-		char got[64] = "";
+		char got[128] = "";
+		int len = 0;
 
 		if (trigger)
-			scnprintf(got, sizeof(got), "%d %s %s %d", kind_of(trigger), trigger->begin,
-				  trigger->end ?: "-", (int)(trigger->threshold / 1000000));
+			len = scnprintf(got, sizeof(got), "%s %d",
+					snapshot_incident__name(trigger->incident),
+					(int)(trigger->threshold / 1000000));
+		for (int ends = 0; trigger && ends <= !!trigger->end; ends++)
+			len += print_point(&trigger->points[ends], got + len, sizeof(got) - len);
 		snapshot_trigger__delete(trigger);
+		pr_debug("%s\n", got);
 		TEST_ASSERT_VAL(cases[i][0], !strcmp(got, cases[i][1] ?: ""));
 	}
 	return TEST_OK;
@@ -103,7 +141,8 @@ static int round_trip(const struct snapshot_info *info, const struct strbuf *byt
 	TEST_ASSERT_VAL("decode", !snapshot_info__decode(&back, bytes->buf, bytes->len, swap));
 	same = !memcmp(&back.head, &info->head, sizeof(back.head)) && back.nr_spans == 1 &&
 	       back.nr_losses == 1 && !memcmp(back.spans, info->spans, sizeof(*back.spans)) &&
-	       !memcmp(back.losses, info->losses, sizeof(*back.losses));
+	       !memcmp(back.losses, info->losses, sizeof(*back.losses)) &&
+	       !memcmp(&back.incident, &info->incident, sizeof(back.incident));
 	snapshot_info__exit(&back);
 	TEST_ASSERT_VAL("round trip", same);
 	return TEST_OK;
@@ -134,7 +173,9 @@ static int test__feature(struct test_suite *test __maybe_unused, int subtest __m
 	struct snapshot_span span = { 1, 2, -1, 4, 5, 6, 7, 8, 9 };
 	struct snapshot_loss loss = { SNAPSHOT_LOSS_GAP, 3, 4, 5, 6 };
 	const struct snapshot_info info = {
-		{ SNAPSHOT_CAUSE_TRIGGER, 2, 3, 4, 5, 6, 7 }, NULL, &span, &loss, 1, 1,
+		.head = { SNAPSHOT_CAUSE_TRIGGER, 2, 3, 4, 5, 6, 7 },
+		.incident = { SNAPSHOT_INCIDENT_CALL, 2, 3, 4, 5, 6 },
+		.spans = &span, .losses = &loss, .nr_spans = 1, .nr_losses = 1,
 	};
 	const u64 later_item[] = { 99, 3, 0 };
 	struct test_random random = test_random__seed(0);
@@ -158,6 +199,7 @@ static size_t random_input(struct test_random *random, u8 *data, size_t room)
 {
 	static const char *const words[] = {
 		"..", ">", "a:b", "/bin/x:f", "../", "crash", " ", "1.5", "50", "ms", "s", "GiB",
+		"/", "key=", "string=arg1", ",", "+", "%", "_ZN", "<", "(", "runnable",
 	};
 	static const u64 numbers[] = { 1, 1, 1, 2, 3, 4, 0, 8, 16, 56, -1ULL, 24ULL << 48 };
 	unsigned int kind = test_random__below(random, 3);

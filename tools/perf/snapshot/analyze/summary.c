@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Counting what a file holds. No symbols are loaded. A file that is not a
- * snapshot has no account of itself, so its spans and losses are made up here,
- * from its records.
+ * Counting what a file holds. Only the victim's symbols are loaded. A file
+ * that is not a snapshot has no account of itself, so its spans and losses are
+ * made up here, from its records.
  */
 #include <errno.h>
 #include <stdlib.h>
@@ -129,6 +129,7 @@ static int on_sample(const struct perf_tool *tool, union perf_event *event,
 	summary->first = min(summary->first ?: UINT64_MAX, time_of(sample));
 	summary->last = max(summary->last, time_of(sample));
 
+	snapshot_evidence__sample(&summary->evidence, info, evsel, sample, machine);
 	err = info->head.cause ? 0 : note_span(info, event, sample);
 	return err ?: note_stack(summary, sample, machine);
 }
@@ -249,9 +250,13 @@ void snapshot_summary__init(struct snapshot_summary *summary)
 int snapshot_summary__read(struct snapshot_summary *summary, const char *path)
 {
 	struct snapshot_loss rest = { .kind = SNAPSHOT_LOSS_KERNEL, .cpu = -1 };
-	int err = snapshot_input__open(&summary->input, path) ?:
-		  snapshot_input__process(&summary->input) ?: cover_events(summary);
+	int err = snapshot_input__open(&summary->input, path);
 
+	if (err)
+		return err;
+
+	snapshot_evidence__prepare(&summary->input);
+	err = snapshot_input__process(&summary->input) ?: cover_events(summary);
 	if (err)
 		return err;
 
@@ -268,6 +273,7 @@ void snapshot_summary__exit(struct snapshot_summary *summary)
 	hashmap__for_each_entry((&summary->hits), entry, bucket)
 		dso__put(((struct snapshot_unsaved *)entry->pvalue)->dso);
 	snapshot_id_map__clear(&summary->hits);
+	snapshot_evidence__exit(&summary->evidence);
 	free(summary->events);
 	free(summary->unsaved);
 	snapshot_input__exit(&summary->input);

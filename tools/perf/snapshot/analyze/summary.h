@@ -1,14 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Counting what a file holds, in one pass and without symbols. The readers have one
- * thread.
+ * Counting what a file holds, in one pass. The readers have one thread.
  */
 #ifndef __PERF_SNAPSHOT_ANALYZE_SUMMARY_H
 #define __PERF_SNAPSHOT_ANALYZE_SUMMARY_H
 
 #include "util/build-id.h"
 #include "util/hashmap.h"
-#include "snapshot/analyze/input.h"
+#include "snapshot/analyze/evidence.h"
 
 struct dso;
 
@@ -43,6 +42,7 @@ struct snapshot_unsaved {
 /**
  * struct snapshot_summary - What the pass finds. The names belong to its session
  * @input: the file
+ * @evidence: of its incident
  * @events: the largest first
  * @switches: the records of --switch-events
  * @unsaved: the most hit first
@@ -57,6 +57,7 @@ struct snapshot_unsaved {
  */
 struct snapshot_summary {
 	struct snapshot_input input;
+	struct snapshot_evidence evidence;
 	struct snapshot_share *events, switches;
 	struct snapshot_unsaved *unsaved;
 	unsigned int nr_events, nr_unsaved;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Reaching files in another process's root. */
+#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
@@ -7,8 +8,11 @@
 #include <unistd.h>
 #include <sys/stat.h>
 #include <linux/kernel.h>
+#include <linux/string.h>
 
 #include "snapshot/binaries/task-root.h"
+
+#define LINKS_MAX	40
 
 int snapshot_task_root__open(pid_t pid)
 {
@@ -41,6 +45,39 @@ int snapshot_task_root__below(int dir, const char *path)
 		path += len;
 	}
 	return fd;
+}
+
+int snapshot_task_root__resolve(int root, const char *path)
+{
+	char done[PATH_MAX] = ".", left[PATH_MAX], target[PATH_MAX], *rest = left, *name;
+	int links = 0;
+
+	/* What is done has no link and no ".." in it. */
+	strlcpy(left, path, sizeof(left));
+	while ((name = strsep(&rest, "/"))) {
+		size_t end = strlen(done);
+		ssize_t len;
+
+		if (!strcmp(name, "..") && end > 1)
+			*strrchr(done, '/') = '\0';
+		if (!*name || !strcmp(name, ".") || !strcmp(name, ".."))
+			continue;
+
+		scnprintf(done + end, sizeof(done) - end, "/%s", name);
+		len = readlinkat(root, done, target, sizeof(target) - 1);
+		if (len <= 0)
+			continue;
+		if (++links > LINKS_MAX) {
+			errno = ELOOP;
+			return -1;
+		}
+
+		scnprintf(target + len, sizeof(target) - len, "/%s", rest ?: "");
+		done[*target == '/' ? 1 : end] = '\0';
+		strlcpy(left, target, sizeof(left));
+		rest = left;
+	}
+	return snapshot_task_root__below(root, done);
 }
 
 /* Trade @path_fd for one that can be read, if it is a regular file: opening a device acts. */

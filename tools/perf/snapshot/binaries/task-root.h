@@ -25,6 +25,15 @@ int snapshot_task_root__open(pid_t pid);
 int snapshot_task_root__below(int dir, const char *path);
 
 /**
+ * snapshot_task_root__resolve() - find a file as a process with some root would
+ * @root: a descriptor of that root
+ * @path: may have symbolic links. One that is absolute begins at @root, too.
+ *
+ * Return: An O_PATH descriptor, or -1 with errno set.
+ */
+int snapshot_task_root__resolve(int root, const char *path);
+
+/**
  * snapshot_task_root__read() - open a file for reading, if it is a regular one
  * @path_fd: an O_PATH descriptor of it, or -1. It is closed.
  *

@@ -114,14 +114,15 @@ static int add_groups(struct snapshot_aux_pause *pause, struct evlist *evlist, s
 void snapshot_aux_pause__open(struct snapshot_aux_pause *pause, struct evlist *evlist,
 			      struct target *target)
 {
+	bool triggers = false;
 	struct evsel *unit;
 	int err = 0;
 
-	if (!snapshot_purpose(evlist__last(evlist))->trigger)
-		return;
+	evlist__for_each_entry(evlist, unit)
+		triggers |= !!snapshot_purpose(unit)->trigger;
 
 	evlist__for_each_entry(evlist, unit) {
-		if (!unit->needs_auxtrace_mmap || err)
+		if (!triggers || !unit->needs_auxtrace_mmap || err)
 			continue;
 
 		if (unit->core.attr.inherit && !target__has_cpu(target))

@@ -20,6 +20,7 @@ struct snapshot *snapshot__new(enum snapshot_cause cause, const char *detail, u6
 	strbuf_init(&snapshot->trigger, 0);
 	snapshot->until = UINT64_MAX;
 	snapshot->fd = -1;
+	snapshot->victim.fd = -1;
 	snapshot->info.head = (struct snapshot_head){
 		.cause = cause, .time = time, .pid = -1, .tid = -1,
 	};
@@ -41,6 +42,8 @@ void snapshot__delete(struct snapshot *snapshot)
 	list_del(&snapshot->node);
 	if (snapshot->fd >= 0)
 		close(snapshot->fd);
+	if (snapshot->victim.fd >= 0)
+		close(snapshot->victim.fd);
 	free(snapshot->path);
 	free(snapshot);
 }

@@ -10,12 +10,26 @@
 #include "snapshot/file/info.h"
 
 /**
+ * struct snapshot_victim - The stack that the perf-stack process has been asked for
+ * @fd: brings the answer, or -1
+ * @id: of the event that its sample is to be of
+ * @asked: when, by rdclock()
+ * @moved_on: a stack from this time on is not the one of the incident; or 0
+ */
+struct snapshot_victim {
+	int fd;
+	u64 id;
+	u64 asked, moved_on;
+};
+
+/**
  * struct snapshot - A snapshot
  * @node: in the writer's queue
  * @info: its description
  * @windows: those of one ring are in order
  * @aux: windows that hold an AUXTRACE record
- * @trigger: the trigger's sample, if there is one
+ * @trigger: the trigger's sample or the BEGIN's, and then the victim's, if there are such
+ * @victim: how to get the last of those
  * @source: the trigger, to tell them apart; NULL for a request
  * @copied: how far in time the rings have been taken
  * @from: records before this are not wanted
@@ -32,6 +46,7 @@ struct snapshot {
 	struct list_head windows;
 	struct list_head aux;
 	struct strbuf trigger;
+	struct snapshot_victim victim;
 	const void *source;
 	u64 copied;
 	u64 from, until;

@@ -12,8 +12,8 @@
 #include "snapshot/base/json.h"
 #include "snapshot/base/units.h"
 #include "snapshot/events/thinning.h"
-#include "snapshot/analyze/summary.h"
 #include "snapshot/cmd/commands.h"
+#include "snapshot/cmd/info-incident.h"
 
 #define BAR_WIDTH	32
 #define UNSAVED_SHOWN	10
@@ -154,6 +154,7 @@ static void print_json(const struct snapshot_summary *summary)
 		snapshot_json__s64(json, "pid", head->pid);
 		snapshot_json__s64(json, "tid", head->tid);
 		snapshot_json__u64(json, "suppressed", head->suppressed);
+		snapshot_summary__json_incident(summary, json);
 	}
 	if (head->cause == SNAPSHOT_CAUSE_PEEK)
 		snapshot_json__string(json, "note", peek_note);
@@ -172,8 +173,9 @@ static void print_json(const struct snapshot_summary *summary)
 	snapshot_json__close(json, '}');
 }
 
-static void print_cause(const struct snapshot_info *info)
+static void print_cause(const struct snapshot_summary *summary)
 {
+	const struct snapshot_info *info = &summary->input.info;
 	const struct snapshot_head *head = &info->head;
 
 	printf("Cause:  %s", snapshot_cause__name(head->cause));
@@ -185,7 +187,9 @@ static void print_cause(const struct snapshot_info *info)
 		printf(", in pid %d, tid %d", (int)head->pid, (int)head->tid);
 	if (head->suppressed)
 		printf("; %llu suppressed before it", (unsigned long long)head->suppressed);
-	printf("\nTime:   %s (%s in the samples' clock)\n", snapshot_utc_text(head->wall_time).s,
+	putchar('\n');
+	snapshot_summary__print_incident(summary);
+	printf("Time:   %s (%s in the samples' clock)\n", snapshot_utc_text(head->wall_time).s,
 	       snapshot_stamp_text(head->time).s);
 	if (head->cause == SNAPSHOT_CAUSE_PEEK)
 		printf("Note:   %s\n", peek_note);
@@ -207,7 +211,7 @@ static void print_head(const struct snapshot_summary *summary)
 	putchar('\n');
 
 	if (head->cause)
-		print_cause(info);
+		print_cause(summary);
 	else
 		puts("Cause:  none; this is an ordinary recording, not a snapshot");
 	if (start)
@@ -414,6 +418,7 @@ int cmd_snapshot_info(int argc, const char **argv)
 		print_json(&summary);
 	} else if (!err) {
 		print_head(&summary);
+		snapshot_summary__print_stack(&summary);
 		print_spans(info);
 		print_events(&summary);
 		print_losses(info, summary.input.session->evlist);

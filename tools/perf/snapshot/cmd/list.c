@@ -3,6 +3,7 @@
 #include <pwd.h>
 #include <string.h>
 #include <unistd.h>
+#include <sys/stat.h>
 #include <linux/time64.h>
 
 #include "util/debug.h"
@@ -13,8 +14,68 @@
 #include "snapshot/control/client.h"
 #include "snapshot/cmd/commands.h"
 
+#define TRIGGERS_FILE_MAX	(1 << 20)
+
+/* The file may be another user's. */
+static bool read_trigger(int fd, off_t *at, struct snapshot_trigger_status *status)
+{
+	struct stat st;
+
+	if (fstat(fd, &st) || !S_ISREG(st.st_mode) || st.st_size > TRIGGERS_FILE_MAX ||
+	    pread(fd, status, sizeof(*status), *at) != sizeof(*status) ||
+	    status->size < sizeof(*status) || status->size > TRIGGERS_FILE_MAX)
+		return false;
+
+	status->problem[sizeof(status->problem) - 1] = '\0';
+	status->text[sizeof(status->text) - 1] = '\0';
+	*at += status->size;
+	return true;
+}
+
+static void json_triggers(struct snapshot_json *json, int fd)
+{
+	struct snapshot_trigger_status status;
+
+	snapshot_json__open(json, "triggers", '[');
+	for (off_t at = 0; read_trigger(fd, &at, &status);) {
+		snapshot_json__open(json, NULL, '{');
+		snapshot_json__string(json, "trigger", status.text);
+		snapshot_json__u64(json, "hits", status.hits);
+		snapshot_json__u64(json, "snapshots", status.fired);
+		snapshot_json__u64(json, "threshold_ns", status.threshold_ns);
+		snapshot_json__u64(json, "longest_ns", status.longest_ns);
+		snapshot_json__u64(json, "refused_keys", status.refused);
+		snapshot_json__string(json, "problem", *status.problem ? status.problem : NULL);
+		snapshot_json__close(json, '}');
+	}
+	snapshot_json__close(json, ']');
+}
+
+static void print_triggers(int fd)
+{
+	struct snapshot_trigger_status status;
+
+	for (off_t at = 0; read_trigger(fd, &at, &status);) {
+		fputs("        on ", stdout);
+		snapshot_escape__print(stdout, status.text);
+		printf(": %llu hit%s", (unsigned long long)status.hits, status.hits == 1 ? "" : "s");
+		if (status.longest_ns)
+			printf(", the longest %s", snapshot_time_text(status.longest_ns).s);
+		printf(", %llu snapshot%s", (unsigned long long)status.fired,
+		       status.fired == 1 ? "" : "s");
+		if (status.refused)
+			printf("; %llu not timed, with too many keys open",
+			       (unsigned long long)status.refused);
+		if (*status.problem) {
+			fputs("; off: ", stdout);
+			snapshot_escape__print(stdout, status.problem);
+		}
+		putchar('\n');
+	}
+}
+
 static void print_json(struct snapshot_json *json, const struct snapshot_peer *peer,
-		       struct snapshot_reply *reply, const char *error)
+		       struct snapshot_reply *reply, int triggers, const char *error)
 {
 	char *rest;
 
@@ -38,6 +99,7 @@ static void print_json(struct snapshot_json *json, const struct snapshot_peer *p
 	     name = strtok_r(NULL, "\n", &rest))
 		snapshot_json__string(json, NULL, name);
 	snapshot_json__close(json, ']');
+	json_triggers(json, triggers);
 	snapshot_json__close(json, '}');
 }
 
@@ -100,13 +162,18 @@ int cmd_snapshot_list(int argc, const char **argv)
 	for (unsigned int i = 0; i < peers.nr; i++) {
 		struct snapshot_reply reply;
 		const char *error;
+		int triggers = -1;
 
-		err = snapshot_peer__hear(&peers.list[i], deadline, &reply, NULL);
+		err = snapshot_peer__hear(&peers.list[i], deadline, &reply, &triggers);
 		error = err ? snapshot_peer__strerror(err) : reply.err ? reply.text : NULL;
-		if (as_json)
-			print_json(&json, &peers.list[i], &reply, error);
-		else
+		if (as_json) {
+			print_json(&json, &peers.list[i], &reply, triggers, error);
+		} else {
 			print_row(&peers.list[i], &reply, error);
+			print_triggers(triggers);
+		}
+		if (triggers >= 0)
+			close(triggers);
 	}
 	if (as_json)
 		snapshot_json__close(&json, ']');

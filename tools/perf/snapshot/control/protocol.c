@@ -12,6 +12,7 @@
 #include <sys/un.h>
 #include <linux/kernel.h>
 
+#include "snapshot/base/message.h"
 #include "snapshot/control/protocol.h"
 
 #define NAME		"perf-snapshot"
@@ -181,43 +182,12 @@ int snapshot_socket__listen(char *path, size_t size)
 	return sock;
 }
 
-union rights {
-	struct cmsghdr header;
-	char mappings[CMSG_SPACE(sizeof(int))];
-};
-
-int snapshot_socket__send(int sock, const struct snapshot_reply *reply, int fd)
-{
-	union rights rights = { };
-	struct iovec iov = { (void *)reply, sizeof(*reply) };
-	struct msghdr msg = { .msg_iov = &iov, .msg_iovlen = 1 };
-
-	if (fd >= 0) {
-		rights.header.cmsg_len = CMSG_LEN(sizeof(fd));
-		rights.header.cmsg_level = SOL_SOCKET;
-		rights.header.cmsg_type = SCM_RIGHTS;
-		memcpy(CMSG_DATA(&rights.header), &fd, sizeof(fd));
-		msg.msg_control = &rights;
-		msg.msg_controllen = sizeof(rights);
-	}
-	return sendmsg(sock, &msg, MSG_DONTWAIT | MSG_NOSIGNAL) < 0 ? -errno : 0;
-}
-
 int snapshot_socket__receive(int sock, struct snapshot_reply *reply, int *fd)
 {
-	union rights rights = { };
-	struct iovec iov = { reply, sizeof(*reply) };
-	struct msghdr msg = {
-		.msg_iov = &iov, .msg_iovlen = 1,
-		.msg_control = &rights, .msg_controllen = CMSG_LEN(sizeof(*fd)),
-	};
-	ssize_t len = recvmsg(sock, &msg, MSG_CMSG_CLOEXEC);
+	ssize_t len = snapshot_message__receive(sock, reply, sizeof(*reply), fd);
 
-	*fd = -1;
 	if (len <= 0)
-		return len ? -errno : -ECONNRESET;
-	if (rights.header.cmsg_level == SOL_SOCKET && rights.header.cmsg_type == SCM_RIGHTS)
-		memcpy(fd, CMSG_DATA(&rights.header), sizeof(*fd));
+		return len ?: -ECONNRESET;
 
 	reply->events[sizeof(reply->events) - 1] = '\0';
 	reply->text[sizeof(reply->text) - 1] = '\0';

@@ -57,6 +57,27 @@ struct snapshot_reply {
 };
 
 /**
+ * struct snapshot_trigger_status - How one trigger is doing. The answer to a STATUS comes
+ *	with a file of these, unless the recorder has no trigger or is older than that
+ * @size: of this struct, which may grow
+ * @hits: its events, or the durations that it has timed
+ * @fired: how many snapshots it has taken
+ * @threshold_ns: 0 unless it is a duration
+ * @longest_ns: of the durations that have ended
+ * @refused: the keys that there was no room for
+ * @problem: why it is off, wholly or in part; or empty
+ * @text: as it was typed
+ */
+struct snapshot_trigger_status {
+	u64 size;
+	u64 hits, fired;
+	u64 threshold_ns, longest_ns;
+	u64 refused;
+	char problem[128];
+	char text[2048];
+};
+
+/**
  * snapshot_request__valid() - check a request
  * @data: any bytes
  * @size: how many
@@ -82,16 +103,6 @@ int snapshot_socket__listen(char *path, size_t size);
  * stopped.
  */
 int snapshot_socket__connect(const char *path);
-
-/**
- * snapshot_socket__send() - send a reply, without waiting
- * @sock: the socket
- * @reply: the reply
- * @fd: to send along, or -1
- *
- * Return: 0, or a negative errno.
- */
-int snapshot_socket__send(int sock, const struct snapshot_reply *reply, int fd);
 
 /**
  * snapshot_socket__receive() - read a reply, once the socket is readable

@@ -11,6 +11,7 @@
 #include <linux/zalloc.h>
 
 #include "util/debug.h"
+#include "snapshot/base/message.h"
 #include "snapshot/control/server.h"
 
 #define CLIENTS_MAX	24
@@ -30,7 +31,7 @@ void snapshot_server__answer(struct snapshot_server *server, struct snapshot_cli
 			     struct snapshot_reply *reply, int fd)
 {
 	reply->protocol = SNAPSHOT_PROTOCOL;
-	snapshot_socket__send(client->fd, reply, fd);
+	snapshot_message__send(client->fd, reply, sizeof(*reply), fd);
 	hang_up(server, client);
 }
 

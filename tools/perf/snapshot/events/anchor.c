@@ -23,7 +23,7 @@
 #include "snapshot/events/purpose.h"
 
 struct anchor {
-	const struct snapshot_trigger *trigger;
+	const struct evsel *evsel;
 	int fd;
 };
 
@@ -74,7 +74,7 @@ int snapshot_anchors__open(struct snapshot_events *events)
 			.config = evsel->core.attr.config,
 			.disabled = 1,
 		};
-		struct anchor anchor = { .trigger = snapshot_purpose(evsel)->trigger };
+		struct anchor anchor = { .evsel = evsel };
 
 		if (evsel->core.attr.type != attr.type || !needs_anchor(events, evsel))
 			continue;
@@ -90,16 +90,16 @@ int snapshot_anchors__open(struct snapshot_events *events)
 	return 0;
 }
 
-void snapshot_anchors__close(struct snapshot_events *events, const struct snapshot_trigger *trigger)
+void snapshot_anchors__close(struct snapshot_events *events, const struct evsel *evsel)
 {
 	struct anchor *anchors = (void *)events->anchors.buf;
 
 	for (size_t i = 0; i < events->anchors.len / sizeof(*anchors); i++) {
-		if (anchors[i].fd >= 0 && (!trigger || anchors[i].trigger == trigger)) {
+		if (anchors[i].fd >= 0 && (!evsel || anchors[i].evsel == evsel)) {
 			close(anchors[i].fd);
 			anchors[i].fd = -1;
 		}
 	}
-	if (!trigger)
+	if (!evsel)
 		strbuf_release(&events->anchors);
 }

@@ -6,8 +6,8 @@
 #ifndef __PERF_SNAPSHOT_EVENTS_ANCHOR_H
 #define __PERF_SNAPSHOT_EVENTS_ANCHOR_H
 
+struct evsel;
 struct snapshot_events;
-struct snapshot_trigger;
 
 /**
  * snapshot_anchors__configure() - keep the kernel from swapping inherited events, if it
@@ -29,9 +29,8 @@ int snapshot_anchors__open(struct snapshot_events *events);
 /**
  * snapshot_anchors__close() - undo that
  * @events: the recorder's events
- * @trigger: whose probes to let go of, or NULL for all
+ * @evsel: whose probes to let go of, or NULL for all
  */
-void snapshot_anchors__close(struct snapshot_events *events,
-			     const struct snapshot_trigger *trigger);
+void snapshot_anchors__close(struct snapshot_events *events, const struct evsel *evsel);
 
 #endif /* __PERF_SNAPSHOT_EVENTS_ANCHOR_H */

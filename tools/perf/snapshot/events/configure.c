@@ -31,6 +31,8 @@
 #define STACK_SECONDS		1
 #define RATE_MIN		49
 
+#define FATAL_STACK_SIZE	(16 * 1024)
+
 static char *read_cpu_file(const char *name)
 {
 	char *text;
@@ -162,7 +164,8 @@ static int add_tracking(struct snapshot_events *events, const struct snapshot_cl
 	snapshot_clock__dummy(clock, &attr);
 	evlist__for_each_entry(recorded, evsel) {
 		take_sideband(&attr, &evsel->core.attr);
-		unwinds |= !!(evsel->core.attr.sample_type & PERF_SAMPLE_STACK_USER);
+		unwinds |= (evsel->core.attr.sample_type & PERF_SAMPLE_STACK_USER) &&
+			   !snapshot_purpose(evsel)->trigger;
 		addresses |= has_data_addresses(evsel);
 	}
 	attr.mmap_data |= unwinds;
@@ -198,9 +201,32 @@ static bool has_own_rate(struct evsel *evsel)
 	return evsel__get_config_term(evsel, PERIOD) || evsel__get_config_term(evsel, FREQ);
 }
 
-/* -F and -c are for what is recorded. A trigger fires on each hit, or as its terms say. */
-static void configure_trigger(struct evsel *evsel, struct target *target)
+/*
+ * A trigger's sample has the victim's stack. Few programs have frame pointers, so the end
+ * of a process is worth a copy of its stack. Other triggers may come in storms.
+ */
+static void add_stack(struct evsel *evsel, struct record_opts *opts)
 {
+	struct callchain_param param = callchain_param;
+
+	if (evsel__has_callchain(evsel) || evsel__is_function_event(evsel))
+		return;
+
+	param.enabled = true;
+	param.record_mode = CALLCHAIN_FP;
+#if defined(__x86_64__) || defined(__aarch64__)
+	if (snapshot_purpose(evsel)->fatal) {
+		param.record_mode = CALLCHAIN_DWARF;
+		param.dump_size = FATAL_STACK_SIZE;
+	}
+#endif
+	evsel__config_callchain(evsel, opts, &param);
+}
+
+/* -F and -c are for what is recorded. A trigger fires on each hit, or as its terms say. */
+static void configure_trigger(struct evsel *evsel, struct record_opts *opts)
+{
+	const struct snapshot_purpose *purpose = snapshot_purpose(evsel);
 	struct perf_event_attr *attr = &evsel->core.attr;
 
 	if (!has_own_rate(evsel)) {
@@ -209,41 +235,64 @@ static void configure_trigger(struct evsel *evsel, struct target *target)
 	}
 	attr->write_backward = 0;
 
-	if (snapshot_purpose(evsel)->timed) {
-		attr->sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
-				    PERF_SAMPLE_CPU;
-		if (snapshot_purpose(evsel)->raw)
+	if (purpose->timed) {
+		attr->sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID |
+				    PERF_SAMPLE_TIME | PERF_SAMPLE_CPU;
+		if (purpose->raw && attr->type == PERF_TYPE_TRACEPOINT)
 			attr->sample_type |= PERF_SAMPLE_RAW;
 		evsel->sample_size = __evsel__sample_size(attr->sample_type);
 		evsel__calc_id_pos(evsel);
 		attr->disabled = evsel__is_group_leader(evsel);
-		attr->enable_on_exec = target__none(target);
+		attr->enable_on_exec = target__none(&opts->target);
 	} else {
+		add_stack(evsel, opts);
 		attr->watermark = 0;
 		attr->wakeup_events = 1;
+	}
+
+	if (purpose->anywhere) {
+		attr->inherit = 0;
+		attr->disabled = 1;
+		attr->enable_on_exec = 0;
 	}
 }
 
 /*
- * The trigger thread needs task records in its own rings. A trigger with probes may be
- * retired, so each asks for them, up to the first that has none.
+ * The trigger thread needs task records in its own rings. One event gives them: the first
+ * that is of the whole machine, or else the first that is on all CPUs and has no probes.
+ * Probes may be retired, so failing that, each gives them.
  */
 static void track_in(struct evlist *evlist, bool execs)
 {
-	const struct snapshot_trigger *last = NULL;
-	struct evsel *evsel;
+	struct evsel *evsel, *chosen = NULL;
 
 	evlist__for_each_entry(evlist, evsel) {
-		if (!snapshot_purpose(evsel)->trigger || snapshot_purpose(evsel)->trigger == last)
+		const struct snapshot_purpose *purpose = snapshot_purpose(evsel);
+
+		if (purpose->trigger && !purpose->probe && (purpose->all_cpus || !purpose->timed) &&
+		    (!chosen || purpose->anywhere > snapshot_purpose(chosen)->anywhere))
+			chosen = evsel;
+	}
+
+	evlist__for_each_entry(evlist, evsel) {
+		if (chosen ? evsel != chosen : !snapshot_purpose(evsel)->trigger)
 			continue;
 
 		evsel->core.attr.task = 1;
 		evsel->core.attr.comm = execs;
 		evsel->core.attr.comm_exec = execs;
-		last = snapshot_purpose(evsel)->trigger;
-		if (!snapshot_purpose(evsel)->probe)
-			return;
 	}
+}
+
+static bool needs_members(struct evlist *evlist)
+{
+	struct evsel *evsel;
+
+	evlist__for_each_entry(evlist, evsel) {
+		if (snapshot_purpose(evsel)->anywhere || snapshot_purpose(evsel)->probe)
+			return true;
+	}
+	return false;
 }
 
 static void track_for_triggers(struct snapshot_events *events,
@@ -251,8 +300,9 @@ static void track_for_triggers(struct snapshot_events *events,
 {
 	struct evlist *timed = events->lists[SNAPSHOT_TIMED];
 
-	/* To tell the children of --snapshot-exec from the tasks that are watched. */
-	if (options->exec && target__has_cpu(events->target))
+	/* To tell the tasks that are watched from the children of --snapshot-exec, or from all. */
+	if (target__has_cpu(events->target) ? !!options->exec :
+					      needs_members(events->lists[SNAPSHOT_RECORDED]))
 		track_in(events->lists[SNAPSHOT_RECORDED], /*execs=*/false);
 
 	/* A thread that exits or execs owes no END. */
@@ -280,10 +330,17 @@ static int add_triggers(struct snapshot_events *events, struct record_opts *opts
 	evlist__for_each_entry_safe(options->trigger_events, next, evsel) {
 		const struct snapshot_purpose *purpose = snapshot_purpose(evsel);
 
-		if (!evsel->cgrp)
+		if (purpose->anywhere) {
+			cgroup__put(evsel->cgrp);
+			evsel->cgrp = NULL;
+		} else if (!evsel->cgrp) {
 			evsel->cgrp = cgroup__get(evlist__first(recorded)->cgrp);
+		}
 
-		evsel->core.system_wide = opts->target.cpu_list && purpose->all_cpus;
+		/* The triggers' samples are of other types than those that are recorded. */
+		opts->sample_identifier = true;
+		evsel->core.system_wide = purpose->anywhere ||
+					  (opts->target.cpu_list && purpose->all_cpus);
 		evlist__remove(options->trigger_events, evsel);
 		evlist__add(purpose->timed ? timed : recorded, evsel);
 		evsel->tracking = false;
@@ -348,7 +405,7 @@ int snapshot_events__configure(struct snapshot_events *events, struct evlist *ev
 		/* An AUX area needs a control page that can be written. */
 		evsel->core.attr.write_backward = !evsel->needs_auxtrace_mmap;
 		if (snapshot_purpose(evsel)->trigger)
-			configure_trigger(evsel, &opts->target);
+			configure_trigger(evsel, opts);
 	}
 	err = add_tracking(events, clock, options->build_ids);
 	if (err)

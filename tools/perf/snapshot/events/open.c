@@ -284,6 +284,13 @@ static void add_tids(struct intlist *tids, pid_t pid)
 	perf_thread_map__put(threads);
 }
 
+bool snapshot_sees_host_pids(void)
+{
+	struct stat st;
+
+	return stat("/proc/self/ns/pid", &st) || st.st_ino == INITIAL_PID_NS_INODE;
+}
+
 /*
  * A filter that is false in our own threads. Left empty if that cannot be said. Each term
  * that is reached costs a hit some instructions, but our tids are close together.
@@ -293,10 +300,8 @@ static void not_us(struct strbuf *filter, pid_t helper)
 	struct intlist *tids = intlist__new(NULL);
 	unsigned long previous = 0;
 	struct int_node *node;
-	struct stat st;
 
-	/* Filters see the pids of the initial namespace. */
-	if (!tids || (!stat("/proc/self/ns/pid", &st) && st.st_ino != INITIAL_PID_NS_INODE))
+	if (!tids || !snapshot_sees_host_pids())
 		goto out;
 
 	add_tids(tids, getpid());
@@ -326,7 +331,7 @@ static bool should_exclude_us(struct evsel *evsel)
 	bool traces = evsel->core.attr.type == PERF_TYPE_TRACEPOINT ||
 		      (snapshot_purpose(evsel)->probe && evsel->core.attr.uprobe_path);
 
-	return traces && !evsel->cgrp &&
+	return traces && evsel->core.fd && !evsel->cgrp && !snapshot_purpose(evsel)->anywhere &&
 	       !evsel__is_function_event(evsel) && !strstarts(evsel__name(evsel), "sched:");
 }
 

@@ -36,4 +36,13 @@ int snapshot_events__open(struct snapshot_events *events, enum snapshot_list lis
  */
 int snapshot_events__filter(struct snapshot_events *events, pid_t helper);
 
+/**
+ * snapshot_sees_host_pids() - ask whether this process is in the initial pid namespace
+ *
+ * Tracepoints have the pids of that one in their fields, and so in their filters.
+ *
+ * Return: True if so.
+ */
+bool snapshot_sees_host_pids(void);
+
 #endif /* __PERF_SNAPSHOT_EVENTS_OPEN_H */

@@ -13,6 +13,12 @@ const struct snapshot_purpose *snapshot_purpose(const struct evsel *evsel)
 	return evsel->priv ?: &plain;
 }
 
+bool snapshot_purpose__is_recorded(struct evsel *evsel)
+{
+	return !evsel__is_dummy_event(evsel) && !snapshot_purpose(evsel)->trigger &&
+	       !snapshot_purpose(evsel)->stand_in;
+}
+
 struct snapshot_purpose *snapshot_purpose__findnew(struct evsel *evsel)
 {
 	static bool registered;

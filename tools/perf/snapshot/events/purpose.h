@@ -7,6 +7,8 @@
 
 #include <stdbool.h>
 
+#include "snapshot/events/field.h"
+
 struct evsel;
 struct snapshot_trigger;
 
@@ -18,8 +20,16 @@ struct snapshot_trigger;
  * @ends: it is the END of a duration trigger
  * @timed: it is either part of one
  * @all_cpus: it must be seen also outside those of -C
- * @probe: its trigger has uprobes of ours
+ * @anywhere: it may be hit on behalf of a recorded task by any other, so it is opened on
+ *	all of every CPU, whatever the target
+ * @probe: it is made of uprobes of ours
+ * @sites: its samples are those of probe/site.h
+ * @fatal: a hit is the end of its process
  * @raw: its trigger needs the tracepoint's fields
+ * @fields: those that it reads. What they mean is up to its kind.
+ * @stand_in: it is one of stand-in.h
+ * @id_in_file: of a BEGIN: that of its stand-in, or 0
+ * @retired: its probes are gone. The hotplug lock guards this.
  * @excludes_us: its filter leaves out what the recorder does
  */
 struct snapshot_purpose {
@@ -28,8 +38,15 @@ struct snapshot_purpose {
 	bool ends;
 	bool timed;
 	bool all_cpus;
+	bool anywhere;
 	bool probe;
+	bool sites;
+	bool fatal;
 	bool raw;
+	struct snapshot_fields fields;
+	bool stand_in;
+	u64 id_in_file;
+	bool retired;
 	bool excludes_us;
 };
 
@@ -40,6 +57,14 @@ struct snapshot_purpose {
  * Return: Never NULL. All zeroes for a plain event.
  */
 const struct snapshot_purpose *snapshot_purpose(const struct evsel *evsel);
+
+/**
+ * snapshot_purpose__is_recorded() - ask whether an event is one that the user records
+ * @evsel: the event
+ *
+ * Return: True if so.
+ */
+bool snapshot_purpose__is_recorded(struct evsel *evsel);
 
 /**
  * snapshot_purpose__findnew() - get an event's purpose, to change it

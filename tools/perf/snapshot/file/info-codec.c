@@ -38,6 +38,8 @@ enum item_type {
 	ITEM_DETAIL,
 	ITEM_SPAN,
 	ITEM_LOSS,
+	ITEM_INCIDENT,
+	ITEM_TEXT = 0x100,	/* plus an enum snapshot_incident_text */
 };
 
 struct item {
@@ -61,6 +63,12 @@ int snapshot_info__encode(const struct snapshot_info *info, struct strbuf *out)
 
 	if (!err && info->detail)
 		err = add_item(out, ITEM_DETAIL, info->detail, strlen(info->detail));
+	if (!err && info->incident.kind)
+		err = add_item(out, ITEM_INCIDENT, &info->incident, sizeof(info->incident));
+	for (unsigned int i = 0; !err && i < SNAPSHOT_NR_TEXTS; i++) {
+		if (info->texts[i])
+			err = add_item(out, ITEM_TEXT + i, info->texts[i], strlen(info->texts[i]));
+	}
 	for (unsigned int i = 0; !err && i < info->nr_spans; i++)
 		err = add_item(out, ITEM_SPAN, &info->spans[i], sizeof(*info->spans));
 	for (unsigned int i = 0; !err && i < info->nr_losses; i++)
@@ -91,6 +99,13 @@ static void *append(void *array, unsigned int *nr, size_t size)
 	return *elements + (*nr)++ * size;
 }
 
+static int get_text(char **text, const struct item *item, const void *body)
+{
+	free(*text);
+	*text = strndup(body, item->size);
+	return *text ? 0 : -ENOMEM;
+}
+
 static int get_item(struct snapshot_info *info, const struct item *item, const void *body,
 		    bool swap)
 {
@@ -99,9 +114,13 @@ static int get_item(struct snapshot_info *info, const struct item *item, const v
 
 	switch (item->type) {
 	case ITEM_DETAIL:
-		free(info->detail);
-		info->detail = strndup(body, item->size);
-		return info->detail ? 0 : -ENOMEM;
+		return get_text(&info->detail, item, body);
+	case ITEM_TEXT ... ITEM_TEXT + SNAPSHOT_NR_TEXTS - 1:
+		return get_text(&info->texts[item->type - ITEM_TEXT], item, body);
+	case ITEM_INCIDENT:
+		size = sizeof(info->incident);
+		to = &info->incident;
+		break;
 	case ITEM_HEAD:
 		size = sizeof(info->head);
 		to = &info->head;

@@ -49,6 +49,9 @@ static const struct snapshot_loss_type loss_types[SNAPSHOT_LOSS_END] = {
 		"module", "samples", "lack their addresses in a module that was replaced", false
 	},
 	[SNAPSHOT_LOSS_PAUSE] = { "paused", NULL, "the events were disabled", true },
+	[SNAPSHOT_LOSS_KEYS] = {
+		"keys", NULL, "a trigger had too many keys open to time new ones", false
+	},
 };
 
 static const char *const cause_names[SNAPSHOT_CAUSE_END] = {
@@ -87,6 +90,8 @@ int snapshot_loss__scnprintf(const struct snapshot_loss *loss, char *buf, size_t
 
 void snapshot_info__exit(struct snapshot_info *info)
 {
+	for (int i = 0; i < SNAPSHOT_NR_TEXTS; i++)
+		free(info->texts[i]);
 	free(info->detail);
 	free(info->spans);
 	free(info->losses);

@@ -11,6 +11,7 @@
 #include <stdio.h>
 
 #include "snapshot/ring/window.h"
+#include "snapshot/file/incident.h"
 
 struct evlist;
 struct perf_file_section;
@@ -61,6 +62,7 @@ enum snapshot_loss_kind {
 	SNAPSHOT_LOSS_DOUBT,
 	SNAPSHOT_LOSS_MODULE,
 	SNAPSHOT_LOSS_PAUSE,
+	SNAPSHOT_LOSS_KEYS,
 	SNAPSHOT_LOSS_END,
 };
 
@@ -120,6 +122,8 @@ struct snapshot_head {
  * struct snapshot_info - The whole description
  * @head: its cause
  * @detail: the trigger as it was typed, or why the run ended
+ * @incident: what the trigger saw
+ * @texts: its words, by enum snapshot_incident_text. Any may be NULL.
  * @spans: one for each ring
  * @losses: each loss and cut
  * @nr_spans: how many
@@ -128,6 +132,8 @@ struct snapshot_head {
 struct snapshot_info {
 	struct snapshot_head head;
 	char *detail;
+	struct snapshot_incident incident;
+	char *texts[SNAPSHOT_NR_TEXTS];
 	struct snapshot_span *spans;
 	struct snapshot_loss *losses;
 	unsigned int nr_spans, nr_losses;

@@ -253,6 +253,14 @@ int snapshot_template__add_id(struct snapshot_template *template, struct evsel *
 	return 0;
 }
 
+/* That of an event which was opened with its list has a thread, or -1. */
+bool snapshot_template__is_late(const struct evsel *evsel, u64 id)
+{
+	const struct perf_sample_id *sid = evlist__id2sid(evsel->evlist, id);
+
+	return sid && !sid->tid;
+}
+
 /* perf 6.1 refuses an attr that is larger than its own, even by zeroes. */
 static size_t attr_size(struct evlist *evlist)
 {

@@ -106,6 +106,15 @@ void snapshot_template__exit(struct snapshot_template *template);
 int snapshot_template__add_id(struct snapshot_template *template, struct evsel *evsel, u64 id);
 
 /**
+ * snapshot_template__is_late() - ask whether an id was added in that way
+ * @evsel: its event
+ * @id: the id
+ *
+ * Return: True if so.
+ */
+bool snapshot_template__is_late(const struct evsel *evsel, u64 id);
+
+/**
  * snapshot_template__head() - append all that comes before the data
  * @template: the run's template
  * @out: is appended to

@@ -14,6 +14,7 @@
 #include "snapshot/history/sideband.h"
 #include "snapshot/output/exec.h"
 #include "snapshot/output/rounds.h"
+#include "snapshot/output/victim.h"
 #include "snapshot/output/writer.h"
 
 /* A buffer for the history that has grown beyond this is given back. */
@@ -28,8 +29,15 @@
 static int add_entry(void *arg, const union perf_event *event, const struct snapshot_stamp *stamp)
 {
 	struct snapshot_writer *writer = arg;
+	struct snapshot_info *info = writer->info;
 	union perf_event rewritten;
 
+	/* A thread that has ended by the time that its trigger is read has no name in /proc. */
+	if (event->header.type == PERF_RECORD_COMM && writer->nameless &&
+	    (event->comm.tid == info->head.tid || event->comm.tid == info->head.pid)) {
+		free(info->texts[SNAPSHOT_TEXT_COMM]);
+		info->texts[SNAPSHOT_TEXT_COMM] = strdup(event->comm.comm);
+	}
 	if (event->header.type == PERF_RECORD_MMAP2 &&
 	    snapshot_registry__want(writer->sideband->registry, &event->mmap2, &rewritten.mmap2))
 		event = &rewritten;
@@ -68,6 +76,8 @@ static int gather_history(struct snapshot_writer *writer, struct snapshot *snaps
 	struct snapshot_loss dropped = { .kind = SNAPSHOT_LOSS_MAPPINGS, .cpu = -1 };
 	int err = survey(writer, snapshot, &replay->doubts.sampled, bytes);
 
+	writer->info = &snapshot->info;
+	writer->nameless = snapshot->source && !snapshot->info.texts[SNAPSHOT_TEXT_COMM];
 	replay->until = snapshot->info.head.end;
 	do {
 		writer->history.len = 0;
@@ -174,7 +184,8 @@ static int write_snapshot(struct snapshot_writer *writer, struct snapshot *snaps
 	int err;
 
 	snapshot_doubts__init(&replay.doubts);
-	err = snapshot->err ?: gather_history(writer, snapshot, &replay, &bytes);
+	err = snapshot->err ?: snapshot__add_victim(snapshot) ?:
+	      gather_history(writer, snapshot, &replay, &bytes);
 	snapshot_capture__landed(writer->capture);
 
 	while (!err && snapshot_room__made(&writer->room, open_draft(writer), 0))

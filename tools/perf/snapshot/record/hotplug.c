@@ -18,6 +18,7 @@
 #include "util/evlist.h"
 #include "util/evsel.h"
 #include "util/target.h"
+#include "snapshot/events/purpose.h"
 #include "snapshot/file/template.h"
 #include "snapshot/history/sideband.h"
 #include "snapshot/record/hotplug.h"
@@ -103,32 +104,22 @@ static int connect_to_ring(struct snapshot_hotplug *hotplug, struct snapshot_rin
 	struct snapshot_capture *capture = hotplug->ring_sizes->capture;
 	int err = snapshot_capture__attach(capture, rings, place, fd);
 
-	if (!err && rings == hotplug->ring_sizes->triggers)
+	/* On whole CPUs, the hits of tasks that are not recorded would freeze the rings too. */
+	if (!err && rings == hotplug->ring_sizes->triggers &&
+	    target__has_cpu(hotplug->ring_sizes->events->target))
 		err = capture->backend.ops->add_trigger(&capture->backend, fd);
 	return err;
 }
 
-static int reopen(struct snapshot_hotplug *hotplug, enum snapshot_list list, struct evsel *evsel,
-		  int cpu)
+/* Give a new descriptor of @evsel its filter, its id and its ring. */
+static int connect_event(struct snapshot_hotplug *hotplug, enum snapshot_list list,
+			 struct evsel *evsel, int cpu, int fd)
 {
 	struct snapshot_rings *rings = snapshot_ring_sizes__rings(hotplug->ring_sizes, list, evsel);
-	int lane = snapshot_ring_sizes__lane(hotplug->ring_sizes, evsel);
+	int lane = snapshot_ring_sizes__lane(hotplug->ring_sizes, evsel), err;
 	const struct snapshot_place place = snapshot_place(lane, cpu, -1);
-	bool leads = evsel__is_group_leader(evsel);
-	int *leader = leads ? NULL : fd_of(hotplug, evsel__leader(evsel), cpu);
-	struct perf_event_attr attr = evsel->core.attr;
-	int fd, err;
 	u64 id;
 
-	attr.disabled = !leader;
-	fd = sys_perf_event_open(&attr, evsel->cgrp ? evsel->cgrp->fd : -1, cpu,
-				 leader ? *leader : -1, evsel->open_flags);
-	if (fd < 0)
-		return -errno;
-
-	fd = install(hotplug, evsel, cpu, fd);
-	if (fd < 0)
-		return fd;
 	if (ioctl(fd, PERF_EVENT_IOC_ID, &id) ||
 	    (evsel->filter && ioctl(fd, PERF_EVENT_IOC_SET_FILTER, evsel->filter)))
 		return -errno;
@@ -142,13 +133,62 @@ static int reopen(struct snapshot_hotplug *hotplug, enum snapshot_list list, str
 	return err;
 }
 
+static int reopen(struct snapshot_hotplug *hotplug, enum snapshot_list list, struct evsel *evsel,
+		  int cpu)
+{
+	bool leads = evsel__is_group_leader(evsel);
+	int *leader = leads ? NULL : fd_of(hotplug, evsel__leader(evsel), cpu);
+	struct perf_event_attr attr = evsel->core.attr;
+	int fd;
+
+	attr.disabled = !leader;
+	fd = sys_perf_event_open(&attr, evsel->cgrp ? evsel->cgrp->fd : -1, cpu,
+				 leader ? *leader : -1, evsel->open_flags);
+	fd = fd < 0 ? -errno : install(hotplug, evsel, cpu, fd);
+	return fd < 0 ? fd : connect_event(hotplug, list, evsel, cpu, fd);
+}
+
+int snapshot_hotplug__open_like(struct snapshot_hotplug *hotplug, struct evsel *evsel,
+				struct perf_event_attr *attr, int cpu)
+{
+	int fd, err;
+
+	if (hotplug->ring_sizes->events->target->cpu_list && !evsel->core.system_wide &&
+	    !perf_cpu_map__has(evsel->core.cpus, (struct perf_cpu){ cpu }))
+		return -ENODEV;
+
+	fd = sys_perf_event_open(attr, evsel->cgrp ? evsel->cgrp->fd : -1, cpu, -1,
+				 evsel->open_flags);
+	if (fd < 0)
+		return -errno;
+
+	mutex_lock(&hotplug->lock);
+	err = connect_event(hotplug, snapshot_purpose(evsel)->timed ? SNAPSHOT_TIMED :
+								      SNAPSHOT_RECORDED,
+			    evsel, cpu, fd);
+	mutex_unlock(&hotplug->lock);
+	if (err)
+		close(fd);
+	return err ?: fd;
+}
+
+unsigned int snapshot_hotplug__nr_onlined(struct snapshot_hotplug *hotplug)
+{
+	unsigned int nr;
+
+	mutex_lock(&hotplug->lock);
+	nr = hotplug->nr_onlined;
+	mutex_unlock(&hotplug->lock);
+	return nr;
+}
+
 static bool wanted_on(struct snapshot_hotplug *hotplug, enum snapshot_list list,
 		      struct evsel *evsel, int cpu)
 {
 	const struct snapshot_events *events = hotplug->ring_sizes->events;
 
-	/* A trigger that was retired has no descriptors. */
-	return evsel->core.fd && on_whole_cpus(events, list, evsel) &&
+	return evsel->core.fd && !snapshot_purpose(evsel)->retired &&
+	       on_whole_cpus(events, list, evsel) &&
 	       (list == SNAPSHOT_TRACKING || !events->target->cpu_list ||
 		evsel->core.system_wide || fd_of(hotplug, evsel, cpu));
 }
@@ -161,6 +201,8 @@ static void came_online(struct snapshot_hotplug *hotplug, int cpu, u64 since)
 	struct evsel *evsel;
 	int list, err = 0;
 
+	mutex_lock(&hotplug->lock);
+	hotplug->nr_onlined++;
 	snapshot_events__for_each(events, list, evsel) {
 		if (!err && wanted_on(hotplug, list, evsel, cpu))
 			err = reopen(hotplug, list, evsel, cpu);
@@ -173,6 +215,12 @@ static void came_online(struct snapshot_hotplug *hotplug, int cpu, u64 since)
 		    !evsel->disabled)
 			ioctl(*fd_of(hotplug, evsel, cpu), PERF_EVENT_IOC_ENABLE, 0);
 	}
+	mutex_unlock(&hotplug->lock);
+
+	/* The events of tasks are on every CPU all along. */
+	if (!target__has_cpu(events->target))
+		return;
+
 	if (err)
 		pr_warning("CPU %d came online, but cannot be recorded: %s\n", cpu, strerror(-err));
 	else
@@ -204,7 +252,8 @@ void snapshot_hotplug__process(struct snapshot_hotplug *hotplug)
 			continue;
 
 		hole.cpu = atoi(device + strlen(CPU_DEVICE));
-		if (strstarts(message, "offline@"))
+		if (strstarts(message, "offline@") &&
+		    target__has_cpu(hotplug->ring_sizes->events->target))
 			snapshot_capture__note(capture, &hole);
 		else if (strstarts(message, "online@"))
 			came_online(hotplug, hole.cpu, since);
@@ -224,14 +273,43 @@ void snapshot_hotplug__follow(struct snapshot_hotplug *hotplug)
 	}
 }
 
-void snapshot_hotplug__close(struct snapshot_hotplug *hotplug, const struct evsel *evsel)
+/* Releasing a probe takes a grace period, so the lock is not held for it. */
+void snapshot_hotplug__retire(struct snapshot_hotplug *hotplug, struct evsel *evsel)
 {
-	for (unsigned int i = hotplug->nr_extras; i--;) {
-		if (hotplug->extras[i].evsel == evsel) {
-			close(hotplug->extras[i].fd);
-			hotplug->extras[i] = hotplug->extras[--hotplug->nr_extras];
-		}
+	int null = open("/dev/null", O_RDONLY | O_CLOEXEC), fd;
+	struct xyarray *fds = evsel->core.fd;
+
+	mutex_lock(&hotplug->lock);
+	snapshot_purpose__findnew(evsel)->retired = true;
+	for (unsigned int i = 0; i < hotplug->nr_extras; i++) {
+		fd = hotplug->extras[i].fd;
+		if (hotplug->extras[i].evsel != evsel)
+			continue;
+
+		mutex_unlock(&hotplug->lock);
+		dup3(null, fd, O_CLOEXEC);
+		mutex_lock(&hotplug->lock);
 	}
+	mutex_unlock(&hotplug->lock);
+
+	for (int cpu = 0; cpu < xyarray__max_x(fds); cpu++) {
+		for (int thread = 0; thread < xyarray__max_y(fds); thread++)
+			dup3(null, *(int *)xyarray__entry(fds, cpu, thread), O_CLOEXEC);
+	}
+	close(null);
+}
+
+/* A deploy, too, brings events of whole CPUs. */
+static bool may_use_whole_cpus(const struct snapshot_events *events)
+{
+	struct evsel *evsel;
+	int list;
+
+	snapshot_events__for_each(events, list, evsel) {
+		if (snapshot_purpose(evsel)->anywhere || snapshot_purpose(evsel)->probe)
+			return true;
+	}
+	return target__has_cpu(events->target);
 }
 
 void snapshot_hotplug__start(struct snapshot_hotplug *hotplug)
@@ -240,7 +318,8 @@ void snapshot_hotplug__start(struct snapshot_hotplug *hotplug)
 
 	hotplug->looked = snapshot_clock__now(hotplug->ring_sizes->capture->clock);
 	hotplug->fd = -1;
-	if (!target__has_cpu(hotplug->ring_sizes->events->target))
+	snapshot_mutex__init(&hotplug->lock);
+	if (!may_use_whole_cpus(hotplug->ring_sizes->events))
 		return;
 
 	hotplug->fd = socket(AF_NETLINK, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK,
@@ -259,4 +338,5 @@ void snapshot_hotplug__exit(struct snapshot_hotplug *hotplug)
 	for (unsigned int i = 0; i < hotplug->nr_extras; i++)
 		close(hotplug->extras[i].fd);
 	free(hotplug->extras);
+	mutex_destroy(&hotplug->lock);
 }

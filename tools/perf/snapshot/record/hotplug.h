@@ -20,6 +20,8 @@ struct snapshot_trigger_thread;
  * @template: gets their new ids
  * @sideband: is told of the hole
  * @triggers: likewise
+ * @lock: guards all below, the descriptors of the triggers' probes, and adding an id
+ * @nr_onlined: how often a CPU has come online
  * @extras: events on CPUs that were offline at the start, which have no place in an
  *	evsel
  * @nr_extras: how many
@@ -32,6 +34,8 @@ struct snapshot_hotplug {
 	struct snapshot_sideband *sideband;
 	struct snapshot_trigger_thread *triggers;
 
+	struct mutex lock;	/* for what follows */
+	unsigned int nr_onlined;
 	struct snapshot_extra {
 		struct evsel *evsel;
 		int cpu, fd;
@@ -63,12 +67,35 @@ void snapshot_hotplug__exit(struct snapshot_hotplug *hotplug);
 void snapshot_hotplug__process(struct snapshot_hotplug *hotplug);
 
 /**
- * snapshot_hotplug__close() - close an event's extra descriptors, as it is closed for
- *	good
- * @hotplug: the state
- * @evsel: the event
+ * snapshot_hotplug__retire() - close an event for good; for the perf-probes thread
+ * @hotplug: the hotplug state
+ * @evsel: a trigger's
+ *
+ * The numbers of its descriptors stay taken, since others know them.
  */
-void snapshot_hotplug__close(struct snapshot_hotplug *hotplug, const struct evsel *evsel);
+void snapshot_hotplug__retire(struct snapshot_hotplug *hotplug, struct evsel *evsel);
+
+/**
+ * snapshot_hotplug__open_like() - open another event in the place of one; for the
+ *	perf-probes thread
+ * @hotplug: the hotplug state
+ * @evsel: a trigger's. The samples will seem to be its own.
+ * @attr: the new event's, which is disabled
+ * @cpu: all of which it is for
+ *
+ * Return: Its descriptor; -ENODEV if @evsel is not for that CPU, or that is offline; or
+ * another negative errno.
+ */
+int snapshot_hotplug__open_like(struct snapshot_hotplug *hotplug, struct evsel *evsel,
+				struct perf_event_attr *attr, int cpu);
+
+/**
+ * snapshot_hotplug__nr_onlined() - count how often a CPU has come online; for any thread
+ * @hotplug: the hotplug state
+ *
+ * Return: The count.
+ */
+unsigned int snapshot_hotplug__nr_onlined(struct snapshot_hotplug *hotplug);
 
 /**
  * snapshot_hotplug__follow() - enable and disable the extra descriptors as their events

@@ -169,7 +169,7 @@ static void note_pause(struct loop *loop)
 	struct evsel *evsel;
 
 	evlist__for_each_entry(rec->evlist, evsel) {
-		if (evsel__is_dummy_event(evsel) || snapshot_purpose(evsel)->trigger)
+		if (!snapshot_purpose__is_recorded(evsel))
 			continue;
 
 		any = true;
@@ -232,7 +232,6 @@ static void tick(struct loop *loop, u64 now)
 	loop->next_tick = now + TICK_NS;
 	snapshot_hotplug__process(&rec->hotplug);
 	snapshot_sideband__drain(&rec->sideband, behind ? 0 : oldest);
-	snapshot_recorder__yield_files(rec);
 	warn_if_short(loop, held);
 	look_for_dead(loop);
 	snapshot_requests__watch_writer(&loop->requests);

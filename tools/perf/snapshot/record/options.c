@@ -19,12 +19,11 @@
 #include "util/util.h"
 #include "perf.h"
 #include "snapshot/base/units.h"
+#include "snapshot/ring/ring.h"
 #include "snapshot/events/purpose.h"
-#include "snapshot/trigger/site.h"
+#include "snapshot/probe/probes.h"
 #include "snapshot/trigger/trigger.h"
 #include "snapshot/record/options.h"
-#include "snapshot/ring/ring.h"
-#include "snapshot/trigger/uprobe.h"
 
 /* Low enough to leave on where a timer interrupt is a VM exit, and out of step with the tick. */
 #define DEFAULT_RATE	249
@@ -246,7 +245,7 @@ static int refuse_some_threads(const struct snapshot_options *options, struct re
 		return 0;
 
 	list_for_each_entry(trigger, &options->triggers, node) {
-		if (trigger->timing && trigger->timing->go) {
+		if (trigger->probes[0] && trigger->probes[0]->versions[0].timing.go) {
 			pr_err("--snapshot-on '%s': goroutines change threads, so all must be recorded; leave out -t, -i and --per-thread\n",
 			       trigger->text);
 			return -EINVAL;
@@ -312,6 +311,7 @@ int snapshot_options__choose(struct snapshot_options *options, struct record_opt
 
 	return parse_snapshot_argument(options, opts, *itr) ?:
 	       refuse_conflicts(options, opts, conflict) ?: refuse_some_threads(options, opts) ?:
+	       snapshot_triggers__take_filters(&options->triggers, *options->evlistp) ?:
 	       set_triggers_aside(options, &opts->target);
 }
 

@@ -17,10 +17,12 @@
 #include "snapshot/base/log.h"
 #include "snapshot/base/units.h"
 #include "snapshot/events/open.h"
+#include "snapshot/events/purpose.h"
+#include "snapshot/events/stand-in.h"
 #include "snapshot/events/thinning.h"
+#include "snapshot/probe/uprobe.h"
 #include "snapshot/record/record.h"
 #include "snapshot/record/recorder.h"
-#include "snapshot/trigger/uprobe.h"
 
 /* Time stamps in a file mean something to people only with a clock that can be read. */
 static int choose_clock(struct snapshot_recorder *rec)
@@ -63,6 +65,18 @@ static int explained(int err, const char *step)
 	return err;
 }
 
+/* A trigger's own sample has the stack, if the victim has hit it. */
+static int start_unwinder(struct snapshot_recorder *rec)
+{
+	const struct snapshot_trigger *trigger;
+
+	list_for_each_entry(trigger, &rec->options->triggers, node) {
+		if (snapshot_trigger__timed(trigger) || trigger->incident == SNAPSHOT_INCIDENT_OOM)
+			return snapshot_unwinder__start(&rec->unwinder);
+	}
+	return 0;
+}
+
 /* The processes are forked first: there must be no thread yet, and no changed limit. */
 static int prepare(struct snapshot_recorder *rec, const char **argv)
 {
@@ -79,6 +93,7 @@ static int prepare(struct snapshot_recorder *rec, const char **argv)
 			 "start the workload") ?:
 	       explained(snapshot_registry__init(&rec->registry, options->build_ids,
 						 options->save_symbols), "start perf-files") ?:
+	       explained(start_unwinder(rec), "start perf-stack") ?:
 	       explained(snapshot_log__start(), "start a thread") ?: choose_clock(rec) ?:
 	       explained(snapshot_events__configure(&rec->events, rec->evlist, rec->opts, options,
 						    &rec->clock), "configure the events");
@@ -116,7 +131,10 @@ static int open_events(struct snapshot_recorder *rec, struct auxtrace_record *it
 	if (rec->options->default_rate)
 		snapshot_events__set_rate(&rec->events, min_t(u64, capture->lanes[0].size,
 							      (rec->options->share ?: UINT64_MAX)));
-	return snapshot_ring_sizes__open(&rec->ring_sizes);
+	return snapshot_ring_sizes__open(&rec->ring_sizes) ?:
+	       explained(snapshot_stand_ins__add(&rec->events,
+						 rec->unwinder.pid ? SNAPSHOT_VICTIM_EVENT : NULL),
+			 "describe the triggers' samples");
 }
 
 static int start_threads(struct snapshot_recorder *rec)
@@ -139,7 +157,7 @@ static int start_threads(struct snapshot_recorder *rec)
 
 	return snapshot_writer__start(&rec->writer) ?:
 	       snapshot_resizer__start(&rec->resizer, &rec->ring_sizes, rec->wake_fd) ?:
-	       snapshot_trigger_thread__start(&rec->triggers, &rec->writer);
+	       snapshot_trigger_thread__start(&rec->triggers, &rec->writer, &rec->unwinder);
 }
 
 static int start_history(struct snapshot_recorder *rec, struct auxtrace_record *itr)
@@ -208,13 +226,19 @@ static void enable(struct snapshot_recorder *rec)
 {
 	struct target *target = &rec->opts->target;
 	struct evsel *evsel;
+	int list;
 
 	evlist__for_each_entry(rec->evlist, evsel)
 		evsel->disabled = target->initial_delay && !evsel->immediate;
 	rec->started = snapshot_clock__now(&rec->clock);
 	rec->capture.started = rec->started;
 
-	/* A workload's events enable themselves when it execs. */
+	/* A workload's events enable themselves when it execs. The ENDs come first. */
+	snapshot_events__for_each(&rec->events, list, evsel) {
+		if (target__none(target) && snapshot_purpose(evsel)->anywhere &&
+		    (list == SNAPSHOT_TIMED || !target->initial_delay))
+			evsel__enable(evsel);
+	}
 	if (target__none(target))
 		return;
 
@@ -247,6 +271,8 @@ static int set_up(struct snapshot_recorder *rec, struct auxtrace_record *itr, co
 	snapshot_hotplug__start(&rec->hotplug);
 	err = explained(start_history(rec, itr), "collect what files will need") ?:
 	      explained(snapshot_server__start(&rec->server), "make a descriptor") ?:
+	      explained(snapshot_deploys__start(&rec->deploys, &rec->hotplug,
+						&rec->options->triggers), "start a thread") ?:
 	      snapshot_retention__begin(&rec->retention);
 	if (err)
 		return err;
@@ -265,6 +291,7 @@ static void tear_down(struct snapshot_recorder *rec)
 	snapshot_resizer__stop(&rec->resizer);
 	snapshot_writer__stop(&rec->writer);
 	snapshot_registry__exit(&rec->registry);
+	snapshot_unwinder__stop(&rec->unwinder);
 
 	snapshot_hotplug__exit(&rec->hotplug);
 	snapshot_trigger_thread__exit(&rec->triggers);
@@ -281,17 +308,22 @@ static void tear_down(struct snapshot_recorder *rec)
 		close(rec->signal_fd);
 }
 
-/* Some thread hangs, or is not to be waited for. So nothing may be freed. */
-static void __noreturn leave(struct snapshot_recorder *rec, int status, int signo)
+/*
+ * Some thread hangs, or is not to be waited for. So nothing may be freed. Unless this one
+ * @has_probes, they are left to the janitor.
+ */
+static void __noreturn leave(struct snapshot_recorder *rec, bool has_probes, int status, int signo)
 {
 	struct evsel *evsel;
 	int list;
 
 	snapshot_exec__abandon(&rec->exec);
 	snapshot_trigger_thread__stop(&rec->triggers);
-	snapshot_events__for_each(&rec->events, list, evsel)
-		perf_evsel__close(&evsel->core);
-	snapshot_uprobes__remove();
+	if (has_probes) {
+		snapshot_events__for_each(&rec->events, list, evsel)
+			perf_evsel__close(&evsel->core);
+		snapshot_uprobes__remove();
+	}
 	if (signo)
 		snapshot_signals__die(signo);
 	_exit(status);
@@ -302,6 +334,7 @@ int snapshot_record(struct snapshot_options *options, struct record_opts *opts,
 		    int *signo)
 {
 	struct snapshot_recorder rec = { .options = options, .opts = opts, .evlist = evlist };
+	bool has_probes;
 	int status = -1;
 
 #ifdef M_MMAP_THRESHOLD
@@ -311,8 +344,9 @@ int snapshot_record(struct snapshot_options *options, struct record_opts *opts,
 	*signo = 0;
 	if (!set_up(&rec, itr, argv))
 		status = snapshot_recorder__loop(&rec, signo);
-	if (rec.abandoned || !snapshot_scan__stop(&rec.sideband.scan))
-		leave(&rec, status, *signo);
+	has_probes = snapshot_deploys__stop(&rec.deploys);
+	if (!has_probes || rec.abandoned || !snapshot_scan__stop(&rec.sideband.scan))
+		leave(&rec, has_probes, status, *signo);
 	tear_down(&rec);
 	return status;
 }

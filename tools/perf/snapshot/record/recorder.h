@@ -13,6 +13,7 @@
 #include "snapshot/capture/resize.h"
 #include "snapshot/output/exec.h"
 #include "snapshot/output/writer.h"
+#include "snapshot/record/deploy.h"
 #include "snapshot/record/hotplug.h"
 #include "snapshot/record/target.h"
 #include "snapshot/record/trigger-thread.h"
@@ -40,6 +41,8 @@
  * @triggers: waits for --snapshot-on
  * @resizer: resizes and spills rings
  * @hotplug: follows CPUs
+ * @deploys: follows the files that have probes
+ * @unwinder: finds the stacks of the triggers' victims
  * @server: the socket
  */
 struct snapshot_recorder {
@@ -65,6 +68,8 @@ struct snapshot_recorder {
 	struct snapshot_trigger_thread triggers;
 	struct snapshot_resizer resizer;
 	struct snapshot_hotplug hotplug;
+	struct snapshot_deploys deploys;
+	struct snapshot_unwinder unwinder;
 	struct snapshot_server server;
 };
 
@@ -75,15 +80,6 @@ struct snapshot_recorder {
  * Return: The bytes.
  */
 u64 snapshot_recorder__memory(struct snapshot_recorder *recorder);
-
-/**
- * snapshot_recorder__yield_files() - turn off the triggers whose files somebody is
- *	waiting to write
- * @recorder: the recorder
- *
- * Call it every so often, since the writer of such a file waits for that.
- */
-void snapshot_recorder__yield_files(struct snapshot_recorder *recorder);
 
 /**
  * snapshot_recorder__loop() - serve requests until it is time to end

@@ -5,12 +5,16 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+#include <sys/mman.h>
+#include <internal/lib.h>
+#include <linux/string.h>
 
 #include "util/debug.h"
 #include "util/evlist.h"
 #include "util/evsel.h"
 #include "util/record.h"
 #include "snapshot/base/atomic-file.h"
+#include "snapshot/base/escape.h"
 #include "snapshot/base/units.h"
 #include "snapshot/events/purpose.h"
 #include "snapshot/record/requests.h"
@@ -50,6 +54,32 @@ void snapshot_requests__add(struct snapshot_requests *requests, enum snapshot_ca
 	batch->acks += cause == SNAPSHOT_CAUSE_CONTROL;
 }
 
+/* Returns a file of struct snapshot_trigger_status, or -1. */
+static int list_triggers(struct snapshot_recorder *rec)
+{
+	const size_t nr = rec->triggers.nr_holdoffs;
+	struct snapshot_trigger_status *table = nr ? calloc(nr, sizeof(*table)) : NULL;
+	int fd = table ? memfd_create("perf-triggers", MFD_CLOEXEC) : -1;
+	const struct snapshot_trigger *trigger;
+
+	if (fd >= 0) {
+		snapshot_trigger_thread__status(&rec->triggers, table);
+		list_for_each_entry(trigger, &rec->options->triggers, node) {
+			struct snapshot_trigger_status *status = &table[trigger->index];
+
+			status->size = sizeof(*status);
+			status->threshold_ns = trigger->threshold;
+			strlcpy(status->text, trigger->text, sizeof(status->text));
+			strlcpy(status->problem,
+				snapshot_deploys__problem(&rec->deploys, trigger) ?: "",
+				sizeof(status->problem));
+		}
+		writen(fd, table, nr * sizeof(*table));
+	}
+	free(table);
+	return fd;
+}
+
 static void answer_status(struct snapshot_requests *requests, struct snapshot_client *client)
 {
 	struct snapshot_recorder *rec = requests->rec;
@@ -59,6 +89,7 @@ static void answer_status(struct snapshot_requests *requests, struct snapshot_cl
 	};
 	u64 held, uptime = snapshot_clock__now(&rec->clock) - rec->started;
 	struct evsel *evsel;
+	int triggers = list_triggers(rec);
 	size_t len = 0;
 
 	snapshot_capture__oldest(&rec->capture, &held);
@@ -68,12 +99,14 @@ static void answer_status(struct snapshot_requests *requests, struct snapshot_cl
 	reply.nr_rings = snapshot_capture__count_rings(&rec->capture, &reply.ring_size);
 
 	evlist__for_each_entry(rec->evlist, evsel) {
-		if (!evsel__is_dummy_event(evsel) && !snapshot_purpose(evsel)->trigger)
+		if (snapshot_purpose__is_recorded(evsel))
 			len += scnprintf(reply.events + len, sizeof(reply.events) - len, "%s%s",
 					 len ? "\n" : "", evsel__name(evsel));
 	}
 	snapshot_path__absolute(reply.text, sizeof(reply.text), rec->options->path);
-	snapshot_server__answer(&rec->server, client, &reply, -1);
+	snapshot_server__answer(&rec->server, client, &reply, triggers);
+	if (triggers >= 0)
+		close(triggers);
 }
 
 void snapshot_requests__read_socket(struct snapshot_requests *requests)
@@ -217,7 +250,7 @@ static void report(const struct snapshot_recorder *rec, const struct snapshot *s
 {
 	const struct snapshot_info *info = &snapshot->info;
 	u64 held = snapshot_info__held(info);
-	char *line = NULL;
+	char *line = NULL, *incident;
 	size_t len;
 	FILE *fp;
 
@@ -243,6 +276,12 @@ static void report(const struct snapshot_recorder *rec, const struct snapshot *s
 			(unsigned long long)info->head.suppressed);
 	fputs(", ", fp);
 	snapshot_info__fprintf_losses(info, rec->evlist, fp);
+	incident = snapshot_incident__sentence(info);
+	if (incident) {
+		fputs("; ", fp);
+		snapshot_escape__print(fp, incident);
+	}
+	free(incident);
 	fputs(" ]\n", fp);
 	if (!fclose(fp))
 		fputs(line, debug_file());

@@ -9,8 +9,10 @@
 #include <poll.h>
 
 #include "util/debug.h"
+#include "snapshot/control/protocol.h"
 #include "snapshot/capture/ring-sizes.h"
 #include "snapshot/output/writer.h"
+#include "snapshot/record/describe.h"
 #include "snapshot/record/trigger-thread.h"
 
 #define BACKOFF_MAX	256
@@ -85,9 +87,10 @@ static void fire(void *arg, const struct snapshot_hit *hit)
 	struct snapshot_holdoff *holdoff = &triggers->holdoffs[hit->trigger->index];
 	struct snapshot *snapshot = NULL;
 
-	if (holdoff->retired)
+	if (holdoff->muted)
 		return;
 
+	holdoff->hits++;
 	if (admit(triggers, hit))
 		snapshot = snapshot__new(SNAPSHOT_CAUSE_TRIGGER, hit->trigger->text, hit->time);
 	holdoff->suppressing = !snapshot;
@@ -96,6 +99,7 @@ static void fire(void *arg, const struct snapshot_hit *hit)
 		return;
 	}
 
+	snapshot__ask_for_stack(snapshot, hit, &triggers->detector, triggers->unwinder);
 	snapshot->source = hit->trigger;
 	snapshot->until = hit->time + triggers->options->after;
 	snapshot->info.head.pid = (pid_t)hit->pid;
@@ -109,13 +113,12 @@ static void fire(void *arg, const struct snapshot_hit *hit)
 	if (!snapshot->err && snapshot->copied < hit->time)
 		snapshot->err = snapshot_capture__take(triggers->capture, snapshot,
 						       SNAPSHOT_TAKE_AFTERMATH);
-	if (hit->sample && !snapshot->err)
-		snapshot->err = strbuf_add(&snapshot->trigger, hit->sample,
-					   hit->sample->header.size);
+	snapshot->err = snapshot->err ?: snapshot__describe_hit(snapshot, hit, &triggers->detector);
 
 	holdoff->current = snapshot;
 	holdoff->last_fired = hit->time;
 	holdoff->last_pid = hit->pid;
+	holdoff->fired++;
 	triggers->suppressed = 0;
 	triggers->nr_fired++;
 }
@@ -127,6 +130,8 @@ static void finish(struct snapshot_trigger_thread *triggers, struct snapshot_hol
 	if (!snapshot->err && snapshot->info.head.end < snapshot->until)
 		snapshot->err = snapshot_capture__take(triggers->capture, snapshot,
 						       SNAPSHOT_TAKE_AFTERMATH);
+	snapshot__describe_end(snapshot, &triggers->detector,
+			       snapshot_clock__now(triggers->capture->clock));
 	holdoff->current = NULL;
 	snapshot_writer__submit(triggers->writer, snapshot);
 }
@@ -143,6 +148,24 @@ static void admit_blindness(struct snapshot_trigger_thread *triggers, u64 now)
 	triggers->warned = true;
 }
 
+static void note_refused_keys(struct snapshot_trigger_thread *triggers)
+{
+	for (unsigned int i = 0; i < triggers->detector.nr_timers; i++) {
+		struct snapshot_timer *timer = &triggers->detector.timers[i];
+		const struct snapshot_loss loss = {
+			SNAPSHOT_LOSS_KEYS, -1, timer->refused_from, timer->refused_to, 0,
+		};
+
+		if (!loss.from)
+			continue;
+
+		/* For as long as it goes on, it is one loss. */
+		snapshot_capture__note(triggers->capture, &loss);
+		if (snapshot_clock__now(triggers->capture->clock) > loss.to + NSEC_PER_SEC)
+			timer->refused_from = 0;
+	}
+}
+
 /* Returns when to look again, at the latest. */
 static u64 look(struct snapshot_trigger_thread *triggers, bool last)
 	EXCLUSIVE_LOCKS_REQUIRED(triggers->lock)
@@ -157,6 +180,7 @@ static u64 look(struct snapshot_trigger_thread *triggers, bool last)
 	frozen |= triggers->detector.sampled && triggers->capture->aux.pause.nr;
 	if (triggers->detector.timed_reader.lost)
 		admit_blindness(triggers, now);
+	note_refused_keys(triggers);
 
 	/* In a storm the kernel need not copy for each hit. A helper's hit delays nothing. */
 	triggers->counting = false;
@@ -204,6 +228,8 @@ static void *watch(void *arg)
 		now = snapshot_clock__now(triggers->capture->clock);
 		snapshot_poll(fds, ARRAY_SIZE(fds) - triggers->counting,
 			      next == UINT64_MAX ? SNAPSHOT_FOREVER : next - min(next, now));
+		if (fds[0].revents)
+			snapshot_sleep(triggers->thread.wake_fd, 0);
 	}
 }
 
@@ -227,14 +253,19 @@ int snapshot_trigger_thread__init(struct snapshot_trigger_thread *triggers,
 }
 
 int snapshot_trigger_thread__start(struct snapshot_trigger_thread *triggers,
-				   struct snapshot_writer *writer)
+				   struct snapshot_writer *writer,
+				   const struct snapshot_unwinder *unwinder)
 {
+	struct snapshot_detector *detector = &triggers->detector;
+
 	triggers->writer = writer;
+	triggers->unwinder = unwinder;
+	detector->unwinder = unwinder->pid;
 	if (list_empty(&triggers->options->triggers))
 		return 0;
 
-	return snapshot_thread__start(&triggers->thread, "perf-trigger", true, watch,
-				      triggers);
+	return snapshot_members__init(&detector->members, detector->events) ?:
+	       snapshot_thread__start(&triggers->thread, "perf-trigger", true, watch, triggers);
 }
 
 void snapshot_trigger_thread__stop(struct snapshot_trigger_thread *triggers)
@@ -260,13 +291,44 @@ void snapshot_trigger_thread__add_ring(struct snapshot_trigger_thread *triggers,
 	mutex_unlock(&triggers->lock);
 }
 
-void snapshot_trigger_thread__retire(struct snapshot_trigger_thread *triggers,
-				     const struct snapshot_trigger *trigger)
+void snapshot_trigger_thread__mute(struct snapshot_trigger_thread *triggers,
+				   const struct snapshot_trigger *trigger, bool muted)
 {
+	struct snapshot_timer *timer = snapshot_detector__timer(&triggers->detector, trigger);
+
 	mutex_lock(&triggers->lock);
-	triggers->holdoffs[trigger->index].retired = true;
-	/* Some of those events are the trigger's over again. This thread can do without. */
-	snapshot_capture__end_aux_pause(triggers->capture);
+	triggers->holdoffs[trigger->index].muted = muted;
+	if (timer) {
+		snapshot_timer__clear(timer);
+		timer->since = snapshot_clock__now(triggers->capture->clock);
+	} else if (muted) {
+		/* Some of those events are the trigger's over again. This thread can do without. */
+		snapshot_capture__end_aux_pause(triggers->capture);
+	}
+	mutex_unlock(&triggers->lock);
+}
+
+void snapshot_trigger_thread__status(struct snapshot_trigger_thread *triggers,
+				     struct snapshot_trigger_status *table)
+{
+	struct snapshot_holdoff *holdoff;
+
+	/* With a long threshold, the thread may not have read its rings for a long time. */
+	mutex_lock(&triggers->lock);
+	if (triggers->thread.running) {
+		look(triggers, /*last=*/false);
+		snapshot_wake(triggers->thread.wake_fd);
+	}
+	for_each_holdoff(triggers, holdoff) {
+		const struct snapshot_timer *timer = snapshot_detector__timer(&triggers->detector,
+									      holdoff->trigger);
+
+		table->hits = timer ? timer->hits : holdoff->hits;
+		table->fired = holdoff->fired;
+		table->longest_ns = timer ? snapshot_timer__longest(timer) : 0;
+		table->refused = timer ? timer->refused : 0;
+		table++;
+	}
 	mutex_unlock(&triggers->lock);
 }
 
@@ -286,6 +348,10 @@ bool snapshot_trigger_thread__behind(struct snapshot_trigger_thread *triggers)
 
 	behind = !triggers->counting && !snapshot_rings__empty(&triggers->detector.rings);
 	mutex_unlock(&triggers->lock);
+
+	/* Task records do not wake it. */
+	if (behind && triggers->thread.running)
+		snapshot_wake(triggers->thread.wake_fd);
 	return behind;
 }
 

@@ -1,15 +1,18 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * The perf-trigger thread, which waits for triggers and captures when one fires. It is
- * real-time if it may be. The main thread calls these, and each takes the lock itself.
+ * real-time if it may be. The main thread calls these, but for what says otherwise, and
+ * each takes the lock itself.
  */
 #ifndef __PERF_SNAPSHOT_RECORD_TRIGGER_THREAD_H
 #define __PERF_SNAPSHOT_RECORD_TRIGGER_THREAD_H
 
+#include "snapshot/stack/unwinder.h"
 #include "snapshot/trigger/detect.h"
 #include "snapshot/trigger/trigger.h"
 #include "snapshot/capture/capture.h"
 
+struct snapshot_trigger_status;
 struct snapshot_writer;
 
 /**
@@ -22,7 +25,9 @@ struct snapshot_writer;
  * @last_hit: when it last went off
  * @suppressing: a hit has been counted since it last fired
  * @last_pid: that set it off
- * @retired: its events are closed, so no call seems to end
+ * @muted: some of its events are closed, so a call may not seem to end
+ * @hits: how often it has gone off
+ * @fired: and given a snapshot
  */
 struct snapshot_holdoff {
 	const struct snapshot_trigger *trigger;
@@ -31,7 +36,8 @@ struct snapshot_holdoff {
 	u64 last_fired, last_hit;
 	bool suppressing;
 	pid_t last_pid;
-	bool retired;
+	bool muted;
+	u64 hits, fired;
 };
 
 /**
@@ -42,6 +48,7 @@ struct snapshot_holdoff {
  * @detector: finds the hits
  * @capture: takes the snapshots
  * @writer: gets them
+ * @unwinder: finds their victims' stacks
  * @options: the settings
  * @backlog_max: the bytes that waiting snapshots may hold, for the caller to set at first
  * @holdoffs: by the trigger's index
@@ -57,6 +64,7 @@ struct snapshot_trigger_thread {
 	struct snapshot_detector detector;
 	struct snapshot_capture *capture;
 	struct snapshot_writer *writer;
+	const struct snapshot_unwinder *unwinder;
 	const struct snapshot_options *options;
 	u64 backlog_max;
 
@@ -86,11 +94,13 @@ int snapshot_trigger_thread__init(struct snapshot_trigger_thread *triggers,
  * snapshot_trigger_thread__start() - start the thread, if there is a trigger
  * @triggers: the trigger thread
  * @writer: the writer
+ * @unwinder: the unwinder
  *
  * Return: 0, or a negative errno.
  */
 int snapshot_trigger_thread__start(struct snapshot_trigger_thread *triggers,
-				   struct snapshot_writer *writer);
+				   struct snapshot_writer *writer,
+				   const struct snapshot_unwinder *unwinder);
 
 /**
  * snapshot_trigger_thread__stop() - end the thread
@@ -119,14 +129,23 @@ void snapshot_trigger_thread__add_ring(struct snapshot_trigger_thread *triggers,
 				       struct snapshot_rings *rings, struct snapshot_ring *ring);
 
 /**
- * snapshot_trigger_thread__retire() - ignore a trigger from now on
+ * snapshot_trigger_thread__mute() - ignore a trigger for a while; for the perf-probes thread
  * @triggers: the trigger thread
  * @trigger: the trigger
+ * @muted: false to listen again, with nothing open
  *
- * Call it before the trigger's events are closed.
+ * Call it before any of the trigger's events are closed.
  */
-void snapshot_trigger_thread__retire(struct snapshot_trigger_thread *triggers,
-				     const struct snapshot_trigger *trigger);
+void snapshot_trigger_thread__mute(struct snapshot_trigger_thread *triggers,
+				   const struct snapshot_trigger *trigger, bool muted);
+
+/**
+ * snapshot_trigger_thread__status() - say how each trigger is doing
+ * @triggers: the trigger thread
+ * @table: has an entry for each, and gets the figures
+ */
+void snapshot_trigger_thread__status(struct snapshot_trigger_thread *triggers,
+				     struct snapshot_trigger_status *table);
 
 /**
  * snapshot_trigger_thread__forget_calls() - say that events of duration triggers have

@@ -44,7 +44,8 @@ struct call {
 	struct key key;
 	struct list_head node;	/* empty if it is not being timed */
 	struct member of_task, of_process;
-	struct snapshot_overdue due;
+	struct snapshot_opening entry;
+	bool late;		/* it has been reported, and is kept to learn when it ends */
 	bool repeating;		/* its next entry is not a new call */
 	bool caller_probed;	/* it is seen to return even from a tail call */
 };
@@ -109,6 +110,11 @@ void snapshot_calls__init(struct snapshot_calls *calls, u64 threshold)
 
 void snapshot_calls__clear(struct snapshot_calls *calls)
 {
+	struct hashmap_entry *entry;
+	size_t bucket;
+
+	hashmap__for_each_entry((&calls->calls), entry, bucket)
+		free(((struct call *)entry->pvalue)->entry.sample);
 	snapshot_id_map__clear(&calls->calls);
 	snapshot_id_map__clear(&calls->groups);
 	INIT_LIST_HEAD(&calls->running);
@@ -151,11 +157,21 @@ static void drop(struct snapshot_calls *calls, struct call *call)
 	quit(calls, &call->of_process);
 	list_del(&call->node);
 	hashmap__delete(&calls->calls, call, NULL, NULL);
+	free(call->entry.sample);
 	free(call);
 }
 
-/* Drop those of a group that have a frame from @low to @high. */
-static void drop_members(struct snapshot_calls *calls, struct group *group, u64 low, u64 high)
+/* @time is 0 if the call has not been seen to end. */
+static void end(struct snapshot_calls *calls, struct call *call, u64 time)
+{
+	if (call && time && (call->late || !list_empty(&call->node)))
+		snapshot_durations__add(&calls->durations, call->entry.time, time, call->late);
+	drop(calls, call);
+}
+
+/* End those of a group that have a frame from @low to @high. */
+static void end_members(struct snapshot_calls *calls, struct group *group, u64 low, u64 high,
+			u64 time)
 {
 	struct list_head *node = group ? group->members.next : NULL;
 
@@ -165,12 +181,18 @@ static void drop_members(struct snapshot_calls *calls, struct group *group, u64 
 
 		node = list_is_last(node, &group->members) ? NULL : node->next;
 		if (call->key.frame >= low && call->key.frame <= high)
-			drop(calls, call);
+			end(calls, call, time);
 	}
+}
+
+static void drop_members(struct snapshot_calls *calls, struct group *group)
+{
+	end_members(calls, group, 0, UINT64_MAX, 0);
 }
 
 static struct call *add(struct snapshot_calls *calls, const struct snapshot_stack_point *at)
 {
+	const struct snapshot_opening entry = { at->pid, at->tid, at->time, at->sample };
 	struct call *call;
 
 	if (hashmap__size(&calls->calls) >= SNAPSHOT_CALLS_MAX)
@@ -181,7 +203,7 @@ static struct call *add(struct snapshot_calls *calls, const struct snapshot_stac
 		return NULL;
 
 	INIT_LIST_HEAD(&call->node);
-	call->due = (struct snapshot_overdue){ at->pid, at->tid, at->time + calls->threshold };
+	snapshot_opening__store(&call->entry, &entry, hashmap__size(&calls->calls));
 	if (join(calls, call, &call->of_task, task_key(at)) &&
 	    join(calls, call, &call->of_process, process_key(at->pid)))
 		return call;
@@ -197,7 +219,7 @@ int snapshot_calls__enter(struct snapshot_calls *calls, const struct snapshot_st
 
 	if (call && call->repeating) {
 		call->repeating = false;
-		if (list_empty(&call->node))
+		if (list_empty(&call->node) && !call->late)
 			drop(calls, call);
 		return 0;
 	}
@@ -224,7 +246,7 @@ void snapshot_calls__repeat(struct snapshot_calls *calls, const struct snapshot_
 
 void snapshot_calls__leave(struct snapshot_calls *calls, const struct snapshot_stack_point *at)
 {
-	drop(calls, find(&calls->calls, call_key(at)));
+	end(calls, find(&calls->calls, call_key(at)), at->time);
 }
 
 bool snapshot_calls__tail_call(struct snapshot_calls *calls, const struct snapshot_stack_point *at)
@@ -234,7 +256,8 @@ bool snapshot_calls__tail_call(struct snapshot_calls *calls, const struct snapsh
 	if (!call || call->caller_probed)
 		return false;
 
-	drop(calls, call);
+	/* One that was reported is not known to be over. */
+	end(calls, call, call->late ? 0 : at->time);
 	return true;
 }
 
@@ -254,7 +277,7 @@ void snapshot_calls__land(struct snapshot_calls *calls, const struct snapshot_st
 	if (task && !at->goroutine)
 		low = at->frame - task->thrown_at <= STACK_MAX ? task->thrown_at :
 								 at->frame - STACK_NEAR;
-	drop_members(calls, task, low, at->frame);
+	end_members(calls, task, low, at->frame, at->time);
 }
 
 /*
@@ -269,16 +292,16 @@ void snapshot_calls__forget_thread(struct snapshot_calls *calls, u32 pid, u32 ti
 	if (tid == pid)
 		*ended = exited ? pid : 0;
 
-	drop_members(calls, find(&calls->groups, (struct key){ pid, tid, 0 }), 0, UINT64_MAX);
+	drop_members(calls, find(&calls->groups, (struct key){ pid, tid, 0 }));
 	process = find(&calls->groups, process_key(pid));
 	if (process && *ended == pid &&
 	    list_first_entry(&process->members, struct member, node)->call->key.task)
-		drop_members(calls, process, 0, UINT64_MAX);
+		drop_members(calls, process);
 }
 
 void snapshot_calls__forget_process(struct snapshot_calls *calls, u32 pid)
 {
-	drop_members(calls, find(&calls->groups, process_key(pid)), 0, UINT64_MAX);
+	drop_members(calls, find(&calls->groups, process_key(pid)));
 }
 
 u64 snapshot_calls__next(const struct snapshot_calls *calls)
@@ -286,18 +309,24 @@ u64 snapshot_calls__next(const struct snapshot_calls *calls)
 	if (list_empty(&calls->running))
 		return UINT64_MAX;
 
-	return list_first_entry(&calls->running, struct call, node)->due.deadline;
+	return list_first_entry(&calls->running, struct call, node)->entry.time + calls->threshold;
 }
 
 bool snapshot_calls__expire(struct snapshot_calls *calls, u64 now, struct snapshot_overdue *overdue)
 {
+	struct member *member, *next;
 	struct call *call;
 
 	if (snapshot_calls__next(calls) >= now)
 		return false;
 
 	call = list_first_entry(&calls->running, struct call, node);
-	*overdue = call->due;
-	drop_members(calls, call->of_task.group, 0, UINT64_MAX);
+	*overdue = snapshot_opening__expire(&call->entry, calls->threshold);
+	call->late = true;
+	list_del_init(&call->node);
+	list_for_each_entry_safe(member, next, &call->of_task.group->members, node) {
+		if (!member->call->late)
+			drop(calls, member->call);
+	}
 	return true;
 }

@@ -17,12 +17,14 @@
  * @goroutine: or 0
  * @frame: the stack pointer; in Go, its distance from the top, as stacks move
  * @time: the instant
+ * @sample: that says so, or NULL
  */
 struct snapshot_stack_point {
 	u32 pid, tid;
 	u64 goroutine;
 	u64 frame;
 	u64 time;
+	union perf_event *sample;
 };
 
 /**
@@ -32,12 +34,14 @@ struct snapshot_stack_point {
  * @groups: of those of each process, and of each thread or goroutine
  * @running: by deadline
  * @ended: processes whose main thread has just exited
+ * @durations: of the calls that have ended
  */
 struct snapshot_calls {
 	u64 threshold;
 	struct hashmap calls, groups;
 	struct list_head running;
 	u32 ended[64];
+	struct snapshot_durations durations;
 };
 
 /**

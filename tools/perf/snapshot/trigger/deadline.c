@@ -11,81 +11,165 @@
 
 #include "snapshot/trigger/deadline.h"
 
+/* Unwinding past one of these ends the deeper ones too. */
+#define FRAMES_MAX	8
+
 struct caller {
-	struct list_head node;
-	struct snapshot_overdue due;
+	struct list_head node;		/* running if there is a timed call, or else late */
+	long key;
+	u32 pid;
+	struct snapshot_opening timed;
 	unsigned int depth;
 	unsigned int timed_depth;	/* of the call that is being timed, or 0 */
+	unsigned int late_depth;	/* of the one that was reported, or 0 */
+	u64 late_began;
+	u64 frames[FRAMES_MAX];
 };
 
-void snapshot_deadlines__init(struct snapshot_deadlines *deadlines, u64 threshold, bool heartbeat)
+static u32 *count_of(struct snapshot_deadlines *deadlines, u32 pid)
 {
-	deadlines->threshold = threshold;
-	deadlines->heartbeat = heartbeat;
-	snapshot_id_map__init(&deadlines->threads);
+	return &deadlines->of_process[pid % ARRAY_SIZE(deadlines->of_process)];
+}
+
+void snapshot_deadlines__init(struct snapshot_deadlines *deadlines, u64 threshold,
+			      enum snapshot_repeat repeat, size_t max)
+{
+	*deadlines = (struct snapshot_deadlines){ threshold, repeat, .max = max };
+	snapshot_id_map__init(&deadlines->keys);
 	INIT_LIST_HEAD(&deadlines->running);
-}
-
-void snapshot_deadlines__clear(struct snapshot_deadlines *deadlines)
-{
-	snapshot_id_map__clear(&deadlines->threads);
-	INIT_LIST_HEAD(&deadlines->running);
-}
-
-static void stop_timing(struct caller *caller)
-{
-	if (caller->timed_depth)
-		list_del(&caller->node);
-	caller->timed_depth = 0;
-}
-
-void snapshot_deadlines__begin(struct snapshot_deadlines *deadlines, long key, u32 pid, u32 tid,
-			       u64 time)
-{
-	struct caller *caller = snapshot_id_map__findnew(&deadlines->threads, key, sizeof(*caller));
-
-	if (!caller)
-		return;
-
-	if (deadlines->heartbeat) {
-		stop_timing(caller);
-		caller->depth = 0;
-	}
-	caller->depth++;
-	if (caller->timed_depth)
-		return;
-
-	caller->timed_depth = caller->depth;
-	caller->due = (struct snapshot_overdue){ pid, tid, time + deadlines->threshold };
-	list_add_tail(&caller->node, &deadlines->running);
-}
-
-void snapshot_deadlines__end(struct snapshot_deadlines *deadlines, long key)
-{
-	struct caller *caller = snapshot_id_map__find(&deadlines->threads, key);
-
-	if (caller && caller->depth && caller->depth-- == caller->timed_depth)
-		stop_timing(caller);
+	INIT_LIST_HEAD(&deadlines->late);
 }
 
 void snapshot_deadlines__forget(struct snapshot_deadlines *deadlines, long key)
 {
 	struct caller *caller;
 
-	if (hashmap__delete(&deadlines->threads, key, NULL, &caller)) {
-		stop_timing(caller);
-		free(caller);
+	if (!hashmap__delete(&deadlines->keys, key, NULL, &caller))
+		return;
+
+	--*count_of(deadlines, caller->pid);
+	list_del(&caller->node);
+	free(caller->timed.sample);
+	free(caller);
+}
+
+static void forget_all(struct snapshot_deadlines *deadlines, const u32 *pid)
+{
+	struct hashmap_entry *entry, *next;
+	size_t bucket;
+
+	hashmap__for_each_entry_safe((&deadlines->keys), entry, next, bucket) {
+		if (!pid || ((struct caller *)entry->pvalue)->pid == *pid)
+			snapshot_deadlines__forget(deadlines, entry->key);
 	}
 }
 
 void snapshot_deadlines__forget_process(struct snapshot_deadlines *deadlines, u32 pid)
 {
-	struct hashmap_entry *entry, *next;
-	size_t bucket;
+	if (*count_of(deadlines, pid))
+		forget_all(deadlines, &pid);
+}
 
-	hashmap__for_each_entry_safe((&deadlines->threads), entry, next, bucket) {
-		if (((struct caller *)entry->pvalue)->due.pid == pid)
-			snapshot_deadlines__forget(deadlines, entry->key);
+void snapshot_deadlines__clear(struct snapshot_deadlines *deadlines)
+{
+	forget_all(deadlines, NULL);
+	hashmap__clear(&deadlines->keys);
+}
+
+/* One that has been reported is the first to make room. */
+static struct caller *add(struct snapshot_deadlines *deadlines, long key, u32 pid)
+{
+	struct caller *caller = list_first_entry_or_null(&deadlines->late, struct caller, node);
+
+	if (hashmap__size(&deadlines->keys) >= deadlines->max) {
+		if (!caller)
+			return NULL;
+		snapshot_deadlines__forget(deadlines, caller->key);
+	}
+
+	caller = snapshot_id_map__findnew(&deadlines->keys, key, sizeof(*caller));
+	if (!caller)
+		return NULL;
+
+	INIT_LIST_HEAD(&caller->node);
+	caller->key = key;
+	caller->pid = pid;
+	++*count_of(deadlines, pid);
+	return caller;
+}
+
+/* End the calls above @depth. Frees @caller if that is all. */
+static void pop(struct snapshot_deadlines *deadlines, struct caller *caller, unsigned int depth,
+		u64 time)
+{
+	if (caller->timed_depth > depth) {
+		snapshot_durations__add(&deadlines->durations, caller->timed.time, time, false);
+		caller->timed_depth = 0;
+		list_del_init(&caller->node);
+	}
+	if (caller->late_depth > depth) {
+		snapshot_durations__add(&deadlines->durations, caller->late_began, time, true);
+		caller->late_depth = 0;
+	}
+	caller->depth = depth;
+	if (!depth)
+		snapshot_deadlines__forget(deadlines, caller->key);
+}
+
+bool snapshot_deadlines__begin(struct snapshot_deadlines *deadlines, long key,
+			       const struct snapshot_opening *opening, u64 frame)
+{
+	struct caller *caller = snapshot_id_map__find(&deadlines->keys, key);
+	const enum snapshot_repeat repeat = deadlines->repeat;
+
+	if (caller && (repeat == SNAPSHOT_REPEAT_IGNORED ||
+		       (repeat == SNAPSHOT_REPEAT_UNTIL_LATE && caller->timed_depth)))
+		return true;
+
+	if (caller && repeat == SNAPSHOT_REPEAT_RESTARTS)
+		pop(deadlines, caller, 0, opening->time);
+	else if (caller && repeat == SNAPSHOT_REPEAT_UNTIL_LATE)
+		snapshot_deadlines__forget(deadlines, key);
+	if (!caller || repeat != SNAPSHOT_REPEAT_NESTS)
+		caller = add(deadlines, key, opening->pid);
+	if (!caller)
+		return false;
+
+	if (caller->depth < FRAMES_MAX)
+		caller->frames[caller->depth] = frame;
+	caller->depth++;
+	if (caller->timed_depth)
+		return true;
+
+	caller->timed_depth = caller->depth;
+	snapshot_opening__store(&caller->timed, opening, hashmap__size(&deadlines->keys));
+	list_move_tail(&caller->node, &deadlines->running);
+	return true;
+}
+
+void snapshot_deadlines__end(struct snapshot_deadlines *deadlines, long key, u64 time)
+{
+	struct caller *caller = snapshot_id_map__find(&deadlines->keys, key);
+
+	if (caller)
+		pop(deadlines, caller, caller->depth - 1, time);
+}
+
+bool snapshot_deadlines__is_open(const struct snapshot_deadlines *deadlines, long key)
+{
+	return snapshot_id_map__find(&deadlines->keys, key);
+}
+
+/* A BEGIN in the very frame that catches is over too: it may have been inlined there. */
+void snapshot_deadlines__unwind(struct snapshot_deadlines *deadlines, long key, u64 frame, u64 time)
+{
+	struct caller *caller = snapshot_id_map__find(&deadlines->keys, key);
+
+	for (unsigned int i = 0; caller && i < caller->depth && i < FRAMES_MAX; i++) {
+		if (caller->frames[i] && caller->frames[i] <= frame) {
+			pop(deadlines, caller, i, time);
+			return;
+		}
 	}
 }
 
@@ -94,7 +178,8 @@ u64 snapshot_deadlines__next(const struct snapshot_deadlines *deadlines)
 	if (list_empty(&deadlines->running))
 		return UINT64_MAX;
 
-	return list_first_entry(&deadlines->running, struct caller, node)->due.deadline;
+	return list_first_entry(&deadlines->running, struct caller, node)->timed.time +
+	       deadlines->threshold;
 }
 
 bool snapshot_deadlines__expire(struct snapshot_deadlines *deadlines, u64 now,
@@ -106,7 +191,12 @@ bool snapshot_deadlines__expire(struct snapshot_deadlines *deadlines, u64 now,
 		return false;
 
 	caller = list_first_entry(&deadlines->running, struct caller, node);
-	*overdue = caller->due;
-	stop_timing(caller);
+	*overdue = snapshot_opening__expire(&caller->timed, deadlines->threshold);
+	if (!caller->late_depth) {
+		caller->late_depth = caller->timed_depth;
+		caller->late_began = caller->timed.time;
+	}
+	caller->timed_depth = 0;
+	list_move_tail(&caller->node, &deadlines->late);
 	return true;
 }

@@ -9,39 +9,46 @@
 #include <linux/list.h>
 
 #include "snapshot/base/id-map.h"
+#include "snapshot/trigger/durations.h"
 
-/**
- * struct snapshot_overdue - A thread that is late
- * @pid: the process
- * @tid: the thread
- * @deadline: that it has missed
- */
-struct snapshot_overdue {
-	u32 pid, tid;
-	u64 deadline;
+/* What a BEGIN does if its key is open already. */
+enum snapshot_repeat {
+	SNAPSHOT_REPEAT_NESTS,		/* each needs an END of its own */
+	SNAPSHOT_REPEAT_RESTARTS,	/* a heartbeat: it ends the one before */
+	SNAPSHOT_REPEAT_UNTIL_LATE,	/* nothing, unless that has been reported */
+	SNAPSHOT_REPEAT_IGNORED,
 };
 
 /**
- * struct snapshot_deadlines - The threads that are between BEGIN and END
+ * struct snapshot_deadlines - The keys that are between BEGIN and END
  * @threshold: after which one is overdue
- * @heartbeat: each BEGIN ends the one before
- * @threads: by key
+ * @repeat: what a second BEGIN does
+ * @max: how many keys there may be
+ * @keys: all
  * @running: by deadline
+ * @late: those that have been reported, the oldest first
+ * @of_process: counts the keys by a hash of their process
+ * @durations: of those that have ended
  */
 struct snapshot_deadlines {
 	u64 threshold;
-	bool heartbeat;
-	struct hashmap threads;
-	struct list_head running;
+	enum snapshot_repeat repeat;
+	size_t max;
+	struct hashmap keys;
+	struct list_head running, late;
+	u32 of_process[1024];
+	struct snapshot_durations durations;
 };
 
 /**
- * snapshot_deadlines__init() - begin with no thread
+ * snapshot_deadlines__init() - begin with no key
  * @deadlines: the trigger's threads
  * @threshold: after which one is overdue
- * @heartbeat: whether each BEGIN ends the one before
+ * @repeat: what a second BEGIN does
+ * @max: how many keys there may be
  */
-void snapshot_deadlines__init(struct snapshot_deadlines *deadlines, u64 threshold, bool heartbeat);
+void snapshot_deadlines__init(struct snapshot_deadlines *deadlines, u64 threshold,
+			      enum snapshot_repeat repeat, size_t max);
 
 /**
  * snapshot_deadlines__clear() - forget all
@@ -53,21 +60,41 @@ void snapshot_deadlines__clear(struct snapshot_deadlines *deadlines);
  * snapshot_deadlines__begin() - note a BEGIN
  * @deadlines: the trigger's threads
  * @key: the tid, or anything else that tells threads apart
- * @pid: the process
- * @tid: the thread
- * @time: in the events' clock
+ * @opening: its thread, time and sample
+ * @frame: its stack pointer, or 0 if unwinding is not to end it
+ *
+ * Return: False if there is no room for it.
  */
-void snapshot_deadlines__begin(struct snapshot_deadlines *deadlines, long key, u32 pid, u32 tid,
-			       u64 time);
+bool snapshot_deadlines__begin(struct snapshot_deadlines *deadlines, long key,
+			       const struct snapshot_opening *opening, u64 frame);
 
 /**
  * snapshot_deadlines__end() - note an END
  * @deadlines: the trigger's threads
  * @key: as for its BEGIN
+ * @time: in the events' clock
  *
  * An END whose BEGIN was not seen is ignored.
  */
-void snapshot_deadlines__end(struct snapshot_deadlines *deadlines, long key);
+void snapshot_deadlines__end(struct snapshot_deadlines *deadlines, long key, u64 time);
+
+/**
+ * snapshot_deadlines__is_open() - ask whether a key is waiting for its END
+ * @deadlines: the trigger's threads
+ * @key: as for its BEGIN
+ *
+ * Return: True if so.
+ */
+bool snapshot_deadlines__is_open(const struct snapshot_deadlines *deadlines, long key);
+
+/**
+ * snapshot_deadlines__unwind() - end what began in the frames that a thread has left
+ * @deadlines: the trigger's threads
+ * @key: as for its BEGIN
+ * @frame: the stack pointer that a longjmp() or an exception has come to
+ * @time: in the events' clock
+ */
+void snapshot_deadlines__unwind(struct snapshot_deadlines *deadlines, long key, u64 frame, u64 time);
 
 /**
  * snapshot_deadlines__forget() - forget one thread

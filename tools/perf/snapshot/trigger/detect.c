@@ -7,14 +7,13 @@
 #include "util/evsel.h"
 #include "util/sample.h"
 #include "snapshot/events/purpose.h"
-#include "snapshot/events/stamp.h"
+#include "snapshot/file/template.h"
 #include "snapshot/trigger/detect.h"
-#include "snapshot/trigger/trigger.h"
 
 /* Exited helpers are forgotten when a new one starts and there are this many. */
 #define HELPERS_MAX	4096
 
-/* How the events of duration triggers begin their samples, after the id, and end other records. */
+/* The samples of duration triggers have these after the id and the ip, and other records last. */
 struct timed_fields {
 	u32 pid, tid;
 	u64 time;
@@ -28,7 +27,8 @@ static bool is_recorder(const struct snapshot_detector *detector, u32 pid)
 
 static bool is_ours(const struct snapshot_detector *detector, u32 pid)
 {
-	return is_recorder(detector, pid) || snapshot_id_map__find(&detector->helpers, pid);
+	return is_recorder(detector, pid) || (pid && pid == (u32)detector->unwinder) ||
+	       snapshot_id_map__find(&detector->helpers, pid);
 }
 
 /* A hit in one of our threads that a filter has let through was in an interrupt. */
@@ -39,11 +39,29 @@ static bool is_our_doing(const struct snapshot_detector *detector, const struct 
 	       !(is_recorder(detector, pid) && snapshot_purpose(evsel)->excludes_us);
 }
 
+/* A probe that was made after a deploy is on whole CPUs, whatever the target. */
+static bool counts(struct snapshot_detector *detector, const struct evsel *evsel,
+		   const struct perf_sample *sample)
+{
+	if (snapshot_purpose(evsel)->anywhere)
+		return true;
+
+	/* A task that has been reaped has no tid, and no EXIT will follow. */
+	if ((sample->tid == (u32)-1 && snapshot_purpose(evsel)->timed) ||
+	    is_our_doing(detector, evsel, sample->pid))
+		return false;
+
+	return !snapshot_purpose(evsel)->probe || evsel->cgrp ||
+	       !snapshot_template__is_late(evsel, sample->id) ||
+	       snapshot_members__has(&detector->members, sample->tid, /*afresh=*/false);
+}
+
 /* The workload was forked before any event was open, and so is no helper. */
 static void follow_fork(struct snapshot_detector *detector, const struct perf_record_fork *fork)
 {
 	void *stale;
 
+	snapshot_members__follow(&detector->members, fork);
 	if (fork->pid != fork->tid)
 		return;
 
@@ -64,33 +82,70 @@ static u64 event_time(void *arg, union perf_event *event)
 	return time;
 }
 
-static void event_record(void *arg, union perf_event *event, u64 time)
+/* Both of the trigger's events may report one victim. */
+static bool find_victim(struct snapshot_detector *detector, const struct evsel *evsel, u32 victim,
+			struct snapshot_hit *hit)
+{
+	u32 *last = &detector->victims[hit->trigger->index];
+
+	if (victim == *last || (snapshot_purpose(evsel)->anywhere &&
+				!snapshot_members__has(&detector->members, victim, /*afresh=*/true)))
+		return false;
+
+	*last = victim;
+	if (victim != hit->tid && victim != hit->pid)
+		hit->pid = snapshot_task__process(victim);
+	hit->tid = victim;
+	return true;
+}
+
+static void trigger_sample(struct snapshot_detector *detector, struct evsel *evsel,
+			 union perf_event *event, const struct perf_sample *sample)
+{
+	const struct snapshot_purpose *purpose = snapshot_purpose(evsel);
+	struct snapshot_hit hit = {
+		purpose->trigger, sample->pid, sample->tid, sample->time, .sample = event,
+	};
+	u64 value = purpose->fields.nr ? snapshot_field__number(purpose->fields.list, sample) : 0;
+
+	if (hit.trigger->incident != SNAPSHOT_INCIDENT_OOM)
+		hit.status = value & 0xff;
+	else if (!find_victim(detector, evsel, value, &hit))
+		return;
+	detector->fn(detector->arg, &hit);
+}
+
+static void event_record(void *arg, union perf_event *event, u64 time __maybe_unused)
 {
 	struct snapshot_detector *detector = arg;
-	struct evlist *evlist = detector->events->lists[SNAPSHOT_RECORDED];
-	struct evsel *evsel = evlist__event2evsel(evlist, event);
-	struct snapshot_stamp stamp;
+	struct evsel *evsel = evlist__event2evsel(detector->events->lists[SNAPSHOT_RECORDED], event);
+	struct perf_sample sample;
 
-	detector->sampled |= event->header.type == PERF_RECORD_SAMPLE;
-	if (event->header.type == PERF_RECORD_FORK)
+	switch (event->header.type) {
+	case PERF_RECORD_SAMPLE:
+		detector->sampled = true;
+		perf_sample__init(&sample, /*all=*/false);
+		if (evsel && !evsel__parse_sample(evsel, event, &sample) &&
+		    counts(detector, evsel, &sample))
+			trigger_sample(detector, evsel, event, &sample);
+		perf_sample__exit(&sample);
+		break;
+	case PERF_RECORD_FORK:
 		follow_fork(detector, &event->fork);
-	if (event->header.type == PERF_RECORD_LOST)
+		break;
+	case PERF_RECORD_LOST:
 		detector->uncounted += event->lost.lost;
-	if (event->header.type == PERF_RECORD_SAMPLE && evsel &&
-	    !snapshot_record__stamp(evlist, event, &stamp) &&
-	    !is_our_doing(detector, evsel, stamp.pid)) {
-		const struct snapshot_hit hit = {
-			snapshot_purpose(evsel)->trigger, stamp.pid, stamp.tid, time, event,
-		};
-
-		detector->fn(detector->arg, &hit);
+		snapshot_members__doubt(&detector->members);
+		break;
+	default:
+		break;
 	}
 }
 
 static const struct timed_fields *timed_fields(const union perf_event *event)
 {
 	if (event->header.type == PERF_RECORD_SAMPLE)
-		return (const void *)&event->sample.array[1];
+		return (const void *)&event->sample.array[2];
 
 	return (void *)event + event->header.size - sizeof(u64) -
 	       sizeof(struct timed_fields);
@@ -107,17 +162,34 @@ static void collect_overdue(struct snapshot_detector *detector, u64 now)
 	struct snapshot_overdue late;
 
 	for (unsigned int i = 0; i < detector->nr_timers; i++) {
+		const struct snapshot_trigger *trigger = detector->timers[i].trigger;
+
 		while (snapshot_timer__expire(&detector->timers[i], now, &late)) {
+			if (trigger->pairing == SNAPSHOT_PAIR_WAITER &&
+			    is_ours(detector, late.begin.pid))
+				continue;
+
 			if (detector->nr_overdue == SNAPSHOT_OVERDUE_MAX) {
 				detector->uncounted++;
+				free(late.begin.sample);
 				continue;
 			}
 			detector->overdue[detector->nr_overdue++] = (struct snapshot_hit){
-				detector->timers[i].trigger, late.pid, late.tid, late.deadline,
-				NULL,
+				trigger, late.begin.pid, late.begin.tid, late.deadline,
+				late.begin.sample, late.begin.time, .lasted = late.lasted,
 			};
 		}
 	}
+}
+
+struct snapshot_timer *snapshot_detector__timer(const struct snapshot_detector *detector,
+						const struct snapshot_trigger *trigger)
+{
+	for (unsigned int i = 0; i < detector->nr_timers; i++) {
+		if (detector->timers[i].trigger == trigger)
+			return &detector->timers[i];
+	}
+	return NULL;
 }
 
 static void timed_sample(struct snapshot_detector *detector, union perf_event *event)
@@ -125,18 +197,13 @@ static void timed_sample(struct snapshot_detector *detector, union perf_event *e
 	struct evsel *evsel = evlist__id2evsel(detector->events->lists[SNAPSHOT_TIMED],
 					       event->sample.array[0]);
 	struct perf_sample sample;
-	bool counts;
 
-	/* A task that has been reaped has no tid, and no EXIT will follow. */
 	perf_sample__init(&sample, /*all=*/false);
-	counts = evsel && !evsel__parse_sample(evsel, event, &sample) && sample.tid != (u32)-1 &&
-		 !is_our_doing(detector, evsel, sample.pid);
-
-	for (unsigned int i = 0; counts && i < detector->nr_timers; i++) {
-		if (detector->timers[i].trigger == snapshot_purpose(evsel)->trigger &&
-		    !snapshot_timer__sample(&detector->timers[i], evsel, &sample))
-			detector->blind_since = detector->blind_since ?: sample.time;
-	}
+	if (evsel && !evsel__parse_sample(evsel, event, &sample) && counts(detector, evsel, &sample) &&
+	    !snapshot_timer__sample(snapshot_detector__timer(detector,
+							     snapshot_purpose(evsel)->trigger),
+				    evsel, event, &sample))
+		detector->blind_since = detector->blind_since ?: sample.time;
 	perf_sample__exit(&sample);
 }
 
@@ -161,6 +228,7 @@ static void timed_record(void *arg, union perf_event *event, u64 time)
 		forget_thread(detector, &event->fork);
 		break;
 	case PERF_RECORD_EXIT:
+		snapshot_members__follow(&detector->members, &event->fork);
 		forget_thread(detector, &event->fork);
 		break;
 	case PERF_RECORD_COMM:
@@ -197,7 +265,10 @@ static void read_timed(struct snapshot_detector *detector, u64 now)
 	for (unsigned int i = 0; i < detector->nr_overdue; i++) {
 		if (!reader->lost || detector->overdue[i].time < reader->lost_since)
 			detector->fn(detector->arg, &detector->overdue[i]);
+		free(detector->overdue[i].sample);
 	}
+	if (reader->lost)
+		snapshot_members__doubt(&detector->members);
 	for (unsigned int i = 0; reader->lost && i < detector->nr_timers; i++)
 		snapshot_timer__clear(&detector->timers[i]);
 }
@@ -218,7 +289,7 @@ u64 snapshot_detector__next_look(const struct snapshot_detector *detector, u64 n
 	u64 next = UINT64_MAX;
 
 	for (unsigned int i = 0; i < detector->nr_timers; i++) {
-		next = min(next, now + detector->timers[i].trigger->threshold);
+		next = min(next, now + detector->timers[i].deadlines.threshold);
 		next = min(next, snapshot_timer__next(&detector->timers[i]));
 	}
 	return next;
@@ -246,8 +317,10 @@ int snapshot_detector__init(struct snapshot_detector *detector, const struct sna
 		return -ENOMEM;
 
 	list_for_each_entry(trigger, triggers, node) {
-		if (snapshot_trigger__timed(trigger))
-			snapshot_timer__init(&detector->timers[detector->nr_timers++], trigger);
+		if (snapshot_trigger__timed(trigger) &&
+		    snapshot_timer__init(&detector->timers[detector->nr_timers++], trigger,
+					 &detector->members))
+			return -ENOMEM;
 	}
 	return snapshot_rings__init(&detector->rings, clock, /*backward=*/false) ?:
 	       snapshot_rings__init(&detector->timed_rings, clock, /*backward=*/false);
@@ -256,8 +329,9 @@ int snapshot_detector__init(struct snapshot_detector *detector, const struct sna
 void snapshot_detector__exit(struct snapshot_detector *detector)
 {
 	for (unsigned int i = 0; i < detector->nr_timers; i++)
-		snapshot_timer__clear(&detector->timers[i]);
+		snapshot_timer__exit(&detector->timers[i]);
 	free(detector->timers);
+	snapshot_members__exit(&detector->members);
 	snapshot_id_map__clear(&detector->helpers);
 	snapshot_rings__exit(&detector->rings);
 	snapshot_rings__exit(&detector->timed_rings);

@@ -9,8 +9,7 @@
 #include "snapshot/ring/forward-reader.h"
 #include "snapshot/events/configure.h"
 #include "snapshot/trigger/timer.h"
-
-struct snapshot_trigger;
+#include "snapshot/trigger/trigger.h"
 
 /**
  * struct snapshot_hit - A trigger went off
@@ -18,13 +17,18 @@ struct snapshot_trigger;
  * @pid: in this process
  * @tid: and thread
  * @time: that of its sample, or its deadline
- * @sample: NULL for a duration trigger
+ * @sample: that, or the BEGIN's; or NULL
+ * @began: when a duration did
+ * @lasted: how long it had by @time
+ * @status: the signal of a crash, or the status of an exit
  */
 struct snapshot_hit {
 	const struct snapshot_trigger *trigger;
 	u32 pid, tid;
 	u64 time;
 	union perf_event *sample;
+	u64 began, lasted;
+	u64 status;
 };
 
 #define SNAPSHOT_OVERDUE_MAX	64
@@ -41,6 +45,8 @@ struct snapshot_hit {
  * @sampled: the last reading found a sample, be it a hit or our own
  * @uncounted: hits that were never passed to fn, for want of room
  * @helpers: the processes that descend from the recorder
+ * @members: who is recorded
+ * @victims: the OOM killer's last, for each trigger
  * @timers: one for each duration trigger
  * @nr_timers: how many
  * @overdue: hits that count only if no record was lost
@@ -48,6 +54,7 @@ struct snapshot_hit {
  * @blind_since: events went unseen, though no ring was full; or 0
  * @self: the recorder's pid
  * @holder: that of the process which holds its files, or 0. For the owner to set.
+ * @unwinder: likewise, of the one that walks stacks
  */
 struct snapshot_detector {
 	const struct snapshot_events *events;
@@ -59,12 +66,14 @@ struct snapshot_detector {
 	u64 uncounted;
 
 	struct hashmap helpers;
+	struct snapshot_members members;
+	u32 victims[SNAPSHOT_TRIGGERS_MAX];
 	struct snapshot_timer *timers;
 	unsigned int nr_timers;
 	struct snapshot_hit overdue[SNAPSHOT_OVERDUE_MAX];
 	unsigned int nr_overdue;
 	u64 blind_since;
-	pid_t self, holder;
+	pid_t self, holder, unwinder;
 };
 
 /**
@@ -74,7 +83,7 @@ struct snapshot_detector {
  * @events: the recorder's events
  * @triggers: the list of all
  *
- * The caller then sets @detector's fn and arg.
+ * The caller then sets @detector's fn and arg, and its members once the events are open.
  *
  * Return: 0, or a negative errno.
  */
@@ -106,5 +115,15 @@ void snapshot_detector__read(struct snapshot_detector *detector, u64 now);
  * Return: The time, or UINT64_MAX.
  */
 u64 snapshot_detector__next_look(const struct snapshot_detector *detector, u64 now);
+
+/**
+ * snapshot_detector__timer() - find a trigger's timer
+ * @detector: the detector
+ * @trigger: the trigger
+ *
+ * Return: It, or NULL if the trigger is no duration.
+ */
+struct snapshot_timer *snapshot_detector__timer(const struct snapshot_detector *detector,
+						const struct snapshot_trigger *trigger);
 
 #endif /* __PERF_SNAPSHOT_TRIGGER_DETECT_H */

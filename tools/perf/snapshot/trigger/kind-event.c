@@ -5,14 +5,15 @@
 #include "snapshot/trigger/kind.h"
 
 /* Whatever no other kind knows may be an event. */
-static int parse(struct snapshot_trigger *trigger __maybe_unused, const char *time __maybe_unused)
+static int parse(struct snapshot_trigger *trigger, const char *time __maybe_unused)
 {
+	trigger->incident = SNAPSHOT_INCIDENT_EVENT;
 	return 0;
 }
 
 static int add_events(struct snapshot_trigger *trigger, struct evlist *evlist)
 {
-	return snapshot_trigger__add_part(trigger, evlist, trigger->begin, /*ends=*/false);
+	return snapshot_trigger__add_point(trigger, evlist, /*ends=*/false);
 }
 
 const struct snapshot_trigger_ops snapshot_trigger_event = {

@@ -6,11 +6,35 @@
 #ifndef __PERF_SNAPSHOT_TRIGGER_KIND_H
 #define __PERF_SNAPSHOT_TRIGGER_KIND_H
 
+#include "snapshot/events/purpose.h"
 #include "snapshot/trigger/trigger.h"
 
 extern const struct snapshot_trigger_ops snapshot_trigger_crash;
 extern const struct snapshot_trigger_ops snapshot_trigger_duration;
 extern const struct snapshot_trigger_ops snapshot_trigger_event;
+extern const struct snapshot_trigger_ops snapshot_trigger_exit;
+extern const struct snapshot_trigger_ops snapshot_trigger_oom;
+extern const struct snapshot_trigger_ops snapshot_trigger_wait;
+
+/**
+ * struct snapshot_trigger_event - An event that a trigger needs
+ * @name: as -e takes it
+ * @otherwise: the cause and the fix, if there is no such event; NULL to say nothing
+ * @filter: or NULL
+ * @fields: that the trigger reads
+ * @nr_fields: how many
+ * @ends: as in struct snapshot_purpose
+ * @anywhere: likewise
+ * @probe: likewise
+ * @sites: likewise
+ * @raw: likewise, though @fields imply it
+ */
+struct snapshot_trigger_event {
+	const char *name, *otherwise, *filter;
+	const char *const *fields;
+	unsigned int nr_fields;
+	bool ends, anywhere, probe, sites, raw;
+};
 
 /**
  * snapshot_trigger__refuse() - report what is wrong with a trigger
@@ -22,28 +46,64 @@ extern const struct snapshot_trigger_ops snapshot_trigger_event;
 int snapshot_trigger__refuse(const struct snapshot_trigger *trigger, const char *problem);
 
 /**
+ * snapshot_trigger__parse_word() - the parse op of a kind that is one word
+ * @trigger: the trigger
+ * @time: as for that op
+ * @word: the kind's
+ * @incident: likewise
+ *
+ * Return: As for that op.
+ */
+int snapshot_trigger__parse_word(struct snapshot_trigger *trigger, const char *time,
+				 const char *word, enum snapshot_incident_kind incident);
+
+/**
+ * snapshot_trigger__parse_time() - read the threshold of a duration
+ * @trigger: the trigger
+ * @time: as for the parse op
+ *
+ * Return: 0, or an error that has been reported.
+ */
+int snapshot_trigger__parse_time(struct snapshot_trigger *trigger, const char *time);
+
+/**
+ * snapshot_trigger__need_host_pids() - refuse a trigger that reads pids from fields, if
+ *	those are not the ones that this process sees
+ * @trigger: the trigger
+ *
+ * Return: 0, or an error that has been reported.
+ */
+int snapshot_trigger__need_host_pids(const struct snapshot_trigger *trigger);
+
+/**
  * snapshot_trigger__add_events() - add the events that a name stands for
  * @trigger: the trigger
  * @evlist: gets them
- * @name: as -e takes it
- * @ends: they are the END of a duration
- * @report: whether to report a bad name
+ * @event: the name, and what they are for
  *
  * Return: 0, or a negative errno.
  */
 int snapshot_trigger__add_events(struct snapshot_trigger *trigger, struct evlist *evlist,
-				 const char *name, bool ends, bool report);
+				 const struct snapshot_trigger_event *event);
 
 /**
- * snapshot_trigger__add_part() - the same, also for FILE:FUNCTION
+ * snapshot_trigger__add_point() - add the events of a point, and make its probes
  * @trigger: the trigger
  * @evlist: gets them
- * @part: an event or a function
- * @ends: it is the END of a duration
+ * @ends: the point is the END of a duration
  *
  * Return: 0, or an error that has been reported.
  */
-int snapshot_trigger__add_part(struct snapshot_trigger *trigger, struct evlist *evlist,
-			       const char *part, bool ends);
+int snapshot_trigger__add_point(struct snapshot_trigger *trigger, struct evlist *evlist, bool ends);
+
+/**
+ * snapshot_trigger__last_event() - find the event that --filter was for
+ * @trigger: the trigger
+ * @evlist: has its events
+ *
+ * Return: It, or NULL if the trigger has none.
+ */
+struct evsel *snapshot_trigger__last_event(const struct snapshot_trigger *trigger,
+					   struct evlist *evlist);
 
 #endif /* __PERF_SNAPSHOT_TRIGGER_KIND_H */

@@ -1,70 +1,224 @@
 // SPDX-License-Identifier: GPL-2.0
 /* From the samples of a duration trigger to its deadlines. */
+#include <errno.h>
+#include <stdint.h>
+
+#include "util/cpumap.h"
+#include "util/debug.h"
 #include "util/evsel.h"
 #include "util/sample.h"
 #include "snapshot/events/purpose.h"
-#include "snapshot/trigger/function.h"
-#include "snapshot/trigger/timer.h"
+#include "snapshot/probe/probes.h"
 #include "snapshot/trigger/trigger.h"
+#include "snapshot/trigger/waits.h"
 
-void snapshot_timer__init(struct snapshot_timer *timer, const struct snapshot_trigger *trigger)
+static bool has_key(const struct snapshot_trigger *trigger)
 {
-	*timer = (struct snapshot_timer){ .trigger = trigger };
-	snapshot_deadlines__init(&timer->deadlines, trigger->threshold, trigger->heartbeat);
-	snapshot_calls__init(&timer->calls, trigger->threshold);
+	return trigger->pairing == SNAPSHOT_PAIR_KEY ||
+	       trigger->pairing == SNAPSHOT_PAIR_PROCESS_KEY;
+}
+
+static enum snapshot_repeat repeat_of(const struct snapshot_trigger *trigger)
+{
+	if (trigger->heartbeat)
+		return SNAPSHOT_REPEAT_RESTARTS;
+	if (trigger->pairing == SNAPSHOT_PAIR_WAITER)
+		return SNAPSHOT_REPEAT_IGNORED;
+	return has_key(trigger) ? SNAPSHOT_REPEAT_UNTIL_LATE : SNAPSHOT_REPEAT_NESTS;
+}
+
+int snapshot_timer__init(struct snapshot_timer *timer, const struct snapshot_trigger *trigger,
+			 struct snapshot_members *members)
+{
+	u64 threshold = trigger->threshold;
+
+	timer->trigger = trigger;
+	timer->members = members;
+	if (trigger->incident == SNAPSHOT_INCIDENT_THROTTLED)
+		threshold = snapshot_throttle__init(&timer->throttle, threshold);
+	snapshot_deadlines__init(&timer->deadlines, threshold, repeat_of(trigger),
+				 has_key(trigger) ? SNAPSHOT_KEYS_MAX : SIZE_MAX);
+	snapshot_calls__init(&timer->calls, threshold);
+
+	timer->nr_cpus = cpu__max_cpu().cpu;
+	timer->running = calloc(timer->nr_cpus, sizeof(*timer->running));
+	return timer->running ? 0 : -ENOMEM;
 }
 
 void snapshot_timer__clear(struct snapshot_timer *timer)
 {
 	snapshot_deadlines__clear(&timer->deadlines);
 	snapshot_calls__clear(&timer->calls);
+	snapshot_throttle__clear(&timer->throttle);
 }
 
-static enum snapshot_site_result apply_site(struct snapshot_timer *timer __maybe_unused,
-					    struct evsel *evsel __maybe_unused,
-					    struct perf_sample *sample __maybe_unused)
+void snapshot_timer__exit(struct snapshot_timer *timer)
 {
-#ifdef HAVE_SNAPSHOT_FUNCTIONS
-	struct snapshot_stack_point at = { sample->pid, sample->tid, .time = sample->time };
-	const void *fields = perf_sample__rawptr(sample, SNAPSHOT_SITE_FIELD);
+	snapshot_timer__clear(timer);
+	free(timer->running);
+}
 
-	if (fields)
-		return snapshot_site__apply(timer->trigger->timing, fields, &at, &timer->calls);
+/* Each CPU has an idle task, and all are called 0. */
+static long thread_key(const struct perf_sample *sample)
+{
+	return sample->tid ? (long)sample->tid : -1 - (long)sample->cpu;
+}
+
+#ifdef HAVE_SNAPSHOT_FUNCTIONS
+static void cut_short(struct snapshot_timer *timer)
+{
+	if (!timer->warned)
+		pr_warning("--snapshot-on '%s': a call ended in a tail call, and the time in that is not counted; to catch a stall there, time the function that it jumps to, or its caller\n",
+			   timer->trigger->text);
+	timer->warned = true;
+}
+
+static bool apply_to_calls(struct snapshot_timer *timer, const struct snapshot_site_hit *hit,
+			   const struct snapshot_stack_point *at)
+{
+	struct snapshot_calls *calls = &timer->calls;
+
+	if (hit->entry && snapshot_calls__enter(calls, at, hit->caller_probed))
+		return false;
+
+	switch (hit->kind) {
+	case SNAPSHOT_SITE_RETURNED:
+	case SNAPSHOT_SITE_RETURN:
+		snapshot_calls__leave(calls, at);
+		break;
+	case SNAPSHOT_SITE_TAIL_CALL:
+		if (hit->taken && snapshot_calls__tail_call(calls, at))
+			cut_short(timer);
+		break;
+	case SNAPSHOT_SITE_REPEAT:
+		if (hit->taken)
+			snapshot_calls__repeat(calls, at);
+		break;
+	case SNAPSHOT_SITE_THROW:
+		snapshot_calls__throw(calls, at);
+		break;
+	case SNAPSHOT_SITE_GO_RECOVER:
+	case SNAPSHOT_SITE_GO_EXIT:
+	case SNAPSHOT_SITE_LAND:
+		snapshot_calls__land(calls, at);
+		break;
+	case SNAPSHOT_SITE_PLAIN:
+	default:
+		break;
+	}
+	return true;
+}
+
+static bool apply_site(struct snapshot_timer *timer, struct evsel *evsel __maybe_unused,
+		       union perf_event *event, struct perf_sample *sample)
+{
+	const struct snapshot_version *versions = timer->trigger->probes[0]->versions;
+	const void *fields = perf_sample__rawptr(sample, SNAPSHOT_SITE_FIELD);
+	struct snapshot_stack_point at;
+	struct snapshot_site_hit hit;
+
+	if (!fields)
+		return true;
+
+	hit = snapshot_site__read(&versions[snapshot_site__version(fields)].timing, fields);
+	at = (struct snapshot_stack_point){
+		sample->pid, sample->tid, hit.goroutine, hit.frame, sample->time, event,
+	};
+	if (timer->trigger->pairing == SNAPSHOT_PAIR_FRAME)
+		return apply_to_calls(timer, &hit, &at);
+
+	if (hit.kind == SNAPSHOT_SITE_LAND)
+		snapshot_deadlines__unwind(&timer->deadlines, thread_key(sample), at.frame, at.time);
+	return true;
+}
+#else
+static bool apply_site(struct snapshot_timer *timer __maybe_unused,
+		       struct evsel *evsel __maybe_unused, union perf_event *event __maybe_unused,
+		       struct perf_sample *sample __maybe_unused)
+{
+	return true;
+}
 #endif
-	return SNAPSHOT_SITE_DONE;
+
+static void refuse_key(struct snapshot_timer *timer, u64 time)
+{
+	if (!timer->refused++)
+		pr_warning("--snapshot-on '%s': %d keys are open, so new ones are not timed for now; check that END has the key of BEGIN, or narrow it with --filter\n",
+			   timer->trigger->text, SNAPSHOT_KEYS_MAX);
+	timer->refused_from = timer->refused_from ?: time;
+	timer->refused_to = time;
+}
+
+/* Unless they are the key, the fields of a BEGIN are its stack pointer. */
+static void apply_point(struct snapshot_timer *timer, const struct snapshot_purpose *purpose,
+			union perf_event *event, const struct perf_sample *sample)
+{
+	const struct snapshot_opening opening = { sample->pid, sample->tid, sample->time, event };
+	const enum snapshot_pairing pairing = timer->trigger->pairing;
+	long key = thread_key(sample);
+	u64 frame = 0;
+
+	if (has_key(timer->trigger))
+		key = snapshot_fields__hash(&purpose->fields, sample,
+					    pairing == SNAPSHOT_PAIR_KEY ? 0 : sample->pid);
+	else if (purpose->fields.nr)
+		frame = snapshot_field__number(purpose->fields.list, sample);
+
+	if (purpose->ends)
+		snapshot_deadlines__end(&timer->deadlines, key, sample->time);
+	else if (!snapshot_deadlines__begin(&timer->deadlines, key, &opening, frame))
+		refuse_key(timer, sample->time);
 }
 
 bool snapshot_timer__sample(struct snapshot_timer *timer, struct evsel *evsel,
-			    struct perf_sample *sample)
+			    union perf_event *event, struct perf_sample *sample)
 {
-	enum snapshot_site_result result = SNAPSHOT_SITE_DONE;
-	long key = timer->trigger->ops->key(sample);
+	const struct snapshot_purpose *purpose = snapshot_purpose(evsel);
 
-	if (timer->trigger->timing)
-		result = apply_site(timer, evsel, sample);
-	else if (snapshot_purpose(evsel)->ends)
-		snapshot_deadlines__end(&timer->deadlines, key);
-	else
-		snapshot_deadlines__begin(&timer->deadlines, key, sample->pid, sample->tid,
-					  sample->time);
+	if (sample->time < timer->since)
+		return true;
 
-	if (result == SNAPSHOT_SITE_CUT_SHORT && !timer->warned) {
-		pr_warning("--snapshot-on '%s': a call ended in a tail call, and the time in that is not counted; to catch a stall there, time the function that it jumps to, or its caller\n",
-			   timer->trigger->text);
-		timer->warned = true;
+	if (timer->trigger->pairing == SNAPSHOT_PAIR_WAITER) {
+		snapshot_waits__sample(timer, evsel, sample);
+		return true;
 	}
-	return result != SNAPSHOT_SITE_TOO_MANY;
+
+	timer->hits += !purpose->ends;
+	if (purpose->sites)
+		return apply_site(timer, evsel, event, sample);
+
+	apply_point(timer, purpose, event, sample);
+	return true;
 }
 
+/* A request with a key outlives its thread, and one of the kernel's its process too. */
 void snapshot_timer__forget_thread(struct snapshot_timer *timer, u32 pid, u32 tid, bool exited)
 {
-	snapshot_deadlines__forget(&timer->deadlines, tid);
-	snapshot_calls__forget_thread(&timer->calls, pid, tid, exited);
+	switch (timer->trigger->pairing) {
+	case SNAPSHOT_PAIR_FRAME:
+		snapshot_calls__forget_thread(&timer->calls, pid, tid, exited);
+		break;
+	case SNAPSHOT_PAIR_PROCESS_KEY:
+		if (pid == tid)
+			snapshot_deadlines__forget_process(&timer->deadlines, pid);
+		break;
+	case SNAPSHOT_PAIR_WAITER:
+		snapshot_throttle__forget(&timer->throttle, tid);
+		fallthrough;
+	case SNAPSHOT_PAIR_THREAD:
+		snapshot_deadlines__forget(&timer->deadlines, tid);
+		break;
+	case SNAPSHOT_PAIR_KEY:
+	default:
+		break;
+	}
 }
 
 void snapshot_timer__forget_process(struct snapshot_timer *timer, u32 pid)
 {
-	snapshot_deadlines__forget_process(&timer->deadlines, pid);
+	if (timer->trigger->pairing != SNAPSHOT_PAIR_KEY &&
+	    timer->trigger->pairing != SNAPSHOT_PAIR_WAITER)
+		snapshot_deadlines__forget_process(&timer->deadlines, pid);
 	snapshot_calls__forget_process(&timer->calls, pid);
 }
 
@@ -77,6 +231,26 @@ u64 snapshot_timer__next(const struct snapshot_timer *timer)
 bool snapshot_timer__expire(struct snapshot_timer *timer, u64 now,
 			    struct snapshot_overdue *overdue)
 {
+	if (timer->trigger->pairing == SNAPSHOT_PAIR_WAITER)
+		return snapshot_waits__expire(timer, now, overdue);
+
 	return snapshot_deadlines__expire(&timer->deadlines, now, overdue) ||
 	       snapshot_calls__expire(&timer->calls, now, overdue);
+}
+
+static const struct snapshot_durations *durations_of(const struct snapshot_timer *timer)
+{
+	return timer->trigger->pairing == SNAPSHOT_PAIR_FRAME ? &timer->calls.durations :
+								&timer->deadlines.durations;
+}
+
+u64 snapshot_timer__longest(const struct snapshot_timer *timer)
+{
+	return timer->trigger->incident == SNAPSHOT_INCIDENT_THROTTLED ? timer->throttle.longest :
+									 durations_of(timer)->longest;
+}
+
+u64 snapshot_timer__end_of(const struct snapshot_timer *timer, u64 began)
+{
+	return snapshot_durations__end_of(durations_of(timer), began);
 }

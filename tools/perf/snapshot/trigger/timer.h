@@ -7,32 +7,67 @@
 
 #include "snapshot/trigger/calls.h"
 #include "snapshot/trigger/deadline.h"
+#include "snapshot/trigger/members.h"
+#include "snapshot/trigger/throttle.h"
 
 struct evsel;
 struct perf_sample;
 struct snapshot_trigger;
 
+#define SNAPSHOT_KEYS_MAX	65536
+
 /**
  * struct snapshot_timer - What one duration trigger has open. Only one of its two
  *	tables is used
  * @trigger: the trigger
+ * @members: who is recorded
  * @deadlines: between two events
  * @calls: of a function
+ * @since: earlier samples are ignored
+ * @hits: how many durations there have been
+ * @refused: how many keys there was no room for
+ * @refused_from: when that began, since the owner last cleared this; or 0
+ * @refused_to: and when it last happened
  * @warned: of a tail call
+ * @running: the tid on each CPU. From here on, for waits.c.
+ * @nr_cpus: how many
+ * @throttle: what the quotas have done
+ * @held: a thread that they have made overdue
+ * @is_held: there is one
  */
 struct snapshot_timer {
 	const struct snapshot_trigger *trigger;
+	struct snapshot_members *members;
 	struct snapshot_deadlines deadlines;
 	struct snapshot_calls calls;
+	u64 since;
+	u64 hits;
+	u64 refused, refused_from, refused_to;
 	bool warned;
+
+	u32 *running;
+	unsigned int nr_cpus;
+	struct snapshot_throttle throttle;
+	struct snapshot_overdue held;
+	bool is_held;
 };
 
 /**
  * snapshot_timer__init() - begin with nothing open
- * @timer: the timer
+ * @timer: all zeroes, and needs snapshot_timer__exit()
  * @trigger: the trigger
+ * @members: who is recorded
+ *
+ * Return: 0, or -ENOMEM.
  */
-void snapshot_timer__init(struct snapshot_timer *timer, const struct snapshot_trigger *trigger);
+int snapshot_timer__init(struct snapshot_timer *timer, const struct snapshot_trigger *trigger,
+			 struct snapshot_members *members);
+
+/**
+ * snapshot_timer__exit() - free it
+ * @timer: the timer
+ */
+void snapshot_timer__exit(struct snapshot_timer *timer);
 
 /**
  * snapshot_timer__clear() - forget all that is open
@@ -44,12 +79,13 @@ void snapshot_timer__clear(struct snapshot_timer *timer);
  * snapshot_timer__sample() - act on one of the trigger's samples, in order of time
  * @timer: the timer
  * @evsel: the event
- * @sample: the sample
+ * @event: the record
+ * @sample: the same, parsed
  *
  * Return: False if that was a call which there is no room to time.
  */
 bool snapshot_timer__sample(struct snapshot_timer *timer, struct evsel *evsel,
-			    struct perf_sample *sample);
+			    union perf_event *event, struct perf_sample *sample);
 
 /**
  * snapshot_timer__forget_thread() - forget what a thread has open
@@ -86,5 +122,22 @@ u64 snapshot_timer__next(const struct snapshot_timer *timer);
  */
 bool snapshot_timer__expire(struct snapshot_timer *timer, u64 now,
 			    struct snapshot_overdue *overdue);
+
+/**
+ * snapshot_timer__longest() - find the longest duration that has ended
+ * @timer: the timer
+ *
+ * Return: It, or 0.
+ */
+u64 snapshot_timer__longest(const struct snapshot_timer *timer);
+
+/**
+ * snapshot_timer__end_of() - find out when a duration that was overdue ended
+ * @timer: the timer
+ * @began: when it did
+ *
+ * Return: The time, or 0 if it has not.
+ */
+u64 snapshot_timer__end_of(const struct snapshot_timer *timer, u64 began);
 
 #endif /* __PERF_SNAPSHOT_TRIGGER_TIMER_H */

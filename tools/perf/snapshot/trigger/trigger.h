@@ -9,28 +9,40 @@
 #include <linux/list.h>
 #include <linux/types.h>
 
+#include "snapshot/file/incident.h"
+#include "snapshot/probe/point.h"
+
 struct evlist;
-struct perf_sample;
-struct snapshot_timing;
+struct snapshot_probes;
 struct snapshot_trigger;
 
 #define SNAPSHOT_TRIGGERS_MAX	64
 
 /**
  * struct snapshot_trigger_ops - A kind of trigger
- * @parse: checks begin, end and the text after '>', which is NULL if there is none. It
- *	returns 0, -ENOENT for a text of another kind, or an error that it has
- *	reported.
+ * @parse: checks the points and the text after '>', which is NULL if there is none, and
+ *	sets the incident. It returns 0, -ENOENT for a text of another kind, or an error
+ *	that it has reported.
  * @add_events: adds its events, with the one that --filter is for last. It reports its
  *	errors.
- * @key: for a duration: what a BEGIN and its END have in common
+ * @take_filter: may be NULL. Once the options are parsed, it passes the filter of that
+ *	last event on to the others that need it. It returns 0 or -ENOMEM.
  * @fatal: a hit is the end of its process
  */
 struct snapshot_trigger_ops {
 	int (*parse)(struct snapshot_trigger *trigger, const char *time);
 	int (*add_events)(struct snapshot_trigger *trigger, struct evlist *evlist);
-	long (*key)(const struct perf_sample *sample);
+	int (*take_filter)(struct snapshot_trigger *trigger, struct evlist *evlist);
 	bool fatal;
+};
+
+/* What a BEGIN and its END have in common. */
+enum snapshot_pairing {
+	SNAPSHOT_PAIR_THREAD,		/* the thread that hits them; they may nest */
+	SNAPSHOT_PAIR_FRAME,		/* the stack frame of a call */
+	SNAPSHOT_PAIR_KEY,		/* the values of some fields */
+	SNAPSHOT_PAIR_PROCESS_KEY,	/* those, and the process */
+	SNAPSHOT_PAIR_WAITER,		/* the thread that a field names */
 };
 
 /**
@@ -38,25 +50,31 @@ struct snapshot_trigger_ops {
  *	points here
  * @node: in the settings' list
  * @ops: its kind
+ * @incident: what it means when it fires
  * @index: in that list
  * @threshold: 0 unless it is a duration
+ * @pairing: of a duration
  * @heartbeat: BEGIN and END are the same
  * @text: as it was typed
- * @begin: the event or the function, in @parts
- * @end: likewise, or NULL
+ * @begin: the first point's text, in @parts
+ * @end: the second's, or NULL
  * @parts: a copy of @text, cut up
- * @timing: of FILE:FUNCTION>TIME, once it is probed
+ * @points: those two, parsed
+ * @probes: of each point that is in a file. These do change; see probes.h.
  */
 struct snapshot_trigger {
 	struct list_head node;
 	const struct snapshot_trigger_ops *ops;
+	enum snapshot_incident_kind incident;
 	unsigned int index;
 	u64 threshold;
+	enum snapshot_pairing pairing;
 	bool heartbeat;
 	char *text;
 	const char *begin, *end;
 	char *parts;
-	struct snapshot_timing *timing;
+	struct snapshot_point points[2];
+	struct snapshot_probes *probes[2];
 };
 
 /**
@@ -93,6 +111,15 @@ void snapshot_trigger__delete(struct snapshot_trigger *trigger);
  * Return: 0, or an error that has been reported.
  */
 int snapshot_trigger__add(struct list_head *triggers, struct evlist *evlist, const char *text);
+
+/**
+ * snapshot_triggers__take_filters() - give each --filter to all the events that need it
+ * @triggers: the list
+ * @evlist: has their events
+ *
+ * Return: 0, or an error that has been reported.
+ */
+int snapshot_triggers__take_filters(struct list_head *triggers, struct evlist *evlist);
 
 /**
  * snapshot_triggers__delete() - free all, and remove their probes

@@ -1,0 +1,91 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Finding a task's cgroup. */
+#include <ctype.h>
+#include <mntent.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+#include <linux/kernel.h>
+#include <linux/string.h>
+
+#include "snapshot/base/cgroup.h"
+
+u64 snapshot_read_number(const char *dir, const char *name, const char *key, u64 otherwise)
+{
+	char text[PATH_MAX + 32];
+	u64 value = otherwise;
+	FILE *file;
+
+	scnprintf(text, sizeof(text), "%s/%s", dir, name);
+	file = fopen(text, "re");
+	while (file && fgets(text, sizeof(text), file)) {
+		const char *number = strstarts(text, key) ? skip_spaces(text + strlen(key)) : "";
+
+		if (isdigit(*number))
+			value = strtoull(number, NULL, 10);
+	}
+	if (file)
+		fclose(file);
+	return value;
+}
+
+bool snapshot_hierarchy__find(struct snapshot_hierarchy *hierarchy, const char *controller)
+{
+	FILE *mounts = setmntent("/proc/self/mounts", "re");
+	char text[2 * PATH_MAX];
+	struct mntent entry;
+
+	*hierarchy = (struct snapshot_hierarchy){ .controller = controller };
+	while (mounts && !hierarchy->v1 && getmntent_r(mounts, &entry, text, sizeof(text))) {
+		hierarchy->v1 = !strcmp(entry.mnt_type, "cgroup") && hasmntopt(&entry, controller);
+		if (hierarchy->v1 || (!strcmp(entry.mnt_type, "cgroup2") && !*hierarchy->mount))
+			strlcpy(hierarchy->mount, entry.mnt_dir, sizeof(hierarchy->mount));
+	}
+	if (mounts)
+		endmntent(mounts);
+	return *hierarchy->mount;
+}
+
+/* A line is "ID:CONTROLLERS:PATH". Returns the path, if the line is this hierarchy's. */
+static const char *path_in(const struct snapshot_hierarchy *hierarchy, char *line)
+{
+	char *id = strsep(&line, ":"), *controllers = strsep(&line, ":"), *name;
+	bool ours = !hierarchy->v1 && !atoi(id);
+
+	while (hierarchy->v1 && (name = strsep(&controllers, ",")))
+		ours |= !strcmp(name, hierarchy->controller);
+	return ours ? strsep(&line, "\n") : NULL;
+}
+
+bool snapshot_hierarchy__dir(const struct snapshot_hierarchy *hierarchy, pid_t tid,
+			     char dir[PATH_MAX])
+{
+	const char *path = NULL;
+	char line[PATH_MAX];
+	FILE *cgroups;
+
+	scnprintf(line, sizeof(line), "/proc/%d/cgroup", tid);
+	cgroups = fopen(tid ? line : "/proc/self/cgroup", "re");
+	while (cgroups && !path && fgets(line, sizeof(line), cgroups))
+		path = path_in(hierarchy, line);
+	if (cgroups)
+		fclose(cgroups);
+
+	/* In a container the mount may begin anywhere above the cgroup, so each tail is tried. */
+	for (; path; path = strchrnul(path + 1, '/')) {
+		scnprintf(dir, PATH_MAX, "%s%s", hierarchy->mount, strcmp(path, "/") ? path : "");
+		if (!*path || !access(dir, F_OK))
+			return true;
+	}
+	return false;
+}
+
+bool snapshot_hierarchy__up(const struct snapshot_hierarchy *hierarchy, char *dir)
+{
+	if (strlen(dir) <= strlen(hierarchy->mount))
+		return false;
+
+	*strrchr(dir, '/') = '\0';
+	return true;
+}

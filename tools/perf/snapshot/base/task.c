@@ -1,0 +1,53 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What /proc says of a thread. */
+#include <stdlib.h>
+#include <string.h>
+#include <api/fs/fs.h>
+#include <linux/kernel.h>
+
+#include "snapshot/base/cgroup.h"
+#include "snapshot/base/task.h"
+
+#define STAT_COMM	2
+
+/* Without its last newline. */
+static char *read_file(u32 tid, const char *name)
+{
+	char path[64], *text;
+	size_t len;
+
+	scnprintf(path, sizeof(path), "/proc/%u/task/%u/%s", tid, tid, name);
+	if (filename__read_str(path, &text, &len))
+		return NULL;
+	if (len) {
+		text[len - 1] = '\0';
+		return text;
+	}
+	free(text);
+	return NULL;
+}
+
+u64 snapshot_task__stat(u32 tid, enum snapshot_stat field)
+{
+	char *text = read_file(tid, "stat"), *at = text ? strrchr(text, ')') : NULL;
+	u64 value;
+
+	for (unsigned int i = STAT_COMM; at && i < field; i++)
+		at = strchr(at + 1, ' ');
+	value = at ? strtoull(at, NULL, 10) : 0;
+	free(text);
+	return value;
+}
+
+u32 snapshot_task__process(u32 tid)
+{
+	char dir[32];
+
+	scnprintf(dir, sizeof(dir), "/proc/%u", tid);
+	return snapshot_read_number(dir, "status", "Tgid:", tid);
+}
+
+char *snapshot_task__comm(u32 tid)
+{
+	return tid ? read_file(tid, "comm") : strdup("swapper");
+}

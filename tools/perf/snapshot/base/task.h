@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * What /proc says of a thread. None of this waits for the thread, and there is no state.
+ */
+#ifndef __PERF_SNAPSHOT_BASE_TASK_H
+#define __PERF_SNAPSHOT_BASE_TASK_H
+
+#include <linux/types.h>
+
+/* Fields of /proc/PID/stat, counting from 1. */
+enum snapshot_stat {
+	SNAPSHOT_STAT_PARENT = 4,
+	SNAPSHOT_STAT_STARTTIME = 22,
+	SNAPSHOT_STAT_CPU = 39,
+};
+
+/**
+ * snapshot_task__stat() - read one number of a thread's
+ * @tid: the thread
+ * @field: which
+ *
+ * Return: It, or 0 if the thread is gone.
+ */
+u64 snapshot_task__stat(u32 tid, enum snapshot_stat field);
+
+/**
+ * snapshot_task__process() - find a thread's process
+ * @tid: the thread
+ *
+ * Return: Its pid, or @tid if it is gone.
+ */
+u32 snapshot_task__process(u32 tid);
+
+/**
+ * snapshot_task__comm() - read a thread's name
+ * @tid: the thread
+ *
+ * Return: It, to be freed; or NULL if the thread is gone.
+ */
+char *snapshot_task__comm(u32 tid);
+
+#endif /* __PERF_SNAPSHOT_BASE_TASK_H */

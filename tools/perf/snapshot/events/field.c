@@ -1,0 +1,163 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Reading chosen fields of a tracepoint's samples. */
+#include <inttypes.h>
+#include <string.h>
+#include <linux/kernel.h>
+#include <linux/unaligned.h>
+
+#include "util/evsel.h"
+#include "util/sample.h"
+#include "util/trace-event.h"
+#include "snapshot/events/field.h"
+
+/* Numbers from here on are likely to be addresses. */
+#define DECIMAL_MAX	(1LL << 32)
+
+#ifdef HAVE_LIBTRACEEVENT
+static struct tep_event *format_of(struct evsel *evsel)
+{
+	return evsel->core.attr.type == PERF_TYPE_TRACEPOINT ? evsel__tp_format(evsel) : NULL;
+}
+
+bool snapshot_fields__add(struct snapshot_fields *fields, struct evsel *evsel, const char *name)
+{
+	struct tep_event *format = format_of(evsel);
+	const struct tep_format_field *field = format ? tep_find_any_field(format, name) : NULL;
+
+	if (!field)
+		return false;
+
+	fields->list[fields->nr++] = (struct snapshot_field){
+		.name = field->name,
+		.offset = field->offset,
+		.size = field->size,
+		.is_signed = field->flags & TEP_FIELD_IS_SIGNED,
+		.is_bytes = field->flags & (TEP_FIELD_IS_ARRAY | TEP_FIELD_IS_DYNAMIC),
+		.is_text = field->flags & TEP_FIELD_IS_STRING,
+		.dynamic = field->flags & TEP_FIELD_IS_DYNAMIC,
+		.relative = strstr(field->type, "__rel_loc"),
+	};
+	return true;
+}
+
+void snapshot_fields__available(struct evsel *evsel, char *buf, size_t size)
+{
+	const struct tep_event *format = format_of(evsel);
+	size_t len = 0;
+
+	scnprintf(buf, size, "none");
+	for (struct tep_format_field *field = format ? format->format.fields : NULL; field;
+	     field = field->next)
+		len += scnprintf(buf + len, size - len, "%s%s", len ? " " : "", field->name);
+}
+#else
+bool snapshot_fields__add(struct snapshot_fields *fields __maybe_unused,
+			  struct evsel *evsel __maybe_unused, const char *name __maybe_unused)
+{
+	return false;
+}
+
+void snapshot_fields__available(struct evsel *evsel __maybe_unused, char *buf, size_t size)
+{
+	scnprintf(buf, size, "none, without libtraceevent");
+}
+#endif
+
+static const u8 *bytes_of(const struct snapshot_field *field, const struct perf_sample *sample,
+			  size_t *size)
+{
+	const u8 *raw = sample->raw_data;
+	size_t offset = field->offset;
+
+	*size = field->size;
+	if (field->dynamic && offset + sizeof(u32) <= sample->raw_size) {
+		u32 place = get_unaligned((const u32 *)(raw + offset));
+
+		offset = (place & 0xffff) + (field->relative ? offset + sizeof(u32) : 0);
+		*size = place >> 16;
+	}
+	if (offset + *size > sample->raw_size) {
+		*size = 0;
+		return raw;
+	}
+	if (field->is_text)
+		*size = strnlen((const char *)raw + offset, *size);
+	return raw + offset;
+}
+
+u64 snapshot_field__number(const struct snapshot_field *field, const struct perf_sample *sample)
+{
+	size_t size;
+	const void *at = bytes_of(field, sample, &size);
+
+	switch (size) {
+	case sizeof(u8):
+		return field->is_signed ? (u64)*(const s8 *)at : *(const u8 *)at;
+	case sizeof(u16):
+		return field->is_signed ? (u64)get_unaligned((const s16 *)at) :
+					  get_unaligned((const u16 *)at);
+	case sizeof(u32):
+		return field->is_signed ? (u64)get_unaligned((const s32 *)at) :
+					  get_unaligned((const u32 *)at);
+	case sizeof(u64):
+		return get_unaligned((const u64 *)at);
+	default:
+		return 0;
+	}
+}
+
+/* For one @hash, no two values give the same result. */
+static u64 mix(u64 hash, u64 value)
+{
+	hash = (hash ^ value) * 0x9e3779b97f4a7c15ULL;
+	return hash ^ hash >> 32;
+}
+
+u64 snapshot_fields__hash(const struct snapshot_fields *fields, const struct perf_sample *sample,
+			  u64 seed)
+{
+	u64 hash = mix(0, seed);
+
+	for (const struct snapshot_field *field = fields->list; field < fields->list + fields->nr;
+	     field++) {
+		size_t size;
+		const u8 *bytes = bytes_of(field, sample, &size);
+
+		for (size_t i = 0; field->is_bytes && i < size; i++)
+			hash = mix(hash, bytes[i]);
+		hash = mix(hash, field->is_bytes ? size : snapshot_field__number(field, sample));
+	}
+	return hash;
+}
+
+static size_t print_value(const struct snapshot_field *field, const struct perf_sample *sample,
+			  char *buf, size_t room)
+{
+	s64 number = snapshot_field__number(field, sample);
+	size_t size, len = 0;
+	const u8 *bytes = bytes_of(field, sample, &size);
+
+	if (field->is_text)
+		return scnprintf(buf, room, "\"%.*s\"", (int)size, bytes);
+	if (!field->is_bytes && number > -DECIMAL_MAX && number < DECIMAL_MAX)
+		return scnprintf(buf, room, "%" PRId64, number);
+	if (!field->is_bytes)
+		return scnprintf(buf, room, "%#" PRIx64, number);
+
+	for (size_t i = 0; i < size; i++)
+		len += scnprintf(buf + len, room - len, "%02x", bytes[i]);
+	return len;
+}
+
+void snapshot_fields__scnprintf(const struct snapshot_fields *fields,
+				const struct perf_sample *sample, char *buf, size_t size)
+{
+	size_t len = 0;
+
+	*buf = '\0';
+	for (unsigned int i = 0; i < fields->nr; i++) {
+		len += scnprintf(buf + len, size - len, "%s%s=", i ? " " : "",
+				 fields->list[i].name);
+		len += print_value(&fields->list[i], sample, buf + len, size - len);
+	}
+}

@@ -1,0 +1,93 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Reading chosen fields of a tracepoint's samples, with no lookup for each. The main
+ * thread finds them during start-up, and then any may read.
+ */
+#ifndef __PERF_SNAPSHOT_EVENTS_FIELD_H
+#define __PERF_SNAPSHOT_EVENTS_FIELD_H
+
+#include <stdbool.h>
+#include <linux/types.h>
+
+struct evsel;
+struct perf_sample;
+
+#define SNAPSHOT_FIELDS_MAX	4
+
+/**
+ * struct snapshot_field - Where a field is
+ * @name: belongs to the tracepoint's format
+ * @offset: in the raw data
+ * @size: in bytes
+ * @is_signed: as a number
+ * @is_bytes: it is an array or a string, and no number
+ * @is_text: a string
+ * @dynamic: it only says where the value is
+ * @relative: counting from its own end
+ */
+struct snapshot_field {
+	const char *name;
+	unsigned int offset, size;
+	bool is_signed, is_bytes, is_text;
+	bool dynamic, relative;
+};
+
+/**
+ * struct snapshot_fields - Some fields of one tracepoint
+ * @nr: how many
+ * @list: each
+ */
+struct snapshot_fields {
+	unsigned int nr;
+	struct snapshot_field list[SNAPSHOT_FIELDS_MAX];
+};
+
+/**
+ * snapshot_fields__add() - choose one more field
+ * @fields: must have room
+ * @evsel: any event
+ * @name: the field's
+ *
+ * Return: Whether @evsel has it.
+ */
+bool snapshot_fields__add(struct snapshot_fields *fields, struct evsel *evsel, const char *name);
+
+/**
+ * snapshot_fields__available() - list the fields that there are, for a message
+ * @evsel: any event
+ * @buf: gets the names
+ * @size: the room in @buf
+ */
+void snapshot_fields__available(struct evsel *evsel, char *buf, size_t size);
+
+/**
+ * snapshot_field__number() - read a number
+ * @field: which
+ * @sample: with its raw data
+ *
+ * Return: It, or 0 if the sample has none.
+ */
+u64 snapshot_field__number(const struct snapshot_field *field, const struct perf_sample *sample);
+
+/**
+ * snapshot_fields__hash() - sum up the fields' values
+ * @fields: which
+ * @sample: with its raw data
+ * @seed: goes into the result
+ *
+ * Return: The same for equal values, whatever the fields' names and sizes.
+ */
+u64 snapshot_fields__hash(const struct snapshot_fields *fields, const struct perf_sample *sample,
+			  u64 seed);
+
+/**
+ * snapshot_fields__scnprintf() - show the fields as NAME=VALUE
+ * @fields: which
+ * @sample: with its raw data
+ * @buf: gets the text
+ * @size: the room in @buf
+ */
+void snapshot_fields__scnprintf(const struct snapshot_fields *fields,
+				const struct perf_sample *sample, char *buf, size_t size);
+
+#endif /* __PERF_SNAPSHOT_EVENTS_FIELD_H */

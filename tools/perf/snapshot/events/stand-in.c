@@ -1,0 +1,74 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Events that are only in a file's header. */
+#include <errno.h>
+#include <string.h>
+
+#include "util/evlist.h"
+#include "util/evsel.h"
+#include "snapshot/events/purpose.h"
+#include "snapshot/events/stand-in.h"
+
+/* The kernel counts its ids from 1. */
+#define FIRST_ID	(1ULL << 62)
+
+/* Returns the new event's id, or 0. */
+static u64 add(struct evlist *evlist, struct perf_event_attr attr, const char *name)
+{
+	struct evsel *evsel = evsel__new(&attr);
+	u64 id = FIRST_ID + evlist__nr_entries(evlist);
+
+	if (!evsel)
+		return 0;
+
+	evlist__add(evlist, evsel);
+	evsel->name = strdup(name);
+	if (!evsel->name || !snapshot_purpose__findnew(evsel) ||
+	    perf_evsel__alloc_id(&evsel->core, 1, 1))
+		return 0;
+
+	snapshot_purpose__findnew(evsel)->stand_in = true;
+	perf_evlist__id_add(evlist__core(evlist), &evsel->core, 0, 0, id);
+	return id;
+}
+
+int snapshot_stand_ins__add(struct snapshot_events *events, const char *victim)
+{
+	struct evlist *recorded = events->lists[SNAPSHOT_RECORDED];
+	const struct perf_event_attr *first = &evlist__first(recorded)->core.attr;
+	struct perf_event_attr attr = {
+		.size = sizeof(attr),
+		.sample_period = 1,
+		.read_format = first->read_format,
+		.sample_id_all = first->sample_id_all,
+		.use_clockid = first->use_clockid,
+		.clockid = first->clockid,
+		.exclude_kernel = evlist__exclude_kernel(recorded),
+	};
+	struct evsel *evsel;
+
+	evlist__for_each_entry(events->lists[SNAPSHOT_TIMED], evsel) {
+		struct snapshot_purpose *purpose = snapshot_purpose__findnew(evsel);
+
+		/* Readers would take one of the scheduler's samples for a recording of them all. */
+		attr.exclude_kernel &= evsel->core.attr.exclude_kernel;
+		if (purpose->ends || purpose->anywhere)
+			continue;
+
+		attr.type = evsel->core.attr.type;
+		attr.config = evsel->core.attr.config;
+		attr.sample_type = evsel->core.attr.sample_type;
+		purpose->id_in_file = add(recorded, attr, evsel__name(evsel));
+		if (!purpose->id_in_file)
+			return -ENOMEM;
+	}
+	if (!victim)
+		return 0;
+
+	attr.type = PERF_TYPE_SOFTWARE;
+	attr.config = PERF_COUNT_SW_DUMMY;
+	attr.sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID |
+			   PERF_SAMPLE_TIME | PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD |
+			   PERF_SAMPLE_CALLCHAIN;
+	events->victim_id = add(recorded, attr, victim);
+	return events->victim_id ? 0 : -ENOMEM;
+}

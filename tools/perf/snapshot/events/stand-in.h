@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Events that are in a file's header but are never opened. They describe the samples that
+ * the recorder itself puts in a triggered snapshot: a BEGIN's, whose own event is in no
+ * file, and the one with the victim's stack.
+ */
+#ifndef __PERF_SNAPSHOT_EVENTS_STAND_IN_H
+#define __PERF_SNAPSHOT_EVENTS_STAND_IN_H
+
+#include "snapshot/events/configure.h"
+#include "snapshot/events/stamp.h"
+
+/**
+ * struct snapshot_victim_sample - The start of a sample of the victim's event
+ * @header: the record's
+ * @id: the event's
+ * @start: its task and its time
+ * @cpu: that the task was last on
+ * @reserved: padding
+ * @period: 1
+ * @nr: how many entries of the call chain follow
+ */
+struct snapshot_victim_sample {
+	struct perf_event_header header;
+	u64 id;
+	struct snapshot_sample_start start;
+	u32 cpu, reserved;
+	u64 period;
+	u64 nr;
+};
+
+/**
+ * snapshot_stand_ins__add() - add them to the recorded events
+ * @events: the recorder's, which have been opened. No other thread may be using them yet.
+ * @victim: the name of the victim's event, or NULL if none is needed
+ *
+ * Return: 0, or -ENOMEM.
+ */
+int snapshot_stand_ins__add(struct snapshot_events *events, const char *victim);
+
+#endif /* __PERF_SNAPSHOT_EVENTS_STAND_IN_H */

@@ -1,0 +1,74 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * What a trigger saw, as part of a snapshot's description, and the same in words. The
+ * numbers here are in files.
+ */
+#ifndef __PERF_SNAPSHOT_FILE_INCIDENT_H
+#define __PERF_SNAPSHOT_FILE_INCIDENT_H
+
+#include <stdio.h>
+#include <linux/types.h>
+
+struct snapshot_info;
+
+/* The event of the sample that has the victim's stack, unless a trigger's own has it. */
+#define SNAPSHOT_VICTIM_EVENT	"victim-stack"
+
+/* Add to the end. */
+enum snapshot_incident_kind {
+	SNAPSHOT_INCIDENT_EVENT = 1,
+	SNAPSHOT_INCIDENT_CALL,
+	SNAPSHOT_INCIDENT_INTERVAL,
+	SNAPSHOT_INCIDENT_HEARTBEAT,
+	SNAPSHOT_INCIDENT_RUNNABLE,
+	SNAPSHOT_INCIDENT_BLOCKED,
+	SNAPSHOT_INCIDENT_THROTTLED,
+	SNAPSHOT_INCIDENT_OOM,
+	SNAPSHOT_INCIDENT_CRASH,
+	SNAPSHOT_INCIDENT_EXIT,
+	SNAPSHOT_INCIDENT_END,
+};
+
+/**
+ * struct snapshot_incident - What happened to the thread in a snapshot's head
+ * @kind: an enum snapshot_incident_kind, or 0 if that is not known
+ * @threshold: the trigger's, or 0
+ * @began: when it did, for a duration
+ * @lasted: how long it had by the trigger
+ * @ended: when it did, or 0 if that was not before the snapshot's end
+ * @status: the signal of a crash, or the status of an exit
+ */
+struct snapshot_incident {
+	u64 kind;
+	u64 threshold;
+	u64 began, lasted, ended;
+	u64 status;
+};
+
+/* Add to the end. */
+enum snapshot_incident_text {
+	SNAPSHOT_TEXT_COMM,
+	SNAPSHOT_TEXT_BEGIN,		/* the event or function, or the cgroup with the quota */
+	SNAPSHOT_TEXT_END,
+	SNAPSHOT_TEXT_KEY,
+	SNAPSHOT_TEXT_BEGIN_EVENT,	/* the name that the BEGIN's sample has in the file */
+	SNAPSHOT_NR_TEXTS,
+};
+
+/**
+ * snapshot_incident__name() - name a kind of incident
+ * @kind: any number
+ *
+ * Return: Never NULL.
+ */
+const char *snapshot_incident__name(u64 kind);
+
+/**
+ * snapshot_incident__sentence() - say what happened
+ * @info: a description
+ *
+ * Return: The sentence, to be freed and to be escaped; or NULL if there is no incident.
+ */
+char *snapshot_incident__sentence(const struct snapshot_info *info);
+
+#endif /* __PERF_SNAPSHOT_FILE_INCIDENT_H */

@@ -1,0 +1,40 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The sample that has the victim's stack. */
+#include "snapshot/events/stand-in.h"
+#include "snapshot/stack/unwinder.h"
+#include "snapshot/output/victim.h"
+
+static int add_chain(struct strbuf *out, u64 context, const struct snapshot_chain *chain)
+{
+	if (!chain->nr)
+		return 0;
+
+	return strbuf_add(out, &context, sizeof(context)) ?:
+	       strbuf_add(out, chain->ips, chain->nr * sizeof(*chain->ips));
+}
+
+int snapshot__add_victim(struct snapshot *snapshot)
+{
+	const struct snapshot_victim *victim = &snapshot->victim;
+	const struct snapshot_head *head = &snapshot->info.head;
+	struct snapshot_victim_sample sample = {
+		.header.type = PERF_RECORD_SAMPLE,
+		.id = victim->id,
+		.start = { 0, head->pid, head->tid, head->time },
+		.period = 1,
+	};
+	struct snapshot_stack stack;
+
+	if (!snapshot_stack__receive(&stack, victim->fd, victim->asked) ||
+	    (victim->moved_on && stack.time >= victim->moved_on))
+		return 0;
+
+	sample.cpu = stack.cpu;
+	sample.nr = stack.kernel.nr + !!stack.kernel.nr + stack.user.nr + !!stack.user.nr;
+	sample.start.ip = stack.kernel.nr ? stack.kernel.ips[0] : stack.user.ips[0];
+	sample.header.misc = stack.kernel.nr ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER;
+	sample.header.size = sizeof(sample) + sample.nr * sizeof(u64);
+	return strbuf_add(&snapshot->trigger, &sample, sizeof(sample)) ?:
+	       add_chain(&snapshot->trigger, PERF_CONTEXT_KERNEL, &stack.kernel) ?:
+	       add_chain(&snapshot->trigger, PERF_CONTEXT_USER, &stack.user);
+}

@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Adding the victim's stack to a triggered snapshot. For the writer thread.
+ */
+#ifndef __PERF_SNAPSHOT_OUTPUT_VICTIM_H
+#define __PERF_SNAPSHOT_OUTPUT_VICTIM_H
+
+#include "snapshot/capture/snapshot.h"
+
+/**
+ * snapshot__add_victim() - wait for the stack, if it was asked for, and make it a sample
+ * @snapshot: the snapshot
+ *
+ * The snapshot does without a stack that does not come in time.
+ *
+ * Return: 0, or -ENOMEM.
+ */
+int snapshot__add_victim(struct snapshot *snapshot);
+
+#endif /* __PERF_SNAPSHOT_OUTPUT_VICTIM_H */

@@ -1,0 +1,260 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Probing a function's entry and, to time it, its exits.
+ *
+ * A return probe would be simpler, but it replaces the return address. Whatever
+ * reads or moves the stack then breaks: exceptions, Go, fibers, and call graphs.
+ * These probes only look.
+ */
+#include <errno.h>
+#include <linux/kernel.h>
+#include <linux/string.h>
+#include <linux/stringify.h>
+
+#include "util/debug.h"
+#include "snapshot/probe/flow.h"
+#include "snapshot/probe/function.h"
+#include "snapshot/probe/names.h"
+#include "snapshot/probe/unwinders.h"
+
+#define EXITS_MAX	1024
+#define ARGUMENTS	6
+
+struct request {
+	const struct snapshot_point *point;
+	struct snapshot_executable *exe;
+	struct snapshot_function symbol;
+	struct snapshot_flow flow;
+	char arguments[256];
+};
+
+static int refuse_timing(const struct request *request, const char *why)
+{
+	pr_err("--snapshot-on: cannot time %s:%s: %s. Time a function that calls it, or give BEGIN..END>TIME\n",
+	       request->point->path, request->point->name, why);
+	return -EINVAL;
+}
+
+/* Where a function's first integers and pointers are at its entry; or NULL. */
+static const char *const *argument_places(const struct request *request)
+{
+	static const char *const x86_64[] = { "%di", "%si", "%dx", "%cx", "%r8", "%r9" };
+	static const char *const go[] = { "%ax", "%bx", "%cx", "%di", "%si", "%r8" };
+	static const char *const arm64[] = { "%x0", "%x1", "%x2", "%x3", "%x4", "%x5" };
+	static const char *const x86_32[] = {
+		"+4(%sp)", "+8(%sp)", "+12(%sp)", "+16(%sp)", "+20(%sp)", "+24(%sp)",
+	};
+	const struct snapshot_executable *exe = request->exe;
+
+	if (exe->go_registers && snapshot_executable__is_go(exe, &request->symbol))
+		return go;
+	if (snapshot_executable__is_x86(exe))
+		return exe->ehdr.e_machine == EM_386 ? x86_32 : x86_64;
+	return exe->ehdr.e_machine == EM_AARCH64 ? arm64 : NULL;
+}
+
+static int fetch_arguments(struct request *request)
+{
+	const char *const *places = argument_places(request);
+	const unsigned int strings = request->point->strings;
+	size_t len = 0;
+
+	if (strings >> (places ? ARGUMENTS + 1 : 0)) {
+		pr_err("--snapshot-on: string= can name arg1 to arg6 of a function, on x86 and arm64\n");
+		return -EINVAL;
+	}
+
+	for (int i = 1; places && i <= ARGUMENTS; i++) {
+		char *at = request->arguments + len;
+		size_t room = sizeof(request->arguments) - len;
+
+		if (strings & 1U << i)
+			len += scnprintf(at, room, " arg%d=+0(%s):string", i, places[i - 1]);
+		else
+			len += scnprintf(at, room, " arg%d=%s:x%d", i, places[i - 1],
+					 8 * snapshot_executable__word(request->exe));
+	}
+	return 0;
+}
+
+static int find_function(struct request *request)
+{
+	int err = snapshot_names__find(request->exe, request->point, &request->symbol);
+
+	if (err || snapshot_executable__segment(request->exe, request->symbol.start, PF_X))
+		return err;
+
+	pr_err("--snapshot-on: %s has '%s' outside its code; name another function\n",
+	       request->point->path, request->point->name);
+	return -EINVAL;
+}
+
+static int probe_entry(struct request *request, const char *event)
+{
+	const struct snapshot_executable *exe = request->exe;
+	struct snapshot_uprobe probe = { event, exe->fd, .fields = request->arguments, .alone = true };
+	u64 addr = request->symbol.start;
+
+	/* Elsewhere the kernel checks the alignment, which is what makes a boundary. */
+	if (snapshot_executable__is_x86(exe)) {
+		if (snapshot_flow__enter(&request->flow, exe, addr)) {
+			pr_err("--snapshot-on: cannot probe %s:%s: %s. Name a function that calls it\n",
+			       request->point->path, request->point->name, request->flow.why);
+			return -EINVAL;
+		}
+		addr = request->flow.entry.addr;
+	}
+	probe.offset = snapshot_executable__offset(exe, addr);
+	return snapshot_uprobe__add(&probe);
+}
+
+static enum snapshot_site_kind site_for(const struct snapshot_edge *edge)
+{
+	switch (edge->kind) {
+	case SNAPSHOT_EDGE_RETURN:
+		return SNAPSHOT_SITE_RETURN;
+	case SNAPSHOT_EDGE_TAIL_CALL:
+		return SNAPSHOT_SITE_TAIL_CALL;
+	case SNAPSHOT_EDGE_REPEAT:
+		return SNAPSHOT_SITE_REPEAT;
+	case SNAPSHOT_EDGE_SWITCH:
+	case SNAPSHOT_EDGE_CALL:
+	default:
+		return SNAPSHOT_SITE_PLAIN;
+	}
+}
+
+/* Returns why the function cannot be timed, or NULL. */
+static const char *prove_exits(struct request *request)
+{
+	const struct snapshot_executable *exe = request->exe;
+	struct snapshot_frame frame = snapshot_executable__frame(exe, request->symbol.start);
+	struct snapshot_flow *flow = &request->flow;
+	const struct snapshot_edge *edge;
+	unsigned int exits = 0;
+
+	if (!snapshot_executable__is_x86(exe))
+		return "perf can find the exits of x86 code only";
+	if (frame.known && !frame.empty)
+		return "it is not called, but jumped to from another function";
+	if (snapshot_flow__walk(flow, exe, request->symbol.start))
+		return flow->why;
+	if (flow->go && !exe->go_registers)
+		return "Go must be 1.17 or later, and for x86-64";
+	if (flow->go && strstr(request->symbol.name, ".abi0"))
+		return "Go's assembly does not say which goroutine it is in";
+
+	snapshot_flow__for_each_edge(flow, edge) {
+		if (site_for(edge) == SNAPSHOT_SITE_PLAIN)
+			continue;
+
+		if (!edge->insn.can_probe || edge->insn.condition == SNAPSHOT_IF_COUNTER) {
+			scnprintf(flow->why, sizeof(flow->why),
+				  "its exit at %#llx cannot be probed",
+				  (unsigned long long)edge->insn.addr);
+			return flow->why;
+		}
+		exits++;
+	}
+	return exits > EXITS_MAX ? "it has over " __stringify(EXITS_MAX) " exits" : NULL;
+}
+
+/*
+ * The instruction after the call at @addr, if that is a call, and if a probe there
+ * costs nothing more: it must be reached in no other way.
+ */
+static bool find_return_site(const struct snapshot_executable *exe, u64 addr,
+			     struct snapshot_insn *after)
+{
+	struct snapshot_function caller;
+	const struct snapshot_edge *edge;
+	struct snapshot_flow flow;
+	bool found = false;
+
+	if (!snapshot_executable__function_at(exe, addr, &caller))
+		return false;
+
+	if (!snapshot_flow__walk(&flow, exe, caller.start)) {
+		snapshot_flow__for_each_edge(&flow, edge) {
+			found |= edge->insn.addr == addr &&
+				 snapshot_flow__only_follows(&flow, &edge->insn) &&
+				 !snapshot_insn__decode(after, exe, edge->insn.next) &&
+				 after->can_probe;
+		}
+	}
+	snapshot_flow__exit(&flow);
+	return found;
+}
+
+/* A tail call returns to our caller. Where that is known, the rest of the call is timed too. */
+static int probe_callers(struct request *request, struct snapshot_timing *timing,
+			 struct snapshot_sites *sites)
+{
+	const struct snapshot_executable *exe = request->exe;
+	struct snapshot_insn after;
+	u64 addr = 0;
+	int err = 0;
+
+	for (int i = 0; !err && i < SNAPSHOT_CALLERS_MAX; i++) {
+		addr = snapshot_next_branch_to(exe, SNAPSHOT_OPCODE_CALL, request->symbol.start,
+					       addr + 1);
+		if (!addr)
+			break;
+		if (!find_return_site(exe, addr, &after))
+			continue;
+
+		timing->callers[timing->nr_callers++] = after.addr - request->flow.entry.addr;
+		err = snapshot_sites__add(sites, exe, SNAPSHOT_SITE_RETURNED, &after);
+	}
+	return err;
+}
+
+static int probe_exits(struct request *request, struct snapshot_timing *timing, const char *entry,
+		       char *exits)
+{
+	struct snapshot_sites first = {
+		.timing = timing, .event = entry, .entry = true, .arguments = request->arguments,
+	};
+	struct snapshot_sites rest = { .timing = timing, .event = exits };
+	enum snapshot_site_kind at_entry = SNAPSHOT_SITE_PLAIN;
+	const struct snapshot_flow *flow = &request->flow;
+	const char *why = prove_exits(request);
+	const struct snapshot_edge *edge;
+	bool tail_calls = false;
+	int err = 0;
+
+	if (why)
+		return refuse_timing(request, why);
+
+	timing->go = flow->go;
+	timing->word = snapshot_executable__word(flow->exe);
+	snapshot_uprobe__name(request->point->name, exits);
+	snapshot_flow__for_each_edge(flow, edge) {
+		/* Two probes on one instruction fire in no known order. */
+		if (edge->insn.addr == flow->entry.addr)
+			at_entry = site_for(edge);
+		else if (!err && site_for(edge) != SNAPSHOT_SITE_PLAIN)
+			err = snapshot_sites__add(&rest, flow->exe, site_for(edge), &edge->insn);
+		tail_calls |= edge->kind == SNAPSHOT_EDGE_TAIL_CALL;
+	}
+	if (!err && tail_calls && !flow->go)
+		err = probe_callers(request, timing, &rest);
+	err = err ?: snapshot_unwinders__probe(&rest, flow->exe);
+	if (!err && !rest.nr)
+		*exits = '\0';
+	return err ?: snapshot_sites__add(&first, flow->exe, at_entry, &flow->entry);
+}
+
+int snapshot_function__probe(const struct snapshot_probes *probes, struct snapshot_version *version,
+			     struct snapshot_executable *exe)
+{
+	struct request request = { .point = probes->point, .exe = exe };
+	int err = find_function(&request) ?: fetch_arguments(&request);
+
+	if (!err && probes->to_end)
+		err = probe_exits(&request, &version->timing, version->entry, version->exits);
+	else if (!err)
+		err = probe_entry(&request, version->entry);
+	snapshot_flow__exit(&request.flow);
+	return err;
+}

@@ -1,0 +1,90 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A uprobe belongs to an inode and an offset. If the file is overwritten in place,
+ * as by cp, the kernel puts the probe into whatever is there now, and that program
+ * goes wrong. A lease makes the writer's open() wait until the probes are gone.
+ */
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+#include <sys/stat.h>
+#include <linux/kernel.h>
+#include <linux/list.h>
+
+#include "util/debug.h"
+#include "snapshot/probe/lease.h"
+
+struct lease {
+	struct list_head node;
+	int fd;
+	struct stat st;
+	char event[];
+};
+
+static LIST_HEAD(leases);
+
+int snapshot_leases__take(int file, const char *event)
+{
+	struct lease *lease;
+	struct stat st;
+	int err;
+
+	fstat(file, &st);
+	list_for_each_entry(lease, &leases, node) {
+		if (lease->st.st_dev == st.st_dev && lease->st.st_ino == st.st_ino &&
+		    !strcmp(lease->event, event))
+			return 0;
+	}
+
+	/* It is polled for, so the signal is one that is ignored. */
+	err = fcntl(file, F_SETSIG, SIGURG) || fcntl(file, F_SETLEASE, F_RDLCK) ? errno : 0;
+	if (err == EAGAIN)
+		return -ETXTBSY;
+	if (err) {
+		pr_debug("snapshot: no lease for %s: %s\n", event, strerror(err));
+		return 0;
+	}
+
+	lease = calloc(1, sizeof(*lease) + strlen(event) + 1);
+	if (lease)
+		lease->fd = fcntl(file, F_DUPFD_CLOEXEC, 0);
+	if (!lease || lease->fd < 0) {
+		pr_err("--snapshot-on: cannot hold the file to probe open: %m\n");
+		free(lease);
+		return -ENOMEM;
+	}
+	lease->st = st;
+	memcpy(lease->event, event, strlen(event));
+	list_add(&lease->node, &leases);
+	return 0;
+}
+
+bool snapshot_leases__wanted(const char *event)
+{
+	struct lease *lease;
+
+	list_for_each_entry(lease, &leases, node) {
+		if (!strcmp(lease->event, event) && fcntl(lease->fd, F_GETLEASE) != F_RDLCK)
+			return true;
+	}
+	return false;
+}
+
+void snapshot_leases__release(const char *event)
+{
+	struct lease *lease, *next;
+
+	list_for_each_entry_safe(lease, next, &leases, node) {
+		if (event && strcmp(lease->event, event))
+			continue;
+
+		/* A workload that has yet to exec has the descriptor too. */
+		fcntl(lease->fd, F_SETLEASE, F_UNLCK);
+		close(lease->fd);
+		list_del(&lease->node);
+		free(lease);
+	}
+}

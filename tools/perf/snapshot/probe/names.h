@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Finding the one function that a user names. For whichever thread has the file open.
+ */
+#ifndef __PERF_SNAPSHOT_PROBE_NAMES_H
+#define __PERF_SNAPSHOT_PROBE_NAMES_H
+
+#include "snapshot/probe/executable.h"
+#include "snapshot/probe/point.h"
+
+/**
+ * snapshot_names__find() - look a function up, and warn of calls that will not reach it
+ * @exe: the file
+ * @point: has the name, or the function's address
+ * @function: gets it
+ *
+ * Return: 0; -ENOENT if there is none, or -EINVAL, once that has been reported.
+ */
+int snapshot_names__find(struct snapshot_executable *exe, const struct snapshot_point *point,
+			 struct snapshot_function *function);
+
+#endif /* __PERF_SNAPSHOT_PROBE_NAMES_H */

@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Finding the names that someone may have meant. A search belongs to one thread.
+ */
+#ifndef __PERF_SNAPSHOT_PROBE_NEAREST_H
+#define __PERF_SNAPSHOT_PROBE_NEAREST_H
+
+#define SNAPSHOT_NEAREST_MAX	4
+
+/**
+ * struct snapshot_nearest - A search. All but @typed begins as zeroes
+ * @typed: the name that was not found
+ * @names: the nearest so far, in order
+ * @distances: of each
+ */
+struct snapshot_nearest {
+	const char *typed;
+	char *names[SNAPSHOT_NEAREST_MAX];
+	int distances[SNAPSHOT_NEAREST_MAX];
+};
+
+/**
+ * snapshot_nearest__offer() - consider a name
+ * @nearest: the search
+ * @name: is copied if need be
+ */
+void snapshot_nearest__offer(struct snapshot_nearest *nearest, const char *name);
+
+/**
+ * snapshot_nearest__report() - print the nearest, if any is near, and end the search
+ * @nearest: the search
+ */
+void snapshot_nearest__report(struct snapshot_nearest *nearest);
+
+#endif /* __PERF_SNAPSHOT_PROBE_NEAREST_H */

@@ -1,0 +1,84 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A point is one place that a trigger watches: an event, FILE:FUNCTION or
+ * FILE:%PROVIDER:NAME, with terms. This is its syntax, and nothing changes a point once
+ * the options are parsed.
+ */
+#ifndef __PERF_SNAPSHOT_PROBE_POINT_H
+#define __PERF_SNAPSHOT_PROBE_POINT_H
+
+#include "snapshot/events/field.h"
+
+/* The most that a USDT probe has. */
+#define SNAPSHOT_ARGUMENTS_MAX	12
+
+enum snapshot_point_kind {
+	SNAPSHOT_POINT_EVENT,
+	SNAPSHOT_POINT_FUNCTION,
+	SNAPSHOT_POINT_USDT,
+};
+
+/**
+ * struct snapshot_point - A point, cut up
+ * @kind: which
+ * @path: the file, or NULL for an event
+ * @name: the event as -e takes it, the function, or PROVIDER:NAME
+ * @keys: the fields of its key= term
+ * @nr_keys: how many
+ * @strings: has bit N if its string= term names argN
+ * @copy: holds those texts
+ */
+struct snapshot_point {
+	enum snapshot_point_kind kind;
+	const char *path, *name;
+	const char *keys[SNAPSHOT_FIELDS_MAX];
+	unsigned int nr_keys;
+	unsigned int strings;
+	char *copy;
+};
+
+/**
+ * snapshot_point__parse() - cut up a point
+ * @point: gets it, and needs snapshot_point__exit() either way
+ * @text: as typed
+ *
+ * Return: NULL, or what is wrong with it and the fix.
+ */
+const char *snapshot_point__parse(struct snapshot_point *point, const char *text);
+
+/**
+ * snapshot_point__exit() - free a point's texts
+ * @point: the point
+ */
+void snapshot_point__exit(struct snapshot_point *point);
+
+/**
+ * snapshot_point__equal() - ask whether two points are one
+ * @a: the one
+ * @b: the other
+ *
+ * Return: True if they have the same place and key.
+ */
+bool snapshot_point__equal(const struct snapshot_point *a, const struct snapshot_point *b);
+
+/**
+ * snapshot_points__find_dots() - find the ".." between BEGIN and END
+ * @text: a trigger
+ *
+ * Paths have dots too, and so have the names of Rust and Go.
+ *
+ * Return: The first dot, or NULL.
+ */
+char *snapshot_points__find_dots(char *text);
+
+/**
+ * snapshot_points__find_time() - find the '>' before the time
+ * @text: a trigger
+ *
+ * The names of C++ and Rust have that character too.
+ *
+ * Return: It, or NULL.
+ */
+char *snapshot_points__find_time(char *text);
+
+#endif /* __PERF_SNAPSHOT_PROBE_POINT_H */

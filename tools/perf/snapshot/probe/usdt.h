@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * From the FILE:%PROVIDER:NAME of a trigger to tracepoints. For the thread that has the
+ * probes.
+ */
+#ifndef __PERF_SNAPSHOT_PROBE_USDT_H
+#define __PERF_SNAPSHOT_PROBE_USDT_H
+
+#include "snapshot/probe/executable.h"
+#include "snapshot/probe/probes.h"
+
+/**
+ * snapshot_usdt__probe() - make the tracepoints for every site of a USDT probe
+ * @probes: its point's. The first call sets the arguments.
+ * @version: has the name of the probe's own, and gets the rest
+ * @exe: the file
+ *
+ * Return: As snapshot_probes__add().
+ */
+int snapshot_usdt__probe(struct snapshot_probes *probes, struct snapshot_version *version,
+			 struct snapshot_executable *exe);
+
+#endif /* __PERF_SNAPSHOT_PROBE_USDT_H */

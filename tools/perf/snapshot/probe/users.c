@@ -1,0 +1,64 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Finding the processes that run a file's code. */
+#include <dirent.h>
+#include <stdlib.h>
+#include <string.h>
+#include <api/fs/fs.h>
+#include <linux/kernel.h>
+
+#include "snapshot/probe/users.h"
+
+/* The device that is shown is not always the one that stat() gives. */
+static bool maps_code_of(const char *text, const struct stat *file)
+{
+	char inode[32];
+
+	scnprintf(inode, sizeof(inode), " %llu ", (unsigned long long)file->st_ino);
+	for (const char *at = text; (at = strstr(at, inode)); at++) {
+		const char *line = memrchr(text, '\n', at - text) ?: text;
+
+		if (strchr(line, ' ')[3] == 'x')
+			return true;
+	}
+	return false;
+}
+
+static int visit(const struct stat *file, pid_t pid, int (*fn)(void *arg, pid_t pid, char *maps),
+		 void *arg)
+{
+	char path[32], *text;
+	size_t size;
+	int ret;
+
+	scnprintf(path, sizeof(path), "/proc/%d/maps", pid);
+	if (!pid || filename__read_str(path, &text, &size))
+		return 0;
+
+	ret = size && maps_code_of(text, file) ? fn(arg, pid, text) : 0;
+	free(text);
+	return ret;
+}
+
+int snapshot_users__for_each(const struct stat *file, int (*fn)(void *arg, pid_t pid, char *maps),
+			     void *arg)
+{
+	DIR *proc = opendir("/proc");
+	struct dirent *entry;
+	int ret = 0;
+
+	while (!ret && proc && (entry = readdir(proc)))
+		ret = visit(file, atoi(entry->d_name), fn, arg);
+	if (proc)
+		closedir(proc);
+	return ret;
+}
+
+static int found(void *arg __maybe_unused, pid_t pid, char *maps __maybe_unused)
+{
+	return pid;
+}
+
+pid_t snapshot_users__find(const struct stat *file, pid_t likely)
+{
+	return visit(file, likely, found, NULL) ?: snapshot_users__for_each(file, found, NULL);
+}

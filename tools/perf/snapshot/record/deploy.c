@@ -1,0 +1,409 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Following a probed file through deploys.
+ *
+ * A new file at the path gets probes of its own, and the old one keeps its probes for as
+ * long as some process runs it. An event that follows tasks cannot be given to the children
+ * that they have by now, so the new events are of whole CPUs, and the trigger thread leaves
+ * out the tasks that are not recorded.
+ *
+ * A file that is about to be overwritten in place loses its probes first; see lease.c.
+ */
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+#include <sys/ioctl.h>
+#include <api/fs/fs.h>
+#include <api/fs/tracing_path.h>
+#include <linux/time64.h>
+#include <linux/zalloc.h>
+
+#include "util/cpumap.h"
+#include "util/debug.h"
+#include "util/evlist.h"
+#include "util/evsel.h"
+#include "util/strbuf.h"
+#include "util/time-utils.h"
+#include "snapshot/events/anchor.h"
+#include "snapshot/events/purpose.h"
+#include "snapshot/probe/probes.h"
+#include "snapshot/probe/users.h"
+#include "snapshot/record/deploy.h"
+#include "snapshot/record/trigger-thread.h"
+
+#define LOOK_NS		(100 * NSEC_PER_MSEC)
+#define STOP_NS		(5ULL * NSEC_PER_SEC)
+
+/* A package manager removes a file for a moment. */
+#define MISSING_NS	(2ULL * NSEC_PER_SEC)
+
+/* How often to see whether an old file still runs. */
+#define IN_USE_NS	(5ULL * NSEC_PER_SEC)
+
+struct version_events {
+	bool original;		/* they are the evsels' own */
+	struct strbuf fds;	/* if not */
+	u64 replaced;		/* when its file left the path, or 0 */
+	u64 next_check;
+	pid_t user;		/* that was last seen to run it */
+};
+
+struct snapshot_followed {
+	struct snapshot_deploys *deploys;
+	const struct snapshot_trigger *trigger;
+	struct snapshot_probes *probes;
+	struct snapshot_followed *end;	/* of a BEGIN, if that has probes too */
+	struct evsel *entry, *exits;
+	struct version_events events[SNAPSHOT_VERSIONS_MAX];
+	struct stat refused;		/* the last file that could not be probed */
+	u64 missing_since;
+	bool mutes;			/* ENDs are unseen, while BEGINs from elsewhere go on */
+	const char *problem;		/* is read and written atomically */
+};
+
+static int next_version(const struct snapshot_followed *point, int nr)
+{
+	while (nr < SNAPSHOT_VERSIONS_MAX && point->probes->versions[nr].fd < 0)
+		nr++;
+	return nr;
+}
+
+#define for_each_version(point, nr)						\
+	for (int nr = next_version(point, 0); nr < SNAPSHOT_VERSIONS_MAX;	\
+	     nr = next_version(point, nr + 1))
+
+static void mute(const struct snapshot_followed *point, bool muted)
+{
+	snapshot_trigger_thread__mute(point->deploys->hotplug->triggers, point->trigger,
+				      muted || point->mutes || (point->end && point->end->mutes));
+}
+
+static int find_version(const struct snapshot_followed *point, const struct stat *st)
+{
+	for_each_version(point, i) {
+		const struct stat *own = &point->probes->versions[i].st;
+
+		if (own->st_dev == st->st_dev && own->st_ino == st->st_ino)
+			return i;
+	}
+	return -1;
+}
+
+static void close_events(struct version_events *events)
+{
+	while (events->fds.len) {
+		events->fds.len -= sizeof(int);
+		close(*(int *)(events->fds.buf + events->fds.len));
+	}
+	strbuf_release(&events->fds);
+}
+
+static int open_tracepoint(struct snapshot_followed *point, struct evsel *evsel, const char *name,
+			   struct strbuf *fds)
+{
+	struct perf_event_attr attr = evsel->core.attr;
+	char id_file[SNAPSHOT_UPROBE_NAME + 8], *path;
+	int id, err;
+
+	scnprintf(id_file, sizeof(id_file), "%s/id", name);
+	*strchr(id_file, ':') = '/';
+	path = get_events_file(id_file);
+	err = path && !filename__read_int(path, &id) ? 0 : -ENOENT;
+	put_events_file(path);
+	if (err)
+		return err;
+
+	attr.type = PERF_TYPE_TRACEPOINT;
+	attr.config = id;
+	attr.uprobe_path = 0;
+	attr.probe_offset = 0;
+	attr.inherit = 0;
+	attr.disabled = 1;
+	attr.enable_on_exec = 0;
+	attr.task |= evsel == point->entry;
+	attr.comm |= attr.task && snapshot_purpose(evsel)->timed;
+	attr.comm_exec = attr.comm;
+
+	for (int cpu = 0; !err && cpu < cpu__max_present_cpu().cpu; cpu++) {
+		int fd = snapshot_hotplug__open_like(point->deploys->hotplug, evsel, &attr, cpu);
+
+		err = fd >= 0 ? strbuf_add(fds, &fd, sizeof(fd)) : fd == -ENODEV ? 0 : fd;
+	}
+	return err;
+}
+
+/* The ways out are on before the way in. */
+static int open_events(struct snapshot_followed *point, int nr)
+{
+	const struct snapshot_version *version = &point->probes->versions[nr];
+	struct strbuf *fds = &point->events[nr].fds;
+	int err = strbuf_init(fds, 0);
+
+	if (*version->exits && point->exits)
+		err = open_tracepoint(point, point->exits, version->exits, fds);
+	else if (*version->exits && point->trigger->pairing == SNAPSHOT_PAIR_FRAME)
+		err = -EOPNOTSUPP;
+	err = err ?: open_tracepoint(point, point->entry, version->entry, fds);
+
+	for (size_t i = 0; !err && i < fds->len / sizeof(int); i++)
+		ioctl(((int *)fds->buf)[i], PERF_EVENT_IOC_ENABLE, 0);
+	return err;
+}
+
+static void retire(struct snapshot_followed *point, struct evsel *evsel)
+{
+	if (!evsel)
+		return;
+
+	snapshot_anchors__close(point->deploys->hotplug->ring_sizes->events, evsel);
+	snapshot_hotplug__retire(point->deploys->hotplug, evsel);
+}
+
+/* If the file is @in_use, the calls that are open there will not be seen to end. */
+static void drop_version(struct snapshot_followed *point, int nr, bool in_use)
+{
+	struct version_events *events = &point->events[nr];
+
+	in_use |= !snapshot_trigger__timed(point->trigger) && events->original;
+	if (in_use)
+		mute(point, true);
+	if (events->original) {
+		retire(point, point->entry);
+		retire(point, point->exits);
+	}
+	close_events(events);
+	snapshot_version__remove(&point->probes->versions[nr]);
+	*events = (struct version_events){ };
+	if (in_use)
+		mute(point, false);
+}
+
+static bool is_beside_end(const struct snapshot_followed *point)
+{
+	return point->end && !strcmp(point->probes->point->path, point->end->probes->point->path);
+}
+
+static void set_problem(struct snapshot_followed *point, const char *problem)
+{
+	const struct snapshot_point *begin = point->trigger->points, *own = point->probes->point;
+	bool mutes = problem && own != begin && strcmp(own->path, begin->path ?: "");
+
+	if (problem && problem != point->problem)
+		pr_warning("--snapshot-on '%s': %s: %s, so this trigger is off%s\n",
+			   point->trigger->text, own->path, problem,
+			   mutes ? "" : " but for processes that run an earlier file");
+	__atomic_store_n(&point->problem, problem, __ATOMIC_RELAXED);
+	if (mutes != point->mutes) {
+		point->mutes = mutes;
+		mute(point, false);
+	}
+}
+
+static int make_room(struct snapshot_followed *point)
+{
+	int oldest = 0;
+
+	for (int i = 0; i < SNAPSHOT_VERSIONS_MAX; i++) {
+		if (point->probes->versions[i].fd < 0)
+			return i;
+		if (point->events[i].replaced < point->events[oldest].replaced)
+			oldest = i;
+	}
+	if (snapshot_users__find(&point->probes->versions[oldest].st, 0))
+		pr_warning("--snapshot-on '%s': %d earlier files are still running, and the oldest is no longer probed\n",
+			   point->trigger->text, SNAPSHOT_VERSIONS_MAX);
+	drop_version(point, oldest, /*in_use=*/true);
+	return oldest;
+}
+
+static void probe_new_file(struct snapshot_followed *point, int file, const struct stat *st)
+{
+	int nr, err;
+
+	/* Without its END, a BEGIN would fire for nothing. */
+	if (is_beside_end(point) && find_version(point->end, st) < 0)
+		return;
+	if (st->st_ino == point->refused.st_ino && st->st_dev == point->refused.st_dev &&
+	    !memcmp(&st->st_ctim, &point->refused.st_ctim, sizeof(st->st_ctim)))
+		return;
+
+	nr = make_room(point);
+	err = snapshot_probes__add(point->probes, &point->probes->versions[nr], file);
+	if (!err) {
+		err = open_events(point, nr);
+		if (err) {
+			pr_err("--snapshot-on: cannot open the events of a probe: %s\n",
+			       strerror(-err));
+			drop_version(point, nr, /*in_use=*/false);
+			err = -EINVAL;
+		}
+	}
+	if (err == -ETXTBSY)
+		return;
+
+	if (err)
+		point->refused = *st;
+	else if (!quiet && point->probes->point == point->trigger->points)
+		fprintf(debug_file(), "[ perf record: '%s' now watches the new %s ]\n",
+			point->trigger->text, point->probes->point->path);
+
+	if (err == -ENOENT)
+		set_problem(point, point->probes->point->kind == SNAPSHOT_POINT_USDT ?
+				   "the probe is gone from the new file" :
+				   "the function is gone from the new file");
+	else
+		set_problem(point, err ? "the new file cannot be probed" : NULL);
+}
+
+static void drop_unused(struct snapshot_followed *point, int current, u64 now)
+{
+	for_each_version(point, i) {
+		struct version_events *events = &point->events[i];
+
+		if (i == current || !events->replaced) {
+			events->replaced = i == current ? 0 : now;
+			events->next_check = now + IN_USE_NS;
+		} else if (now >= events->next_check) {
+			events->next_check = now + IN_USE_NS;
+			events->user = snapshot_users__find(&point->probes->versions[i].st,
+							    events->user);
+			if (!events->user)
+				drop_version(point, i, /*in_use=*/false);
+		}
+	}
+}
+
+static void follow(struct snapshot_followed *point)
+{
+	int file, current = -1;
+	u64 now = rdclock();
+	struct stat st;
+
+	for_each_version(point, i) {
+		if (snapshot_version__must_go(&point->probes->versions[i]))
+			drop_version(point, i, /*in_use=*/true);
+	}
+
+	file = snapshot_probes__locate(point->probes);
+	if (file >= 0 && !fstat(file, &st)) {
+		point->missing_since = 0;
+		current = find_version(point, &st);
+		drop_unused(point, current, now);
+		if (current < 0)
+			probe_new_file(point, file, &st);
+		else
+			set_problem(point, NULL);
+	} else {
+		point->missing_since = point->missing_since ?: now;
+		drop_unused(point, current, now);
+		if (now > point->missing_since + MISSING_NS)
+			set_problem(point, "the file is gone");
+	}
+	if (file >= 0)
+		close(file);
+}
+
+/* The events of a whole CPU end when that goes offline. */
+static void reopen(struct snapshot_followed *point)
+{
+	for_each_version(point, i) {
+		if (point->events[i].original)
+			continue;
+
+		mute(point, true);
+		close_events(&point->events[i]);
+		if (open_events(point, i))
+			drop_version(point, i, /*in_use=*/false);
+		mute(point, false);
+	}
+}
+
+static void *watch(void *arg)
+{
+	struct snapshot_deploys *deploys = arg;
+	unsigned int onlined = 0;
+
+	while (!snapshot_sleep(deploys->thread.wake_fd, LOOK_NS)) {
+		unsigned int before = onlined;
+
+		onlined = snapshot_hotplug__nr_onlined(deploys->hotplug);
+		for (unsigned int i = 0; i < deploys->nr_points; i++) {
+			if (onlined != before)
+				reopen(&deploys->points[i]);
+			follow(&deploys->points[i]);
+		}
+	}
+	return NULL;
+}
+
+static void add_point(struct snapshot_deploys *deploys, const struct snapshot_trigger *trigger,
+		      bool ends)
+{
+	struct snapshot_followed *point = &deploys->points[deploys->nr_points++];
+	const struct snapshot_version *first = &trigger->probes[ends]->versions[0];
+	struct evsel *evsel;
+	int list;
+
+	*point = (struct snapshot_followed){ deploys, trigger, .probes = trigger->probes[ends] };
+	point->end = !ends && trigger->probes[1] ? point - 1 : NULL;
+	point->events[0].original = true;
+	snapshot_events__for_each(deploys->hotplug->ring_sizes->events, list, evsel) {
+		if (snapshot_purpose(evsel)->trigger != trigger)
+			continue;
+
+		if (evsel__name_is(evsel, first->entry))
+			point->entry = evsel;
+		else if (evsel__name_is(evsel, first->exits))
+			point->exits = evsel;
+	}
+}
+
+int snapshot_deploys__start(struct snapshot_deploys *deploys, struct snapshot_hotplug *hotplug,
+			    const struct list_head *triggers)
+{
+	const struct snapshot_trigger *trigger;
+	unsigned int nr = 0;
+
+	list_for_each_entry(trigger, triggers, node)
+		nr += !!trigger->probes[0] + !!trigger->probes[1];
+	if (!nr)
+		return 0;
+
+	deploys->hotplug = hotplug;
+	deploys->points = calloc(nr, sizeof(*deploys->points));
+	if (!deploys->points)
+		return -ENOMEM;
+
+	list_for_each_entry(trigger, triggers, node) {
+		for (int ends = 1; ends >= 0; ends--) {
+			if (trigger->probes[ends])
+				add_point(deploys, trigger, ends);
+		}
+	}
+	return snapshot_thread__start(&deploys->thread, "perf-probes", false, watch, deploys);
+}
+
+bool snapshot_deploys__stop(struct snapshot_deploys *deploys)
+{
+	if (!snapshot_thread__stop_within(&deploys->thread, STOP_NS))
+		return false;
+
+	for (; deploys->nr_points; deploys->nr_points--) {
+		for (int i = 0; i < SNAPSHOT_VERSIONS_MAX; i++)
+			close_events(&deploys->points[deploys->nr_points - 1].events[i]);
+	}
+	zfree(&deploys->points);
+	return true;
+}
+
+const char *snapshot_deploys__problem(const struct snapshot_deploys *deploys,
+				      const struct snapshot_trigger *trigger)
+{
+	const char *problem = NULL;
+
+	for (unsigned int i = 0; !problem && i < deploys->nr_points; i++) {
+		if (deploys->points[i].trigger == trigger)
+			problem = __atomic_load_n(&deploys->points[i].problem, __ATOMIC_RELAXED);
+	}
+	return problem;
+}

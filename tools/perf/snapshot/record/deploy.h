@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The perf-probes thread, which keeps the triggers' probes in the files that their paths
+ * lead to. It has the probes from its start to its stop, and may wait on those files. The
+ * main thread calls these.
+ */
+#ifndef __PERF_SNAPSHOT_RECORD_DEPLOY_H
+#define __PERF_SNAPSHOT_RECORD_DEPLOY_H
+
+#include "snapshot/record/hotplug.h"
+
+struct snapshot_followed;
+struct snapshot_trigger;
+
+/**
+ * struct snapshot_deploys - That thread
+ * @thread: the thread
+ * @hotplug: opens and closes events, and leads to the recorder's other parts
+ * @points: each point that has probes, with an END before its BEGIN
+ * @nr_points: how many
+ */
+struct snapshot_deploys {
+	struct snapshot_thread thread;
+	struct snapshot_hotplug *hotplug;
+	struct snapshot_followed *points;
+	unsigned int nr_points;
+};
+
+/**
+ * snapshot_deploys__start() - start the thread, if there is a probe
+ * @deploys: all zeroes
+ * @hotplug: one that has been started
+ * @triggers: the list of all
+ *
+ * Return: 0, or a negative errno.
+ */
+int snapshot_deploys__start(struct snapshot_deploys *deploys, struct snapshot_hotplug *hotplug,
+			    const struct list_head *triggers);
+
+/**
+ * snapshot_deploys__stop() - end the thread, and close the events that it has opened
+ * @deploys: need not have been started
+ *
+ * Return: False if it hangs. Nothing that it uses may then be freed.
+ */
+bool snapshot_deploys__stop(struct snapshot_deploys *deploys);
+
+/**
+ * snapshot_deploys__problem() - say why a trigger does not see the file at its path
+ * @deploys: the thread
+ * @trigger: any trigger
+ *
+ * Return: A text that lasts, or NULL if it does.
+ */
+const char *snapshot_deploys__problem(const struct snapshot_deploys *deploys,
+				      const struct snapshot_trigger *trigger);
+
+#endif /* __PERF_SNAPSHOT_RECORD_DEPLOY_H */

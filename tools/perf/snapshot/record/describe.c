@@ -1,0 +1,91 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Putting what a trigger saw into its snapshot. */
+#include "util/evlist.h"
+#include "util/evsel.h"
+#include "util/sample.h"
+#include "util/time-utils.h"
+#include "snapshot/events/purpose.h"
+#include "snapshot/events/stamp.h"
+#include "snapshot/record/describe.h"
+
+void snapshot__ask_for_stack(struct snapshot *snapshot, const struct snapshot_hit *hit,
+			     const struct snapshot_detector *detector,
+			     const struct snapshot_unwinder *unwinder)
+{
+	struct snapshot_stamp stamp;
+
+	if (!snapshot_trigger__timed(hit->trigger) &&
+	    !snapshot_record__stamp(detector->events->lists[SNAPSHOT_RECORDED], hit->sample,
+				    &stamp) && (stamp.tid == hit->tid || stamp.pid == hit->pid))
+		return;
+
+	snapshot->victim = (struct snapshot_victim){
+		.id = detector->events->victim_id,
+		.asked = rdclock(),
+		.fd = snapshot_unwinder__ask(unwinder, hit->pid, hit->tid),
+	};
+}
+
+/* The copy has the id of its event's stand-in. */
+static int add_begin(struct snapshot *snapshot, union perf_event *event, struct evlist *timed)
+{
+	struct evsel *evsel = evlist__id2evsel(timed, event->sample.array[0]);
+	const struct snapshot_trigger *trigger = snapshot_purpose(evsel)->trigger;
+	char **texts = snapshot->info.texts, key[256];
+	struct perf_sample sample;
+
+	perf_sample__init(&sample, /*all=*/false);
+	if (trigger->points[0].nr_keys && !evsel__parse_sample(evsel, event, &sample)) {
+		snapshot_fields__scnprintf(&snapshot_purpose(evsel)->fields, &sample, key,
+					   sizeof(key));
+		texts[SNAPSHOT_TEXT_KEY] = strdup(key);
+	}
+	perf_sample__exit(&sample);
+
+	texts[SNAPSHOT_TEXT_BEGIN_EVENT] = strdup(evsel__name(evsel));
+	event->sample.array[0] = snapshot_purpose(evsel)->id_in_file;
+	return strbuf_add(&snapshot->trigger, event, event->header.size);
+}
+
+int snapshot__describe_hit(struct snapshot *snapshot, const struct snapshot_hit *hit,
+			   const struct snapshot_detector *detector)
+{
+	const struct snapshot_trigger *trigger = hit->trigger;
+	const struct snapshot_timer *timer = snapshot_detector__timer(detector, trigger);
+	char **texts = snapshot->info.texts;
+
+	snapshot->info.incident = (struct snapshot_incident){
+		trigger->incident, trigger->threshold, hit->began, hit->lasted,
+		.status = hit->status,
+	};
+	texts[SNAPSHOT_TEXT_COMM] = snapshot_task__comm(hit->tid);
+	if (trigger->incident == SNAPSHOT_INCIDENT_THROTTLED)
+		texts[SNAPSHOT_TEXT_BEGIN] = strdup(timer->throttle.cgroup);
+	else if (trigger->incident <= SNAPSHOT_INCIDENT_HEARTBEAT)
+		texts[SNAPSHOT_TEXT_BEGIN] = strdup(trigger->points[0].name);
+	if (trigger->end)
+		texts[SNAPSHOT_TEXT_END] = strdup(trigger->points[1].name);
+
+	if (!hit->sample)
+		return 0;
+
+	return timer ? add_begin(snapshot, hit->sample, detector->events->lists[SNAPSHOT_TIMED]) :
+		       strbuf_add(&snapshot->trigger, hit->sample, hit->sample->header.size);
+}
+
+void snapshot__describe_end(struct snapshot *snapshot, const struct snapshot_detector *detector,
+			    u64 now)
+{
+	const struct snapshot_timer *timer = snapshot_detector__timer(detector, snapshot->source);
+	struct snapshot_incident *incident = &snapshot->info.incident;
+
+	if (incident->kind == SNAPSHOT_INCIDENT_THROTTLED)
+		incident->ended = snapshot->info.head.time;
+	else if (timer)
+		incident->ended = snapshot_timer__end_of(timer, incident->began);
+
+	/* A thread that waited for a CPU is seen as soon as it has one. */
+	if (incident->ended && incident->kind != SNAPSHOT_INCIDENT_RUNNABLE &&
+	    incident->kind != SNAPSHOT_INCIDENT_THROTTLED)
+		snapshot->victim.moved_on = rdclock() - (now - incident->ended);
+}

@@ -1,0 +1,166 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Taking a still. /proc gives the stack pointer of a thread that sleeps, and one that runs
+ * is sampled, once.
+ */
+#include <fcntl.h>
+#include <poll.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <internal/lib.h>
+#include <linux/bits.h>
+#include <linux/kernel.h>
+#include <linux/ring_buffer.h>
+#include <linux/string.h>
+
+#include "perf-sys.h"
+#include "util/time-utils.h"
+#include "snapshot/stack/still.h"
+
+#define SAMPLE_AFTER_NS	20000
+#define SAMPLED_STACK	(60 * 1024)
+#define RING_SIZE	(128 * 1024)
+#define LOOK_AGAIN_MS	2
+
+#ifdef __x86_64__
+/* ax to ip, and r8 to r15; and what DWARF calls each, in the sample's order. */
+#define SAMPLED_REGS	(GENMASK_ULL(8, 0) | GENMASK_ULL(23, 16))
+#else
+#define SAMPLED_REGS	0
+#endif
+static const u8 dwarf_numbers[] = { 0, 3, 2, 1, 4, 5, 6, 7, 16, 8, 9, 10, 11, 12, 13, 14, 15 };
+
+static ssize_t read_proc(const struct snapshot_still *still, const char *name, void *buf,
+			 size_t size, u64 offset)
+{
+	char path[64];
+	ssize_t len;
+	int fd;
+
+	scnprintf(path, sizeof(path), "/proc/%d/task/%d/%s", still->pid, still->tid, name);
+	fd = open(path, O_RDONLY | O_CLOEXEC);
+	len = fd < 0 ? -1 : pread(fd, buf, size, offset);
+	if (fd >= 0)
+		close(fd);
+	return len;
+}
+
+/* @call is "NR ARGUMENTS... SP PC". Returns false if the thread has moved meanwhile. */
+static bool take_asleep(struct snapshot_still *still, char *call, size_t len)
+{
+	char again[256], *pc = strrchr(call, ' '), *sp = pc ? memrchr(call, ' ', pc - call) : NULL;
+
+	if (!sp)
+		return false;
+
+	still->regs[SNAPSHOT_REG_SP] = strtoull(sp, NULL, 16);
+	still->regs[SNAPSHOT_REG_PC] = strtoull(pc, NULL, 16);
+	still->known = BIT(SNAPSHOT_REG_SP) | BIT(SNAPSHOT_REG_PC);
+	still->user.ips[0] = still->regs[SNAPSHOT_REG_PC];
+	still->user.nr = !!still->user.ips[0];
+
+	memset(still->kernel_text, 0, sizeof(still->kernel_text));
+	read_proc(still, "stack", still->kernel_text, sizeof(still->kernel_text) - 1, 0);
+	still->time = rdclock();
+	still->size = max_t(ssize_t, 0, read_proc(still, "mem", still->stack, sizeof(still->stack),
+						  still->regs[SNAPSHOT_REG_SP]));
+	return read_proc(still, "syscall", again, sizeof(again), 0) == (ssize_t)len &&
+	       !memcmp(call, again, len);
+}
+
+static struct perf_event_mmap_page *arm_sample(pid_t tid, int *fd)
+{
+	struct perf_event_attr attr = {
+		.type = PERF_TYPE_SOFTWARE,
+		.size = sizeof(attr),
+		.config = PERF_COUNT_SW_CPU_CLOCK,
+		.sample_period = SAMPLE_AFTER_NS,
+		.sample_type = PERF_SAMPLE_TIME | PERF_SAMPLE_CALLCHAIN,
+		.sample_regs_user = SAMPLED_REGS,
+		.sample_stack_user = SAMPLED_STACK,
+		.disabled = 1,
+		.wakeup_events = 1,
+		.use_clockid = 1,
+		.clockid = CLOCK_MONOTONIC,
+	};
+	void *page;
+
+	if (attr.sample_regs_user)
+		attr.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+	*fd = sys_perf_event_open(&attr, tid, -1, -1, PERF_FLAG_FD_CLOEXEC);
+	if (*fd < 0)
+		return NULL;
+
+	page = mmap(NULL, page_size + RING_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, *fd, 0);
+	if (page == MAP_FAILED)
+		return NULL;
+
+	ioctl(*fd, PERF_EVENT_IOC_REFRESH, 1);
+	return page;
+}
+
+static void take_sample(struct snapshot_still *still, const u64 *at)
+{
+	struct snapshot_chain *chain = NULL;
+	u64 abi, size;
+
+	*still->kernel_text = '\0';
+	still->user.nr = 0;
+	still->known = 0;
+	still->time = *at++;
+	for (u64 nr = *at++; nr; nr--, at++) {
+		if (*at >= PERF_CONTEXT_MAX)
+			chain = *at == PERF_CONTEXT_USER ? &still->user : &still->kernel;
+		else if (chain && chain->nr < SNAPSHOT_CHAIN_MAX)
+			chain->ips[chain->nr++] = *at;
+	}
+
+	abi = SAMPLED_REGS ? *at++ : PERF_SAMPLE_REGS_ABI_NONE;
+	if (abi != PERF_SAMPLE_REGS_ABI_64)
+		return;
+
+	for (unsigned int i = 0; i < ARRAY_SIZE(dwarf_numbers); i++)
+		still->regs[dwarf_numbers[i]] = *at++;
+	still->known = BIT(SNAPSHOT_NR_REGS) - 1;
+	size = *at++;
+	still->size = size ? at[size / sizeof(*at)] : 0;
+	memcpy(still->stack, at, still->size);
+}
+
+bool snapshot_still__take(struct snapshot_still *still, u64 deadline)
+{
+	struct pollfd sampler = { .fd = -1, .events = POLLIN };
+	struct perf_event_mmap_page *page = NULL;
+	bool taken = false;
+
+	while (!taken && rdclock() < deadline) {
+		const struct perf_event_header *first = (void *)page + page_size;
+		char call[256] = "";
+		ssize_t len;
+
+		if (page && ring_buffer_read_head(page) && first->type == PERF_RECORD_SAMPLE) {
+			take_sample(still, (const u64 *)(first + 1));
+			taken = true;
+			break;
+		}
+
+		len = read_proc(still, "syscall", call, sizeof(call) - 1, 0);
+		if (len <= 0)
+			break;
+		if (!strstarts(call, "running"))
+			taken = take_asleep(still, call, len);
+		if (!taken && sampler.fd < 0)
+			page = arm_sample(still->tid, &sampler.fd);
+		if (!taken && poll(&sampler, !!page, LOOK_AGAIN_MS) > 0 && !ring_buffer_read_head(page))
+			break;
+	}
+	if (page)
+		munmap(page, page_size + RING_SIZE);
+	if (sampler.fd >= 0)
+		close(sampler.fd);
+	return taken;
+}

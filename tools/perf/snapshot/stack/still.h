@@ -1,0 +1,81 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A still of another thread: its registers and its stack at one instant. The thread is
+ * not stopped or signalled, since a system call of its would then fail. For the threads of
+ * the perf-stack process, as these may wait for as long as the other's memory is locked.
+ */
+#ifndef __PERF_SNAPSHOT_STACK_STILL_H
+#define __PERF_SNAPSHOT_STACK_STILL_H
+
+#include <stdbool.h>
+#include <sys/types.h>
+#include <linux/types.h>
+
+#define SNAPSHOT_CHAIN_MAX	127
+
+/* DWARF's numbers on x86-64. */
+enum {
+	SNAPSHOT_REG_BP = 6,
+	SNAPSHOT_REG_SP = 7,
+	SNAPSHOT_REG_PC = 16,
+	SNAPSHOT_NR_REGS,
+};
+
+/**
+ * struct snapshot_chain - The frames of one stack
+ * @nr: how many
+ * @ips: the innermost first
+ */
+struct snapshot_chain {
+	u64 nr;
+	u64 ips[SNAPSHOT_CHAIN_MAX];
+};
+
+/**
+ * struct snapshot_still - A still
+ * @pid: the process
+ * @tid: the thread
+ * @time: by rdclock()
+ * @kernel: its frames there, if it was running
+ * @user: likewise by frame pointers; or else just its address
+ * @kernel_text: its /proc/PID/stack, if it was not running
+ * @known: has a bit for each of @regs that is
+ * @regs: in user space
+ * @size: how much there is of @stack
+ * @stack: from the stack pointer on
+ */
+struct snapshot_still {
+	pid_t pid, tid;
+	u64 time;
+	struct snapshot_chain kernel, user;
+	char kernel_text[8192];
+	u32 known;
+	u64 regs[SNAPSHOT_NR_REGS];
+	size_t size;
+	u8 stack[256 * 1024];
+};
+
+/**
+ * snapshot_still__take() - take one
+ * @still: has its process and its thread, and zeroes
+ * @deadline: by rdclock(). A thread that waits for a CPU can be seen only once it has one.
+ *
+ * Return: Whether that worked.
+ */
+bool snapshot_still__take(struct snapshot_still *still, u64 deadline);
+
+/**
+ * snapshot_still__kernel_frames() - turn the names of the kernel's frames into addresses
+ * @still: one that was taken
+ */
+void snapshot_still__kernel_frames(struct snapshot_still *still);
+
+/**
+ * snapshot_still__user_frames() - walk the user stack by the unwind tables
+ * @still: one that was taken, of a process that is alive
+ *
+ * Only x86-64 has this, with libdw.
+ */
+void snapshot_still__user_frames(struct snapshot_still *still);
+
+#endif /* __PERF_SNAPSHOT_STACK_STILL_H */

@@ -1,0 +1,153 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The perf-stack process. Each question has a thread and a socket of its own. */
+#include <errno.h>
+#include <poll.h>
+#include <pthread.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <unistd.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <linux/kernel.h>
+
+#include "util/time-utils.h"
+#include "snapshot/base/helper.h"
+#include "snapshot/base/message.h"
+#include "snapshot/base/task.h"
+#include "snapshot/base/thread.h"
+#include "snapshot/probe/probes.h"
+#include "snapshot/stack/unwinder.h"
+
+/* More than these at once are taken to hang. */
+#define THREADS_MAX	16
+
+#define EXIT_WAIT_MS	100
+
+struct question {
+	pid_t pid, tid;
+	u64 asked;
+};
+
+struct job {
+	int fd;
+	u64 deadline, cpu;
+	struct snapshot_still still;
+};
+
+static unsigned int nr_threads;
+
+/* Each answer has more than the one before, in case there is no time for the next. */
+static void answer(const struct job *job)
+{
+	const struct snapshot_stack stack = {
+		job->still.time, job->cpu, job->still.kernel, job->still.user,
+	};
+
+	snapshot_message__send(job->fd, &stack, sizeof(stack), -1);
+}
+
+static void drop(struct job *job)
+{
+	close(job->fd);
+	free(job);
+	__atomic_sub_fetch(&nr_threads, 1, __ATOMIC_RELAXED);
+}
+
+/* The still is taken in real time, as the machine may be starved. The rest can wait. */
+static void *look(void *arg)
+{
+	const struct sched_param normal = { };
+	struct job *job = arg;
+
+	if (snapshot_still__take(&job->still, job->deadline)) {
+		job->cpu = snapshot_task__stat(job->still.tid, SNAPSHOT_STAT_CPU);
+		answer(job);
+		pthread_setschedparam(pthread_self(), SCHED_OTHER, &normal);
+#ifdef HAVE_SNAPSHOT_FUNCTIONS
+		snapshot_still__user_frames(&job->still);
+		answer(job);
+#endif
+		snapshot_still__kernel_frames(&job->still);
+		answer(job);
+	}
+	drop(job);
+	return NULL;
+}
+
+static void __noreturn serve(void)
+{
+	const struct sched_param urgent = { .sched_priority = 1 };
+	struct question question;
+	int fd;
+
+	unsetenv("DEBUGINFOD_URLS");
+	sched_setscheduler(0, SCHED_FIFO, &urgent);
+	while (snapshot_message__receive(SNAPSHOT_HELPER_FD, &question, sizeof(question), &fd) > 0) {
+		struct job *job = calloc(1, sizeof(*job));
+		pthread_t thread;
+
+		if (!job) {
+			close(fd);
+			continue;
+		}
+
+		job->fd = fd;
+		job->deadline = question.asked + SNAPSHOT_STACK_WAIT_NS;
+		job->still.pid = question.pid;
+		job->still.tid = question.tid;
+		if (__atomic_add_fetch(&nr_threads, 1, __ATOMIC_RELAXED) > THREADS_MAX ||
+		    pthread_create(&thread, NULL, look, job))
+			drop(job);
+		else
+			pthread_detach(thread);
+	}
+	_exit(0);
+}
+
+int snapshot_unwinder__start(struct snapshot_unwinder *unwinder)
+{
+	pid_t pid = snapshot_helper__fork("perf-stack", &unwinder->sock);
+
+	if (!pid)
+		serve();
+	unwinder->pid = max(pid, 0);
+	return min(pid, 0);
+}
+
+void snapshot_unwinder__stop(struct snapshot_unwinder *unwinder)
+{
+	if (!unwinder->pid)
+		return;
+
+	close(unwinder->sock);
+	kill(unwinder->pid, SIGKILL);
+	for (int ms = 0; !waitpid(unwinder->pid, NULL, WNOHANG) && ms < EXIT_WAIT_MS; ms++)
+		poll(NULL, 0, 1);
+}
+
+int snapshot_unwinder__ask(const struct snapshot_unwinder *unwinder, pid_t pid, pid_t tid)
+{
+	const struct question question = { pid, tid, rdclock() };
+	int fds[2];
+
+	if (!unwinder->pid || tid <= 0 || socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, fds))
+		return -1;
+
+	/* If this fails, the other end reads no answer. */
+	snapshot_message__send(unwinder->sock, &question, sizeof(question), fds[1]);
+	close(fds[1]);
+	return fds[0];
+}
+
+bool snapshot_stack__receive(struct snapshot_stack *stack, int fd, u64 asked)
+{
+	const u64 deadline = asked + SNAPSHOT_STACK_WAIT_NS;
+	struct pollfd answers = { fd, POLLIN, 0 };
+	bool any = false;
+
+	while (fd >= 0 && snapshot_poll(&answers, 1, deadline - min(deadline, (u64)rdclock())) > 0 &&
+	       recv(fd, stack, sizeof(*stack), MSG_DONTWAIT) == sizeof(*stack))
+		any = true;
+	return any && stack->kernel.nr + stack->user.nr;
+}

@@ -1,0 +1,87 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * What the two tables of a duration trigger share: how a duration begins, how it is
+ * reported when it is overdue, and what is kept once it has ended. For the trigger thread
+ * only.
+ */
+#ifndef __PERF_SNAPSHOT_TRIGGER_DURATIONS_H
+#define __PERF_SNAPSHOT_TRIGGER_DURATIONS_H
+
+#include <stdbool.h>
+#include <linux/types.h>
+
+union perf_event;
+
+/**
+ * struct snapshot_opening - The beginning of a duration
+ * @pid: the process, or 0 if that is not known
+ * @tid: the thread
+ * @time: in the events' clock
+ * @sample: the BEGIN's, or NULL. Whoever stores an opening has a copy of its own.
+ */
+struct snapshot_opening {
+	u32 pid, tid;
+	u64 time;
+	union perf_event *sample;
+};
+
+/**
+ * struct snapshot_overdue - A thread that is late
+ * @begin: whoever takes this frees its sample
+ * @deadline: that it has missed
+ * @lasted: by then
+ */
+struct snapshot_overdue {
+	struct snapshot_opening begin;
+	u64 deadline, lasted;
+};
+
+/**
+ * struct snapshot_durations - Those that have ended
+ * @longest: of all
+ * @late: when the last few that were overdue began and ended
+ * @nr_late: how many there have been
+ */
+struct snapshot_durations {
+	u64 longest;
+	u64 late[128][2];
+	unsigned int nr_late;
+};
+
+/**
+ * snapshot_opening__store() - keep an opening in place of another
+ * @to: all zeroes, or an earlier one
+ * @from: the new one
+ * @nr_open: how many are stored. With very many, large samples are left out.
+ */
+void snapshot_opening__store(struct snapshot_opening *to, const struct snapshot_opening *from,
+			     size_t nr_open);
+
+/**
+ * snapshot_opening__expire() - report a stored opening as overdue
+ * @opening: gives up its sample
+ * @threshold: the trigger's
+ *
+ * Return: The report.
+ */
+struct snapshot_overdue snapshot_opening__expire(struct snapshot_opening *opening, u64 threshold);
+
+/**
+ * snapshot_durations__add() - note one that has ended
+ * @durations: the trigger's
+ * @began: when
+ * @ended: likewise
+ * @late: it was reported as overdue
+ */
+void snapshot_durations__add(struct snapshot_durations *durations, u64 began, u64 ended, bool late);
+
+/**
+ * snapshot_durations__end_of() - find out when one that was overdue ended
+ * @durations: the trigger's
+ * @began: when it did
+ *
+ * Return: The time, or 0 if it has not.
+ */
+u64 snapshot_durations__end_of(const struct snapshot_durations *durations, u64 began);
+
+#endif /* __PERF_SNAPSHOT_TRIGGER_DURATIONS_H */

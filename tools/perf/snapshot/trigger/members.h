@@ -1,0 +1,83 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Telling the tasks that are recorded from the rest, for the triggers whose events are of
+ * the whole machine. Callers hold the trigger thread's lock.
+ */
+#ifndef __PERF_SNAPSHOT_TRIGGER_MEMBERS_H
+#define __PERF_SNAPSHOT_TRIGGER_MEMBERS_H
+
+#include "snapshot/base/cgroup.h"
+#include "snapshot/base/task.h"
+
+struct perf_record_fork;
+struct snapshot_events;
+
+/**
+ * struct snapshot_members - What is known of who is recorded
+ * @events: the recorder's
+ * @known: a bit for each tid; NULL if all tasks are recorded
+ * @recorded: the answer, where it is known
+ * @cgroup: the directory of -G, or NULL
+ * @hierarchy: that it is in
+ * @born: when the recorder started, as /proc has it
+ * @inherits: the children of a task are recorded too
+ */
+struct snapshot_members {
+	const struct snapshot_events *events;
+	unsigned long *known, *recorded;
+	char *cgroup;
+	struct snapshot_hierarchy hierarchy;
+	u64 born;
+	bool inherits;
+};
+
+/**
+ * snapshot_members__init() - begin with the target
+ * @members: gets it, and needs snapshot_members__exit()
+ * @events: the recorder's, which have been opened
+ *
+ * Return: 0, or -ENOMEM.
+ */
+int snapshot_members__init(struct snapshot_members *members, const struct snapshot_events *events);
+
+/**
+ * snapshot_members__exit() - free it
+ * @members: that, or all zeroes
+ */
+void snapshot_members__exit(struct snapshot_members *members);
+
+/**
+ * snapshot_members__follow() - act on a FORK or an EXIT
+ * @members: what is known
+ * @task: the record
+ */
+void snapshot_members__follow(struct snapshot_members *members, const struct perf_record_fork *task);
+
+/**
+ * snapshot_members__doubt() - say that such records were lost
+ * @members: what is known
+ */
+void snapshot_members__doubt(struct snapshot_members *members);
+
+/**
+ * snapshot_members__has() - ask whether a task is recorded
+ * @members: what is known
+ * @tid: the task
+ * @afresh: do not rely on the cgroup that it was last found in
+ *
+ * /proc is read the first time.
+ *
+ * Return: True if so.
+ */
+bool snapshot_members__has(struct snapshot_members *members, u32 tid, bool afresh);
+
+/**
+ * snapshot_members__on() - ask whether a CPU is recorded
+ * @members: what is known
+ * @cpu: the CPU
+ *
+ * Return: True if so.
+ */
+bool snapshot_members__on(const struct snapshot_members *members, int cpu);
+
+#endif /* __PERF_SNAPSHOT_TRIGGER_MEMBERS_H */
