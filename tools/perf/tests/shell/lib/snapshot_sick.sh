@@ -34,27 +34,47 @@ empty_cgroup()
 
 	while read -r pid; do
 		kill -9 "$pid"
-	done <"$cgroup/cgroup.procs"
-	rmdir "$cgroup" 2>/dev/null
+	done <"$1/cgroup.procs"
+	rmdir "$1" 2>/dev/null
 }
 
-# limit_memory SIZE: make a $cgroup of either version, and $enter, the words to run in it.
-limit_memory()
+# make_cgroup CONTROLLER: make a $cgroup of either version, and $enter, the words to run in it.
+make_cgroup()
 {
-	local knob=memory.max
-
 	need_root
-	cgroup=/sys/fs/cgroup
-	if [ -d $cgroup/memory ]; then
-		cgroup+=/memory$(sed -n 's/^[0-9]*:memory://p' /proc/self/cgroup)
-		knob=memory.limit_in_bytes
-	fi
-	cgroup+=/perf-test-snapshot.$BASHPID
-	mkdir "$cgroup" || skip "no memory cgroup"
-	at_end 'await empty_cgroup'
-	echo "$1" >"$cgroup/$knob" || skip "no memory cgroup"
+	cgroup_root=$(awk -v name="$1" '$3 == "cgroup" && "," $4 "," ~ "," name "," { v1 = $2 }
+					$3 == "cgroup2" && !v2 { v2 = $2 }
+					END { print v1 ? v1 : v2 }' /proc/mounts)
+	cgroup=$cgroup_root$(sed -En "s/^[0-9]+:(.*,)?$1(,.*)?://p" /proc/self/cgroup)
+	cgroup=${cgroup%/}/perf-test-$1.$BASHPID
+	mkdir "$cgroup" || skip "no $1 cgroup"
+	at_end "await empty_cgroup '$cgroup'"
 	# shellcheck disable=SC2016 # for the inner shell to expand
 	enter=(sh -c 'echo $$ >"$0/cgroup.procs" && exec "$@"' "$cgroup")
+}
+
+# limit_memory SIZE: the same, with that limit, and with no swap to get round it.
+limit_memory()
+{
+	make_cgroup memory
+	if [ -e "$cgroup/memory.limit_in_bytes" ]; then
+		echo "$1" >"$cgroup/memory.limit_in_bytes"
+		echo 0 >"$cgroup/memory.swappiness"
+	else
+		echo "$1" >"$cgroup/memory.max" || skip "no memory cgroup"
+		[ ! -e "$cgroup/memory.swap.max" ] || echo 0 >"$cgroup/memory.swap.max"
+	fi
+}
+
+# set_quota MS PERIOD_MS: of CPU time, for a $cgroup of the cpu controller.
+set_quota()
+{
+	if [ -e "$cgroup/cpu.cfs_quota_us" ]; then
+		echo "${2}000" >"$cgroup/cpu.cfs_period_us"
+		echo "${1}000" >"$cgroup/cpu.cfs_quota_us"
+	else
+		echo "${1}000 ${2}000" >"$cgroup/cpu.max" || skip "no CPU quotas"
+	fi
 }
 
 oom_kills()
