@@ -55,7 +55,7 @@ suite_host()
 # Debian's servers and runtimes, and small services of ours, on the running kernel.
 suite_programs()
 {
-	bash -c "$(each "$tests/programs.sh")"
+	bash -c "$(each "$tests"/programs*.sh)"
 }
 
 suite_systemd()

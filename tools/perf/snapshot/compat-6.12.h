@@ -51,8 +51,7 @@
 #define perf_session__e_machine(session, ...)	perf_env__arch(&(session)->header.env)
 #define thread_map__new_str(pid, tid, all)	thread_map__new_str(pid, tid, UINT_MAX, all)
 
-/* A sample does not know its event. The callers of these have that at hand. */
-#define perf_sample__rawptr(sample, name)	evsel__rawptr(evsel, sample, name)
+/* A sample does not know its event. The caller has that at hand. */
 #define sample__for_each_callchain_node(thread, ...) \
 	sample__for_each_callchain_node(thread, evsel, __VA_ARGS__)
 

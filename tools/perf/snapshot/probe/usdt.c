@@ -9,6 +9,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <unistd.h>
+#include <internal/lib.h>
 #include <linux/ctype.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
@@ -209,7 +210,23 @@ static int refuse_site(const struct snapshot_point *point, const char *why)
 	return -EINVAL;
 }
 
-static int probe_site(struct snapshot_probes *probes, const struct note *note, const char *event)
+/*
+ * The kernel raises a semaphore in the first writable mapping of its page. Where lld has
+ * put two segments in that page, a starting process maps the wrong one first. That one is
+ * read-only by the time the process runs.
+ */
+static bool is_mapped_twice(const struct snapshot_executable *exe, const GElf_Phdr *data, u64 offset)
+{
+	for (const GElf_Phdr *phdr = exe->phdrs; phdr < data; phdr++) {
+		if (phdr->p_type == PT_LOAD && phdr->p_flags & PF_W && phdr->p_filesz &&
+		    round_up(phdr->p_offset + phdr->p_filesz, page_size) > offset)
+			return true;
+	}
+	return false;
+}
+
+static int probe_site(struct snapshot_probes *probes, const struct note *note, const char *event,
+		      bool first)
 {
 	const struct snapshot_executable *exe = note->exe;
 	const GElf_Phdr *data = snapshot_executable__segment(exe, note->semaphore, PF_W);
@@ -228,6 +245,10 @@ static int probe_site(struct snapshot_probes *probes, const struct note *note, c
 
 	if (note->semaphore)
 		probe.semaphore = data->p_offset + (note->semaphore - data->p_vaddr);
+	if (first && note->semaphore && is_mapped_twice(exe, data, probe.semaphore))
+		pr_warning("--snapshot-on: %s is seen only in processes that already run %s: the kernel misses its semaphore in one that starts. Link it with -z separate-loadable-segments, or start perf after it\n",
+			   probes->point->name, probes->point->path);
+
 	err = fetch_arguments(probes, note, &fields);
 	if (!err && probes->to_end)
 		err = strbuf_addstr(&fields, " sp=$stack:x64");
@@ -249,8 +270,8 @@ int snapshot_usdt__probe(struct snapshot_probes *probes, struct snapshot_version
 		if (!is_named(&note, probes->point->name))
 			continue;
 
+		err = probe_site(probes, &note, version->entry, /*first=*/!found);
 		found = true;
-		err = probe_site(probes, &note, version->entry);
 	}
 	if (!found)
 		return report_unknown(probes->point, exe);

@@ -109,15 +109,15 @@ static bool apply_to_calls(struct snapshot_timer *timer, const struct snapshot_s
 	return true;
 }
 
-static bool apply_site(struct snapshot_timer *timer, struct evsel *evsel __maybe_unused,
+static bool apply_site(struct snapshot_timer *timer, const struct snapshot_purpose *purpose,
 		       union perf_event *event, struct perf_sample *sample)
 {
 	const struct snapshot_version *versions = timer->trigger->probes[0]->versions;
-	const void *fields = perf_sample__rawptr(sample, SNAPSHOT_SITE_FIELD);
+	const void *fields = sample->raw_data + purpose->fields.list->offset;
 	struct snapshot_stack_point at;
 	struct snapshot_site_hit hit;
 
-	if (!fields)
+	if (!sample->raw_size)
 		return true;
 
 	hit = snapshot_site__read(&versions[snapshot_site__version(fields)].timing, fields);
@@ -133,7 +133,8 @@ static bool apply_site(struct snapshot_timer *timer, struct evsel *evsel __maybe
 }
 #else
 static bool apply_site(struct snapshot_timer *timer __maybe_unused,
-		       struct evsel *evsel __maybe_unused, union perf_event *event __maybe_unused,
+		       const struct snapshot_purpose *purpose __maybe_unused,
+		       union perf_event *event __maybe_unused,
 		       struct perf_sample *sample __maybe_unused)
 {
 	return true;
@@ -185,7 +186,7 @@ bool snapshot_timer__sample(struct snapshot_timer *timer, struct evsel *evsel,
 
 	timer->hits += !purpose->ends;
 	if (purpose->sites)
-		return apply_site(timer, evsel, event, sample);
+		return apply_site(timer, purpose, event, sample);
 
 	apply_point(timer, purpose, event, sample);
 	return true;

@@ -212,10 +212,11 @@ int snapshot_trigger__add_events(struct snapshot_trigger *trigger, struct evlist
 static int add_probes(struct snapshot_trigger *trigger, struct evlist *evlist,
 		      struct snapshot_trigger_event *event)
 {
+	static const char *const site[] = { SNAPSHOT_SITE_FIELD }, *const stack_pointer[] = { "sp" };
 	const struct snapshot_point *point = &trigger->points[event->ends];
 	struct snapshot_trigger_event exits = {
 		.otherwise = event->otherwise, .ends = true, .probe = true, .sites = true,
-		.raw = true,
+		.fields = site, .nr_fields = 1,
 	};
 	const struct snapshot_version *first;
 	bool to_end = trigger->pairing == SNAPSHOT_PAIR_FRAME;
@@ -237,10 +238,8 @@ static int add_probes(struct snapshot_trigger *trigger, struct evlist *evlist,
 	event->probe = true;
 	event->sites = trigger->pairing == SNAPSHOT_PAIR_FRAME;
 	event->raw |= point->strings;
-	if (point->kind == SNAPSHOT_POINT_USDT && *first->exits) {
-		static const char *const stack_pointer[] = { "sp" };
-
-		event->fields = stack_pointer;
+	if (event->sites || (point->kind == SNAPSHOT_POINT_USDT && *first->exits)) {
+		event->fields = event->sites ? site : stack_pointer;
 		event->nr_fields = 1;
 	}
 	return err ?: snapshot_trigger__add_events(trigger, evlist, event);

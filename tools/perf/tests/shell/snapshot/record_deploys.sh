@@ -56,6 +56,7 @@ old_one_goes_on()
 {
 	build_points
 	spawn ./points touch up await go sleeps $stall await end
+	victim=$pid
 	await test -e up
 	watch "$slow_call" -a
 	deploy rename -O0
@@ -66,7 +67,7 @@ old_one_goes_on()
 	touch end
 	await has_tracepoints 1
 	stop
-	incident "points .tid $pid. had been in request"
+	incident "points .tid $victim. had been in request"
 }
 
 # A BEGIN that the new file still has is not to wait for an END that it lacks.
@@ -110,11 +111,12 @@ container()
 	cp points "root$PWD/points"
 	ln -s "$PWD/points" root/srv/app
 	spawn chroot root /srv/app touch up await go sleeps $stall await never
+	victim=$pid
 	await test -e root/up
 	watch "/proc/$pid/$1:request>${threshold}ms" -p "$pid"
 	[ "$1" != exe ] || rm "root$PWD/points"
 	touch root/go
-	await_incident "app .tid $pid. had been in request"
+	await_incident "app .tid $victim. had been in request"
 	stack_has wait_for_disk request main
 }
 

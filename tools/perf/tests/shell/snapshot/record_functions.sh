@@ -221,9 +221,9 @@ overwritten()
 	cp next program
 	./program 0 >recorded 2>/dev/null
 	diff alone recorded || fail "the new program computed something else"
-	is "$(grep -c 'opened for writing' "$log")" = 2 "warnings"
+	await logged 'now watches the new' 2
 
-	# The trigger that is left still sees a thread exit, and one that hangs.
+	# The other trigger still sees a thread exit, and one that hangs.
 	spawn "$subject" fork { begin } nap=$((threshold / 2)) touch=tid begin pause
 	await logged ', on trigger'
 	perf snapshot info >"$out"

@@ -18,9 +18,21 @@ usdt()
 	watch_once "$ordered" -- ./points order 0 order 1 nap $stall order $stall
 	incident "points .tid [0-9]+. had been between shop:order__start and shop:order-done for"
 	has "$out" "^Begin: +arg1=\"slow item\" arg2=-$stall arg3=7\$"
+	lacks "$log" 'seen only'
 	stack_has wait_for_disk order main
-	script event,trace "$file"
+	script trace:event,trace "$file"
 	has "$out" 'arg1="slow item"'
+}
+
+usdt_shared_page()
+{
+	build_points -fuse-ld=lld
+	spawn ./points touch up await go order $stall await never
+	await test -e up
+	watch "$ordered" -p "$pid"
+	has "$log" 'seen only in processes that already run'
+	touch go
+	await_incident "points .* had been between"
 }
 
 usdt_alone()
@@ -180,7 +192,8 @@ inlined()
 }
 
 check usdt "USDT probes are timed, with semaphores, every site and their arguments"
-check "usdt -fuse-ld=lld -no-pie" "also as lld lays a program out"
+check "usdt -fuse-ld=lld -no-pie -Wl,-z,separate-loadable-segments" "also as lld lays a program out"
+check usdt_shared_page "a semaphore that the kernel can miss is pointed out"
 check usdt_alone "one is a trigger by itself, and a wrong one is refused"
 check usdt_longjmp "one that longjmp() has left does not fire later"
 check keys "requests that overlap and change threads are paired by key"
