@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The sample that has the victim's stack. */
+/* The sample that has the victim's stack, and the victim's name. */
+#include <string.h>
+
 #include "snapshot/events/stand-in.h"
 #include "snapshot/stack/unwinder.h"
 #include "snapshot/output/victim.h"
@@ -37,4 +39,35 @@ int snapshot__add_victim(struct snapshot *snapshot)
 	return strbuf_add(&snapshot->trigger, &sample, sizeof(sample)) ?:
 	       add_chain(&snapshot->trigger, PERF_CONTEXT_KERNEL, &stack.kernel) ?:
 	       add_chain(&snapshot->trigger, PERF_CONTEXT_USER, &stack.user);
+}
+
+/* The last of @records that gave @tid a name, or made it. */
+static const union perf_event *last_naming(const struct snapshot_window *records, u32 tid)
+{
+	const union perf_event *found = NULL;
+	union perf_event *event;
+
+	snapshot_window__for_each(records, event) {
+		if ((event->header.type == PERF_RECORD_COMM && event->comm.tid == tid) ||
+		    (event->header.type == PERF_RECORD_FORK && event->fork.tid == tid))
+			found = event;
+	}
+	return found;
+}
+
+void snapshot__name_victim(struct snapshot *snapshot, const struct strbuf *history)
+{
+	struct snapshot_window records = { .data = history->buf, .len = history->len };
+	char **comm = &snapshot->info.texts[SNAPSHOT_TEXT_COMM];
+	u32 tid = snapshot->info.head.tid;
+	const union perf_event *event;
+
+	/* A task has its parent's name until it takes another. */
+	while (snapshot->source && !*comm && (event = last_naming(&records, tid))) {
+		if (event->header.type == PERF_RECORD_COMM)
+			*comm = strdup(event->comm.comm);
+		else
+			tid = event->fork.ptid;
+		records.len = (const char *)event - history->buf;
+	}
 }

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Adding the victim's stack to a triggered snapshot. For the writer thread.
+ * Adding the victim's stack and name to a triggered snapshot. For the writer thread.
  */
 #ifndef __PERF_SNAPSHOT_OUTPUT_VICTIM_H
 #define __PERF_SNAPSHOT_OUTPUT_VICTIM_H
@@ -16,5 +16,12 @@
  * Return: 0, or -ENOMEM.
  */
 int snapshot__add_victim(struct snapshot *snapshot);
+
+/**
+ * snapshot__name_victim() - name a victim that had ended before /proc could be asked
+ * @snapshot: any snapshot
+ * @history: the task records of its file
+ */
+void snapshot__name_victim(struct snapshot *snapshot, const struct strbuf *history);
 
 #endif /* __PERF_SNAPSHOT_OUTPUT_VICTIM_H */

@@ -29,15 +29,8 @@
 static int add_entry(void *arg, const union perf_event *event, const struct snapshot_stamp *stamp)
 {
 	struct snapshot_writer *writer = arg;
-	struct snapshot_info *info = writer->info;
 	union perf_event rewritten;
 
-	/* A thread that has ended by the time that its trigger is read has no name in /proc. */
-	if (event->header.type == PERF_RECORD_COMM && writer->nameless &&
-	    (event->comm.tid == info->head.tid || event->comm.tid == info->head.pid)) {
-		free(info->texts[SNAPSHOT_TEXT_COMM]);
-		info->texts[SNAPSHOT_TEXT_COMM] = strdup(event->comm.comm);
-	}
 	if (event->header.type == PERF_RECORD_MMAP2 &&
 	    snapshot_registry__want(writer->sideband->registry, &event->mmap2, &rewritten.mmap2))
 		event = &rewritten;
@@ -76,14 +69,13 @@ static int gather_history(struct snapshot_writer *writer, struct snapshot *snaps
 	struct snapshot_loss dropped = { .kind = SNAPSHOT_LOSS_MAPPINGS, .cpu = -1 };
 	int err = survey(writer, snapshot, &replay->doubts.sampled, bytes);
 
-	writer->info = &snapshot->info;
-	writer->nameless = snapshot->source && !snapshot->info.texts[SNAPSHOT_TEXT_COMM];
 	replay->until = snapshot->info.head.end;
 	do {
 		writer->history.len = 0;
 		err = err ?: snapshot_sideband__replay(writer->sideband, replay);
 	} while (!err && snapshot_registry__settle(writer->sideband->registry));
 
+	snapshot__name_victim(snapshot, &writer->history);
 	*bytes += writer->history.len;
 	dropped.amount = replay->dropped_maps;
 	return err ?: snapshot_info__add_loss(&snapshot->info, &dropped);

@@ -28,8 +28,6 @@ struct snapshot_sideband;
  * @progress: a watch on it, for the main thread
  * @room: prunes when the disk is full
  * @history: kept, to be resident next time
- * @info: of the snapshot that is being written
- * @nameless: the history is to give its victim a name
  * @draft: the next file
  * @expected: its likely size, during a capture. Any thread sets it, atomically.
  * @filled: how many zeroes it has
@@ -48,8 +46,6 @@ struct snapshot_writer {
 	struct snapshot_progress progress;
 	struct snapshot_room room;
 	struct strbuf history;
-	struct snapshot_info *info;
-	bool nameless;
 	struct snapshot_atomic_file draft;
 	size_t expected, filled;
 	bool finished;

@@ -204,7 +204,8 @@ void snapshot_timer__forget_thread(struct snapshot_timer *timer, u32 pid, u32 ti
 			snapshot_deadlines__forget_process(&timer->deadlines, pid);
 		break;
 	case SNAPSHOT_PAIR_WAITER:
-		snapshot_throttle__forget(&timer->throttle, tid);
+		if (timer->trigger->incident == SNAPSHOT_INCIDENT_THROTTLED)
+			snapshot_throttle__forget(&timer->throttle, tid);
 		fallthrough;
 	case SNAPSHOT_PAIR_THREAD:
 		snapshot_deadlines__forget(&timer->deadlines, tid);

@@ -78,7 +78,7 @@ await_incident()
 # stack_has FUNCTION...: the victim's stack has those, from the innermost on.
 stack_has()
 {
-	local IFS='|' frames
+	local frames
 
 	frames=$(perf snapshot info -f --json "$file" | jq -r '[.incident.stack[].function] | join(" ")')
 	[[ " $frames " =~ $(printf ' %s[^ ]*( .*)?' "$@") ]] || fail "no $* in the stack: $frames"

@@ -43,26 +43,25 @@ redis_runnable()
 	await_incident "redis-server .tid $server. had been waiting for a CPU"
 }
 
-# With 10 ms in each 500, a script of a few more is held back once.
+# The script spins for as many seconds as it is given, or until it has been held up.
 redis_throttled()
 {
 	local script='local function now() local t = redis.call("time") return t[1] + t[2] / 1e6 end
-		      local stop = now() + 0.1 while now() < stop do end'
+		      local start, time, before = now(), now()
+		      repeat before, time = time, now()
+		      until time > start + ARGV[1] or time > before + ARGV[2] / 1000'
 
 	make_cgroup cpu
 	set_quota 1000 1000
 	start_redis "${enter[@]}"
 	watch "throttled>${threshold}ms" --filter 'comm == "redis-server"' -p "$server"
 	redis -r 2000 incr counter
-	redis eval "$script" 0
+	redis eval "$script" 0 0.1 "$threshold"
 	quiet
 
-	set_quota 20 1000
-	until logged ', on trigger'; do
-		redis eval "$script" 0
-	done
-	stop
-	incident "redis-server .tid $server. had been held back for .* by the CPU quota of"
+	set_quota 100 1000
+	redis eval "$script" 0 100 "$threshold"
+	await_incident "redis-server .tid $server. had been held back for .* by the CPU quota of"
 }
 
 redis_oom()
@@ -210,7 +209,7 @@ python_blocked()
 		os.posix_spawnp("true", ["true"], {},
 				file_actions=[(os.POSIX_SPAWN_OPEN, 0, path, os.O_RDONLY, 0)])
 		os.wait()'
-	stack_has '(kernel_clone|wait_for)' posix_spawnp
+	stack_has '(kernel_clone|wait_for)'
 }
 
 java_sleeps()

@@ -82,7 +82,7 @@ runnable()
 	await test -e victim
 	hog $stall
 	await_incident "alpha .tid $(cat victim). had been waiting for a CPU for"
-	stack_has run_group run_thread
+	stack_has "step_${2%=*}" run_thread
 }
 
 # throttled THRESHOLD_MS: with 10 ms in each 500.
