@@ -72,6 +72,10 @@ bool snapshot_hierarchy__dir(const struct snapshot_hierarchy *hierarchy, pid_t t
 	if (cgroups)
 		fclose(cgroups);
 
+	/* It is outside our cgroup namespace. */
+	if (tid && path && strstarts(path, "/.."))
+		return false;
+
 	/* In a container the mount may begin anywhere above the cgroup, so each tail is tried. */
 	for (; path; path = strchrnul(path + 1, '/')) {
 		scnprintf(dir, PATH_MAX, "%s%s", hierarchy->mount, strcmp(path, "/") ? path : "");

@@ -11,8 +11,10 @@
 #include <string.h>
 #include <unistd.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 #include <linux/kernel.h>
 #include <linux/list.h>
+#include <linux/magic.h>
 
 #include "util/debug.h"
 #include "snapshot/probe/lease.h"
@@ -25,6 +27,16 @@ struct lease {
 };
 
 static LIST_HEAD(leases);
+
+/* These refuse a lease that their server has not granted, as if the file were being written. */
+static bool is_remote(int file)
+{
+	struct statfs fs;
+
+	return !fstatfs(file, &fs) &&
+	       (fs.f_type == NFS_SUPER_MAGIC || (unsigned int)fs.f_type == CIFS_SUPER_MAGIC ||
+		(unsigned int)fs.f_type == SMB2_SUPER_MAGIC);
+}
 
 int snapshot_leases__take(int file, const char *event)
 {
@@ -41,7 +53,7 @@ int snapshot_leases__take(int file, const char *event)
 
 	/* It is polled for, so the signal is one that is ignored. */
 	err = fcntl(file, F_SETSIG, SIGURG) || fcntl(file, F_SETLEASE, F_RDLCK) ? errno : 0;
-	if (err == EAGAIN)
+	if (err == EAGAIN && !is_remote(file))
 		return -ETXTBSY;
 	if (err) {
 		pr_debug("snapshot: no lease for %s: %s\n", event, strerror(err));
@@ -68,6 +80,19 @@ bool snapshot_leases__wanted(const char *event)
 
 	list_for_each_entry(lease, &leases, node) {
 		if (!strcmp(lease->event, event) && fcntl(lease->fd, F_GETLEASE) != F_RDLCK)
+			return true;
+	}
+	return false;
+}
+
+bool snapshot_leases__replaced(const char *event, const struct stat *but)
+{
+	struct lease *lease;
+	struct stat st;
+
+	list_for_each_entry(lease, &leases, node) {
+		if (!strcmp(lease->event, event) && lease->st.st_nlink && !fstat(lease->fd, &st) &&
+		    !st.st_nlink && (st.st_dev != but->st_dev || st.st_ino != but->st_ino))
 			return true;
 	}
 	return false;

@@ -7,6 +7,7 @@
 #define __PERF_SNAPSHOT_PROBE_LEASE_H
 
 #include <stdbool.h>
+#include <sys/stat.h>
 
 /**
  * snapshot_leases__take() - guard a file that has probes
@@ -26,6 +27,15 @@ int snapshot_leases__take(int file, const char *event);
  * Return: True if so.
  */
 bool snapshot_leases__wanted(const char *event);
+
+/**
+ * snapshot_leases__replaced() - ask whether one of a tracepoint's files has lost its name
+ * @event: the tracepoint
+ * @but: a file that does not count
+ *
+ * Return: True if so.
+ */
+bool snapshot_leases__replaced(const char *event, const struct stat *but);
 
 /**
  * snapshot_leases__release() - let writers go on

@@ -26,6 +26,7 @@
 #include "util/time-utils.h"
 #include "snapshot/events/anchor.h"
 #include "snapshot/events/purpose.h"
+#include "snapshot/probe/lease.h"
 #include "snapshot/probe/probes.h"
 #include "snapshot/probe/users.h"
 #include "snapshot/record/deploy.h"
@@ -56,7 +57,8 @@ struct snapshot_followed {
 	struct evsel *entry, *exits;
 	struct version_events events[SNAPSHOT_VERSIONS_MAX];
 	struct stat refused;		/* the last file that could not be probed */
-	u64 missing_since;
+	u64 missing_since, busy_since;
+	bool changing, changed;		/* in this round */
 	bool mutes;			/* ENDs are unseen, while BEGINs from elsewhere go on */
 	const char *problem;		/* is read and written atomically */
 };
@@ -72,10 +74,28 @@ static int next_version(const struct snapshot_followed *point, int nr)
 	for (int nr = next_version(point, 0); nr < SNAPSHOT_VERSIONS_MAX;	\
 	     nr = next_version(point, nr + 1))
 
-static void mute(const struct snapshot_followed *point, bool muted)
+/* Until both of the trigger's points have been seen to, a BEGIN might miss its END. */
+static void mute(struct snapshot_followed *point)
 {
-	snapshot_trigger_thread__mute(point->deploys->hotplug->triggers, point->trigger,
-				      muted || point->mutes || (point->end && point->end->mutes));
+	point->changing = true;
+	snapshot_trigger_thread__mute(point->deploys->hotplug->triggers, point->trigger, true);
+}
+
+/* @point is the last of its trigger's. */
+static void unmute(struct snapshot_followed *point)
+{
+	struct snapshot_followed *end = point->end ?: point;
+
+	if (point->changing || end->changing)
+		snapshot_trigger_thread__mute(point->deploys->hotplug->triggers, point->trigger,
+					      end->mutes);
+	if ((point->changed || end->changed) && !quiet)
+		fprintf(debug_file(), "[ perf record: '%s' now watches the new %s ]\n",
+			point->trigger->text, (point->changed ? point : end)->probes->point->path);
+	point->changing = false;
+	point->changed = false;
+	end->changing = false;
+	end->changed = false;
 }
 
 static int find_version(const struct snapshot_followed *point, const struct stat *st)
@@ -166,7 +186,7 @@ static void drop_version(struct snapshot_followed *point, int nr, bool in_use)
 
 	in_use |= !snapshot_trigger__timed(point->trigger) && events->original;
 	if (in_use)
-		mute(point, true);
+		mute(point);
 	if (events->original) {
 		retire(point, point->entry);
 		retire(point, point->exits);
@@ -174,8 +194,6 @@ static void drop_version(struct snapshot_followed *point, int nr, bool in_use)
 	close_events(events);
 	snapshot_version__remove(&point->probes->versions[nr]);
 	*events = (struct version_events){ };
-	if (in_use)
-		mute(point, false);
 }
 
 static bool is_beside_end(const struct snapshot_followed *point)
@@ -183,10 +201,17 @@ static bool is_beside_end(const struct snapshot_followed *point)
 	return point->end && !strcmp(point->probes->point->path, point->end->probes->point->path);
 }
 
-static void set_problem(struct snapshot_followed *point, const char *problem)
+static bool is_end_apart(const struct snapshot_followed *point)
 {
 	const struct snapshot_point *begin = point->trigger->points, *own = point->probes->point;
-	bool mutes = problem && own != begin && strcmp(own->path, begin->path ?: "");
+
+	return own != begin && strcmp(own->path, begin->path ?: "");
+}
+
+static void set_problem(struct snapshot_followed *point, const char *problem)
+{
+	const struct snapshot_point *own = point->probes->point;
+	bool mutes = problem && is_end_apart(point);
 
 	if (problem && problem != point->problem)
 		pr_warning("--snapshot-on '%s': %s: %s, so this trigger is off%s\n",
@@ -195,7 +220,7 @@ static void set_problem(struct snapshot_followed *point, const char *problem)
 	__atomic_store_n(&point->problem, problem, __ATOMIC_RELAXED);
 	if (mutes != point->mutes) {
 		point->mutes = mutes;
-		mute(point, false);
+		mute(point);
 	}
 }
 
@@ -238,14 +263,19 @@ static void probe_new_file(struct snapshot_followed *point, int file, const stru
 			err = -EINVAL;
 		}
 	}
-	if (err == -ETXTBSY)
+	point->busy_since = err == -ETXTBSY ? point->busy_since ?: rdclock() : 0;
+	if (err == -ETXTBSY) {
+		if (rdclock() > point->busy_since + MISSING_NS)
+			set_problem(point, "the new file is open for writing");
 		return;
+	}
 
 	if (err)
 		point->refused = *st;
-	else if (!quiet && point->probes->point == point->trigger->points)
-		fprintf(debug_file(), "[ perf record: '%s' now watches the new %s ]\n",
-			point->trigger->text, point->probes->point->path);
+	else if (is_end_apart(point))
+		mute(point);
+	point->changed = !err && (point->probes->point == point->trigger->points ||
+				  is_end_apart(point));
 
 	if (err == -ENOENT)
 		set_problem(point, point->probes->point->kind == SNAPSHOT_POINT_USDT ?
@@ -273,6 +303,18 @@ static void drop_unused(struct snapshot_followed *point, int current, u64 now)
 	}
 }
 
+/* After an upgrade of the C library, a program that starts has other unwinders. */
+static int find_current(struct snapshot_followed *point, const struct stat *st)
+{
+	int nr = find_version(point, st);
+
+	if (nr < 0 || !snapshot_leases__replaced(point->probes->versions[nr].exits, st))
+		return nr;
+
+	drop_version(point, nr, /*in_use=*/true);
+	return -1;
+}
+
 static void follow(struct snapshot_followed *point)
 {
 	int file, current = -1;
@@ -287,12 +329,14 @@ static void follow(struct snapshot_followed *point)
 	file = snapshot_probes__locate(point->probes);
 	if (file >= 0 && !fstat(file, &st)) {
 		point->missing_since = 0;
-		current = find_version(point, &st);
+		current = find_current(point, &st);
 		drop_unused(point, current, now);
-		if (current < 0)
+		if (current < 0) {
 			probe_new_file(point, file, &st);
-		else
+		} else {
+			point->refused = (struct stat){ };
 			set_problem(point, NULL);
+		}
 	} else {
 		point->missing_since = point->missing_since ?: now;
 		drop_unused(point, current, now);
@@ -310,11 +354,10 @@ static void reopen(struct snapshot_followed *point)
 		if (point->events[i].original)
 			continue;
 
-		mute(point, true);
+		mute(point);
 		close_events(&point->events[i]);
 		if (open_events(point, i))
 			drop_version(point, i, /*in_use=*/false);
-		mute(point, false);
 	}
 }
 
@@ -328,9 +371,13 @@ static void *watch(void *arg)
 
 		onlined = snapshot_hotplug__nr_onlined(deploys->hotplug);
 		for (unsigned int i = 0; i < deploys->nr_points; i++) {
+			struct snapshot_followed *point = &deploys->points[i];
+
 			if (onlined != before)
-				reopen(&deploys->points[i]);
-			follow(&deploys->points[i]);
+				reopen(point);
+			follow(point);
+			if (i + 1 == deploys->nr_points || point[1].end != point)
+				unmute(point);
 		}
 	}
 	return NULL;

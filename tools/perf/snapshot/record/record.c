@@ -233,6 +233,12 @@ static void enable(struct snapshot_recorder *rec)
 	rec->started = snapshot_clock__now(&rec->clock);
 	rec->capture.started = rec->started;
 
+	/* CPUs are enabled in turn, and what begins on one may end on another. */
+	evlist__for_each_entry(rec->events.lists[SNAPSHOT_TIMED], evsel) {
+		if (!target__none(target) && snapshot_purpose(evsel)->ends)
+			evsel__enable(evsel);
+	}
+
 	/* A workload's events enable themselves when it execs. The ENDs come first. */
 	snapshot_events__for_each(&rec->events, list, evsel) {
 		if (target__none(target) && snapshot_purpose(evsel)->anywhere &&

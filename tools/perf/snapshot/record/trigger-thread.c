@@ -299,8 +299,7 @@ void snapshot_trigger_thread__mute(struct snapshot_trigger_thread *triggers,
 	mutex_lock(&triggers->lock);
 	triggers->holdoffs[trigger->index].muted = muted;
 	if (timer) {
-		snapshot_timer__clear(timer);
-		timer->since = snapshot_clock__now(triggers->capture->clock);
+		snapshot_timer__clear(timer, snapshot_clock__now(triggers->capture->clock));
 	} else if (muted) {
 		/* Some of those events are the trigger's over again. This thread can do without. */
 		snapshot_capture__end_aux_pause(triggers->capture);

@@ -11,6 +11,7 @@
 #include <sys/wait.h>
 #include <linux/kernel.h>
 
+#include "util/debug.h"
 #include "util/time-utils.h"
 #include "snapshot/base/helper.h"
 #include "snapshot/base/message.h"
@@ -135,7 +136,8 @@ int snapshot_unwinder__ask(const struct snapshot_unwinder *unwinder, pid_t pid, 
 		return -1;
 
 	/* If this fails, the other end reads no answer. */
-	snapshot_message__send(unwinder->sock, &question, sizeof(question), fds[1]);
+	if (snapshot_message__send(unwinder->sock, &question, sizeof(question), fds[1]) == -EPIPE)
+		pr_warning("perf-stack has ended, so this snapshot lacks the victim's stack; start perf again\n");
 	close(fds[1]);
 	return fds[0];
 }

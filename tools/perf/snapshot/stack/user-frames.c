@@ -277,8 +277,12 @@ void snapshot_still__user_frames(struct snapshot_still *still)
 
 	elf_version(EV_CURRENT);
 	walk.dwfl = len ? dwfl_begin(&callbacks) : NULL;
-	if (walk.dwfl)
-		report_code(&walk, still->regs[SNAPSHOT_REG_PC]);
+	if (!walk.dwfl) {
+		free(walk.maps);
+		return;
+	}
+
+	report_code(&walk, still->regs[SNAPSHOT_REG_PC]);
 	first = dwfl_addrmodule(walk.dwfl, still->regs[SNAPSHOT_REG_PC]);
 	elf = dwfl_module_getelf(first, &bias);
 

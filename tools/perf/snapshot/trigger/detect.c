@@ -133,6 +133,9 @@ static void event_record(void *arg, union perf_event *event, u64 time __maybe_un
 	case PERF_RECORD_FORK:
 		follow_fork(detector, &event->fork);
 		break;
+	case PERF_RECORD_EXIT:
+		snapshot_members__follow(&detector->members, &event->fork);
+		break;
 	case PERF_RECORD_LOST:
 		detector->uncounted += event->lost.lost;
 		snapshot_members__doubt(&detector->members);
@@ -267,10 +270,14 @@ static void read_timed(struct snapshot_detector *detector, u64 now)
 			detector->fn(detector->arg, &detector->overdue[i]);
 		free(detector->overdue[i].sample);
 	}
-	if (reader->lost)
-		snapshot_members__doubt(&detector->members);
-	for (unsigned int i = 0; reader->lost && i < detector->nr_timers; i++)
-		snapshot_timer__clear(&detector->timers[i]);
+	if (!reader->lost)
+		return;
+
+	/* A full ring went on dropping ENDs until it was read, while the others took BEGINs. */
+	now = snapshot_clock__now(detector->timed_rings.clock);
+	snapshot_members__doubt(&detector->members);
+	for (unsigned int i = 0; i < detector->nr_timers; i++)
+		snapshot_timer__clear(&detector->timers[i], now);
 }
 
 void snapshot_detector__read(struct snapshot_detector *detector, u64 now)

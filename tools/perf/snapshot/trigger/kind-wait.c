@@ -8,14 +8,18 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <linux/ctype.h>
 #include <linux/kernel.h>
 
+#include "util/debug.h"
 #include "util/evlist.h"
 #include "util/evsel.h"
 #include "util/strbuf.h"
 #include "snapshot/base/cgroup.h"
 #include "snapshot/trigger/kind.h"
+
+#define INITIAL_CGROUP_NS_INODE	0xeffffffbU
 
 #define SWITCH		"sched:sched_switch"
 #define WAKEUP		"sched:sched_wakeup"
@@ -54,16 +58,25 @@ static int add(struct snapshot_trigger *trigger, struct evlist *evlist, const ch
 	return snapshot_trigger__add_events(trigger, evlist, &event);
 }
 
-static int add_events(struct snapshot_trigger *trigger, struct evlist *evlist)
+static int need_quotas(const struct snapshot_trigger *trigger)
 {
 	struct snapshot_hierarchy cpu;
+	struct stat st;
 
-	if (snapshot_trigger__need_host_pids(trigger))
-		return -EINVAL;
-	if (trigger->incident == SNAPSHOT_INCIDENT_THROTTLED &&
-	    !snapshot_hierarchy__find(&cpu, "cpu"))
+	if (!snapshot_hierarchy__find(&cpu, "cpu"))
 		return snapshot_trigger__refuse(trigger,
 						"no cgroup file system is mounted; mount the one with the cpu controller");
+	if (!stat("/proc/self/ns/cgroup", &st) && st.st_ino != INITIAL_CGROUP_NS_INODE)
+		pr_warning("--snapshot-on '%s': only the quotas in perf's own cgroup namespace are seen; for the others, run it as with 'docker run --cgroupns=host'\n",
+			   trigger->text);
+	return 0;
+}
+
+static int add_events(struct snapshot_trigger *trigger, struct evlist *evlist)
+{
+	if (snapshot_trigger__need_host_pids(trigger) ||
+	    (trigger->incident == SNAPSHOT_INCIDENT_THROTTLED && need_quotas(trigger)))
+		return -EINVAL;
 
 	if (trigger->incident == SNAPSHOT_INCIDENT_BLOCKED)
 		return add(trigger, evlist, WAKEUP, /*ends=*/true) ?:

@@ -17,6 +17,7 @@
 #include "util/evlist.h"
 #include "util/evsel.h"
 #include "util/target.h"
+#include "util/thread_map.h"
 #include "snapshot/events/configure.h"
 #include "snapshot/trigger/members.h"
 
@@ -73,6 +74,16 @@ bool snapshot_members__has(struct snapshot_members *members, u32 tid, bool afres
 	return test_bit(tid, members->recorded);
 }
 
+/* A thread that calls exec takes its leader's tid, and /proc cannot vouch for a target. */
+static bool outlives_exit(const struct snapshot_members *members, const struct perf_record_fork *task)
+{
+	struct perf_evlist *recorded = evlist__core(members->events->lists[SNAPSHOT_RECORDED]);
+
+	return task->tid == task->pid &&
+	       (members->cgroup || (test_bit(task->tid, members->recorded) &&
+				    thread_map__has(recorded->threads, task->tid)));
+}
+
 void snapshot_members__follow(struct snapshot_members *members, const struct perf_record_fork *task)
 {
 	if (!members->known || task->tid >= TIDS)
@@ -81,7 +92,7 @@ void snapshot_members__follow(struct snapshot_members *members, const struct per
 	/* A new task is often moved to its cgroup, so that is looked up when it is needed. */
 	if (task->header.type == PERF_RECORD_FORK && !members->cgroup) {
 		set(members, task->tid, members->inherits && descends(members, task->ptid, 0));
-	} else if (task->header.type == PERF_RECORD_FORK || task->tid != task->pid) {
+	} else if (task->header.type == PERF_RECORD_FORK || !outlives_exit(members, task)) {
 		set(members, task->tid, false);
 		__clear_bit(task->tid, members->known);
 	}

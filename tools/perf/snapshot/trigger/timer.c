@@ -45,8 +45,9 @@ int snapshot_timer__init(struct snapshot_timer *timer, const struct snapshot_tri
 	return timer->running ? 0 : -ENOMEM;
 }
 
-void snapshot_timer__clear(struct snapshot_timer *timer)
+void snapshot_timer__clear(struct snapshot_timer *timer, u64 now)
 {
+	timer->since = now;
 	snapshot_deadlines__clear(&timer->deadlines);
 	snapshot_calls__clear(&timer->calls);
 	snapshot_throttle__clear(&timer->throttle);
@@ -54,7 +55,7 @@ void snapshot_timer__clear(struct snapshot_timer *timer)
 
 void snapshot_timer__exit(struct snapshot_timer *timer)
 {
-	snapshot_timer__clear(timer);
+	snapshot_timer__clear(timer, 0);
 	free(timer->running);
 }
 

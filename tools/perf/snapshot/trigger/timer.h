@@ -72,8 +72,9 @@ void snapshot_timer__exit(struct snapshot_timer *timer);
 /**
  * snapshot_timer__clear() - forget all that is open
  * @timer: the timer
+ * @now: earlier samples that are yet to be read do not count either
  */
-void snapshot_timer__clear(struct snapshot_timer *timer);
+void snapshot_timer__clear(struct snapshot_timer *timer, u64 now);
 
 /**
  * snapshot_timer__sample() - act on one of the trigger's samples, in order of time

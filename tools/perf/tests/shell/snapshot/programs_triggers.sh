@@ -26,6 +26,7 @@ start_redis()
 	spawn "$@" redis-server --port 0 --unixsocket socket --save '' --enable-debug-command yes \
 		>server.log
 	server=$pid
+	at_end "kill -9 $server"
 	await test -S socket
 }
 

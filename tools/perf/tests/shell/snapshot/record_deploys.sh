@@ -90,6 +90,53 @@ function_is_gone()
 	stop
 }
 
+rolled_back_and_forth()
+{
+	build_points -DRENAMED
+	mv points renamed
+	build_points
+	mv points named
+	ln -s named points
+	watch "$slow_call" -a
+	for _ in 1 2; do
+		ln -sfn renamed points
+		await status_is '.problem == "the function is gone from the new file"'
+		ln -sfn named points
+		await status_is '.problem == null'
+	done
+	stop
+}
+
+left_open()
+{
+	build_points
+	watch "$slow_call" -a
+	cp points points.new
+	exec 7>>points.new
+	mv points.new points
+	await status_is '.problem == "the new file is open for writing"'
+	exec 7>&-
+	await status_is '.problem == null'
+	stop
+}
+
+# The program is as it was, and its longjmp() is in a new file.
+library_upgrade()
+{
+	local order=./points:%shop:order
+
+	mkdir lib
+	cp "$(cc -print-file-name=libc.so.6)" lib
+	build_points "-Wl,-rpath,$PWD/lib"
+	watch "$order-start/string=arg1/..$order-done>${threshold}ms" -a
+	cp lib/libc.so.6 lib/new
+	mv lib/new lib/libc.so.6
+	await logged 'now watches the new'
+	./points order -1 nap $stall order $stall
+	await_incident 'points .* had been between'
+	has "$out" 'arg1="slow item"'
+}
+
 # plain POINT: an event by itself, which the kernel may hold without tracefs.
 plain()
 {
@@ -125,6 +172,9 @@ check "follows link -p" "so is one that a link now leads to, for the target alon
 check "follows overwrite -a" "and one that is overwritten"
 check old_one_goes_on "the old file keeps its probes for as long as it runs"
 check function_is_gone "a function that is gone is reported, and comes back"
+check rolled_back_and_forth "also when a link goes back to that file"
+check left_open "a new file that stays open for writing is reported"
+check library_upgrade "a new C library gets the probes that see longjmp()"
 check "plain ./points:request" "a function by itself follows too"
 check "plain ./points:%shop:order__done" "and a USDT probe"
 check "container root/srv/app" "/proc/PID/root reaches a container's file, through its links"

@@ -225,9 +225,8 @@ overwritten()
 
 	# The other trigger still sees a thread exit, and one that hangs.
 	spawn "$subject" fork { begin } nap=$((threshold / 2)) touch=tid begin pause
-	await logged ', on trigger'
-	perf snapshot info >"$out"
-	has "$out" "tid $(cat tid)\$"
+	await logged ", on trigger $begin"
+	has "$log" "on trigger $begin.*tid $(cat tid)"
 	stop
 }
 

@@ -223,6 +223,10 @@ bad_triggers()
 	as=(unshare -pf --mount-proc)
 	refused "needs the host's pids" -S --snapshot-on 'blocked>1s' touch ran
 	[ ! -e ran ] || fail "the workload was started"
+
+	as=(unshare -C)
+	watch_once 'throttled>1s' true
+	has "$log" "only the quotas in perf's own cgroup namespace"
 }
 
 for target in workload -p -G -a; do

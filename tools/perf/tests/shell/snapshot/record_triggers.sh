@@ -300,7 +300,7 @@ function_call()
 	record "${clock[@]}" --snapshot-on "$subject:probed_call" -- "$subject" call=0 pause
 	await logged ', on trigger'
 	script trace:event,ip,sym
-	has "$out" 'probed_call.* probed_call'
+	has <(tr -d '\n' <"$out") 'probed_call_0:[[:space:]]+[0-9a-f]+ probed_call'
 	kill -9 "$recorder"
 	await no_probe_of "$recorder"
 
