@@ -24,10 +24,14 @@
 #define HAVE_LIBDW_SUPPORT
 #endif
 
+/* get_unaligned() sets this off. */
+#pragma GCC diagnostic ignored "-Wpacked"
+
 /* Other names */
 #define dso__bid				dso__bid_const
 #define evlist__put				evlist__delete
 #define evsel__put				evsel__delete
+#define evsel__tp_format(evsel)			((evsel)->tp_format)
 #define insn_is_avx_or_xop			insn_is_avx
 #define pmu_cpus				own_cpus
 
@@ -48,6 +52,7 @@
 #define build_id__snprintf(id, buf, ...)	build_id__sprintf(id, buf)
 #define evlist__uniquify_evsel_names(list, ...)	evlist__uniquify_name(list)
 #define perf_cpu_map__nr(cpus)			((unsigned int)perf_cpu_map__nr(cpus))
+#define perf_sdt_arg_parse_op(machine, ...)	arch_sdt_arg_parse_op(__VA_ARGS__)
 #define perf_session__e_machine(session, ...)	perf_env__arch(&(session)->header.env)
 #define thread_map__new_str(pid, tid, all)	thread_map__new_str(pid, tid, UINT_MAX, all)
 

@@ -112,7 +112,8 @@ static int test__triggers(struct test_suite *test __maybe_unused, int subtest __
 		{ "a..b>50", NULL }, { "crash>1s", NULL }, { "oom>1s", NULL }, { "runnable", NULL },
 		{ "/x:", NULL }, { "/x:%p:a>1s", NULL }, { "/x:f/key=arg1/>1s", NULL },
 		{ "a:b/key=/..c:d>1s", NULL }, { "a:b/key=x+y/..c:d/key=z/>1s", NULL },
-		{ "a:b/string=arg1/", NULL }, { "/x:f/string=1/", NULL }, { "/x:f/kee=arg1/", NULL },
+		{ "a:b/string=arg1/", NULL }, { "/x:f/string=1/", NULL },
+		{ "/x:f/kee=arg1/", NULL },
 	};
 
 	for (unsigned int i = 0; i < ARRAY_SIZE(cases); i++) {

@@ -42,7 +42,8 @@ static char *arguments_of(struct evsel *evsel __maybe_unused,
 	if (!fp)
 		return NULL;
 
-	event_format__fprintf(evsel->tp_format, sample->cpu, sample->raw_data, sample->raw_size, fp);
+	event_format__fprintf(evsel->tp_format, sample->cpu, sample->raw_data, sample->raw_size,
+			      fp);
 	fclose(fp);
 	first = ours ? strstr(text, "arg1=") ?: text + len : text;
 	last = ours ? strrchr(first, ' ') : NULL;

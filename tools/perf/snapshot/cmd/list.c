@@ -14,7 +14,7 @@
 #include "snapshot/control/client.h"
 #include "snapshot/cmd/commands.h"
 
-#define TRIGGERS_FILE_MAX	(1 << 20)
+#define TRIGGERS_FILE_MAX	(1024 * 1024)
 
 /* The file may be another user's. */
 static bool read_trigger(int fd, off_t *at, struct snapshot_trigger_status *status)
@@ -58,7 +58,8 @@ static void print_triggers(int fd)
 	for (off_t at = 0; read_trigger(fd, &at, &status);) {
 		fputs("        on ", stdout);
 		snapshot_escape__print(stdout, status.text);
-		printf(": %llu hit%s", (unsigned long long)status.hits, status.hits == 1 ? "" : "s");
+		printf(": %llu hit%s", (unsigned long long)status.hits,
+		       status.hits == 1 ? "" : "s");
 		if (status.longest_ns)
 			printf(", the longest %s", snapshot_time_text(status.longest_ns).s);
 		printf(", %llu snapshot%s", (unsigned long long)status.fired,

@@ -4,6 +4,9 @@
 #include <string.h>
 #include <linux/kernel.h>
 #include <linux/unaligned.h>
+#ifdef HAVE_LIBTRACEEVENT
+#include <traceevent/event-parse.h>
+#endif
 
 #include "util/evsel.h"
 #include "util/sample.h"
@@ -11,7 +14,7 @@
 #include "snapshot/events/field.h"
 
 /* Numbers from here on are likely to be addresses. */
-#define DECIMAL_MAX	(1LL << 32)
+#define DECIMAL_MAX	0x100000000LL
 
 #ifdef HAVE_LIBTRACEEVENT
 static struct tep_event *format_of(struct evsel *evsel)

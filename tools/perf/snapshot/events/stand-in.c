@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Events that are only in a file's header. */
+#include <linux/bits.h>
 #include <errno.h>
 #include <string.h>
 
@@ -9,7 +10,7 @@
 #include "snapshot/events/stand-in.h"
 
 /* The kernel counts its ids from 1. */
-#define FIRST_ID	(1ULL << 62)
+#define FIRST_ID	BIT_ULL(62)
 
 /* Returns the new event's id, or 0. */
 static u64 add(struct evlist *evlist, struct perf_event_attr attr, const char *name)

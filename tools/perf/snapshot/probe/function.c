@@ -92,7 +92,9 @@ static int find_function(struct request *request)
 static int probe_entry(struct request *request, const char *event)
 {
 	const struct snapshot_executable *exe = request->exe;
-	struct snapshot_uprobe probe = { event, exe->fd, .fields = request->arguments, .alone = true };
+	struct snapshot_uprobe probe = {
+		event, exe->fd, .fields = request->arguments, .alone = true,
+	};
 	u64 addr = request->symbol.start;
 
 	/* Elsewhere the kernel checks the alignment, which is what makes a boundary. */

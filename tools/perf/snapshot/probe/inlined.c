@@ -19,7 +19,7 @@ struct search {
 	const char *name;
 	const struct snapshot_function *function;
 	Dwarf_Addr bias;
-	int line;			/* where it is declared, or 0; static names are not unique */
+	int line;		/* where it is declared, or 0; static names are not unique */
 	u64 callers[CALLERS_MAX];
 	unsigned int nr_callers;
 	struct strbuf list;
@@ -60,7 +60,8 @@ static void note_caller(struct search *search, Dwarf_Die *die)
 	if (dwarf_ranges(die, 0, &base, &start, &end) <= 0 ||
 	    !snapshot_executable__function_at(search->exe, start + search->bias, &caller) ||
 	    !caller.name ||
-	    (own && (caller.start == own->start || snapshot_function__is_piece_of(&caller, own->name))))
+	    (own && (caller.start == own->start ||
+		     snapshot_function__is_piece_of(&caller, own->name))))
 		return;
 
 	for (unsigned int i = 0; i < search->nr_callers; i++) {

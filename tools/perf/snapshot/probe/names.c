@@ -134,7 +134,8 @@ static int report_ambiguous(const struct search *search)
 		bool mangled = name && !strstarts(linked, name);
 
 		pr_err("  %#" PRIx64 "  %s%s%s%s%s\n", candidate->symbol->start, name ?: linked,
-		       version ? "@" : "", version ?: "", mangled ? "  " : "", mangled ? linked : "");
+		       version ? "@" : "", version ?: "", mangled ? "  " : "",
+		       mangled ? linked : "");
 		free(name);
 	}
 	if (nr > CANDIDATES_SHOWN)
@@ -156,7 +157,8 @@ static void warn_of_copies(const struct search *search, const struct snapshot_fu
 	for (size_t i = 0; i < exe->nr_symbols; i++) {
 		const char *name = exe->symbols[i].name;
 
-		if (!strncmp(name, function->name, len) && exe->symbols[i].start != function->start &&
+		if (!strncmp(name, function->name, len) &&
+		    exe->symbols[i].start != function->start &&
 		    snapshot_spelling__copy_suffix(name) == name + len)
 			pr_warning("--snapshot-on: some calls of '%s' go straight to %s, a copy that the compiler made, and cannot be seen; give that a trigger too\n",
 				   search->point->name, name);
@@ -202,7 +204,8 @@ int snapshot_names__find(struct snapshot_executable *exe, const struct snapshot_
 	int err;
 
 	if (strstarts(point->name, "0x") && !*end) {
-		if (snapshot_executable__function_at(exe, addr, function) && function->start == addr)
+		if (snapshot_executable__function_at(exe, addr, function) &&
+		    function->start == addr)
 			return 0;
 
 		pr_err("--snapshot-on: no function of %s begins at %s; give an address that 'nm' shows\n",

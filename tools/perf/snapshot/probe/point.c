@@ -115,7 +115,7 @@ static const char *parse_strings(struct snapshot_point *point, char *list)
 		if (strstarts(name, "arg"))
 			nr = strtoul(name + strlen("arg"), &name, 10);
 		if (!nr || nr > SNAPSHOT_ARGUMENTS_MAX || *name || !point->path)
-			return "string= takes arguments of a function or a USDT probe, as in string=arg1";
+			return "string= takes a probe's arguments, as in string=arg1";
 		point->strings |= 1U << nr;
 	}
 	return NULL;
@@ -142,7 +142,7 @@ const char *snapshot_point__parse(struct snapshot_point *point, const char *text
 	point->name = strim(name);
 
 	if (point->path && !*point->name)
-		return "the name after the file is missing; give FILE:FUNCTION or FILE:%PROVIDER:NAME";
+		return "the name is missing; give FILE:FUNCTION or FILE:%PROVIDER:NAME";
 	if (point->path && strchr(name, '/') && strchr(strchr(name, '/'), '=') &&
 	    !strstr(name, "operator"))
 		return "a probe takes the terms key= and string=, once each";

@@ -157,8 +157,9 @@ static char *translate(const struct snapshot_executable *exe, char *operand)
 	if (end > digits && !*end && (*operand == '$' || exe->ehdr.e_machine == EM_AARCH64))
 		return asprintf(&fetch, "\\%lld", constant) < 0 ? NULL : fetch;
 
-	return perf_sdt_arg_parse_op(exe->ehdr.e_machine, operand, &fetch) == SDT_ARG_VALID ? fetch :
-											     NULL;
+	if (perf_sdt_arg_parse_op(exe->ehdr.e_machine, operand, &fetch) != SDT_ARG_VALID)
+		return NULL;
+	return fetch;
 }
 
 static bool is_needed(const struct snapshot_point *point, int nr)
@@ -215,7 +216,8 @@ static int refuse_site(const struct snapshot_point *point, const char *why)
  * put two segments in that page, a starting process maps the wrong one first. That one is
  * read-only by the time the process runs.
  */
-static bool is_mapped_twice(const struct snapshot_executable *exe, const GElf_Phdr *data, u64 offset)
+static bool is_mapped_twice(const struct snapshot_executable *exe, const GElf_Phdr *data,
+			    u64 offset)
 {
 	for (const GElf_Phdr *phdr = exe->phdrs; phdr < data; phdr++) {
 		if (phdr->p_type == PT_LOAD && phdr->p_flags & PF_W && phdr->p_filesz &&

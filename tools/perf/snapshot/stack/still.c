@@ -155,7 +155,8 @@ bool snapshot_still__take(struct snapshot_still *still, u64 deadline)
 			taken = take_asleep(still, call, len);
 		if (!taken && sampler.fd < 0)
 			page = arm_sample(still->tid, &sampler.fd);
-		if (!taken && poll(&sampler, !!page, LOOK_AGAIN_MS) > 0 && !ring_buffer_read_head(page))
+		if (!taken && poll(&sampler, !!page, LOOK_AGAIN_MS) > 0 &&
+		    !ring_buffer_read_head(page))
 			break;
 	}
 	if (page)

@@ -84,7 +84,8 @@ static void __noreturn serve(void)
 
 	unsetenv("DEBUGINFOD_URLS");
 	sched_setscheduler(0, SCHED_FIFO, &urgent);
-	while (snapshot_message__receive(SNAPSHOT_HELPER_FD, &question, sizeof(question), &fd) > 0) {
+	while (snapshot_message__receive(SNAPSHOT_HELPER_FD, &question, sizeof(question),
+					 &fd) > 0) {
 		struct job *job = calloc(1, sizeof(*job));
 		pthread_t thread;
 
@@ -132,7 +133,8 @@ int snapshot_unwinder__ask(const struct snapshot_unwinder *unwinder, pid_t pid, 
 	const struct question question = { pid, tid, rdclock() };
 	int fds[2];
 
-	if (!unwinder->pid || tid <= 0 || socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, fds))
+	if (!unwinder->pid || tid <= 0 ||
+	    socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, fds))
 		return -1;
 
 	/* If this fails, the other end reads no answer. */
@@ -148,7 +150,8 @@ bool snapshot_stack__receive(struct snapshot_stack *stack, int fd, u64 asked)
 	struct pollfd answers = { fd, POLLIN, 0 };
 	bool any = false;
 
-	while (fd >= 0 && snapshot_poll(&answers, 1, deadline - min(deadline, (u64)rdclock())) > 0 &&
+	while (fd >= 0 &&
+	       snapshot_poll(&answers, 1, deadline - min_t(u64, deadline, rdclock())) > 0 &&
 	       recv(fd, stack, sizeof(*stack), MSG_DONTWAIT) == sizeof(*stack))
 		any = true;
 	return any && stack->kernel.nr + stack->user.nr;

@@ -35,8 +35,8 @@ static int open_mapped(pid_t pid, u64 start, u64 end, const char *line)
 	char path[PATH_MAX];
 	int fd, root;
 
-	scnprintf(path, sizeof(path), "/proc/%d/map_files/%llx-%llx", pid, (unsigned long long)start,
-		  (unsigned long long)end);
+	scnprintf(path, sizeof(path), "/proc/%d/map_files/%llx-%llx", pid,
+		  (unsigned long long)start, (unsigned long long)end);
 	fd = open(path, O_PATH | O_CLOEXEC);
 	if (fd >= 0)
 		return snapshot_task_root__read(fd);
@@ -71,7 +71,8 @@ static int open_code(const struct walk *walk, u64 pc, u64 *bias)
 	for (const char *line = walk->maps; *line; line += strspn(line, "\n")) {
 		char *at;
 		u64 start = strtoull(line, &at, 16), end = strtoull(at + 1, &at, 16);
-		int fd = pc >= start && pc < end ? open_mapped(walk->still->pid, start, end, line) : -1;
+		int fd = pc >= start && pc < end ?
+			 open_mapped(walk->still->pid, start, end, line) : -1;
 
 		/* The offset follows the four letters of the mode. */
 		if (fd >= 0 && find_bias(fd, strtoull(at + 5, NULL, 16) + pc - start, pc, bias))
@@ -185,7 +186,8 @@ static s64 frame_size(const struct snapshot_executable *exe, u64 addr)
 			continue;
 		else if (insn.kind != SNAPSHOT_INSN_PLAIN)
 			break;
-		else if ((len == 1 || (len == 2 && *code == 0x41)) && (code[len - 1] & 0xf8) == 0x50)
+		else if ((len == 1 || (len == 2 && *code == 0x41)) &&
+			 (code[len - 1] & 0xf8) == 0x50)
 			size += sizeof(u64);				/* push */
 		else if (len < 4 || code[0] != 0x48 || (code[1] & 0xfd) != 0x81)
 			continue;
@@ -255,14 +257,16 @@ static void walk_frames(struct walk *walk)
 		walk->still->user = walk->chain;
 }
 
+static const Dwfl_Callbacks callbacks = { .find_debuginfo = no_debug_file };
+
+static const Dwfl_Thread_Callbacks thread_callbacks = {
+	.next_thread = next_thread,
+	.memory_read = read_word,
+	.set_initial_registers = set_registers,
+};
+
 void snapshot_still__user_frames(struct snapshot_still *still)
 {
-	static const Dwfl_Callbacks callbacks = { .find_debuginfo = no_debug_file };
-	static const Dwfl_Thread_Callbacks thread_callbacks = {
-		.next_thread = next_thread,
-		.memory_read = read_word,
-		.set_initial_registers = set_registers,
-	};
 	struct walk walk = { .still = still };
 	Dwfl_Module *first;
 	Dwarf_Addr bias;

@@ -94,7 +94,8 @@ bool snapshot_deadlines__is_open(const struct snapshot_deadlines *deadlines, lon
  * @frame: the stack pointer that a longjmp() or an exception has come to
  * @time: in the events' clock
  */
-void snapshot_deadlines__unwind(struct snapshot_deadlines *deadlines, long key, u64 frame, u64 time);
+void snapshot_deadlines__unwind(struct snapshot_deadlines *deadlines, long key, u64 frame,
+				u64 time);
 
 /**
  * snapshot_deadlines__forget() - forget one thread

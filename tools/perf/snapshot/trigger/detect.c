@@ -88,8 +88,9 @@ static bool find_victim(struct snapshot_detector *detector, const struct evsel *
 {
 	u32 *last = &detector->victims[hit->trigger->index];
 
-	if (victim == *last || (snapshot_purpose(evsel)->anywhere &&
-				!snapshot_members__has(&detector->members, victim, /*afresh=*/true)))
+	if (victim == *last ||
+	    (snapshot_purpose(evsel)->anywhere &&
+	     !snapshot_members__has(&detector->members, victim, /*afresh=*/true)))
 		return false;
 
 	*last = victim;
@@ -100,7 +101,7 @@ static bool find_victim(struct snapshot_detector *detector, const struct evsel *
 }
 
 static void trigger_sample(struct snapshot_detector *detector, struct evsel *evsel,
-			 union perf_event *event, const struct perf_sample *sample)
+			   union perf_event *event, const struct perf_sample *sample)
 {
 	const struct snapshot_purpose *purpose = snapshot_purpose(evsel);
 	struct snapshot_hit hit = {
@@ -118,7 +119,8 @@ static void trigger_sample(struct snapshot_detector *detector, struct evsel *evs
 static void event_record(void *arg, union perf_event *event, u64 time __maybe_unused)
 {
 	struct snapshot_detector *detector = arg;
-	struct evsel *evsel = evlist__event2evsel(detector->events->lists[SNAPSHOT_RECORDED], event);
+	struct evlist *recorded = detector->events->lists[SNAPSHOT_RECORDED];
+	struct evsel *evsel = evlist__event2evsel(recorded, event);
 	struct perf_sample sample;
 
 	switch (event->header.type) {
@@ -202,7 +204,8 @@ static void timed_sample(struct snapshot_detector *detector, union perf_event *e
 	struct perf_sample sample;
 
 	perf_sample__init(&sample, /*all=*/false);
-	if (evsel && !evsel__parse_sample(evsel, event, &sample) && counts(detector, evsel, &sample) &&
+	if (evsel && !evsel__parse_sample(evsel, event, &sample) &&
+	    counts(detector, evsel, &sample) &&
 	    !snapshot_timer__sample(snapshot_detector__timer(detector,
 							     snapshot_purpose(evsel)->trigger),
 				    evsel, event, &sample))

@@ -20,7 +20,7 @@ static int add_events(struct snapshot_trigger *trigger, struct evlist *evlist)
 	static const char *const victim[] = { "pid" };
 	struct snapshot_trigger_event event = {
 		.name = "oom:mark_victim",
-		.otherwise = "this needs the OOM killer's tracepoint; run as root, with tracefs mounted",
+		.otherwise = "this needs oom:mark_victim; run as root, with tracefs mounted",
 		.fields = victim,
 		.nr_fields = 1,
 	};

@@ -48,7 +48,7 @@ static int add(struct snapshot_trigger *trigger, struct evlist *evlist, const ch
 	const char *const switched[] = { ends ? "next_pid" : "prev_pid" };
 	const struct snapshot_trigger_event event = {
 		.name = name,
-		.otherwise = "this needs the scheduler's tracepoints; run as root, with tracefs mounted",
+		.otherwise = "this needs sched tracepoints; run as root, with tracefs mounted",
 		.fields = strcmp(name, SWITCH) ? woken : switched,
 		.nr_fields = strcmp(name, SWITCH) ? ARRAY_SIZE(woken) : ARRAY_SIZE(switched),
 		.ends = ends,
@@ -121,7 +121,8 @@ static int translate(struct strbuf *out, const char *filter, bool for_switch)
 
 static int take_filter(struct snapshot_trigger *trigger, struct evlist *evlist)
 {
-	const char *state = trigger->incident == SNAPSHOT_INCIDENT_BLOCKED ? BLOCKS : STILL_RUNNABLE;
+	const char *state = trigger->incident == SNAPSHOT_INCIDENT_BLOCKED ? BLOCKS :
+									     STILL_RUNNABLE;
 	struct evsel *evsel = snapshot_trigger__last_event(trigger, evlist);
 	struct strbuf translated = STRBUF_INIT;
 	char *filter = evsel->filter;

@@ -22,7 +22,7 @@
 #include "snapshot/trigger/members.h"
 
 /* PID_MAX_LIMIT. Only the pages of the pids in use are ever touched. */
-#define TIDS		(1U << 22)
+#define TIDS		(4U * 1024 * 1024)
 #define ANCESTORS_MAX	64
 
 static bool set(struct snapshot_members *members, u32 tid, bool recorded)
@@ -75,7 +75,8 @@ bool snapshot_members__has(struct snapshot_members *members, u32 tid, bool afres
 }
 
 /* A thread that calls exec takes its leader's tid, and /proc cannot vouch for a target. */
-static bool outlives_exit(const struct snapshot_members *members, const struct perf_record_fork *task)
+static bool outlives_exit(const struct snapshot_members *members,
+			  const struct perf_record_fork *task)
 {
 	struct perf_evlist *recorded = evlist__core(members->events->lists[SNAPSHOT_RECORDED]);
 
@@ -84,7 +85,8 @@ static bool outlives_exit(const struct snapshot_members *members, const struct p
 				    thread_map__has(recorded->threads, task->tid)));
 }
 
-void snapshot_members__follow(struct snapshot_members *members, const struct perf_record_fork *task)
+void snapshot_members__follow(struct snapshot_members *members,
+			      const struct perf_record_fork *task)
 {
 	if (!members->known || task->tid >= TIDS)
 		return;

@@ -51,7 +51,8 @@ void snapshot_members__exit(struct snapshot_members *members);
  * @members: what is known
  * @task: the record
  */
-void snapshot_members__follow(struct snapshot_members *members, const struct perf_record_fork *task);
+void snapshot_members__follow(struct snapshot_members *members,
+			      const struct perf_record_fork *task);
 
 /**
  * snapshot_members__doubt() - say that such records were lost

@@ -55,7 +55,8 @@ void snapshot_throttle__forget(struct snapshot_throttle *throttle, u32 tid)
 /* 0 if the cgroup has no quota. */
 static u64 period_of(const struct snapshot_hierarchy *hierarchy, const char *dir)
 {
-	u64 quota = snapshot_read_number(dir, hierarchy->v1 ? "cpu.cfs_quota_us" : "cpu.max", "", 0);
+	const char *file = hierarchy->v1 ? "cpu.cfs_quota_us" : "cpu.max";
+	u64 quota = snapshot_read_number(dir, file, "", 0);
 	char first[24];
 
 	if (!quota)

@@ -129,7 +129,8 @@ static bool apply_site(struct snapshot_timer *timer, const struct snapshot_purpo
 		return apply_to_calls(timer, &hit, &at);
 
 	if (hit.kind == SNAPSHOT_SITE_LAND)
-		snapshot_deadlines__unwind(&timer->deadlines, thread_key(sample), at.frame, at.time);
+		snapshot_deadlines__unwind(&timer->deadlines, thread_key(sample), at.frame,
+					   at.time);
 	return true;
 }
 #else
@@ -249,8 +250,9 @@ static const struct snapshot_durations *durations_of(const struct snapshot_timer
 
 u64 snapshot_timer__longest(const struct snapshot_timer *timer)
 {
-	return timer->trigger->incident == SNAPSHOT_INCIDENT_THROTTLED ? timer->throttle.longest :
-									 durations_of(timer)->longest;
+	if (timer->trigger->incident == SNAPSHOT_INCIDENT_THROTTLED)
+		return timer->throttle.longest;
+	return durations_of(timer)->longest;
 }
 
 u64 snapshot_timer__end_of(const struct snapshot_timer *timer, u64 began)

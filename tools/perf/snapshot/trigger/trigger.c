@@ -212,7 +212,8 @@ int snapshot_trigger__add_events(struct snapshot_trigger *trigger, struct evlist
 static int add_probes(struct snapshot_trigger *trigger, struct evlist *evlist,
 		      struct snapshot_trigger_event *event)
 {
-	static const char *const site[] = { SNAPSHOT_SITE_FIELD }, *const stack_pointer[] = { "sp" };
+	static const char *const site[] = { SNAPSHOT_SITE_FIELD };
+	static const char *const stack_pointer[] = { "sp" };
 	const struct snapshot_point *point = &trigger->points[event->ends];
 	struct snapshot_trigger_event exits = {
 		.otherwise = event->otherwise, .ends = true, .probe = true, .sites = true,

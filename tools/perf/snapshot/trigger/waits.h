@@ -25,6 +25,7 @@ void snapshot_waits__sample(struct snapshot_timer *timer, struct evsel *evsel,
  *
  * Return: Whether there was one.
  */
-bool snapshot_waits__expire(struct snapshot_timer *timer, u64 now, struct snapshot_overdue *overdue);
+bool snapshot_waits__expire(struct snapshot_timer *timer, u64 now,
+			    struct snapshot_overdue *overdue);
 
 #endif /* __PERF_SNAPSHOT_TRIGGER_WAITS_H */

@@ -2,9 +2,9 @@
 # shellcheck shell=bash disable=SC2034,SC2154
 # What the tests of the triggers' incidents share.
 
-# shellcheck source=snapshot.sh
+# shellcheck source=../lib/snapshot.sh
 . "$(dirname "${BASH_SOURCE[0]}")/snapshot.sh"
-# shellcheck source=snapshot_sick.sh
+# shellcheck source=../lib/snapshot_sick.sh
 . "$(dirname "${BASH_SOURCE[0]}")/snapshot_sick.sh"
 
 # Under emulation all is slow.
@@ -80,6 +80,7 @@ stack_has()
 {
 	local frames
 
-	frames=$(perf snapshot info -f --json "$file" | jq -r '[.incident.stack[].function] | join(" ")')
+	frames=$(perf snapshot info -f --json "$file" |
+		 jq -r '[.incident.stack[].function] | join(" ")')
 	[[ " $frames " =~ $(printf ' %s[^ ]*( .*)?' "$@") ]] || fail "no $* in the stack: $frames"
 }

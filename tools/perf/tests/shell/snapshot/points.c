@@ -15,13 +15,14 @@
 #include <sys/sdt.h>
 
 #define __distinct	__attribute__((__noipa__))
+#define SEMAPHORE(name)	unsigned short name##_semaphore [[gnu::section(".probes")]]
 
 #ifdef RENAMED
 #define request		serve
 #endif
 
-unsigned short shop_order__start_semaphore __attribute__((__section__(".probes")));
-unsigned short shop_order__done_semaphore __attribute__((__section__(".probes")));
+SEMAPHORE(shop_order__start);
+SEMAPHORE(shop_order__done);
 
 static jmp_buf on_error;
 

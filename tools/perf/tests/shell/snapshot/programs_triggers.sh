@@ -158,8 +158,8 @@ nginx_request()
 	touch slow fast
 	spawn $nginx -p "$PWD" -e errors -c nginx.conf
 	await test -S socket
-	watch "$nginx:ngx_http_process_request/key=arg1/..$nginx:ngx_http_free_request>${threshold}ms" \
-		-p "$pid"
+	trigger=$nginx:ngx_http_process_request/key=arg1/..$nginx:ngx_http_free_request
+	watch "$trigger>${threshold}ms" -p "$pid"
 	"${get[@]}" -Z 'http://localhost/fast?[1-200]' 2>/dev/null
 	nap "$(printf %d.%03d $((stall / 1000)) $((stall % 1000)))"
 	quiet
@@ -187,8 +187,8 @@ python_collects()
 {
 	local gc=/usr/bin/python3:%python:gc
 
-	twice "${gc}__start..${gc}__done>${threshold}ms" 'python3 .* had been between python:gc__start' \
-		/usr/bin/python3 -ISc 'if True:
+	twice "${gc}__start..${gc}__done>${threshold}ms" \
+		'python3 .* had been between python:gc__start' /usr/bin/python3 -ISc 'if True:
 		import gc, sys, time
 		class Cycle:
 			def __init__(self, ms): self.me, self.ms = self, ms
@@ -218,17 +218,20 @@ java_sleeps()
 	local sleep
 
 	need java javac
-	sleep=$(dirname "$(realpath "$(command -v java)")")/../lib/server/libjvm.so:%hotspot:thread__sleep
+	sleep=$(dirname "$(realpath "$(command -v java)")")/../lib/server/libjvm.so
+	sleep+=:%hotspot:thread__sleep
 	javac -d . "$sources/Service.java"
 	twice "${sleep}__begin..${sleep}__end>${threshold}ms" \
-		'java .* had been between hotspot:thread__sleep__begin' java -XX:-UsePerfData Service
+		'java .* had been between hotspot:thread__sleep__begin' \
+		java -XX:-UsePerfData Service
 }
 
 rust_by_name()
 {
 	need /usr/bin/rustc
 	/usr/bin/rustc --edition 2021 -O -o service "$sources/service.rs"
-	twice "./service:service::handle>${threshold}ms" 'service .* had been in service::handle' ./service
+	twice "./service:service::handle>${threshold}ms" \
+		'service .* had been in service::handle' ./service
 }
 
 # A supervisor outlives each, so the workload's own end says nothing.

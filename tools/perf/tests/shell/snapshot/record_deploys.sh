@@ -32,8 +32,8 @@ has_tracepoints()
 # follows HOW TARGET: a supervisor, which is recorded, starts the new file.
 follows()
 {
-	local supervisor=(sh -c "until [ -e go ]; do sleep 0.02; done; ./points sleeps 1 sleeps $stall
-				 exec sleep 1h")
+	local supervisor=(sh -c "until [ -e go ]; do sleep 0.02; done
+				 ./points sleeps 1 sleeps $stall; exec sleep 1h")
 
 	build_points
 	case $2 in
@@ -111,7 +111,7 @@ left_open()
 {
 	build_points
 	watch "$slow_call" -a
-	cp points points.new
+	cp ./points points.new
 	exec 7>>points.new
 	mv points.new points
 	await status_is '.problem == "the new file is open for writing"'

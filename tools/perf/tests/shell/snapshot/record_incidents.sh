@@ -92,7 +92,8 @@ throttled()
 	need jq
 	make_cgroup cpu
 	set_quota 1000 500
-	watch "throttled>${1}ms" -- "${enter[@]}" "$subject" cpu=$last_cpu touch=up repeat=0 { spin=9 }
+	watch "throttled>${1}ms" -- \
+		"${enter[@]}" "$subject" cpu=$last_cpu touch=up repeat=0 { spin=9 }
 	await test -e up
 
 	# Waiting for another reason is not being throttled.
@@ -152,8 +153,8 @@ exits()
 	need jq
 	trigger="exit"
 	[ "$1" != -a ] || filter=(--filter 'comm == "alpha"')
-	aim "$1" "$subject" touch=up await=start fork { exit=0 } fork { exit=256 } touch=idle await=go \
-		fork { touch=victim exit=3 } pause
+	aim "$1" "$subject" touch=up await=start fork { exit=0 } fork { exit=256 } \
+		touch=idle await=go fork { touch=victim exit=3 } pause
 	touch start
 	await test -e idle
 	"$subjects/beta" exit=1 || true
@@ -204,7 +205,8 @@ call()
 stack_too_late()
 {
 	build_points
-	watch "./points:request>${threshold}ms" -- ./points await go sleeps $stall touch idle await never
+	watch "./points:request>${threshold}ms" -- \
+		./points await go sleeps $stall touch idle await never
 	kill -STOP "$recorder"
 	touch go
 	await test -e idle
@@ -219,7 +221,8 @@ bad_triggers()
 	refused "the time is missing" -S --snapshot-on runnable touch ran
 	refused "takes no time" -S --snapshot-on 'oom>1s' touch ran
 	refused "one of runnable>TIME" -S --snapshot-on 'runable>1s' touch ran
-	refused "does not take .*nosuch" -S --snapshot-on 'blocked>1s' --filter 'nosuch == 1' touch ran
+	refused "does not take .*nosuch" \
+		-S --snapshot-on 'blocked>1s' --filter 'nosuch == 1' touch ran
 	as=(unshare -pf --mount-proc)
 	refused "needs the host's pids" -S --snapshot-on 'blocked>1s' touch ran
 	[ ! -e ran ] || fail "the workload was started"

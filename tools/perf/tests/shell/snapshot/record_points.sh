@@ -43,7 +43,8 @@ usdt_alone()
 	refused "no USDT probe 'shop:order_strat'" -S --snapshot-on ./points:%shop:order_strat true
 	has "$case_dir/refusal" '^  shop:order__start$'
 	refused 'has no USDT probes' -S --snapshot-on "$subject:%shop:order__start" true
-	refused 'arg4 of shop:order__start cannot be read' -S --snapshot-on "$order/string=arg4/" true
+	refused 'arg4 of shop:order__start cannot be read' \
+		-S --snapshot-on "$order/string=arg4/" true
 }
 
 usdt_longjmp()
@@ -59,12 +60,13 @@ keys()
 {
 	build_points
 	watch "$keyed" --snapshot-after $((2 * stall))ms -- \
-		./points accept 1 accept 2 answer 1 answer 2 answer 3 nap $stall touch idle await go \
+		./points accept 1 accept 2 answer 1 answer 2 answer 3 nap $stall \
+		touch idle await go \
 		accept 4 accept 5 answer 5 accept 6 answer 6 nap $stall answer 4 await never
 	await test -e idle
 	quiet
 	touch go
-	await_incident "points .* had been between accepted and answered for .*, with arg1=4; that ended"
+	await_incident "points .* had been between accepted and answered .*, with arg1=4; that ended"
 	refused "answered has no field 'id'; its fields are: .*arg1" -S \
 		--snapshot-on "./points:accepted/key=arg1/.../points:answered/key=id/>1s" true
 }
@@ -130,7 +132,8 @@ cxx_names()
 	done
 
 	# Case N is run N times, so a trigger's hits tell which function it is on.
-	record -a -N -e cpu-clock -F 9 -m 64K --no-snapshot-after --snapshot-interval 1h "${triggers[@]}"
+	record -a -N -e cpu-clock -F 9 -m 64K --no-snapshot-after --snapshot-interval 1h \
+		"${triggers[@]}"
 	for n in {1..12}; do
 		for _ in $(seq "$n"); do
 			./names "$n"
@@ -159,7 +162,8 @@ versions()
 	EOF
 	echo 'V1 { }; V2 { global: pick; } V1;' >versions
 	cc -O1 -shared -fPIC -s -Wl,--version-script=versions -o libget.so lib.c
-	echo 'int get(void); int main(void) { return get() - 2; }' | cc -o user -xc - -xnone ./libget.so
+	echo 'int get(void); int main(void) { return get() - 2; }' |
+		cc -o user -xc - -xnone ./libget.so
 
 	record -a -N -e cpu-clock --snapshot-on=./libget.so:get{,@@V2,@V2,@V1}
 	./user
@@ -177,10 +181,11 @@ inlined()
 		int partly(int us) { return usleep(us) + 1; }
 		static int wholly(int us) { return usleep(us) + 2; }
 		__attribute__((noipa)) int never(int us) { return usleep(us) + 3; }
-		static __attribute__((noinline)) int copied(int us, int unused) { return usleep(us) + 4; }
+		static __attribute__((noinline)) int copied(int us, int unused)
+		{ return usleep(us) + 4; }
 		int main(int n) { return partly(1) + wholly(1) + never(1) + copied(1, n) - 10; }
 	EOF
-	cc -O2 -g -o program program.c
+	cc -o program -O2 -g program.c
 	watch_once './program:partly>1s' ./program
 	has "$log" "some calls of 'partly' were inlined, and cannot be seen: in main"
 	watch_once './program:never>1s' ./program
