@@ -15,7 +15,7 @@
 #include <sys/sdt.h>
 
 #define __distinct	__attribute__((__noipa__))
-#define SEMAPHORE(name)	unsigned short name##_semaphore [[gnu::section(".probes")]]
+#define SEMAPHORE(name)	[[gnu::section(".probes")]] unsigned short name##_semaphore
 
 #ifdef RENAMED
 #define request		serve

@@ -34,13 +34,13 @@ redis_runnable()
 {
 	need_cpus 2
 	chrt -f 2 true || skip "no real-time priority"
-	start_redis taskset -c $last_cpu
+	start_redis taskset -c "$last_cpu"
 	watch "runnable>${threshold}ms" --filter 'comm == "redis-server"' -p "$server"
 	redis -r 2000 incr counter
-	redis debug sleep ${stall}e-3
+	redis debug sleep "${stall}e-3"
 	quiet
 
-	chrt -f 2 "$subject" cpu=$last_cpu spin=$((stall + 150))
+	chrt -f 2 "$subject" cpu="$last_cpu" spin=$((stall + 150))
 	await_incident "redis-server .tid $server. had been waiting for a CPU"
 }
 
@@ -103,7 +103,7 @@ redis_deploy()
 	redis -r 2000 incr counter
 	quiet
 
-	redis debug sleep ${stall}e-3
+	redis debug sleep "${stall}e-3"
 	await_incident "redis-server .tid $server. had been in processCommand for"
 	stack_has '_*(clock_)?nanosleep' debugCommand processCommand
 }
@@ -142,7 +142,7 @@ nginx_request()
 	local nginx=/usr/sbin/nginx get=(curl -sfo /dev/null --unix-socket socket)
 
 	need_uprobes
-	need $nginx curl jq
+	need "$nginx" curl jq
 	cat >nginx.conf <<-EOF
 		daemon off; master_process off; pid nginx.pid; error_log errors; events { }
 		http {
@@ -156,7 +156,7 @@ nginx_request()
 		}
 	EOF
 	touch slow fast
-	spawn $nginx -p "$PWD" -e errors -c nginx.conf
+	spawn "$nginx" -p "$PWD" -e errors -c nginx.conf
 	await test -S socket
 	trigger=$nginx:ngx_http_process_request/key=arg1/..$nginx:ngx_http_free_request
 	watch "$trigger>${threshold}ms" -p "$pid"

@@ -45,7 +45,7 @@ follows()
 	esac
 	deploy "$1" -O0
 	await logged 'now watches the new'
-	[ "$2" = -a ] || ./points sleeps $stall
+	[ "$2" = -a ] || ./points sleeps "$stall"
 	touch go
 	await_incident 'points .* had been in request'
 	stack_has wait_for_disk request main
@@ -55,7 +55,7 @@ follows()
 old_one_goes_on()
 {
 	build_points
-	spawn ./points touch up await go sleeps $stall await end
+	spawn ./points touch up await go sleeps "$stall" await end
 	victim=$pid
 	await test -e up
 	watch "$slow_call" -a
@@ -79,7 +79,7 @@ function_is_gone()
 	await logged 'the function is gone from the new file'
 	perf snapshot list >"$out"
 	has "$out" 'off: the function is gone'
-	./points accept 1 nap $stall
+	./points accept 1 nap "$stall"
 	is "$(status .hits)" = 0 "hits"
 
 	deploy rename -O1
@@ -132,7 +132,7 @@ library_upgrade()
 	cp lib/libc.so.6 lib/new
 	mv lib/new lib/libc.so.6
 	await logged 'now watches the new'
-	./points order -1 nap $stall order $stall
+	./points order -1 nap "$stall" order "$stall"
 	await_incident 'points .* had been between'
 	has "$out" 'arg1="slow item"'
 }
@@ -157,7 +157,7 @@ container()
 	mkdir -p root/srv "root$PWD"
 	cp points "root$PWD/points"
 	ln -s "$PWD/points" root/srv/app
-	spawn chroot root /srv/app touch up await go sleeps $stall await never
+	spawn chroot root /srv/app touch up await go sleeps "$stall" await never
 	victim=$pid
 	await test -e root/up
 	watch "/proc/$pid/$1:request>${threshold}ms" -p "$pid"

@@ -42,10 +42,10 @@ blocked()
 	cp points outsider
 	trigger="blocked>${threshold}ms"
 	[ "$1" != -a ] || filter=(--filter 'comm == "points"')
-	aim "$1" ./points touch up await start block 5 nap $stall touch idle await go \
+	aim "$1" ./points touch up await start block 5 nap "$stall" touch idle await go \
 		block $((2 * stall)) await never
 	touch start
-	./outsider block $stall
+	./outsider block "$stall"
 	await test -e idle
 	quiet
 	is "$(status '.longest_ns >= 5e6')" = true "the longest"
@@ -58,7 +58,7 @@ blocked()
 last_cpu=$(($(nproc) - 1))
 hog()
 {
-	chrt -f 2 "$subject" cpu=$last_cpu spin="$1"
+	chrt -f 2 "$subject" cpu="$last_cpu" spin="$1"
 }
 
 # The victim is a thread of a child, and is waiting when woken, or has been preempted.
@@ -71,16 +71,16 @@ runnable()
 	trigger="runnable>${threshold}ms"
 	[ "$1" != -a ] || filter=(--filter 'comm ~ "alph*"')
 	aim "$1" "$subject" cpu=0 touch=up await=go fork \
-		{ thread { cpu=$last_cpu touch=victim repeat=0 { "$2" } } pause }
+		{ thread { cpu="$last_cpu" touch=victim repeat=0 { "$2" } } pause }
 	cp "$subject" hog
 	subject=./hog
-	spawn "$subjects/beta" cpu=$last_cpu repeat=0 { nap=1 }
-	hog $stall
+	spawn "$subjects/beta" cpu="$last_cpu" repeat=0 { nap=1 }
+	hog "$stall"
 	quiet
 
 	touch go
 	await test -e victim
-	hog $stall
+	hog "$stall"
 	await_incident "alpha .tid $(cat victim). had been waiting for a CPU for"
 	stack_has "step_${2%=*}" run_thread
 }
@@ -93,7 +93,7 @@ throttled()
 	make_cgroup cpu
 	set_quota 1000 500
 	watch "throttled>${1}ms" -- \
-		"${enter[@]}" "$subject" cpu=$last_cpu touch=up repeat=0 { spin=9 }
+		"${enter[@]}" "$subject" cpu="$last_cpu" touch=up repeat=0 { spin=9 }
 	await test -e up
 
 	# Waiting for another reason is not being throttled.
@@ -206,7 +206,7 @@ stack_too_late()
 {
 	build_points
 	watch "./points:request>${threshold}ms" -- \
-		./points await go sleeps $stall touch idle await never
+		./points await go sleeps "$stall" touch idle await never
 	kill -STOP "$recorder"
 	touch go
 	await test -e idle

@@ -15,7 +15,7 @@ keyed="./points:accepted/key=arg1/.../points:answered/key=arg2/>${threshold}ms"
 usdt()
 {
 	build_points "$@"
-	watch_once "$ordered" -- ./points order 0 order 1 nap $stall order $stall
+	watch_once "$ordered" -- ./points order 0 order 1 nap "$stall" order "$stall"
 	incident "points .tid [0-9]+. had been between shop:order__start and shop:order-done for"
 	has "$out" "^Begin: +arg1=\"slow item\" arg2=-$stall arg3=7\$"
 	lacks "$log" 'seen only'
@@ -27,7 +27,7 @@ usdt()
 usdt_shared_page()
 {
 	build_points -fuse-ld=lld
-	spawn ./points touch up await go order $stall await never
+	spawn ./points touch up await go order "$stall" await never
 	await test -e up
 	watch "$ordered" -p "$pid"
 	has "$log" 'seen only in processes that already run'
@@ -50,7 +50,7 @@ usdt_alone()
 usdt_longjmp()
 {
 	build_points
-	watch_once "$ordered" -- ./points order -1 nap $stall order 0 order -1 order $stall
+	watch_once "$ordered" -- ./points order -1 nap "$stall" order 0 order -1 order "$stall"
 	incident "points .* had been between"
 	has "$out" 'arg1="slow item"'
 }
@@ -60,13 +60,13 @@ keys()
 {
 	build_points
 	watch "$keyed" --snapshot-after $((2 * stall))ms -- \
-		./points accept 1 accept 2 answer 1 answer 2 answer 3 nap $stall \
+		./points accept 1 accept 2 answer 1 answer 2 answer 3 nap "$stall" \
 		touch idle await go \
-		accept 4 accept 5 answer 5 accept 6 answer 6 nap $stall answer 4 await never
+		accept 4 accept 5 answer 5 accept 6 answer 6 nap "$stall" answer 4 await never
 	await test -e idle
 	quiet
 	touch go
-	await_incident "points .* had been between accepted and answered .*, with arg1=4; that ended"
+	await_incident "points .* between accepted and answered .*, with arg1=4; that ended"
 	refused "answered has no field 'id'; its fields are: .*arg1" -S \
 		--snapshot-on "./points:accepted/key=arg1/.../points:answered/key=id/>1s" true
 }
@@ -103,7 +103,8 @@ keys_in_the_kernel()
 
 	need_tracepoints
 	watch "$pair>${threshold}ms" -- \
-		"$subject" fork=3 { nap=1 } nap=$stall touch=idle await=go fork { nap=$stall } pause
+		"$subject" fork=3 { nap=1 } nap="$stall" touch=idle await=go \
+		fork { nap="$stall" } pause
 	await test -e idle
 	quiet
 	touch go
