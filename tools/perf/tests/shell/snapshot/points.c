@@ -15,7 +15,8 @@
 #include <sys/sdt.h>
 
 #define __distinct	__attribute__((__noipa__))
-#define SEMAPHORE(name)	[[gnu::section(".probes")]] unsigned short name##_semaphore
+#define __with(what)	__attribute__((what))
+#define SEMAPHORE(name)	unsigned short name##_semaphore __with(section(".probes"))
 
 #ifdef RENAMED
 #define request		serve
