@@ -141,7 +141,8 @@ oom_by_another()
 	spawn "${enter[@]}" "$subject" eat=100 touch=up pause
 	await test -e up
 	watch oom -p "$pid"
-	"${enter[@]}" "$subjects/beta" eat=50
+	# It may be the next victim, if the first is slow to give its memory back.
+	"${enter[@]}" "$subjects/beta" eat=50 || true
 	ends_with 0
 	incident "alpha .tid $(cat up). was chosen by the OOM killer"
 	count_is 1

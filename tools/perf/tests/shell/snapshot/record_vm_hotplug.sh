@@ -19,12 +19,16 @@ need_hotplug()
 	trap 'echo 1 >$online' EXIT
 }
 
-# Brings CPU 1 online, and waits until the recorder has dealt with that.
+# Brings CPU 1 online, and waits until the recorder has dealt with that and read /proc again.
 plug()
 {
+	local scanner
+
+	scanner=$(grep -lx perf-scan "/proc/$recorder/task/"*/comm)
 	echo 1 >"$online"
 	send ping
 	send ping
+	await grep -q poll "${scanner%/*}/wchan"
 }
 
 resolves_there()
