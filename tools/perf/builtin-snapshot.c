@@ -18,6 +18,7 @@ static const struct {
 	{ "peek",	cmd_snapshot_peek },
 	{ "resize",	cmd_snapshot_resize },
 	{ "info",	cmd_snapshot_info },
+	{ "why",	cmd_snapshot_why },
 	{ "timeline",	cmd_snapshot_timeline },
 };
 

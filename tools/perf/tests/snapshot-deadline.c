@@ -95,7 +95,8 @@ static int keys_are_bounded(struct snapshot_deadlines *deadlines)
 	TEST_ASSERT_VAL("a late key kept its place", begin(deadlines, THREADS + 1, 27, 0));
 	TEST_ASSERT_VAL("not late", snapshot_deadlines__expire(deadlines, 4 + THRESHOLD, &late));
 	snapshot_deadlines__end(deadlines, 2, 40);
-	TEST_ASSERT_VAL("end", snapshot_durations__end_of(&deadlines->durations, 3) == 40);
+	TEST_ASSERT_VAL("end",
+			snapshot_durations__end_of(&deadlines->durations, 3, &(u64){ 0 }) == 40);
 
 	snapshot_deadlines__forget_process(deadlines, 1);
 	TEST_ASSERT_VAL("left over", !hashmap__size(&deadlines->keys));

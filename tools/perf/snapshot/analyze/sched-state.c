@@ -13,6 +13,10 @@
 #define STATE_DEAD		0x30
 #define STATE_ANY		0xff
 
+/* Of common_flags */
+#define FLAGS_OFFSET		2
+#define IN_INTERRUPT		0x58
+
 static const char *state_name(u64 state)
 {
 	if (!(state & STATE_ANY))
@@ -48,6 +52,8 @@ struct snapshot_sched_change snapshot_sched_state__read(struct snapshot_sched_st
 	} else if (!sched->other_pids && strstarts(evsel__name(evsel), "sched:sched_wak") &&
 		   snapshot_tracepoint__get(evsel, sample, "pid", &next)) {
 		change.woken = next;
+		change.by_thread = evsel__name_is(evsel, "sched:sched_waking") &&
+				   !(((const u8 *)sample->raw_data)[FLAGS_OFFSET] & IN_INTERRUPT);
 	}
 	return change;
 }

@@ -27,11 +27,13 @@ struct snapshot_sched_state {
  * @state: in which it does; NULL if it is dead
  * @runs: -1 for none, or if that is not known
  * @woken: -1 for none, or if that is not known
+ * @by_thread: the sample's own has done that, and no interrupt
  */
 struct snapshot_sched_change {
 	bool stops;
 	const char *state;
 	pid_t runs, woken;
+	bool by_thread;
 };
 
 /**

@@ -54,11 +54,13 @@ struct snapshot_cpu_row {
  * @top: for what concerns the whole file
  * @threads: an id map of them
  * @cpus: likewise
+ * @nr_arrows: that have been drawn
  * @err: the first
  */
 struct snapshot_timeline_rows {
 	struct snapshot_track top;
 	struct hashmap threads, cpus;
+	u64 nr_arrows;
 	int err;
 };
 

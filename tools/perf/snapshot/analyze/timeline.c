@@ -161,6 +161,7 @@ static void follow_scheduler(struct snapshot_timeline *tl, struct machine *machi
 			     struct snapshot_cpu_row *cpu)
 {
 	struct snapshot_sched_change change = snapshot_sched_state__read(&tl->sched, evsel, sample);
+	struct snapshot_thread_row *woken;
 
 	if (change.stops && row)
 		snapshot_timeline_rows__stop(&tl->rows, row, change.state, sample->time);
@@ -168,9 +169,14 @@ static void follow_scheduler(struct snapshot_timeline *tl, struct machine *machi
 		snapshot_timeline_rows__run(&tl->rows, row_of(tl, machine, change.runs), cpu,
 					    sample->time);
 
-	row = row_of(tl, machine, change.woken);
-	if (row)
-		snapshot_timeline_rows__wake(&tl->rows, row, sample->time);
+	woken = row_of(tl, machine, change.woken);
+	if (!woken)
+		return;
+
+	snapshot_timeline_rows__wake(&tl->rows, woken, sample->time);
+	if (change.by_thread && row && row != woken)
+		snapshot_track__arrow(&row->track, &woken->track, "wakes", ++tl->rows.nr_arrows,
+				      max(sample->time, woken->track.time));
 }
 
 static void draw_sample(struct snapshot_timeline *tl, struct machine *machine,
@@ -355,7 +361,8 @@ void snapshot_timeline__init(struct snapshot_timeline *tl)
 	callchain_param.order = ORDER_CALLEE;
 }
 
-int snapshot_timeline__draw(struct snapshot_timeline *tl, FILE *fp)
+int snapshot_timeline__draw(struct snapshot_timeline *tl, FILE *fp,
+			    int (*more)(struct snapshot_timeline *tl))
 {
 	int err;
 
@@ -363,6 +370,8 @@ int snapshot_timeline__draw(struct snapshot_timeline *tl, FILE *fp)
 	snapshot_timeline_rows__init(&tl->rows, fp);
 	err = snapshot_input__process(&tl->input);
 	draw_info(tl);
+	if (!err && !session_done())
+		err = more(tl);
 	snapshot_timeline_rows__exit(&tl->rows, tl->last);
 	return err ?: check_result(tl);
 }

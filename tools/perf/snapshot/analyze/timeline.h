@@ -62,11 +62,13 @@ void snapshot_timeline__init(struct snapshot_timeline *tl);
  * snapshot_timeline__draw() - convert the open input
  * @tl: the conversion
  * @fp: where to write
+ * @more: may add rows of its own at the end
  *
  * The caller checks @fp for errors.
  *
  * Return: 0, or an error that has been reported.
  */
-int snapshot_timeline__draw(struct snapshot_timeline *tl, FILE *fp);
+int snapshot_timeline__draw(struct snapshot_timeline *tl, FILE *fp,
+			    int (*more)(struct snapshot_timeline *tl));
 
 #endif /* __PERF_SNAPSHOT_ANALYZE_TIMELINE_H */

@@ -84,6 +84,17 @@ void snapshot_track__slice(const struct snapshot_track *track, const char *name,
 	}
 }
 
+void snapshot_track__arrow(const struct snapshot_track *from, const struct snapshot_track *to,
+			   const char *name, u64 id, u64 time)
+{
+	for (int end = 0; end <= 1; end++) {
+		snapshot_track__event(end ? to : from, end ? 'f' : 's', name, time);
+		fputs_unlocked(",\"cat\":\"sched\",\"bp\":\"e\",\"id\":", from->fp);
+		snapshot_trace_json__number(from->fp, id);
+		putc_unlocked('}', from->fp);
+	}
+}
+
 void snapshot_track__label(const struct snapshot_track *track, const char *what, const char *name)
 {
 	fprintf(track->fp, ",\n{\"ph\":\"M\",\"pid\":%u,\"tid\":%u,", track->pid, track->tid);

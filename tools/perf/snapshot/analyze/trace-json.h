@@ -79,6 +79,17 @@ void snapshot_track__slice(const struct snapshot_track *track, const char *name,
 			   u64 to);
 
 /**
+ * snapshot_track__arrow() - write an arrow between the slices that two tracks have open
+ * @from: the one
+ * @to: the other
+ * @name: its name
+ * @id: another for each
+ * @time: of both ends
+ */
+void snapshot_track__arrow(const struct snapshot_track *from, const struct snapshot_track *to,
+			   const char *name, u64 id, u64 time);
+
+/**
  * snapshot_track__label() - name a track or its group
  * @track: the track
  * @what: "thread_name" or "process_name"

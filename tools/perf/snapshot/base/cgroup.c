@@ -8,6 +8,7 @@
 #include <unistd.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
+#include <linux/time64.h>
 
 #include "snapshot/base/cgroup.h"
 
@@ -92,4 +93,25 @@ bool snapshot_hierarchy__up(const struct snapshot_hierarchy *hierarchy, char *di
 
 	*strrchr(dir, '/') = '\0';
 	return true;
+}
+
+u64 snapshot_hierarchy__period(const struct snapshot_hierarchy *cpu, const char *dir)
+{
+	u64 quota = snapshot_read_number(dir, cpu->v1 ? "cpu.cfs_quota_us" : "cpu.max", "", 0);
+	char first[24];
+
+	if (!quota)
+		return 0;
+	if (cpu->v1)
+		return snapshot_read_number(dir, "cpu.cfs_period_us", "", 0) * NSEC_PER_USEC;
+
+	scnprintf(first, sizeof(first), "%llu ", (unsigned long long)quota);
+	return snapshot_read_number(dir, "cpu.max", first, 0) * NSEC_PER_USEC;
+}
+
+u64 snapshot_hierarchy__throttled(const struct snapshot_hierarchy *cpu, const char *dir)
+{
+	if (cpu->v1)
+		return snapshot_read_number(dir, "cpu.stat", "throttled_time ", 0);
+	return snapshot_read_number(dir, "cpu.stat", "throttled_usec ", 0) * NSEC_PER_USEC;
 }

@@ -52,6 +52,26 @@ bool snapshot_hierarchy__dir(const struct snapshot_hierarchy *hierarchy, pid_t t
 bool snapshot_hierarchy__up(const struct snapshot_hierarchy *hierarchy, char *dir);
 
 /**
+ * snapshot_hierarchy__period() - read the period of a cgroup's CPU quota
+ * @cpu: the cpu controller's hierarchy
+ * @dir: the cgroup
+ *
+ * Return: The nanoseconds, or 0 if it has no quota.
+ */
+u64 snapshot_hierarchy__period(const struct snapshot_hierarchy *cpu, const char *dir);
+
+/**
+ * snapshot_hierarchy__throttled() - read for how long that quota has ever held it back
+ * @cpu: the cpu controller's hierarchy
+ * @dir: the cgroup
+ *
+ * The kernel adds to this only when it lets the cgroup run again.
+ *
+ * Return: The nanoseconds, summed over the CPUs.
+ */
+u64 snapshot_hierarchy__throttled(const struct snapshot_hierarchy *cpu, const char *dir);
+
+/**
  * snapshot_read_number() - read a number from a file of a cgroup, or of /proc
  * @dir: the directory
  * @name: the file

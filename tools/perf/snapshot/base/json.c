@@ -72,6 +72,14 @@ void snapshot_json__s64(struct snapshot_json *json, const char *key, s64 value)
 	fprintf(json->fp, "%lld", (long long)value);
 }
 
+void snapshot_json__share(struct snapshot_json *json, const char *key, double value)
+{
+	const unsigned int thousandths = value * 1000 + 0.5;
+
+	start_value(json, key);
+	fprintf(json->fp, "%u.%03u", thousandths / 1000, thousandths % 1000);
+}
+
 void snapshot_json__bool(struct snapshot_json *json, const char *key, bool value)
 {
 	start_value(json, key);

@@ -71,6 +71,14 @@ void snapshot_json__u64(struct snapshot_json *json, const char *key, u64 value);
 void snapshot_json__s64(struct snapshot_json *json, const char *key, s64 value);
 
 /**
+ * snapshot_json__share() - write a part of a whole, with three decimals
+ * @json: the document
+ * @key: its name in an object, or NULL
+ * @value: from 0 to 1
+ */
+void snapshot_json__share(struct snapshot_json *json, const char *key, double value);
+
+/**
  * snapshot_json__bool() - write true or false
  * @json: the document
  * @key: its name in an object, or NULL

@@ -12,8 +12,12 @@
 #include <linux/types.h>
 
 struct evlist;
+struct snapshot_stalls;
 
-#define SNAPSHOT_LANES_MAX	8
+#define SNAPSHOT_RING_OPTIONS_MAX	7
+
+/* With the default, and those of --snapshot-stalls. */
+#define SNAPSHOT_LANES_MAX		(SNAPSHOT_RING_OPTIONS_MAX + 7)
 
 /**
  * struct snapshot_options - The settings. Times are in nanoseconds, sizes in bytes, and
@@ -24,17 +28,22 @@ struct evlist;
  * @keep_files: --snapshot-keep, as a count
  * @keep_bytes: or as a size
  * @after: --snapshot-after
+ * @after_given: or --no-snapshot-after
+ * @stalls: --snapshot-stalls
  * @interval: --snapshot-interval
  * @window: --snapshot-window
  * @memory: --snapshot-memory
+ * @set_aside: of that, for what has no ring
  * @spill: --snapshot-spill
  * @exec: --snapshot-exec
  * @exec_timeout: --snapshot-exec-timeout
  * @triggers: a struct snapshot_trigger for each --snapshot-on
- * @trigger_events: set aside until the other events are complete
+ * @trigger_events: and those of --snapshot-stalls, set aside until the other events are complete
+ * @profile: what --snapshot-stalls has set up, or NULL
  * @lane_sizes: each --snapshot-ring. A lane is a set of rings, and lane 0 is the
  *	default.
  * @nr_lanes: 1, and one for each of those
+ * @own_lanes: has a bit for each of --snapshot-stalls
  * @on_exit: -Se
  * @share: the size given to -S, or 0
  * @aux_opts: -S, as a trace unit's parser wants it
@@ -52,13 +61,15 @@ struct snapshot_options {
 
 	u64 keep_files, keep_bytes;
 	u64 after, interval, window;
-	u64 memory, spill;
+	bool after_given, stalls;
+	u64 memory, set_aside, spill;
 	const char *exec;
 	u64 exec_timeout;
 	struct list_head triggers;
 	struct evlist *trigger_events;
+	struct snapshot_stalls *profile;
 	u64 lane_sizes[SNAPSHOT_LANES_MAX];
-	unsigned int nr_lanes;
+	unsigned int nr_lanes, own_lanes;
 
 	bool on_exit;
 	u64 share;

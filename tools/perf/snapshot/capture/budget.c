@@ -67,7 +67,7 @@ static u64 forward_bytes(const struct snapshot_budget *budget, const struct snap
 /* A snapshot has a copy of each AUX area, and of the log. */
 static u64 fixed_bytes(const struct snapshot_budget *budget)
 {
-	return budget->spill + 2 * budget->aux_size * budget->nr_aux;
+	return budget->spill + budget->set_aside + 2 * budget->aux_size * budget->nr_aux;
 }
 
 u64 snapshot_budget__total(const struct snapshot_budget *budget, const struct snapshot_sizes *sizes)
@@ -80,8 +80,10 @@ u64 snapshot_budget__total(const struct snapshot_budget *budget, const struct sn
 struct snapshot_sizes snapshot_sizes__asked(const struct snapshot_options *options,
 					    const struct snapshot_budget *budget)
 {
-	struct snapshot_sizes sizes = { .lanes[0] = RING_DEFAULT, .side = SIDE_DEFAULT };
-	u64 log;
+	struct snapshot_sizes sizes = {
+		.lanes[0] = options->lane_sizes[0] ?: RING_DEFAULT, .side = SIDE_DEFAULT,
+	};
+	u64 log = options->spill;
 
 	if (options->ring_pages != UINT_MAX)
 		sizes.lanes[0] = snapshot_ring_size((u64)options->ring_pages * page_size);
@@ -90,8 +92,10 @@ struct snapshot_sizes snapshot_sizes__asked(const struct snapshot_options *optio
 	for (unsigned int i = 1; i < options->nr_lanes; i++)
 		sizes.lanes[i] = snapshot_ring_size(options->lane_sizes[i]);
 
+	for (unsigned int i = 0; i < options->nr_lanes; i++)
+		log += options->own_lanes >> i & 1 ? 0 : (u64)sizes.lanes[i] * budget->counts[i];
+
 	/* A recorder that wakes late empties all sideband rings into it at once. */
-	log = snapshot_budget__rings(budget, &sizes) + options->spill;
 	log = max_t(u64, log, 2ULL * sizes.side * budget->nr_tracking);
 	log = max_t(u64, log, (options->window ? LOG_FOR_WINDOW : LOG_MIN));
 	sizes.log = min_t(u64, log, LOG_MAX);
@@ -168,7 +172,7 @@ static bool halve_something(const struct snapshot_budget *budget, struct snapsho
 int snapshot_budget__fit(struct snapshot_budget *budget, struct snapshot_sizes *sizes,
 			 const struct snapshot_options *options, struct snapshot_memory memory)
 {
-	const unsigned int ours = options->ring_pages == UINT_MAX;
+	const unsigned int ours = options->own_lanes | (options->ring_pages == UINT_MAX);
 	/* In a cgroup, the programs that are recorded are killed for what is taken here. */
 	const u64 most = memory.limit < memory.ram ? memory.available / 4 * 3 : UINT64_MAX;
 	const u64 fixed = fixed_bytes(budget);
@@ -181,7 +185,8 @@ int snapshot_budget__fit(struct snapshot_budget *budget, struct snapshot_sizes *
 	if (snapshot_budget__cap_rings(budget, sizes, ours))
 		return -E2BIG;
 
-	given.lanes[0] = ours && !options->share ? 0 : sizes->lanes[0];
+	for (unsigned int i = !!options->share; i < SNAPSHOT_LANES_MAX; i++)
+		given.lanes[i] = ours >> i & 1 ? 0 : sizes->lanes[i];
 	asked = snapshot_budget__rings(budget, &given) * budget->copies + fixed;
 	target = min(memory.limit / 8, memory.available / 2);
 	target = min_t(u64, target, (options->window ? BUDGET_FOR_WINDOW : BUDGET_DEFAULT));

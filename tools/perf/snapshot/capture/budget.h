@@ -33,6 +33,7 @@ struct snapshot_sizes {
  * @nr_aux: AUX areas
  * @aux_size: of each
  * @spill: --snapshot-spill
+ * @set_aside: as in the settings
  * @own: what perf takes besides
  * @limit: is set to the budget
  * @rings_max: is set to the most that overwrite rings may take, if they are asked for
@@ -41,7 +42,7 @@ struct snapshot_budget {
 	unsigned int counts[SNAPSHOT_LANES_MAX];
 	unsigned int copies;
 	unsigned int nr_tracking, nr_timed, nr_triggers, nr_shared, nr_aux;
-	u64 aux_size, spill, own;
+	u64 aux_size, spill, set_aside, own;
 	u64 limit, rings_max;
 };
 

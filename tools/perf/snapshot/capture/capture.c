@@ -242,7 +242,7 @@ static int add_notes(struct snapshot_capture *capture, struct snapshot *snapshot
 
 		note.to = note.to ?: max(note.from, snapshot->info.head.end);
 		note.amount = note.to - note.from;
-		if (note.to >= snapshot->from)
+		if (note.to >= snapshot->from && note.from <= snapshot->info.head.end)
 			err = snapshot_info__add_loss(&snapshot->info, &note);
 	}
 	return err;
@@ -290,8 +290,6 @@ int snapshot_capture__take(struct snapshot_capture *capture, struct snapshot *sn
 	if (share && !first)
 		bound_aftermath(snapshot, &news, share);
 	list_splice(&news, snapshot->windows.prev);
-	if (first)
-		err = err ?: add_notes(capture, snapshot);
 	mutex_unlock(&capture->lock);
 	return err;
 }
@@ -323,11 +321,15 @@ u64 snapshot_capture__bytes(struct snapshot_capture *capture)
 	return bytes;
 }
 
-void snapshot_capture__landed(struct snapshot_capture *capture)
+int snapshot_capture__landed(struct snapshot_capture *capture, struct snapshot *snapshot)
 {
+	int err;
+
 	mutex_lock(&capture->lock);
 	capture->in_flight--;
+	err = add_notes(capture, snapshot);
 	mutex_unlock(&capture->lock);
+	return err;
 }
 
 bool snapshot_capture__frozen(struct snapshot_capture *capture)
@@ -393,8 +395,15 @@ void snapshot_capture__note(struct snapshot_capture *capture, const struct snaps
 			goto out;
 		}
 	}
-	if (capture->nr_notes == SNAPSHOT_NOTES_MAX)
-		memmove(notes, notes + 1, --capture->nr_notes * sizeof(*notes));
+	if (capture->nr_notes == SNAPSHOT_NOTES_MAX) {
+		unsigned int over = 0;
+
+		/* One that is still going on matters more than one that is over. */
+		while (over < SNAPSHOT_NOTES_MAX - 1 && !notes[over].to)
+			over++;
+		memmove(notes + over, notes + over + 1,
+			(--capture->nr_notes - over) * sizeof(*notes));
+	}
 	notes[capture->nr_notes++] = *loss;
 out:
 	mutex_unlock(&capture->lock);

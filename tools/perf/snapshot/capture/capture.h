@@ -120,8 +120,11 @@ u64 snapshot_capture__bytes(struct snapshot_capture *capture);
 /**
  * snapshot_capture__landed() - note that a snapshot has got its task history
  * @capture: the capture
+ * @snapshot: gets the losses that were noted for its time
+ *
+ * Return: 0, or -ENOMEM.
  */
-void snapshot_capture__landed(struct snapshot_capture *capture);
+int snapshot_capture__landed(struct snapshot_capture *capture, struct snapshot *snapshot);
 
 /**
  * snapshot_capture__frozen() - ask whether a trigger has frozen the rings

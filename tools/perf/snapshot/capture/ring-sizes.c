@@ -194,6 +194,7 @@ static int count_rings(struct snapshot_ring_sizes *ring_sizes,
 		.nr_aux = capture->aux.rings.nr,
 		.aux_size = capture->aux.area_size,
 		.spill = options->spill,
+		.set_aside = options->set_aside,
 		.own = snapshot_memory__own() + OWN_TO_COME,
 	};
 	for (unsigned int i = 0; i < capture->nr_lanes; i++)
@@ -250,7 +251,8 @@ int snapshot_ring_sizes__fit(struct snapshot_ring_sizes *ring_sizes,
 			       remedy_for_size(budget, options, &memory));
 
 	affordable = sizes->lanes[0];
-	err = shrink_to_lock(ring_sizes, sizes, options->ring_pages == UINT_MAX);
+	err = shrink_to_lock(ring_sizes, sizes,
+			     options->own_lanes | (options->ring_pages == UINT_MAX));
 	if (err == -EPERM)
 		return explain(ring_sizes, &asked, err, MORE_MEMORY);
 	if (err)

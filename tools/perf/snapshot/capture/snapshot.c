@@ -21,6 +21,8 @@ struct snapshot *snapshot__new(enum snapshot_cause cause, const char *detail, u6
 	snapshot->until = UINT64_MAX;
 	snapshot->fd = -1;
 	snapshot->victim.fd = -1;
+	for (unsigned int i = 0; i < SNAPSHOT_STUCK_MAX; i++)
+		snapshot->stuck[i].fd = -1;
 	snapshot->info.head = (struct snapshot_head){
 		.cause = cause, .time = time, .pid = -1, .tid = -1,
 	};
@@ -44,6 +46,10 @@ void snapshot__delete(struct snapshot *snapshot)
 		close(snapshot->fd);
 	if (snapshot->victim.fd >= 0)
 		close(snapshot->victim.fd);
+	for (unsigned int i = 0; i < SNAPSHOT_STUCK_MAX; i++) {
+		if (snapshot->stuck[i].fd >= 0)
+			close(snapshot->stuck[i].fd);
+	}
 	free(snapshot->path);
 	free(snapshot);
 }

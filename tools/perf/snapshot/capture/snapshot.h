@@ -13,14 +13,21 @@
  * struct snapshot_victim - The stack that the perf-stack process has been asked for
  * @fd: brings the answer, or -1
  * @id: of the event that its sample is to be of
+ * @pid: the process
+ * @tid: the thread
+ * @time: that its sample is to have
  * @asked: when, by rdclock()
  * @moved_on: a stack from this time on is not the one of the incident; or 0
  */
 struct snapshot_victim {
 	int fd;
 	u64 id;
+	u32 pid, tid;
+	u64 time;
 	u64 asked, moved_on;
 };
+
+#define SNAPSHOT_STUCK_MAX	8
 
 /**
  * struct snapshot - A snapshot
@@ -28,8 +35,10 @@ struct snapshot_victim {
  * @info: its description
  * @windows: those of one ring are in order
  * @aux: windows that hold an AUXTRACE record
- * @trigger: the trigger's sample or the BEGIN's, and then the victim's, if there are such
- * @victim: how to get the last of those
+ * @trigger: the samples that are from no ring: the trigger's or the BEGIN's, the victim's,
+ *	and some of --snapshot-stalls
+ * @victim: how to get the victim's
+ * @stuck: and those of threads that were still waiting at the end
  * @source: the trigger, to tell them apart; NULL for a request
  * @copied: how far in time the rings have been taken
  * @from: records before this are not wanted
@@ -46,7 +55,7 @@ struct snapshot {
 	struct list_head windows;
 	struct list_head aux;
 	struct strbuf trigger;
-	struct snapshot_victim victim;
+	struct snapshot_victim victim, stuck[SNAPSHOT_STUCK_MAX];
 	const void *source;
 	u64 copied;
 	u64 from, until;

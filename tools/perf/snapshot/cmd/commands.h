@@ -10,6 +10,7 @@ int cmd_snapshot_list(int argc, const char **argv);
 int cmd_snapshot_dump(int argc, const char **argv);
 int cmd_snapshot_resize(int argc, const char **argv);
 int cmd_snapshot_info(int argc, const char **argv);
+int cmd_snapshot_why(int argc, const char **argv);
 int cmd_snapshot_timeline(int argc, const char **argv);
 int cmd_snapshot_peek(int argc, const char **argv);
 

@@ -7,7 +7,7 @@
 
 #include "util/debug.h"
 #include "util/time-utils.h"
-#include "snapshot/analyze/timeline.h"
+#include "snapshot/why/draw.h"
 #include "snapshot/cmd/commands.h"
 #include "snapshot/cmd/output-file.h"
 
@@ -34,7 +34,8 @@ static int convert(struct snapshot_timeline *tl, const char *path)
 		return err;
 
 	setvbuf(output.fp, buffer, _IOFBF, sizeof(buffer));
-	err = snapshot_timeline__draw(tl, output.fp) ?: snapshot_output_file__commit(&output, 0);
+	err = snapshot_timeline__draw(tl, output.fp, snapshot_timeline__draw_why) ?:
+	      snapshot_output_file__commit(&output, 0);
 	snapshot_output_file__close(&output);
 	return err;
 }

@@ -155,7 +155,7 @@ static int add_tracking(struct snapshot_events *events, const struct snapshot_cl
 			bool build_ids)
 {
 	struct evlist *recorded = events->lists[SNAPSHOT_RECORDED];
-	bool unwinds = false, addresses = false;
+	bool unwinds = false, addresses = false, everyone = target__has_cpu(events->target);
 	struct perf_thread_map *threads;
 	struct perf_event_attr attr;
 	struct perf_cpu_map *cpus;
@@ -165,7 +165,8 @@ static int add_tracking(struct snapshot_events *events, const struct snapshot_cl
 	evlist__for_each_entry(recorded, evsel) {
 		take_sideband(&attr, &evsel->core.attr);
 		unwinds |= (evsel->core.attr.sample_type & PERF_SAMPLE_STACK_USER) &&
-			   !snapshot_purpose(evsel)->trigger;
+			   !snapshot_purpose(evsel)->trigger && !snapshot_purpose(evsel)->role;
+		everyone |= snapshot_purpose(evsel)->role && snapshot_purpose(evsel)->anywhere;
 		addresses |= has_data_addresses(evsel);
 	}
 	attr.mmap_data |= unwinds;
@@ -173,7 +174,7 @@ static int add_tracking(struct snapshot_events *events, const struct snapshot_cl
 	attr.build_id = build_ids && perf_can_record_build_id();
 	attr.sample_id_all = 1;
 	attr.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU;
-	attr.inherit = !target__has_cpu(events->target) && !attr.text_poke;
+	attr.inherit = !everyone && !attr.text_poke;
 
 	evsel = evsel__new(&attr);
 	if (!evsel)
@@ -301,7 +302,7 @@ static void track_for_triggers(struct snapshot_events *events,
 	struct evlist *timed = events->lists[SNAPSHOT_TIMED];
 
 	/* To tell the tasks that are watched from the children of --snapshot-exec, or from all. */
-	if (target__has_cpu(events->target) ? !!options->exec :
+	if (target__has_cpu(events->target) ? options->exec || options->stalls :
 					      needs_members(events->lists[SNAPSHOT_RECORDED]))
 		track_in(events->lists[SNAPSHOT_RECORDED], /*execs=*/false);
 
@@ -347,6 +348,7 @@ static int add_triggers(struct snapshot_events *events, struct record_opts *opts
 	}
 
 	evlist__config(recorded, opts, &callchain_param);
+	events->inherits = evlist__first(recorded)->core.attr.inherit;
 	evlist__for_each_entry(timed, evsel) {
 		evsel->no_aux_samples = true;
 		evsel__config(evsel, opts, NULL);
@@ -406,6 +408,8 @@ int snapshot_events__configure(struct snapshot_events *events, struct evlist *ev
 		evsel->core.attr.write_backward = !evsel->needs_auxtrace_mmap;
 		if (snapshot_purpose(evsel)->trigger)
 			configure_trigger(evsel, opts);
+		if (snapshot_purpose(evsel)->role)
+			snapshot_stall_profile__configure(evsel);
 	}
 	err = add_tracking(events, clock, options->build_ids);
 	if (err)

@@ -32,13 +32,14 @@ enum snapshot_list {
  * @target: what they follow
  * @anchors: see anchor.c
  * @data_only_to_unwind: data mappings are tracked, but no sample has an address in one
+ * @inherits: the children of the target are recorded too
  * @victim_id: that of the stand-in for the victim's stack, or 0
  */
 struct snapshot_events {
 	struct evlist *lists[SNAPSHOT_NR_LISTS];
 	struct target *target;
 	struct strbuf anchors;
-	bool data_only_to_unwind;
+	bool data_only_to_unwind, inherits;
 	u64 victim_id;
 };
 

@@ -8,6 +8,7 @@
 #include <stdbool.h>
 
 #include "snapshot/events/field.h"
+#include "snapshot/events/stall-profile.h"
 
 struct evsel;
 struct snapshot_trigger;
@@ -16,6 +17,7 @@ struct snapshot_trigger;
  * struct snapshot_purpose - What an event is for, if it is not just to be recorded in
  *	lane 0
  * @lane: that of its --snapshot-ring
+ * @role: in --snapshot-stalls, or 0
  * @trigger: that it belongs to, or NULL
  * @ends: it is the END of a duration trigger
  * @timed: it is either part of one
@@ -34,6 +36,7 @@ struct snapshot_trigger;
  */
 struct snapshot_purpose {
 	unsigned int lane;
+	enum snapshot_role role;
 	struct snapshot_trigger *trigger;
 	bool ends;
 	bool timed;

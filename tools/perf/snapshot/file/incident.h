@@ -37,12 +37,15 @@ enum snapshot_incident_kind {
  * @lasted: how long it had by the trigger
  * @ended: when it did, or 0 if that was not before the snapshot's end
  * @status: the signal of a crash, or the status of an exit
+ * @roams: it is a goroutine's or has a key, and so need not keep its thread busy
+ * @ended_by: the thread in which it ended, or 0
  */
 struct snapshot_incident {
 	u64 kind;
 	u64 threshold;
 	u64 began, lasted, ended;
 	u64 status;
+	u64 roams, ended_by;
 };
 
 /* Add to the end. */
@@ -52,6 +55,7 @@ enum snapshot_incident_text {
 	SNAPSHOT_TEXT_END,
 	SNAPSHOT_TEXT_KEY,
 	SNAPSHOT_TEXT_BEGIN_EVENT,	/* the name that the BEGIN's sample has in the file */
+	SNAPSHOT_TEXT_CGROUP,		/* the thread's, for the freezer */
 	SNAPSHOT_NR_TEXTS,
 };
 

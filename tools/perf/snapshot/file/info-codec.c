@@ -5,7 +5,7 @@
  *	u64 version;
  *	struct { u64 type, size; u8 body[size], padding[]; } items[];
  *
- * A body is text or an array of u64, in the file's byte order, and is padded to
+ * A body is text, an array of u64 or a table, in the file's byte order, and is padded to
  * eight bytes. Readers skip types that they do not know, ignore words past those
  * that they know, and take missing words as zero. So the version changes only if
  * the meaning of something does.
@@ -30,8 +30,8 @@
 /* Format 1 has no locator, and keeps the description as this header feature. */
 #define FORMAT1_FEATURE	200
 
-/* Far more than a ring for each of 16384 threads takes. */
-#define DESCRIPTION_MAX	(16 * 1024 * 1024)
+/* Far more than a ring for each of 16384 threads takes, and the tables at their largest. */
+#define DESCRIPTION_MAX	(64 * 1024 * 1024)
 
 enum item_type {
 	ITEM_HEAD = 1,
@@ -40,6 +40,7 @@ enum item_type {
 	ITEM_LOSS,
 	ITEM_INCIDENT,
 	ITEM_TEXT = 0x100,	/* plus an enum snapshot_incident_text */
+	ITEM_TABLE = 0x200,	/* plus an enum snapshot_table */
 };
 
 struct item {
@@ -68,6 +69,12 @@ int snapshot_info__encode(const struct snapshot_info *info, struct strbuf *out)
 	for (unsigned int i = 0; !err && i < SNAPSHOT_NR_TEXTS; i++) {
 		if (info->texts[i])
 			err = add_item(out, ITEM_TEXT + i, info->texts[i], strlen(info->texts[i]));
+	}
+	for (unsigned int i = 0; !err && i < SNAPSHOT_NR_TABLES; i++) {
+		const struct strbuf *table = &info->tables[i];
+
+		if (table->len)
+			err = add_item(out, ITEM_TABLE + i, table->buf, table->len);
 	}
 	for (unsigned int i = 0; !err && i < info->nr_spans; i++)
 		err = add_item(out, ITEM_SPAN, &info->spans[i], sizeof(*info->spans));
@@ -117,6 +124,10 @@ static int get_item(struct snapshot_info *info, const struct item *item, const v
 		return get_text(&info->detail, item, body);
 	case ITEM_TEXT ... ITEM_TEXT + SNAPSHOT_NR_TEXTS - 1:
 		return get_text(&info->texts[item->type - ITEM_TEXT], item, body);
+	case ITEM_TABLE ... ITEM_TABLE + SNAPSHOT_NR_TABLES - 1:
+		/* The samples' raw data that they go with cannot be swapped either. */
+		return swap ? 0 : strbuf_add(&info->tables[item->type - ITEM_TABLE], body,
+					     item->size);
 	case ITEM_INCIDENT:
 		size = sizeof(info->incident);
 		to = &info->incident;

@@ -52,6 +52,15 @@ static const struct snapshot_loss_type loss_types[SNAPSHOT_LOSS_END] = {
 	[SNAPSHOT_LOSS_KEYS] = {
 		"keys", NULL, "a trigger had too many keys open to time new ones", false
 	},
+	[SNAPSHOT_LOSS_SWITCHES] = {
+		"switches", NULL, "context switches were too many to record each", false
+	},
+	[SNAPSHOT_LOSS_REQUESTS] = {
+		"requests", NULL, "block requests were too many to record each", false
+	},
+	[SNAPSHOT_LOSS_WAITS] = {
+		"waits", NULL, "the recorder could not keep up with the waits", false
+	},
 };
 
 static const char *const cause_names[SNAPSHOT_CAUSE_END] = {
@@ -92,6 +101,8 @@ void snapshot_info__exit(struct snapshot_info *info)
 {
 	for (int i = 0; i < SNAPSHOT_NR_TEXTS; i++)
 		free(info->texts[i]);
+	for (int i = 0; i < SNAPSHOT_NR_TABLES; i++)
+		strbuf_release(&info->tables[i]);
 	free(info->detail);
 	free(info->spans);
 	free(info->losses);
@@ -143,6 +154,13 @@ struct snapshot_span *snapshot_info__findnew_span(struct snapshot_info *info,
 	span += info->nr_spans++;
 	*span = (struct snapshot_span){ .lane = place->lane, .cpu = place->cpu, .tid = place->tid };
 	return span;
+}
+
+const struct snapshot_profile *snapshot_info__profile(const struct snapshot_info *info)
+{
+	const struct strbuf *table = &info->tables[SNAPSHOT_TABLE_PROFILE];
+
+	return table->len < sizeof(struct snapshot_profile) ? NULL : (const void *)table->buf;
 }
 
 u64 snapshot_info__held(const struct snapshot_info *info)

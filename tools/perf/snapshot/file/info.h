@@ -10,14 +10,15 @@
 #include <stdbool.h>
 #include <stdio.h>
 
+#include "util/strbuf.h"
 #include "snapshot/ring/window.h"
 #include "snapshot/file/incident.h"
+#include "snapshot/file/stall-tables.h"
 
 struct evlist;
 struct perf_file_section;
 struct perf_header;
 struct perf_session;
-struct strbuf;
 
 #define SNAPSHOT_MAGIC	"PERFSNP2"
 
@@ -63,6 +64,9 @@ enum snapshot_loss_kind {
 	SNAPSHOT_LOSS_MODULE,
 	SNAPSHOT_LOSS_PAUSE,
 	SNAPSHOT_LOSS_KEYS,
+	SNAPSHOT_LOSS_SWITCHES,
+	SNAPSHOT_LOSS_REQUESTS,
+	SNAPSHOT_LOSS_WAITS,
 	SNAPSHOT_LOSS_END,
 };
 
@@ -124,6 +128,7 @@ struct snapshot_head {
  * @detail: the trigger as it was typed, or why the run ended
  * @incident: what the trigger saw
  * @texts: its words, by enum snapshot_incident_text. Any may be NULL.
+ * @tables: by enum snapshot_table; empty without --snapshot-stalls
  * @spans: one for each ring
  * @losses: each loss and cut
  * @nr_spans: how many
@@ -134,6 +139,7 @@ struct snapshot_info {
 	char *detail;
 	struct snapshot_incident incident;
 	char *texts[SNAPSHOT_NR_TEXTS];
+	struct strbuf tables[SNAPSHOT_NR_TABLES];
 	struct snapshot_span *spans;
 	struct snapshot_loss *losses;
 	unsigned int nr_spans, nr_losses;
@@ -205,6 +211,14 @@ int snapshot_info__add_loss(struct snapshot_info *info, const struct snapshot_lo
  */
 struct snapshot_span *snapshot_info__findnew_span(struct snapshot_info *info,
 						  const struct snapshot_place *place);
+
+/**
+ * snapshot_info__profile() - ask whether the file was recorded with --snapshot-stalls
+ * @info: the description
+ *
+ * Return: How, or NULL.
+ */
+const struct snapshot_profile *snapshot_info__profile(const struct snapshot_info *info);
 
 /**
  * snapshot_info__held() - measure how far back from its end the file has every ring's

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Running the user's command on each finished snapshot. */
+/* Running perf snapshot why, and then the user's command, on each finished snapshot. */
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -7,11 +7,13 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 
 #include "util/debug.h"
 #include "util/path.h"
 #include "util/time-utils.h"
+#include "snapshot/base/memory.h"
 #include "snapshot/base/settings.h"
 #include "snapshot/base/units.h"
 #include "snapshot/binaries/registry.h"
@@ -20,20 +22,24 @@
 #define STEP_NS		(20 * NSEC_PER_MSEC)
 #define KILL_AFTER_NS	(2ULL * NSEC_PER_SEC)
 
+#define WHY_TIMEOUT_NS	(60ULL * NSEC_PER_SEC)
+
+/* Several times what it takes. */
+#define WHY_MEMORY	(256 << 20)
+
 struct job {
 	struct list_head node;
+	bool why;	/* is yet to be run */
 	char path[];
 };
 
-/* A command that is not itself a program is shell text, and gets the path as "$1". */
-static int spawn(const char *command, const char *path, pid_t *pid)
+/* Unless @output is -1, it gets the standard output, and the errors go nowhere. */
+static int spawn(const char *program, const char *const *argv, int output, pid_t *pid)
 {
-	bool is_program = strchr(command, '/') && is_regular_file(command);
 	posix_spawn_file_actions_t actions;
-	char *script = NULL, *arg = NULL;
 	posix_spawnattr_t attr;
 	sigset_t none;
-	int err = ENOMEM;
+	int err;
 
 	sigemptyset(&none);
 	posix_spawnattr_init(&attr);
@@ -42,6 +48,23 @@ static int spawn(const char *command, const char *path, pid_t *pid)
 					POSIX_SPAWN_SETSCHEDULER);
 	posix_spawn_file_actions_init(&actions);
 	posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+	if (output >= 0) {
+		posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
+		posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
+	}
+
+	err = posix_spawn(pid, program, &actions, &attr, (char **)argv, environ);
+	posix_spawn_file_actions_destroy(&actions);
+	posix_spawnattr_destroy(&attr);
+	return -err;
+}
+
+/* A command that is not itself a program is shell text, and gets the path as "$1". */
+static int spawn_command(const char *command, const char *path, pid_t *pid)
+{
+	bool is_program = strchr(command, '/') && is_regular_file(command);
+	char *script = NULL, *arg = NULL;
+	int err = -ENOMEM;
 
 	/* A path must not pass for an option. */
 	if (asprintf(&script, "%s \"$1\"", command) > 0 &&
@@ -50,13 +73,42 @@ static int spawn(const char *command, const char *path, pid_t *pid)
 		const char *const shell[] = { "/bin/sh", "-c", script, "sh", arg, NULL };
 		const char *const *argv = is_program ? direct : shell;
 
-		err = posix_spawn(pid, argv[0], &actions, &attr, (char **)argv, environ);
+		err = spawn(argv[0], argv, -1, pid);
 	}
 	free(arg);
 	free(script);
-	posix_spawn_file_actions_destroy(&actions);
-	posix_spawnattr_destroy(&attr);
-	return -err;
+	return err;
+}
+
+static int spawn_why(struct snapshot_exec *exec, const char *path, pid_t *pid)
+{
+	const char *const argv[] = { "perf", "snapshot", "why", "--", path, NULL };
+	int err;
+
+	if (snapshot_memory().available < WHY_MEMORY)
+		return -ENOMEM;
+
+	exec->output = memfd_create("perf-why", MFD_CLOEXEC);
+	if (exec->output < 0)
+		return -errno;
+
+	err = spawn("/proc/self/exe", argv, exec->output, pid);
+	if (err)
+		close(exec->output);
+	return err;
+}
+
+/* Its first line is the verdict. */
+static void report_verdict(struct snapshot_exec *exec, const char *path)
+{
+	char line[1024] = "";
+
+	if (pread(exec->output, line, sizeof(line) - 1, 0) <= 0)
+		pr_warning("[ perf record: 'perf snapshot why' failed on %s ]\n", path);
+	else if (!quiet)
+		fprintf(debug_file(), "[ perf record: why %s: %.*s ]\n", path,
+			(int)strcspn(line, "\n"), line);
+	close(exec->output);
 }
 
 static void set_pid(struct snapshot_exec *exec, pid_t pid)
@@ -79,8 +131,8 @@ static bool has_ended(pid_t pid)
 	return waitid(P_PID, pid, &info, WEXITED | WNOHANG | WNOWAIT) || info.si_pid;
 }
 
-/* Returns whether the command is done with @path. */
-static bool start(struct snapshot_exec *exec, const char *path)
+/* Returns whether the program is done with the file. */
+static bool start(struct snapshot_exec *exec, const struct job *job)
 {
 	pid_t pid;
 	int err;
@@ -89,28 +141,34 @@ static bool start(struct snapshot_exec *exec, const char *path)
 	if (snapshot_registry__saving(exec->registry) == SNAPSHOT_SAVING)
 		return false;
 
-	err = spawn(exec->options->exec, path, &pid);
+	err = job->why ? spawn_why(exec, job->path, &pid) :
+			 spawn_command(exec->options->exec, job->path, &pid);
 	set_pid(exec, err ? 0 : pid);
-	if (err)
+	if (err && job->why)
+		pr_warning("[ perf record: no verdict here: %s; run 'perf snapshot why' on %s ]\n",
+			   strerror(-err), job->path);
+	else if (err)
 		pr_warning("--snapshot-exec: cannot run '%s': %s\n", exec->options->exec,
 			   strerror(-err));
-	exec->deadline = rdclock() + exec->options->exec_timeout;
+	exec->deadline = rdclock() + (job->why ? WHY_TIMEOUT_NS : exec->options->exec_timeout);
 	exec->timed_out = false;
 	return err;
 }
 
 /* Likewise. */
-static bool check_on(struct snapshot_exec *exec, const char *path)
+static bool check_on(struct snapshot_exec *exec, const struct job *job)
 {
 	bool ended = has_ended(exec->pid);
+	const char *path = job->path;
 	int status = 0;
 
 	if (!ended && rdclock() < exec->deadline)
 		return false;
 
 	if (!ended && !exec->timed_out) {
-		pr_warning("--snapshot-exec: ended after %s on %s; see --snapshot-exec-timeout\n",
-			   snapshot_time_text(exec->options->exec_timeout).s, path);
+		if (!job->why)
+			pr_warning("--snapshot-exec: ended after %s on %s; see --snapshot-exec-timeout\n",
+				   snapshot_time_text(exec->options->exec_timeout).s, path);
 		kill(-exec->pid, SIGTERM);
 		exec->deadline = rdclock() + KILL_AFTER_NS;
 		exec->timed_out = true;
@@ -123,7 +181,10 @@ static bool check_on(struct snapshot_exec *exec, const char *path)
 	if (!ended)
 		return false;
 
-	if (waitpid(exec->pid, &status, 0) == exec->pid && status && !exec->timed_out)
+	waitpid(exec->pid, &status, 0);
+	if (job->why)
+		report_verdict(exec, path);
+	else if (status && !exec->timed_out)
 		pr_warning("--snapshot-exec: failed on %s with %s %d\n", path,
 			   WIFEXITED(status) ? "status" : "signal",
 			   WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status));
@@ -134,12 +195,15 @@ u64 snapshot_exec__step(struct snapshot_exec *exec, bool *released)
 {
 	struct job *job = list_first_entry_or_null(&exec->queue, struct job, node);
 
-	*released = job && (exec->pid ? check_on : start)(exec, job->path);
+	*released = job && (exec->pid ? check_on : start)(exec, job);
 	if (!*released)
 		return job ? STEP_NS : SNAPSHOT_FOREVER;
 
 	set_pid(exec, 0);
-	drop(exec, job);
+	if (job->why && exec->options->exec)
+		job->why = false;
+	else
+		drop(exec, job);
 	return 0;
 }
 
@@ -150,14 +214,15 @@ void snapshot_exec__init(struct snapshot_exec *exec, const struct snapshot_optio
 	INIT_LIST_HEAD(&exec->queue);
 }
 
-void snapshot_exec__add(struct snapshot_exec *exec, const char *path)
+void snapshot_exec__add(struct snapshot_exec *exec, const char *path, bool why)
 {
 	size_t size = strlen(path) + 1;
-	struct job *job = exec->options->exec ? malloc(sizeof(*job) + size) : NULL;
+	struct job *job = exec->options->exec || why ? malloc(sizeof(*job) + size) : NULL;
 
 	if (!job)
 		return;
 
+	job->why = why;
 	memcpy(job->path, path, size);
 	list_add_tail(&job->node, &exec->queue);
 	__atomic_add_fetch(&exec->nr_due, 1, __ATOMIC_RELAXED);
@@ -187,8 +252,9 @@ bool snapshot_exec__busy(void *arg, const char *path)
 		if (exec->queue.next == &job->node)
 			return true;
 
-		pr_warning("--snapshot-exec: %s was pruned before its turn; raise --snapshot-keep\n",
-			   path);
+		if (exec->options->exec)
+			pr_warning("--snapshot-exec: %s was pruned before its turn; raise --snapshot-keep\n",
+				   path);
 		drop(exec, job);
 		break;
 	}

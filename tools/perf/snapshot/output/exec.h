@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Running --snapshot-exec on one file at a time, without waiting for it. For the writer
- * only, unless a function says otherwise.
+ * Running perf snapshot why and --snapshot-exec on one file at a time, without waiting for
+ * them. For the writer only, unless a function says otherwise.
  */
 #ifndef __PERF_SNAPSHOT_OUTPUT_EXEC_H
 #define __PERF_SNAPSHOT_OUTPUT_EXEC_H
@@ -21,6 +21,7 @@ struct snapshot_registry;
  * @queue: the paths. The command has the first, or is about to.
  * @nr_due: how many. Written atomically.
  * @pid: the command's, or 0. Likewise.
+ * @output: what it prints, if it is perf snapshot why
  * @deadline: for it, by rdclock()
  * @timed_out: it has been told to end
  */
@@ -30,6 +31,7 @@ struct snapshot_exec {
 	struct list_head queue;
 	unsigned int nr_due;
 	pid_t pid;
+	int output;
 	u64 deadline;
 	bool timed_out;
 };
@@ -47,8 +49,9 @@ void snapshot_exec__init(struct snapshot_exec *exec, const struct snapshot_optio
  * snapshot_exec__add() - queue a finished file, if there is a command
  * @exec: the command
  * @path: copied
+ * @why: first say what perf snapshot why makes of it
  */
-void snapshot_exec__add(struct snapshot_exec *exec, const char *path);
+void snapshot_exec__add(struct snapshot_exec *exec, const char *path, bool why);
 
 /**
  * snapshot_exec__step() - start the command, or check on it

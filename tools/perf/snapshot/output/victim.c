@@ -15,14 +15,12 @@ static int add_chain(struct strbuf *out, u64 context, const struct snapshot_chai
 	       strbuf_add(out, chain->ips, chain->nr * sizeof(*chain->ips));
 }
 
-int snapshot__add_victim(struct snapshot *snapshot)
+static int add_stack(struct snapshot *snapshot, const struct snapshot_victim *victim)
 {
-	const struct snapshot_victim *victim = &snapshot->victim;
-	const struct snapshot_head *head = &snapshot->info.head;
 	struct snapshot_victim_sample sample = {
 		.header.type = PERF_RECORD_SAMPLE,
 		.id = victim->id,
-		.start = { 0, head->pid, head->tid, head->time },
+		.start = { 0, victim->pid, victim->tid, victim->time },
 		.period = 1,
 	};
 	struct snapshot_stack stack;
@@ -39,6 +37,15 @@ int snapshot__add_victim(struct snapshot *snapshot)
 	return strbuf_add(&snapshot->trigger, &sample, sizeof(sample)) ?:
 	       add_chain(&snapshot->trigger, PERF_CONTEXT_KERNEL, &stack.kernel) ?:
 	       add_chain(&snapshot->trigger, PERF_CONTEXT_USER, &stack.user);
+}
+
+int snapshot__add_victim(struct snapshot *snapshot)
+{
+	int err = add_stack(snapshot, &snapshot->victim);
+
+	for (unsigned int i = 0; !err && i < SNAPSHOT_STUCK_MAX; i++)
+		err = add_stack(snapshot, &snapshot->stuck[i]);
+	return err;
 }
 
 /* The last of @records that gave @tid a name, or made it. */

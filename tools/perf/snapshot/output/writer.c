@@ -12,6 +12,7 @@
 #include "snapshot/file/perf-data.h"
 #include "snapshot/binaries/registry.h"
 #include "snapshot/history/sideband.h"
+#include "snapshot/stall/stalls.h"
 #include "snapshot/output/exec.h"
 #include "snapshot/output/rounds.h"
 #include "snapshot/output/victim.h"
@@ -176,9 +177,9 @@ static int write_snapshot(struct snapshot_writer *writer, struct snapshot *snaps
 	int err;
 
 	snapshot_doubts__init(&replay.doubts);
-	err = snapshot->err ?: snapshot__add_victim(snapshot) ?:
-	      gather_history(writer, snapshot, &replay, &bytes);
-	snapshot_capture__landed(writer->capture);
+	err = snapshot->err ?: snapshot_stalls__describe(writer->stalls, snapshot) ?:
+	      snapshot__add_victim(snapshot) ?: gather_history(writer, snapshot, &replay, &bytes);
+	err = snapshot_capture__landed(writer->capture, snapshot) ?: err;
 
 	while (!err && snapshot_room__made(&writer->room, open_draft(writer), 0))
 		;
@@ -213,7 +214,8 @@ static void process(struct snapshot_job_queue *queue, struct list_head *job)
 	snapshot->err = write_snapshot(writer, snapshot);
 	snapshot_registry__save(writer->sideband->registry, !snapshot->err);
 	if (!snapshot->err) {
-		snapshot_exec__add(writer->exec, snapshot->path);
+		snapshot_exec__add(writer->exec, snapshot->path,
+				   writer->stalls && snapshot->source);
 		prune(writer);
 		writer->unsynced_fd = fcntl(snapshot->fd, F_DUPFD_CLOEXEC, 0);
 	}

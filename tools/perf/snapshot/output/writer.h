@@ -14,6 +14,7 @@
 struct snapshot_template;
 struct snapshot_exec;
 struct snapshot_sideband;
+struct snapshot_stalls;
 
 /**
  * struct snapshot_writer - That thread. The fields before @queue are the caller's to
@@ -23,6 +24,7 @@ struct snapshot_sideband;
  * @template: of the files
  * @retention: names and prunes them
  * @exec: is run on each
+ * @stalls: --snapshot-stalls, or NULL
  * @done_fd: signalled when there is one to collect
  * @queue: the snapshots
  * @progress: a watch on it, for the main thread
@@ -40,6 +42,7 @@ struct snapshot_writer {
 	struct snapshot_template *template;
 	struct snapshot_retention *retention;
 	struct snapshot_exec *exec;
+	struct snapshot_stalls *stalls;
 	int done_fd;
 
 	struct snapshot_job_queue queue;

@@ -21,6 +21,7 @@ void snapshot__ask_for_stack(struct snapshot *snapshot, const struct snapshot_hi
 
 	snapshot->victim = (struct snapshot_victim){
 		.id = detector->events->victim_id,
+		.pid = hit->pid, .tid = hit->tid, .time = hit->time,
 		.asked = rdclock(),
 		.fd = snapshot_unwinder__ask(unwinder, hit->pid, hit->tid),
 	};
@@ -57,6 +58,7 @@ int snapshot__describe_hit(struct snapshot *snapshot, const struct snapshot_hit 
 	snapshot->info.incident = (struct snapshot_incident){
 		trigger->incident, trigger->threshold, hit->began, hit->lasted,
 		.status = hit->status,
+		.roams = snapshot_trigger__has_key(trigger) || snapshot_trigger__in_go(trigger),
 	};
 	texts[SNAPSHOT_TEXT_COMM] = snapshot_task__comm(hit->tid);
 	if (trigger->incident == SNAPSHOT_INCIDENT_THROTTLED)
@@ -82,7 +84,8 @@ void snapshot__describe_end(struct snapshot *snapshot, const struct snapshot_det
 	if (incident->kind == SNAPSHOT_INCIDENT_THROTTLED)
 		incident->ended = snapshot->info.head.time;
 	else if (timer)
-		incident->ended = snapshot_timer__end_of(timer, incident->began);
+		incident->ended = snapshot_timer__end_of(timer, incident->began,
+							 &incident->ended_by);
 
 	/* A thread that waited for a CPU is seen as soon as it has one. */
 	if (incident->ended && incident->kind != SNAPSHOT_INCIDENT_RUNNABLE &&

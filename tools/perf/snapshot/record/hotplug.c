@@ -21,6 +21,7 @@
 #include "snapshot/events/purpose.h"
 #include "snapshot/file/template.h"
 #include "snapshot/history/sideband.h"
+#include "snapshot/stall/stalls.h"
 #include "snapshot/record/hotplug.h"
 #include "snapshot/record/trigger-thread.h"
 
@@ -130,7 +131,7 @@ static int connect_event(struct snapshot_hotplug *hotplug, enum snapshot_list li
 	if (err == -ENXIO)
 		err = add_ring(hotplug, rings, &place) ?:
 		      connect_to_ring(hotplug, rings, &place, fd);
-	return err;
+	return err ?: snapshot_stalls__connect(hotplug->stalls, evsel, cpu, fd);
 }
 
 static int reopen(struct snapshot_hotplug *hotplug, enum snapshot_list list, struct evsel *evsel,
@@ -218,7 +219,7 @@ static void came_online(struct snapshot_hotplug *hotplug, int cpu, u64 since)
 	mutex_unlock(&hotplug->lock);
 
 	/* The events of tasks are on every CPU all along. */
-	if (!target__has_cpu(events->target))
+	if (!target__has_cpu(events->target) && !hotplug->stalls)
 		return;
 
 	if (err)

@@ -10,6 +10,7 @@
 
 struct snapshot_template;
 struct snapshot_sideband;
+struct snapshot_stalls;
 struct snapshot_trigger_thread;
 
 /**
@@ -20,6 +21,7 @@ struct snapshot_trigger_thread;
  * @template: gets their new ids
  * @sideband: is told of the hole
  * @triggers: likewise
+ * @stalls: --snapshot-stalls, or NULL
  * @lock: guards all below, the descriptors of the triggers' probes, and adding an id
  * @nr_onlined: how often a CPU has come online
  * @extras: events on CPUs that were offline at the start, which have no place in an
@@ -33,6 +35,7 @@ struct snapshot_hotplug {
 	struct snapshot_template *template;
 	struct snapshot_sideband *sideband;
 	struct snapshot_trigger_thread *triggers;
+	struct snapshot_stalls *stalls;
 
 	struct mutex lock;	/* for what follows */
 	unsigned int nr_onlined;

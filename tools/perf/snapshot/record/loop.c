@@ -232,7 +232,9 @@ static void tick(struct loop *loop, u64 now)
 	loop->next_tick = now + TICK_NS;
 	snapshot_hotplug__process(&rec->hotplug);
 	snapshot_sideband__drain(&rec->sideband, behind ? 0 : oldest);
-	warn_if_short(loop, held);
+	if (!rec->options->stalls)
+		warn_if_short(loop, held);
+	snapshot_stalls__tick(rec->options->profile);
 	look_for_dead(loop);
 	snapshot_requests__watch_writer(&loop->requests);
 
@@ -353,7 +355,7 @@ static void say_what_is_left(struct snapshot_recorder *rec)
 {
 	if (!snapshot_writer__idle(&rec->writer))
 		pr_warning("[ perf record: ending without the last snapshot ]\n");
-	if (snapshot_exec__due(&rec->exec))
+	if (rec->options->exec && snapshot_exec__due(&rec->exec))
 		pr_warning("[ perf record: --snapshot-exec has not finished %u of the snapshots ]\n",
 			   snapshot_exec__due(&rec->exec));
 	if (snapshot_registry__saving(&rec->registry))
@@ -467,7 +469,10 @@ int snapshot_recorder__loop(struct snapshot_recorder *rec, int *signo)
 	snapshot_requests__exit(&loop.requests);
 	end_workload(&loop);
 	await(&loop, NSEC_PER_SEC, saving, "symbols to be saved");
-	await(&loop, 2 * SAME_STOP_NS, running_exec, "--snapshot-exec");
+	if (rec->options->exec)
+		await(&loop, 2 * SAME_STOP_NS, running_exec, "--snapshot-exec");
+	else
+		await(&loop, NSEC_PER_SEC, running_exec, "perf snapshot why");
 	say_what_is_left(rec);
 
 	if (own_end && !target->exec_errno && WIFSIGNALED(target->status))

@@ -23,6 +23,7 @@
 #include "snapshot/events/purpose.h"
 #include "snapshot/probe/probes.h"
 #include "snapshot/trigger/trigger.h"
+#include "snapshot/stall/stalls.h"
 #include "snapshot/record/options.h"
 
 /* Low enough to leave on where a timer interrupt is a VM exit, and out of step with the tick. */
@@ -79,8 +80,8 @@ static int parse_ring(struct snapshot_options *options, const char *option, cons
 		pr_err("%s must follow the -e whose events it is for\n", option);
 		return -EINVAL;
 	}
-	if (options->nr_lanes == SNAPSHOT_LANES_MAX) {
-		pr_err("%s can be given at most %d times\n", option, SNAPSHOT_LANES_MAX - 1);
+	if (options->nr_lanes > SNAPSHOT_RING_OPTIONS_MAX) {
+		pr_err("%s can be given at most %d times\n", option, SNAPSHOT_RING_OPTIONS_MAX);
 		return -EINVAL;
 	}
 
@@ -115,6 +116,12 @@ int snapshot_options__parse(const struct option *opt, const char *text, int unse
 	if (!options->first_given)
 		options->first_given = opt->long_name;
 
+	if (!strcmp(name, "stalls")) {
+		options->stalls = !unset;
+		return 0;
+	}
+
+	options->after_given |= !strcmp(name, "after");
 	if (unset && !strcmp(name, "after")) {
 		options->after = 0;
 		return 0;
@@ -245,7 +252,7 @@ static int refuse_some_threads(const struct snapshot_options *options, struct re
 		return 0;
 
 	list_for_each_entry(trigger, &options->triggers, node) {
-		if (trigger->probes[0] && trigger->probes[0]->versions[0].timing.go) {
+		if (snapshot_trigger__in_go(trigger)) {
 			pr_err("--snapshot-on '%s': goroutines change threads, so all must be recorded; leave out -t, -i and --per-thread\n",
 			       trigger->text);
 			return -EINVAL;
@@ -312,11 +319,13 @@ int snapshot_options__choose(struct snapshot_options *options, struct record_opt
 	return parse_snapshot_argument(options, opts, *itr) ?:
 	       refuse_conflicts(options, opts, conflict) ?: refuse_some_threads(options, opts) ?:
 	       snapshot_triggers__take_filters(&options->triggers, *options->evlistp) ?:
-	       set_triggers_aside(options, &opts->target);
+	       set_triggers_aside(options, &opts->target) ?:
+	       (options->stalls ? snapshot_stalls__choose(options) : 0);
 }
 
 void snapshot_options__exit(struct snapshot_options *options)
 {
+	snapshot_stalls__delete(options->profile);
 	evlist__put(options->trigger_events);
 	snapshot_triggers__delete(&options->triggers);
 }

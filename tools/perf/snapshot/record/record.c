@@ -74,7 +74,7 @@ static int start_unwinder(struct snapshot_recorder *rec)
 		if (snapshot_trigger__timed(trigger) || trigger->incident == SNAPSHOT_INCIDENT_OOM)
 			return snapshot_unwinder__start(&rec->unwinder);
 	}
-	return 0;
+	return rec->options->stalls ? snapshot_unwinder__start(&rec->unwinder) : 0;
 }
 
 /* The processes are forked first: there must be no thread yet, and no changed limit. */
@@ -134,7 +134,9 @@ static int open_events(struct snapshot_recorder *rec, struct auxtrace_record *it
 	return snapshot_ring_sizes__open(&rec->ring_sizes) ?:
 	       explained(snapshot_stand_ins__add(&rec->events,
 						 rec->unwinder.pid ? SNAPSHOT_VICTIM_EVENT : NULL),
-			 "describe the triggers' samples");
+			 "describe the triggers' samples") ?:
+	       explained(snapshot_stalls__start(rec->options->profile, &rec->events, capture,
+						&rec->unwinder), "set up --snapshot-stalls");
 }
 
 static int start_threads(struct snapshot_recorder *rec)
@@ -147,6 +149,7 @@ static int start_threads(struct snapshot_recorder *rec)
 		.template = &rec->template,
 		.retention = &rec->retention,
 		.exec = &rec->exec,
+		.stalls = options->profile,
 		.done_fd = rec->wake_fd,
 	};
 	snapshot_exec__init(&rec->exec, options, &rec->registry);
@@ -182,7 +185,7 @@ static u64 file_max(struct snapshot_recorder *rec)
 {
 	return snapshot_ring_sizes__file_max(&rec->ring_sizes,
 					     !list_empty(&rec->options->triggers)) +
-	       rec->ring_sizes.budget.own;
+	       rec->ring_sizes.budget.own + rec->options->set_aside / 2;
 }
 
 static void announce(struct snapshot_recorder *rec)
@@ -215,10 +218,11 @@ static void announce(struct snapshot_recorder *rec)
 	snapshot_notify("READY=1");
 	if (!quiet)
 		fprintf(debug_file(),
-			"[ perf record: ready: pid %d, %u ring%s of %s%s, %s in all, %s capture; 'kill -USR2 %d' takes a snapshot of up to %s%s ]\n",
+			"[ perf record: ready: pid %d, %u ring%s of %s%s, %s in all, %s capture%s; 'kill -USR2 %d' takes a snapshot of up to %s%s ]\n",
 			getpid(), lane->nr, lane->nr == 1 ? "" : "s",
 			snapshot_size_text(lane->size).s, extra,
-			snapshot_size_text(memory).s, rec->capture.backend.ops->name, getpid(),
+			snapshot_size_text(memory).s, rec->capture.backend.ops->name,
+			snapshot_stalls__ready_text(rec->options->profile), getpid(),
 			snapshot_size_text(file_max(rec)).s, thinned);
 }
 
@@ -273,6 +277,7 @@ static int set_up(struct snapshot_recorder *rec, struct auxtrace_record *itr, co
 		.template = &rec->template,
 		.sideband = &rec->sideband,
 		.triggers = &rec->triggers,
+		.stalls = rec->options->profile,
 	};
 	snapshot_hotplug__start(&rec->hotplug);
 	err = explained(start_history(rec, itr), "collect what files will need") ?:
@@ -296,6 +301,7 @@ static void tear_down(struct snapshot_recorder *rec)
 	snapshot_trigger_thread__stop(&rec->triggers);
 	snapshot_resizer__stop(&rec->resizer);
 	snapshot_writer__stop(&rec->writer);
+	snapshot_stalls__stop(rec->options->profile);
 	snapshot_registry__exit(&rec->registry);
 	snapshot_unwinder__stop(&rec->unwinder);
 

@@ -11,6 +11,7 @@
 #include "snapshot/control/server.h"
 #include "snapshot/history/sideband.h"
 #include "snapshot/capture/resize.h"
+#include "snapshot/stall/stalls.h"
 #include "snapshot/output/exec.h"
 #include "snapshot/output/writer.h"
 #include "snapshot/record/deploy.h"

@@ -221,6 +221,7 @@ u64 snapshot_requests__serve(struct snapshot_requests *requests, bool at_once)
 	struct snapshot_recorder *rec = requests->rec;
 	u64 now = snapshot_clock__now(&rec->clock);
 	struct snapshot *snapshot;
+	int err;
 
 	serve_resizes(requests);
 	if (!pending->cause || requests->snapshot)
@@ -239,7 +240,8 @@ u64 snapshot_requests__serve(struct snapshot_requests *requests, bool at_once)
 	}
 
 	snapshot_writer__expect(&rec->writer);
-	snapshot->err = snapshot_capture__take(&rec->capture, snapshot, SNAPSHOT_TAKE_ALL);
+	err = snapshot_stalls__look(rec->options->profile, snapshot);
+	snapshot->err = snapshot_capture__take(&rec->capture, snapshot, SNAPSHOT_TAKE_ALL) ?: err;
 	requests->snapshot = snapshot;
 	requests->last_capture = now;
 	snapshot_writer__submit(&rec->writer, snapshot);

@@ -9,8 +9,10 @@
 #include <poll.h>
 
 #include "util/debug.h"
+#include "snapshot/base/task.h"
 #include "snapshot/control/protocol.h"
 #include "snapshot/capture/ring-sizes.h"
+#include "snapshot/stall/stalls.h"
 #include "snapshot/output/writer.h"
 #include "snapshot/record/describe.h"
 #include "snapshot/record/trigger-thread.h"
@@ -22,6 +24,9 @@
 
 /* While hits are only being counted, they are not worth a wake-up each. */
 #define COUNTING_NS	(10 * NSEC_PER_MSEC)
+
+/* An END wakes nobody. */
+#define END_LOOK_NS	(20 * NSEC_PER_MSEC)
 
 #define for_each_holdoff(triggers, holdoff)					\
 	for (holdoff = (triggers)->holdoffs;					\
@@ -81,6 +86,14 @@ static u64 count_suppressed(struct snapshot_trigger_thread *triggers)
 	return triggers->suppressed;
 }
 
+/* The wake-up that ends a stall names its cause. */
+static bool awaits_end(const struct snapshot_trigger_thread *triggers,
+		       const struct snapshot_trigger *trigger)
+{
+	return triggers->options->stalls && !triggers->options->after_given &&
+	       snapshot_trigger__timed(trigger);
+}
+
 static void fire(void *arg, const struct snapshot_hit *hit)
 {
 	struct snapshot_trigger_thread *triggers = arg;
@@ -102,6 +115,8 @@ static void fire(void *arg, const struct snapshot_hit *hit)
 	snapshot__ask_for_stack(snapshot, hit, &triggers->detector, triggers->unwinder);
 	snapshot->source = hit->trigger;
 	snapshot->until = hit->time + triggers->options->after;
+	if (awaits_end(triggers, hit->trigger))
+		snapshot->until = hit->time + SNAPSHOT_STALL_WAIT_NS;
 	snapshot->info.head.pid = (pid_t)hit->pid;
 	snapshot->info.head.tid = (pid_t)hit->tid;
 	snapshot->info.head.suppressed = count_suppressed(triggers);
@@ -114,6 +129,7 @@ static void fire(void *arg, const struct snapshot_hit *hit)
 		snapshot->err = snapshot_capture__take(triggers->capture, snapshot,
 						       SNAPSHOT_TAKE_AFTERMATH);
 	snapshot->err = snapshot->err ?: snapshot__describe_hit(snapshot, hit, &triggers->detector);
+	snapshot_stalls__fired(triggers->options->profile, hit->tid);
 
 	holdoff->current = snapshot;
 	holdoff->last_fired = hit->time;
@@ -123,15 +139,40 @@ static void fire(void *arg, const struct snapshot_hit *hit)
 	triggers->nr_fired++;
 }
 
+/* Returns when to look again. */
+static u64 look_for_end(struct snapshot_trigger_thread *triggers, struct snapshot *snapshot,
+			u64 now)
+{
+	const struct snapshot_incident *incident = &snapshot->info.incident;
+	u64 ended;
+
+	snapshot__describe_end(snapshot, &triggers->detector, now);
+	ended = incident->ended;
+	if (!ended && !snapshot_task__stat(incident->roams ? snapshot->info.head.pid :
+					   snapshot->info.head.tid, SNAPSHOT_STAT_STARTTIME))
+		ended = now;
+	if (!ended)
+		return now + END_LOOK_NS;
+
+	snapshot->until = min(snapshot->until, ended + triggers->options->after);
+	return snapshot->until;
+}
+
 static void finish(struct snapshot_trigger_thread *triggers, struct snapshot_holdoff *holdoff)
 {
 	struct snapshot *snapshot = holdoff->current;
 
+	snapshot__describe_end(snapshot, &triggers->detector,
+			       snapshot_clock__now(triggers->capture->clock));
+	if (!snapshot->err)
+		snapshot->err = snapshot_stalls__look(triggers->options->profile, snapshot);
+
+	/* What has happened up to that look is in the rings only. */
+	if (awaits_end(triggers, holdoff->trigger))
+		snapshot->until = UINT64_MAX;
 	if (!snapshot->err && snapshot->info.head.end < snapshot->until)
 		snapshot->err = snapshot_capture__take(triggers->capture, snapshot,
 						       SNAPSHOT_TAKE_AFTERMATH);
-	snapshot__describe_end(snapshot, &triggers->detector,
-			       snapshot_clock__now(triggers->capture->clock));
 	holdoff->current = NULL;
 	snapshot_writer__submit(triggers->writer, snapshot);
 }
@@ -197,10 +238,17 @@ static u64 look(struct snapshot_trigger_thread *triggers, bool last)
 
 	next = snapshot_detector__next_look(&triggers->detector, now);
 	for_each_holdoff(triggers, holdoff) {
+		u64 due = UINT64_MAX;
+
+		if (holdoff->current && awaits_end(triggers, holdoff->trigger))
+			due = look_for_end(triggers, holdoff->current, now);
 		if (holdoff->current && (last || now >= holdoff->current->until))
 			finish(triggers, holdoff);
-		if (holdoff->current)
-			next = min(next, holdoff->current->until);
+		if (!holdoff->current)
+			continue;
+
+		due = min(due, holdoff->current->until);
+		next = min(next, due);
 	}
 	return triggers->counting ? min_t(u64, next, now + COUNTING_NS) : next;
 }

@@ -42,14 +42,18 @@ void snapshot_durations__add(struct snapshot_durations *durations, u64 began, u6
 
 	times[0] = began;
 	times[1] = ended;
+	times[2] = durations->tid;
 	durations->nr_late++;
 }
 
-u64 snapshot_durations__end_of(const struct snapshot_durations *durations, u64 began)
+u64 snapshot_durations__end_of(const struct snapshot_durations *durations, u64 began, u64 *tid)
 {
 	for (unsigned int i = 0; i < ARRAY_SIZE(durations->late); i++) {
-		if (durations->late[i][0] == began)
-			return durations->late[i][1];
+		if (durations->late[i][0] != began)
+			continue;
+
+		*tid = durations->late[i][2];
+		return durations->late[i][1];
 	}
 	return 0;
 }

@@ -39,13 +39,15 @@ struct snapshot_overdue {
 /**
  * struct snapshot_durations - Those that have ended
  * @longest: of all
- * @late: when the last few that were overdue began and ended
+ * @late: when the last few that were overdue began and ended, and in which thread
  * @nr_late: how many there have been
+ * @tid: of the sample at hand, for the owner to set
  */
 struct snapshot_durations {
 	u64 longest;
-	u64 late[128][2];
+	u64 late[128][3];
 	unsigned int nr_late;
+	u32 tid;
 };
 
 /**
@@ -79,9 +81,10 @@ void snapshot_durations__add(struct snapshot_durations *durations, u64 began, u6
  * snapshot_durations__end_of() - find out when one that was overdue ended
  * @durations: the trigger's
  * @began: when it did
+ * @tid: gets the thread in which it ended
  *
  * Return: The time, or 0 if it has not.
  */
-u64 snapshot_durations__end_of(const struct snapshot_durations *durations, u64 began);
+u64 snapshot_durations__end_of(const struct snapshot_durations *durations, u64 began, u64 *tid);
 
 #endif /* __PERF_SNAPSHOT_TRIGGER_DURATIONS_H */

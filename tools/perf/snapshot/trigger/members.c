@@ -138,7 +138,7 @@ int snapshot_members__init(struct snapshot_members *members, const struct snapsh
 	*members = (struct snapshot_members){
 		.events = events,
 		.born = snapshot_task__stat(getpid(), SNAPSHOT_STAT_STARTTIME),
-		.inherits = evlist__first(recorded)->core.attr.inherit,
+		.inherits = events->inherits,
 	};
 	if (find_cgroup(members, recorded))
 		return -ENOMEM;

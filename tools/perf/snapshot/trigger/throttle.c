@@ -52,22 +52,6 @@ void snapshot_throttle__forget(struct snapshot_throttle *throttle, u32 tid)
 		free(thread);
 }
 
-/* 0 if the cgroup has no quota. */
-static u64 period_of(const struct snapshot_hierarchy *hierarchy, const char *dir)
-{
-	const char *file = hierarchy->v1 ? "cpu.cfs_quota_us" : "cpu.max";
-	u64 quota = snapshot_read_number(dir, file, "", 0);
-	char first[24];
-
-	if (!quota)
-		return 0;
-	if (hierarchy->v1)
-		return snapshot_read_number(dir, "cpu.cfs_period_us", "", 0) * NSEC_PER_USEC;
-
-	scnprintf(first, sizeof(first), "%llu ", (unsigned long long)quota);
-	return snapshot_read_number(dir, "cpu.max", first, 0) * NSEC_PER_USEC;
-}
-
 /* @own gets the thread's cgroup. */
 static struct reading read_quotas(const struct snapshot_hierarchy *hierarchy, u32 tid, char *own)
 {
@@ -79,14 +63,12 @@ static struct reading read_quotas(const struct snapshot_hierarchy *hierarchy, u3
 
 	strlcpy(dir, own, sizeof(dir));
 	do {
-		u64 period = period_of(hierarchy, dir);
+		u64 period = snapshot_hierarchy__period(hierarchy, dir);
 
 		if (!period)
 			continue;
 
-		reading.quotas[reading.nr].throttled = hierarchy->v1 ?
-			snapshot_read_number(dir, "cpu.stat", "throttled_time ", 0) :
-			snapshot_read_number(dir, "cpu.stat", "throttled_usec ", 0) * NSEC_PER_USEC;
+		reading.quotas[reading.nr].throttled = snapshot_hierarchy__throttled(hierarchy, dir);
 		reading.quotas[reading.nr].period = period;
 		reading.quotas[reading.nr++].len = strlen(dir);
 	} while (reading.nr < QUOTAS_MAX && snapshot_hierarchy__up(hierarchy, dir));

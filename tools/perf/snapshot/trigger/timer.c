@@ -12,19 +12,15 @@
 #include "snapshot/trigger/trigger.h"
 #include "snapshot/trigger/waits.h"
 
-static bool has_key(const struct snapshot_trigger *trigger)
-{
-	return trigger->pairing == SNAPSHOT_PAIR_KEY ||
-	       trigger->pairing == SNAPSHOT_PAIR_PROCESS_KEY;
-}
-
 static enum snapshot_repeat repeat_of(const struct snapshot_trigger *trigger)
 {
 	if (trigger->heartbeat)
 		return SNAPSHOT_REPEAT_RESTARTS;
 	if (trigger->pairing == SNAPSHOT_PAIR_WAITER)
 		return SNAPSHOT_REPEAT_IGNORED;
-	return has_key(trigger) ? SNAPSHOT_REPEAT_UNTIL_LATE : SNAPSHOT_REPEAT_NESTS;
+	if (snapshot_trigger__has_key(trigger))
+		return SNAPSHOT_REPEAT_UNTIL_LATE;
+	return SNAPSHOT_REPEAT_NESTS;
 }
 
 int snapshot_timer__init(struct snapshot_timer *timer, const struct snapshot_trigger *trigger,
@@ -37,7 +33,7 @@ int snapshot_timer__init(struct snapshot_timer *timer, const struct snapshot_tri
 	if (trigger->incident == SNAPSHOT_INCIDENT_THROTTLED)
 		threshold = snapshot_throttle__init(&timer->throttle, threshold);
 	snapshot_deadlines__init(&timer->deadlines, threshold, repeat_of(trigger),
-				 has_key(trigger) ? SNAPSHOT_KEYS_MAX : SIZE_MAX);
+				 snapshot_trigger__has_key(trigger) ? SNAPSHOT_KEYS_MAX : SIZE_MAX);
 	snapshot_calls__init(&timer->calls, threshold);
 
 	timer->nr_cpus = cpu__max_cpu().cpu;
@@ -161,7 +157,7 @@ static void apply_point(struct snapshot_timer *timer, const struct snapshot_purp
 	long key = thread_key(sample);
 	u64 frame = 0;
 
-	if (has_key(timer->trigger))
+	if (snapshot_trigger__has_key(timer->trigger))
 		key = snapshot_fields__hash(&purpose->fields, sample,
 					    pairing == SNAPSHOT_PAIR_KEY ? 0 : sample->pid);
 	else if (purpose->fields.nr)
@@ -187,6 +183,8 @@ bool snapshot_timer__sample(struct snapshot_timer *timer, struct evsel *evsel,
 	}
 
 	timer->hits += !purpose->ends;
+	timer->calls.durations.tid = sample->tid;
+	timer->deadlines.durations.tid = sample->tid;
 	if (purpose->sites)
 		return apply_site(timer, purpose, event, sample);
 
@@ -255,7 +253,7 @@ u64 snapshot_timer__longest(const struct snapshot_timer *timer)
 	return durations_of(timer)->longest;
 }
 
-u64 snapshot_timer__end_of(const struct snapshot_timer *timer, u64 began)
+u64 snapshot_timer__end_of(const struct snapshot_timer *timer, u64 began, u64 *tid)
 {
-	return snapshot_durations__end_of(durations_of(timer), began);
+	return snapshot_durations__end_of(durations_of(timer), began, tid);
 }

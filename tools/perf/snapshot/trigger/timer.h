@@ -136,9 +136,10 @@ u64 snapshot_timer__longest(const struct snapshot_timer *timer);
  * snapshot_timer__end_of() - find out when a duration that was overdue ended
  * @timer: the timer
  * @began: when it did
+ * @tid: gets the thread in which it ended, if it is no wait
  *
  * Return: The time, or 0 if it has not.
  */
-u64 snapshot_timer__end_of(const struct snapshot_timer *timer, u64 began);
+u64 snapshot_timer__end_of(const struct snapshot_timer *timer, u64 began, u64 *tid);
 
 #endif /* __PERF_SNAPSHOT_TRIGGER_TIMER_H */

@@ -301,3 +301,14 @@ int snapshot_triggers__take_filters(struct list_head *triggers, struct evlist *e
 	}
 	return 0;
 }
+
+bool snapshot_trigger__has_key(const struct snapshot_trigger *trigger)
+{
+	return trigger->pairing == SNAPSHOT_PAIR_KEY ||
+	       trigger->pairing == SNAPSHOT_PAIR_PROCESS_KEY;
+}
+
+bool snapshot_trigger__in_go(const struct snapshot_trigger *trigger)
+{
+	return trigger->probes[0] && trigger->probes[0]->versions[0].timing.go;
+}

@@ -129,4 +129,20 @@ int snapshot_triggers__take_filters(struct list_head *triggers, struct evlist *e
  */
 void snapshot_triggers__delete(struct list_head *triggers);
 
+/**
+ * snapshot_trigger__has_key() - ask whether its BEGINs and ENDs are paired by a key
+ * @trigger: the trigger
+ *
+ * Return: True if so.
+ */
+bool snapshot_trigger__has_key(const struct snapshot_trigger *trigger);
+
+/**
+ * snapshot_trigger__in_go() - ask whether it times a function of Go's
+ * @trigger: the trigger
+ *
+ * Return: True if so.
+ */
+bool snapshot_trigger__in_go(const struct snapshot_trigger *trigger);
+
 #endif /* __PERF_SNAPSHOT_TRIGGER_TRIGGER_H */

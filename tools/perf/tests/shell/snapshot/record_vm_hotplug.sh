@@ -67,7 +67,25 @@ comes_late()
 	resolves_there
 }
 
+# stalls_there bpf|user
+stalls_there()
+{
+	need_hotplug
+	need jq
+	echo 0 >"$online"
+	as=(env "PERF_SNAPSHOT_WAITS=$1")
+	record -a --snapshot-stalls --snapshot-on "$begin..$end>1s"
+	plug
+	"$subject" cpu=1 nap=1000 begin fork { rename=culprit nap=3000 } end
+	await logged 'record: why '
+	has "$log" 'record: why .*: timer: culprit'
+	script comm,cpu,event perf.data -G
+	has "$out" 'culprit .*\[001\] .*wait:'
+}
+
 check comes_back "one that comes back is recorded, triggers, and its hole is stated"
 check "comes_late -a" "so is one that was offline at the start"
 check comes_late "also when the target is a workload"
+check "stalls_there bpf" "its waits are recorded"
+check "stalls_there user" "also without BPF"
 finish

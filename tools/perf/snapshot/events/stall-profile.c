@@ -1,0 +1,159 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Each group of events has its own rings, so that no flood of one pushes out another. */
+#include <errno.h>
+#include <sched.h>
+#include <unistd.h>
+#include <linux/bits.h>
+
+#include "perf-sys.h"
+#include "util/debug.h"
+#include "util/evlist.h"
+#include "util/evsel.h"
+#include "util/parse-events.h"
+#include "snapshot/base/settings.h"
+#include "snapshot/events/open.h"
+#include "snapshot/events/purpose.h"
+
+#define USER_STACK_SIZE	768
+
+/* SIGCONT, and the four that stop a process. */
+#define STOP_SIGNALS	"sig >= 18 && sig <= 22"
+
+#if defined(__x86_64__)
+#define USER_REGS	(GENMASK_ULL(8, 0) | GENMASK_ULL(23, 16))
+#elif defined(__aarch64__)
+#define USER_REGS	GENMASK_ULL(32, 0)
+#else
+#define USER_REGS	0
+#endif
+
+enum need { ANYONE, ALL_CPUS, HOST_PIDS, BPF };
+
+static const struct {
+	const char *name;
+	enum snapshot_role role;
+	enum need need;
+	u64 lane_size;		/* 0 to share that of the event before */
+	const char *gives;
+} profile[] = {
+	{ "sched:sched_switch", SNAPSHOT_ROLE_SWITCHES, HOST_PIDS, 2 << 20, "each switch" },
+	{ "sched:sched_waking", SNAPSHOT_ROLE_SWITCHES, HOST_PIDS, 0, "each waker" },
+	{ "bpf-output/name=wait/", SNAPSHOT_ROLE_WAITS, BPF, 4 << 20, "waits" },
+	{ "bpf-output/name=long-wait/", SNAPSHOT_ROLE_LONG_WAITS, BPF, 4 << 20, "long waits" },
+	{ "block:block_bio_queue", SNAPSHOT_ROLE_REQUESTS, ALL_CPUS, 512 << 10, "each device" },
+	{ "block:block_rq_complete", SNAPSHOT_ROLE_REQUESTS, ALL_CPUS, 0, "each device" },
+	{ "cpu-clock/freq=99/", SNAPSHOT_ROLE_CLOCK, ANYONE, 512 << 10, "what ran" },
+	{ "signal:signal_generate", SNAPSHOT_ROLE_SIGNALS, HOST_PIDS, 32 << 10, "who stops whom" },
+};
+
+bool snapshot_stall_profile__may_see_all(void)
+{
+	struct perf_event_attr attr = {
+		.type = PERF_TYPE_SOFTWARE, .size = sizeof(attr), .config = PERF_COUNT_SW_DUMMY,
+	};
+	int fd = sys_perf_event_open(&attr, -1, sched_getcpu(), -1, PERF_FLAG_FD_CLOEXEC);
+
+	return fd >= 0 && !close(fd);
+}
+
+bool snapshot_stall_profile__parse(struct evlist *evlist, const char *name)
+{
+	struct parse_events_error error;
+	int err;
+
+	parse_events_error__init(&error);
+	err = parse_events(evlist, name, &error);
+	parse_events_error__exit(&error);
+	return !err;
+}
+
+int snapshot_stall_profile__add(struct snapshot_options *options, bool bpf)
+{
+	const bool all = snapshot_stall_profile__may_see_all();
+	const bool met[] = { true, all, all && snapshot_sees_host_pids(), bpf };
+	unsigned int lane = 0;
+	u64 lane_size = 0;
+
+	for (unsigned int i = 0; i < ARRAY_SIZE(profile); i++) {
+		/* The clock takes the place of the default event. */
+		const bool first = profile[i].role == SNAPSHOT_ROLE_CLOCK &&
+				   evlist__empty(*options->evlistp);
+		struct evlist *evlist = first ? *options->evlistp : options->trigger_events;
+		struct snapshot_purpose *purpose;
+		struct evsel *evsel;
+
+		lane_size = profile[i].lane_size ?: lane_size;
+		if (!met[profile[i].need])
+			continue;
+		if (!snapshot_stall_profile__parse(evlist, profile[i].name)) {
+			pr_warning("--snapshot-stalls: %s is not to be had here, so 'perf snapshot why' will not know %s\n",
+				   profile[i].name, profile[i].gives);
+			continue;
+		}
+
+		evsel = evlist__last(evlist);
+		purpose = snapshot_purpose__findnew(evsel);
+		if (!purpose || (profile[i].role == SNAPSHOT_ROLE_SIGNALS &&
+				 evsel__set_filter(evsel, STOP_SIGNALS))) {
+			pr_err("No memory for the events of --snapshot-stalls\n");
+			return -ENOMEM;
+		}
+
+		if (lane_size) {
+			lane = first ? 0 : options->nr_lanes++;
+			options->own_lanes |= first ? 0 : BIT(lane);
+			options->lane_sizes[lane] = lane_size;
+		}
+		lane_size = 0;
+		*purpose = (struct snapshot_purpose){
+			.lane = lane, .role = profile[i].role, .all_cpus = all, .anywhere = all,
+		};
+		evsel->core.system_wide = all;
+	}
+	return 0;
+}
+
+void snapshot_stall_profile__set_type(struct evsel *evsel, enum snapshot_stack_kind stack)
+{
+	struct perf_event_attr *attr = &evsel->core.attr;
+	const bool whole = stack == SNAPSHOT_STACK_WHOLE && USER_REGS;
+
+	attr->freq = 0;
+	attr->sample_period = 1;
+	attr->sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID |
+			    PERF_SAMPLE_TIME | PERF_SAMPLE_CPU | PERF_SAMPLE_RAW;
+	attr->sample_type |= stack ? PERF_SAMPLE_CALLCHAIN : 0;
+	attr->sample_type |= whole ? PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER : 0;
+	attr->sample_regs_user = whole ? USER_REGS : 0;
+	attr->sample_stack_user = whole ? USER_STACK_SIZE : 0;
+	attr->sample_regs_intr = 0;
+	attr->branch_sample_type = 0;
+	attr->exclude_callchain_user = 0;
+	attr->exclude_callchain_kernel = 0;
+	attr->exclude_user = 0;
+	attr->exclude_kernel = 0;
+	evsel->sample_size = __evsel__sample_size(attr->sample_type);
+	evsel__calc_id_pos(evsel);
+}
+
+void snapshot_stall_profile__configure(struct evsel *evsel)
+{
+	const struct snapshot_purpose *purpose = snapshot_purpose(evsel);
+	struct perf_event_attr *attr = &evsel->core.attr;
+
+	if (purpose->anywhere) {
+		attr->inherit = 0;
+		attr->disabled = 1;
+		attr->enable_on_exec = 0;
+	}
+
+	if (purpose->role == SNAPSHOT_ROLE_CLOCK) {
+		evsel__set_sample_bit(evsel, CALLCHAIN);
+		evsel__reset_sample_bit(evsel, BRANCH_STACK);
+		/* These need no privileges, and say when a thread was off its CPU. */
+		attr->context_switch |= !purpose->anywhere;
+	} else {
+		snapshot_stall_profile__set_type(evsel, evsel__is_bpf_output(evsel) ?
+						 SNAPSHOT_STACK_WHOLE : SNAPSHOT_STACK_NONE);
+	}
+}

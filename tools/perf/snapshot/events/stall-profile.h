@@ -1,0 +1,71 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The events of --snapshot-stalls, and their rings. For the main thread, during start-up.
+ */
+#ifndef __PERF_SNAPSHOT_EVENTS_STALL_PROFILE_H
+#define __PERF_SNAPSHOT_EVENTS_STALL_PROFILE_H
+
+#include <stdbool.h>
+
+struct evlist;
+struct evsel;
+struct snapshot_options;
+
+/* What an event of the profile is for. 0 is none of them. */
+enum snapshot_role {
+	SNAPSHOT_ROLE_SWITCHES = 1,
+	SNAPSHOT_ROLE_CLOCK,
+	SNAPSHOT_ROLE_WAITS,
+	SNAPSHOT_ROLE_LONG_WAITS,
+	SNAPSHOT_ROLE_REQUESTS,
+	SNAPSHOT_ROLE_SIGNALS,
+};
+
+enum snapshot_stack_kind {
+	SNAPSHOT_STACK_NONE,
+	SNAPSHOT_STACK_CHAIN,
+	SNAPSHOT_STACK_WHOLE,	/* and enough of the user's stack to get out of the C library */
+};
+
+/**
+ * snapshot_stall_profile__add() - add what this kernel has and this user may record
+ * @options: get the events and their lanes
+ * @bpf: add the events that the BPF program writes to
+ *
+ * What is left out is said.
+ *
+ * Return: 0, or an error that has been reported.
+ */
+int snapshot_stall_profile__add(struct snapshot_options *options, bool bpf);
+
+/**
+ * snapshot_stall_profile__may_see_all() - ask whether whole CPUs may be recorded
+ *
+ * Return: True if so.
+ */
+bool snapshot_stall_profile__may_see_all(void);
+
+/**
+ * snapshot_stall_profile__parse() - add an event, silently
+ * @evlist: gets it
+ * @name: as -e takes it
+ *
+ * Return: Whether there is such an event.
+ */
+bool snapshot_stall_profile__parse(struct evlist *evlist, const char *name);
+
+/**
+ * snapshot_stall_profile__set_type() - have each hit sampled, with its raw data
+ * @evsel: the event
+ * @stack: and with that
+ */
+void snapshot_stall_profile__set_type(struct evsel *evsel, enum snapshot_stack_kind stack);
+
+/**
+ * snapshot_stall_profile__configure() - undo what the user's options did to an event of the
+ *	profile
+ * @evsel: one that has a role
+ */
+void snapshot_stall_profile__configure(struct evsel *evsel);
+
+#endif /* __PERF_SNAPSHOT_EVENTS_STALL_PROFILE_H */

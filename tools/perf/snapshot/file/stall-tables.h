@@ -1,0 +1,89 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * What --snapshot-stalls adds to a snapshot's description, so that perf snapshot why needs
+ * nothing of the machine. Each table is an array of one of these structs. They are in files.
+ */
+#ifndef __PERF_SNAPSHOT_FILE_STALL_TABLES_H
+#define __PERF_SNAPSHOT_FILE_STALL_TABLES_H
+
+#include "snapshot/file/wait.h"
+
+/* Add to the end. */
+enum snapshot_table {
+	SNAPSHOT_TABLE_PROFILE,
+	SNAPSHOT_TABLE_THREADS,		/* struct snapshot_wait, as of the profile's time */
+	SNAPSHOT_TABLE_LANDMARKS,
+	SNAPSHOT_TABLE_DEVICES,
+	SNAPSHOT_TABLE_THROTTLINGS,
+	SNAPSHOT_TABLE_THROTTLED,
+	SNAPSHOT_NR_TABLES,
+};
+
+#define snapshot_table__for_each(info, table, row)					\
+	for (row = (const void *)(info)->tables[table].buf;				\
+	     row && (const char *)(row + 1) <= (info)->tables[table].buf +		\
+					       (info)->tables[table].len; row++)
+
+enum snapshot_gate_kind {
+	SNAPSHOT_GATE_NONE,
+	SNAPSHOT_GATE_BPF,
+	SNAPSHOT_GATE_USER,
+};
+
+/**
+ * struct snapshot_profile - How the file was recorded. Its table has one row
+ * @gate: what kept the long waits, an enum snapshot_gate_kind
+ * @pid: the recorder
+ * @time: at which the threads were looked at
+ * @untracked: how often a thread found no room in the gate
+ * @quotas_read: when the CPU quotas were last read, or 0
+ */
+struct snapshot_profile {
+	u64 gate, pid, time;
+	u64 untracked;
+	u64 quotas_read;
+};
+
+/**
+ * struct snapshot_landmark - A kernel function that tells what a stack is about
+ * @start: its address
+ * @size: in bytes
+ * @name: as in kallsyms
+ */
+struct snapshot_landmark {
+	u64 start, size;
+	char name[48];
+};
+
+/**
+ * struct snapshot_device - A block device
+ * @dev: as tracepoints have it
+ * @name: as in /proc/partitions
+ */
+struct snapshot_device {
+	u64 dev;
+	char name[32];
+};
+
+/**
+ * struct snapshot_throttling - A cgroup was held back by its CPU quota
+ * @from: between this reading of its counter
+ * @to: and this one
+ * @ns: for how long, summed over the CPUs
+ * @cgroup: its path, or the end of that
+ */
+struct snapshot_throttling {
+	u64 from, to, ns;
+	char cgroup[232];
+};
+
+/**
+ * struct snapshot_throttled - A thread that was in such a cgroup, or below it
+ * @tid: the thread
+ * @row: of the throttling, counting from 0
+ */
+struct snapshot_throttled {
+	u32 tid, row;
+};
+
+#endif /* __PERF_SNAPSHOT_FILE_STALL_TABLES_H */

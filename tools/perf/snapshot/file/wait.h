@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The raw data of the samples that --snapshot-stalls takes of long waits. It is in files,
+ * and the BPF program includes this too.
+ */
+#ifndef __PERF_SNAPSHOT_FILE_WAIT_H
+#define __PERF_SNAPSHOT_FILE_WAIT_H
+
+#ifndef __bpf__
+#include <linux/types.h>
+#endif
+
+/* The events of those samples. The second has rings of its own, for the longest. */
+#define SNAPSHOT_WAIT_EVENT		"wait"
+#define SNAPSHOT_LONG_WAIT_EVENT	"long-wait"
+
+/* Every wait of this many nanoseconds has its samples, and of shorter ones, one in that time. */
+#define SNAPSHOT_WAIT_NS		10000000ULL
+#define SNAPSHOT_LONG_WAIT_NS		80000000ULL
+
+enum snapshot_wait_kind {
+	SNAPSHOT_WAIT_WAKER = 1,	/* the sample is of whoever woke the thread */
+	SNAPSHOT_WAIT_RESUMED,		/* of the thread, where it goes on */
+	SNAPSHOT_WAIT_RUNNING,		/* from here on, how it stood at its death or at a capture */
+	SNAPSHOT_WAIT_ASLEEP,
+	SNAPSHOT_WAIT_RUNNABLE,
+};
+
+/* Bits of a task's own state, which are not those that sched_switch reports. */
+#define SNAPSHOT_TASK_SLEEPS		0x1
+#define SNAPSHOT_TASK_BLOCKED		0x2
+#define SNAPSHOT_TASK_STOPPED		0x800c	/* by a signal, a tracer or a freezer */
+#define SNAPSHOT_TASK_DEAD		0x80
+#define SNAPSHOT_TASK_NOLOAD		0x400
+
+/**
+ * struct snapshot_wait - What a thread has done since it last had such a sample. The
+ *	four times count back from the sample's, so they hold in any clock
+ * @kind: an enum snapshot_wait_kind
+ * @tid: the thread, in the first pid namespace; or 0 if that is not known yet
+ * @state: in which it last left its CPU; 0 if it was preempted
+ * @cpu: which that was
+ * @id: the same as in the waker's sample, or 0 if there is none
+ * @since: where this account begins
+ * @busy: from here it did not wait
+ * @slept: until it left its CPU
+ * @woken: and was made runnable
+ * @waited: how long it waited between @since and @busy
+ * @queued: how long it was runnable between @since and @slept
+ */
+struct snapshot_wait {
+	__u32 kind, tid, state, cpu;
+	__u64 id;
+	__u64 since, busy, slept, woken;
+	__u64 waited, queued;
+};
+
+#endif /* __PERF_SNAPSHOT_FILE_WAIT_H */

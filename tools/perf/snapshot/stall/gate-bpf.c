@@ -1,0 +1,134 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Loading the gate's BPF program, and reading its table. */
+#include <stdlib.h>
+#include <bpf/bpf.h>
+#include <bpf/libbpf.h>
+#include <linux/kernel.h>
+#include <linux/zalloc.h>
+
+#include "util/debug.h"
+#include "util/strbuf.h"
+#include "util/time-utils.h"
+#include "snapshot/file/stall-tables.h"
+#include "snapshot/stall/gate.h"
+#include "snapshot/stall/bpf_skel/snapshot_gate.skel.h"
+
+#define BATCH		512
+
+/* What a hash table of the kernel's takes for each entry, beside the value. */
+#define ENTRY_OVERHEAD	72
+
+struct bpf_gate {
+	struct snapshot_gate gate;
+	struct snapshot_gate_bpf *skel;
+};
+
+static struct snapshot_gate_bpf *skel_of(struct snapshot_gate *gate)
+{
+	return container_of(gate, struct bpf_gate, gate)->skel;
+}
+
+static int connect_output(struct snapshot_gate *gate, bool longest, int cpu, int fd)
+{
+	struct snapshot_gate_bpf *skel = skel_of(gate);
+
+	return bpf_map_update_elem(bpf_map__fd(longest ? skel->maps.long_waits : skel->maps.waits),
+				   &cpu, &fd, BPF_ANY);
+}
+
+static int look(struct snapshot_gate *gate, struct strbuf *tasks,
+		struct snapshot *snapshot __maybe_unused, u64 *now)
+{
+	const size_t size = sizeof(struct snapshot_gate_task);
+	u64 keys[BATCH], place;
+	void *from = NULL;
+	int err = 0;
+
+	while (!err) {
+		u32 nr = BATCH;
+
+		if (strbuf_grow(tasks, BATCH * size))
+			return -ENOMEM;
+
+		err = bpf_map_lookup_batch(bpf_map__fd(skel_of(gate)->maps.tasks), from, &place,
+					   keys, tasks->buf + tasks->len, &nr, NULL);
+		if (!err || err == -ENOENT)
+			tasks->len += nr * size;
+		from = &place;
+	}
+	*now = rdclock();
+	return err == -ENOENT ? 0 : err;
+}
+
+static void close_gate(struct snapshot_gate *gate)
+{
+	snapshot_gate_bpf__destroy(skel_of(gate));
+	free(container_of(gate, struct bpf_gate, gate));
+}
+
+static const struct snapshot_gate_ops bpf_ops = {
+	.kind		= SNAPSHOT_GATE_BPF,
+	.connect	= connect_output,
+	.look		= look,
+	.close		= close_gate,
+};
+
+static int print_if_verbose(enum libbpf_print_level level __maybe_unused, const char *format,
+			    va_list args)
+{
+	return veprintf(1, verbose, format, args);
+}
+
+/* With @probed, threads are seen to resume in that function. */
+static struct snapshot_gate_bpf *load(unsigned int max_tasks, const char *probed)
+{
+	struct snapshot_gate_bpf *skel = snapshot_gate_bpf__open();
+	struct bpf_program *resume;
+
+	if (!skel)
+		return NULL;
+
+	resume = probed ? skel->progs.on_resume_probe : skel->progs.on_resume;
+	bpf_program__set_autoload(resume, true);
+	bpf_map__set_max_entries(skel->maps.tasks, max_tasks);
+	if (snapshot_gate_bpf__load(skel))
+		goto fail;
+
+	/* This comes first, so that no sample is left due for another thread to take. */
+	if (probed)
+		skel->links.on_resume_probe = bpf_program__attach_kprobe(resume, false, probed);
+	else
+		skel->links.on_resume = bpf_program__attach(resume);
+	if (!skel->links.on_resume && !skel->links.on_resume_probe)
+		goto fail;
+
+	/* A thread that is woken with no entry has not left a CPU since then. */
+	skel->links.on_switch = bpf_program__attach(skel->progs.on_switch);
+	skel->bss->started = rdclock();
+	if (skel->links.on_switch && !snapshot_gate_bpf__attach(skel))
+		return skel;
+fail:
+	snapshot_gate_bpf__destroy(skel);
+	return NULL;
+}
+
+struct snapshot_gate *snapshot_gate__new_bpf(const char *finish_switch)
+{
+	const unsigned int max_tasks = snapshot_gate__max_tasks();
+	libbpf_print_fn_t print = libbpf_set_print(print_if_verbose);
+	struct bpf_gate *bpf = zalloc(sizeof(*bpf));
+
+	if (bpf)
+		bpf->skel = load(max_tasks, NULL) ?: load(max_tasks, finish_switch);
+	libbpf_set_print(print);
+	if (!bpf || !bpf->skel) {
+		free(bpf);
+		return NULL;
+	}
+
+	bpf->gate = (struct snapshot_gate){
+		&bpf_ops, max_tasks * (sizeof(struct snapshot_gate_task) + ENTRY_OVERHEAD),
+		&bpf->skel->bss->untracked,
+	};
+	return &bpf->gate;
+}

@@ -1,0 +1,202 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A wait's sample has a little of the user's stack, and a chain by frame pointers. Unwinding
+ * the one gets out of the C library, where the other skips a frame or fails. The other then
+ * goes on, if the program has frame pointers.
+ */
+#include <stdlib.h>
+#include <string.h>
+#include <linux/string.h>
+
+#include "util/addr_location.h"
+#include "util/callchain.h"
+#include "util/dso.h"
+#include "util/evlist.h"
+#include "util/evsel.h"
+#include "util/machine.h"
+#include "util/map.h"
+#include "util/session.h"
+#include "util/symbol.h"
+#include "util/thread.h"
+#include "snapshot/why/stacks.h"
+
+struct namer {
+	struct snapshot_input input;
+	const struct snapshot_model *model;
+	struct snapshot_named_stack *next, *end;
+	u64 number;
+};
+
+/* Returns false at an address where there is no code. */
+static bool add_name(const struct namer *namer, struct snapshot_named_stack *stack,
+		     struct map *map, const struct symbol *symbol, u64 ip, bool kernel)
+{
+	const struct snapshot_landmark *landmark;
+	char *name = NULL;
+
+	landmark = kernel && !symbol ? snapshot_model__landmark(namer->model, ip) : NULL;
+	if (stack->nr == SNAPSHOT_NAMES_MAX || (!map && !kernel))
+		return false;
+
+	if (symbol || landmark)
+		name = strdup(symbol ? symbol->name : landmark->name);
+	else if (kernel || *dso__short_name(map__dso(map)) == '[')
+		name = strdup(kernel ? "[kernel]" : dso__short_name(map__dso(map)));
+	else if (asprintf(&name, "[%s]", dso__short_name(map__dso(map))) < 0)
+		name = NULL;
+	if (!name)
+		return false;
+
+	name[strcspn(name, "@") ?: strlen(name)] = '\0';
+	stack->names[stack->nr++] = name;
+	stack->nr_kernel += kernel;
+	return true;
+}
+
+static bool add_address(const struct namer *namer, struct snapshot_named_stack *stack,
+			struct thread *thread, u64 ip, bool kernel)
+{
+	struct addr_location al;
+	bool added;
+
+	addr_location__init(&al);
+	thread__find_symbol(thread, kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER, ip, &al);
+	added = add_name(namer, stack, al.map, al.sym, ip, kernel);
+	addr_location__exit(&al);
+	return added;
+}
+
+static void drop_names(struct snapshot_named_stack *stack, unsigned int from, unsigned int to)
+{
+	for (unsigned int i = from; i < to; i++)
+		free(stack->names[i]);
+	memmove(stack->names + from, stack->names + to, (stack->nr - to) * sizeof(*stack->names));
+	stack->nr -= to - from;
+}
+
+/* What is called from the scheduler is only the taking of the sample. */
+static const u64 *add_kernel(const struct namer *namer, struct snapshot_named_stack *stack,
+			     struct thread *thread, const struct ip_callchain *chain)
+{
+	const u64 *ip = chain->ips, *end = ip + chain->nr;
+
+	for (; ip < end && *ip != PERF_CONTEXT_USER; ip++) {
+		if (*ip < PERF_CONTEXT_MAX && stack->nr < SNAPSHOT_NAMES_MAX / 2 &&
+		    add_address(namer, stack, thread, *ip - !!stack->nr, true) &&
+		    !strcmp(stack->names[stack->nr - 1], "__schedule"))
+			drop_names(stack, 0, stack->nr);
+		stack->nr_kernel = stack->nr;
+	}
+	return ip + (ip < end);
+}
+
+static int add_unwound(struct callchain_cursor_node *node, void *arg)
+{
+	struct namer *namer = arg;
+
+	return !add_name(namer, namer->next, node->ms.map, node->ms.sym, node->ip, false);
+}
+
+static void name_stack(struct namer *namer, struct thread *thread,
+		       struct evsel *evsel __maybe_unused, struct perf_sample *sample)
+{
+	struct snapshot_named_stack *stack = namer->next;
+	struct ip_callchain *chain = sample->callchain, none = { };
+	const u64 *first, *end;
+	unsigned int unwound;
+
+	if (!chain) {
+		add_address(namer, stack, thread, sample->ip,
+			    sample->cpumode == PERF_RECORD_MISC_KERNEL);
+		return;
+	}
+
+	first = add_kernel(namer, stack, thread, chain);
+	end = chain->ips + chain->nr;
+	sample->callchain = &none;
+	if (sample->user_stack.size)
+		sample__for_each_callchain_node(thread, sample, SNAPSHOT_NAMES_MAX,
+						/*symbols=*/true, add_unwound, namer);
+	sample->callchain = chain;
+
+	/* The chain's frames up to the last that was unwound too are not new. */
+	unwound = stack->nr;
+	for (const u64 *ip = first; ip < end; ip++) {
+		if (!add_address(namer, stack, thread, *ip - (ip > first), false))
+			break;
+
+		for (unsigned int i = stack->nr_kernel; i < unwound; i++) {
+			if (!strcmp(stack->names[i], stack->names[stack->nr - 1])) {
+				drop_names(stack, unwound, stack->nr);
+				break;
+			}
+		}
+	}
+}
+
+static int on_sample(const struct perf_tool *tool, union perf_event *event __maybe_unused,
+		     struct perf_sample *sample, struct evsel *evsel, struct machine *machine)
+{
+	struct namer *namer = container_of(tool, struct namer, input.tool.perf);
+
+	namer->number++;
+	for (; namer->next < namer->end && namer->next->number == namer->number; namer->next++) {
+		struct thread *thread = machine__findnew_thread(machine, sample->pid, sample->tid);
+
+		if (thread)
+			name_stack(namer, thread, evsel, sample);
+		thread__put(thread);
+	}
+	session_done |= namer->next == namer->end;
+	return 0;
+}
+
+static int by_number(const void *a, const void *b)
+{
+	const struct snapshot_named_stack *x = a, *y = b;
+
+	return x->number < y->number ? -1 : x->number > y->number;
+}
+
+int snapshot_stacks__name(struct strbuf *stacks, const struct snapshot_model *model)
+{
+	struct namer namer = {
+		.model = model, .next = (void *)stacks->buf, .end = snapshot_array__end(stacks),
+	};
+	struct perf_session *session;
+	int err;
+
+	if (!stacks->len)
+		return 0;
+
+	qsort(stacks->buf, namer.end - namer.next, sizeof(*namer.next), by_number);
+	snapshot_input__init(&namer.input);
+	namer.input.tool.sample = on_sample;
+	namer.input.data.force = model->input.data.force;
+	symbol_conf.use_callchain = true;
+	symbol_conf.inline_name = false;
+	callchain_param.order = ORDER_CALLEE;
+
+	err = snapshot_input__open(&namer.input, model->input.data.path);
+	if (!err) {
+		session = namer.input.session;
+		callchain_param_setup(evlist__combined_sample_type(session->evlist),
+				      perf_session__e_machine(session, /*e_flags=*/NULL));
+		err = snapshot_input__process(&namer.input);
+	}
+	if (namer.next == namer.end) {
+		session_done = 0;
+		err = 0;
+	}
+	snapshot_input__exit(&namer.input);
+	return err;
+}
+
+void snapshot_stacks__exit(struct strbuf *stacks)
+{
+	struct snapshot_named_stack *stack;
+
+	snapshot_array__for_each(stacks, stack)
+		drop_names(stack, 0, stack->nr);
+	strbuf_release(stacks);
+}

@@ -1,0 +1,117 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash disable=SC2034,SC2154
+# What the tests of --snapshot-stalls and perf snapshot why share.
+
+# shellcheck source=../lib/snapshot_incident.sh
+. "$(dirname "${BASH_SOURCE[0]}")/snapshot_incident.sh"
+
+threshold=$((threshold / 2))
+stall=$((threshold * 5))
+printf -v stall_s %d.%03d $((stall / 1000)) $((stall % 1000))
+last_cpu=$(($(nproc) - 1))
+
+# Any language can make these two calls.
+marks=syscalls:sys_enter_mkdir..syscalls:sys_enter_rmdir
+
+# On each CPU, a thread that spins and a pair that switches as fast as it can.
+saturate()
+{
+	local cpu
+
+	for ((cpu = 0; cpu <= last_cpu; cpu++)); do
+		spawn "$subjects/beta" cpu="$cpu" spin=0
+		loads+=("$pid")
+		spawn taskset -c "$cpu" perf bench sched pipe -T -l 2000000000 >/dev/null
+		loads+=("$pid")
+	done
+}
+loads=()
+
+unload()
+{
+	[ ${#loads[@]} = 0 ] || kill "${loads[@]}"
+	loads=()
+}
+
+# watch_stalls TRIGGER [ARGUMENT...]
+watch_stalls()
+{
+	need_tracepoints
+	need jq
+	record -a --snapshot-stalls --snapshot-on "$1>${threshold}ms" "${@:2}"
+}
+
+# why [ARGUMENT...]: the answer goes to why.txt and why.json.
+why()
+{
+	perf snapshot why -f "$@" >why.txt
+	perf snapshot why -f --json "$@" >why.json
+	is "$(wc -l <why.txt)" -le 40 "lines"
+}
+
+# says FILTER: that is true of the JSON.
+says()
+{
+	jq -e "$1" why.json >/dev/null || fail "not $1: $(cat why.txt)"
+}
+
+# explain: the first triggered snapshot, once the recorder has given its own verdict.
+explain()
+{
+	await logged ', on trigger'
+	unload
+	await logged 'record: why '
+	stop
+	file=$(sed -n 's/^\[ perf record: why \([^:]*\):.*/\1/p' "$log" | head -n 1)
+	why "$file"
+	has "$log" "why $file: $(jq -r .verdict.kind why.json)"
+}
+
+# verdict_is KIND FILTER: and that is true of the verdict.
+verdict_is()
+{
+	says ".verdict | .kind == \"$1\" and ($2)"
+}
+
+# link_has INDEX FUNCTION: on the stack of that link of the chain.
+link_has()
+{
+	says ".chain[$1].stack | any(test(\"$2\"))"
+}
+
+build_chains()
+{
+	need c++
+	[ -e "$top_dir/chains" ] ||
+		c++ -O2 -pthread -o "$top_dir/chains" "$sources/chains.cc"
+	chains=$top_dir/chains
+}
+
+# mount_slow_disk DIRECTORY: on a $device that takes no request while $fuse is stopped.
+mount_slow_disk()
+{
+	need mkfs.ext4 losetup
+	mount_fuse backing
+	truncate -s 256M backing.real/image
+	mkfs.ext4 -q -E lazy_itable_init=0,lazy_journal_init=0 backing.real/image
+	device=$(losetup -f --show backing/image) || skip "no loop device"
+	at_end "losetup -d $device"
+	mkdir "$1"
+	mount "$device" "$1" || skip "no ext4"
+	at_end "umount -l $PWD/$1"
+	at_end "kill -CONT $fuse"
+	device=${device##*/}
+}
+
+# with_disk_hung COMMAND...: it is let go when the trigger has had time to fire.
+with_disk_hung()
+{
+	sync backing/image
+	dd if=backing/image iflag=nocache count=0 status=none
+	kill -STOP "$fuse"
+	spawn "$@"
+	await status_is '.snapshots > 0'
+	nap "$stall_s"
+	kill -CONT "$fuse"
+	wait "$pid"
+}

@@ -1,0 +1,246 @@
+#!/bin/bash
+# Flight recorder: --snapshot-stalls, and perf snapshot why
+# SPDX-License-Identifier: GPL-2.0
+
+# The cases are called by name, jq has variables of its own, and subject.c takes braces as words.
+# shellcheck disable=SC2317,SC2016,SC1083
+# shellcheck disable=SC2034,SC2154 # perf's build checks this without the library.
+# shellcheck source=../lib/snapshot_stall.sh
+. "$(dirname "$0")/../lib/snapshot_stall.sh"
+
+# shellcheck source=../lib/snapshot_command.sh
+. "$tests_dir/lib/snapshot_command.sh"
+
+# A request that waits for a child, which sleeps.
+slow=(touch=victim begin fork { rename=culprit "nap=$stall" } end)
+
+# by_gate bpf|user
+by_gate()
+{
+	[ "$1" != bpf ] || need_feature bpf_skeletons
+	as=(env "PERF_SNAPSHOT_WAITS=$1")
+	watch_stalls "$begin..$end" "${numbered[@]}"
+	has "$log" "ready: .*, stalls $([ "$1" = bpf ] && echo by || echo without) BPF"
+	"$subject" count=10 "${slow[@]}"
+	explain
+	verdict_is timer '.comm == "culprit" and .share > 0.5 and (.inferred | not)'
+	says ".victim.tid == $(<victim) and .to - .from >= ${stall}000000"
+	says '[.chain[].state] == ["waiting", "waiting"] and .missing == []'
+	link_has 0 wait4
+	link_has 1 step_nap
+	has why.txt '^timer: culprit \([0-9]+\) slept for .*, and held up alpha'
+
+	script trace:event,trace "$file"
+	is "$(grep -c sys_enter_lseek "$out")" = 10 "events of the user's own"
+	"$reader" sched timehist -f -i "$file" 2>/dev/null >"$out"
+	has "$out" culprit
+	"$reader" report -f --stdio -i "$file" >"$out"
+	eval "$(grep '^  perf script' why.txt)" >"$out"
+	has "$out" '^ *culprit .* (long-)?wait:'
+}
+
+# The stall is well in the past, and the switches' rings have gone round many times since.
+survives()
+{
+	need_tracepoints
+	[ "$1" != bpf ] || need_feature bpf_skeletons
+	build_chains
+	touch hold
+	as=(env "PERF_SNAPSHOT_WAITS=$1")
+	record -a --snapshot-stalls
+	spawn "$chains" compute "$stall" 2
+	victim=$pid
+	taskset -c 0 perf bench sched pipe -T -l 100000 >/dev/null
+	rm hold
+	await test -e served
+	taskset -c 0 perf bench sched pipe -T -l 200000 >/dev/null
+	snap
+	stop
+	has "$log" 'context switches were too many to record each'
+
+	why --tid "$victim"
+	verdict_is running '.comm == "culprit"'
+	link_has 0 handle_request
+	says '.chain[0].lock | test("^0x")'
+}
+
+# Whatever else the machine does, a thread that was stopped is among its worst.
+by_signal()
+{
+	need_tracepoints
+	need jq
+	spawn "$subject" touch=up repeat=0 { nap=1 }
+	victim=$pid
+	spawn "$subjects/beta" repeat=0 { "nap=$((2 * stall))" }
+	idler=$pid
+	await test -e up
+	record -a --snapshot-stalls
+	kill -STOP "$victim"
+	nap "$stall_s"
+	snap
+	kill -CONT "$victim"
+	stop
+
+	why
+	says "[., .others[] | .victim.tid] | index($victim) and (index($idler) | not)"
+	why --tid "$victim"
+	verdict_is stopped ".tid == $BASHPID"
+	why --tid "$idler" --time "$(jq -r '"\(.from / 1e9),\(.to / 1e9)"' why.json)"
+	says ".victim.tid == $idler"
+}
+
+no_stall()
+{
+	need_tracepoints
+	need jq
+	record -a --snapshot-stalls
+	snap
+	stop
+	ask info --json
+	why --time "$(jq -r '"\(.time / 1e9 - 0.01),\(.time / 1e9)"' "$out")"
+	verdict_is unknown '.text | test("no thread was held up")'
+	says '.victim == null and .chain == []'
+}
+
+awaits_the_end()
+{
+	watch_stalls "$begin..$end"
+	spawn "$subject" begin pause
+	await logged ', on trigger'
+	ask info --json
+	holds '.incident.ended == 0' '.end - .time >= 5e9'
+	stop
+
+	watch_stalls "$begin..$end" --snapshot-after 1ms
+	"$subject" "${slow[@]}"
+	explain
+	verdict_is unknown '.text | test("still waiting")'
+	says '.missing[0].flag | test("--snapshot-after")'
+	link_has 0 wait4
+}
+
+# The culprit is no part of the target.
+narrow_target()
+{
+	need_tracepoints
+	need jq
+	mkfifo pipe
+	spawn "$subject" await=go begin fork { exec="$(command -v cat)" pipe } end pause
+	record -p "$pid" --snapshot-stalls --snapshot-on "$begin..$end>${threshold}ms"
+	"$subject" begin "nap=$stall" end
+	is "$(status .snapshots)" = 0 "snapshots of another process"
+	touch go
+	sh -c 'exec >pipe; sleep "$0"' "$stall_s"
+	explain
+	verdict_is timer '.comm == "sleep"'
+}
+
+only_the_file()
+{
+	watch_stalls "$begin..$end"
+	"$subject" "${slow[@]}"
+	explain
+	mv "$file" "$odd_name it's"
+	rm -r "$HOME/.debug"
+	mount --bind /dev/null /proc/kallsyms
+	at_end 'umount /proc/kallsyms'
+	why "$odd_name it's"
+	verdict_is timer '.comm == "culprit" and (.inferred | not)'
+	link_has 1 do_nanosleep
+	eval "$(grep '^  perf script' why.txt)" >"$out"
+	has "$out" culprit
+}
+
+lacking_event()
+{
+	need_tracepoints
+	[ -d "$tracefs/events/block" ] || skip "no block tracepoints"
+	mkdir empty
+	mount --bind empty "$tracefs/events/block"
+	at_end "umount $tracefs/events/block"
+	watch_stalls "$begin..$end"
+	has "$log" 'block:block_rq_complete is not to be had here'
+	"$subject" "${slow[@]}"
+	explain
+	verdict_is timer '.comm == "culprit"'
+}
+
+without_privileges()
+{
+	need jq
+	unprivileged
+	once --snapshot-stalls -- "$subject" touch=victim repeat=50 { nap=1 } "spin=$stall" \
+		repeat=5 { nap=1 } "nap=$stall"
+	has "$log" 'will know when a thread waited, but not where or for whom'
+	why
+	says '[., .others[] | .victim.comm] == ["alpha"]'
+
+	ask info -f --json
+	why --tid "$(<victim)" --time "$(jq -r ".end / 1e9 - $stall_s / 2" "$out"),"
+	verdict_is unknown true
+	says '.missing[0].flag | test("as root")'
+}
+
+# ordinary_file FILTER ARGUMENT...: of an unpatched perf's recording.
+ordinary_file()
+{
+	"$reader" record -q -B "${@:2}" -- "$subject" repeat=50 { nap=1 } "${slow[@]}"
+	why --tid "$(<victim)"
+	says "$1"
+}
+
+ordinary_files()
+{
+	local events=(-e sched:sched_switch -e sched:sched_waking)
+
+	need_tracepoints
+	need jq
+	ordinary_file '.verdict | .kind == "timer" and .comm == "culprit" and .inferred' \
+		-a "${events[@]}"
+	ordinary_file '.verdict | .kind == "timer" and .comm == "culprit" and (.inferred | not)' \
+		-a -g "${events[@]}"
+	ordinary_file '.verdict.kind == "unknown"' "${events[@]}"
+	ordinary_file '.verdict.kind == "unknown" and (.missing[0].flag | test("-stalls"))' \
+		-e page-faults
+}
+
+timeline()
+{
+	watch_stalls "$begin..$end"
+	"$subject" "${slow[@]}"
+	explain
+	slices "$file"
+	holds 'any(.name == "process_name" and .args.name == "why")' \
+	      "any(.name == \"slept\" and .dur >= ${stall}000)" \
+	      "any(.name == \"wakes\" and .ph == \"f\" and .tid == $(<victim))" \
+	      'map(select(.name == "held up").ph) | sort == ["f", "s"]'
+}
+
+bad_input()
+{
+	once -e cpu-clock -- "$subject" spin=30
+	denied 'Nothing in perf.data is about thread 4194303' why --tid 4194303
+	denied 'holds only' why --time 1.5,2.5
+	denied 'Invalid time string' why --time soon
+	denied 'reads its input twice' why -
+	denied 'Cannot open missing' why missing
+	refused 'needs flight-recorder mode' --snapshot-stalls true
+	as=(env PERF_SNAPSHOT_WAITS=magic)
+	refused "give 'user' or 'bpf'" -S --snapshot-stalls true
+}
+
+check "by_gate bpf" "a wait is followed to its cause, beside the user's own events"
+check "by_gate user" "and without BPF"
+check "survives bpf" "a long wait survives a storm of switches, which gives way"
+check "survives user" "and without BPF"
+check by_signal "without a trigger, a stall is found and an idle thread is not"
+check no_stall "where there is no stall, there is no verdict"
+check awaits_the_end "a snapshot waits for the stall's end, for 5 s or as it is told"
+check narrow_target "a target narrows the triggers, and not the search for the cause"
+check only_the_file "the verdict needs only the file"
+check lacking_event "an event that the kernel lacks is left out, and said"
+check without_privileges "without privileges, what will not be known is said"
+check ordinary_files "an ordinary recording gives a verdict, or the flag for one"
+check timeline "the timeline has the wake-ups and the chain"
+check bad_input "bad input is refused"
+finish
