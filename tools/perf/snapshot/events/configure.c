@@ -347,6 +347,7 @@ static int add_triggers(struct snapshot_events *events, struct record_opts *opts
 		evsel->tracking = false;
 	}
 
+	opts->sample_identifier |= options->stalls;
 	evlist__config(recorded, opts, &callchain_param);
 	events->inherits = evlist__first(recorded)->core.attr.inherit;
 	evlist__for_each_entry(timed, evsel) {

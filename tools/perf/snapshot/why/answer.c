@@ -54,7 +54,7 @@ static int choose_stall(struct snapshot_answer *answer, u32 tid, u64 from, u64 t
 	const bool timed = from || to;
 
 	if (tid && !life) {
-		pr_err("Nothing in %s is about thread %u. Leave out --tid to have the victim found.\n",
+		pr_err("Nothing in %s is about thread %u: it did not run or wake in that time, or is no thread. Leave out --tid to have the victim found.\n",
 		       model->input.data.path, tid);
 		return -ESRCH;
 	}
@@ -93,7 +93,8 @@ static int choose_stall(struct snapshot_answer *answer, u32 tid, u64 from, u64 t
 
 /*
  * A thread that computes on a busy machine is also preempted, maybe for as long. Its own work
- * is the cause if that alone was too much for the trigger; or with none, was a third of both.
+ * is the cause if that alone was too much for the trigger, or half of that in another thread
+ * than the victim. With no trigger, it is if it was a third of both.
  */
 static double preemption_due_to(const struct snapshot_blame *running, u64 threshold)
 {
@@ -105,6 +106,8 @@ static double preemption_due_to(const struct snapshot_blame *running, u64 thresh
 	}
 	if (!other)
 		return 0;
+
+	threshold /= running->parent->life ? 2 : 1;
 	return running->ns + running->faulting >= (threshold ?: other->ns / 2) ? other->ns : 0;
 }
 

@@ -136,6 +136,11 @@ static double weigh_sleep(const struct search *search, const struct snapshot_str
 		return 1;
 	if (sleeps_there_often(search, sleep))
 		return sleep->open || verdict == SNAPSHOT_TIMER ? 0 : odd / 16;
+
+	/* One that has not ended is a hang if it is for a lock or a peer. Else it may be a rest. */
+	if (sleep->open && !(snapshot_model__sighting(search->model, sleep->own)->marks &
+			     (SNAPSHOT_MARK_FUTEX | SNAPSHOT_MARK_LOCK | SNAPSHOT_MARK_SOCKET)))
+		return odd / 32;
 	return sleep->open || verdict == SNAPSHOT_TIMER ? odd / 2 : odd;
 }
 

@@ -14,6 +14,12 @@
 # A request that waits for a child, which sleeps.
 slow=(touch=victim begin fork { rename=culprit "nap=$stall" } end)
 
+# seconds FILTER FILE: a time in that JSON, as --time takes it.
+seconds()
+{
+	printf %.6f "$(jq "($1) / 1e9" "$2")"
+}
+
 # by_gate bpf|user
 by_gate()
 {
@@ -71,7 +77,7 @@ by_signal()
 	need jq
 	spawn "$subject" touch=up repeat=0 { nap=1 }
 	victim=$pid
-	spawn "$subjects/beta" repeat=0 { "nap=$((2 * stall))" }
+	spawn "$subjects/beta" repeat=0 { "nap=$((stall / 3))" }
 	idler=$pid
 	await test -e up
 	record -a --snapshot-stalls
@@ -85,8 +91,8 @@ by_signal()
 	says "[., .others[] | .victim.tid] | index($victim) and (index($idler) | not)"
 	why --tid "$victim"
 	verdict_is stopped ".tid == $BASHPID"
-	why --tid "$idler" --time "$(jq -r '"\(.from / 1e9),\(.to / 1e9)"' why.json)"
-	says ".victim.tid == $idler"
+	why --tid "$idler" --time "$(seconds .from why.json),$(seconds .to why.json)"
+	verdict_is timer ".tid == $idler"
 }
 
 no_stall()
@@ -97,7 +103,7 @@ no_stall()
 	snap
 	stop
 	ask info --json
-	why --time "$(jq -r '"\(.time / 1e9 - 0.01),\(.time / 1e9)"' "$out")"
+	why --time "$(seconds '.time - 1e7' "$out"),$(seconds .time "$out")"
 	verdict_is unknown '.text | test("no thread was held up")'
 	says '.victim == null and .chain == []'
 }
@@ -176,7 +182,7 @@ without_privileges()
 	says '[., .others[] | .victim.comm] == ["alpha"]'
 
 	ask info -f --json
-	why --tid "$(<victim)" --time "$(jq -r ".end / 1e9 - $stall_s / 2" "$out"),"
+	why --tid "$(<victim)" --time "$(seconds ".end - ${stall}e6 / 2" "$out"),"
 	verdict_is unknown true
 	says '.missing[0].flag | test("as root")'
 }
