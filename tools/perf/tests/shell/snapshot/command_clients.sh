@@ -247,7 +247,8 @@ completes()
 {
 	local script=$tests_dir/../../perf-completion.sh words
 
-	is "$(perf snapshot --list-cmds | xargs)" = "list dump peek resize info timeline" "commands"
+	is "$(perf snapshot --list-cmds | xargs)" = "list dump peek resize info why timeline" \
+		"commands"
 	perf snapshot timeline --list-opts >"$out" || true
 	has "$out" '--time '
 
