@@ -65,7 +65,9 @@ end_all()
 send()
 {
 	echo "$1" >&"$control"
-	read -r -t 600 -u "$ack" || die "perf did not answer: $(cat ../log)"
+	until read -r -t 1 -u "$ack"; do
+		kill -0 "$recorder" 2>/dev/null || die "perf did not answer: $(cat ../log)"
+	done
 }
 
 # record ours|theirs ARGUMENT...: start $recorder, which dumps on SIGUSR2, and wait for it.

@@ -23,6 +23,14 @@ bool snapshot_is_realtime(void)
 	return sched_getscheduler(0) == SCHED_FIFO || sched_getscheduler(0) == SCHED_RR;
 }
 
+u64 snapshot_thread_cpu_time(void)
+{
+	struct timespec used;
+
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+	return (u64)used.tv_sec * NSEC_PER_SEC + used.tv_nsec;
+}
+
 void snapshot_mutex__init(struct mutex *mutex)
 {
 	pthread_mutexattr_t attr;

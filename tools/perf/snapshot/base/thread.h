@@ -95,6 +95,13 @@ u64 snapshot_progress__stalled(struct snapshot_progress *progress, bool busy);
 bool snapshot_is_realtime(void);
 
 /**
+ * snapshot_thread_cpu_time() - read for how long the calling thread has run
+ *
+ * Return: The nanoseconds.
+ */
+u64 snapshot_thread_cpu_time(void);
+
+/**
  * snapshot_mutex__init() - make a mutex that lends its holder the priority of a waiter
  * @mutex: one that real-time threads share with others
  */

@@ -26,15 +26,16 @@
 #define SNAPSHOT_MARK_TIMER	BIT(10)
 #define SNAPSHOT_MARK_FREEZER	BIT(11)
 #define SNAPSHOT_MARK_THAW	BIT(12)
+#define SNAPSHOT_MARK_TRACER	BIT(13)
 
 /* Where a context begins. The frames further out are about something else. */
-#define SNAPSHOT_MARK_HARDIRQ	BIT(13)
-#define SNAPSHOT_MARK_SOFTIRQ	BIT(14)
-#define SNAPSHOT_MARK_CHORE	BIT(15)	/* of a thread that is leaving the kernel, or dying */
-#define SNAPSHOT_MARK_SENDER	BIT(16)	/* a thread runs the soft interrupt that it raised */
+#define SNAPSHOT_MARK_HARDIRQ	BIT(14)
+#define SNAPSHOT_MARK_SOFTIRQ	BIT(15)
+#define SNAPSHOT_MARK_CHORE	BIT(16)	/* of a thread that is leaving the kernel, or dying */
+#define SNAPSHOT_MARK_SENDER	BIT(17)	/* a thread runs the soft interrupt that it raised */
 
 /* No function: the sample has a kernel stack. */
-#define SNAPSHOT_MARK_STACK	BIT(17)
+#define SNAPSHOT_MARK_STACK	BIT(18)
 
 #define SNAPSHOT_MARK_IRQ	(SNAPSHOT_MARK_HARDIRQ | SNAPSHOT_MARK_SOFTIRQ)
 

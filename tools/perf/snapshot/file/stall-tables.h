@@ -36,7 +36,7 @@ enum snapshot_gate_kind {
  * @pid: the recorder
  * @time: at which the threads were looked at
  * @untracked: how often a thread found no room in the gate
- * @quotas_read: when the CPU quotas were last read, or 0
+ * @quotas_read: when the CPU quotas were last read
  */
 struct snapshot_profile {
 	u64 gate, pid, time;
@@ -70,11 +70,12 @@ struct snapshot_device {
  * @from: between this reading of its counter
  * @to: and this one
  * @ns: for how long, summed over the CPUs
+ * @most_ns: and at most on any one: a period for each time; or 0 if that is not known
  * @cgroup: its path, or the end of that
  */
 struct snapshot_throttling {
-	u64 from, to, ns;
-	char cgroup[232];
+	u64 from, to, ns, most_ns;
+	char cgroup[224];
 };
 
 /**

@@ -8,6 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 
 #include "util/debug.h"
@@ -24,8 +25,8 @@
 
 #define WHY_TIMEOUT_NS	(60ULL * NSEC_PER_SEC)
 
-/* Several times what it takes. */
-#define WHY_MEMORY	(256 << 20)
+/* Several times what it takes, with three times the size of the file. */
+#define WHY_MEMORY	(192 << 20)
 
 struct job {
 	struct list_head node;
@@ -83,9 +84,12 @@ static int spawn_command(const char *command, const char *path, pid_t *pid)
 static int spawn_why(struct snapshot_exec *exec, const char *path, pid_t *pid)
 {
 	const char *const argv[] = { "perf", "snapshot", "why", "--", path, NULL };
+	struct stat st;
 	int err;
 
-	if (snapshot_memory().available < WHY_MEMORY)
+	if (stat(path, &st))
+		return -errno;
+	if (snapshot_memory().available < WHY_MEMORY + 3ULL * st.st_size)
 		return -ENOMEM;
 
 	exec->output = memfd_create("perf-why", MFD_CLOEXEC);

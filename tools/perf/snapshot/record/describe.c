@@ -23,7 +23,7 @@ void snapshot__ask_for_stack(struct snapshot *snapshot, const struct snapshot_hi
 		.id = detector->events->victim_id,
 		.pid = hit->pid, .tid = hit->tid, .time = hit->time,
 		.asked = rdclock(),
-		.fd = snapshot_unwinder__ask(unwinder, hit->pid, hit->tid),
+		.fd = snapshot_unwinder__ask(unwinder, hit->pid, hit->tid, /*is_victim=*/true),
 	};
 }
 

@@ -181,6 +181,7 @@ static void note_pause(struct loop *loop)
 	*(paused ? &pause.from : &pause.to) = snapshot_clock__now(&rec->clock);
 	loop->paused = paused ? pause.from : 0;
 	snapshot_capture__note(&rec->capture, &pause);
+	snapshot_stalls__pause(rec->options->profile, paused);
 }
 
 static void note_end(struct loop *loop, pid_t pid, const char *detail)

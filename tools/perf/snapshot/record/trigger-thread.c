@@ -6,10 +6,11 @@
  * passed, so the aftermath cannot overwrite the lead-up. With a snapshot set the
  * kernel has frozen the lead-up already, however late this thread is.
  */
+#include <errno.h>
 #include <poll.h>
+#include <signal.h>
 
 #include "util/debug.h"
-#include "snapshot/base/task.h"
 #include "snapshot/control/protocol.h"
 #include "snapshot/capture/ring-sizes.h"
 #include "snapshot/stall/stalls.h"
@@ -144,12 +145,12 @@ static u64 look_for_end(struct snapshot_trigger_thread *triggers, struct snapsho
 			u64 now)
 {
 	const struct snapshot_incident *incident = &snapshot->info.incident;
+	const struct snapshot_head *head = &snapshot->info.head;
 	u64 ended;
 
 	snapshot__describe_end(snapshot, &triggers->detector, now);
 	ended = incident->ended;
-	if (!ended && !snapshot_task__stat(incident->roams ? snapshot->info.head.pid :
-					   snapshot->info.head.tid, SNAPSHOT_STAT_STARTTIME))
+	if (!ended && kill(incident->roams ? head->pid : head->tid, 0) && errno == ESRCH)
 		ended = now;
 	if (!ended)
 		return now + END_LOOK_NS;

@@ -20,14 +20,15 @@
 #include "snapshot/probe/probes.h"
 #include "snapshot/stack/unwinder.h"
 
-/* More than these at once are taken to hang. */
-#define THREADS_MAX	16
+/* More than these at once are taken to hang. Half are kept for the triggers' victims. */
+#define THREADS_MAX	32
 
 #define EXIT_WAIT_MS	100
 
 struct question {
 	pid_t pid, tid;
 	u64 asked;
+	u64 is_victim;
 };
 
 struct job {
@@ -98,7 +99,8 @@ static void __noreturn serve(void)
 		job->deadline = question.asked + SNAPSHOT_STACK_WAIT_NS;
 		job->still.pid = question.pid;
 		job->still.tid = question.tid;
-		if (__atomic_add_fetch(&nr_threads, 1, __ATOMIC_RELAXED) > THREADS_MAX ||
+		if (__atomic_add_fetch(&nr_threads, 1, __ATOMIC_RELAXED) >
+		    THREADS_MAX / (question.is_victim ? 1 : 2) ||
 		    pthread_create(&thread, NULL, look, job))
 			drop(job);
 		else
@@ -128,9 +130,10 @@ void snapshot_unwinder__stop(struct snapshot_unwinder *unwinder)
 		poll(NULL, 0, 1);
 }
 
-int snapshot_unwinder__ask(const struct snapshot_unwinder *unwinder, pid_t pid, pid_t tid)
+int snapshot_unwinder__ask(const struct snapshot_unwinder *unwinder, pid_t pid, pid_t tid,
+			   bool is_victim)
 {
-	const struct question question = { pid, tid, rdclock() };
+	const struct question question = { pid, tid, rdclock(), is_victim };
 	int fds[2];
 
 	if (!unwinder->pid || tid <= 0 ||

@@ -52,10 +52,12 @@ void snapshot_unwinder__stop(struct snapshot_unwinder *unwinder);
  * @unwinder: need not have been started
  * @pid: the process
  * @tid: the thread
+ * @is_victim: of a trigger. Those are looked at even if many others hang.
  *
  * Return: A descriptor for the answer, or -1.
  */
-int snapshot_unwinder__ask(const struct snapshot_unwinder *unwinder, pid_t pid, pid_t tid);
+int snapshot_unwinder__ask(const struct snapshot_unwinder *unwinder, pid_t pid, pid_t tid,
+			   bool is_victim);
 
 /**
  * snapshot_stack__receive() - wait for an answer

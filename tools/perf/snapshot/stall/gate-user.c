@@ -17,6 +17,7 @@
 #include "util/parse-events.h"
 #include "util/sample.h"
 #include "util/target.h"
+#include "util/time-utils.h"
 #include "snapshot/base/id-map.h"
 #include "snapshot/base/task.h"
 #include "snapshot/ring/forward-reader.h"
@@ -36,6 +37,9 @@
 #define KEPT_NS		(10ULL * NSEC_PER_SEC)
 
 #define LOOK_NS		(250 * NSEC_PER_MSEC)
+
+/* The thread is real-time. If it takes over half of a CPU, it rests. */
+#define REST_NS		(2ULL * NSEC_PER_SEC)
 
 /* In sched_switch's terms */
 #define REPORTED_STATES	0xff
@@ -77,6 +81,7 @@ struct user_gate {
 	u64 id;
 	unsigned int max_tasks;
 	size_t ring_size;
+	bool paused;		/* by the user. Accessed atomically. */
 
 	struct mutex lock;	/* for what follows */
 	struct evlist *evlist;
@@ -349,10 +354,38 @@ static int follow_cpus(struct user_gate *user)
 	if (cpus && (first || !perf_cpu_map__equal(cpus, evlist__core(user->evlist)->all_cpus))) {
 		err = open_events(user, cpus);
 		if (!first)
-			start_afresh(user, now - LOOK_NS);
+			start_afresh(user, now - 2 * LOOK_NS);
 	}
 	perf_cpu_map__put(cpus);
 	return err;
+}
+
+static void rest(struct user_gate *user, bool tired)
+{
+	struct snapshot_loss loss = {
+		SNAPSHOT_LOSS_WAITS, -1, .from = snapshot_clock__now(user->capture->clock),
+	};
+
+	mutex_lock(&user->lock);
+	evlist__disable(user->evlist);
+	drain(user);
+	forget_all(user);
+	mutex_unlock(&user->lock);
+
+	if (tired)
+		snapshot_capture__note(user->capture, &loss);
+	do {
+		snapshot_sleep(user->thread.wake_fd, tired ? REST_NS : LOOK_NS);
+	} while (__atomic_load_n(&user->paused, __ATOMIC_RELAXED) &&
+		 !snapshot_thread__stopping(&user->thread));
+
+	mutex_lock(&user->lock);
+	evlist__enable(user->evlist);
+	user->started = snapshot_clock__now(user->capture->clock);
+	loss.to = user->started;
+	mutex_unlock(&user->lock);
+	if (tired)
+		snapshot_capture__note(user->capture, &loss);
 }
 
 static void *watch(void *arg)
@@ -361,19 +394,40 @@ static void *watch(void *arg)
 	struct pollfd fds[] = {
 		{ user->thread.wake_fd, POLLIN, 0 }, { user->rings.poll_fd, POLLIN, 0 },
 	};
+	u64 since = rdclock(), used = 0;
 	int err = 0;
 
 	while (!err && !snapshot_thread__stopping(&user->thread)) {
+		if (__atomic_load_n(&user->paused, __ATOMIC_RELAXED))
+			rest(user, /*tired=*/false);
+
 		snapshot_poll(fds, ARRAY_SIZE(fds), LOOK_NS);
+		snapshot_sleep(user->thread.wake_fd, 0);
 		mutex_lock(&user->lock);
 		drain(user);
-		err = follow_cpus(user);
+		if (rdclock() >= since + LOOK_NS)
+			err = follow_cpus(user);
 		mutex_unlock(&user->lock);
+		if (err || rdclock() < since + LOOK_NS)
+			continue;
+
+		if (snapshot_thread_cpu_time() - used > (rdclock() - since) / 2)
+			rest(user, /*tired=*/true);
+		since = rdclock();
+		used = snapshot_thread_cpu_time();
 	}
 	if (err)
 		pr_warning("--snapshot-stalls: waits are no longer recorded, after a change of CPUs: %s; start perf again\n",
 			   strerror(-err));
 	return NULL;
+}
+
+static void set_paused(struct snapshot_gate *gate, bool paused)
+{
+	struct user_gate *user = user_of(gate);
+
+	if (__atomic_exchange_n(&user->paused, paused, __ATOMIC_RELAXED) != paused)
+		snapshot_wake(user->thread.wake_fd);
 }
 
 static int start(struct snapshot_gate *gate, struct snapshot_capture *capture,
@@ -444,6 +498,7 @@ static void close_gate(struct snapshot_gate *gate)
 static const struct snapshot_gate_ops user_ops = {
 	.kind	= SNAPSHOT_GATE_USER,
 	.start	= start,
+	.pause	= set_paused,
 	.look	= look,
 	.close	= close_gate,
 };

@@ -25,6 +25,7 @@ struct strbuf;
  * @connect: is given a descriptor of one of the two events of its samples, and the CPU.
  *	NULL if it has no such events.
  * @start: begins, once the recorded events are open. May be NULL.
+ * @pause: is told whether the user has disabled the events. May be NULL.
  * @look: appends to a table a struct snapshot_gate_task for each thread, and to a snapshot
  *	the samples that are not in the rings. It gives the time in the table's clock. Any
  *	thread may call it. It returns 0, or a negative errno.
@@ -35,6 +36,7 @@ struct snapshot_gate_ops {
 	int (*connect)(struct snapshot_gate *gate, bool longest, int cpu, int fd);
 	int (*start)(struct snapshot_gate *gate, struct snapshot_capture *capture,
 		     struct evlist *recorded);
+	void (*pause)(struct snapshot_gate *gate, bool paused);
 	int (*look)(struct snapshot_gate *gate, struct strbuf *tasks, struct snapshot *snapshot,
 		    u64 *now);
 	void (*close)(struct snapshot_gate *gate);

@@ -29,7 +29,7 @@ struct throttling {
 };
 
 struct counter {
-	u64 ns, read_at;
+	u64 ns, times, read_at;
 };
 
 struct reading {
@@ -96,7 +96,7 @@ static void expire(struct snapshot_quotas *quotas, u64 now)
 	}
 }
 
-static void add_throttling(struct reading *reading, char *dir, u64 ns)
+static void add_throttling(struct reading *reading, char *dir, u64 ns, u64 most_ns)
 {
 	struct throttling *throttling = zalloc(sizeof(*throttling));
 	struct snapshot_quotas *quotas = reading->quotas;
@@ -107,7 +107,7 @@ static void add_throttling(struct reading *reading, char *dir, u64 ns)
 		return;
 
 	throttling->row = (struct snapshot_throttling){
-		reading->previous, snapshot_clock__now(quotas->clock), ns, "/",
+		reading->previous, snapshot_clock__now(quotas->clock), ns, most_ns, "/",
 	};
 	if (strlen(path) >= room)
 		path += strlen(path) - room + 1;
@@ -134,7 +134,7 @@ static void read_counter(struct reading *reading, char *dir, u64 inode)
 {
 	struct snapshot_quotas *quotas = reading->quotas;
 	struct counter *counter = snapshot_id_map__find(&quotas->counters, inode);
-	u64 ns;
+	u64 ns, times;
 
 	if (!counter && snapshot_hierarchy__period(&quotas->cpu, dir))
 		counter = snapshot_id_map__findnew(&quotas->counters, inode, sizeof(*counter));
@@ -142,9 +142,12 @@ static void read_counter(struct reading *reading, char *dir, u64 inode)
 		return;
 
 	ns = snapshot_hierarchy__throttled(&quotas->cpu, dir);
+	times = ns ? snapshot_read_number(dir, "cpu.stat", "nr_throttled ", 0) : 0;
 	if (reading->previous && ns > counter->ns)
-		add_throttling(reading, dir, ns - counter->ns);
-	*counter = (struct counter){ ns, reading->now };
+		add_throttling(reading, dir, ns - counter->ns,
+			       snapshot_hierarchy__period(&quotas->cpu, dir) *
+			       (times - counter->times));
+	*counter = (struct counter){ ns, times, reading->now };
 }
 
 static void read_counters(struct snapshot_quotas *quotas, struct reading *reading)
@@ -204,21 +207,13 @@ static void look_up_victim(struct snapshot_quotas *quotas, struct snapshot_quota
 	mutex_unlock(&quotas->lock);
 }
 
-static u64 cpu_time(void)
-{
-	struct timespec used;
-
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-	return (u64)used.tv_sec * NSEC_PER_SEC + used.tv_nsec;
-}
-
 static void *watch(void *arg)
 {
 	struct snapshot_quotas *quotas = arg;
 	struct reading reading = { .quotas = quotas };
 
 	while (!snapshot_thread__stopping(&quotas->thread)) {
-		u64 before = cpu_time();
+		u64 used = snapshot_thread_cpu_time();
 
 		for (unsigned int i = 0; i < SNAPSHOT_QUOTA_VICTIMS; i++)
 			look_up_victim(quotas, &quotas->victims[i]);
@@ -232,8 +227,8 @@ static void *watch(void *arg)
 		mutex_unlock(&quotas->lock);
 		snapshot_wake(quotas->done_fd);
 
-		snapshot_sleep(quotas->thread.wake_fd,
-			       max_t(u64, NSEC_PER_SEC, DUTY * (cpu_time() - before)));
+		used = snapshot_thread_cpu_time() - used;
+		snapshot_sleep(quotas->thread.wake_fd, max_t(u64, NSEC_PER_SEC, DUTY * used));
 	}
 	return NULL;
 }
@@ -320,7 +315,7 @@ int snapshot_quotas__describe(struct snapshot_quotas *quotas, struct snapshot_in
 	const u64 deadline = rdclock() + PATIENCE_NS;
 	int err;
 
-	*read_at = 0;
+	*read_at = UINT64_MAX;
 	if (!quotas->clock)
 		return 0;
 

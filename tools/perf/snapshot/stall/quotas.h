@@ -85,7 +85,7 @@ void snapshot_quotas__watch(struct snapshot_quotas *quotas, u32 tid);
  * snapshot_quotas__describe() - wait a moment for a fresh reading, and give all that is known
  * @quotas: the thread
  * @info: gets two tables, and the victim's cgroup
- * @read_at: gets the time of the last reading, or 0 if there are no quotas to be read
+ * @read_at: gets the time of the last reading, or UINT64_MAX if there can be no quotas
  *
  * For one thread at a time.
  *

@@ -165,6 +165,12 @@ void snapshot_stalls__tick(struct snapshot_stalls *stalls)
 				     stalls->events->lists[SNAPSHOT_RECORDED]);
 }
 
+void snapshot_stalls__pause(struct snapshot_stalls *stalls, bool paused)
+{
+	if (stalls && stalls->gate && stalls->gate->ops->pause)
+		stalls->gate->ops->pause(stalls->gate, paused);
+}
+
 const char *snapshot_stalls__ready_text(const struct snapshot_stalls *stalls)
 {
 	if (!stalls)
@@ -191,9 +197,9 @@ static u64 stuckness(const struct snapshot_gate_task *task, const struct snapsho
 	    task->pid == (u32)getpid() || (state & SNAPSHOT_TASK_NOLOAD))
 		return 0;
 
-	if (state & (SNAPSHOT_TASK_BLOCKED | SNAPSHOT_TASK_STOPPED))
-		return BIT_ULL(62) + age;
 	if (task->pid == info->head.pid)
+		return BIT_ULL(62) - age;
+	if (state & (SNAPSHOT_TASK_BLOCKED | SNAPSHOT_TASK_STOPPED))
 		return BIT_ULL(61) - age;
 	return task->nr_waits >= 10 && age > 4 * task->longest ? task->nr_waits : 0;
 }
@@ -223,7 +229,7 @@ static void ask_for_stacks(const struct snapshot_stalls *stalls, struct snapshot
 			.pid = chosen->pid, .tid = chosen->wait.tid, .time = time,
 			.asked = rdclock(),
 			.fd = snapshot_unwinder__ask(stalls->unwinder, chosen->pid,
-						     chosen->wait.tid),
+						     chosen->wait.tid, /*is_victim=*/false),
 		};
 	}
 }

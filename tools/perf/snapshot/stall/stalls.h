@@ -62,6 +62,13 @@ int snapshot_stalls__connect(struct snapshot_stalls *stalls, const struct evsel 
 void snapshot_stalls__tick(struct snapshot_stalls *stalls);
 
 /**
+ * snapshot_stalls__pause() - tell of --control and -D
+ * @stalls: the profile
+ * @paused: the events are disabled
+ */
+void snapshot_stalls__pause(struct snapshot_stalls *stalls, bool paused);
+
+/**
  * snapshot_stalls__ready_text() - say what is recorded, for the ready line
  * @stalls: the profile
  *

@@ -76,11 +76,13 @@ static int choose_stall(struct snapshot_answer *answer, u32 tid, u64 from, u64 t
 		if (life)
 			snapshot_model__search(model, life, head->time - NSEC_PER_SEC, head->time,
 					       answer->stalls);
+		else
+			snapshot_model__search(model, NULL, 0, to, answer->stalls);
 
 		/* Its longest sleep will not do here. */
-		if (answer->stalls[0].score < NSEC_PER_MSEC) {
+		if (life && answer->stalls[0].score < NSEC_PER_MSEC) {
 			answer->stalls[0] = (struct snapshot_stall){ };
-			snapshot_model__search(model, NULL, 0, to, answer->stalls);
+			answer->gaps = BIT(SNAPSHOT_GAP_NOT_LATE);
 		}
 	}
 	if (answer->stalls[0].life)
@@ -94,10 +96,11 @@ static int choose_stall(struct snapshot_answer *answer, u32 tid, u64 from, u64 t
 /*
  * A thread that computes on a busy machine is also preempted, maybe for as long. Its own work
  * is the cause if that alone was too much for the trigger, or half of that in another thread
- * than the victim. With no trigger, it is if it was a third of both.
+ * than the victim, and was an eighth of both. With no trigger, it must be a third.
  */
 static double preemption_due_to(const struct snapshot_blame *running, u64 threshold)
 {
+	const double own = running->ns + running->faulting;
 	const struct snapshot_blame *other;
 
 	for (other = running->parent->child; other; other = other->sibling) {
@@ -108,7 +111,9 @@ static double preemption_due_to(const struct snapshot_blame *running, u64 thresh
 		return 0;
 
 	threshold /= running->parent->life ? 2 : 1;
-	return running->ns + running->faulting >= (threshold ?: other->ns / 2) ? other->ns : 0;
+	if (threshold ? own < threshold || own < other->ns / 7 : own < other->ns / 2)
+		return 0;
+	return other->ns;
 }
 
 /* Returns the leaf with most of the verdict. */
@@ -192,7 +197,6 @@ static void count_tenant(void *arg, struct snapshot_life *life, u64 ns)
 	}
 }
 
-/* A thread that went on elsewhere had been waiting on the CPU that it left. */
 static void add_preemptor(struct snapshot_answer *answer, const struct snapshot_blame *blame)
 {
 	struct tenants tenants = { .waiter = blame->life };
@@ -200,9 +204,16 @@ static void add_preemptor(struct snapshot_answer *answer, const struct snapshot_
 
 	snapshot_id_map__init(&tenants.times);
 	snapshot_array__for_each(&blame->pieces, piece) {
-		snapshot_judge__tenants(&answer->model, piece->cpu, piece->from, piece->to,
-					count_tenant, &tenants);
-		if (piece->last_cpu != piece->cpu)
+		/* One that was preempted stays in its CPU's queue, though it may go on elsewhere. */
+		const int cpu = piece->preempted || piece->cpu < 0 ? piece->last_cpu : piece->cpu;
+
+		snapshot_judge__tenants(&answer->model, cpu, piece->from, piece->to, count_tenant,
+					&tenants);
+	}
+
+	/* One that was woken may have been pulled over by a CPU that was idle. */
+	snapshot_array__for_each(&blame->pieces, piece) {
+		if (!tenants.most)
 			snapshot_judge__tenants(&answer->model, piece->last_cpu, piece->from,
 						piece->to, count_tenant, &tenants);
 	}

@@ -21,6 +21,7 @@ struct walk {
 	struct snapshot_life *life;
 	double weight;			/* the share of this time in which the victim waited */
 	unsigned int depth;
+	u64 horizon;			/* what ends later has held up nobody */
 };
 
 static void explain(struct walk walk, u64 from, u64 to);
@@ -111,6 +112,7 @@ static void follow(struct walk walk, const struct snapshot_stretch *wait,
 	walk.life = other;
 	walk.weight *= share;
 	walk.depth++;
+	walk.horizon = max(wait->to, to);
 	explain(walk, from, to);
 }
 
@@ -129,20 +131,40 @@ static const struct snapshot_stretch *queued_for(const struct snapshot_model *mo
 	return NULL;
 }
 
-/* A waker that had itself queued for the lock is to blame only for the time that it had it. */
+/*
+ * Each time that a thread is woken from a lock, that has changed hands. So whoever ends a wait
+ * for it is to blame only since the last such time, and the time before that goes to the waker
+ * of then.
+ */
 static void follow_queue(struct walk walk, const struct snapshot_stretch *wait,
 			 struct snapshot_life *waker, u64 from, u64 to, double share)
 {
-	const u64 lock = share == 1 ? snapshot_model__sighting(walk.model, wait->own)->lock : 0;
+	const struct snapshot_sighting *own = snapshot_model__sighting(walk.model, wait->own);
+	const struct strbuf *handovers = share == 1 ? snapshot_model__handovers(walk.model, own) :
+						      NULL;
+	const struct snapshot_handover *next;
 	const struct snapshot_stretch *ahead;
-	u64 until = lock ? wait->to : to;
 
-	while ((ahead = queued_for(walk.model, waker, lock, from, until))) {
-		follow(walk, wait, waker, min(ahead->to, to), min(until, to), share);
+	/* Of any other lock there is no address, so only a waker that queued likewise counts. */
+	while (share == 1 && !handovers &&
+	       (ahead = queued_for(walk.model, waker, own->lock, from, to))) {
+		follow(walk, wait, waker, ahead->to, to, share);
 		waker = snapshot_judge__wait(walk.model, ahead).other;
-		until = ahead->to;
+		to = ahead->to;
 	}
-	follow(walk, wait, waker, from, min(until, to), share);
+
+	if (handovers) {
+		snapshot_array__for_each_after(handovers, next, from) {
+			if (next->time >= wait->to || from >= to)
+				break;
+			if (next->waiter == walk.life || is_on_path(&walk, next->waker))
+				continue;
+
+			follow(walk, wait, next->waker, from, min(next->time, to), share);
+			from = next->time;
+		}
+	}
+	follow(walk, wait, waker, from, to, share);
 }
 
 static void charge_wait(struct walk walk, const struct snapshot_stretch *wait,
@@ -200,7 +222,7 @@ static const struct snapshot_stretch *last_poll(const struct walk *walk,
 
 		between += next->from - next[-1].to +
 			   ns * (1 - next->runnable - (same ? next->waiting : 0));
-		if (between > BETWEEN_NS)
+		if (between > BETWEEN_NS || next->to > walk->horizon)
 			break;
 		if (!same || !next->waiting)
 			continue;
@@ -276,7 +298,7 @@ void snapshot_blame__ticks(struct snapshot_model *model, const struct snapshot_l
 static void move_share(struct snapshot_model *model, struct snapshot_blame *from,
 		       struct snapshot_finding finding, double share)
 {
-	const struct walk walk = { model, from->parent, from->life, 1, 0 };
+	const struct walk walk = { model, from->parent, from->life, .weight = 1 };
 	struct snapshot_blame *to = share > 0 ? findnew(&walk, finding) : NULL;
 
 	if (!to)
@@ -334,7 +356,7 @@ void snapshot_blame__explain(struct snapshot_blame *root, struct snapshot_model 
 	struct snapshot_blame *blame, **each;
 	struct strbuf running = { };
 
-	explain((struct walk){ model, root, life, 1, 0 }, from, to);
+	explain((struct walk){ model, root, life, 1, .horizon = to + BETWEEN_NS }, from, to);
 
 	/* Splitting them changes the order of siblings. */
 	snapshot_blame__for_each(root, blame) {

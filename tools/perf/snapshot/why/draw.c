@@ -1,20 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The rows are a group of their own, and an arrow goes from each link to the one it held up. */
-#include <stdlib.h>
-
 #include "util/time-utils.h"
 #include "snapshot/why/draw.h"
 #include "snapshot/why/words.h"
 
 /* Above those of timeline-rows.c. */
 #define ID_WHY		0xc00000
-
-static int by_start(const void *a, const void *b)
-{
-	const struct snapshot_stretch *x = a, *y = b;
-
-	return x->from < y->from ? -1 : x->from > y->from;
-}
 
 static void draw_link(const struct snapshot_answer *answer, const struct snapshot_link *link,
 		      const struct snapshot_track *track)
@@ -24,7 +15,7 @@ static void draw_link(const struct snapshot_answer *answer, const struct snapsho
 	u64 drawn = 0;
 
 	snapshot_track__label(track, "thread_name", snapshot_life__words(link->life).s);
-	qsort(link->pieces->buf, snapshot_array__nr(link->pieces, *piece), sizeof(*piece), by_start);
+	snapshot_array__sort(link->pieces, sizeof(*piece));
 	snapshot_array__for_each(link->pieces, piece) {
 		snapshot_track__slice(track, words.s, link->life->tid, max(piece->from, drawn + 1),
 				      piece->to);

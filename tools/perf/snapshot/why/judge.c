@@ -12,6 +12,9 @@
 #define REQUEST_NS	(20 * NSEC_PER_MSEC)
 #define REQUESTS_MAX	4096
 
+/* A thread that is blocked takes a signal only afterwards. */
+#define SIGNAL_NS	(10ULL * NSEC_PER_SEC)
+
 /* An idle CPU takes less than this to wake up. */
 #define IDLE_MIN_NS	(5 * NSEC_PER_MSEC)
 
@@ -59,18 +62,18 @@ struct snapshot_life *snapshot_judge__stopper(const struct snapshot_model *model
 					      const struct snapshot_stretch *wait)
 {
 	const struct snapshot_sighting *waker = snapshot_model__sighting(model, wait->waker);
+	const bool frozen = waker->marks & (SNAPSHOT_MARK_FREEZER | SNAPSHOT_MARK_THAW);
 	const struct snapshot_deed *first = (void *)model->stops.buf, *deed;
 
 	deed = snapshot_array__after(&model->stops, sizeof(*deed), wait->from);
-	while (wait->state == SNAPSHOT_STOPPED && deed-- > first &&
-	       deed->time + NSEC_PER_SEC > wait->from) {
+	while (!frozen && deed-- > first && deed->time + SIGNAL_NS > wait->from) {
 		const struct snapshot_life *target = snapshot_id_map__find(&model->by_tid,
 									   deed->value);
 
 		if (deed->value == life->pid || (target && target->pid == life->pid))
 			return deed->life;
 	}
-	return waker->marks & SNAPSHOT_MARK_IRQ ? NULL : waker->life;
+	return frozen || (waker->marks & SNAPSHOT_MARK_TRACER) ? waker->life : NULL;
 }
 
 static struct snapshot_finding found(enum snapshot_verdict verdict, enum snapshot_gap gap)
@@ -164,6 +167,7 @@ static void find_throttles(struct snapshot_model *model, struct snapshot_life *l
 	snapshot_table__for_each(&model->input.info, SNAPSHOT_TABLE_THROTTLED, member) {
 		const struct snapshot_throttling *row = (const void *)rows->buf;
 		double runnable;
+		u64 held;
 
 		if (member->row >= snapshot_array__nr(rows, *row) ||
 		    row + member->row == throttle.row || !is_listed(life, member->tid))
@@ -171,7 +175,8 @@ static void find_throttles(struct snapshot_model *model, struct snapshot_life *l
 
 		throttle.row = row + member->row;
 		runnable = runnable_in(life, throttle.row->from, throttle.row->to);
-		throttle.share = throttle.row->ns < runnable ? throttle.row->ns / runnable : 1;
+		held = min(throttle.row->ns, throttle.row->most_ns ?: throttle.row->ns);
+		throttle.share = held < runnable ? held / runnable : 1;
 		snapshot_model__add(model, &life->throttles, &throttle, sizeof(throttle));
 	}
 }
@@ -248,11 +253,11 @@ static bool was_idle(const struct snapshot_model *model, int cpu,
 struct snapshot_finding snapshot_judge__runnable(const struct snapshot_model *model,
 						 const struct snapshot_stretch *stretch)
 {
-	const bool quotas = model->profile && model->profile->quotas_read;
+	const bool quotas = model->profile && model->profile->quotas_read >= stretch->to;
 
 	if (stretch->runnable < 1 || stretch->cpu < 0 || !was_idle(model, stretch->cpu, stretch) ||
 	    (stretch->last_cpu >= 0 && !was_idle(model, stretch->last_cpu, stretch)))
-		return found(SNAPSHOT_PREEMPTED, model->profile ? 0 : SNAPSHOT_GAP_QUOTAS);
+		return found(SNAPSHOT_PREEMPTED, quotas ? 0 : SNAPSHOT_GAP_QUOTAS);
 
 	return quotas ? found(SNAPSHOT_UNKNOWN, SNAPSHOT_GAP_STOLEN) :
 			found(SNAPSHOT_THROTTLED, SNAPSHOT_GAP_QUOTAS);

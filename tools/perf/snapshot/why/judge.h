@@ -34,6 +34,7 @@ enum snapshot_gap {
 	SNAPSHOT_GAP_DEEP,
 	SNAPSHOT_GAP_ROAMS,
 	SNAPSHOT_GAP_NO_STALL,
+	SNAPSHOT_GAP_NOT_LATE,
 	SNAPSHOT_GAP_QUOTAS,
 	SNAPSHOT_GAP_STACKS,
 	SNAPSHOT_NR_GAPS,
@@ -116,7 +117,7 @@ u32 snapshot_judge__device(const struct snapshot_model *model, const struct snap
  * @life: the thread
  * @wait: the stretch
  *
- * Return: The signal's sender, or else whoever let it go on; or NULL.
+ * Return: The signal's sender, the tracer, or whoever thawed it; or NULL.
  */
 struct snapshot_life *snapshot_judge__stopper(const struct snapshot_model *model,
 					      const struct snapshot_life *life,

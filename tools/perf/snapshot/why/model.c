@@ -19,6 +19,17 @@ void *snapshot_array__after(const struct strbuf *array, size_t size, u64 time)
 	return array->buf + low * size;
 }
 
+static int by_time(const void *a, const void *b)
+{
+	return *(const u64 *)a < *(const u64 *)b ? -1 : *(const u64 *)a > *(const u64 *)b;
+}
+
+void snapshot_array__sort(const struct strbuf *array, size_t size)
+{
+	if (array->len)
+		qsort(array->buf, array->len / size, size, by_time);
+}
+
 void snapshot_model__add(struct snapshot_model *model, struct strbuf *array, const void *item,
 			 size_t size)
 {
@@ -71,6 +82,7 @@ int snapshot_model__open(struct snapshot_model *model, const char *path, bool fo
 	INIT_LIST_HEAD(&model->lives);
 	snapshot_id_map__init(&model->by_tid);
 	snapshot_id_map__init(&model->wakers);
+	snapshot_id_map__init(&model->locks);
 	snapshot_id_map__init(&model->cpus);
 	snapshot_model__add(model, &model->sightings, &blank, sizeof(blank));
 
@@ -103,6 +115,9 @@ void snapshot_model__exit(struct snapshot_model *model)
 		strbuf_release(&cpu->ticks);
 	}
 	snapshot_id_map__clear(&model->cpus);
+	hashmap__for_each_entry((&model->locks), entry, bucket)
+		strbuf_release(entry->pvalue);
+	snapshot_id_map__clear(&model->locks);
 	hashmap__clear(&model->by_tid);
 	hashmap__clear(&model->wakers);
 	strbuf_release(&model->sightings);

@@ -57,6 +57,7 @@ struct snapshot_sighting {
  * @cpu: that it had next
  * @last_cpu: that it had before
  * @state: of the wait, an enum snapshot_wait_state
+ * @preempted: it is runnable, and was not woken for that
  * @open: it had not ended when the file did
  * @implied: only the event that ends it shows it, so it holds back to the last hole at most
  */
@@ -66,7 +67,7 @@ struct snapshot_stretch {
 	u32 own, waker;
 	s16 cpu, last_cpu;
 	u8 state;
-	bool open, implied;
+	bool preempted, open, implied;
 };
 
 /**
@@ -166,6 +167,17 @@ struct snapshot_deed {
 };
 
 /**
+ * struct snapshot_handover - A thread is woken from a lock by another
+ * @time: when
+ * @waiter: the one
+ * @waker: the other
+ */
+struct snapshot_handover {
+	u64 time;
+	struct snapshot_life *waiter, *waker;
+};
+
+/**
  * struct snapshot_hole - A time for which context switches may be missing
  * @to: its end
  * @from: its start
@@ -184,6 +196,7 @@ struct snapshot_hole {
  * @by_tid: the latest of each
  * @sightings: struct snapshot_sighting
  * @wakers: their indexes, by the id of a wait
+ * @locks: for each, an array of struct snapshot_handover
  * @cpus: struct snapshot_cpu, by number
  * @requests: struct snapshot_deed
  * @stops: likewise
@@ -201,7 +214,7 @@ struct snapshot_model {
 	struct list_head lives;
 	struct hashmap by_tid;
 	struct strbuf sightings;
-	struct hashmap wakers;
+	struct hashmap wakers, locks;
 	struct hashmap cpus;
 	struct strbuf requests, stops, holes;
 	u64 tick_ns;
@@ -284,6 +297,16 @@ const struct snapshot_hole *snapshot_model__last_hole(const struct snapshot_mode
 						      u64 to);
 
 /**
+ * snapshot_model__handovers() - find when a lock changed hands
+ * @model: the model
+ * @waiter: the sighting of a thread that waits for it
+ *
+ * Return: An array of struct snapshot_handover, or NULL.
+ */
+const struct strbuf *snapshot_model__handovers(const struct snapshot_model *model,
+					       const struct snapshot_sighting *waiter);
+
+/**
  * snapshot_model__landmark() - find a kernel function among those that the file lists
  * @model: the model
  * @ip: an address
@@ -312,5 +335,12 @@ static inline long snapshot_wait__key(const struct snapshot_wait *wait)
  * Return: The first item that is later, or the array's end.
  */
 void *snapshot_array__after(const struct strbuf *array, size_t size, u64 time);
+
+/**
+ * snapshot_array__sort() - put such an array in order
+ * @array: the array
+ * @size: of an item
+ */
+void snapshot_array__sort(const struct strbuf *array, size_t size);
 
 #endif /* __PERF_SNAPSHOT_WHY_MODEL_H */

@@ -286,6 +286,21 @@ static void read_waking(enum source source, const struct perf_sample *sample,
 					known ? add_sighting(sample, waker, marks, false) : 0);
 }
 
+/* A waking or a switch that was missed may have made one wait of several. */
+static bool is_spoilt(const struct snapshot_account *account)
+{
+	const struct snapshot_info *info = &reader->model->input.info;
+
+	for (unsigned int i = 0; i < info->nr_losses; i++) {
+		const struct snapshot_loss *loss = &info->losses[i];
+
+		if (loss->kind == SNAPSHOT_LOSS_WAITS && account->time > loss->from &&
+		    account->time <= loss->to)
+			return true;
+	}
+	return false;
+}
+
 static void read_wait(const struct perf_sample *sample, struct snapshot_life *life)
 {
 	struct snapshot_account account = { sample->time, .cpu = sample->cpu };
@@ -295,6 +310,9 @@ static void read_wait(const struct perf_sample *sample, struct snapshot_life *li
 		return;
 
 	memcpy(&account.wait, sample->raw_data, sizeof(account.wait));
+	if (is_spoilt(&account))
+		return;
+
 	if (account.wait.kind == SNAPSHOT_WAIT_WAKER) {
 		if (hashmap__set(&model->wakers, snapshot_wait__key(&account.wait),
 				 (long)add_sighting(sample, life, 0, false), NULL, NULL))

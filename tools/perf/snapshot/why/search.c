@@ -4,6 +4,7 @@
  * on a machine is only an idle thread's, and the longest run a batch job's. So a stall is a
  * spell that is far longer than that thread's others, or time in which it could not go on.
  */
+#include <math.h>
 #include <stdlib.h>
 #include <linux/time64.h>
 
@@ -19,6 +20,9 @@
 
 /* A mix of short waits counts as this many spells of each kind. */
 #define MIX_SPELLS	4
+
+/* What has lasted for much longer than this is not news, but how things are. */
+#define RECENT_NS	(10ULL * NSEC_PER_SEC)
 
 struct spell {
 	u64 from, to;
@@ -92,11 +96,6 @@ u64 snapshot_life__longest_spell(const struct snapshot_life *life, u64 from, u64
 	return longest;
 }
 
-static int by_size(const void *a, const void *b)
-{
-	return *(const u64 *)a < *(const u64 *)b ? -1 : *(const u64 *)a > *(const u64 *)b;
-}
-
 /* From 0 to 1: how sure it is that a spell of that length is not like the others. */
 static double oddness(const struct habit *habit, u64 ns)
 {
@@ -146,10 +145,18 @@ static double weigh_sleep(const struct search *search, const struct snapshot_str
 
 static void offer(struct search *search, u64 from, u64 to, double weight)
 {
+	double score;
+
 	from = max(from, search->from);
 	to = min(to, search->to);
-	if (from + STALL_NS <= to && weight * (to - from) > search->best.score)
-		search->best = (struct snapshot_stall){ search->life, from, to, weight * (to - from) };
+	if (from + STALL_NS > to)
+		return;
+
+	score = to - from;
+	if (score > RECENT_NS)
+		score = RECENT_NS * pow(RECENT_NS / score, 3);
+	if (weight * score > search->best.score)
+		search->best = (struct snapshot_stall){ search->life, from, to, weight * score };
 }
 
 /* With @any, a thread's longest spell will do. */
@@ -172,12 +179,8 @@ static void search_life(struct search *search, bool any)
 		for (int i = 0; i < 2 && !ns; i++)
 			search->habits[i].nr_short += MIX_SPELLS;
 	}
-	for (int i = 0; i < 2; i++) {
-		struct strbuf *lengths = &search->habits[i].lengths;
-
-		if (lengths->len)
-			qsort(lengths->buf, snapshot_array__nr(lengths, u64), sizeof(u64), by_size);
-	}
+	for (int i = 0; i < 2; i++)
+		snapshot_array__sort(&search->habits[i].lengths, sizeof(u64));
 
 	for_each_spell(search->life, stretch, &spell) {
 		if (spell.to - spell.from < STALL_NS)

@@ -151,13 +151,6 @@ static int on_sample(const struct perf_tool *tool, union perf_event *event __may
 	return 0;
 }
 
-static int by_number(const void *a, const void *b)
-{
-	const struct snapshot_named_stack *x = a, *y = b;
-
-	return x->number < y->number ? -1 : x->number > y->number;
-}
-
 int snapshot_stacks__name(struct strbuf *stacks, const struct snapshot_model *model)
 {
 	struct namer namer = {
@@ -169,7 +162,7 @@ int snapshot_stacks__name(struct strbuf *stacks, const struct snapshot_model *mo
 	if (!stacks->len)
 		return 0;
 
-	qsort(stacks->buf, namer.end - namer.next, sizeof(*namer.next), by_number);
+	snapshot_array__sort(stacks, sizeof(*namer.next));
 	snapshot_input__init(&namer.input);
 	namer.input.tool.sample = on_sample;
 	namer.input.data.force = model->input.data.force;

@@ -114,6 +114,7 @@ static void add_account(struct snapshot_model *model, const struct snapshot_acco
 
 	last.waiting = 0;
 	last.runnable = 1;
+	last.preempted = !wait->state && wait->tid;
 	last.open = wait->kind == SNAPSHOT_WAIT_RUNNABLE;
 	append(model, exact, last, last.to, account->time);
 }
@@ -206,6 +207,48 @@ static void attach_stills(const struct snapshot_life *life)
 	}
 }
 
+/* Only a futex has an address, which means something only in its process. */
+static long lock_key(const struct snapshot_sighting *waiter)
+{
+	if (!waiter->lock || !waiter->life)
+		return 0;
+	return waiter->marks & SNAPSHOT_MARK_FUTEX ? waiter->lock * 4194319 + waiter->life->pid : 0;
+}
+
+const struct strbuf *snapshot_model__handovers(const struct snapshot_model *model,
+					       const struct snapshot_sighting *waiter)
+{
+	return snapshot_id_map__find(&model->locks, lock_key(waiter));
+}
+
+static void add_handovers(struct snapshot_model *model, struct snapshot_life *life)
+{
+	const struct snapshot_stretch *wait;
+
+	snapshot_array__for_each(&life->stretches, wait) {
+		const struct snapshot_sighting *waker = snapshot_model__sighting(model, wait->waker);
+		const struct snapshot_handover handover = { wait->to, life, waker->life };
+		const long key = lock_key(snapshot_model__sighting(model, wait->own));
+		struct strbuf *all;
+
+		if (!key || wait->waiting < 1 || !waker->life || (waker->marks & SNAPSHOT_MARK_IRQ))
+			continue;
+
+		all = snapshot_id_map__findnew(&model->locks, key, sizeof(*all));
+		if (all)
+			snapshot_model__add(model, all, &handover, sizeof(handover));
+	}
+}
+
+static void sort_handovers(struct snapshot_model *model)
+{
+	struct hashmap_entry *entry;
+	size_t bucket;
+
+	hashmap__for_each_entry((&model->locks), entry, bucket)
+		snapshot_array__sort(entry->pvalue, sizeof(struct snapshot_handover));
+}
+
 void snapshot_model__make_stretches(struct snapshot_model *model)
 {
 	const struct snapshot_tick *tick;
@@ -227,7 +270,9 @@ void snapshot_model__make_stretches(struct snapshot_model *model)
 		underlay(model, &life->stretches, &sums);
 		underlay(model, &life->stretches, &ticked);
 		attach_stills(life);
+		add_handovers(model, life);
 		strbuf_release(&life->switched);
 		strbuf_release(&life->accounts);
 	}
+	sort_handovers(model);
 }

@@ -62,6 +62,7 @@ static void leaves(struct snapshot_model *model, struct snapshot_life *life, u64
 	begun.state = state & STATE_STOPPED ? SNAPSHOT_STOPPED :
 		      state & STATE_PARKED ? SNAPSHOT_PARKED :
 		      state & STATE_BLOCKED ? SNAPSHOT_BLOCKED : SNAPSHOT_SLEEPING;
+	begun.preempted = begun.runnable;
 	begun.own = own;
 	begun.cpu = cpu;
 	begun.last_cpu = cpu;

@@ -32,6 +32,7 @@ static const char *const gap_texts[SNAPSHOT_NR_GAPS] = {
 	[SNAPSHOT_GAP_DEEP]	 = "the chain of wakers is too long to follow",
 	[SNAPSHOT_GAP_ROAMS]	 = "the thread had put this request or goroutine aside, and the kernel cannot see what that waited for",
 	[SNAPSHOT_GAP_NO_STALL]	 = "no thread was held up for 20ms or more",
+	[SNAPSHOT_GAP_NOT_LATE]	 = "the trigger's thread was not held up in the second before; --time looks at the others",
 	[SNAPSHOT_GAP_QUOTAS]	 = "the file does not say which cgroups were throttled",
 	[SNAPSHOT_GAP_STACKS]	 = "the waits have no stacks, so only the kind of interrupt tells what they were for",
 };

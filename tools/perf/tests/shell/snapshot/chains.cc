@@ -2,11 +2,13 @@
 
 // chains HOW MS LINKS [QUEUE]: a request waits for a lock. Its holder waits for another, LINKS
 // times over, and the last holder computes, sleeps or deadlocks for that long. QUEUE more
-// threads wait for the first lock before the request does. With a file called "hold", this
-// serves quick requests until that is gone, and stays on at the end.
+// threads wait for the first lock before the request does. If HOW is "flush", the request
+// waits instead for a thread that times out that often. With a file called "hold", this serves
+// quick requests until that is gone, and stays on at the end.
 
 #include <atomic>
 #include <chrono>
+#include <condition_variable>
 #include <mutex>
 #include <string>
 #include <thread>
@@ -75,6 +77,28 @@ static void __distinct handle_request(void)
 	rmdir("");
 }
 
+// The flusher's next wait, at the same place, is ended by the thread that it has held up.
+static void wait_for_flush(void)
+{
+	static std::condition_variable hurry, flushed;
+	std::unique_lock<std::mutex> guard(locks[0]);
+	std::thread flusher([] {
+		std::unique_lock<std::mutex> guard(locks[0]);
+
+		pthread_setname_np(pthread_self(), "culprit");
+		while (hurry.wait_for(guard, stall) == std::cv_status::timeout)
+			flushed.notify_one();
+	});
+
+	mkdir("", 0);
+	flushed.wait(guard);
+	rmdir("");
+	guard.unlock();
+	usleep(20000);
+	hurry.notify_one();
+	flusher.join();
+}
+
 int main(int argc, char **argv)
 {
 	const bool stays = !access("hold", F_OK);
@@ -85,6 +109,11 @@ int main(int argc, char **argv)
 	for (int i = 0; i < 100 || !access("hold", F_OK); i++) {
 		handle_request();
 		usleep(1000);
+	}
+
+	if (how == "flush") {
+		wait_for_flush();
+		return 0;
 	}
 
 	for (int lock = links - 1; lock >= 0; lock--) {

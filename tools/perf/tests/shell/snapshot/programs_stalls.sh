@@ -403,6 +403,13 @@ cxx_convoy()
 	says '[.chain[].comm] == ["chains", "culprit"]'
 }
 
+cxx_flusher()
+{
+	build_chains
+	marked "$chains" flush "$stall" 0
+	verdict_is timer '.comm == "culprit"'
+}
+
 cxx_holder_throttled()
 {
 	build_chains
@@ -457,6 +464,7 @@ twice python_major_fault "fault: Python reads a mapping from a slow device"
 twice go_mutex "running: the holder of a Go mutex computes"
 twice cxx_chain "running: a chain of three C++ threads"
 twice cxx_convoy "timer: twenty C++ threads queue behind one that sleeps"
+twice cxx_flusher "timer: a C++ thread waits for the next turn of a periodic one"
 twice cxx_holder_throttled "throttled: the holder of a C++ mutex runs out of its quota"
 twice cxx_deadlock "unknown: C++ threads deadlock"
 finish

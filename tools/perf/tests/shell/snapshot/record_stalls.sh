@@ -108,6 +108,37 @@ no_stall()
 	says '.victim == null and .chain == []'
 }
 
+# Another thread has a stall just then.
+not_late()
+{
+	need_tracepoints
+	need jq
+	record -a --snapshot-stalls --snapshot-on "$mark"
+	spawn "$subjects/beta" touch=up repeat=0 { nap=1 }
+	await test -e up
+	kill -STOP "$pid"
+	nap "$stall_s"
+	"$subject" mark
+	explain
+	says ".victim.tid != $pid"
+}
+
+# paused bpf|user
+paused()
+{
+	need_tracepoints
+	as=(env "PERF_SNAPSHOT_WAITS=$1")
+	record -a --snapshot-stalls
+	send disable
+	"$subjects/beta" repeat=10 { nap=20 } rename=unseen repeat=10 { nap=20 }
+	send enable
+	"$subject" repeat=20 { nap=20 }
+	snap
+	script comm,event perf.data -G
+	has "$out" 'alpha .*wait:'
+	lacks "$out" unseen
+}
+
 awaits_the_end()
 {
 	watch_stalls "$begin..$end"
@@ -241,6 +272,9 @@ check "survives bpf" "a long wait survives a storm of switches, which gives way"
 check "survives user" "and without BPF"
 check by_signal "without a trigger, a stall is found and an idle thread is not"
 check no_stall "where there is no stall, there is no verdict"
+check not_late "an event is not explained by the stall of a bystander"
+check "paused bpf" "no wait is kept while the events are disabled"
+check "paused user" "nor without BPF"
 check awaits_the_end "a snapshot waits for the stall's end, for 5 s or as it is told"
 check narrow_target "a target narrows the triggers, and not the search for the cause"
 check only_the_file "the verdict needs only the file"
