@@ -216,10 +216,14 @@ static const struct snapshot_stretch *last_poll(const struct walk *walk,
 		return NULL;
 
 	for (next = first + 1; next < end && next - first < POLLS_MAX; next++) {
-		const bool same = snapshot_model__sighting(walk->model, next->own)->stack == own->stack;
+		const u64 stack = snapshot_model__sighting(walk->model, next->own)->stack;
 		const u64 ns = next->to - next->from;
 		struct snapshot_finding cause;
+		bool same = stack == own->stack;
 
+		/* One that was too short to have a stack fits in if it is no longer than the rest. */
+		same |= !next->own && polls >= POLLS_MIN && next->state == SNAPSHOT_SLEEPING &&
+			ns < SNAPSHOT_WAIT_NS && ns < 2 * (last->to - first->from) / polls;
 		between += next->from - next[-1].to +
 			   ns * (1 - next->runnable - (same ? next->waiting : 0));
 		if (between > BETWEEN_NS || next->to > walk->horizon)

@@ -317,9 +317,10 @@ python_gil()
 	def request():
 		asked.set()
 		time.sleep(0.03)"
-	says '.verdict | (.kind == "timer" and .comm == "culprit") or
-	      (.kind == "unknown" and "'"$load"'" == "saturate")'
-	note "$(jq -r .verdict.kind why.json)"
+
+	# If the lock comes free just as a wait times out, nobody wakes the victim.
+	says '.verdict | (.kind == "timer" and .comm == "culprit") or (.text | test("timed out"))'
+	note "the verdict is $(jq -r .verdict.kind why.json)"
 }
 
 python_first_touch()
