@@ -16,7 +16,7 @@ export BASE KERNEL_SRC ICOUNT DESTDIR
 help:		## list the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 12
 
-demo: perf	## build perf, record on the running kernel, take a snapshot, report
+demo: perf	## build perf, record on the running kernel, report, and explain a stall
 	@scripts/demo/record
 
 demo-aux: perf kernel selftests	## the same with Intel PT, from the test trace unit in the VM
