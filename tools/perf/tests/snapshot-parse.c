@@ -175,7 +175,7 @@ static int test__feature(struct test_suite *test __maybe_unused, int subtest __m
 	struct snapshot_loss loss = { SNAPSHOT_LOSS_GAP, 3, 4, 5, 6 };
 	const struct snapshot_info info = {
 		.head = { SNAPSHOT_CAUSE_TRIGGER, 2, 3, 4, 5, 6, 7 },
-		.incident = { SNAPSHOT_INCIDENT_CALL, 2, 3, 4, 5, 6 },
+		.incident = { SNAPSHOT_INCIDENT_CALL, 2, 3, 4, 5, 6, 7, 8 },
 		.spans = &span, .losses = &loss, .nr_spans = 1, .nr_losses = 1,
 	};
 	const u64 later_item[] = { 99, 3, 0 };

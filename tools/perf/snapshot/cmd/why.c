@@ -21,10 +21,6 @@
 
 #define PLAIN_IN_SHELL	"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789/._+-:,="
 
-#define for_each_gap(answer, gap)				\
-	for (gap = 1; gap < SNAPSHOT_NR_GAPS; gap++)		\
-		if (!((answer)->gaps & BIT(gap))) { } else
-
 static void print_text(const char *text)
 {
 	snapshot_escape__print(stdout, text);
@@ -32,7 +28,8 @@ static void print_text(const char *text)
 
 static void print_range(const struct snapshot_stall *stall)
 {
-	printf("--time %s,%s", snapshot_stamp_text(stall->from).s, snapshot_stamp_text(stall->to).s);
+	printf("--time %s,%s", snapshot_stamp_text(stall->from).s,
+	       snapshot_stamp_text(stall->to).s);
 }
 
 static void print_stall(const char *label, const struct snapshot_stall *stall)
@@ -52,7 +49,8 @@ static void print_chain(const struct snapshot_answer *answer)
 										STACK_WIDTH);
 
 		if (i == LINKS_SHOWN / 2 && answer->nr_links > LINKS_SHOWN) {
-			printf("%8sand %u more, which --json lists\n", "", answer->nr_links - LINKS_SHOWN);
+			printf("%8sand %u more, which --json lists\n", "",
+			       answer->nr_links - LINKS_SHOWN);
 			i = answer->nr_links - LINKS_SHOWN / 2 - 1;
 			continue;
 		}
@@ -96,16 +94,15 @@ static void print_shares(const struct snapshot_answer *answer)
 
 static void print_gaps(const struct snapshot_answer *answer)
 {
-	unsigned int gap, nr = 0;
-
-	for_each_gap(answer, gap) {
+	for (unsigned int gap = 1, nr = 0; gap < SNAPSHOT_NR_GAPS && nr < GAPS_SHOWN; gap++) {
 		const char *flag = snapshot_gap__flag(answer, gap);
 
-		printf("%-8s%s\n", nr ? "" : "Missing", snapshot_gap__what(gap));
+		if (!(answer->gaps & BIT(gap)))
+			continue;
+
+		printf("%-8s%s\n", nr++ ? "" : "Missing", snapshot_gap__what(gap));
 		if (flag)
 			printf("%10sto have it, record with %s\n", "", flag);
-		if (++nr == GAPS_SHOWN)
-			break;
 	}
 }
 
@@ -200,8 +197,9 @@ static void json_verdict(struct snapshot_json *json, const struct snapshot_answe
 					      &answer->chain[answer->nr_links - 1] : NULL;
 
 	/* One that waited for a CPU, or was stopped, is not the culprit. */
-	if (!answer->verdict || (culprit == answer->cause && (answer->verdict == SNAPSHOT_HALTED ||
-							      answer->verdict == SNAPSHOT_PREEMPTED)))
+	if (!answer->verdict ||
+	    (culprit == answer->cause &&
+	     (answer->verdict == SNAPSHOT_HALTED || answer->verdict == SNAPSHOT_PREEMPTED)))
 		culprit = NULL;
 
 	snapshot_json__open(json, "verdict", '{');
@@ -268,7 +266,10 @@ static void print_json(const struct snapshot_answer *answer)
 	snapshot_json__close(json, '}');
 
 	snapshot_json__open(json, "missing", '[');
-	for_each_gap(answer, i) {
+	for (i = 1; i < SNAPSHOT_NR_GAPS; i++) {
+		if (!(answer->gaps & BIT(i)))
+			continue;
+
 		snapshot_json__open(json, NULL, '{');
 		snapshot_json__string(json, "what", snapshot_gap__what(i));
 		snapshot_json__string(json, "flag", snapshot_gap__flag(answer, i));

@@ -116,16 +116,16 @@ int snapshot_stall_profile__add(struct snapshot_options *options, bool bpf)
 void snapshot_stall_profile__set_type(struct evsel *evsel, enum snapshot_stack_kind stack)
 {
 	struct perf_event_attr *attr = &evsel->core.attr;
-	const bool whole = stack == SNAPSHOT_STACK_WHOLE && USER_REGS;
+	const u64 regs = stack == SNAPSHOT_STACK_WHOLE ? USER_REGS : 0;
 
 	attr->freq = 0;
 	attr->sample_period = 1;
 	attr->sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID |
 			    PERF_SAMPLE_TIME | PERF_SAMPLE_CPU | PERF_SAMPLE_RAW;
 	attr->sample_type |= stack ? PERF_SAMPLE_CALLCHAIN : 0;
-	attr->sample_type |= whole ? PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER : 0;
-	attr->sample_regs_user = whole ? USER_REGS : 0;
-	attr->sample_stack_user = whole ? USER_STACK_SIZE : 0;
+	attr->sample_type |= regs ? PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER : 0;
+	attr->sample_regs_user = regs;
+	attr->sample_stack_user = regs ? USER_STACK_SIZE : 0;
 	attr->sample_regs_intr = 0;
 	attr->branch_sample_type = 0;
 	attr->exclude_callchain_user = 0;

@@ -21,7 +21,7 @@
 enum snapshot_wait_kind {
 	SNAPSHOT_WAIT_WAKER = 1,	/* the sample is of whoever woke the thread */
 	SNAPSHOT_WAIT_RESUMED,		/* of the thread, where it goes on */
-	SNAPSHOT_WAIT_RUNNING,		/* from here on, how it stood at its death or at a capture */
+	SNAPSHOT_WAIT_RUNNING,		/* or how it stood, at its death or at a capture */
 	SNAPSHOT_WAIT_ASLEEP,
 	SNAPSHOT_WAIT_RUNNABLE,
 };

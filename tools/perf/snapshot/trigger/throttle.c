@@ -68,7 +68,8 @@ static struct reading read_quotas(const struct snapshot_hierarchy *hierarchy, u3
 		if (!period)
 			continue;
 
-		reading.quotas[reading.nr].throttled = snapshot_hierarchy__throttled(hierarchy, dir);
+		reading.quotas[reading.nr].throttled =
+			snapshot_hierarchy__throttled(hierarchy, dir);
 		reading.quotas[reading.nr].period = period;
 		reading.quotas[reading.nr++].len = strlen(dir);
 	} while (reading.nr < QUOTAS_MAX && snapshot_hierarchy__up(hierarchy, dir));

@@ -204,7 +204,7 @@ static void add_preemptor(struct snapshot_answer *answer, const struct snapshot_
 
 	snapshot_id_map__init(&tenants.times);
 	snapshot_array__for_each(&blame->pieces, piece) {
-		/* One that was preempted stays in its CPU's queue, though it may go on elsewhere. */
+		/* One that was preempted stays in that CPU's queue, wherever it goes on. */
 		const int cpu = piece->preempted || piece->cpu < 0 ? piece->last_cpu : piece->cpu;
 
 		snapshot_judge__tenants(&answer->model, cpu, piece->from, piece->to, count_tenant,
@@ -219,7 +219,8 @@ static void add_preemptor(struct snapshot_answer *answer, const struct snapshot_
 	}
 	snapshot_id_map__clear(&tenants.times);
 	if (tenants.most)
-		add_link(answer, tenants.most, blame, false, min_t(u64, tenants.most_ns, blame->ns));
+		add_link(answer, tenants.most, blame, false,
+			 min_t(u64, tenants.most_ns, blame->ns));
 }
 
 static void name_device(struct snapshot_answer *answer, u32 dev)
@@ -252,7 +253,8 @@ static void find_culprit(struct snapshot_answer *answer, const struct snapshot_b
 	case SNAPSHOT_THROTTLED:
 		if (blame->throttling)
 			scnprintf(answer->cgroup, sizeof(answer->cgroup), "%.*s",
-				  (int)sizeof(blame->throttling->cgroup), blame->throttling->cgroup);
+				  (int)sizeof(blame->throttling->cgroup),
+				  blame->throttling->cgroup);
 		break;
 	case SNAPSHOT_FAULT:
 	case SNAPSHOT_DISK:

@@ -221,7 +221,7 @@ static const struct snapshot_stretch *last_poll(const struct walk *walk,
 		struct snapshot_finding cause;
 		bool same = stack == own->stack;
 
-		/* One that was too short to have a stack fits in if it is no longer than the rest. */
+		/* One that was too short for a stack fits in if it is no longer than these. */
 		same |= !next->own && polls >= POLLS_MIN && next->state == SNAPSHOT_SLEEPING &&
 			ns < SNAPSHOT_WAIT_NS && ns < 2 * (last->to - first->from) / polls;
 		between += next->from - next[-1].to +
@@ -276,7 +276,8 @@ static void explain(struct walk walk, u64 from, u64 to)
 		until = min(stretch->to, to);
 
 		if (stretch->waiting)
-			charge_wait(walk, stretch, finding, from, until, last ? 1 : stretch->waiting);
+			charge_wait(walk, stretch, finding, from, until,
+				    last ? 1 : stretch->waiting);
 		if (!last)
 			charge_awake(&walk, stretch, from, until);
 		from = until;

@@ -242,8 +242,8 @@ static bool was_idle(const struct snapshot_model *model, int cpu,
 			   !snapshot_model__last_hole(model, stretch->from, stretch->to);
 	u64 busy = 0;
 
-	if (exact ? ns < IDLE_MIN_NS : !model->profile || !model->profile->gate ||
-				       ns < 4 * model->tick_ns)
+	if (ns < (exact ? IDLE_MIN_NS : 4 * model->tick_ns) ||
+	    (!exact && (!model->profile || !model->profile->gate)))
 		return false;
 
 	snapshot_judge__tenants(model, cpu, stretch->from, stretch->to, add_if_busy, &busy);

@@ -283,7 +283,8 @@ snapshot_model__sighting(const struct snapshot_model *model, u32 index)
  *
  * Return: It, or NULL.
  */
-struct snapshot_life *snapshot_model__life_at(const struct snapshot_model *model, u32 tid, u64 time);
+struct snapshot_life *snapshot_model__life_at(const struct snapshot_model *model, u32 tid,
+					      u64 time);
 
 /**
  * snapshot_model__last_hole() - find out whether the context switches of some time are whole
@@ -313,7 +314,8 @@ const struct strbuf *snapshot_model__handovers(const struct snapshot_model *mode
  *
  * Return: It, or NULL.
  */
-const struct snapshot_landmark *snapshot_model__landmark(const struct snapshot_model *model, u64 ip);
+const struct snapshot_landmark *snapshot_model__landmark(const struct snapshot_model *model,
+							 u64 ip);
 
 /**
  * snapshot_wait__key() - make what a wait's two samples have in common

@@ -20,6 +20,7 @@
 #include "util/symbol.h"
 #include "util/thread.h"
 #include "snapshot/events/field.h"
+#include "snapshot/events/thinning.h"
 #include "snapshot/why/switches.h"
 
 /* Of a tracepoint's common_flags */
@@ -96,8 +97,8 @@ static void survey(void)
 		const struct perf_event_attr *attr = &evsel->core.attr;
 
 		for (enum source source = 0; source < ARRAY_SIZE(tracepoints); source++) {
-			if (evsel__name_is(evsel, tracepoints[source].name) && !attr->freq &&
-			    (attr->sample_period == 1 || (attr->sample_type & PERF_SAMPLE_PERIOD)) &&
+			if (evsel__name_is(evsel, tracepoints[source].name) &&
+			    !snapshot_thinning__applies(evsel) &&
 			    (!reader->events[source] || (model->profile && attr->write_backward)))
 				survey_tracepoint(evsel, source);
 		}
@@ -184,7 +185,8 @@ static u32 mark_at(u64 ip)
 
 	if (reader->model->input.info.tables[SNAPSHOT_TABLE_LANDMARKS].len) {
 		landmark = snapshot_model__landmark(reader->model, ip);
-		mark = SNAPSHOT_MARK_STACK | (landmark ? snapshot_landmark__mark(landmark->name) : 0);
+		mark = SNAPSHOT_MARK_STACK |
+		       snapshot_landmark__mark(landmark ? landmark->name : "");
 	} else {
 		symbol = machine__find_kernel_symbol(reader->machine, ip, NULL);
 		mark = symbol ? SNAPSHOT_MARK_STACK | snapshot_landmark__mark(symbol->name) : 0;
@@ -259,6 +261,7 @@ static void read_switch(const struct perf_sample *sample)
 	const u32 prev = field(SWITCH, 0, sample);
 	const u64 state = field(SWITCH, 1, sample);
 	struct snapshot_life *life;
+	u32 own;
 
 	if (sample->tid != (u32)-1 && prev != sample->tid)
 		reader->other_pids = true;
@@ -266,9 +269,9 @@ static void read_switch(const struct perf_sample *sample)
 		return;
 
 	life = life_of(prev);
+	own = life && sample->callchain ? add_sighting(sample, life, 0, false) : 0;
 	snapshot_switches__switch(&reader->switches, sample->time, sample->cpu, life, state,
-				  life && sample->callchain ? add_sighting(sample, life, 0, false) : 0,
-				  life_of(field(SWITCH, 2, sample)));
+				  own, life_of(field(SWITCH, 2, sample)));
 }
 
 /* sched_wakeup may come from an interrupt that the real waker has sent. */

@@ -13,6 +13,7 @@
 
 #define STALL_NS	(20 * NSEC_PER_MSEC)
 #define UNUSUAL		10
+#define LAST_RESORT	0.000001
 
 /* With fewer spells a thread has no habits, and with this many they are beyond doubt. */
 #define HABIT_MIN	3
@@ -162,7 +163,6 @@ static void offer(struct search *search, u64 from, u64 to, double weight)
 /* With @any, a thread's longest spell will do. */
 static void search_life(struct search *search, bool any)
 {
-	const double least = any ? 1e-6 : 0;
 	const struct snapshot_stretch *stretch;
 	struct spell spell;
 
@@ -183,12 +183,15 @@ static void search_life(struct search *search, bool any)
 		snapshot_array__sort(&search->habits[i].lengths, sizeof(u64));
 
 	for_each_spell(search->life, stretch, &spell) {
-		if (spell.to - spell.from < STALL_NS)
+		const u64 ns = spell.to - spell.from;
+		double weight = any ? LAST_RESORT : 0;
+
+		if (ns < STALL_NS)
 			continue;
 
-		offer(search, spell.from, spell.to,
-		      least + (spell.sleep ? weigh_sleep(search, spell.sleep) :
-					     oddness(&search->habits[false], spell.to - spell.from)));
+		weight += spell.sleep ? weigh_sleep(search, spell.sleep) :
+					oddness(&search->habits[false], ns);
+		offer(search, spell.from, spell.to, weight);
 		if (spell.stuck)
 			offer(search, spell.stuck->from, spell.stuck->to, 1);
 	}

@@ -60,7 +60,8 @@ static bool add_address(const struct namer *namer, struct snapshot_named_stack *
 	bool added;
 
 	addr_location__init(&al);
-	thread__find_symbol(thread, kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER, ip, &al);
+	thread__find_symbol(thread, kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER, ip,
+			    &al);
 	added = add_name(namer, stack, al.map, al.sym, ip, kernel);
 	addr_location__exit(&al);
 	return added;
@@ -122,7 +123,7 @@ static void name_stack(struct namer *namer, struct thread *thread,
 	/* The chain's frames up to the last that was unwound too are not new. */
 	unwound = stack->nr;
 	for (const u64 *ip = first; ip < end; ip++) {
-		if (!add_address(namer, stack, thread, *ip - (ip > first), false))
+		if (!add_address(namer, stack, thread, ip > first ? *ip - 1 : *ip, false))
 			break;
 
 		for (unsigned int i = stack->nr_kernel; i < unwound; i++) {

@@ -226,7 +226,8 @@ static void add_handovers(struct snapshot_model *model, struct snapshot_life *li
 	const struct snapshot_stretch *wait;
 
 	snapshot_array__for_each(&life->stretches, wait) {
-		const struct snapshot_sighting *waker = snapshot_model__sighting(model, wait->waker);
+		const struct snapshot_sighting *waker =
+			snapshot_model__sighting(model, wait->waker);
 		const struct snapshot_handover handover = { wait->to, life, waker->life };
 		const long key = lock_key(snapshot_model__sighting(model, wait->own));
 		struct strbuf *all;

@@ -26,6 +26,13 @@ struct snapshot_cpu *snapshot_switches__cpu(struct snapshot_switches *switches, 
 	return snapshot_id_map__findnew(&switches->model->cpus, cpu, sizeof(struct snapshot_cpu));
 }
 
+static const struct snapshot_turn *last_turn(const struct snapshot_cpu *cpu)
+{
+	const struct snapshot_turn *end = snapshot_array__end(&cpu->turns);
+
+	return cpu->turns.len ? end - 1 : NULL;
+}
+
 static bool is_like(const struct snapshot_life *life, const struct snapshot_stretch *like)
 {
 	return life->seen && life->pending.waiting == like->waiting &&
@@ -96,7 +103,7 @@ void snapshot_switches__switch(struct snapshot_switches *switches, u64 time, int
 
 	model->has_switches = true;
 	if (where) {
-		last = where->turns.len ? snapshot_array__end(&where->turns) - sizeof(*last) : NULL;
+		last = last_turn(where);
 		switches->nr++;
 		switches->nr_unexpected += last && last->life && last->life != prev;
 		snapshot_model__add(model, &where->turns, &turn, sizeof(turn));
@@ -147,9 +154,8 @@ static void add_hole(struct snapshot_model *model, u64 from, u64 to)
 void snapshot_switches__lost(struct snapshot_switches *switches, u64 time, int cpu)
 {
 	const struct snapshot_cpu *where = snapshot_switches__cpu(switches, cpu);
-	const struct snapshot_turn *last;
+	const struct snapshot_turn *last = where ? last_turn(where) : NULL;
 
-	last = where && where->turns.len ? snapshot_array__end(&where->turns) - sizeof(*last) : NULL;
 	if (time != (u64)-1)
 		add_hole(switches->model, last ? last->time : 0, time);
 }
@@ -190,7 +196,8 @@ static void list_holes(struct snapshot_model *model)
 
 		if (loss->kind == SNAPSHOT_LOSS_SWITCHES || loss->kind == SNAPSHOT_LOSS_PAUSE ||
 		    loss->kind == SNAPSHOT_LOSS_GAP)
-			add_hole(model, loss->from, loss->to < info->head.end ? loss->to : UINT64_MAX);
+			add_hole(model, loss->from,
+				 loss->to < info->head.end ? loss->to : UINT64_MAX);
 	}
 	if (!model->holes.len)
 		return;

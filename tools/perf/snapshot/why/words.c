@@ -23,18 +23,30 @@ static const char *const verdict_names[SNAPSHOT_NR_VERDICTS] = {
 };
 
 static const char *const gap_texts[SNAPSHOT_NR_GAPS] = {
-	[SNAPSHOT_GAP_UNSEEN]	 = "the file does not say what the thread did",
-	[SNAPSHOT_GAP_WAKER]	 = "the file does not say what woke the thread",
-	[SNAPSHOT_GAP_OPEN]	 = "the thread was still waiting, so nothing had woken it yet",
-	[SNAPSHOT_GAP_INTERRUPT] = "an interrupt of no known kind woke the thread",
-	[SNAPSHOT_GAP_POLLED]	 = "the thread timed out on a lock again and again, and nothing woke it",
-	[SNAPSHOT_GAP_STOLEN]	 = "nothing ran on the thread's CPU: a hypervisor had it, or interrupts were off",
-	[SNAPSHOT_GAP_DEEP]	 = "the chain of wakers is too long to follow",
-	[SNAPSHOT_GAP_ROAMS]	 = "the thread had put this request or goroutine aside, and the kernel cannot see what that waited for",
-	[SNAPSHOT_GAP_NO_STALL]	 = "no thread was held up for 20ms or more",
-	[SNAPSHOT_GAP_NOT_LATE]	 = "the trigger's thread was not held up in the second before; --time looks at the others",
-	[SNAPSHOT_GAP_QUOTAS]	 = "the file does not say which cgroups were throttled",
-	[SNAPSHOT_GAP_STACKS]	 = "the waits have no stacks, so only the kind of interrupt tells what they were for",
+	[SNAPSHOT_GAP_UNSEEN] =
+		"the file does not say what the thread did",
+	[SNAPSHOT_GAP_WAKER] =
+		"the file does not say what woke the thread",
+	[SNAPSHOT_GAP_OPEN] =
+		"the thread was still waiting, so nothing had woken it yet",
+	[SNAPSHOT_GAP_INTERRUPT] =
+		"an interrupt of no known kind woke the thread",
+	[SNAPSHOT_GAP_POLLED] =
+		"the thread timed out on a lock again and again, and nothing woke it",
+	[SNAPSHOT_GAP_STOLEN] =
+		"nothing ran on the thread's CPU: a hypervisor had it, or interrupts were off",
+	[SNAPSHOT_GAP_DEEP] =
+		"the chain of wakers is too long to follow",
+	[SNAPSHOT_GAP_ROAMS] =
+		"the thread had put this request or goroutine aside, and the kernel cannot see what that waited for",
+	[SNAPSHOT_GAP_NO_STALL] =
+		"no thread was held up for 20ms or more",
+	[SNAPSHOT_GAP_NOT_LATE] =
+		"the trigger's thread was not held up in the second before; --time looks at the others",
+	[SNAPSHOT_GAP_QUOTAS] =
+		"the file does not say which cgroups were throttled",
+	[SNAPSHOT_GAP_STACKS] =
+		"the waits have no stacks, so only the kind of interrupt tells what they were for",
 };
 
 const char *snapshot_verdict__name(enum snapshot_verdict verdict)

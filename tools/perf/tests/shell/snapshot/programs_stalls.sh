@@ -373,7 +373,8 @@ go_mutex()
 		func handle() { lock.Lock() }
 		func main() {
 			lock.Lock()
-			go func() { compact(time.Now().Add($stall * time.Millisecond)); lock.Unlock() }()
+			end := time.Now().Add($stall * time.Millisecond)
+			go func() { compact(end); lock.Unlock() }()
 			handle()
 		}
 	EOF
