@@ -93,27 +93,36 @@ static int choose_stall(struct snapshot_answer *answer, u32 tid, u64 from, u64 t
 	return 0;
 }
 
-/*
- * A thread that computes on a busy machine is also preempted, maybe for as long. Its own work
- * is the cause if that alone was too much for the trigger, or half of that in another thread
- * than the victim, and was an eighth of both. With no trigger, it must be a third.
- */
-static double preemption_due_to(const struct snapshot_blame *running, u64 threshold)
+static bool is_own_work(enum snapshot_verdict verdict)
 {
-	const double own = running->ns + running->faulting;
+	return verdict == SNAPSHOT_RUNNING || verdict == SNAPSHOT_FAULT || verdict == SNAPSHOT_DISK;
+}
+
+/*
+ * A thread that has much to do on a busy machine is also preempted, maybe for longer. Its own
+ * work is the cause if that alone was too much for the trigger, or half of that in another
+ * thread than the victim, and was an eighth of both. With no trigger, it must be a third.
+ */
+static void pass_on_preemption(const struct snapshot_blame *preempted, u64 threshold,
+			       double *scores)
+{
+	double work[SNAPSHOT_NR_VERDICTS] = { }, own = 0;
 	const struct snapshot_blame *other;
 
-	for (other = running->parent->child; other; other = other->sibling) {
-		if (other->finding.verdict == SNAPSHOT_PREEMPTED && other->life == running->life)
-			break;
+	for (other = preempted->parent->child; other; other = other->sibling) {
+		if (other->life == preempted->life && is_own_work(other->finding.verdict)) {
+			work[other->finding.verdict] += other->ns;
+			own += other->ns;
+		}
 	}
-	if (!other)
-		return 0;
 
-	threshold /= running->parent->life ? 2 : 1;
-	if (threshold ? own < threshold || own < other->ns / 7 : own < other->ns / 2)
-		return 0;
-	return other->ns;
+	threshold /= preempted->parent->life ? 2 : 1;
+	if (threshold ? own < threshold || own < preempted->ns / 7 : own < preempted->ns / 2)
+		return;
+
+	scores[SNAPSHOT_PREEMPTED] -= preempted->ns;
+	for (int i = 0; i < SNAPSHOT_NR_VERDICTS; i++)
+		scores[i] += preempted->ns * work[i] / own;
 }
 
 /* Returns the leaf with most of the verdict. */
@@ -125,16 +134,13 @@ static const struct snapshot_blame *weigh(struct snapshot_answer *answer, u64 th
 
 	snapshot_blame__for_each(&answer->root, blame) {
 		const enum snapshot_verdict verdict = blame->finding.verdict;
-		double due = 0;
 
 		if (verdict == SNAPSHOT_FOLLOWED)
 			continue;
 
-		if (verdict == SNAPSHOT_RUNNING)
-			due = preemption_due_to(blame, threshold);
+		if (verdict == SNAPSHOT_PREEMPTED)
+			pass_on_preemption(blame, threshold, scores);
 		scores[verdict] += blame->ns;
-		scores[blame->faulting > blame->ns ? SNAPSHOT_FAULT : SNAPSHOT_RUNNING] += due;
-		scores[SNAPSHOT_PREEMPTED] -= due;
 		answer->shares[verdict] += blame->ns / total;
 		gaps[blame->finding.gap] += blame->ns / total;
 		if (!best[verdict] || blame->ns > best[verdict]->ns)
@@ -352,7 +358,10 @@ static void want_ticks(struct snapshot_answer *answer, const struct snapshot_lin
 	strbuf_release(&ticks);
 
 	snapshot_array__for_each(&link->life->stills, tick) {
-		if (tick->time >= link->from && tick->time <= link->to)
+		const u32 marks = snapshot_model__sighting(&answer->model, tick->sighting)->marks;
+
+		if (tick->time >= link->from && tick->time <= link->to &&
+		    !!(marks & SNAPSHOT_MARK_FAULT) == faults)
 			want(answer, link, tick->sighting);
 	}
 }
@@ -405,9 +414,13 @@ int snapshot_answer__name_stacks(struct snapshot_answer *answer)
 		}
 
 		want(answer, link, wait->own);
+
+		/* It may have been read late, so it must agree with the wait's own. */
 		snapshot_array__for_each(&link->life->stills, still) {
 			if (wait->waiting == 1 && still->time >= wait->from &&
-			    still->time <= wait->to)
+			    still->time <= wait->to &&
+			    snapshot_model__sighting(&answer->model, still->sighting)->marks ==
+			    snapshot_model__sighting(&answer->model, wait->own)->marks)
 				want(answer, link, still->sighting);
 		}
 	}

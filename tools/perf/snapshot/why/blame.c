@@ -313,7 +313,6 @@ static void move_share(struct snapshot_model *model, struct snapshot_blame *from
 	if (from->ns * share > to->ns)
 		to->longest = (struct snapshot_stretch){ .cpu = -1 };
 	to->ns += from->ns * share;
-	from->faulting = finding.verdict == SNAPSHOT_FAULT ? from->ns * share : 0;
 	from->ns -= from->ns * share;
 }
 

@@ -19,7 +19,6 @@
  * @life: the thread
  * @finding: the cause
  * @ns: how much of the victim's time it accounts for
- * @faulting: of running time: how much more has gone to page faults
  * @pieces: struct snapshot_stretch, cut to when that was
  * @longest: the stretch that has most of it, whole
  * @longest_ns: how much
@@ -29,7 +28,7 @@ struct snapshot_blame {
 	struct snapshot_blame *parent, *child, *sibling;
 	struct snapshot_life *life;
 	struct snapshot_finding finding;
-	double ns, faulting;
+	double ns;
 	struct strbuf pieces;
 	struct snapshot_stretch longest;
 	double longest_ns;

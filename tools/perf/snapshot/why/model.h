@@ -103,7 +103,7 @@ struct snapshot_tick {
  * @born: or 0 if that was before the file
  * @parent: or NULL
  * @user: it has mappings, and so is not the kernel's
- * @ours: it is the recorder's, or descends from it
+ * @ours: it is the recorder's, or a helper's
  * @exited: before the file's end
  * @switched: its stretches by the context switches, not yet checked against the holes
  * @pending: the one of those that has begun

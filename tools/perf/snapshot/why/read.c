@@ -142,9 +142,13 @@ static void learn_name(struct snapshot_life *life)
 	if (thread__comm_set(thread))
 		strlcpy(life->comm, thread__comm_str(thread), sizeof(life->comm));
 	life->user |= thread__maps(thread) && !maps__empty(thread__maps(thread));
-	life->ours = profile && (life->pid == profile->pid ||
-				 (thread__ppid(thread) == (pid_t)profile->pid &&
-				  strstarts(life->comm, "perf")));
+	thread__put(thread);
+
+	thread = profile ? machine__find_thread(reader->machine, -1, life->pid) : NULL;
+	if (thread)
+		life->ours = life->pid == profile->pid ||
+			     (thread__ppid(thread) == (pid_t)profile->pid &&
+			      strstarts(life->comm, "perf"));
 	thread__put(thread);
 }
 

@@ -97,7 +97,7 @@ u64 snapshot_life__longest_spell(const struct snapshot_life *life, u64 from, u64
 	return longest;
 }
 
-/* From 0 to 1: how sure it is that a spell of that length is not like the others. */
+/* How sure it is that a spell of that length is not like the others; 1 for HABIT_SURE of them. */
 static double oddness(const struct habit *habit, u64 ns)
 {
 	const size_t nr = habit->nr_short + snapshot_array__nr(&habit->lengths, u64);
@@ -107,7 +107,7 @@ static double oddness(const struct habit *habit, u64 ns)
 	if (nr <= HABIT_MIN ||
 	    (most > habit->nr_short && ns < UNUSUAL * lengths[most - habit->nr_short - 1]))
 		return 0;
-	return nr < HABIT_SURE ? (double)nr / HABIT_SURE : 1;
+	return nr < HABIT_SURE ? (double)nr / HABIT_SURE : 1 + log10((double)nr / HABIT_SURE);
 }
 
 static bool sleeps_there_often(const struct search *search, const struct snapshot_stretch *sleep)
@@ -123,7 +123,7 @@ static bool sleeps_there_often(const struct search *search, const struct snapsho
 		nr++;
 		there += snapshot_model__sighting(search->model, other->own)->stack == stack;
 	}
-	return !stack || there * 4 > nr;
+	return !stack || !nr || there * 4 > nr;
 }
 
 /* Where a thread always sleeps, it is idle, or at best waits for an answer that is late. */
@@ -142,6 +142,15 @@ static double weigh_sleep(const struct search *search, const struct snapshot_str
 			     (SNAPSHOT_MARK_FUTEX | SNAPSHOT_MARK_LOCK | SNAPSHOT_MARK_SOCKET)))
 		return odd / 32;
 	return sleep->open || verdict == SNAPSHOT_TIMER ? odd / 2 : odd;
+}
+
+/* A batch job starts with a few short spells too, but has not been living by them. */
+static double weigh_run(const struct search *search, const struct spell *spell)
+{
+	const struct snapshot_stretch *first = (void *)search->life->stretches.buf;
+	const u64 ns = spell->to - spell->from, before = spell->from - first->from;
+
+	return oddness(&search->habits[false], ns) * (before < ns ? (double)before / ns : 1);
 }
 
 static void offer(struct search *search, u64 from, u64 to, double weight)
@@ -183,14 +192,13 @@ static void search_life(struct search *search, bool any)
 		snapshot_array__sort(&search->habits[i].lengths, sizeof(u64));
 
 	for_each_spell(search->life, stretch, &spell) {
-		const u64 ns = spell.to - spell.from;
 		double weight = any ? LAST_RESORT : 0;
 
-		if (ns < STALL_NS)
+		if (spell.to - spell.from < STALL_NS)
 			continue;
 
 		weight += spell.sleep ? weigh_sleep(search, spell.sleep) :
-					oddness(&search->habits[false], ns);
+					weigh_run(search, &spell);
 		offer(search, spell.from, spell.to, weight);
 		if (spell.stuck)
 			offer(search, spell.stuck->from, spell.stuck->to, 1);

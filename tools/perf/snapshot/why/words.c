@@ -194,7 +194,8 @@ struct snapshot_words snapshot_link__words(const struct snapshot_answer *answer,
 	struct snapshot_words words = { };
 
 	if (!link->blame) {
-		say(&words, answer->verdict == SNAPSHOT_HALTED ? "did that" : "had that CPU");
+		say(&words, answer->verdict == SNAPSHOT_HALTED ? "kept it from running" :
+								 "had that CPU");
 		return words;
 	}
 

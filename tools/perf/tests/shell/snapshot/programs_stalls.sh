@@ -219,13 +219,14 @@ nginx_upstream()
 	verdict_is network ".comm == \"nginx\" and .sender.tid == $peer"
 }
 
-# marked COMMAND...: explain what it does between its two marks.
+# marked COMMAND...: explain what it does between its two marks, which wait for no disk.
 marked()
 {
 	need "$1"
+	mount_tmpfs memory 1M
 	$load
 	watch_stalls "$marks"
-	"$@"
+	(cd memory && "$@")
 	explain
 }
 

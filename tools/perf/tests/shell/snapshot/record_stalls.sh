@@ -89,6 +89,7 @@ by_signal()
 
 	why
 	says "[., .others[] | .victim.tid] | index($victim) and (index($idler) | not)"
+	says '[., .others[] | .victim.comm | select(startswith("perf-"))] == []'
 	why --tid "$victim"
 	verdict_is stopped ".tid == $BASHPID"
 	why --tid "$idler" --time "$(seconds .from why.json),$(seconds .to why.json)"
