@@ -45,6 +45,9 @@
 #define evlist__workload_cork_fd(list)		((list)->workload.cork_fd)
 #define evlist__workload_pid(list)		((list)->workload.pid)
 
+/* It is libunwind, which takes a file to begin at its lowest mapping. */
+#define UNWINDER_NEEDS_DATA_MAPPINGS		true
+
 /* No attr defers its call chain. */
 #define defer_callchain				__reserved_1
 

@@ -33,6 +33,10 @@
 
 #define FATAL_STACK_SIZE	(16 * 1024)
 
+#ifndef UNWINDER_NEEDS_DATA_MAPPINGS
+#define UNWINDER_NEEDS_DATA_MAPPINGS	false
+#endif
+
 static char *read_cpu_file(const char *name)
 {
 	char *text;
@@ -147,6 +151,19 @@ static bool has_data_addresses(struct evsel *evsel)
 	       !evsel__is_dummy_event(evsel) && evsel->core.attr.type != PERF_TYPE_TRACEPOINT;
 }
 
+/* Tracking them is costly, and libdw does without. So only a user's own call graphs get them. */
+static bool needs_data_mappings(const struct evsel *evsel)
+{
+	const struct snapshot_purpose *purpose = snapshot_purpose(evsel);
+
+	/* The waits have stacks, and without BPF their event is yet to come. */
+	if (purpose->role)
+		return UNWINDER_NEEDS_DATA_MAPPINGS && purpose->anywhere;
+
+	return (evsel->core.attr.sample_type & PERF_SAMPLE_STACK_USER) &&
+	       (UNWINDER_NEEDS_DATA_MAPPINGS || !purpose->trigger);
+}
+
 /*
  * The tracking event is in no file and is never disabled. Whatever the target,
  * it sees every CPU, and every thread and child of the tasks that are recorded.
@@ -164,8 +181,7 @@ static int add_tracking(struct snapshot_events *events, const struct snapshot_cl
 	snapshot_clock__dummy(clock, &attr);
 	evlist__for_each_entry(recorded, evsel) {
 		take_sideband(&attr, &evsel->core.attr);
-		unwinds |= (evsel->core.attr.sample_type & PERF_SAMPLE_STACK_USER) &&
-			   !snapshot_purpose(evsel)->trigger && !snapshot_purpose(evsel)->role;
+		unwinds |= needs_data_mappings(evsel);
 		everyone |= snapshot_purpose(evsel)->role && snapshot_purpose(evsel)->anywhere;
 		addresses |= has_data_addresses(evsel);
 	}
