@@ -43,7 +43,7 @@ void snapshot_tool__init(struct snapshot_tool *tool)
 
 struct regs_dump *snapshot_sample__user_regs(const struct perf_sample *sample)
 {
-	return (struct regs_dump *)&sample->user_regs;
+	return sample->user_regs;
 }
 
 void snapshot_synthesize_build_ids(bool on)

@@ -82,7 +82,8 @@ void snapshot_scan__see(struct snapshot_scan *scan, const union perf_event *even
 {
 	const u32 type = event->header.type;
 
-	if (!scan->active)
+	/* A task outside our pid namespace is called 0. */
+	if (!scan->active || !event->comm.pid)
 		return;
 
 	if (type == PERF_RECORD_FORK && event->fork.pid == event->fork.tid) {

@@ -161,6 +161,17 @@ kill_all_in_namespace()
 	await is_gone "$recorder"
 }
 
+busy_outside()
+{
+	need_root
+	unshare -pf --mount-proc true || skip "no pid namespaces"
+	spawn "$subject" repeat=0 { fork { exit=0 } }
+	timeout -s KILL "${SNAPSHOT_PATIENCE:-120}" unshare -pf --mount-proc --kill-child \
+		perf record -S -N -a -e cpu-clock -- "$subject" spin=50
+	script comm
+	has "$out" alpha
+}
+
 probe_goes_with_descriptor()
 {
 	need_uprobes
@@ -192,6 +203,7 @@ check unread_stderr "standard error that nobody reads holds nothing up"
 check stop_with_hooks "a stop says that it waits for --snapshot-exec, and a second ends that"
 check resize_threads "the rings of 2500 threads are resized in seconds, and lose nothing"
 check only_capture_is_realtime "-r makes only the capturing threads real-time"
+check busy_outside "in a pid namespace, processes that start outside do not hold it up"
 check probe_goes_with_descriptor "with -a, a probe goes even if the whole namespace is killed"
 check probe_is_swept "another is removed by the next recorder, in any namespace"
 finish
