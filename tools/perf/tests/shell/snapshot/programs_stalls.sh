@@ -326,10 +326,11 @@ python_gil()
 
 python_first_touch()
 {
-	python "def request():
+	python "kept = []
+	def request():
 		end = time.time() + $stall_s
-		while time.time() < end:
-			mmap.mmap(-1, 64 << 20, mmap.MAP_PRIVATE | mmap.MAP_POPULATE)"
+		while time.time() < end and len(kept) < 64:
+			kept.append(mmap.mmap(-1, 16 << 20, mmap.MAP_SHARED | mmap.MAP_POPULATE))"
 	verdict_is fault '.comm == "python3"'
 }
 
@@ -441,9 +442,9 @@ cxx_deadlock()
 twice()
 {
 	load=true
-	check "$1" "$2"
+	check_planted "$1" "$2"
 	load=saturate
-	check "$1" "$2, beside a load"
+	check_planted "$1" "$2, beside a load"
 }
 
 twice redis_script "running: Redis runs a long script"
