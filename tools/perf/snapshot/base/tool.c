@@ -42,11 +42,6 @@ void snapshot_tool__init(struct snapshot_tool *tool)
 	tool->perf.auxtrace_error = on_aux_error;
 }
 
-struct regs_dump *snapshot_sample__user_regs(const struct perf_sample *sample)
-{
-	return sample->user_regs;
-}
-
 void snapshot_synthesize_build_ids(bool on)
 {
 	symbol_conf.no_buildid_mmap2 = !on;

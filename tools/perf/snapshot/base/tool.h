@@ -10,7 +10,6 @@
 struct evlist;
 struct evsel;
 struct mmap;
-struct regs_dump;
 
 /**
  * struct snapshot_tool - A perf_tool that reads features, and counts AUX trace
@@ -34,14 +33,6 @@ struct snapshot_tool {
  * @tool: the tool, zeroed. The caller must set its sample handler before it is used.
  */
 void snapshot_tool__init(struct snapshot_tool *tool);
-
-/**
- * snapshot_sample__user_regs() - find a sample's user registers
- * @sample: the sample
- *
- * Return: Them, or NULL.
- */
-struct regs_dump *snapshot_sample__user_regs(const struct perf_sample *sample);
 
 /**
  * snapshot_synthesize_build_ids() - choose between MMAP2 with a build id, and none

@@ -55,6 +55,9 @@ struct snapshot_landmark {
 	char name[48];
 };
 
+/* The kernel's own encoding of a device's numbers. */
+#define SNAPSHOT_MINOR_BITS	20
+
 /**
  * struct snapshot_device - A block device
  * @dev: as tracepoints have it

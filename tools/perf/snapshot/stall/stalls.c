@@ -28,9 +28,6 @@
 
 #define STUCK_NS	(20 * NSEC_PER_MSEC)
 
-/* The kernel's own encoding of a device's numbers. */
-#define MINOR_BITS	20
-
 struct snapshot_stalls {
 	struct snapshot_gate *gate;
 	struct snapshot_pace paces[2];
@@ -277,7 +274,7 @@ static int list_devices(struct strbuf *table)
 		if (sscanf(line, "%u %u %*s %31s", &major, &minor, device.name) != 3)
 			continue;
 
-		device.dev = major << MINOR_BITS | minor;
+		device.dev = major << SNAPSHOT_MINOR_BITS | minor;
 		err = strbuf_add(table, &device, sizeof(device));
 	}
 	if (file)

@@ -14,8 +14,6 @@
 /* So many of the clock's samples are named, to find a link's hottest function. */
 #define TICKS_NAMED	48
 
-#define MINOR_BITS	20
-
 /* A goroutine, or a request with a key, is best explained by the thread that was woken for it. */
 static bool take_incident(struct snapshot_answer *answer)
 {
@@ -234,8 +232,8 @@ static void name_device(struct snapshot_answer *answer, u32 dev)
 	const struct snapshot_device *device;
 
 	if (dev)
-		scnprintf(answer->device, sizeof(answer->device), "%u:%u", dev >> MINOR_BITS,
-			  dev & ((1U << MINOR_BITS) - 1));
+		scnprintf(answer->device, sizeof(answer->device), "%u:%u",
+			  dev >> SNAPSHOT_MINOR_BITS, dev & ((1U << SNAPSHOT_MINOR_BITS) - 1));
 	snapshot_table__for_each(&answer->model.input.info, SNAPSHOT_TABLE_DEVICES, device) {
 		if (device->dev == dev)
 			scnprintf(answer->device, sizeof(answer->device), "%.*s",

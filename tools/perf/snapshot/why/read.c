@@ -201,7 +201,7 @@ static u32 mark_at(u64 ip)
 
 static u64 register_of(const struct perf_sample *sample, int id)
 {
-	struct regs_dump *regs = snapshot_sample__user_regs(sample);
+	struct regs_dump *regs = sample->user_regs;
 	u64 value;
 
 	if (id < 0 || !regs || regs->abi != PERF_SAMPLE_REGS_ABI_64 || !regs->regs)
