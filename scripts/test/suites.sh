@@ -98,8 +98,8 @@ one_of()
 # Emulation is slow, so "make test" has only the cases that most depend on the kernel.
 on_kernel=$(one_of wrapped 'storm*' steady resized event 'stopped_recorder*' hang comes_back \
 	kprobe plain_overwrite crash_after_counted_hit 'linked cc' loaded_later cgroup \
-	frozen_binaries frozen_output reloaded oom_by_another 'throttled 200' usdt \
-	'stalls_there*')
+	frozen_binaries frozen_output reloaded module_saved oom_by_another 'throttled 200' usdt \
+	'stalls_there*' mixed)
 
 suite_vm()
 {

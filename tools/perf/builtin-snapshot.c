@@ -20,6 +20,7 @@ static const struct {
 	{ "info",	cmd_snapshot_info },
 	{ "why",	cmd_snapshot_why },
 	{ "timeline",	cmd_snapshot_timeline },
+	{ "pack",	cmd_snapshot_pack },
 };
 
 int cmd_snapshot(int argc, const char **argv)

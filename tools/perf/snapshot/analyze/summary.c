@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Counting what a file holds. Only the victim's symbols are loaded. A file
+ * Counting what a file holds. Only the victim's symbols and the JITs' are loaded. A file
  * that is not a snapshot has no account of itself, so its spans and losses are
  * made up here, from its records.
  */
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 #include <linux/zalloc.h>
 
 #include "util/dso.h"
@@ -18,6 +19,7 @@
 #include "util/session.h"
 #include "util/thread.h"
 #include "snapshot/base/id-map.h"
+#include "snapshot/binaries/jit-map.h"
 #include "snapshot/analyze/summary.h"
 
 static struct snapshot_summary *summary_of(const struct perf_tool *tool)
@@ -30,29 +32,77 @@ static u64 time_of(const struct perf_sample *sample)
 	return sample->time == (u64)-1 ? 0 : sample->time;
 }
 
-static int note_dso(struct snapshot_summary *summary, struct dso *dso)
+static struct snapshot_hit *note_dso(struct snapshot_summary *summary, struct dso *dso)
 {
-	struct snapshot_unsaved *hit;
+	struct snapshot_hit *hit = snapshot_id_map__findnew(&summary->hits, (long)RC_CHK_ACCESS(dso),
+							    sizeof(*hit));
 
-	if (!hashmap__find(&summary->hits, RC_CHK_ACCESS(dso), &hit)) {
-		hit = zalloc(sizeof(*hit));
-		if (!hit || hashmap__add(&summary->hits, RC_CHK_ACCESS(dso), hit)) {
-			free(hit);
-			return -ENOMEM;
-		}
+	if (!hit)
+		return NULL;
+
+	if (!hit->dso) {
 		hit->dso = dso__get(dso);
+		hit->runtime = snapshot_runtime__of(dso);
+		hit->generated = is_perf_pid_map_name(dso__long_name(dso)) ||
+				 snapshot_jit_map__pid(dso__long_name(dso));
 	}
 	hit->samples += hit->last_sample != summary->samples;
 	hit->last_sample = summary->samples;
+	return hit;
+}
+
+static int note_map(struct snapshot_summary *summary, struct map *map, u64 ip,
+		    struct snapshot_stack_notes *notes)
+{
+	const struct snapshot_hit *hit = note_dso(summary, map__dso(map));
+
+	if (!hit)
+		return -ENOMEM;
+
+	notes->last = hit->dso;
+	notes->runtime = notes->runtime ?: hit->runtime;
+	notes->generated |= hit->generated;
+	notes->unnamed |= hit->generated && !map__find_symbol(map, map__map_ip(map, ip));
 	return 0;
 }
 
-static int note_stack(struct snapshot_summary *summary, const struct perf_sample *sample,
-		      struct machine *machine)
+/* 0 unless the event's stacks were to be whole. */
+static u32 stack_size_of(const struct snapshot_info *info, const struct evsel *evsel)
+{
+	const struct snapshot_unwound *row;
+
+	snapshot_table__for_each(info, SNAPSHOT_TABLE_UNWOUND, row) {
+		if (row->event == (u32)evsel->core.idx)
+			return row->stack_size;
+	}
+	return 0;
+}
+
+static int note_program(struct snapshot_summary *summary, struct machine *machine, pid_t pid,
+			const struct snapshot_stack_notes *notes)
+{
+	struct thread *leader;
+	int err;
+
+	/* Where some events have whole stacks, the counts are all of those. */
+	if (summary->input.info.tables[SNAPSHOT_TABLE_UNWOUND].len ? !notes->stack_size :
+	    !notes->runtime && !notes->generated)
+		return 0;
+
+	leader = machine__findnew_thread(machine, pid, pid);
+	err = leader ? snapshot_programs__add(&summary->programs, thread__comm_str(leader) ?: "",
+					      notes) : -ENOMEM;
+	thread__put(leader);
+	return err;
+}
+
+static int note_stack(struct snapshot_summary *summary, const struct evsel *evsel,
+		      const struct perf_sample *sample, struct machine *machine)
 {
 	struct thread *thread = machine__findnew_thread(machine, sample->pid, sample->tid);
 	u64 nr = sample->callchain ? sample->callchain->nr : 0;
 	bool user = sample->cpumode == PERF_RECORD_MISC_USER;
+	struct snapshot_stack_notes notes = { };
 	struct map *map = NULL;
 	int err = thread ? 0 : -ENOMEM;
 
@@ -61,18 +111,21 @@ static int note_stack(struct snapshot_summary *summary, const struct perf_sample
 
 		if (ip >= PERF_CONTEXT_MAX) {
 			user = ip == PERF_CONTEXT_USER;
+			notes.stack_size = user ? stack_size_of(&summary->input.info, evsel) : 0;
+		} else if (i && i == nr && snapshot_cut__at(ip)) {
+			notes.cut = snapshot_cut__at(ip);
 		} else if (!map || ip < map__start(map) || ip >= map__end(map)) {
 			struct maps *maps = user ? thread__maps(thread) :
 						   machine__kernel_maps(machine);
 
 			map__put(map);
 			map = maps ? maps__find(maps, ip) : NULL;
-			err = map ? note_dso(summary, map__dso(map)) : 0;
+			err = map ? note_map(summary, map, ip, &notes) : 0;
 		}
 	}
 	map__put(map);
 	thread__put(thread);
-	return err;
+	return err ?: note_program(summary, machine, sample->pid, &notes);
 }
 
 static int note_span(struct snapshot_info *info, const union perf_event *event,
@@ -131,7 +184,7 @@ static int on_sample(const struct perf_tool *tool, union perf_event *event,
 
 	snapshot_evidence__sample(&summary->evidence, info, evsel, sample, machine);
 	err = info->head.cause ? 0 : note_span(info, event, sample);
-	return err ?: note_stack(summary, sample, machine);
+	return err ?: note_stack(summary, evsel, sample, machine);
 }
 
 static int on_switch(const struct perf_tool *tool, union perf_event *event,
@@ -185,7 +238,8 @@ static void sort_events(struct snapshot_summary *summary)
 		struct snapshot_share share = summary->events[evsel->core.idx];
 
 		share.name = evsel__name(evsel);
-		if (share.samples || !evsel__is_dummy_event(evsel))
+		if (share.samples ||
+		    (!evsel__is_dummy_event(evsel) && strcmp(share.name, SNAPSHOT_WAIT_STACK_EVENT)))
 			summary->events[nr++] = share;
 	}
 	summary->nr_events = nr;
@@ -195,7 +249,7 @@ static void sort_events(struct snapshot_summary *summary)
 
 static int by_samples(const void *a, const void *b)
 {
-	const struct snapshot_unsaved *x = a, *y = b;
+	const struct snapshot_hit *x = a, *y = b;
 
 	if (x->samples != y->samples)
 		return x->samples < y->samples ? 1 : -1;
@@ -212,7 +266,7 @@ static int find_unsaved(struct snapshot_summary *summary)
 		return -ENOMEM;
 
 	hashmap__for_each_entry((&summary->hits), entry, bucket) {
-		struct snapshot_unsaved *hit = entry->pvalue;
+		struct snapshot_hit *hit = entry->pvalue;
 		const struct dso *dso = hit->dso;
 
 		/* The file's own records name these. */
@@ -224,6 +278,8 @@ static int find_unsaved(struct snapshot_summary *summary)
 		hit->name = dso__long_name(dso);
 		if (dso__has_build_id(dso))
 			build_id__snprintf(dso__bid(dso), hit->build_id, sizeof(hit->build_id));
+		if (*hit->build_id && hit->generated && !access(hit->name, R_OK))
+			continue;
 		if (!*hit->build_id || !build_id_cache__cached(hit->build_id))
 			summary->unsaved[summary->nr_unsaved++] = *hit;
 	}
@@ -261,6 +317,7 @@ int snapshot_summary__read(struct snapshot_summary *summary, const char *path)
 		return err;
 
 	sort_events(summary);
+	snapshot_programs__finish(&summary->programs);
 	rest.amount = summary->lost_at_exit - min(summary->lost_at_exit, summary->lost);
 	return snapshot_info__add_loss(&summary->input.info, &rest) ?: find_unsaved(summary);
 }
@@ -271,10 +328,11 @@ void snapshot_summary__exit(struct snapshot_summary *summary)
 	size_t bucket;
 
 	hashmap__for_each_entry((&summary->hits), entry, bucket)
-		dso__put(((struct snapshot_unsaved *)entry->pvalue)->dso);
+		dso__put(((struct snapshot_hit *)entry->pvalue)->dso);
 	snapshot_id_map__clear(&summary->hits);
 	snapshot_evidence__exit(&summary->evidence);
 	free(summary->events);
+	strbuf_release(&summary->programs);
 	free(summary->unsaved);
 	snapshot_input__exit(&summary->input);
 }

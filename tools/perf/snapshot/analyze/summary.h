@@ -8,6 +8,7 @@
 #include "util/build-id.h"
 #include "util/hashmap.h"
 #include "snapshot/analyze/evidence.h"
+#include "snapshot/analyze/programs.h"
 
 struct dso;
 
@@ -23,20 +24,23 @@ struct snapshot_share {
 };
 
 /**
- * struct snapshot_unsaved - A binary that samples hit, and that a report elsewhere or
- *	later will not find
+ * struct snapshot_hit - A binary that samples hit
  * @dso: a reference
  * @name: its path
  * @build_id: empty if it has none
  * @samples: with it anywhere in their stack
  * @last_sample: the number of the last that was counted
+ * @runtime: whose it is, or NULL
+ * @generated: it stands for a JIT's code
  */
-struct snapshot_unsaved {
+struct snapshot_hit {
 	struct dso *dso;
 	const char *name;
 	char build_id[SBUILD_ID_SIZE];
 	u64 samples;
 	u64 last_sample;
+	const struct snapshot_runtime *runtime;
+	bool generated;
 };
 
 /**
@@ -45,13 +49,14 @@ struct snapshot_unsaved {
  * @evidence: of its incident
  * @events: the largest first
  * @switches: the records of --switch-events
- * @unsaved: the most hit first
+ * @programs: an array of struct snapshot_program
+ * @unsaved: the binaries that a report elsewhere or later will not find, the most hit first
  * @nr_events: how many
  * @nr_unsaved: likewise
  * @samples: in all
  * @first: the earliest's time
  * @last: the latest's
- * @hits: from a dso to its snapshot_unsaved
+ * @hits: from a dso to its snapshot_hit
  * @lost: by the LOST records
  * @lost_at_exit: by the totals that perf record adds
  */
@@ -59,7 +64,8 @@ struct snapshot_summary {
 	struct snapshot_input input;
 	struct snapshot_evidence evidence;
 	struct snapshot_share *events, switches;
-	struct snapshot_unsaved *unsaved;
+	struct strbuf programs;
+	struct snapshot_hit *unsaved;
 	unsigned int nr_events, nr_unsaved;
 	u64 samples, first, last;
 

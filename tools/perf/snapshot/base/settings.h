@@ -16,8 +16,8 @@ struct snapshot_stalls;
 
 #define SNAPSHOT_RING_OPTIONS_MAX	7
 
-/* With the default, and those of --snapshot-stalls. */
-#define SNAPSHOT_LANES_MAX		(SNAPSHOT_RING_OPTIONS_MAX + 7)
+/* With the default, one for stacks, and those of --snapshot-stalls. */
+#define SNAPSHOT_LANES_MAX		(SNAPSHOT_RING_OPTIONS_MAX + 10)
 
 /**
  * struct snapshot_options - The settings. Times are in nanoseconds, sizes in bytes, and
@@ -43,7 +43,11 @@ struct snapshot_stalls;
  * @lane_sizes: each --snapshot-ring. A lane is a set of rings, and lane 0 is the
  *	default.
  * @nr_lanes: 1, and one for each of those
- * @own_lanes: has a bit for each of --snapshot-stalls
+ * @own_lanes: has a bit for each whose size is ours to choose, but for the default
+ * @stack_lanes: and for each that is large for the copies of stacks
+ * @unwind: --call-graph auto
+ * @stack_size: and its size
+ * @cache_size: --snapshot-cache
  * @on_exit: -Se
  * @share: the size given to -S, or 0
  * @aux_opts: -S, as a trace unit's parser wants it
@@ -69,7 +73,10 @@ struct snapshot_options {
 	struct evlist *trigger_events;
 	struct snapshot_stalls *profile;
 	u64 lane_sizes[SNAPSHOT_LANES_MAX];
-	unsigned int nr_lanes, own_lanes;
+	unsigned int nr_lanes, own_lanes, stack_lanes;
+	bool unwind;
+	unsigned int stack_size;
+	u64 cache_size;
 
 	bool on_exit;
 	u64 share;

@@ -16,6 +16,7 @@
 #include "snapshot/binaries/task-root.h"
 
 #define DELETED		" (deleted)"
+#define DEBUG_DIR	"/usr/lib/debug"
 
 size_t snapshot_path_length(const char *filename)
 {
@@ -89,6 +90,72 @@ int snapshot_binary__open_file(struct snapshot_binary *binary,
 	       take_from_root(binary, mmap2, 0) ? 0 : -ENOENT;
 }
 
+static bool has_id(const char *path, const struct build_id *id)
+{
+	struct build_id found = { };
+
+	return filename__read_build_id(path, &found) > 0 && found.size == id->size &&
+	       !memcmp(found.data, id->data, id->size);
+}
+
+static bool take_debug_file(struct snapshot_binary *binary, int root, const char *path)
+{
+	int fd = snapshot_task_root__read(snapshot_task_root__resolve(root, path));
+	char self[32];
+	struct stat st;
+
+	if (fd < 0)
+		return false;
+
+	scnprintf(self, sizeof(self), "/proc/self/fd/%d", fd);
+	if (!fstat(fd, &st) && st.st_ino != binary->st.st_ino && has_id(self, &binary->id))
+		binary->debug_fd = fd;
+	else
+		close(fd);
+	return binary->debug_fd >= 0;
+}
+
+void snapshot_binary__open_debug_file(struct snapshot_binary *binary,
+				      const struct perf_record_mmap2 *mmap2)
+{
+	static const char *const places[][2] = { { "", "" }, { "", "/.debug" }, { DEBUG_DIR, "" } };
+	const char *name = mmap2->filename, *end = strrchr(name, '/');
+	char path[PATH_MAX], link[PATH_MAX] = "", hex[SBUILD_ID_SIZE];
+	int root;
+
+	if (binary->fd < 0 || binary->debug_fd >= 0 || !binary->id.size || !end)
+		return;
+
+	root = snapshot_task_root__open(mmap2->pid);
+	if (root < 0)
+		root = snapshot_task_root__open(0);
+
+	scnprintf(path, sizeof(path), "/proc/self/fd/%d", binary->fd);
+	if (filename__read_debuglink(path, link, sizeof(link) - 1))
+		*link = '\0';
+	for (unsigned int i = 0; *link && i < ARRAY_SIZE(places); i++) {
+		scnprintf(path, sizeof(path), "%s%.*s%s/%s", places[i][0], (int)(end - name), name,
+			  places[i][1], link);
+		if (take_debug_file(binary, root, path))
+			break;
+	}
+
+	build_id__snprintf(&binary->id, hex, sizeof(hex));
+	scnprintf(path, sizeof(path), DEBUG_DIR "/.build-id/%.2s/%s.debug", hex, hex + 2);
+	if (binary->debug_fd < 0)
+		take_debug_file(binary, root, path);
+	close(root);
+}
+
+/* Only its name tells whether it is compressed. */
+void snapshot_binary__open_module(struct snapshot_binary *binary, const char *path,
+				  const struct build_id *id)
+{
+	if (has_id(path, id))
+		binary->fd = snapshot_task_root__read(open(path, O_PATH | O_CLOEXEC));
+	fstat(binary->fd, &binary->st);
+}
+
 int snapshot_binary__open_vdso(struct snapshot_binary *binary)
 {
 	void *start, *end;
@@ -129,23 +196,22 @@ void snapshot_binary__find_jit(struct snapshot_binary *binary, pid_t pid)
 bool snapshot_binary__open_jit(struct snapshot_binary *binary)
 {
 	char path[32];
+	struct stat st;
+	int fd;
 
 	scnprintf(path, sizeof(path), "%sperf-%d.map", binary->tmp_fd < 0 ? "/tmp/" : "",
 		  binary->own_pid);
-	if (binary->fd < 0)
-		binary->fd = snapshot_task_root__read(openat(binary->tmp_fd, path,
-							     O_PATH | O_NOFOLLOW | O_CLOEXEC));
-	if (binary->fd < 0)
-		return false;
+	fd = snapshot_task_root__read(openat(binary->tmp_fd, path, O_PATH | O_NOFOLLOW | O_CLOEXEC));
 
 	/* Anyone can put a file of that name in /tmp. */
-	if (!fstat(binary->fd, &binary->st) &&
-	    (!binary->st.st_uid || binary->st.st_uid == binary->uid))
-		return true;
-
-	close(binary->fd);
-	binary->fd = -1;
-	return false;
+	if (fd >= 0 && !fstat(fd, &st) && (!st.st_uid || st.st_uid == binary->uid)) {
+		if (binary->fd >= 0)
+			close(binary->fd);
+		binary->fd = fd;
+	} else if (fd >= 0) {
+		close(fd);
+	}
+	return binary->fd >= 0;
 }
 
 void snapshot_binary__close(struct snapshot_binary *binary)
@@ -154,6 +220,9 @@ void snapshot_binary__close(struct snapshot_binary *binary)
 		close(binary->fd);
 	if (binary->tmp_fd >= 0)
 		close(binary->tmp_fd);
+	if (binary->debug_fd >= 0)
+		close(binary->debug_fd);
 	binary->fd = -1;
 	binary->tmp_fd = -1;
+	binary->debug_fd = -1;
 }

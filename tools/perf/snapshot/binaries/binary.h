@@ -17,19 +17,23 @@
  * @fd: -1 if it is not, or not yet, open
  * @st: when it was last looked at
  * @id: of size 0 if it has none
+ * @debug_fd: the file that has the symbols that it lacks, or -1
  * @pid: not 0 for a JIT, which the rest is for
  * @own_pid: as the JIT knows it
  * @tmp_fd: the /tmp that it sees, or -1 if that is ours
  * @uid: its user
+ * @ended: it has been seen to have
  */
 struct snapshot_binary {
 	int fd;
 	struct stat st;
 	struct build_id id;
+	int debug_fd;
 
 	pid_t pid, own_pid;
 	int tmp_fd;
 	uid_t uid;
+	bool ended;
 };
 
 /**
@@ -41,6 +45,25 @@ struct snapshot_binary {
  */
 int snapshot_binary__open_file(struct snapshot_binary *binary,
 			       const struct perf_record_mmap2 *mmap2);
+
+/**
+ * snapshot_binary__open_debug_file() - open the debug file that goes with it, if there is one
+ * @binary: one that is open
+ * @mmap2: its mapping
+ *
+ * An upgrade replaces both, and a container takes both with it.
+ */
+void snapshot_binary__open_debug_file(struct snapshot_binary *binary,
+				      const struct perf_record_mmap2 *mmap2);
+
+/**
+ * snapshot_binary__open_module() - open a kernel module's file, if it is still that
+ * @binary: the binary
+ * @path: the file
+ * @id: the module's
+ */
+void snapshot_binary__open_module(struct snapshot_binary *binary, const char *path,
+				  const struct build_id *id);
 
 /**
  * snapshot_binary__open_vdso() - make a file of the vdso, and identify it
@@ -64,6 +87,8 @@ void snapshot_binary__find_jit(struct snapshot_binary *binary, pid_t pid);
 /**
  * snapshot_binary__open_jit() - open that map if it is there, and read its size
  * @binary: the binary
+ *
+ * One that is open stays so until another takes its name.
  *
  * Return: Whether it is open.
  */

@@ -10,6 +10,7 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include "util/debug.h"
+#include "snapshot/base/message.h"
 #include "snapshot/binaries/holder-client.h"
 
 /* For its files to be closed, so that what they are on can be unmounted. */
@@ -19,6 +20,7 @@
 
 struct message {
 	struct list_head node;
+	int fd;		/* to go with it, or -1 */
 	size_t size;
 	char data[] __aligned(8);
 };
@@ -69,6 +71,7 @@ bool snapshot_holder_client__make(const struct snapshot_holder_request *request,
 	if (!message)
 		return false;
 
+	message->fd = -1;
 	message->size = HEAD_SIZE + size;
 	memcpy(message->data, request, HEAD_SIZE);
 	if (mmap2)
@@ -77,13 +80,20 @@ bool snapshot_holder_client__make(const struct snapshot_holder_request *request,
 	return true;
 }
 
+static void delete_message(struct message *message)
+{
+	if (message->fd >= 0)
+		close(message->fd);
+	list_del(&message->node);
+	free(message);
+}
+
 void snapshot_holder_client__drop(struct list_head *list)
 {
 	struct message *message, *next;
 
 	list_for_each_entry_safe(message, next, list, node)
-		free(message);
-	INIT_LIST_HEAD(list);
+		delete_message(message);
 }
 
 void snapshot_holder_client__flush(struct snapshot_holder_client *client)
@@ -91,23 +101,22 @@ void snapshot_holder_client__flush(struct snapshot_holder_client *client)
 	struct message *message, *next;
 
 	list_for_each_entry_safe(message, next, &client->unsent, node) {
-		if (send(client->sock, message->data, message->size,
-			 MSG_DONTWAIT | MSG_NOSIGNAL) < 0 && !client->lost)
+		if (snapshot_message__send(client->sock, message->data, message->size,
+					   message->fd) && !client->lost)
 			return;
 
-		list_del(&message->node);
-		free(message);
+		delete_message(message);
 	}
 }
 
 void snapshot_holder_client__send(struct snapshot_holder_client *client, struct list_head *list,
-				  void (*fn)(void *, const struct snapshot_holder_request *),
+				  int (*fn)(void *, const struct snapshot_holder_request *),
 				  void *arg)
 {
 	struct message *message;
 
 	list_for_each_entry(message, list, node)
-		fn(arg, (void *)message->data);
+		message->fd = fn(arg, (void *)message->data);
 	list_splice_tail_init(list, &client->unsent);
 	snapshot_holder_client__flush(client);
 }

@@ -67,11 +67,11 @@ void snapshot_holder_client__drop(struct list_head *list);
  * snapshot_holder_client__send() - send requests that were made earlier
  * @client: the client
  * @list: the requests, which is left empty
- * @fn: sees each, but for its record
+ * @fn: sees each, but for its record. It returns a descriptor to give away with it, or -1.
  * @arg: for @fn
  */
 void snapshot_holder_client__send(struct snapshot_holder_client *client, struct list_head *list,
-				  void (*fn)(void *, const struct snapshot_holder_request *),
+				  int (*fn)(void *, const struct snapshot_holder_request *),
 				  void *arg);
 
 /**

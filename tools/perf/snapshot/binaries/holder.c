@@ -18,8 +18,11 @@
 #include "snapshot/base/atomic-file.h"
 #include "snapshot/base/helper.h"
 #include "snapshot/base/id-map.h"
+#include "snapshot/base/message.h"
 #include "snapshot/binaries/binary.h"
 #include "snapshot/binaries/holder.h"
+#include "snapshot/binaries/jit-map.h"
+#include "snapshot/binaries/unwind-tables.h"
 
 /* A file system that hangs takes up to two of the other threads, and one of those that copy. */
 #define THREADS		12
@@ -38,6 +41,7 @@ struct job {
 	struct list_head node;
 	enum stage stage;
 	struct snapshot_binary file;	/* of a later stage; the job's own */
+	int fd;				/* that came with it, or -1 */
 	struct snapshot_holder_request request;
 };
 
@@ -50,7 +54,7 @@ static struct {
 	struct snapshot_binary vdso;
 } holder;
 
-static const struct snapshot_binary closed = { .fd = -1, .tmp_fd = -1 };
+static const struct snapshot_binary closed = { .fd = -1, .debug_fd = -1, .tmp_fd = -1 };
 
 static void describe(struct snapshot_binary *binary, struct snapshot_file_state *state)
 {
@@ -63,26 +67,64 @@ static void describe(struct snapshot_binary *binary, struct snapshot_file_state 
 	state->mtime = binary->st.st_mtim.tv_sec * (u64)NSEC_PER_SEC + binary->st.st_mtim.tv_nsec;
 }
 
+/* Once a JIT has ended, a new map of its name is another process's. */
 static void look(struct snapshot_binary *binary, struct snapshot_file_state *state)
 {
-	bool ended = binary->pid && kill(binary->pid, 0) && errno == ESRCH;
+	state->ended = binary->pid && kill(binary->pid, 0) && errno == ESRCH;
+	if (binary->pid && !(binary->ended && binary->fd >= 0))
+		snapshot_binary__open_jit(binary);
+	binary->ended |= state->ended;
+	state->ended = binary->ended;
 
-	state->gone = binary->pid && !snapshot_binary__open_jit(binary) && ended;
 	describe(binary, state);
+	if (binary->pid && state->found)
+		state->hash = snapshot_jit_map__hash(binary->fd, state->size);
 }
 
 /* One that was let go of can still be reached by its name, or through a process that maps it. */
-static void take_to_copy(struct job *job, const struct snapshot_binary *binary)
+static void take_file(struct job *job, const struct snapshot_binary *binary)
 {
-	struct snapshot_save *save = &job->request.save;
+	const struct perf_record_mmap2 *mmap2 = &job->request.mmap2;
+	const struct snapshot_save *save = &job->request.save;
 
 	if (save->kind == SNAPSHOT_SAVE_VDSO)
 		binary = &holder.vdso;
-	if (binary->fd >= 0)
+	if (binary->fd >= 0) {
 		job->file.fd = fcntl(binary->fd, F_DUPFD_CLOEXEC, 0);
-	else if (save->kind == SNAPSHOT_SAVE_BINARY)
-		snapshot_binary__open_file(&job->file, &job->request.mmap2);
-	save->size = save->size ?: (u64)(binary->fd >= 0 ? binary : &job->file)->st.st_size;
+		job->file.debug_fd = fcntl(binary->debug_fd, F_DUPFD_CLOEXEC, 0);
+		job->file.st = binary->st;
+		job->file.id = binary->id;
+	} else if (save->kind == SNAPSHOT_SAVE_BINARY) {
+		snapshot_binary__open_file(&job->file, mmap2);
+	}
+}
+
+static void send_tables(struct job *job, const struct snapshot_binary *binary)
+{
+	int tables;
+
+	take_file(job, binary);
+	tables = snapshot_unwind_tables__copy(job->file.fd, job->request.save.size);
+	snapshot_message__send(job->fd, "", 1, tables);
+	if (tables >= 0)
+		close(tables);
+}
+
+static int save_file(struct job *job)
+{
+	const struct perf_record_mmap2 *mmap2 = &job->request.mmap2;
+	struct snapshot_save *save = &job->request.save;
+	char hex[SBUILD_ID_SIZE];
+
+	/* Either is costly, and the first may have been installed since the start. */
+	build_id__snprintf(&save->id, hex, sizeof(hex));
+	if (save->kind == SNAPSHOT_SAVE_BINARY && !build_id_cache__cached(hex))
+		snapshot_binary__open_debug_file(&job->file, mmap2);
+	if (save->kind == SNAPSHOT_SAVE_MODULE && !build_id_cache__cached(hex))
+		snapshot_binary__open_module(&job->file, mmap2->filename, &save->id);
+
+	save->size = save->size ?: (u64)job->file.st.st_size;
+	return snapshot_cache__save(save, mmap2->filename, &job->file, job->fd);
 }
 
 /* Returns the job's next stage, or STAGE_FIRST if it has none. */
@@ -100,12 +142,16 @@ static enum stage begin(struct job *job, struct snapshot_binary *binary,
 	case SNAPSHOT_HOLDER_OPEN:
 		if (binary->fd < 0)
 			snapshot_binary__open_file(binary, mmap2);
+		snapshot_binary__open_debug_file(binary, mmap2);
+		break;
+	case SNAPSHOT_HOLDER_TABLES:
+		send_tables(job, binary);
 		break;
 	case SNAPSHOT_HOLDER_OPEN_JIT:
 		snapshot_binary__find_jit(binary, mmap2->pid);
 		break;
 	case SNAPSHOT_HOLDER_SAVE:
-		take_to_copy(job, binary);
+		take_file(job, binary);
 		return STAGE_COPY;
 	case SNAPSHOT_HOLDER_CLOSE:
 		job->file = *binary;
@@ -125,16 +171,17 @@ static enum stage run(struct job *job, struct snapshot_binary *binary)
 	struct snapshot_holder_reply reply = { .op = request->op, .serial = request->serial };
 	enum stage next = job->stage == STAGE_FIRST ? begin(job, binary, &reply) : STAGE_FIRST;
 
-	if (job->stage == STAGE_COPY &&
-	    (job->file.fd >= 0 || request->save.kind == SNAPSHOT_SAVE_KALLSYMS)) {
-		reply.err = snapshot_cache__save(&request->save, request->mmap2.filename,
-						 job->file.fd);
+	if (job->stage == STAGE_COPY) {
+		reply.err = save_file(job);
 		scnprintf(reply.name, sizeof(reply.name), "%s", request->mmap2.filename);
 	}
-	if (job->stage != STAGE_CLOSE && next != STAGE_COPY && request->op != SNAPSHOT_HOLDER_CLOSE)
+	if (job->stage == STAGE_COPY || (job->stage == STAGE_FIRST && next != STAGE_COPY &&
+					 request->op != SNAPSHOT_HOLDER_CLOSE && request->serial))
 		send(SNAPSHOT_HELPER_FD, &reply, sizeof(reply), MSG_NOSIGNAL);
 	if (next == STAGE_FIRST)
 		snapshot_binary__close(&job->file);
+	if (next == STAGE_FIRST && job->fd >= 0)
+		close(job->fd);
 	return next;
 }
 
@@ -231,14 +278,17 @@ static void queue_requests(void)
 {
 	struct snapshot_holder_request request;
 	ssize_t len;
+	int fd;
 
-	while ((len = recv(SNAPSHOT_HELPER_FD, &request, sizeof(request), 0)) > 0) {
+	while ((len = snapshot_message__receive(SNAPSHOT_HELPER_FD, &request, sizeof(request),
+						&fd)) > 0) {
 		struct job *job = zalloc(sizeof(*job));
 
 		if (!job)
 			return;
 
 		job->file = closed;
+		job->fd = fd;
 		memcpy(&job->request, &request, len);
 		mutex_lock(&holder.lock);
 		list_add_tail(&job->node, &holder.jobs);

@@ -16,6 +16,7 @@ enum snapshot_holder_op {
 	SNAPSHOT_HOLDER_IDENTIFY,	/* the same, and close it again */
 	SNAPSHOT_HOLDER_OPEN_JIT,	/* the map of the mapping's process */
 	SNAPSHOT_HOLDER_LOOK,		/* at either, anew */
+	SNAPSHOT_HOLDER_TABLES,		/* look, and send its unwind tables */
 	SNAPSHOT_HOLDER_SAVE,
 	SNAPSHOT_HOLDER_CLOSE,		/* the only one without a reply */
 };
@@ -28,6 +29,9 @@ enum snapshot_holder_op {
  *	that hangs holds up no other. A binary's may change only while it awaits no reply.
  * @save: what to save
  * @mmap2: what to open or save. The message ends where this record does.
+ *
+ * A descriptor may come with it: the addresses for saving a JIT, or a socket for the tables.
+ * Those may take @save.size bytes.
  */
 struct snapshot_holder_request {
 	enum snapshot_holder_op op;
@@ -41,14 +45,16 @@ struct snapshot_holder_request {
  * @found: there is such a file, and the rest describes it
  * @held: some descriptor is open for it
  * @deleted: it has no name left
- * @gone: it is the map of a JIT that has ended without one
+ * @ended: it is the map of a JIT that has ended
+ * @hash: of that map
  * @id: of size 0 if it has none
  * @device: as stat() gives it
  * @size: likewise
  * @mtime: likewise, in nanoseconds
  */
 struct snapshot_file_state {
-	bool found, held, deleted, gone;
+	bool found, held, deleted, ended;
+	u32 hash;
 	struct build_id id;
 	u64 device, size, mtime;
 };

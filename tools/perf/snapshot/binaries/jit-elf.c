@@ -12,6 +12,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <linux/kernel.h>
 #include <internal/lib.h>
 
@@ -35,17 +36,38 @@ struct headers {
 	} note;
 };
 
-/* A line is "START SIZE NAME", in hexadecimal. The last may be half written. */
-static int parse_map(char *text, struct strbuf *registry, struct strbuf *strings)
+/* Addresses, in order. With none, every symbol is needed. */
+struct needed {
+	u64 *addresses;
+	size_t nr;
+};
+
+/* A return address may lie just past its function. */
+static bool is_needed(const struct needed *needed, const Elf64_Sym *sym)
 {
-	char *end;
+	size_t low = 0, high = needed->nr;
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+
+		if (needed->addresses[middle] < sym->st_value)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return !needed->addresses ||
+	       (low < needed->nr && needed->addresses[low] - sym->st_value <= sym->st_size);
+}
+
+/* A line is "START SIZE NAME", in hexadecimal. The last may be half written. */
+static int parse_map(char *text, struct strbuf *symbols)
+{
+	char *start = text, *end;
 	int err = 0;
 
 	for (; !err && (end = strchr(text, '\n')); text = end + 1) {
 		Elf64_Sym sym = {
-			.st_name = strings->len,
-			.st_info = ELF64_ST_INFO(STB_GLOBAL, STT_FUNC),
-			.st_shndx = SEC_TEXT,
+			.st_info = ELF64_ST_INFO(STB_GLOBAL, STT_FUNC), .st_shndx = SEC_TEXT,
 		};
 
 		*end = '\0';
@@ -54,9 +76,8 @@ static int parse_map(char *text, struct strbuf *registry, struct strbuf *strings
 		if (!sym.st_value || *text != ' ' || !text[strspn(text, " ")])
 			continue;
 
-		text += strspn(text, " ");
-		err = strbuf_add(strings, text, strlen(text) + 1) ?:
-		      strbuf_add(registry, &sym, sizeof(sym));
+		sym.st_name = text + strspn(text, " ") - start;
+		err = strbuf_add(symbols, &sym, sizeof(sym));
 	}
 	return err;
 }
@@ -137,33 +158,72 @@ static void fill_headers(struct headers *h, const struct build_id *id, size_t sy
 		h->sections[i].sh_name = name - section_names;
 }
 
-static int write_elf(const struct build_id *id, const struct strbuf *registry,
+/* The names move from @text to @strings. */
+static int choose_symbols(struct strbuf *symbols, const char *text, const struct needed *needed,
+			  struct strbuf *strings)
+{
+	Elf64_Sym *syms = (void *)symbols->buf;
+	size_t nr = drop_replaced(syms, symbols->len / sizeof(*syms)), kept = 0;
+	int err = strbuf_add(strings, section_names, sizeof(section_names));
+
+	for (size_t i = 0; !err && i < nr; i++) {
+		const char *name = text + syms[i].st_name;
+
+		if (!is_needed(needed, &syms[i]))
+			continue;
+
+		syms[kept] = syms[i];
+		syms[kept++].st_name = strings->len;
+		err = strbuf_add(strings, name, strlen(name) + 1);
+	}
+	symbols->len = kept * sizeof(*syms);
+	return err;
+}
+
+static int write_elf(const struct build_id *id, const struct strbuf *symbols,
 		     const struct strbuf *strings, FILE *out)
 {
-	size_t nr = drop_replaced((void *)registry->buf, registry->len / sizeof(Elf64_Sym));
 	const Elf64_Sym none = { };
 	struct headers headers;
 
-	fill_headers(&headers, id, (nr + 1) * sizeof(none), strings->len);
+	fill_headers(&headers, id, sizeof(none) + symbols->len, strings->len);
 	fwrite(&headers, sizeof(headers), 1, out);
 	fwrite(&none, sizeof(none), 1, out);
-	fwrite(registry->buf, sizeof(none), nr, out);
+	fwrite(symbols->buf, 1, symbols->len, out);
 	fwrite(strings->buf, 1, strings->len, out);
 	return fflush(out) || ferror(out) ? -EIO : 0;
 }
 
-int snapshot_jit_elf__write(int map_fd, u64 size, const struct build_id *id, FILE *out)
+/* What is gone from the end of the file reads as zeroes. */
+static void *read_whole(int fd, size_t size)
 {
-	struct strbuf registry = STRBUF_INIT, strings = STRBUF_INIT;
-	char *text = calloc(1, size + 1);
-	int err = -ENOMEM;
+	void *data = calloc(1, size + 1);
 
-	if (text)
-		err = preadn(map_fd, text, size, 0) < 0 ? -errno : 0;
-	err = err ?: strbuf_add(&strings, section_names, sizeof(section_names)) ?:
-	      parse_map(text, &registry, &strings) ?: write_elf(id, &registry, &strings, out);
+	if (data && preadn(fd, data, size, 0) >= 0)
+		return data;
+
+	free(data);
+	return NULL;
+}
+
+int snapshot_jit_elf__write(int map_fd, u64 size, int addresses, const struct build_id *id,
+			    FILE *out)
+{
+	struct strbuf symbols = STRBUF_INIT, strings = STRBUF_INIT;
+	char *text = read_whole(map_fd, size);
+	int err = text ? 0 : -errno;
+	struct needed needed = { };
+	struct stat st;
+
+	if (!fstat(addresses, &st))
+		needed = (struct needed){ read_whole(addresses, st.st_size), st.st_size / sizeof(u64) };
+	needed.nr = needed.addresses ? needed.nr : 0;
+
+	err = err ?: parse_map(text, &symbols) ?: choose_symbols(&symbols, text, &needed, &strings) ?:
+	      write_elf(id, &symbols, &strings, out);
 	strbuf_release(&strings);
-	strbuf_release(&registry);
+	strbuf_release(&symbols);
+	free(needed.addresses);
 	free(text);
 	return err;
 }

@@ -18,6 +18,7 @@
 #include <sys/random.h>
 #include <sys/resource.h>
 #include <sys/sysmacros.h>
+#include <linux/string.h>
 #include <linux/time64.h>
 #include <linux/zalloc.h>
 #include "util/debug.h"
@@ -27,59 +28,20 @@
 #include "util/util.h"
 #include "util/vdso.h"
 #include "snapshot/binaries/binary.h"
-#include "snapshot/binaries/registry.h"
+#include "snapshot/binaries/jit-map.h"
+#include "snapshot/binaries/registry-entry.h"
 
 #define SWEEP_NS	(10ULL * NSEC_PER_SEC)
 
 /* A file that has only an inode to go by may have been rewritten. It is read this often. */
 #define REOPEN_NS	(250 * NSEC_PER_MSEC)
 
-/* How long a snapshot waits for an answer, and how long a save may stand still. */
-#define ANSWER_NS	NSEC_PER_SEC
-#define HANGS_NS	(3ULL * NSEC_PER_SEC)
-
 /* Files whose ids are known, be they held or not. */
 #define KNOWN_MAX	16384
-#define SAVING_MAX	4096
 
 /* Most code in anonymous memory never gets a map, so the looks for one grow rare. */
 #define JIT_LOOK_NS	NSEC_PER_SEC
 #define JIT_BACKOFF	16
-#define JIT_MAP_MAX	(256 << 20)
-
-struct binary {
-	struct list_head node;
-	u64 serial, queue;
-	pid_t pid;		/* of a process that has mapped it */
-	bool jit;
-	bool held;		/* or is about to be */
-	bool in_use;		/* the current sweep has found it in the task history */
-	bool awaited;		/* by the snapshot that is being written */
-	unsigned int replies;	/* that are due, those to saving aside */
-	unsigned int saves;	/* likewise, of those */
-	u64 born, asked;	/* when it was first and last asked about */
-	u64 wanted_in;		/* the last pass that named it */
-	struct snapshot_file_state state;
-
-	struct build_id key;	/* in by_id, if it is there */
-	u64 inode, device;	/* as records give them, if it is in by_inode */
-	struct binary *older;	/* what that inode was before this was born */
-};
-
-static bool has_id(const struct perf_record_mmap2 *mmap2)
-{
-	return mmap2->header.misc & PERF_RECORD_MISC_MMAP_BUILD_ID;
-}
-
-static bool is_code(const struct perf_record_mmap2 *mmap2)
-{
-	return !(mmap2->header.misc & PERF_RECORD_MISC_MMAP_DATA);
-}
-
-static bool is_jit(const struct perf_record_mmap2 *mmap2)
-{
-	return is_code(mmap2) && !has_id(mmap2) && is_anon_memory(mmap2->filename);
-}
 
 static u64 device(const struct perf_record_mmap2 *mmap2)
 {
@@ -94,22 +56,6 @@ static long id_key(const u8 *id)
 	return key;
 }
 
-static void set_id(struct perf_record_mmap2 *mmap2, const struct build_id *id)
-{
-	memset(&mmap2->build_id_size, 0, sizeof(u32) + sizeof(mmap2->build_id));
-	mmap2->header.misc |= PERF_RECORD_MISC_MMAP_BUILD_ID;
-	mmap2->build_id_size = id->size;
-	memcpy(mmap2->build_id, id->data, id->size);
-}
-
-static void set_name(struct perf_record_mmap2 *mmap2, size_t len)
-{
-	size_t padded = round_up(len + 1, sizeof(u64));
-
-	memset(mmap2->filename + len, 0, padded - len);
-	mmap2->header.size = offsetof(struct perf_record_mmap2, filename) + padded;
-}
-
 static struct binary *find_by_id(const struct snapshot_registry *registry, const u8 *id)
 {
 	struct binary *binary = snapshot_id_map__find(&registry->by_id, id_key(id));
@@ -118,8 +64,8 @@ static struct binary *find_by_id(const struct snapshot_registry *registry, const
 }
 
 /* A JIT's tag is its serial number. A file's is the time at which it was noted. */
-static struct binary *find(const struct snapshot_registry *registry,
-			   const struct perf_record_mmap2 *mmap2)
+struct binary *snapshot_registry__find(const struct snapshot_registry *registry,
+				       const struct perf_record_mmap2 *mmap2)
 {
 	struct binary *binary;
 
@@ -142,8 +88,18 @@ static struct binary *find(const struct snapshot_registry *registry,
 	}
 }
 
-static void ask(struct snapshot_registry *registry, struct binary *binary,
-		enum snapshot_holder_op op, const struct perf_record_mmap2 *mmap2)
+/* A memfd's tag is a file's. A JIT that is younger than that has only the same pid. */
+struct binary *snapshot_registry__find_jit(const struct snapshot_registry *registry,
+					   const struct perf_record_mmap2 *mmap2)
+{
+	struct binary *jit = is_memfd(mmap2) ? snapshot_id_map__find(&registry->by_pid, mmap2->pid) :
+					       NULL;
+
+	return jit && jit->born <= mmap2->ino_generation ? jit : NULL;
+}
+
+void snapshot_registry__ask(struct snapshot_registry *registry, struct binary *binary,
+			    enum snapshot_holder_op op, const struct perf_record_mmap2 *mmap2)
 {
 	struct snapshot_holder_request request;
 
@@ -188,7 +144,7 @@ static void release(struct snapshot_registry *registry, struct binary *binary)
 	unindex(&registry->by_pid, binary->pid, binary);
 
 	if (binary->held || binary->jit)
-		ask(registry, binary, SNAPSHOT_HOLDER_CLOSE, NULL);
+		snapshot_registry__ask(registry, binary, SNAPSHOT_HOLDER_CLOSE, NULL);
 	set_held(registry, binary, false);
 	registry->nr_known--;
 	list_del(&binary->node);
@@ -234,14 +190,14 @@ static void make_room(struct snapshot_registry *registry)
 		if (binary->jit) {
 			release(registry, binary);
 		} else {
-			ask(registry, binary, SNAPSHOT_HOLDER_CLOSE, NULL);
+			snapshot_registry__ask(registry, binary, SNAPSHOT_HOLDER_CLOSE, NULL);
 			set_held(registry, binary, false);
 		}
 	}
 }
 
 /* Until its file system is known, its directory stands for that. */
-static u64 queue_for(const struct perf_record_mmap2 *mmap2)
+u64 snapshot_mapping__queue(const struct perf_record_mmap2 *mmap2)
 {
 	const char *end = strrchr(mmap2->filename, '/');
 	u64 hash = 0;
@@ -264,7 +220,7 @@ static struct binary *new_binary(struct snapshot_registry *registry,
 		return NULL;
 
 	binary->serial = ++registry->serial;
-	binary->queue = queue_for(mmap2);
+	binary->queue = snapshot_mapping__queue(mmap2);
 	binary->pid = mmap2->pid;
 	binary->born = rdclock();
 	hashmap__add(&registry->by_serial, binary->serial, binary);
@@ -284,15 +240,16 @@ static void open_file(struct snapshot_registry *registry, struct binary *binary,
 		      const struct perf_record_mmap2 *mmap2)
 {
 	binary->pid = mmap2->pid;
-	ask(registry, binary, registry->save ? SNAPSHOT_HOLDER_OPEN : SNAPSHOT_HOLDER_IDENTIFY,
-	    mmap2);
+	snapshot_registry__ask(registry, binary,
+			       registry->save ? SNAPSHOT_HOLDER_OPEN : SNAPSHOT_HOLDER_IDENTIFY,
+			       mmap2);
 	set_held(registry, binary, registry->save);
 }
 
-static struct binary *note_by_id(struct snapshot_registry *registry,
-				 const struct perf_record_mmap2 *mmap2)
+struct binary *snapshot_registry__note_by_id(struct snapshot_registry *registry,
+					     const struct perf_record_mmap2 *mmap2)
 {
-	struct binary *binary = find(registry, mmap2);
+	struct binary *binary = snapshot_registry__find(registry, mmap2);
 
 	if (binary) {
 		list_move_tail(&binary->node, &registry->binaries);
@@ -311,7 +268,7 @@ static struct binary *note_by_id(struct snapshot_registry *registry,
 
 static void note_by_inode(struct snapshot_registry *registry, struct perf_record_mmap2 *mmap2)
 {
-	struct binary *binary = find(registry, mmap2);
+	struct binary *binary = snapshot_registry__find(registry, mmap2);
 
 	if (binary)
 		list_move_tail(&binary->node, &registry->binaries);
@@ -329,7 +286,8 @@ static void note_by_inode(struct snapshot_registry *registry, struct perf_record
 	open_file(registry, binary, mmap2);
 }
 
-static void note_jit(struct snapshot_registry *registry, struct perf_record_mmap2 *mmap2)
+/* Returns its serial number, or 0. */
+static u64 note_jit(struct snapshot_registry *registry, const struct perf_record_mmap2 *mmap2)
 {
 	struct binary *binary = snapshot_id_map__find(&registry->by_pid, mmap2->pid);
 
@@ -338,25 +296,31 @@ static void note_jit(struct snapshot_registry *registry, struct perf_record_mmap
 		if (binary) {
 			binary->jit = true;
 			hashmap__add(&registry->by_pid, binary->pid, binary);
-			ask(registry, binary, SNAPSHOT_HOLDER_OPEN_JIT, mmap2);
+			snapshot_registry__ask(registry, binary, SNAPSHOT_HOLDER_OPEN_JIT, mmap2);
 		}
 	}
-	mmap2->ino_generation = binary ? binary->serial : 0;
+	return binary ? binary->serial : 0;
 }
 
 static void note_mapping(struct snapshot_registry *registry, struct perf_record_mmap2 *mmap2)
 {
 	const struct build_id *vdso = &registry->holder.vdso;
 
-	if (is_jit(mmap2)) {
+	/* /proc has the names that a process has given to its anonymous memory. */
+	if (is_code(mmap2) && strstarts(mmap2->filename, "[anon"))
+		strcpy(mmap2->filename, ANON);
+	if (is_memfd(mmap2))
 		note_jit(registry, mmap2);
+
+	if (is_jit(mmap2)) {
+		mmap2->ino_generation = note_jit(registry, mmap2);
 	} else if (is_vdso_map(mmap2->filename)) {
 		if (registry->save && vdso->size &&
 		    (sizeof(long) == 4 || mmap2->start > UINT32_MAX))
 			set_id(mmap2, vdso);
 	} else if (has_id(mmap2)) {
 		if (registry->save && is_code(mmap2))
-			note_by_id(registry, mmap2);
+			snapshot_registry__note_by_id(registry, mmap2);
 	} else if (mmap2->filename[0] == '/') {
 		mmap2->ino_generation = rdclock();
 		if (is_code(mmap2))
@@ -395,6 +359,9 @@ static bool is_unchanged(const struct binary *binary)
 static void take_reply(struct snapshot_registry *registry, struct binary *binary,
 		       const struct snapshot_holder_reply *reply)
 {
+	const bool opened = reply->op != SNAPSHOT_HOLDER_LOOK && reply->op != SNAPSHOT_HOLDER_TABLES;
+	const bool at_rest = reply->state.mtime == binary->state.mtime;
+
 	set_held(registry, binary, false);
 	if (reply->state.found || binary->jit)
 		binary->state = reply->state;
@@ -404,9 +371,12 @@ static void take_reply(struct snapshot_registry *registry, struct binary *binary
 	if (!binary->replies && !binary->saves && reply->state.found)
 		binary->queue = reply->state.device;
 
-	if (reply->state.gone && !binary->replies) {
+	if (binary->saved_at && at_rest && binary->state.mtime != binary->saved_mtime)
+		snapshot_registry__save_again(registry, binary);
+
+	if (reply->state.ended && !reply->state.found && !binary->replies) {
 		release(registry, binary);
-	} else if (reply->op != SNAPSHOT_HOLDER_LOOK && !binary->saves && is_unchanged(binary)) {
+	} else if (opened && !binary->saves && is_unchanged(binary)) {
 		binary->older->asked = binary->asked;
 		binary->older->pid = binary->pid;
 		release(registry, binary);
@@ -416,8 +386,7 @@ static void take_reply(struct snapshot_registry *registry, struct binary *binary
 	}
 }
 
-static void take_replies(struct snapshot_registry *registry)
-	EXCLUSIVE_LOCKS_REQUIRED(registry->lock)
+void snapshot_registry__take_replies(struct snapshot_registry *registry)
 {
 	struct snapshot_holder_reply reply;
 
@@ -435,9 +404,13 @@ static void take_replies(struct snapshot_registry *registry)
 			binary->saves--;
 		if (reply.err && !registry->warned)
 			pr_warning("Cannot save the symbols of %s in %s: %s; 'perf snapshot info' lists all that lack\n",
-				   reply.name, buildid_dir, strerror(-reply.err));
+				   reply.name, buildid_dir,
+				   reply.err == -EDQUOT ? "over its quota, or --snapshot-cache" :
+							  strerror(-reply.err));
 		registry->warned |= reply.err;
 	}
+	if (!registry->nr_saving)
+		snapshot_registry__send_releases(registry);
 	snapshot_holder_client__flush(&registry->holder);
 }
 
@@ -447,17 +420,22 @@ void snapshot_registry__poll(struct snapshot_registry *registry)
 		return;
 
 	mutex_lock(&registry->lock);
-	take_replies(registry);
+	snapshot_registry__take_replies(registry);
 	mutex_unlock(&registry->lock);
 }
 
 static int mark(void *arg, const union perf_event *event,
 		const struct snapshot_stamp *stamp __maybe_unused)
 {
-	struct binary *binary = NULL;
+	struct binary *binary;
 
-	if (event->header.type == PERF_RECORD_MMAP2)
-		binary = find(arg, &event->mmap2);
+	if (event->header.type != PERF_RECORD_MMAP2)
+		return 0;
+
+	binary = snapshot_registry__find(arg, &event->mmap2);
+	if (binary)
+		binary->in_use = true;
+	binary = snapshot_registry__find_jit(arg, &event->mmap2);
 	if (binary)
 		binary->in_use = true;
 	return 0;
@@ -470,10 +448,14 @@ static void look_for_maps(struct snapshot_registry *registry, u64 now)
 
 	hashmap__for_each_entry((&registry->by_pid), entry, bucket) {
 		struct binary *jit = entry->pvalue;
+		const u64 pause = min((now - jit->born) / JIT_BACKOFF, (u64)SWEEP_NS);
 
-		if (!jit->state.found && !jit->replies &&
-		    now - jit->asked > min((now - jit->born) / JIT_BACKOFF, (u64)SWEEP_NS))
-			ask(registry, jit, SNAPSHOT_HOLDER_LOOK, NULL);
+		/* A map may yet be written for the last snapshot. */
+		if (now > jit->saved_at + SNAPSHOT_JIT_LATE_SECONDS * (u64)NSEC_PER_SEC)
+			jit->saved_at = 0;
+		if (!jit->replies && (jit->saved_at || now - jit->asked > pause) &&
+		    !(jit->state.ended && jit->state.mtime == jit->saved_mtime))
+			snapshot_registry__ask(registry, jit, SNAPSHOT_HOLDER_LOOK, NULL);
 	}
 }
 
@@ -506,212 +488,16 @@ void snapshot_registry__sweep(struct snapshot_registry *registry, snapshot_walk_
 	mutex_unlock(&registry->lock);
 }
 
-static void plan_save(struct snapshot_registry *registry, const struct binary *binary,
-		      const struct snapshot_save *save, const struct perf_record_mmap2 *mmap2)
-{
-	struct snapshot_holder_request request = { .op = SNAPSHOT_HOLDER_SAVE, .save = *save };
-
-	request.serial = binary ? binary->serial : 0;
-	request.queue = binary ? binary->queue : 0;
-	if (registry->nr_saving + registry->nr_to_save < SAVING_MAX)
-		registry->nr_to_save += snapshot_holder_client__make(&request, mmap2,
-								     &registry->to_save);
-}
-
-/* The id stands for this much of this map in this run. */
-static void want_jit(struct snapshot_registry *registry, const struct binary *jit, bool first,
-		     struct perf_record_mmap2 *mmap2)
-{
-	struct snapshot_save save = { .kind = SNAPSHOT_SAVE_JIT, .size = jit->state.size };
-	const u32 words[] = {
-		registry->nonce, registry->nonce >> 32, jit->serial, save.size,
-		jit->state.mtime ^ jit->state.mtime >> 32,
-	};
-
-	if (!jit->state.found || !save.size || save.size > JIT_MAP_MAX)
-		return;
-
-	/* Not under /tmp, where readers would take it for a map to parse. */
-	build_id__init(&save.id, (const u8 *)words, sizeof(words));
-	set_name(mmap2, scnprintf(mmap2->filename, PATH_MAX, "/jit/perf-%d.map", jit->pid));
-	set_id(mmap2, &save.id);
-	mmap2->pgoff = mmap2->start;
-	mmap2->flags &= ~MAP_HUGETLB;
-	if (first)
-		plan_save(registry, jit, &save, mmap2);
-}
-
-static void want_file(struct snapshot_registry *registry, const struct binary *binary, bool first,
-		      struct perf_record_mmap2 *mmap2)
-{
-	struct snapshot_save save = { .id = binary->key.size ? binary->key : binary->state.id };
-	size_t len = snapshot_path_length(mmap2->filename);
-
-	/* With no id to check, readers would take whatever has its name now. */
-	if (!save.id.size) {
-		if (binary->state.deleted && len <= PATH_MAX - 16)
-			set_name(mmap2, len + scnprintf(mmap2->filename + len, 16, " (deleted)"));
-		return;
-	}
-
-	/* A data mapping of it gets the id here, so that an unwinder sees one file. */
-	set_id(mmap2, &save.id);
-	set_name(mmap2, len);
-	if (first && registry->save && !binary->saves)
-		plan_save(registry, binary, &save, mmap2);
-}
-
-bool snapshot_registry__want(struct snapshot_registry *registry,
-			     const struct perf_record_mmap2 *mmap2,
-			     struct perf_record_mmap2 *rewritten)
-{
-	struct binary *binary;
-	bool first;
-
-	if (!registry->build_ids || mmap2->header.size > sizeof(*rewritten) ||
-	    mmap2->filename[0] != '/' ||
-	    (mmap2->header.misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL)
-		return false;
-
-	memcpy(rewritten, mmap2, mmap2->header.size);
-	if (!has_id(mmap2))
-		rewritten->ino_generation = 0;
-
-	mutex_lock(&registry->lock);
-	binary = find(registry, mmap2);
-	if (!binary && has_id(mmap2) && is_code(mmap2) && registry->save)
-		binary = note_by_id(registry, mmap2);
-	if (binary) {
-		first = binary->wanted_in != registry->pass;
-		binary->wanted_in = registry->pass;
-
-		/* A map grows, and a file may have lost its name. */
-		if (first && !registry->settled && !binary->key.size && !binary->state.id.size) {
-			if (!binary->replies && (binary->jit || binary->held))
-				ask(registry, binary, SNAPSHOT_HOLDER_LOOK, NULL);
-			binary->awaited = binary->replies;
-			registry->awaiting |= binary->awaited;
-		}
-		(binary->jit ? want_jit : want_file)(registry, binary, first, rewritten);
-	}
-	mutex_unlock(&registry->lock);
-	return true;
-}
-
-static bool must_wait(struct snapshot_registry *registry)
-	EXCLUSIVE_LOCKS_REQUIRED(registry->lock)
-{
-	struct binary *binary;
-	bool wait = false;
-
-	take_replies(registry);
-	list_for_each_entry(binary, &registry->binaries, node) {
-		binary->awaited &= binary->replies && rdclock() < binary->asked + ANSWER_NS &&
-				   !registry->holder.lost;
-		wait |= binary->awaited;
-	}
-	return wait;
-}
-
-static void end_pass(struct snapshot_registry *registry)
-{
-	snapshot_holder_client__drop(&registry->to_save);
-	registry->nr_to_save = 0;
-	registry->pass++;
-}
-
-bool snapshot_registry__settle(struct snapshot_registry *registry)
-{
-	struct pollfd replies = { registry->holder.sock, POLLIN, 0 };
-
-	if (!registry->awaiting)
-		return false;
-
-	/* The main thread may take the replies first. */
-	mutex_lock(&registry->lock);
-	while (must_wait(registry)) {
-		mutex_unlock(&registry->lock);
-		snapshot_poll(&replies, 1, NSEC_PER_MSEC);
-		mutex_lock(&registry->lock);
-	}
-	end_pass(registry);
-	registry->awaiting = false;
-	registry->settled = true;
-	mutex_unlock(&registry->lock);
-	return true;
-}
-
-static void plan_unmapped(struct snapshot_registry *registry, enum snapshot_save_kind kind,
-			  const struct build_id *id, const char *name)
-{
-	const struct snapshot_save save = { .kind = kind, .id = *id };
-	struct perf_record_mmap2 mmap2 = { };
-
-	set_name(&mmap2, scnprintf(mmap2.filename, PATH_MAX, "%s", name));
-	if (id->size)
-		plan_save(registry, NULL, &save, &mmap2);
-}
-
-static void count_save(void *arg, const struct snapshot_holder_request *request)
-{
-	struct snapshot_registry *registry = arg;
-	struct binary *binary = snapshot_id_map__find(&registry->by_serial, request->serial);
-
-	registry->nr_saving++;
-	if (binary)
-		binary->saves++;
-}
-
-void snapshot_registry__save(struct snapshot_registry *registry, bool written)
-{
-	struct binary *binary;
-
-	if (!registry->build_ids)
-		return;
-
-	mutex_lock(&registry->lock);
-	if (written && registry->save) {
-		plan_unmapped(registry, SNAPSHOT_SAVE_VDSO, &registry->holder.vdso, DSO__NAME_VDSO);
-		plan_unmapped(registry, SNAPSHOT_SAVE_KALLSYMS, &registry->kernel,
-			      "[kernel.kallsyms]");
-		snapshot_holder_client__send(&registry->holder, &registry->to_save, count_save,
-					     registry);
-	}
-	list_for_each_entry(binary, &registry->binaries, node)
-		binary->wanted_in = 0;
-	end_pass(registry);
-	registry->awaiting = false;
-	registry->settled = false;
-	mutex_unlock(&registry->lock);
-}
-
-enum snapshot_saving snapshot_registry__saving(struct snapshot_registry *registry)
-{
-	enum snapshot_saving saving = SNAPSHOT_SAVED;
-	bool busy;
-
-	if (!registry->save)
-		return saving;
-
-	mutex_lock(&registry->lock);
-	busy = registry->nr_saving && !registry->holder.lost;
-	if (snapshot_progress__stalled(&registry->holder.progress, busy) >= HANGS_NS)
-		saving = SNAPSHOT_SAVING_HANGS;
-	else if (busy)
-		saving = SNAPSHOT_SAVING;
-	mutex_unlock(&registry->lock);
-	return saving;
-}
-
-int snapshot_registry__init(struct snapshot_registry *registry, bool build_ids, bool save)
+int snapshot_registry__init(struct snapshot_registry *registry, bool build_ids, u64 quota)
 {
 	struct rlimit fds;
 
-	/* A JIT takes two descriptors, and saving a duplicate. */
+	/* A JIT or a debug file takes a second descriptor, and saving a duplicate. */
 	getrlimit(RLIMIT_NOFILE, &fds);
 	*registry = (struct snapshot_registry){
 		.build_ids = build_ids,
-		.save = build_ids && save,
+		.save = build_ids && quota,
+		.quota = quota,
 		.holder.sock = -1,
 		.max_held = min_t(u64, SNAPSHOT_HELD_MAX, fds.rlim_max / 3),
 		.pass = 1,
@@ -720,13 +506,14 @@ int snapshot_registry__init(struct snapshot_registry *registry, bool build_ids, 
 	snapshot_mutex__init(&registry->lock);
 	INIT_LIST_HEAD(&registry->binaries);
 	INIT_LIST_HEAD(&registry->to_save);
+	INIT_LIST_HEAD(&registry->to_release);
 	snapshot_id_map__init(&registry->by_serial);
 	snapshot_id_map__init(&registry->by_id);
 	snapshot_id_map__init(&registry->by_inode);
 	snapshot_id_map__init(&registry->by_pid);
 	if (getrandom(&registry->nonce, sizeof(registry->nonce), GRND_NONBLOCK) < 0)
 		registry->nonce = rdclock() ^ (u64)getpid() << 40;
-	return build_ids ? snapshot_holder_client__init(&registry->holder) : 0;
+	return snapshot_holder_client__init(&registry->holder);
 }
 
 void snapshot_registry__add_kernel(struct snapshot_registry *registry)
@@ -744,7 +531,8 @@ void snapshot_registry__exit(struct snapshot_registry *registry)
 
 	list_for_each_entry_safe(binary, next, &registry->binaries, node)
 		release(registry, binary);
-	end_pass(registry);
+	snapshot_holder_client__drop(&registry->to_save);
+	snapshot_registry__send_releases(registry);
 	snapshot_holder_client__exit(&registry->holder);
 	hashmap__clear(&registry->by_serial);
 	hashmap__clear(&registry->by_id);

@@ -20,8 +20,9 @@ typedef void (*snapshot_walk_fn)(void *history, snapshot_entry_fn fn, void *arg)
 
 /**
  * struct snapshot_registry - Those binaries
- * @build_ids: mappings are to have them. Without, nothing else here is used.
+ * @build_ids: mappings are to have them. Without, only unwind tables are to be had.
  * @save: files are to be held and saved
+ * @quota: the most bytes that recorders may have in the cache
  * @kernel: its build id, if its symbols are to be saved.
  * @lock: guards all below. Taken after the sideband's.
  * @holder: opens the files
@@ -39,15 +40,22 @@ typedef void (*snapshot_walk_fn)(void *history, snapshot_entry_fn fn, void *arg)
  * @next_sweep: by rdclock()
  * @next_jit_look: likewise
  * @pass: counts the passes over a snapshot's mappings
+ * @pass_time: when this one began, in seconds since the epoch; or 0
  * @awaiting: some are not known yet. For the writer only.
  * @settled: the snapshot has had its wait for those
  * @to_save: the requests for that snapshot
  * @nr_to_save: how many
  * @nr_saving: how many the holder is working on
- * @warned: that one has failed
+ * @to_release: requests that wait for those
+ * @nr_to_release: how many
+ * @tables_ns: for how long the snapshot has waited for unwind tables. For the writer only.
+ * @tables_hung: some did not come. Likewise.
+ * @hung_queue: the last that they were asked of
+ * @warned: that a save has failed
  */
 struct snapshot_registry {
 	bool build_ids, save;
+	u64 quota;
 	struct build_id kernel;
 
 	struct mutex lock;	/* for what follows */
@@ -59,24 +67,27 @@ struct snapshot_registry {
 	u64 nonce, serial;
 	u64 next_sweep, next_jit_look;
 
-	u64 pass;
+	u64 pass, pass_time;
 	bool awaiting, settled;
 	struct list_head to_save;
 	unsigned int nr_to_save, nr_saving;
-	bool warned;
+	struct list_head to_release;
+	unsigned int nr_to_release;
+	u64 tables_ns, hung_queue;
+	bool tables_hung, warned;
 };
 
 /**
  * snapshot_registry__init() - make an empty registry, and start the holder
  * @registry: the registry
  * @build_ids: whether mappings are to have them
- * @save: whether to hold and save files
+ * @quota: of the cache, or 0 not to hold and save files
  *
  * There must be no other thread yet.
  *
  * Return: 0, or a negative errno.
  */
-int snapshot_registry__init(struct snapshot_registry *registry, bool build_ids, bool save);
+int snapshot_registry__init(struct snapshot_registry *registry, bool build_ids, u64 quota);
 
 /**
  * snapshot_registry__add_kernel() - have the kernel's symbols saved with each snapshot
@@ -126,7 +137,7 @@ void snapshot_registry__sweep(struct snapshot_registry *registry, snapshot_walk_
  * @mmap2: the mapping
  * @rewritten: gets what is to go in its stead
  *
- * For the writer only, as are the next two.
+ * For the writer only, as are the next four.
  *
  * Return: Whether to use @rewritten.
  */
@@ -146,11 +157,32 @@ bool snapshot_registry__want(struct snapshot_registry *registry,
 bool snapshot_registry__settle(struct snapshot_registry *registry);
 
 /**
+ * snapshot_registry__unwind_tables() - get those of a mapped file, waiting a second at most
+ * @registry: the registry
+ * @mmap2: as the task history has it
+ * @room: the most memory that they may take
+ *
+ * Return: A file as unwind-tables.h makes it, or -1.
+ */
+int snapshot_registry__unwind_tables(struct snapshot_registry *registry,
+				     const struct perf_record_mmap2 *mmap2, u64 room);
+
+/**
  * snapshot_registry__save() - save what a snapshot wanted
  * @registry: the registry
  * @written: false if the snapshot failed
+ * @addresses: a sorted file of those that JITs' symbols are needed for, or -1 for all
  */
-void snapshot_registry__save(struct snapshot_registry *registry, bool written);
+void snapshot_registry__save(struct snapshot_registry *registry, bool written, int addresses);
+
+/**
+ * snapshot_registry__release() - say that no snapshot that is left needs something saved
+ * @registry: the registry
+ * @id: its build id
+ * @shared: a copy of one may
+ */
+void snapshot_registry__release(struct snapshot_registry *registry, const struct build_id *id,
+				bool shared);
 
 enum snapshot_saving {
 	SNAPSHOT_SAVED,

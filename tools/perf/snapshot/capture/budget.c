@@ -92,8 +92,10 @@ struct snapshot_sizes snapshot_sizes__asked(const struct snapshot_options *optio
 	for (unsigned int i = 1; i < options->nr_lanes; i++)
 		sizes.lanes[i] = snapshot_ring_size(options->lane_sizes[i]);
 
-	for (unsigned int i = 0; i < options->nr_lanes; i++)
-		log += options->own_lanes >> i & 1 ? 0 : (u64)sizes.lanes[i] * budget->counts[i];
+	for (unsigned int i = 0; i < options->nr_lanes; i++) {
+		if (!((options->own_lanes | options->stack_lanes) >> i & 1))
+			log += (u64)sizes.lanes[i] * budget->counts[i];
+	}
 
 	/* A recorder that wakes late empties all sideband rings into it at once. */
 	log = max_t(u64, log, 2ULL * sizes.side * budget->nr_tracking);

@@ -44,6 +44,7 @@ struct snapshot_victim {
  * @from: records before this are not wanted
  * @until: nor those after this
  * @deaf_until: for a trigger: the end of its hold-off
+ * @copied_out: whoever has asked for it will make a copy
  * @err: 0, or why it failed
  * @path: the finished file's name
  * @fd: the finished file, or -1
@@ -60,6 +61,7 @@ struct snapshot {
 	u64 copied;
 	u64 from, until;
 	u64 deaf_until;
+	bool copied_out;
 
 	int err;
 	char *path;

@@ -12,6 +12,7 @@ int cmd_snapshot_resize(int argc, const char **argv);
 int cmd_snapshot_info(int argc, const char **argv);
 int cmd_snapshot_why(int argc, const char **argv);
 int cmd_snapshot_timeline(int argc, const char **argv);
+int cmd_snapshot_pack(int argc, const char **argv);
 int cmd_snapshot_peek(int argc, const char **argv);
 
 #endif /* __PERF_SNAPSHOT_CMD_COMMANDS_H */

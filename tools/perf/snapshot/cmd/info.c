@@ -14,6 +14,7 @@
 #include "snapshot/events/thinning.h"
 #include "snapshot/cmd/commands.h"
 #include "snapshot/cmd/info-incident.h"
+#include "snapshot/cmd/info-programs.h"
 
 #define BAR_WIDTH	32
 #define UNSAVED_SHOWN	10
@@ -123,7 +124,7 @@ static void json_summary(struct snapshot_json *json, const struct snapshot_summa
 
 	snapshot_json__open(json, "unsaved", '[');
 	for (unsigned int i = 0; i < summary->nr_unsaved; i++) {
-		const struct snapshot_unsaved *unsaved = &summary->unsaved[i];
+		const struct snapshot_hit *unsaved = &summary->unsaved[i];
 
 		snapshot_json__open(json, NULL, '{');
 		snapshot_json__string(json, "dso", unsaved->name);
@@ -170,6 +171,7 @@ static void print_json(const struct snapshot_summary *summary)
 
 	json_losses(json, &summary->input);
 	json_summary(json, summary);
+	snapshot_summary__json_programs(summary, json);
 	snapshot_json__close(json, '}');
 }
 
@@ -369,7 +371,7 @@ static void print_unsaved(const struct snapshot_summary *summary)
 {
 	printf("\nSymbols not saved in %s:%s\n", buildid_dir, summary->nr_unsaved ? "" : " none");
 	for (unsigned int i = 0; i < summary->nr_unsaved && i < UNSAVED_SHOWN; i++) {
-		const struct snapshot_unsaved *unsaved = &summary->unsaved[i];
+		const struct snapshot_hit *unsaved = &summary->unsaved[i];
 
 		printf("  %9llu samples  ", (unsigned long long)unsaved->samples);
 		snapshot_escape__print(stdout, unsaved->name);
@@ -421,6 +423,7 @@ int cmd_snapshot_info(int argc, const char **argv)
 		snapshot_summary__print_stack(&summary);
 		print_spans(info);
 		print_events(&summary);
+		snapshot_summary__print_programs(&summary);
 		print_losses(info, summary.input.session->evlist);
 		print_unsaved(&summary);
 	}

@@ -48,6 +48,19 @@ int snapshot_output_file__open(struct snapshot_output_file *output, const char *
 	return complain(output, err);
 }
 
+int snapshot_output_file__open_beside(struct snapshot_output_file *output, const char *path,
+				      int input)
+{
+	struct stat in, out;
+
+	if (fstat(input, &in) || stat(path, &out) || in.st_dev != out.st_dev ||
+	    in.st_ino != out.st_ino)
+		return snapshot_output_file__open(output, path);
+
+	pr_err("%s is the file that is being read. Choose another with -o.\n", path);
+	return -EINVAL;
+}
+
 int snapshot_output_file__commit(struct snapshot_output_file *output, int err)
 {
 	if (!err && (fflush(output->fp) || ferror(output->fp)))

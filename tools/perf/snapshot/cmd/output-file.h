@@ -31,6 +31,17 @@ struct snapshot_output_file {
 int snapshot_output_file__open(struct snapshot_output_file *output, const char *path);
 
 /**
+ * snapshot_output_file__open_beside() - the same, unless it is the command's input
+ * @output: the file
+ * @path: its name, or "-"
+ * @input: a descriptor of that
+ *
+ * Return: 0, or an error that has been reported.
+ */
+int snapshot_output_file__open_beside(struct snapshot_output_file *output, const char *path,
+				      int input);
+
+/**
  * snapshot_output_file__commit() - finish it, and give it its name
  * @output: the output
  * @err: that of any writing that went past the stream, or 0

@@ -18,6 +18,7 @@
 #include "snapshot/base/escape.h"
 #include "snapshot/base/id-map.h"
 #include "snapshot/base/units.h"
+#include "snapshot/file/build-id-table.h"
 #include "snapshot/file/perf-data.h"
 #include "snapshot/binaries/registry.h"
 #include "snapshot/control/client.h"
@@ -114,7 +115,7 @@ static void save_symbols(struct peek *peek)
 
 	if (!evlist__exclude_kernel(peek->template.evlist))
 		snapshot_registry__add_kernel(&peek->symbols);
-	snapshot_registry__save(&peek->symbols, true);
+	snapshot_registry__save(&peek->symbols, /*written=*/true, /*addresses=*/-1);
 	while (snapshot_registry__saving(&peek->symbols) == SNAPSHOT_SAVING) {
 		snapshot_poll(&replies, 1, 100 * NSEC_PER_MSEC);
 		snapshot_registry__poll(&peek->symbols);
@@ -178,8 +179,10 @@ static int write_file(struct peek *peek, struct snapshot_output_file *output)
 	struct snapshot_perf_data file;
 	int err = symbol__init(NULL) ?: snapshot_template__init(&peek->template, evlist, &opts) ?:
 		  snapshot_template__collect(&peek->template, NULL, NULL, /*build_ids=*/true) ?:
-		  snapshot_registry__init(&peek->symbols, /*build_ids=*/true, /*save=*/true) ?:
-		  read_tasks(peek) ?: add_build_ids(peek);
+		  snapshot_registry__init(&peek->symbols, /*build_ids=*/true,
+					  SNAPSHOT_CACHE_DEFAULT) ?:
+		  read_tasks(peek) ?: add_build_ids(peek) ?:
+		  snapshot_template__list_build_ids(&peek->template, &peek->tasks);
 
 	if (err) {
 		pr_err("Cannot describe the events and tasks of %d.\n", peek->peeked.pid);

@@ -2,7 +2,6 @@
 /* perf snapshot timeline: a file's records as the rows of a trace viewer. */
 #include <errno.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <subcmd/parse-options.h>
 
 #include "util/debug.h"
@@ -11,25 +10,13 @@
 #include "snapshot/cmd/commands.h"
 #include "snapshot/cmd/output-file.h"
 
-static bool is_input(struct snapshot_timeline *tl, const char *path)
-{
-	struct stat in, out;
-
-	return !fstat(perf_data__fd(&tl->input.data), &in) && !stat(path, &out) &&
-	       in.st_dev == out.st_dev && in.st_ino == out.st_ino;
-}
-
 static int convert(struct snapshot_timeline *tl, const char *path)
 {
 	static char buffer[256 * 1024];
 	struct snapshot_output_file output;
 	int err;
 
-	if (is_input(tl, path)) {
-		pr_err("%s is the file that is being read. Choose another with -o.\n", path);
-		return -EINVAL;
-	}
-	err = snapshot_output_file__open(&output, path);
+	err = snapshot_output_file__open_beside(&output, path, perf_data__fd(&tl->input.data));
 	if (err)
 		return err;
 

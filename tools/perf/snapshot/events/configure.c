@@ -25,6 +25,7 @@
 #include "snapshot/events/anchor.h"
 #include "snapshot/events/configure.h"
 #include "snapshot/events/purpose.h"
+#include "snapshot/events/stack-copy.h"
 
 /* How long a default ring is to hold a busy CPU's largest samples. */
 #define CALLCHAIN_SECONDS	5
@@ -156,11 +157,7 @@ static bool needs_data_mappings(const struct evsel *evsel)
 {
 	const struct snapshot_purpose *purpose = snapshot_purpose(evsel);
 
-	/* The waits have stacks, and without BPF their event is yet to come. */
-	if (purpose->role)
-		return UNWINDER_NEEDS_DATA_MAPPINGS && purpose->anywhere;
-
-	return (evsel->core.attr.sample_type & PERF_SAMPLE_STACK_USER) &&
+	return (evsel->core.attr.sample_type & PERF_SAMPLE_STACK_USER) && !purpose->unwound &&
 	       (UNWINDER_NEEDS_DATA_MAPPINGS || !purpose->trigger);
 }
 
@@ -232,7 +229,7 @@ static void add_stack(struct evsel *evsel, struct record_opts *opts)
 	param.enabled = true;
 	param.record_mode = CALLCHAIN_FP;
 #if defined(__x86_64__) || defined(__aarch64__)
-	if (snapshot_purpose(evsel)->fatal) {
+	if (snapshot_purpose(evsel)->fatal && !SNAPSHOT_UNWIND_REGS) {
 		param.record_mode = CALLCHAIN_DWARF;
 		param.dump_size = FATAL_STACK_SIZE;
 	}
@@ -426,9 +423,10 @@ int snapshot_events__configure(struct snapshot_events *events, struct evlist *ev
 		if (snapshot_purpose(evsel)->trigger)
 			configure_trigger(evsel, opts);
 		if (snapshot_purpose(evsel)->role)
-			snapshot_stall_profile__configure(evsel);
+			err = err ?: snapshot_stall_profile__configure(evsel, options);
 	}
-	err = add_tracking(events, clock, options->build_ids);
+	err = err ?: snapshot_stack_copies__configure(evlist, options) ?:
+	      add_tracking(events, clock, options->build_ids);
 	if (err)
 		return err;
 
@@ -470,24 +468,25 @@ static u64 bytes_per_hertz(const struct evsel *evsel)
 	return (size + attr->sample_stack_user) * STACK_SECONDS;
 }
 
-static bool has_default_rate(struct evsel *evsel)
+static bool has_default_rate(struct evsel *evsel, unsigned int lane)
 {
-	return evsel->core.attr.freq && !has_own_rate(evsel) && !snapshot_purpose(evsel)->lane;
+	return evsel->core.attr.freq && !has_own_rate(evsel) &&
+	       snapshot_purpose(evsel)->lane == lane;
 }
 
-void snapshot_events__set_rate(struct snapshot_events *events, size_t ring_size)
+void snapshot_events__set_rate(struct snapshot_events *events, unsigned int lane, size_t ring_size)
 {
 	struct evlist *evlist = events->lists[SNAPSHOT_RECORDED];
 	struct evsel *evsel;
 	u64 bytes = 0;
 
 	evlist__for_each_entry(evlist, evsel)
-		bytes += has_default_rate(evsel) ? bytes_per_hertz(evsel) : 0;
+		bytes += has_default_rate(evsel, lane) ? bytes_per_hertz(evsel) : 0;
 
 	evlist__for_each_entry(evlist, evsel) {
 		struct perf_event_attr *attr = &evsel->core.attr;
 
-		if (has_default_rate(evsel) && attr->sample_freq > ring_size / bytes)
+		if (has_default_rate(evsel, lane) && attr->sample_freq > ring_size / bytes)
 			attr->sample_freq = max_t(u64, ring_size / bytes, RATE_MIN);
 	}
 }

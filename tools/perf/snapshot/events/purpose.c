@@ -16,7 +16,8 @@ const struct snapshot_purpose *snapshot_purpose(const struct evsel *evsel)
 bool snapshot_purpose__is_recorded(struct evsel *evsel)
 {
 	return !evsel__is_dummy_event(evsel) && !snapshot_purpose(evsel)->trigger &&
-	       !snapshot_purpose(evsel)->stand_in;
+	       !snapshot_purpose(evsel)->stand_in &&
+	       snapshot_purpose(evsel)->role != SNAPSHOT_ROLE_WAIT_STACKS;
 }
 
 struct snapshot_purpose *snapshot_purpose__findnew(struct evsel *evsel)

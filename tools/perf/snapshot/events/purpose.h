@@ -29,6 +29,8 @@ struct snapshot_trigger;
  * @fatal: a hit is the end of its process
  * @raw: its trigger needs the tracepoint's fields
  * @fields: those that it reads. What they mean is up to its kind.
+ * @unwound: it is one of stack-copy.h
+ * @regs_in_file: which of its user registers stay then
  * @stand_in: it is one of stand-in.h
  * @id_in_file: of a BEGIN: that of its stand-in, or 0
  * @retired: its probes are gone. The hotplug lock guards this.
@@ -47,6 +49,8 @@ struct snapshot_purpose {
 	bool fatal;
 	bool raw;
 	struct snapshot_fields fields;
+	bool unwound;
+	u64 regs_in_file;
 	bool stand_in;
 	u64 id_in_file;
 	bool retired;

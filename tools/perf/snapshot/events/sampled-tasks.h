@@ -25,6 +25,8 @@ struct snapshot_window;
  * @scanned: likewise: when it was last read from /proc
  * @unplaced: likewise: until when it has samples, but the history does not say whose it was
  * @last_doubt: likewise: the latest time in which its state is not known
+ * @has_forked: for the replay: it is a parent
+ * @mapped_since: likewise: its older mappings are not needed
  */
 struct snapshot_sampled_task {
 	u64 first_seen, last_seen;
@@ -35,6 +37,8 @@ struct snapshot_sampled_task {
 	u64 member_since;
 	u64 scanned, unplaced;
 	unsigned int last_doubt;
+	bool has_forked;
+	u64 mapped_since;
 };
 
 /**

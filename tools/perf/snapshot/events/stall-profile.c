@@ -13,21 +13,27 @@
 #include "snapshot/base/settings.h"
 #include "snapshot/events/open.h"
 #include "snapshot/events/purpose.h"
+#include "snapshot/events/stack-copy.h"
 
-#define USER_STACK_SIZE	768
+/* Every wait has this much: enough to get out of the C library, and on to frame pointers. */
+#define WAIT_STACK_SIZE	768
+#define TICK_STACK_SIZE	64
+
+#define STACKS_LANE	(8 << 20)
 
 /* SIGCONT, and the four that stop a process. */
 #define STOP_SIGNALS	"sig >= 18 && sig <= 22"
 
+/* A system call's first argument and the stack pointer, by which a reader tells waits apart. */
 #if defined(__x86_64__)
-#define USER_REGS	(GENMASK_ULL(8, 0) | GENMASK_ULL(23, 16))
+#define WAIT_REGS	(BIT_ULL(5) | BIT_ULL(7))
 #elif defined(__aarch64__)
-#define USER_REGS	GENMASK_ULL(32, 0)
+#define WAIT_REGS	(BIT_ULL(0) | BIT_ULL(31))
 #else
-#define USER_REGS	0
+#define WAIT_REGS	0
 #endif
 
-enum need { ANYONE, ALL_CPUS, HOST_PIDS, BPF };
+enum need { ANYONE, ALL_CPUS, HOST_PIDS, BPF, UNWINDER, BPF_UNWOUND };
 
 static const struct {
 	const char *name;
@@ -40,9 +46,13 @@ static const struct {
 	{ "sched:sched_waking", SNAPSHOT_ROLE_SWITCHES, HOST_PIDS, 0, "each waker" },
 	{ "bpf-output/name=wait/", SNAPSHOT_ROLE_WAITS, BPF, 4 << 20, "waits" },
 	{ "bpf-output/name=long-wait/", SNAPSHOT_ROLE_LONG_WAITS, BPF, 4 << 20, "long waits" },
+	{ "bpf-output/name=wait-stack/", SNAPSHOT_ROLE_WAIT_STACKS, BPF_UNWOUND, STACKS_LANE,
+	  "whole stacks" },
 	{ "block:block_bio_queue", SNAPSHOT_ROLE_REQUESTS, ALL_CPUS, 512 << 10, "each device" },
 	{ "block:block_rq_complete", SNAPSHOT_ROLE_REQUESTS, ALL_CPUS, 0, "each device" },
-	{ "cpu-clock/freq=99/", SNAPSHOT_ROLE_CLOCK, ANYONE, 512 << 10, "what ran" },
+	{ "cpu-clock/freq=99/", SNAPSHOT_ROLE_CLOCK, ANYONE,
+	  SNAPSHOT_UNWIND_REGS ? STACKS_LANE : 512 << 10, "what ran" },
+	{ "cpu-clock/freq=99,name=tick/", SNAPSHOT_ROLE_TICKS, UNWINDER, 1 << 20, "what had run" },
 	{ "signal:signal_generate", SNAPSHOT_ROLE_SIGNALS, HOST_PIDS, 32 << 10, "who stops whom" },
 };
 
@@ -70,7 +80,10 @@ bool snapshot_stall_profile__parse(struct evlist *evlist, const char *name)
 int snapshot_stall_profile__add(struct snapshot_options *options, bool bpf)
 {
 	const bool all = snapshot_stall_profile__may_see_all();
-	const bool met[] = { true, all, all && snapshot_sees_host_pids(), bpf };
+	const bool met[] = {
+		true, all, all && snapshot_sees_host_pids(), bpf, SNAPSHOT_UNWIND_REGS,
+		bpf && SNAPSHOT_UNWIND_REGS,
+	};
 	unsigned int lane = 0;
 	u64 lane_size = 0;
 
@@ -113,19 +126,19 @@ int snapshot_stall_profile__add(struct snapshot_options *options, bool bpf)
 	return 0;
 }
 
-void snapshot_stall_profile__set_type(struct evsel *evsel, enum snapshot_stack_kind stack)
+int snapshot_stall_profile__set_type(struct evsel *evsel, enum snapshot_stack_kind stack)
 {
 	struct perf_event_attr *attr = &evsel->core.attr;
-	const u64 regs = stack == SNAPSHOT_STACK_WHOLE ? USER_REGS : 0;
+	const u64 regs = stack == SNAPSHOT_STACK_WHOLE ? WAIT_REGS : 0;
 
 	attr->freq = 0;
 	attr->sample_period = 1;
 	attr->sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID |
 			    PERF_SAMPLE_TIME | PERF_SAMPLE_CPU | PERF_SAMPLE_RAW;
 	attr->sample_type |= stack ? PERF_SAMPLE_CALLCHAIN : 0;
-	attr->sample_type |= regs ? PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER : 0;
+	attr->sample_type |= regs ? PERF_SAMPLE_REGS_USER : 0;
 	attr->sample_regs_user = regs;
-	attr->sample_stack_user = regs ? USER_STACK_SIZE : 0;
+	attr->sample_stack_user = 0;
 	attr->sample_regs_intr = 0;
 	attr->branch_sample_type = 0;
 	attr->exclude_callchain_user = 0;
@@ -134,12 +147,35 @@ void snapshot_stall_profile__set_type(struct evsel *evsel, enum snapshot_stack_k
 	attr->exclude_kernel = 0;
 	evsel->sample_size = __evsel__sample_size(attr->sample_type);
 	evsel__calc_id_pos(evsel);
+	return stack == SNAPSHOT_STACK_WHOLE ? snapshot_stack_copy__set(evsel, WAIT_STACK_SIZE) : 0;
 }
 
-void snapshot_stall_profile__configure(struct evsel *evsel)
+/* Whole stacks fill a ring in seconds, so the ticks are there to reach further back. */
+static int configure_clock(struct evsel *evsel)
+{
+	const struct snapshot_purpose *purpose = snapshot_purpose(evsel);
+	const bool ticks = purpose->role == SNAPSHOT_ROLE_TICKS;
+	struct perf_event_attr *attr = &evsel->core.attr;
+
+	evsel__set_sample_bit(evsel, CALLCHAIN);
+	evsel__reset_sample_bit(evsel, BRANCH_STACK);
+
+	/* These need no privileges, and say when a thread was off its CPU. */
+	if (ticks || !SNAPSHOT_UNWIND_REGS)
+		attr->context_switch |= !purpose->anywhere;
+	if (!ticks)
+		return 0;
+
+	evsel__reset_sample_bit(evsel, REGS_USER);
+	attr->exclude_callchain_user = 0;
+	return snapshot_stack_copy__set(evsel, TICK_STACK_SIZE);
+}
+
+int snapshot_stall_profile__configure(struct evsel *evsel, const struct snapshot_options *options)
 {
 	const struct snapshot_purpose *purpose = snapshot_purpose(evsel);
 	struct perf_event_attr *attr = &evsel->core.attr;
+	int err;
 
 	if (purpose->anywhere) {
 		attr->inherit = 0;
@@ -147,13 +183,12 @@ void snapshot_stall_profile__configure(struct evsel *evsel)
 		attr->enable_on_exec = 0;
 	}
 
-	if (purpose->role == SNAPSHOT_ROLE_CLOCK) {
-		evsel__set_sample_bit(evsel, CALLCHAIN);
-		evsel__reset_sample_bit(evsel, BRANCH_STACK);
-		/* These need no privileges, and say when a thread was off its CPU. */
-		attr->context_switch |= !purpose->anywhere;
-	} else {
-		snapshot_stall_profile__set_type(evsel, evsel__is_bpf_output(evsel) ?
-						 SNAPSHOT_STACK_WHOLE : SNAPSHOT_STACK_NONE);
-	}
+	if (purpose->role == SNAPSHOT_ROLE_CLOCK || purpose->role == SNAPSHOT_ROLE_TICKS)
+		return configure_clock(evsel);
+
+	err = snapshot_stall_profile__set_type(evsel, evsel__is_bpf_output(evsel) ?
+					       SNAPSHOT_STACK_WHOLE : SNAPSHOT_STACK_NONE);
+	if (purpose->role == SNAPSHOT_ROLE_WAIT_STACKS)
+		attr->sample_stack_user = options->stack_size ?: SNAPSHOT_STACK_COPY_DEFAULT;
+	return err;
 }

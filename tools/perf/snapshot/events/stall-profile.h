@@ -15,8 +15,10 @@ struct snapshot_options;
 enum snapshot_role {
 	SNAPSHOT_ROLE_SWITCHES = 1,
 	SNAPSHOT_ROLE_CLOCK,
+	SNAPSHOT_ROLE_TICKS,		/* the same, with next to none of the stack */
 	SNAPSHOT_ROLE_WAITS,
 	SNAPSHOT_ROLE_LONG_WAITS,
+	SNAPSHOT_ROLE_WAIT_STACKS,	/* twins of some of those two, with more of the stack */
 	SNAPSHOT_ROLE_REQUESTS,
 	SNAPSHOT_ROLE_SIGNALS,
 };
@@ -58,14 +60,19 @@ bool snapshot_stall_profile__parse(struct evlist *evlist, const char *name);
  * snapshot_stall_profile__set_type() - have each hit sampled, with its raw data
  * @evsel: the event
  * @stack: and with that
+ *
+ * Return: 0, or -ENOMEM.
  */
-void snapshot_stall_profile__set_type(struct evsel *evsel, enum snapshot_stack_kind stack);
+int snapshot_stall_profile__set_type(struct evsel *evsel, enum snapshot_stack_kind stack);
 
 /**
  * snapshot_stall_profile__configure() - undo what the user's options did to an event of the
  *	profile
  * @evsel: one that has a role
+ * @options: the settings
+ *
+ * Return: 0, or -ENOMEM.
  */
-void snapshot_stall_profile__configure(struct evsel *evsel);
+int snapshot_stall_profile__configure(struct evsel *evsel, const struct snapshot_options *options);
 
 #endif /* __PERF_SNAPSHOT_EVENTS_STALL_PROFILE_H */

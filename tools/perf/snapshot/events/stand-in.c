@@ -32,17 +32,26 @@ static u64 add(struct evlist *evlist, struct perf_event_attr attr, const char *n
 	return id;
 }
 
-u64 snapshot_stand_in__add_waits(struct evlist *recorded, const struct perf_event_attr *like)
+u64 snapshot_stand_in__add_waits(struct evlist *recorded, const struct evsel *like,
+				 const char *name)
 {
 	const struct perf_event_attr *first = &evlist__first(recorded)->core.attr;
-	struct perf_event_attr attr = *like;
+	struct perf_event_attr attr = like->core.attr;
+	struct snapshot_purpose *purpose;
+	u64 id;
 
 	attr.type = PERF_TYPE_SOFTWARE;
 	attr.config = PERF_COUNT_SW_BPF_OUTPUT;
-	attr.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
 	attr.read_format = first->read_format;
 	attr.sample_id_all = first->sample_id_all;
-	return add(recorded, attr, "wait");
+	id = add(recorded, attr, name);
+	if (!id)
+		return 0;
+
+	purpose = snapshot_purpose__findnew(evlist__last(recorded));
+	purpose->unwound = snapshot_purpose(like)->unwound;
+	purpose->regs_in_file = snapshot_purpose(like)->regs_in_file;
+	return id;
 }
 
 int snapshot_stand_ins__add(struct snapshot_events *events, const char *victim)

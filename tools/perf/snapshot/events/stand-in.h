@@ -41,10 +41,12 @@ int snapshot_stand_ins__add(struct snapshot_events *events, const char *victim);
 /**
  * snapshot_stand_in__add_waits() - add the event of the waits that are kept without BPF
  * @recorded: the recorded events, which are open
- * @like: the attr of the samples that they are made from
+ * @like: the event of the samples that they are made from
+ * @name: for it
  *
  * Return: Its id, or 0 if memory ran out.
  */
-u64 snapshot_stand_in__add_waits(struct evlist *recorded, const struct perf_event_attr *like);
+u64 snapshot_stand_in__add_waits(struct evlist *recorded, const struct evsel *like,
+				 const char *name);
 
 #endif /* __PERF_SNAPSHOT_EVENTS_STAND_IN_H */

@@ -128,7 +128,7 @@ struct snapshot_head {
  * @detail: the trigger as it was typed, or why the run ended
  * @incident: what the trigger saw
  * @texts: its words, by enum snapshot_incident_text. Any may be NULL.
- * @tables: by enum snapshot_table; empty without --snapshot-stalls
+ * @tables: by enum snapshot_table; most are empty without --snapshot-stalls
  * @spans: one for each ring
  * @losses: each loss and cut
  * @nr_spans: how many

@@ -172,12 +172,13 @@ static int copy_kept(struct feat_copier *copier, int feat, struct feat_writer *w
 	return writer->write(writer, body->buf, body->len) < 0 ? -1 : 1;
 }
 
-static void put_features(struct snapshot_perf_data *file, const struct snapshot_info *info,
-			 unsigned long *features)
+/* Returns where the last has its place in the table. */
+static u64 put_features(struct snapshot_perf_data *file, const struct snapshot_info *info,
+			unsigned long *features)
 {
 	struct kept_features kept = { .copier.copy = copy_kept, .template = file->template };
 	struct perf_header *header = &file->template->session->header;
-	struct perf_file_section table[HEADER_LAST_FEATURE], *last;
+	struct perf_file_section table[HEADER_LAST_FEATURE], *last = table;
 
 	memcpy(kept.features, header->adds_features, sizeof(kept.features));
 	prepare_fresh(file, info, header->adds_features);
@@ -195,18 +196,30 @@ static void put_features(struct snapshot_perf_data *file, const struct snapshot_
 		file->size = lseek(file->fd, last->offset + last->size, SEEK_SET);
 	}
 	memcpy(header->adds_features, kept.features, sizeof(kept.features));
+	return header->feat_offset + (last - table) * sizeof(*last);
 }
 
+/* Perfetto refuses a file with anything after the last feature, so that makes way. */
 static void put_description(struct snapshot_perf_data *file, const struct snapshot_info *info,
-			    struct snapshot_locator *locator)
+			    u64 last_place, struct snapshot_locator *locator)
 {
-	struct strbuf description = STRBUF_INIT;
+	struct strbuf tail = STRBUF_INIT;
+	struct perf_file_section last;
 
-	file->err = file->err ?: snapshot_info__encode(info, &description);
-	locator->offset = file->size;
-	locator->size = description.len;
-	put(file, description.buf, description.len);
-	strbuf_release(&description);
+	if (!file->err && preadn(file->fd, &last, sizeof(last), last_place) != sizeof(last))
+		file->err = -EIO;
+	file->err = file->err ?: snapshot_info__encode(info, &tail) ?: strbuf_grow(&tail, last.size);
+	if (!file->err) {
+		locator->offset = last.offset;
+		locator->size = tail.len;
+		last.offset += tail.len;
+		if (preadn(file->fd, tail.buf + tail.len, last.size, locator->offset) < 0 ||
+		    pwrite(file->fd, &last, sizeof(last), last_place) != sizeof(last))
+			file->err = -EIO;
+		file->size = lseek(file->fd, locator->offset, SEEK_SET);
+		put(file, tail.buf, tail.len + last.size);
+	}
+	strbuf_release(&tail);
 }
 
 int snapshot_perf_data__finish(struct snapshot_perf_data *file, const struct snapshot_info *info)
@@ -218,8 +231,8 @@ int snapshot_perf_data__finish(struct snapshot_perf_data *file, const struct sna
 		header->data.size = file->size - header->data.offset;
 		if (file->template->comp_level)
 			reserve(file, file->size);
-		put_features(file, info, header->adds_features);
-		put_description(file, info, (void *)(header + 1));
+		put_description(file, info, put_features(file, info, header->adds_features),
+				(void *)(header + 1));
 
 		/* If ext4 has put off any block, a rename waits until it has queued them all. */
 		if (!file->template->comp_level)

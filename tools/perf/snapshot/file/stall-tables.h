@@ -16,6 +16,7 @@ enum snapshot_table {
 	SNAPSHOT_TABLE_DEVICES,
 	SNAPSHOT_TABLE_THROTTLINGS,
 	SNAPSHOT_TABLE_THROTTLED,
+	SNAPSHOT_TABLE_UNWOUND,		/* also with --call-graph auto */
 	SNAPSHOT_NR_TABLES,
 };
 
@@ -88,6 +89,16 @@ struct snapshot_throttling {
  */
 struct snapshot_throttled {
 	u32 tid, row;
+};
+
+/**
+ * struct snapshot_unwound - An event whose user stacks were to be whole. Those that are not
+ *	end as cut-short.h says
+ * @event: its place among the file's, from 0
+ * @stack_size: how many bytes of each there were to go by
+ */
+struct snapshot_unwound {
+	u32 event, stack_size;
 };
 
 #endif /* __PERF_SNAPSHOT_FILE_STALL_TABLES_H */

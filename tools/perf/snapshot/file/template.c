@@ -20,6 +20,7 @@
 #include "util/synthetic-events.h"
 #include "util/trace-event.h"
 #include "snapshot/base/tool.h"
+#include "snapshot/events/stack-copy.h"
 #include "snapshot/file/info.h"
 #include "snapshot/file/template.h"
 
@@ -165,10 +166,31 @@ static int keep_feature(struct strbuf *feature, int fd, const struct perf_file_s
 	return strbuf_setlen(feature, section->size);
 }
 
+/* After two counts, each event has its attr, a count of ids, its name's size, that, and the ids. */
+static void hide_stack_copies(struct snapshot_template *template)
+{
+	const struct strbuf *feature = &template->features[HEADER_EVENT_DESC];
+	size_t at = 2 * sizeof(u32);
+	struct perf_event_attr attr;
+	struct evsel *evsel;
+	u32 counts[2];
+
+	evlist__for_each_entry(template->evlist, evsel) {
+		if (at + sizeof(attr) + sizeof(counts) > feature->len)
+			return;
+
+		memcpy(&attr, feature->buf + at, sizeof(attr));
+		snapshot_stack_copy__hide(evsel, &attr);
+		memcpy(feature->buf + at, &attr, sizeof(attr));
+		memcpy(counts, feature->buf + at + sizeof(attr), sizeof(counts));
+		at += sizeof(attr) + sizeof(counts) + counts[1] + counts[0] * sizeof(u64);
+	}
+}
+
 /* Have the usual code write a file without data, and keep its sections. */
 static int collect_features(struct snapshot_template *template)
 {
-	/* perf-data.c writes the first four anew each time, and build ids are in MMAP2. */
+	/* perf-data.c writes the first four anew each time, and each file has its own build ids. */
 	static const int not_kept[] = {
 		HEADER_SAMPLE_TIME, HEADER_CLOCK_DATA, HEADER_COMPRESSED, HEADER_AUXTRACE,
 		HEADER_BUILD_ID, HEADER_STAT, HEADER_DIR_FORMAT,
@@ -200,6 +222,7 @@ static int collect_features(struct snapshot_template *template)
 			err = keep_feature(&template->features[feat], fd, section++);
 	}
 	close(fd);
+	hide_stack_copies(template);
 	if (!err && tracepoints && !perf_header__has_feat(header, HEADER_TRACING_DATA)) {
 		pr_err("Cannot read the tracepoints' formats; check the permissions of tracefs\n");
 		err = -EACCES;
@@ -309,6 +332,7 @@ int snapshot_template__head(const struct snapshot_template *template, struct str
 		struct perf_event_attr attr = evsel->core.attr;
 
 		attr.size = size;
+		snapshot_stack_copy__hide(evsel, &attr);
 		err = err ?: add_ids(template, evsel, out);
 		ids.size = out->len - ids.offset;
 		err = err ?: strbuf_add(&attrs, &attr, size) ?:

@@ -14,6 +14,9 @@
 #define SNAPSHOT_WAIT_EVENT		"wait"
 #define SNAPSHOT_LONG_WAIT_EVENT	"long-wait"
 
+/* This one has no samples in a file. Its stacks have gone into those of the other two. */
+#define SNAPSHOT_WAIT_STACK_EVENT	"wait-stack"
+
 /* Every wait of this many nanoseconds has its samples, and of shorter ones, one in that time. */
 #define SNAPSHOT_WAIT_NS		10000000ULL
 #define SNAPSHOT_LONG_WAIT_NS		80000000ULL

@@ -57,7 +57,8 @@ static int add_anyone(void *arg, const union perf_event *event,
 
 /*
  * A reader gives a child the mappings of its parent, so parents are wanted too. And an
- * EXIT, in @reborn, is given the FORK that next took its tid.
+ * EXIT, in @reborn, is given the FORK that next took its tid. Nobody needs what a process
+ * had before an exec, if it has neither samples nor children from then.
  */
 static int read_forks(const struct snapshot_history *history, struct snapshot_replay *replay,
 		      struct hashmap *reborn)
@@ -69,6 +70,9 @@ static int read_forks(const struct snapshot_history *history, struct snapshot_re
 		const struct perf_record_fork *fork = &entry->event.fork;
 		struct snapshot_sampled_task *task;
 
+		task = is_exec(&entry->event) ? find(replay, entry->event.comm.pid) : NULL;
+		if (task && !task->has_forked && task->first_seen > entry->stamp.time)
+			task->mapped_since = entry->stamp.time;
 		if (fork->header.type != PERF_RECORD_FORK && fork->header.type != PERF_RECORD_EXIT)
 			continue;
 
@@ -88,6 +92,7 @@ static int read_forks(const struct snapshot_history *history, struct snapshot_re
 
 		task->pid = task->last_seen ? task->pid : fork->ppid;
 		task->is_process = true;
+		task->has_forked = true;
 	}
 	return 0;
 }
@@ -198,6 +203,9 @@ static int give(void *arg, const union perf_event *event, const struct snapshot_
 	const u32 type = event->header.type, pid = event->comm.pid;
 	int err = 0;
 
+	if (type == PERF_RECORD_MMAP2 && find(replay, pid) &&
+	    stamp->time < find(replay, pid)->mapped_since)
+		return 0;
 	if (type == PERF_RECORD_KSYMBOL)
 		return give_symbol(replay, event, stamp);
 	if ((!doubts->list.len && !doubts->losses.len && !doubts->moved) ||

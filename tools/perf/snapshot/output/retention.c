@@ -31,6 +31,8 @@ struct stored {
 	struct source *source;
 	bool first;		/* of its source */
 	bool doomed;		/* it goes as soon as it is not busy */
+	bool shared;		/* there may be a copy */
+	struct strbuf symbols;
 	struct stat st;
 	char path[];
 };
@@ -48,6 +50,7 @@ int snapshot_retention__init(struct snapshot_retention *retention, const char *p
 	};
 	INIT_LIST_HEAD(&retention->files);
 	snapshot_id_map__init(&retention->sources);
+	snapshot_id_map__init(&retention->symbols.counts);
 
 	if (!*name || (!stat(path, &st) && !S_ISREG(st.st_mode))) {
 		pr_err("-o: '%s' is not a regular file; -S needs a file name to add times to\n",
@@ -74,8 +77,11 @@ void snapshot_retention__exit(struct snapshot_retention *retention)
 	if (!retention->path)
 		return;
 
-	list_for_each_entry_safe(file, next, &retention->files, node)
+	list_for_each_entry_safe(file, next, &retention->files, node) {
+		strbuf_release(&file->symbols);
 		free(file);
+	}
+	snapshot_id_map__clear(&retention->symbols.counts);
 	snapshot_id_map__clear(&retention->sources);
 }
 
@@ -156,6 +162,30 @@ int snapshot_retention__publish(struct snapshot_retention *retention,
 	return 0;
 }
 
+void snapshot_retention__needs(struct snapshot_retention *retention, const struct strbuf *history,
+			       bool shared)
+{
+	struct stored *file = list_last_entry(&retention->files, struct stored, node);
+
+	file->shared = shared;
+	snapshot_symbol_refs__get(&retention->symbols, history, &file->symbols);
+}
+
+static void forget(struct snapshot_retention *retention, struct stored *file)
+{
+	snapshot_symbol_refs__put(&retention->symbols, &file->symbols, file->shared);
+	list_del(&file->node);
+	free(file);
+}
+
+static bool remove_file(struct stored *file)
+{
+	struct stat st;
+
+	file->shared |= !lstat(file->path, &st) && st.st_nlink > 1;
+	return !unlink(file->path);
+}
+
 /* The user may have moved it away, or put something else in its place. */
 static bool still_ours(const struct stored *file)
 {
@@ -205,7 +235,7 @@ static int cost_of_removing(const struct snapshot_retention *retention, const st
 
 static bool remove_for_room(struct snapshot_retention *retention, struct stored *file)
 {
-	if (unlink(file->path))
+	if (!remove_file(file))
 		return false;
 
 	if (!retention->warned)
@@ -217,8 +247,7 @@ static bool remove_for_room(struct snapshot_retention *retention, struct stored 
 		unlink(retention->path);
 
 	doom(file);
-	list_del(&file->node);
-	free(file);
+	forget(retention, file);
 	return true;
 }
 
@@ -258,8 +287,8 @@ void snapshot_retention__prune(struct snapshot_retention *retention,
 	list_for_each_entry_safe(file, next, &retention->files, node) {
 		if (!still_ours(file)) {
 			doom(file);
-			list_del(&file->node);
-			free(file);
+			file->shared = true;
+			forget(retention, file);
 		} else if (!file->doomed) {
 			files++;
 			bytes += file->st.st_size;
@@ -279,9 +308,7 @@ void snapshot_retention__prune(struct snapshot_retention *retention,
 	}
 
 	list_for_each_entry_safe(file, next, &retention->files, node) {
-		if (file->doomed && !busy(arg, file->path) && !unlink(file->path)) {
-			list_del(&file->node);
-			free(file);
-		}
+		if (file->doomed && !busy(arg, file->path) && remove_file(file))
+			forget(retention, file);
 	}
 }

@@ -12,6 +12,7 @@
 
 #include "snapshot/base/atomic-file.h"
 #include "snapshot/base/id-map.h"
+#include "snapshot/output/symbol-refs.h"
 
 /**
  * struct snapshot_retention - The snapshots that this run has written
@@ -22,6 +23,7 @@
  * @last_stamp: in the newest's name
  * @warned: that files go for want of space
  * @sources: what they were taken for, to a count of its files
+ * @symbols: that they need
  */
 struct snapshot_retention {
 	const char *path;
@@ -30,6 +32,7 @@ struct snapshot_retention {
 	u64 last_stamp;
 	bool warned;
 	struct hashmap sources;
+	struct snapshot_symbol_refs symbols;
 };
 
 /**
@@ -71,6 +74,15 @@ int snapshot_retention__begin(struct snapshot_retention *retention);
 int snapshot_retention__publish(struct snapshot_retention *retention,
 				struct snapshot_atomic_file *draft,
 				u64 wall_time, const void *source, char **path);
+
+/**
+ * snapshot_retention__needs() - note the saved symbols that the newest file needs
+ * @retention: the run's files
+ * @history: its records of tasks
+ * @shared: it may be copied, so they are not to go with it
+ */
+void snapshot_retention__needs(struct snapshot_retention *retention, const struct strbuf *history,
+			       bool shared);
 
 /**
  * snapshot_retention__prune() - remove files until the limit holds, or only those worth

@@ -5,7 +5,6 @@
 #include <linux/kernel.h>
 #include "snapshot/ring/compress.h"
 #include "snapshot/output/rounds.h"
-#include "snapshot/output/trim.h"
 
 /* Less than this is one round, and costs no merging. */
 #define SMALL_FILE	(16 << 20)
@@ -23,7 +22,7 @@ struct part {
 
 struct merge {
 	struct snapshot *snapshot;
-	const struct snapshot_replay *replay;
+	struct snapshot_records *records;
 	struct snapshot_perf_data *file;
 	struct evlist *evlist;
 	size_t offset;
@@ -48,8 +47,7 @@ static size_t size_of(const char *record)
 
 static int load(struct merge *merge, struct snapshot_window *window)
 {
-	return merge->file->err ?: snapshot_window__load(window) ?:
-	       snapshot__trim(merge->snapshot, window, merge->evlist, merge->replay);
+	return merge->file->err ?: snapshot_records__load(merge->records, window);
 }
 
 static int write_in_turn(struct merge *merge, const struct strbuf *history)
@@ -228,12 +226,12 @@ static int write_merged(struct merge *merge, const struct strbuf *history)
 	return err;
 }
 
-void snapshot__write_records(struct snapshot *snapshot, const struct strbuf *history,
-			     const struct snapshot_replay *replay, struct snapshot_perf_data *file)
+void snapshot_records__write(struct snapshot_records *records, struct snapshot_perf_data *file)
 {
+	struct snapshot *snapshot = records->snapshot;
 	struct evlist *evlist = file->template->evlist;
 	struct merge merge = {
-		.snapshot = snapshot, .replay = replay, .file = file, .evlist = evlist,
+		.snapshot = snapshot, .records = records, .file = file, .evlist = evlist,
 		.offset = snapshot_sample_start__offset(evlist),
 	};
 	const struct snapshot_window *window;
@@ -241,12 +239,12 @@ void snapshot__write_records(struct snapshot *snapshot, const struct strbuf *his
 	int err;
 
 	list_for_each_entry(window, &snapshot->windows, node)
-		bytes += window->len;
+		bytes += snapshot_unwind__most_bytes(&records->unwind, window);
 
 	/* A decoder has all of the trace from the start, and goes as far as the records have. */
-	if (bytes < SMALL_FILE || replay->everyone)
-		err = write_in_turn(&merge, history);
+	if (bytes < SMALL_FILE || file->template->aux)
+		err = write_in_turn(&merge, records->history);
 	else
-		err = write_merged(&merge, history);
+		err = write_merged(&merge, records->history);
 	file->err = file->err ?: err;
 }

@@ -8,18 +8,14 @@
 #ifndef __PERF_SNAPSHOT_OUTPUT_ROUNDS_H
 #define __PERF_SNAPSHOT_OUTPUT_ROUNDS_H
 
-#include "snapshot/capture/snapshot.h"
 #include "snapshot/file/perf-data.h"
-#include "snapshot/history/replay.h"
+#include "snapshot/output/records.h"
 
 /**
- * snapshot__write_records() - trim a snapshot's windows, and add them and its history
- * @snapshot: its windows have been surveyed.
- * @history: the records of the task history
- * @replay: that gave those
+ * snapshot_records__write() - add a snapshot's windows and its history
+ * @records: have been gathered
  * @file: gets all, or an error
  */
-void snapshot__write_records(struct snapshot *snapshot, const struct strbuf *history,
-			     const struct snapshot_replay *replay, struct snapshot_perf_data *file);
+void snapshot_records__write(struct snapshot_records *records, struct snapshot_perf_data *file);
 
 #endif /* __PERF_SNAPSHOT_OUTPUT_ROUNDS_H */

@@ -5,12 +5,10 @@
 #include <unistd.h>
 #include <sys/vfs.h>
 #include <linux/magic.h>
-#include "snapshot/base/memory.h"
 
-#include "snapshot/ring/compress.h"
-#include "snapshot/events/sampled-tasks.h"
+#include "snapshot/base/memory.h"
+#include "snapshot/base/settings.h"
 #include "snapshot/file/perf-data.h"
-#include "snapshot/binaries/registry.h"
 #include "snapshot/history/sideband.h"
 #include "snapshot/stall/stalls.h"
 #include "snapshot/output/exec.h"
@@ -26,61 +24,6 @@
 
 /* With no CPU to spare, the zeroes are in the snapshot's way. */
 #define FILL_MAX	(16 * 1024 * 1024)
-
-static int add_entry(void *arg, const union perf_event *event, const struct snapshot_stamp *stamp)
-{
-	struct snapshot_writer *writer = arg;
-	union perf_event rewritten;
-
-	if (event->header.type == PERF_RECORD_MMAP2 &&
-	    snapshot_registry__want(writer->sideband->registry, &event->mmap2, &rewritten.mmap2))
-		event = &rewritten;
-	return snapshot_template__entry(writer->template, &writer->history, event, stamp);
-}
-
-/* Find who is in the snapshot, and add to *@bytes what its records take. */
-static int survey(struct snapshot_writer *writer, struct snapshot *snapshot,
-		  struct hashmap *sampled, u64 *bytes)
-{
-	struct snapshot_window trigger = {
-		.data = snapshot->trigger.buf, .len = snapshot->trigger.len,
-	};
-	struct evlist *evlist = writer->template->evlist;
-	struct snapshot_window *window;
-	int err = snapshot_window__survey(&trigger, evlist, sampled);
-
-	list_for_each_entry(window, &snapshot->windows, node) {
-		err = err ?: snapshot_window__load(window) ?:
-		      snapshot_window__survey(window, evlist, sampled);
-		snapshot_window__unload(window);
-		if (window->extent.last <= snapshot->until)
-			snapshot->info.head.end = max(snapshot->info.head.end, window->extent.last);
-		*bytes += window->len;
-	}
-	list_for_each_entry(window, &snapshot->aux, node) {
-		/* The trace is not looked into. */
-		*bytes += window->len;
-	}
-	return err;
-}
-
-static int gather_history(struct snapshot_writer *writer, struct snapshot *snapshot,
-			  struct snapshot_replay *replay, u64 *bytes)
-{
-	struct snapshot_loss dropped = { .kind = SNAPSHOT_LOSS_MAPPINGS, .cpu = -1 };
-	int err = survey(writer, snapshot, &replay->doubts.sampled, bytes);
-
-	replay->until = snapshot->info.head.end;
-	do {
-		writer->history.len = 0;
-		err = err ?: snapshot_sideband__replay(writer->sideband, replay);
-	} while (!err && snapshot_registry__settle(writer->sideband->registry));
-
-	snapshot__name_victim(snapshot, &writer->history);
-	*bytes += writer->history.len;
-	dropped.amount = replay->dropped_maps;
-	return err ?: snapshot_info__add_loss(&snapshot->info, &dropped);
-}
 
 /* Losses from before the oldest record are not this file's. */
 static void drop_old_losses(struct snapshot_info *info)
@@ -120,17 +63,17 @@ static int check_tmpfs(struct snapshot_writer *writer, int fd, u64 bytes)
 	return 0;
 }
 
-static int write_file(struct snapshot_writer *writer, struct snapshot *snapshot, int fd,
-		      const struct snapshot_replay *replay, u64 bytes)
+static int write_file(struct snapshot_writer *writer, struct snapshot_records *records, int fd)
 {
+	struct snapshot *snapshot = records->snapshot;
 	struct snapshot_window *window;
 	struct snapshot_perf_data file;
 	int err;
 
-	snapshot_perf_data__begin(&file, writer->template, fd, bytes, &writer->room);
+	snapshot_perf_data__begin(&file, writer->template, fd, records->bytes, &writer->room);
 	list_for_each_entry(window, &snapshot->aux, node)
 		snapshot_perf_data__add_aux(&file, (union perf_event *)window->data, window->len);
-	snapshot__write_records(snapshot, &writer->history, replay, &file);
+	snapshot_records__write(records, &file);
 
 	drop_old_losses(&snapshot->info);
 	err = snapshot_perf_data__finish(&file, &snapshot->info);
@@ -166,34 +109,29 @@ static bool fill_draft(struct snapshot_writer *writer)
 static int write_snapshot(struct snapshot_writer *writer, struct snapshot *snapshot)
 {
 	struct snapshot_atomic_file *draft = &writer->draft;
-	struct snapshot_replay replay = {
-		.everyone = writer->template->aux,
-		.started = writer->capture->started,
-		.fn = add_entry,
-		.arg = writer,
-		.reused = STRBUF_INIT,
-	};
-	u64 bytes = 0;
+	struct snapshot_records records;
 	int err;
 
-	snapshot_doubts__init(&replay.doubts);
+	snapshot_records__init(&records, snapshot, writer->sideband, &writer->history,
+			       writer->capture->started);
 	err = snapshot->err ?: snapshot_stalls__describe(writer->stalls, snapshot) ?:
-	      snapshot__add_victim(snapshot) ?: gather_history(writer, snapshot, &replay, &bytes);
+	      snapshot__add_victim(snapshot) ?: snapshot_records__gather(&records);
 	err = snapshot_capture__landed(writer->capture, snapshot) ?: err;
 
 	while (!err && snapshot_room__made(&writer->room, open_draft(writer), 0))
 		;
-	err = err ?: open_draft(writer) ?: check_tmpfs(writer, draft->fd, bytes) ?:
-	      write_file(writer, snapshot, draft->fd, &replay, bytes) ?:
+	err = err ?: open_draft(writer) ?: check_tmpfs(writer, draft->fd, records.bytes) ?:
+	      write_file(writer, &records, draft->fd) ?:
 	      snapshot_retention__publish(writer->retention, draft, snapshot->info.head.wall_time,
 					  snapshot->source, &snapshot->path);
 	if (!err) {
 		snapshot->fd = draft->fd;
 		draft->fd = -1;
+		snapshot_retention__needs(writer->retention, &writer->history,
+					  snapshot->copied_out || writer->exec->options->exec);
 	}
 	snapshot_atomic_file__close(draft);
-	snapshot_doubts__exit(&replay.doubts);
-	strbuf_release(&replay.reused);
+	snapshot_records__finish(&records, !err);
 	writer->filled = 0;
 	snapshot__drop_data(snapshot);
 	if (writer->history.alloc > HISTORY_KEEP)
@@ -212,7 +150,6 @@ static void process(struct snapshot_job_queue *queue, struct list_head *job)
 	struct snapshot *snapshot = list_entry(job, struct snapshot, node);
 
 	snapshot->err = write_snapshot(writer, snapshot);
-	snapshot_registry__save(writer->sideband->registry, !snapshot->err);
 	if (!snapshot->err) {
 		snapshot_exec__add(writer->exec, snapshot->path,
 				   writer->stalls && snapshot->source);
@@ -257,6 +194,7 @@ int snapshot_writer__start(struct snapshot_writer *writer)
 	writer->draft.fd = -1;
 	writer->unsynced_fd = -1;
 	writer->room.make = make_room;
+	writer->retention->symbols.registry = writer->sideband->registry;
 	return snapshot_job_queue__start(&writer->queue, &writer_ops) ?:
 	       -pthread_getcpuclockid(writer->queue.thread.handle, &writer->progress.clock);
 }
@@ -276,7 +214,8 @@ void snapshot_writer__expect(struct snapshot_writer *writer)
 {
 	size_t bytes = min_t(u64, snapshot_capture__bytes(writer->capture), FILL_MAX);
 
-	if (writer->template->comp_level || bytes < FILL_STEP)
+	/* These files are much smaller than the rings. */
+	if (writer->template->comp_level || writer->exec->options->stack_lanes || bytes < FILL_STEP)
 		return;
 
 	__atomic_store_n(&writer->expected, bytes, __ATOMIC_RELAXED);

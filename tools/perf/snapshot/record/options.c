@@ -6,6 +6,7 @@
 #include <string.h>
 #include <internal/lib.h>
 #include <linux/ctype.h>
+#include <linux/string.h>
 #include <subcmd/parse-options.h>
 
 #include "util/auxtrace.h"
@@ -21,6 +22,7 @@
 #include "snapshot/base/units.h"
 #include "snapshot/ring/ring.h"
 #include "snapshot/events/purpose.h"
+#include "snapshot/events/stack-copy.h"
 #include "snapshot/probe/probes.h"
 #include "snapshot/trigger/trigger.h"
 #include "snapshot/stall/stalls.h"
@@ -30,6 +32,8 @@
 #define DEFAULT_RATE	249
 #define KEEP_MAX	100000
 #define SHARE_MIN	4096
+#define STACK_MIN	256
+#define STACK_MAX	(64 * 1024)
 
 /* Below this, a number without a unit was hardly meant as bytes. */
 #define BARE_MIN	(64 * 1024)
@@ -147,9 +151,37 @@ int snapshot_options__parse(const struct option *opt, const char *text, int unse
 		return snapshot_parse_time(option, text, &options->window);
 	if (!strcmp(name, "exec-timeout"))
 		return snapshot_parse_time(option, text, &options->exec_timeout);
+	if (!strcmp(name, "cache"))
+		return parse_memory(option, text, &options->cache_size);
 	if (!strcmp(name, "memory"))
 		return parse_memory(option, text, &options->memory);
 	return parse_memory(option, text, &options->spill);
+}
+
+int snapshot_options__parse_call_graph(struct snapshot_options *options, const char **text)
+{
+	const char *size = *text ? strchrnul(*text, ',') : NULL;
+	u64 bytes = 0;
+
+	options->unwind = *text && size - *text == strlen("auto") && strstarts(*text, "auto");
+	if (!options->unwind)
+		return 0;
+
+	if (!SNAPSHOT_UNWIND_REGS) {
+		pr_err("--call-graph auto takes x86-64, and a perf that is built with libdw; give fp or dwarf\n");
+		return -EINVAL;
+	}
+	if (*size && snapshot_parse_size("--call-graph auto", size + 1, &bytes))
+		return -EINVAL;
+	if (*size && (bytes < STACK_MIN || bytes > STACK_MAX)) {
+		pr_err("--call-graph auto: give from %d bytes to 64K of stack, not %s\n", STACK_MIN,
+		       size + 1);
+		return -EINVAL;
+	}
+
+	options->stack_size = min_t(u64, round_up(bytes, sizeof(u64)), STACK_MAX - sizeof(u64));
+	*text = "fp";
+	return 0;
 }
 
 /* -S[e][SIZE]. A trace unit's own parser gets the size as a plain number. */
@@ -296,13 +328,15 @@ int snapshot_options__choose(struct snapshot_options *options, struct record_opt
 	if (!opts->auxtrace_snapshot_opts) {
 		if (options->first_given)
 			pr_err("--%s needs flight-recorder mode; add -S\n", options->first_given);
-		return options->first_given ? -EINVAL : 0;
+		else if (options->unwind)
+			pr_err("--call-graph auto needs flight-recorder mode; add -S\n");
+		return options->first_given || options->unwind ? -EINVAL : 0;
 	}
 
 	*itr = auxtrace_record__init(*options->evlistp, &err);
 	if (err)
 		pr_err("Cannot set up the trace unit: %s\n", strerror(-err));
-	if (err || (*itr && !opts->overwrite && !options->first_given))
+	if (err || (*itr && !opts->overwrite && !options->first_given && !options->unwind))
 		return err;
 
 	options->enabled = true;

@@ -7,6 +7,7 @@
 #define __PERF_SNAPSHOT_RECORD_OPTIONS_H
 
 #include "snapshot/base/settings.h"
+#include "snapshot/binaries/cache.h"
 
 struct auxtrace_record;
 struct option;
@@ -19,6 +20,7 @@ struct record_opts;
 	.interval = NSEC_PER_SEC,			\
 	.exec_timeout = 300ULL * NSEC_PER_SEC,		\
 	.triggers = LIST_HEAD_INIT((name).triggers),	\
+	.cache_size = SNAPSHOT_CACHE_DEFAULT,		\
 	.nr_lanes = 1,					\
 }
 
@@ -40,6 +42,15 @@ int snapshot_options__parse(const struct option *opt, const char *text, int unse
  * Return: 0, or an error that has been reported.
  */
 int snapshot_options__parse_pages(unsigned int *pages, const char *text);
+
+/**
+ * snapshot_options__parse_call_graph() - see the argument of --call-graph first
+ * @options: the settings
+ * @text: the argument, or NULL. If it is "auto", it becomes the mode that that builds on.
+ *
+ * Return: 0, or an error that has been reported.
+ */
+int snapshot_options__parse_call_graph(struct snapshot_options *options, const char **text);
 
 #define OPT_SNAPSHOT(name, options, arg, help) \
 	OPT_CALLBACK(0, "snapshot-" name, options, arg, help, snapshot_options__parse)

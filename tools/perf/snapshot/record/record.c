@@ -18,6 +18,7 @@
 #include "snapshot/base/units.h"
 #include "snapshot/events/open.h"
 #include "snapshot/events/purpose.h"
+#include "snapshot/events/stack-copy.h"
 #include "snapshot/events/stand-in.h"
 #include "snapshot/events/thinning.h"
 #include "snapshot/probe/uprobe.h"
@@ -92,7 +93,8 @@ static int prepare(struct snapshot_recorder *rec, const char **argv)
 	       explained(snapshot_target__init(&rec->target, rec->evlist, &rec->opts->target, argv),
 			 "start the workload") ?:
 	       explained(snapshot_registry__init(&rec->registry, options->build_ids,
-						 options->save_symbols), "start perf-files") ?:
+						 options->save_symbols ? options->cache_size : 0),
+			 "start perf-files") ?:
 	       explained(start_unwinder(rec), "start perf-stack") ?:
 	       explained(snapshot_log__start(), "start a thread") ?: choose_clock(rec) ?:
 	       explained(snapshot_events__configure(&rec->events, rec->evlist, rec->opts, options,
@@ -128,9 +130,13 @@ static int open_events(struct snapshot_recorder *rec, struct auxtrace_record *it
 	if (err)
 		return err;
 
-	if (rec->options->default_rate)
-		snapshot_events__set_rate(&rec->events, min_t(u64, capture->lanes[0].size,
-							      (rec->options->share ?: UINT64_MAX)));
+	snapshot_stack_copies__fit(rec->evlist, rec->options, rec->ring_sizes.sizes.lanes);
+	for (unsigned int i = 0; rec->options->default_rate && i < capture->nr_lanes; i++) {
+		if (!i || rec->options->stack_lanes >> i & 1)
+			snapshot_events__set_rate(&rec->events, i,
+						  min_t(u64, capture->lanes[i].size,
+							(rec->options->share ?: UINT64_MAX)));
+	}
 	return snapshot_ring_sizes__open(&rec->ring_sizes) ?:
 	       explained(snapshot_stand_ins__add(&rec->events,
 						 rec->unwinder.pid ? SNAPSHOT_VICTIM_EVENT : NULL),

@@ -19,20 +19,12 @@
 
 #include "perf-sys.h"
 #include "util/time-utils.h"
+#include "snapshot/events/stack-copy.h"
 #include "snapshot/stack/still.h"
 
 #define SAMPLE_AFTER_NS	20000
-#define SAMPLED_STACK	(60 * 1024)
 #define RING_SIZE	(128 * 1024)
 #define LOOK_AGAIN_MS	2
-
-#ifdef __x86_64__
-/* ax to ip, and r8 to r15; and what DWARF calls each, in the sample's order. */
-#define SAMPLED_REGS	(GENMASK_ULL(8, 0) | GENMASK_ULL(23, 16))
-#else
-#define SAMPLED_REGS	0
-#endif
-static const u8 dwarf_numbers[] = { 0, 3, 2, 1, 4, 5, 6, 7, 16, 8, 9, 10, 11, 12, 13, 14, 15 };
 
 static ssize_t read_proc(const struct snapshot_still *still, const char *name, void *buf,
 			 size_t size, u64 offset)
@@ -57,17 +49,17 @@ static bool take_asleep(struct snapshot_still *still, char *call, size_t len)
 	if (!sp)
 		return false;
 
-	still->regs[SNAPSHOT_REG_SP] = strtoull(sp, NULL, 16);
-	still->regs[SNAPSHOT_REG_PC] = strtoull(pc, NULL, 16);
-	still->known = BIT(SNAPSHOT_REG_SP) | BIT(SNAPSHOT_REG_PC);
-	still->user.ips[0] = still->regs[SNAPSHOT_REG_PC];
+	still->user.ips[0] = strtoull(pc, NULL, 16);
+	still->regs.known = 0;
+	snapshot_registers__set(&still->regs, SNAPSHOT_REG_SP, strtoull(sp, NULL, 16));
+	snapshot_registers__set(&still->regs, SNAPSHOT_REG_PC, still->user.ips[0]);
 	still->user.nr = !!still->user.ips[0];
 
 	memset(still->kernel_text, 0, sizeof(still->kernel_text));
 	read_proc(still, "stack", still->kernel_text, sizeof(still->kernel_text) - 1, 0);
 	still->time = rdclock();
 	still->size = max_t(ssize_t, 0, read_proc(still, "mem", still->stack, sizeof(still->stack),
-						  still->regs[SNAPSHOT_REG_SP]));
+						  still->regs.values[SNAPSHOT_REG_SP]));
 	return read_proc(still, "syscall", again, sizeof(again), 0) == (ssize_t)len &&
 	       !memcmp(call, again, len);
 }
@@ -80,8 +72,8 @@ static struct perf_event_mmap_page *arm_sample(pid_t tid, int *fd)
 		.config = PERF_COUNT_SW_CPU_CLOCK,
 		.sample_period = SAMPLE_AFTER_NS,
 		.sample_type = PERF_SAMPLE_TIME | PERF_SAMPLE_CALLCHAIN,
-		.sample_regs_user = SAMPLED_REGS,
-		.sample_stack_user = SAMPLED_STACK,
+		.sample_regs_user = SNAPSHOT_UNWIND_REGS,
+		.sample_stack_user = SNAPSHOT_STILL_SAMPLED,
 		.disabled = 1,
 		.wakeup_events = 1,
 		.use_clockid = 1,
@@ -110,7 +102,7 @@ static void take_sample(struct snapshot_still *still, const u64 *at)
 
 	*still->kernel_text = '\0';
 	still->user.nr = 0;
-	still->known = 0;
+	still->regs.known = 0;
 	still->time = *at++;
 	for (u64 nr = *at++; nr; nr--, at++) {
 		if (*at >= PERF_CONTEXT_MAX)
@@ -119,13 +111,12 @@ static void take_sample(struct snapshot_still *still, const u64 *at)
 			chain->ips[chain->nr++] = *at;
 	}
 
-	abi = SAMPLED_REGS ? *at++ : PERF_SAMPLE_REGS_ABI_NONE;
+	abi = SNAPSHOT_UNWIND_REGS ? *at++ : PERF_SAMPLE_REGS_ABI_NONE;
 	if (abi != PERF_SAMPLE_REGS_ABI_64)
 		return;
 
-	for (unsigned int i = 0; i < ARRAY_SIZE(dwarf_numbers); i++)
-		still->regs[dwarf_numbers[i]] = *at++;
-	still->known = BIT(SNAPSHOT_NR_REGS) - 1;
+	snapshot_registers__from_sample(&still->regs, SNAPSHOT_UNWIND_REGS, at);
+	at += __builtin_popcountll(SNAPSHOT_UNWIND_REGS);
 	size = *at++;
 	still->size = size ? at[size / sizeof(*at)] : 0;
 	memcpy(still->stack, at, still->size);

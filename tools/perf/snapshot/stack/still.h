@@ -9,17 +9,12 @@
 
 #include <stdbool.h>
 #include <sys/types.h>
-#include <linux/types.h>
+#include "snapshot/stack/frame.h"
 
 #define SNAPSHOT_CHAIN_MAX	127
 
-/* DWARF's numbers on x86-64. */
-enum {
-	SNAPSHOT_REG_BP = 6,
-	SNAPSHOT_REG_SP = 7,
-	SNAPSHOT_REG_PC = 16,
-	SNAPSHOT_NR_REGS,
-};
+/* How much is taken of the stack of a thread that runs. */
+#define SNAPSHOT_STILL_SAMPLED	(60 * 1024)
 
 /**
  * struct snapshot_chain - The frames of one stack
@@ -39,7 +34,6 @@ struct snapshot_chain {
  * @kernel: its frames there, if it was running
  * @user: likewise by frame pointers; or else just its address
  * @kernel_text: its /proc/PID/stack, if it was not running
- * @known: has a bit for each of @regs that is
  * @regs: in user space
  * @size: how much there is of @stack
  * @stack: from the stack pointer on
@@ -49,8 +43,7 @@ struct snapshot_still {
 	u64 time;
 	struct snapshot_chain kernel, user;
 	char kernel_text[8192];
-	u32 known;
-	u64 regs[SNAPSHOT_NR_REGS];
+	struct snapshot_registers regs;
 	size_t size;
 	u8 stack[256 * 1024];
 };
@@ -71,7 +64,7 @@ bool snapshot_still__take(struct snapshot_still *still, u64 deadline);
 void snapshot_still__kernel_frames(struct snapshot_still *still);
 
 /**
- * snapshot_still__user_frames() - walk the user stack by the unwind tables
+ * snapshot_still__user_frames() - walk the user stack
  * @still: one that was taken, of a process that is alive
  *
  * Only x86-64 has this, with libdw.

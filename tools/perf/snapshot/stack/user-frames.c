@@ -1,36 +1,43 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * Walking a still's user stack with libdw.
- *
- * dwfl_linux_proc_find_elf() would stop the process to read a deleted file, and looks for
- * the others in our own root. So the files are given to it here, as the walk comes to them.
- */
+/* Walking a still's user stack, with the files that its process has mapped now. */
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 #include <api/fs/fs.h>
-#include <elfutils/version.h>
 #include <linux/bits.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
 
+#include "snapshot/base/id-map.h"
+#include "snapshot/binaries/binary.h"
 #include "snapshot/binaries/task-root.h"
+#include "snapshot/events/stack-copy.h"
 #include "snapshot/probe/executable.h"
 #include "snapshot/probe/instruction.h"
 #include "snapshot/stack/still.h"
+#include "snapshot/stack/walk.h"
 
 #define PROLOGUE_MAX	32
 
-struct walk {
-	struct snapshot_still *still;
-	char *maps;
-	Dwfl *dwfl;
-	struct snapshot_chain chain;
-	u64 last_sp;			/* of the last frame, if its %rbp is not known */
+/* Readers show no more than a chain's most of both parts together, and the mark comes last. */
+#define KERNEL_FRAMES	16
+
+struct mapping {
+	int fd;
+	struct snapshot_cfi *cfi;
+	char name[PATH_MAX];
 };
 
-static int open_mapped(pid_t pid, u64 start, u64 end, const char *line)
+struct process {
+	pid_t pid;
+	bool debug_frame;
+	char *maps;
+	struct hashmap mappings;	/* by their lines in that */
+	const struct mapping *last;	/* that was found */
+};
+
+static int open_mapped(pid_t pid, u64 start, u64 end, const char *name)
 {
 	char path[PATH_MAX];
 	int fd, root;
@@ -42,128 +49,59 @@ static int open_mapped(pid_t pid, u64 start, u64 end, const char *line)
 		return snapshot_task_root__read(fd);
 
 	/* That takes more privileges than this. */
-	line += strcspn(line, "/\n");
-	scnprintf(path, sizeof(path), "%.*s", (int)strcspn(line, "\n"), line);
 	root = snapshot_task_root__open(pid);
-	fd = snapshot_task_root__read(snapshot_task_root__below(root, path));
+	fd = snapshot_task_root__read(snapshot_task_root__below(root, name));
 	close(root);
 	return fd;
 }
 
-/* What is added to the file's addresses, if it has @offset at @addr. */
-static bool find_bias(int fd, u64 offset, u64 addr, u64 *bias)
+static struct mapping *open_mapping(struct process *process, const char *line, u64 start, u64 end)
 {
-	Elf *elf = elf_begin(fd, ELF_C_READ, NULL);
-	bool found = false;
-	GElf_Phdr phdr;
+	struct mapping *mapping = snapshot_id_map__findnew(&process->mappings, (long)line,
+							   sizeof(*mapping));
+	struct snapshot_binary vdso = { .fd = -1 };
 
-	for (int i = 0; !found && gelf_getphdr(elf, i, &phdr); i++) {
-		found = phdr.p_type == PT_LOAD && offset - phdr.p_offset < phdr.p_filesz;
-		*bias = addr - (phdr.p_vaddr + offset - phdr.p_offset);
-	}
-	elf_end(elf);
-	return found;
+	if (!mapping)
+		return NULL;
+
+	line += strcspn(line, "/[\n");
+	scnprintf(mapping->name, sizeof(mapping->name), "%.*s", (int)strcspn(line, "\n"), line);
+	if (!strcmp(mapping->name, "[vdso]"))
+		snapshot_binary__open_vdso(&vdso);
+	mapping->fd = *line == '/' ? open_mapped(process->pid, start, end, mapping->name) : vdso.fd;
+	if (mapping->fd >= 0)
+		mapping->cfi = snapshot_cfi__open(mapping->fd, process->debug_frame);
+	return mapping;
 }
 
-/* Returns the file that has @pc, or -1. */
-static int open_code(const struct walk *walk, u64 pc, u64 *bias)
+static bool find_code(void *arg, u64 address, struct snapshot_code *code)
 {
-	for (const char *line = walk->maps; *line; line += strspn(line, "\n")) {
+	struct process *process = arg;
+
+	for (const char *line = process->maps; *line; line += strspn(line, "\n")) {
 		char *at;
 		u64 start = strtoull(line, &at, 16), end = strtoull(at + 1, &at, 16);
-		int fd = pc >= start && pc < end ?
-			 open_mapped(walk->still->pid, start, end, line) : -1;
+		const struct mapping *mapping;
 
 		/* The offset follows the four letters of the mode. */
-		if (fd >= 0 && find_bias(fd, strtoull(at + 5, NULL, 16) + pc - start, pc, bias))
-			return fd;
-		if (fd >= 0)
-			close(fd);
-		line = strchrnul(line, '\n');
+		if (address < start || address >= end || at[3] != 'x') {
+			line = strchrnul(line, '\n');
+			continue;
+		}
+
+		mapping = snapshot_id_map__find(&process->mappings, (long)line) ?:
+			  open_mapping(process, line, start, end);
+		if (!mapping)
+			break;
+
+		*code = (struct snapshot_code){
+			mapping->name, !mapping->cfi && (mapping->fd >= 0 || *mapping->name != '/'),
+			mapping->cfi, strtoull(at + 5, NULL, 16) + address - start,
+		};
+		process->last = mapping;
+		return true;
 	}
-	return -1;
-}
-
-static void report_code(struct walk *walk, u64 pc)
-{
-	Dwfl_Module *module = dwfl_addrmodule(walk->dwfl, pc);
-	Dwarf_Addr end = 0;
-	char name[24];
-	u64 bias;
-	int fd;
-
-	dwfl_module_info(module, NULL, NULL, &end, NULL, NULL, NULL, NULL);
-	fd = pc < end ? -1 : open_code(walk, pc, &bias);
-	if (fd < 0)
-		return;
-
-	scnprintf(name, sizeof(name), "%llx", (unsigned long long)pc);
-	dwfl_report_begin_add(walk->dwfl);
-	if (!dwfl_report_elf(walk->dwfl, name, name, fd, bias, /*add_p_vaddr=*/true))
-		close(fd);
-	dwfl_report_end(walk->dwfl, NULL, NULL);
-}
-
-static int no_debug_file(Dwfl_Module *module __maybe_unused, void **user __maybe_unused,
-			 const char *name __maybe_unused, Dwarf_Addr base __maybe_unused,
-			 const char *file __maybe_unused, const char *link __maybe_unused,
-			 GElf_Word crc __maybe_unused, char **found __maybe_unused)
-{
-	return -1;
-}
-
-static pid_t next_thread(Dwfl *dwfl __maybe_unused, void *arg, void **thread)
-{
-	if (*thread)
-		return 0;
-
-	*thread = arg;
-	return ((struct walk *)arg)->still->tid;
-}
-
-static bool read_word(Dwfl *dwfl __maybe_unused, Dwarf_Addr addr, Dwarf_Word *word, void *arg)
-{
-	const struct snapshot_still *still = ((struct walk *)arg)->still;
-	u64 offset = addr - still->regs[SNAPSHOT_REG_SP];
-
-	if (offset >= still->size || still->size - offset < sizeof(*word))
-		return false;
-
-	memcpy(word, still->stack + offset, sizeof(*word));
-	return true;
-}
-
-static bool set_registers(Dwfl_Thread *thread, void *arg)
-{
-	const struct snapshot_still *still = ((struct walk *)arg)->still;
-
-	for (int reg = 0; reg < SNAPSHOT_NR_REGS; reg++) {
-		Dwarf_Word value = still->regs[reg];
-
-		if (still->known & BIT(reg))
-			dwfl_thread_state_registers(thread, reg, 1, &value);
-	}
-	return true;
-}
-
-static int add_frame(Dwfl_Frame *frame, void *arg)
-{
-	struct walk *walk = arg;
-	Dwarf_Word value __maybe_unused;
-	Dwarf_Addr pc;
-
-	if (!dwfl_frame_pc(frame, &pc, NULL) || !pc)
-		return DWARF_CB_ABORT;
-
-	report_code(walk, pc - !!walk->chain.nr);
-	walk->chain.ips[walk->chain.nr++] = pc;
-	walk->last_sp = 0;
-#if _ELFUTILS_PREREQ(0, 188)
-	if (dwfl_frame_reg(frame, SNAPSHOT_REG_BP, &value) &&
-	    !dwfl_frame_reg(frame, SNAPSHOT_REG_SP, &value))
-		walk->last_sp = value;
-#endif
-	return walk->chain.nr == SNAPSHOT_CHAIN_MAX ? DWARF_CB_ABORT : DWARF_CB_OK;
+	return false;
 }
 
 /* How far the prologue at @addr leaves %rsp below %rbp; or -1. */
@@ -198,14 +136,14 @@ static s64 frame_size(const struct snapshot_executable *exe, u64 addr)
 }
 
 /* Direct calls, and the indirect ones of each length. */
-static bool follows_call(const struct walk *walk, u64 pc)
+static bool follows_call(pid_t pid, u64 pc)
 {
 	char path[48];
 	u8 code[7];
 	bool found = false;
 	int fd;
 
-	scnprintf(path, sizeof(path), "/proc/%d/mem", walk->still->pid);
+	scnprintf(path, sizeof(path), "/proc/%d/mem", pid);
 	fd = open(path, O_RDONLY | O_CLOEXEC);
 	if (pread(fd, code, sizeof(code), pc - sizeof(code)) == sizeof(code)) {
 		found = code[2] == 0xe8;
@@ -220,82 +158,72 @@ static bool follows_call(const struct walk *walk, u64 pc)
  * Of a sleeping thread's registers only two are known. If no inner frame has saved %rbp,
  * it is still that of the frame at which the walk has stopped, whose prologue tells.
  */
-static bool find_frame_pointer(struct walk *walk)
+static bool find_frame_pointer(struct snapshot_walk *walk, struct process *process)
 {
-	u64 bias, pc = walk->chain.ips[walk->chain.nr - 1] - (walk->chain.nr > 1);
-	int fd = open_code(walk, pc, &bias);
+	const u64 sp = walk->last.values[SNAPSHOT_REG_SP];
+	u64 pc = walk->last.values[SNAPSHOT_REG_PC] - (sp != walk->stack.start), caller;
 	struct snapshot_function function;
 	struct snapshot_executable exe;
-	Dwarf_Word caller;
+	struct snapshot_code code;
 	const char *why;
 	char path[32];
 	s64 size = -1;
 
-	if (fd < 0)
+	if ((walk->last.known & BIT(SNAPSHOT_REG_BP)) || !find_code(process, pc, &code) ||
+	    !code.cfi)
 		return false;
 
-	scnprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
+	pc = snapshot_cfi__address(code.cfi, code.offset);
+	scnprintf(path, sizeof(path), "/proc/self/fd/%d", process->last->fd);
 	if (!snapshot_executable__open(&exe, path, &why) &&
-	    snapshot_executable__frame(&exe, pc - bias).reg == SNAPSHOT_REG_BP &&
-	    snapshot_executable__function_at(&exe, pc - bias, &function))
+	    snapshot_executable__frame(&exe, pc).reg == SNAPSHOT_REG_BP &&
+	    snapshot_executable__function_at(&exe, pc, &function))
 		size = frame_size(&exe, function.start);
 	snapshot_executable__close(&exe);
-	close(fd);
 
-	walk->still->regs[SNAPSHOT_REG_BP] = walk->last_sp + size;
-	walk->still->known |= BIT(SNAPSHOT_REG_BP);
-	return size >= 0 && read_word(NULL, walk->last_sp + size + sizeof(u64), &caller, walk) &&
-	       follows_call(walk, caller);
+	snapshot_registers__set(&walk->regs, SNAPSHOT_REG_BP, sp + size);
+	return size >= 0 &&
+	       snapshot_stack_bytes__read(&walk->stack, sp + size + sizeof(u64), &caller) &&
+	       follows_call(process->pid, caller);
 }
-
-static void walk_frames(struct walk *walk)
-{
-	walk->chain.nr = 0;
-	walk->last_sp = 0;
-	dwfl_getthread_frames(walk->dwfl, walk->still->tid, add_frame, walk);
-	if (walk->chain.nr > walk->still->user.nr)
-		walk->still->user = walk->chain;
-}
-
-static const Dwfl_Callbacks callbacks = { .find_debuginfo = no_debug_file };
-
-static const Dwfl_Thread_Callbacks thread_callbacks = {
-	.next_thread = next_thread,
-	.memory_read = read_word,
-	.set_initial_registers = set_registers,
-};
 
 void snapshot_still__user_frames(struct snapshot_still *still)
 {
-	struct walk walk = { .still = still };
-	Dwfl_Module *first;
-	Dwarf_Addr bias;
-	GElf_Ehdr ehdr;
+	/* Go has no other tables than that, and needs none if %rbp is known. */
+	struct process process = {
+		.pid = still->pid, .debug_frame = !(still->regs.known & BIT(SNAPSHOT_REG_BP)),
+	};
+	struct snapshot_chain chain;
+	struct snapshot_walk walk = {
+		.find = find_code, .arg = &process, .regs = still->regs,
+		.stack = { still->regs.values[SNAPSHOT_REG_SP], still->size, still->stack },
+		.more = still->size >= SNAPSHOT_STILL_SAMPLED,
+		.linked = (const __u64 *)still->user.ips, .nr_linked = still->user.nr,
+		.ips = chain.ips, .max = SNAPSHOT_CHAIN_MAX - KERNEL_FRAMES,
+	};
+	struct hashmap_entry *entry;
+	size_t len, bucket;
 	char path[48];
-	size_t len;
-	Elf *elf;
 
 	scnprintf(path, sizeof(path), "/proc/%d/task/%d/maps", still->pid, still->tid);
-	if (!still->known || !still->user.nr || filename__read_str(path, &walk.maps, &len))
+	if (!SNAPSHOT_UNWIND_REGS || !still->regs.known || !still->user.nr ||
+	    filename__read_str(path, &process.maps, &len))
 		return;
 
-	elf_version(EV_CURRENT);
-	walk.dwfl = len ? dwfl_begin(&callbacks) : NULL;
-	if (!walk.dwfl) {
-		free(walk.maps);
-		return;
-	}
+	snapshot_id_map__init(&process.mappings);
+	if (len && snapshot_walk__run(&walk) && find_frame_pointer(&walk, &process))
+		snapshot_walk__run(&walk);
+	chain.nr = walk.nr;
+	if (chain.nr)
+		still->user = chain;
 
-	report_code(&walk, still->regs[SNAPSHOT_REG_PC]);
-	first = dwfl_addrmodule(walk.dwfl, still->regs[SNAPSHOT_REG_PC]);
-	elf = dwfl_module_getelf(first, &bias);
+	hashmap__for_each_entry((&process.mappings), entry, bucket) {
+		struct mapping *mapping = entry->pvalue;
 
-	if (gelf_getehdr(elf, &ehdr) && ehdr.e_machine == EM_X86_64 &&
-	    dwfl_attach_state(walk.dwfl, elf, still->pid, &thread_callbacks, &walk)) {
-		walk_frames(&walk);
-		if (walk.last_sp && find_frame_pointer(&walk))
-			walk_frames(&walk);
+		snapshot_cfi__close(mapping->cfi);
+		if (mapping->fd >= 0)
+			close(mapping->fd);
 	}
-	dwfl_end(walk.dwfl);
-	free(walk.maps);
+	snapshot_id_map__clear(&process.mappings);
+	free(process.maps);
 }

@@ -28,12 +28,14 @@ static struct snapshot_gate_bpf *skel_of(struct snapshot_gate *gate)
 	return container_of(gate, struct bpf_gate, gate)->skel;
 }
 
-static int connect_output(struct snapshot_gate *gate, bool longest, int cpu, int fd)
+static int connect_output(struct snapshot_gate *gate, enum snapshot_role role, int cpu, int fd)
 {
 	struct snapshot_gate_bpf *skel = skel_of(gate);
+	struct bpf_map *map = role == SNAPSHOT_ROLE_WAITS ? skel->maps.waits :
+			      role == SNAPSHOT_ROLE_LONG_WAITS ? skel->maps.long_waits :
+			      skel->maps.stacks;
 
-	return bpf_map_update_elem(bpf_map__fd(longest ? skel->maps.long_waits : skel->maps.waits),
-				   &cpu, &fd, BPF_ANY);
+	return bpf_map_update_elem(bpf_map__fd(map), &cpu, &fd, BPF_ANY);
 }
 
 static int look(struct snapshot_gate *gate, struct strbuf *tasks,

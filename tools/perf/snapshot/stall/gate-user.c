@@ -50,13 +50,14 @@ enum source { BLOCKS, YIELDS, WAKING, BIRTH, NR_SOURCES };
 
 static const struct {
 	const char *name, *filter, *fields[3];
+	enum snapshot_stack_kind stack;
 } sources[NR_SOURCES] = {
 	[BLOCKS] = { "sched:sched_switch", "prev_state & 15",
-		     { "prev_pid", "prev_state", "next_pid" } },
+		     { "prev_pid", "prev_state", "next_pid" }, SNAPSHOT_STACK_WHOLE },
 	[YIELDS] = { "sched:sched_switch", "!(prev_state & 15)",
-		     { "prev_pid", "prev_state", "next_pid" } },
-	[WAKING] = { "sched:sched_waking", NULL, { "pid" } },
-	[BIRTH]	 = { "sched:sched_wakeup_new", NULL, { "pid" } },
+		     { "prev_pid", "prev_state", "next_pid" }, SNAPSHOT_STACK_NONE },
+	[WAKING] = { "sched:sched_waking", NULL, { "pid" }, SNAPSHOT_STACK_CHAIN },
+	[BIRTH]	 = { "sched:sched_wakeup_new", NULL, { "pid" }, SNAPSHOT_STACK_NONE },
 };
 
 /* What all of those samples begin with, and ours too. */
@@ -81,6 +82,7 @@ struct user_gate {
 	u64 id;
 	unsigned int max_tasks;
 	size_t ring_size;
+	size_t no_stack_size;	/* of the zeroes that stand for the user's registers and stack */
 	bool paused;		/* by the user. Accessed atomically. */
 
 	struct mutex lock;	/* for what follows */
@@ -147,7 +149,7 @@ static void keep(struct user_gate *user, struct start start, const struct snapsh
 	const u64 *chain = from ? (const u64 *)(from + 1) : nothing;
 	struct strbuf *kept = user->kept[snapshot_wait__is_long(wait)];
 	const char *user_stack = (const void *)nothing;
-	size_t chain_size = (*chain + 1) * sizeof(u64), user_size = sizeof(nothing);
+	size_t chain_size = (*chain + 1) * sizeof(u64), user_size = user->no_stack_size;
 
 	if (from) {
 		const u32 *raw = (const void *)chain + chain_size;
@@ -327,10 +329,8 @@ static int open_events(struct user_gate *user, struct perf_cpu_map *cpus)
 		attr->clockid = attr->use_clockid ? user->capture->clock->id : 0;
 		attr->read_format = PERF_FORMAT_ID;
 		attr->disabled = 1;
-		snapshot_stall_profile__set_type(evsel, evsel->core.idx == BLOCKS ?
-						 SNAPSHOT_STACK_WHOLE : evsel->core.idx == WAKING ?
-						 SNAPSHOT_STACK_CHAIN : SNAPSHOT_STACK_NONE);
-		err = err ?: snapshot_rings__cover(&user->rings, 0, evsel) ?:
+		err = err ?: snapshot_stall_profile__set_type(evsel, sources[evsel->core.idx].stack) ?:
+		      snapshot_rings__cover(&user->rings, 0, evsel) ?:
 		      evsel__open(evsel, cpus, evsel->core.threads) ?:
 		      evsel__store_ids(evsel, user->evlist) ?:
 		      snapshot_rings__attach(&user->rings, 0, evsel);
@@ -435,6 +435,7 @@ static int start(struct snapshot_gate *gate, struct snapshot_capture *capture,
 {
 	struct user_gate *user = user_of(gate);
 	int err = snapshot_rings__init(&user->rings, capture->clock, /*backward=*/false);
+	u64 type;
 
 	user->capture = capture;
 	user->rings.size = user->ring_size;
@@ -444,7 +445,11 @@ static int start(struct snapshot_gate *gate, struct snapshot_capture *capture,
 	if (err)
 		return err;
 
-	user->id = snapshot_stand_in__add_waits(recorded, &evlist__first(user->evlist)->core.attr);
+	type = evlist__first(user->evlist)->core.attr.sample_type;
+	user->no_stack_size = (!!(type & PERF_SAMPLE_REGS_USER) +
+			       !!(type & PERF_SAMPLE_STACK_USER)) * sizeof(u64);
+	user->id = snapshot_stand_in__add_waits(recorded, evlist__first(user->evlist),
+						SNAPSHOT_WAIT_EVENT);
 	return user->id ? snapshot_thread__start(&user->thread, "perf-waits", true, watch, user) :
 			  -ENOMEM;
 }

@@ -10,6 +10,7 @@
 #include <errno.h>
 #include <linux/compiler.h>
 
+#include "snapshot/events/stall-profile.h"
 #include "snapshot/stall/gate-rules.h"
 
 struct evlist;
@@ -22,7 +23,7 @@ struct strbuf;
 /**
  * struct snapshot_gate_ops - One kind of gate
  * @kind: an enum snapshot_gate_kind
- * @connect: is given a descriptor of one of the two events of its samples, and the CPU.
+ * @connect: is given a descriptor of one of the events of its samples, its role and the CPU.
  *	NULL if it has no such events.
  * @start: begins, once the recorded events are open. May be NULL.
  * @pause: is told whether the user has disabled the events. May be NULL.
@@ -33,7 +34,7 @@ struct strbuf;
  */
 struct snapshot_gate_ops {
 	u64 kind;
-	int (*connect)(struct snapshot_gate *gate, bool longest, int cpu, int fd);
+	int (*connect)(struct snapshot_gate *gate, enum snapshot_role role, int cpu, int fd);
 	int (*start)(struct snapshot_gate *gate, struct snapshot_capture *capture,
 		     struct evlist *recorded);
 	void (*pause)(struct snapshot_gate *gate, bool paused);

@@ -118,10 +118,10 @@ int snapshot_stalls__connect(struct snapshot_stalls *stalls, const struct evsel 
 {
 	const enum snapshot_role role = snapshot_purpose(evsel)->role;
 
-	if (role != SNAPSHOT_ROLE_WAITS && role != SNAPSHOT_ROLE_LONG_WAITS)
+	if (role < SNAPSHOT_ROLE_WAITS || role > SNAPSHOT_ROLE_WAIT_STACKS)
 		return 0;
 
-	return stalls->gate->ops->connect(stalls->gate, role == SNAPSHOT_ROLE_LONG_WAITS, cpu, fd);
+	return stalls->gate->ops->connect(stalls->gate, role, cpu, fd);
 }
 
 int snapshot_stalls__start(struct snapshot_stalls *stalls, struct snapshot_events *events,

@@ -337,23 +337,34 @@ static void want(struct snapshot_answer *answer, const struct snapshot_link *lin
 		snapshot_model__add(&answer->model, &answer->stacks, &stack, sizeof(stack));
 }
 
+/* @ticks is emptied. */
+static void want_some(struct snapshot_answer *answer, const struct snapshot_link *link,
+		      struct strbuf *ticks, bool faults)
+{
+	const struct snapshot_tick *tick;
+	size_t step, nr = 0;
+
+	step = snapshot_array__nr(ticks, *tick) / TICKS_NAMED + 1;
+	snapshot_array__for_each(ticks, tick) {
+		const u32 marks = snapshot_model__sighting(&answer->model, tick->sighting)->marks;
+
+		if (!!(marks & SNAPSHOT_MARK_FAULT) == faults && nr++ % step == 0)
+			want(answer, link, tick->sighting);
+	}
+	strbuf_release(ticks);
+}
+
 /* The stack that the recorder has read is whole, and is as good a sample as any. */
 static void want_ticks(struct snapshot_answer *answer, const struct snapshot_link *link)
 {
 	const bool faults = link->blame && link->blame->finding.verdict == SNAPSHOT_FAULT;
 	const struct snapshot_tick *tick;
 	struct strbuf ticks = { };
-	size_t step, nr = 0;
 
-	snapshot_blame__ticks(&answer->model, link->life, link->pieces, &ticks);
-	step = snapshot_array__nr(&ticks, *tick) / TICKS_NAMED + 1;
-	snapshot_array__for_each(&ticks, tick) {
-		const u32 marks = snapshot_model__sighting(&answer->model, tick->sighting)->marks;
-
-		if (!!(marks & SNAPSHOT_MARK_FAULT) == faults && nr++ % step == 0)
-			want(answer, link, tick->sighting);
-	}
-	strbuf_release(&ticks);
+	snapshot_blame__ticks(&answer->model, &link->life->ticks, link->pieces, &ticks);
+	want_some(answer, link, &ticks, faults);
+	snapshot_blame__ticks(&answer->model, &link->life->deep_ticks, link->pieces, &ticks);
+	want_some(answer, link, &ticks, faults);
 
 	snapshot_array__for_each(&link->life->stills, tick) {
 		const u32 marks = snapshot_model__sighting(&answer->model, tick->sighting)->marks;

@@ -285,14 +285,14 @@ static void explain(struct walk walk, u64 from, u64 to)
 	charge_gap(&walk, SNAPSHOT_GAP_UNSEEN, from, to);
 }
 
-void snapshot_blame__ticks(struct snapshot_model *model, const struct snapshot_life *life,
+void snapshot_blame__ticks(struct snapshot_model *model, const struct strbuf *all,
 			   const struct strbuf *pieces, struct strbuf *ticks)
 {
 	const struct snapshot_stretch *piece;
 	const struct snapshot_tick *tick;
 
 	snapshot_array__for_each(pieces, piece) {
-		snapshot_array__for_each_after(&life->ticks, tick, piece->from) {
+		snapshot_array__for_each_after(all, tick, piece->from) {
 			if (tick->time > piece->to)
 				break;
 			snapshot_model__add(model, ticks, tick, sizeof(*tick));
@@ -324,7 +324,7 @@ static void split_running(struct snapshot_model *model, struct snapshot_blame *b
 	double expected = 0, nr, faults = 0;
 	struct strbuf ticks = { };
 
-	snapshot_blame__ticks(model, blame->life, &blame->pieces, &ticks);
+	snapshot_blame__ticks(model, &blame->life->ticks, &blame->pieces, &ticks);
 	nr = snapshot_array__nr(&ticks, *tick);
 	snapshot_array__for_each(&ticks, tick)
 		faults += !!(snapshot_model__sighting(model, tick->sighting)->marks &

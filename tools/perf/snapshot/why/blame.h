@@ -60,11 +60,11 @@ struct snapshot_blame *snapshot_blame__next(const struct snapshot_blame *blame);
 /**
  * snapshot_blame__ticks() - list the clock's samples of a thread in some pieces of time
  * @model: the model
- * @life: the thread
+ * @all: the thread's
  * @pieces: as in struct snapshot_blame
  * @ticks: gets a struct snapshot_tick for each
  */
-void snapshot_blame__ticks(struct snapshot_model *model, const struct snapshot_life *life,
+void snapshot_blame__ticks(struct snapshot_model *model, const struct strbuf *all,
 			   const struct strbuf *pieces, struct strbuf *ticks);
 
 /**

@@ -103,6 +103,7 @@ void snapshot_model__exit(struct snapshot_model *model)
 		strbuf_release(&life->switched);
 		strbuf_release(&life->accounts);
 		strbuf_release(&life->ticks);
+		strbuf_release(&life->deep_ticks);
 		strbuf_release(&life->stills);
 		strbuf_release(&life->stretches);
 		strbuf_release(&life->throttles);

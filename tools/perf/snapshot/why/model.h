@@ -111,6 +111,7 @@ struct snapshot_tick {
  * @woken_early: it was woken before it had left its CPU
  * @accounts: struct snapshot_account
  * @ticks: struct snapshot_tick
+ * @deep_ticks: likewise, of a second clock, whose stacks are whole but do not go as far back
  * @stills: likewise, of the stacks that the recorder has read
  * @stretches: the result. Where there is none, the thread was not seen.
  * @throttles: blame.c's notes on it
@@ -127,7 +128,7 @@ struct snapshot_life {
 	struct strbuf switched;
 	struct snapshot_stretch pending;
 	bool seen, woken_early;
-	struct strbuf accounts, ticks, stills;
+	struct strbuf accounts, ticks, deep_ticks, stills;
 	struct strbuf stretches;
 	struct strbuf throttles;
 	bool has_throttles;

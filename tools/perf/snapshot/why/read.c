@@ -35,7 +35,10 @@
 
 #define SIGNAL_CONT	18
 
-enum source { SWITCH, WAKING, WAKEUP, BIRTH, QUEUED, DONE, SIGNAL, WAIT, STILL, CLOCK, NR_SOURCES };
+enum source {
+	SWITCH, WAKING, WAKEUP, BIRTH, QUEUED, DONE, SIGNAL, WAIT, STILL, CLOCK, OTHER_CLOCK,
+	NR_SOURCES
+};
 
 static const struct {
 	const char *name, *fields[3];
@@ -106,6 +109,8 @@ static void survey(void)
 			reader->events[STILL] = evsel;
 		if (is_clock(evsel) && attr->sample_period &&
 		    (!reader->events[CLOCK] || (model->profile && attr->write_backward))) {
+			if (reader->events[CLOCK] != evsel)
+				reader->events[OTHER_CLOCK] = reader->events[CLOCK];
 			reader->events[CLOCK] = evsel;
 			model->tick_ns = attr->freq ? NSEC_PER_SEC / attr->sample_freq :
 						      attr->sample_period;
@@ -342,7 +347,8 @@ static void read_tick(enum source source, const struct perf_sample *sample,
 	struct snapshot_cpu *cpu = snapshot_switches__cpu(&reader->switches, sample->cpu);
 
 	if (life)
-		snapshot_model__add(reader->model, source == STILL ? &life->stills : &life->ticks,
+		snapshot_model__add(reader->model, source == STILL ? &life->stills :
+				    source == CLOCK ? &life->ticks : &life->deep_ticks,
 				    &tick, sizeof(tick));
 	if (cpu && source == CLOCK && sample->tid != (u32)-1)
 		snapshot_model__add(reader->model, &cpu->ticks, &tick, sizeof(tick));
@@ -395,7 +401,7 @@ static int on_sample(const struct perf_tool *tool __maybe_unused,
 		read_waking(source, sample, life);
 	else if (source == WAIT)
 		read_wait(sample, life);
-	else if (source == STILL || source == CLOCK)
+	else if (source == STILL || source == CLOCK || source == OTHER_CLOCK)
 		read_tick(source, sample, life);
 	else if (source != NR_SOURCES)
 		read_deed(source, sample, life);

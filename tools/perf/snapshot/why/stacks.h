@@ -8,7 +8,7 @@
 
 #include "snapshot/why/model.h"
 
-#define SNAPSHOT_NAMES_MAX	64
+#define SNAPSHOT_NAMES_MAX	128
 
 /**
  * struct snapshot_named_stack - One stack

@@ -30,13 +30,17 @@ struct {
 	__uint(type, BPF_MAP_TYPE_PERF_EVENT_ARRAY);
 	__uint(key_size, sizeof(__u32));
 	__uint(value_size, sizeof(__u32));
-} waits SEC(".maps"), long_waits SEC(".maps");
+} waits SEC(".maps"), long_waits SEC(".maps"), stacks SEC(".maps");
 
 __u64 started;
 __u64 untracked;
 
 static __always_inline void output(void *ctx, struct snapshot_wait *wait)
 {
+	/* Whole stacks are large, so they have rings apart, which go round sooner. */
+	if (wait->busy >= SNAPSHOT_TIMEOUT_MIN_NS)
+		bpf_perf_event_output(ctx, &stacks, THIS_CPU, wait, sizeof(*wait));
+
 	if (snapshot_wait__is_long(wait))
 		bpf_perf_event_output(ctx, &long_waits, THIS_CPU, wait, sizeof(*wait));
 	else

@@ -20,6 +20,7 @@ if [ -n "${SNAPSHOT_UNSHARED:-}" ] && [ ! -d $tracefs/events ]; then
 fi
 
 export LC_ALL=C
+unset PERF_BUILDID_DIR
 reader=${PERF_BASE:-perf}
 top_dir=$(mktemp -d /tmp/perf-test-snapshot.XXXXXX) || exit 1
 chmod 755 "$top_dir"

@@ -35,5 +35,30 @@ reloaded()
 	lacks "$log" 'were cut|no user symbols'
 }
 
+# After a reboot, the module's file may be gone, and the kernel's own symbols lack it.
+module_saved()
+{
+	local module
+
+	[ -n "${SNAPSHOT_SPARE_MODULE:-}" ] || skip "it takes a module to spare"
+	need_tracepoints
+
+	# The kernel's symbols are saved once, here without the module's.
+	once -e cpu-clock -- "$subject" spin=1
+	mkdir upper scratch
+	mount -t overlay -o lowerdir=/lib,upperdir=upper,workdir=scratch none /lib
+	at_end 'umount -l /lib'
+	module=/lib/modules/$(uname -r)/kernel/minix.ko
+	install -D "$SNAPSHOT_SPARE_MODULE" "$module"
+	insmod "$module"
+	truncate -s 1M image
+	once -g -e block:block_bio_queue -- sh -c '! mount -t minix -o loop image /mnt'
+	rmmod minix
+	rm "$module"
+	script ip,sym,dso
+	has "$out" 'minix_fill_super .*minix'
+}
+
+check module_saved "a module resolves once it is unloaded and its file is gone"
 check reloaded "a module that takes another's place costs no earlier sample"
 finish

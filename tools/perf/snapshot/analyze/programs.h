@@ -1,0 +1,119 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * How good each program's stacks are: whether they are whole, and whether the frames of its
+ * runtime have names. The readers have one thread.
+ */
+#ifndef __PERF_SNAPSHOT_ANALYZE_PROGRAMS_H
+#define __PERF_SNAPSHOT_ANALYZE_PROGRAMS_H
+
+#include "util/strbuf.h"
+#include "snapshot/file/cut-short.h"
+
+struct dso;
+
+/**
+ * struct snapshot_runtime - One that generates code, or interprets it
+ * @file: how the name of its program or library begins
+ * @for_names: what gives its frames names
+ * @for_frames: and frame pointers; or NULL
+ * @interprets: it has no frames of its own at all without @for_names
+ */
+struct snapshot_runtime {
+	const char *file, *for_names, *for_frames;
+	bool interprets;
+};
+
+/**
+ * struct snapshot_stack_notes - What one sample's user stack has shown. It begins as zeroes
+ * @stack_size: how much was copied for it, if it was to be whole; else 0
+ * @cut: why it is not
+ * @last: the file of its last frame, or NULL
+ * @runtime: of any frame, or NULL
+ * @generated: some frame is of generated code
+ * @unnamed: some such frame has no name
+ */
+struct snapshot_stack_notes {
+	u32 stack_size;
+	enum snapshot_cut cut;
+	struct dso *last;
+	const struct snapshot_runtime *runtime;
+	bool generated, unnamed;
+};
+
+/**
+ * struct snapshot_program - The sum of those, for the processes of one name
+ * @comm: that
+ * @runtime: or NULL
+ * @samples: how many were noted
+ * @cuts: of those that were to be whole, by why they are not. The first is of those that are.
+ * @stopped_in: for each of those, the file of one such; or ""
+ * @stack_size: the most that was copied
+ * @generated: how many have such code
+ * @unnamed: and how many without a name
+ */
+struct snapshot_program {
+	char comm[16];
+	const struct snapshot_runtime *runtime;
+	u64 samples;
+	u64 cuts[SNAPSHOT_NR_CUTS];
+	char stopped_in[SNAPSHOT_NR_CUTS][64];
+	u32 stack_size;
+	u64 generated, unnamed;
+};
+
+/**
+ * struct snapshot_advice - Something that a program's stacks lack
+ * @name: for a script to know it by
+ * @samples: how many lack it
+ * @text: the rest of a sentence about those, with what would help
+ */
+struct snapshot_advice {
+	const char *name;
+	u64 samples;
+	char text[224];
+};
+
+/**
+ * snapshot_runtime__of() - ask whether a file is a runtime's
+ * @dso: the file
+ *
+ * Return: That, or NULL.
+ */
+const struct snapshot_runtime *snapshot_runtime__of(const struct dso *dso);
+
+/**
+ * snapshot_programs__add() - count a sample
+ * @programs: an array of struct snapshot_program
+ * @comm: of its process
+ * @notes: on it
+ *
+ * Return: 0, or -ENOMEM.
+ */
+int snapshot_programs__add(struct strbuf *programs, const char *comm,
+			   const struct snapshot_stack_notes *notes);
+
+/**
+ * snapshot_programs__finish() - keep those of which there is something to say, the busiest first
+ * @programs: the array
+ */
+void snapshot_programs__finish(struct strbuf *programs);
+
+/**
+ * snapshot_program__unwound() - count the samples that were to be whole
+ * @program: the program
+ *
+ * Return: How many.
+ */
+u64 snapshot_program__unwound(const struct snapshot_program *program);
+
+/**
+ * snapshot_program__advise() - say what its stacks lack
+ * @program: the program
+ * @advice: gets that, and has room for SNAPSHOT_NR_CUTS
+ *
+ * Return: How many things there are.
+ */
+unsigned int snapshot_program__advise(const struct snapshot_program *program,
+				      struct snapshot_advice *advice);
+
+#endif /* __PERF_SNAPSHOT_ANALYZE_PROGRAMS_H */

@@ -1,0 +1,73 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Which state of a JIT's perf-PID.map a snapshot has. Some runtimes add to theirs as they go,
+ * and others write it anew when asked to, which is often just after the incident. The names of
+ * such a later map take the place of those that were saved. There is no state.
+ */
+#ifndef __PERF_SNAPSHOT_BINARIES_JIT_MAP_H
+#define __PERF_SNAPSHOT_BINARIES_JIT_MAP_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <linux/types.h>
+
+struct dso;
+
+/* For how long after a snapshot a new map counts for it. */
+#define SNAPSHOT_JIT_LATE_SECONDS	600
+
+/* In the build-id cache. Not under /tmp, where readers would take it for a map to parse. */
+#define SNAPSHOT_JIT_DIR		"/jit/"
+#define SNAPSHOT_JIT_NAME		"perf-%d.map"
+
+/**
+ * struct snapshot_jit_id - The build id that a map's symbols are saved under
+ * @jit: stands for the process, in one run of the recorder
+ * @pass: and for the snapshot
+ * @size: that the map had
+ * @hash: of that much of it
+ * @time: of the snapshot, in seconds since the epoch; or 0 if the process had ended
+ */
+struct snapshot_jit_id {
+	u32 jit, pass, size, hash, time;
+};
+
+/**
+ * snapshot_jit_map__hash() - sum a map up, by its two ends
+ * @fd: the map
+ * @size: how much of it
+ *
+ * Return: The hash.
+ */
+u32 snapshot_jit_map__hash(int fd, u32 size);
+
+/**
+ * snapshot_jit_map__is_later() - ask whether a map was written anew, just after a snapshot
+ * @fd: the map
+ * @id: the snapshot's
+ *
+ * Return: True if so.
+ */
+bool snapshot_jit_map__is_later(int fd, const struct snapshot_jit_id *id);
+
+/**
+ * snapshot_jit_map__pid() - ask whether a file's mapping is of such saved symbols
+ * @name: the mapping's
+ *
+ * Return: The JIT's pid, or 0.
+ */
+int snapshot_jit_map__pid(const char *name);
+
+/**
+ * snapshot_jit_map__replaces() - ask whether a reader is to load the map that is in /tmp
+ * @dso: any
+ * @path: gets the map's, if so
+ * @size: of @path
+ *
+ * It is if that is later, or if the saved symbols are gone and it has only grown.
+ *
+ * Return: True if so.
+ */
+bool snapshot_jit_map__replaces(const struct dso *dso, char *path, size_t size);
+
+#endif /* __PERF_SNAPSHOT_BINARIES_JIT_MAP_H */

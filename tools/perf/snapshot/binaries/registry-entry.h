@@ -1,0 +1,99 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * What the registry's two files share: registry.c follows the binaries as they are mapped, and
+ * registry-save.c serves a snapshot. Callers hold the registry's lock.
+ */
+#ifndef __PERF_SNAPSHOT_BINARIES_REGISTRY_ENTRY_H
+#define __PERF_SNAPSHOT_BINARIES_REGISTRY_ENTRY_H
+
+#include <string.h>
+#include <linux/string.h>
+
+#include "util/map.h"
+#include "snapshot/binaries/registry.h"
+
+#define ANON	"//anon"
+
+/**
+ * struct binary - A mapped file, or a JIT's map
+ * @node: in the registry's list
+ * @serial: stands for it in messages
+ * @queue: and for its file system
+ * @pid: of a process that has mapped it
+ * @jit: it is a map
+ * @held: or is about to be
+ * @in_use: the current sweep has found it in the task history
+ * @awaited: by the snapshot that is being written
+ * @replies: that are due, those to saving aside
+ * @saves: likewise, of those
+ * @born: when it was first asked about
+ * @asked: and last
+ * @wanted_in: the last pass that named it
+ * @state: as last seen
+ * @saved_at: when a map was last saved, while a new one would count for that; or 0
+ * @saved_mtime: which it had then, or when it was saved again
+ * @key: in by_id, if it is there
+ * @inode: as records give it, if it is in by_inode
+ * @device: likewise
+ * @older: what that inode was before this was born
+ */
+struct binary {
+	struct list_head node;
+	u64 serial, queue;
+	pid_t pid;
+	bool jit, held, in_use, awaited;
+	unsigned int replies, saves;
+	u64 born, asked;
+	u64 wanted_in;
+	struct snapshot_file_state state;
+	u64 saved_at, saved_mtime;
+
+	struct build_id key;
+	u64 inode, device;
+	struct binary *older;
+};
+
+static inline bool has_id(const struct perf_record_mmap2 *mmap2)
+{
+	return mmap2->header.misc & PERF_RECORD_MISC_MMAP_BUILD_ID;
+}
+
+static inline bool is_code(const struct perf_record_mmap2 *mmap2)
+{
+	return !(mmap2->header.misc & PERF_RECORD_MISC_MMAP_DATA);
+}
+
+static inline bool is_jit(const struct perf_record_mmap2 *mmap2)
+{
+	return is_code(mmap2) && !has_id(mmap2) && is_anon_memory(mmap2->filename);
+}
+
+/* It is a JIT's too, unless it turns out to hold an ELF file. */
+static inline bool is_memfd(const struct perf_record_mmap2 *mmap2)
+{
+	return is_code(mmap2) && !has_id(mmap2) && strstarts(mmap2->filename, "/memfd:");
+}
+
+static inline void set_id(struct perf_record_mmap2 *mmap2, const struct build_id *id)
+{
+	memset(&mmap2->build_id_size, 0, sizeof(u32) + sizeof(mmap2->build_id));
+	mmap2->header.misc |= PERF_RECORD_MISC_MMAP_BUILD_ID;
+	mmap2->build_id_size = id->size;
+	memcpy(mmap2->build_id, id->data, id->size);
+}
+
+u64 snapshot_mapping__queue(const struct perf_record_mmap2 *mmap2);
+struct binary *snapshot_registry__find(const struct snapshot_registry *registry,
+				       const struct perf_record_mmap2 *mmap2);
+struct binary *snapshot_registry__find_jit(const struct snapshot_registry *registry,
+					   const struct perf_record_mmap2 *mmap2);
+struct binary *snapshot_registry__note_by_id(struct snapshot_registry *registry,
+					     const struct perf_record_mmap2 *mmap2);
+void snapshot_registry__ask(struct snapshot_registry *registry, struct binary *binary,
+			    enum snapshot_holder_op op, const struct perf_record_mmap2 *mmap2);
+void snapshot_registry__take_replies(struct snapshot_registry *registry);
+
+void snapshot_registry__save_again(struct snapshot_registry *registry, struct binary *jit);
+void snapshot_registry__send_releases(struct snapshot_registry *registry);
+
+#endif /* __PERF_SNAPSHOT_BINARIES_REGISTRY_ENTRY_H */

@@ -1,0 +1,417 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What a snapshot needs of the binaries: their build ids, their unwind tables and their copies. */
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <time.h>
+#include <unistd.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <linux/time64.h>
+#include "util/symbol.h"
+#include "util/time-utils.h"
+#include "util/util.h"
+#include "util/vdso.h"
+#include "snapshot/base/message.h"
+#include "snapshot/binaries/binary.h"
+#include "snapshot/binaries/jit-map.h"
+#include "snapshot/binaries/registry-entry.h"
+
+/* How long a snapshot waits for an answer, and how long a save may stand still. */
+#define ANSWER_NS	NSEC_PER_SEC
+#define HANGS_NS	(3ULL * NSEC_PER_SEC)
+
+/* And how long for all of its unwind tables. */
+#define TABLES_NS	(3ULL * NSEC_PER_SEC)
+
+#define SAVING_MAX	4096
+#define JIT_MAP_MAX	(256 << 20)
+
+static void set_name(struct perf_record_mmap2 *mmap2, size_t len)
+{
+	size_t padded = round_up(len + 1, sizeof(u64));
+
+	memset(mmap2->filename + len, 0, padded - len);
+	mmap2->header.size = offsetof(struct perf_record_mmap2, filename) + padded;
+}
+
+/* It is that of @mmap2, or else has only a @name. Returns whether there was memory. */
+static bool make_save(struct snapshot_registry *registry, const struct binary *binary,
+		      const struct snapshot_save *save, const struct perf_record_mmap2 *mmap2,
+		      const char *name, struct list_head *list)
+{
+	struct snapshot_holder_request request = { .op = SNAPSHOT_HOLDER_SAVE, .save = *save };
+	struct perf_record_mmap2 *named = &request.mmap2;
+
+	request.serial = binary ? binary->serial : 0;
+	request.queue = binary ? binary->queue : 0;
+	request.save.quota = registry->quota;
+	request.save.mark.run = registry->nonce;
+
+	/* The current pass is a later snapshot's than any that has been pruned. */
+	request.save.mark.pass = registry->pass - (save->kind == SNAPSHOT_SAVE_RELEASE);
+	if (!mmap2)
+		set_name(named, scnprintf(named->filename, PATH_MAX, "%s", name));
+	return snapshot_holder_client__make(&request, mmap2 ?: named, list);
+}
+
+static void plan_save(struct snapshot_registry *registry, const struct binary *binary,
+		      const struct snapshot_save *save, const struct perf_record_mmap2 *mmap2,
+		      const char *name)
+{
+	if (registry->nr_saving + registry->nr_to_save < SAVING_MAX)
+		registry->nr_to_save += make_save(registry, binary, save, mmap2, name,
+						  &registry->to_save);
+}
+
+static void plan_unmapped(struct snapshot_registry *registry, enum snapshot_save_kind kind,
+			  const struct build_id *id, const char *name)
+{
+	const struct snapshot_save save = { .kind = kind, .id = *id };
+
+	if (id->size)
+		plan_save(registry, NULL, &save, NULL, name);
+}
+
+struct sending {
+	struct snapshot_registry *registry;
+	int addresses;
+};
+
+static int count_save(void *arg, const struct snapshot_holder_request *request)
+{
+	const struct sending *sending = arg;
+	struct snapshot_registry *registry = sending->registry;
+	struct binary *binary = snapshot_id_map__find(&registry->by_serial, request->serial);
+
+	registry->nr_saving++;
+	if (binary)
+		binary->saves++;
+	if (request->save.kind != SNAPSHOT_SAVE_JIT)
+		return -1;
+
+	if (binary) {
+		binary->saved_at = rdclock();
+		binary->saved_mtime = binary->state.mtime;
+	}
+	return fcntl(sending->addresses, F_DUPFD_CLOEXEC, 0);
+}
+
+static void send_saves(struct snapshot_registry *registry, struct list_head *list, int addresses)
+{
+	struct sending sending = { registry, addresses };
+
+	snapshot_holder_client__send(&registry->holder, list, count_save, &sending);
+}
+
+/* Returns false if there is nothing to save. */
+static bool describe_jit(const struct snapshot_registry *registry, const struct binary *jit,
+			 struct snapshot_save *save, char *name, size_t size)
+{
+	const struct snapshot_jit_id id = {
+		.jit = registry->nonce + jit->serial, .pass = registry->pass,
+		.size = jit->state.size, .hash = jit->state.hash,
+		.time = jit->state.ended ? 0 : registry->pass_time,
+	};
+
+	save->size = jit->state.size;
+	build_id__init(&save->id, (const u8 *)&id, sizeof(id));
+	scnprintf(name, size, SNAPSHOT_JIT_DIR SNAPSHOT_JIT_NAME, jit->pid);
+	return jit->state.found && save->size && save->size <= JIT_MAP_MAX;
+}
+
+void snapshot_registry__save_again(struct snapshot_registry *registry, struct binary *jit)
+{
+	struct snapshot_save save = { .kind = SNAPSHOT_SAVE_JIT_AGAIN };
+	LIST_HEAD(list);
+	char name[32];
+
+	jit->saved_mtime = jit->state.mtime;
+	if (describe_jit(registry, jit, &save, name, sizeof(name)) &&
+	    make_save(registry, jit, &save, NULL, name, &list))
+		send_saves(registry, &list, -1);
+}
+
+/*
+ * The mapping is named for the saved symbols themselves, which a reader with another cache
+ * then finds. It is not executable, so that samply passes it by and reads the map in /tmp.
+ */
+static void want_jit(struct snapshot_registry *registry, const struct binary *jit, bool first,
+		     struct perf_record_mmap2 *mmap2)
+{
+	struct snapshot_save save = { .kind = SNAPSHOT_SAVE_JIT };
+	char name[32], hex[SBUILD_ID_SIZE];
+
+	if (!describe_jit(registry, jit, &save, name, sizeof(name)))
+		return;
+
+	/* perf 6.1 takes whatever begins so for a map. */
+	build_id__snprintf(&save.id, hex, sizeof(hex));
+	set_name(mmap2, scnprintf(mmap2->filename, PATH_MAX - sizeof(u64), "%s%s%s/%s%s",
+				  strstarts(buildid_dir, "/tmp/perf-") ? "/." : "", buildid_dir,
+				  name, hex, strrchr(name, '/')));
+	set_id(mmap2, &save.id);
+	mmap2->pgoff = mmap2->start;
+	mmap2->prot &= ~PROT_EXEC;
+	mmap2->flags &= ~MAP_HUGETLB;
+	if (first)
+		plan_save(registry, jit, &save, NULL, name);
+}
+
+static void want_file(struct snapshot_registry *registry, const struct binary *binary, bool first,
+		      struct perf_record_mmap2 *mmap2)
+{
+	struct snapshot_save save = { .id = binary->key.size ? binary->key : binary->state.id };
+	size_t len = snapshot_path_length(mmap2->filename);
+
+	/* With no id to check, readers would take whatever has its name now. */
+	if (!save.id.size) {
+		if (binary->state.deleted && len <= PATH_MAX - 16)
+			set_name(mmap2, len + scnprintf(mmap2->filename + len, 16, " (deleted)"));
+		return;
+	}
+
+	/* A data mapping of it gets the id here, so that an unwinder sees one file. */
+	set_id(mmap2, &save.id);
+	set_name(mmap2, len);
+	if (first && registry->save && !binary->saves)
+		plan_save(registry, binary, &save, mmap2, NULL);
+}
+
+static void want(struct snapshot_registry *registry, struct binary *binary,
+		 struct perf_record_mmap2 *mmap2)
+{
+	const bool first = binary && binary->wanted_in != registry->pass;
+
+	if (!binary)
+		return;
+
+	/* A map grows, and a file may have lost its name. */
+	binary->wanted_in = registry->pass;
+	if (first && !registry->settled && !binary->key.size && !binary->state.id.size) {
+		if (!binary->replies && (binary->jit || binary->held))
+			snapshot_registry__ask(registry, binary, SNAPSHOT_HOLDER_LOOK, NULL);
+		binary->awaited = binary->replies;
+		registry->awaiting |= binary->awaited;
+	}
+	(binary->jit ? want_jit : want_file)(registry, binary, first, mmap2);
+}
+
+static void want_module(struct snapshot_registry *registry, const struct perf_record_mmap2 *mmap2)
+{
+	struct build_id id = { };
+
+	if (registry->save && has_id(mmap2))
+		build_id__init(&id, mmap2->build_id, mmap2->build_id_size);
+	plan_unmapped(registry, SNAPSHOT_SAVE_MODULE, &id, mmap2->filename);
+}
+
+static void want_mapping(struct snapshot_registry *registry, const struct perf_record_mmap2 *mmap2,
+			 struct perf_record_mmap2 *rewritten)
+{
+	struct binary *binary = snapshot_registry__find(registry, mmap2);
+
+	if (!has_id(mmap2))
+		rewritten->ino_generation = 0;
+	if (!binary && has_id(mmap2) && is_code(mmap2) && registry->save)
+		binary = snapshot_registry__note_by_id(registry, mmap2);
+	want(registry, binary, rewritten);
+
+	/* Readers look for a map only for memory that is called anonymous. */
+	if (is_memfd(rewritten)) {
+		set_name(rewritten, scnprintf(rewritten->filename, PATH_MAX, ANON));
+		want(registry, snapshot_registry__find_jit(registry, mmap2), rewritten);
+	}
+}
+
+bool snapshot_registry__want(struct snapshot_registry *registry,
+			     const struct perf_record_mmap2 *mmap2,
+			     struct perf_record_mmap2 *rewritten)
+{
+	if (!registry->build_ids || mmap2->header.size > sizeof(*rewritten) ||
+	    mmap2->filename[0] != '/')
+		return false;
+
+	memcpy(rewritten, mmap2, mmap2->header.size);
+	mutex_lock(&registry->lock);
+	registry->pass_time = registry->pass_time ?: (u64)time(NULL);
+	if ((mmap2->header.misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL)
+		want_module(registry, mmap2);
+	else
+		want_mapping(registry, mmap2, rewritten);
+	mutex_unlock(&registry->lock);
+	return true;
+}
+
+static bool must_wait(struct snapshot_registry *registry)
+	EXCLUSIVE_LOCKS_REQUIRED(registry->lock)
+{
+	struct binary *binary;
+	bool wait = false;
+
+	snapshot_registry__take_replies(registry);
+	list_for_each_entry(binary, &registry->binaries, node) {
+		binary->awaited &= binary->replies && rdclock() < binary->asked + ANSWER_NS &&
+				   !registry->holder.lost;
+		wait |= binary->awaited;
+	}
+	return wait;
+}
+
+static void end_pass(struct snapshot_registry *registry)
+{
+	snapshot_holder_client__drop(&registry->to_save);
+	registry->nr_to_save = 0;
+	registry->pass++;
+	registry->pass_time = 0;
+}
+
+bool snapshot_registry__settle(struct snapshot_registry *registry)
+{
+	struct pollfd replies = { registry->holder.sock, POLLIN, 0 };
+
+	if (!registry->awaiting)
+		return false;
+
+	/* The main thread may take the replies first. */
+	mutex_lock(&registry->lock);
+	while (must_wait(registry)) {
+		mutex_unlock(&registry->lock);
+		snapshot_poll(&replies, 1, NSEC_PER_MSEC);
+		mutex_lock(&registry->lock);
+	}
+	end_pass(registry);
+	registry->awaiting = false;
+	registry->settled = true;
+	mutex_unlock(&registry->lock);
+	return true;
+}
+
+static int give_socket(void *arg, const struct snapshot_holder_request *request __maybe_unused)
+{
+	return fcntl(*(int *)arg, F_DUPFD_CLOEXEC, 0);
+}
+
+/* Returns false if its file system is known not to answer. */
+static bool ask_for_tables(struct snapshot_registry *registry,
+			   struct snapshot_holder_request *request,
+			   const struct perf_record_mmap2 *mmap2, int sock)
+{
+	const bool vdso = is_vdso_map(mmap2->filename);
+	struct binary *binary = vdso ? NULL : snapshot_registry__find(registry, mmap2);
+	LIST_HEAD(list);
+
+	request->save.kind = vdso ? SNAPSHOT_SAVE_VDSO : SNAPSHOT_SAVE_BINARY;
+	request->serial = binary ? binary->serial : 0;
+	request->queue = binary ? binary->queue : vdso ? 0 : snapshot_mapping__queue(mmap2);
+	if ((registry->tables_hung && request->queue == registry->hung_queue) ||
+	    (binary && binary->replies && rdclock() > binary->asked + ANSWER_NS) ||
+	    !snapshot_holder_client__make(request, mmap2, &list))
+		return false;
+
+	if (binary && !binary->replies++)
+		binary->asked = rdclock();
+	snapshot_holder_client__send(&registry->holder, &list, give_socket, &sock);
+	return true;
+}
+
+int snapshot_registry__unwind_tables(struct snapshot_registry *registry,
+				     const struct perf_record_mmap2 *mmap2, u64 room)
+{
+	struct snapshot_holder_request request = { .op = SNAPSHOT_HOLDER_TABLES, .save.size = room };
+	struct pollfd answer = { .events = POLLIN };
+	const u64 start = rdclock();
+	int fds[2], tables = -1;
+	bool asked;
+	char byte;
+
+	if (registry->tables_ns >= TABLES_NS ||
+	    socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, fds))
+		return -1;
+
+	mutex_lock(&registry->lock);
+	asked = ask_for_tables(registry, &request, mmap2, fds[1]);
+	mutex_unlock(&registry->lock);
+	close(fds[1]);
+
+	answer.fd = fds[0];
+	while (asked && snapshot_poll(&answer, 1, NSEC_PER_MSEC) <= 0) {
+		snapshot_registry__poll(registry);
+		if (rdclock() > start + ANSWER_NS) {
+			registry->tables_hung = true;
+			registry->hung_queue = request.queue;
+			asked = false;
+		}
+	}
+	if (asked)
+		snapshot_message__receive(fds[0], &byte, sizeof(byte), &tables);
+	close(fds[0]);
+	registry->tables_ns += rdclock() - start;
+	return tables;
+}
+
+void snapshot_registry__save(struct snapshot_registry *registry, bool written, int addresses)
+{
+	struct binary *binary;
+
+	mutex_lock(&registry->lock);
+	if (written && registry->save) {
+		plan_unmapped(registry, SNAPSHOT_SAVE_VDSO, &registry->holder.vdso, DSO__NAME_VDSO);
+		plan_unmapped(registry, SNAPSHOT_SAVE_KALLSYMS, &registry->kernel,
+			      "[kernel.kallsyms]");
+		send_saves(registry, &registry->to_save, addresses);
+	}
+	list_for_each_entry(binary, &registry->binaries, node)
+		binary->wanted_in = 0;
+	end_pass(registry);
+	registry->awaiting = false;
+	registry->settled = false;
+	registry->tables_ns = 0;
+	registry->tables_hung = false;
+	mutex_unlock(&registry->lock);
+}
+
+void snapshot_registry__send_releases(struct snapshot_registry *registry)
+{
+	if (registry->nr_to_release)
+		send_saves(registry, &registry->to_release, -1);
+	registry->nr_to_release = 0;
+}
+
+/* It waits until all is saved, or it might come before the entry that it is for. */
+void snapshot_registry__release(struct snapshot_registry *registry, const struct build_id *id,
+				bool shared)
+{
+	const struct snapshot_save save = {
+		.kind = SNAPSHOT_SAVE_RELEASE, .id = *id, .mark.shared = shared,
+	};
+
+	if (!registry->save)
+		return;
+
+	mutex_lock(&registry->lock);
+	if (registry->nr_to_release < SAVING_MAX)
+		registry->nr_to_release += make_save(registry, NULL, &save, NULL, "",
+						     &registry->to_release);
+	if (!registry->nr_saving)
+		snapshot_registry__send_releases(registry);
+	mutex_unlock(&registry->lock);
+}
+
+enum snapshot_saving snapshot_registry__saving(struct snapshot_registry *registry)
+{
+	enum snapshot_saving saving = SNAPSHOT_SAVED;
+	bool busy;
+
+	if (!registry->save)
+		return saving;
+
+	mutex_lock(&registry->lock);
+	busy = registry->nr_saving && !registry->holder.lost;
+	if (snapshot_progress__stalled(&registry->holder.progress, busy) >= HANGS_NS)
+		saving = SNAPSHOT_SAVING_HANGS;
+	else if (busy)
+		saving = SNAPSHOT_SAVING;
+	mutex_unlock(&registry->lock);
+	return saving;
+}

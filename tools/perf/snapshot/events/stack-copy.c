@@ -1,0 +1,125 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The kernel's own walk by frame pointers stays on, since it can go on where the copy ends. */
+#include <errno.h>
+
+#include "util/evlist.h"
+#include "util/evsel.h"
+#include "util/evsel_config.h"
+#include "snapshot/base/settings.h"
+#include "snapshot/events/purpose.h"
+#include "snapshot/events/stack-copy.h"
+
+#define LANE_SIZE	(8 << 20)
+
+/* Triggers' rings are small. */
+#define TRIGGER_COPY	(16 * 1024)
+
+/* A copy shrinks until its ring holds this many, but no further than that. */
+#define RING_SAMPLES	128
+#define COPY_MIN	2048
+
+int snapshot_stack_copy__set(struct evsel *evsel, unsigned int size)
+{
+	struct snapshot_purpose *purpose = snapshot_purpose__findnew(evsel);
+	struct perf_event_attr *attr = &evsel->core.attr;
+
+	if (!purpose)
+		return -ENOMEM;
+
+	evsel__set_sample_bit(evsel, CALLCHAIN);
+	if (!SNAPSHOT_UNWIND_REGS || attr->exclude_callchain_user)
+		return 0;
+
+	purpose->unwound = true;
+	purpose->regs_in_file = attr->sample_type & PERF_SAMPLE_REGS_USER ?
+				attr->sample_regs_user : 0;
+	evsel__set_sample_bit(evsel, REGS_USER);
+	evsel__set_sample_bit(evsel, STACK_USER);
+	attr->sample_regs_user = purpose->regs_in_file | SNAPSHOT_UNWIND_REGS;
+	attr->sample_stack_user = size;
+	return 0;
+}
+
+/* The size of the copy that @evsel is still to get, or 0. */
+static unsigned int size_for(struct evsel *evsel, const struct snapshot_options *options)
+{
+	const struct snapshot_purpose *purpose = snapshot_purpose(evsel);
+	const unsigned int size = options->stack_size ?: SNAPSHOT_STACK_COPY_DEFAULT;
+
+	if (!evsel__has_callchain(evsel) || evsel__is_dummy_event(evsel) ||
+	    (evsel->core.attr.sample_type & PERF_SAMPLE_STACK_USER) ||
+	    evsel__get_config_term(evsel, CALLGRAPH))
+		return 0;
+
+	if (purpose->trigger)
+		return purpose->fatal || options->unwind || options->stalls ? TRIGGER_COPY : 0;
+	return options->unwind || purpose->role == SNAPSHOT_ROLE_CLOCK ? size : 0;
+}
+
+static bool is_in_default_rings(struct evsel *evsel)
+{
+	return snapshot_purpose__is_recorded(evsel) && !snapshot_purpose(evsel)->lane &&
+	       !evsel->needs_auxtrace_mmap;
+}
+
+int snapshot_stack_copies__configure(struct evlist *evlist, struct snapshot_options *options)
+{
+	unsigned int lane = 0;
+	bool with = false, without = false;
+	struct evsel *evsel;
+
+	evlist__for_each_entry(evlist, evsel) {
+		unsigned int size = size_for(evsel, options);
+
+		if (size && snapshot_stack_copy__set(evsel, size))
+			return -ENOMEM;
+
+		with |= is_in_default_rings(evsel) && snapshot_purpose(evsel)->unwound;
+		without |= is_in_default_rings(evsel) && !snapshot_purpose(evsel)->unwound;
+	}
+	if (!with)
+		return 0;
+
+	/* One copy would push out hundreds of other samples. */
+	if (without) {
+		lane = options->nr_lanes++;
+		options->own_lanes |= BIT(lane);
+	}
+	options->lane_sizes[lane] = LANE_SIZE;
+	options->stack_lanes |= BIT(lane);
+	evlist__for_each_entry(evlist, evsel) {
+		if (is_in_default_rings(evsel) && snapshot_purpose(evsel)->unwound)
+			snapshot_purpose__findnew(evsel)->lane = lane;
+	}
+	return 0;
+}
+
+void snapshot_stack_copies__fit(struct evlist *evlist, const struct snapshot_options *options,
+				const size_t *ring_sizes)
+{
+	struct evsel *evsel;
+
+	evlist__for_each_entry(evlist, evsel) {
+		const struct snapshot_purpose *purpose = snapshot_purpose(evsel);
+		const size_t most = max_t(size_t, ring_sizes[purpose->lane] / RING_SAMPLES,
+					  COPY_MIN);
+
+		if (purpose->unwound && !purpose->trigger && !options->stack_size &&
+		    evsel->core.attr.sample_stack_user > most)
+			evsel->core.attr.sample_stack_user = most;
+	}
+}
+
+void snapshot_stack_copy__hide(const struct evsel *evsel, struct perf_event_attr *attr)
+{
+	const struct snapshot_purpose *purpose = snapshot_purpose(evsel);
+
+	if (!purpose->unwound)
+		return;
+
+	attr->sample_type &= ~(u64)PERF_SAMPLE_STACK_USER;
+	if (!purpose->regs_in_file)
+		attr->sample_type &= ~(u64)PERF_SAMPLE_REGS_USER;
+	attr->sample_regs_user = purpose->regs_in_file;
+	attr->sample_stack_user = 0;
+}

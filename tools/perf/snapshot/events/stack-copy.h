@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Events whose samples have a copy of the user stack in the rings, and in a file only the
+ * call chain that is made from it. The main thread sets them up, before they are opened.
+ */
+#ifndef __PERF_SNAPSHOT_EVENTS_STACK_COPY_H
+#define __PERF_SNAPSHOT_EVENTS_STACK_COPY_H
+
+#include <stddef.h>
+#include <linux/bits.h>
+#include <linux/perf_event.h>
+
+struct evlist;
+struct evsel;
+struct snapshot_options;
+
+/* %rax to %rip, and %r8 to %r15. Where this is 0, no stack can be unwound. */
+#if defined(__x86_64__) && defined(HAVE_LIBDW_SUPPORT)
+#define SNAPSHOT_UNWIND_REGS	(GENMASK_ULL(8, 0) | GENMASK_ULL(23, 16))
+#else
+#define SNAPSHOT_UNWIND_REGS	0ULL
+#endif
+
+/* One frame of libuv's takes 12 KiB, and one of Redis's 16. */
+#define SNAPSHOT_STACK_COPY_DEFAULT	(24 * 1024)
+
+/**
+ * snapshot_stack_copy__set() - have an event's samples take a copy
+ * @evsel: the event
+ * @size: of the copy, a multiple of 8
+ *
+ * User registers that the event has asked for stay in the file. Where nothing can be
+ * unwound, it only gets call chains.
+ *
+ * Return: 0, or -ENOMEM.
+ */
+int snapshot_stack_copy__set(struct evsel *evsel, unsigned int size);
+
+/**
+ * snapshot_stack_copies__configure() - do that for --call-graph auto
+ * @evlist: the recorded events, configured
+ * @options: the settings. They get a lane if some events are to go without.
+ *
+ * Return: 0, or -ENOMEM.
+ */
+int snapshot_stack_copies__configure(struct evlist *evlist, struct snapshot_options *options);
+
+/**
+ * snapshot_stack_copies__fit() - make the copies smaller where their rings are small
+ * @evlist: the recorded events
+ * @options: the settings. A size that was given stays.
+ * @ring_sizes: for each lane
+ */
+void snapshot_stack_copies__fit(struct evlist *evlist, const struct snapshot_options *options,
+				const size_t *ring_sizes);
+
+/**
+ * snapshot_stack_copy__hide() - make an event's attr describe its samples in a file
+ * @evsel: any event
+ * @attr: a copy of its attr
+ */
+void snapshot_stack_copy__hide(const struct evsel *evsel, struct perf_event_attr *attr);
+
+#endif /* __PERF_SNAPSHOT_EVENTS_STACK_COPY_H */

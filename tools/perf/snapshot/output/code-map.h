@@ -1,0 +1,88 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Which code each process of a snapshot had at each address and time. It is made from the
+ * records that go into the file, so it knows what a reader will. For the writer only.
+ */
+#ifndef __PERF_SNAPSHOT_OUTPUT_CODE_MAP_H
+#define __PERF_SNAPSHOT_OUTPUT_CODE_MAP_H
+
+#include "util/strbuf.h"
+#include "snapshot/events/stamp.h"
+
+/**
+ * struct snapshot_code_map - That. It begins as zeroes
+ * @spaces: each beginning of an address space
+ * @ranges: each mapping
+ * @records: their records
+ */
+struct snapshot_code_map {
+	struct strbuf spaces, ranges, records;
+};
+
+/**
+ * struct snapshot_code_range - One mapping
+ * @pid: the process
+ * @order: among the records
+ * @time: from which it holds
+ * @start: its first address
+ * @end: the one after its last
+ * @reach: the highest @end of the process's ranges up to this one
+ * @record: where that is in the map's records
+ * @user: the caller's, NULL at first
+ */
+struct snapshot_code_range {
+	u32 pid, order;
+	u64 time, start, end, reach;
+	size_t record;
+	void *user;
+};
+
+/**
+ * snapshot_code_map__add() - see a record of the task history
+ * @map: the map
+ * @event: any
+ * @time: from which it holds
+ *
+ * Return: 0, or -ENOMEM.
+ */
+int snapshot_code_map__add(struct snapshot_code_map *map, const union perf_event *event, u64 time);
+
+/**
+ * snapshot_code_map__index() - make it ready, once it has seen them all
+ * @map: the map
+ */
+void snapshot_code_map__index(struct snapshot_code_map *map);
+
+/**
+ * snapshot_code_map__find() - look an address up
+ * @map: the map
+ * @pid: in that process
+ * @time: at that time
+ * @address: the address
+ *
+ * Return: The mapping, or NULL.
+ */
+struct snapshot_code_range *snapshot_code_map__find(const struct snapshot_code_map *map, u32 pid,
+						    u64 time, u64 address);
+
+/**
+ * snapshot_code_map__record() - get a mapping's record
+ * @map: the map
+ * @range: the mapping
+ *
+ * Return: The record.
+ */
+static inline const struct perf_record_mmap2 *
+snapshot_code_map__record(const struct snapshot_code_map *map,
+			  const struct snapshot_code_range *range)
+{
+	return (const void *)map->records.buf + range->record;
+}
+
+/**
+ * snapshot_code_map__clear() - empty it, and free its memory
+ * @map: the map
+ */
+void snapshot_code_map__clear(struct snapshot_code_map *map);
+
+#endif /* __PERF_SNAPSHOT_OUTPUT_CODE_MAP_H */

@@ -1,0 +1,238 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The records of the task history are changed here for the sake of readers, and only here. */
+#include <unistd.h>
+#include <sys/mman.h>
+
+#include "util/evlist.h"
+#include "util/evsel.h"
+#include "util/vdso.h"
+#include "snapshot/ring/compress.h"
+#include "snapshot/events/configure.h"
+#include "snapshot/events/purpose.h"
+#include "snapshot/file/build-id-table.h"
+#include "snapshot/file/cut-short.h"
+#include "snapshot/binaries/registry.h"
+#include "snapshot/history/sideband.h"
+#include "snapshot/output/records.h"
+#include "snapshot/output/trim.h"
+#include "snapshot/output/victim.h"
+
+static int put(struct snapshot_records *records, const void *event,
+	       const struct snapshot_stamp *stamp)
+{
+	return snapshot_template__entry(records->template, records->history, event, stamp);
+}
+
+/* Each address space has one vdso, so the mapping for the marks goes along with that. */
+static int put_marks(struct snapshot_records *records, const struct perf_record_mmap2 *vdso,
+		     const struct snapshot_stamp *stamp)
+{
+	const struct perf_record_mmap2 marks = {
+		.header = {
+			PERF_RECORD_MMAP2, PERF_RECORD_MISC_USER,
+			offsetof(typeof(marks), filename) +
+				round_up(sizeof(SNAPSHOT_CUT_NAME), sizeof(u64)),
+		},
+		.pid = vdso->pid, .tid = vdso->tid,
+		.start = SNAPSHOT_CUT_START, .len = SNAPSHOT_CUT_SIZE,
+		.prot = PROT_READ | PROT_EXEC, .flags = MAP_PRIVATE,
+		.filename = SNAPSHOT_CUT_NAME,
+	};
+
+	return put(records, &marks, stamp);
+}
+
+/*
+ * Perfetto takes a record without a time for as late as any before it. The earliest time there
+ * is also comes before the mappings that perf inject adds for a JIT. A trace's decoder cannot
+ * convert that.
+ */
+static int put_mapping(struct snapshot_records *records, const struct perf_record_mmap2 *mmap2,
+		       struct snapshot_stamp stamp)
+{
+	struct perf_record_mmap2 rewritten;
+
+	if (snapshot_registry__want(records->sideband->registry, mmap2, &rewritten))
+		mmap2 = &rewritten;
+	stamp.time = stamp.time ?: !records->template->aux;
+	snapshot_jit_hits__watch(&records->jit_hits, mmap2);
+
+	if (is_vdso_map(mmap2->filename) &&
+	    (records->unwind.active || records->sideband->events->victim_id))
+		return put(records, mmap2, &stamp) ?: put_marks(records, mmap2, &stamp);
+	return put(records, mmap2, &stamp);
+}
+
+/*
+ * Readers keep a process's mappings across an exec, and libunwind takes a library to begin at
+ * the lowest that has its name. A FORK that copies none makes them forget.
+ */
+static int put_forgetting(struct snapshot_records *records, const struct snapshot_stamp *stamp,
+			  u32 pid)
+{
+	const struct perf_record_fork fork = {
+		.header = { PERF_RECORD_FORK, PERF_RECORD_MISC_FORK_EXEC, sizeof(fork) },
+		.pid = pid, .ppid = SNAPSHOT_NO_PARENT, .tid = pid, .ptid = SNAPSHOT_NO_PARENT,
+		.time = stamp->time,
+	};
+
+	return put(records, &fork, stamp);
+}
+
+static int add_entry(void *arg, const union perf_event *event, const struct snapshot_stamp *stamp)
+{
+	struct snapshot_records *records = arg;
+	int err = 0;
+
+	if (records->unwind.active)
+		err = snapshot_code_map__add(&records->unwind.code, event, stamp->time);
+	if (event->header.type == PERF_RECORD_MMAP2)
+		return err ?: put_mapping(records, &event->mmap2, *stamp);
+
+	if (records->has_copies && event->header.type == PERF_RECORD_COMM &&
+	    (event->header.misc & PERF_RECORD_MISC_COMM_EXEC))
+		err = err ?: put_forgetting(records, stamp, event->comm.pid);
+	return err ?: put(records, event, stamp);
+}
+
+void snapshot_records__init(struct snapshot_records *records, struct snapshot *snapshot,
+			    struct snapshot_sideband *sideband, struct strbuf *history, u64 started)
+{
+	struct snapshot_template *template = sideband->template;
+	struct evsel *evsel;
+
+	*records = (struct snapshot_records){
+		.snapshot = snapshot, .sideband = sideband, .template = template,
+		.history = history,
+		.replay = {
+			.everyone = template->aux, .started = started,
+			.fn = add_entry, .arg = records, .reused = STRBUF_INIT,
+		},
+	};
+	history->len = 0;
+	snapshot_doubts__init(&records->replay.doubts);
+	snapshot_unwind__init(&records->unwind, template->evlist, sideband->registry);
+	snapshot_jit_hits__init(&records->jit_hits);
+
+	/* Only a decoder knows where a trace has been. */
+	records->jit_hits.incomplete |= template->aux;
+	evlist__for_each_entry(template->evlist, evsel) {
+		records->has_copies |= !template->aux && !snapshot_purpose(evsel)->unwound &&
+				       (evsel->core.attr.sample_type & PERF_SAMPLE_STACK_USER);
+	}
+}
+
+/* Find who is in the snapshot, and what its records take. */
+static int survey(struct snapshot_records *records, struct snapshot_window *loose)
+{
+	struct hashmap *sampled = &records->replay.doubts.sampled;
+	struct snapshot *snapshot = records->snapshot;
+	struct evlist *evlist = records->template->evlist;
+	struct snapshot_window *window;
+	int err = snapshot_window__survey(loose, evlist, sampled);
+
+	list_for_each_entry(window, &snapshot->windows, node) {
+		err = err ?: snapshot_window__load(window) ?:
+		      snapshot_window__survey(window, evlist, sampled);
+		snapshot_window__unload(window);
+		if (window->extent.last <= snapshot->until)
+			snapshot->info.head.end = max(snapshot->info.head.end, window->extent.last);
+		records->bytes += snapshot_unwind__most_bytes(&records->unwind, window);
+	}
+	list_for_each_entry(window, &snapshot->aux, node) {
+		/* The trace is not looked into. */
+		records->bytes += window->len;
+	}
+	return err;
+}
+
+static int gather_history(struct snapshot_records *records)
+{
+	struct snapshot_loss dropped = { .kind = SNAPSHOT_LOSS_MAPPINGS, .cpu = -1 };
+	struct snapshot *snapshot = records->snapshot;
+	int err;
+
+	records->replay.until = snapshot->info.head.end;
+	do {
+		records->history->len = 0;
+		snapshot_code_map__clear(&records->unwind.code);
+		err = snapshot_sideband__replay(records->sideband, &records->replay);
+	} while (!err && snapshot_registry__settle(records->sideband->registry));
+
+	snapshot_code_map__index(&records->unwind.code);
+	snapshot__name_victim(snapshot, records->history);
+	records->bytes += records->history->len;
+	dropped.amount = records->replay.dropped_maps;
+	return err ?: snapshot_info__add_loss(&snapshot->info, &dropped) ?:
+	       snapshot_template__list_build_ids(records->template, records->history);
+}
+
+static int list_unwound(struct snapshot_records *records)
+{
+	struct strbuf *table = &records->snapshot->info.tables[SNAPSHOT_TABLE_UNWOUND];
+	struct evsel *evsel;
+	int err = 0;
+
+	evlist__for_each_entry(records->template->evlist, evsel) {
+		const struct snapshot_purpose *purpose = snapshot_purpose(evsel);
+		const struct snapshot_unwound row = {
+			evsel->core.idx, evsel->core.attr.sample_stack_user,
+		};
+
+		if (purpose->unwound && !purpose->stand_in &&
+		    (!purpose->role || purpose->role == SNAPSHOT_ROLE_CLOCK))
+			err = err ?: strbuf_add(table, &row, sizeof(row));
+	}
+	return err;
+}
+
+int snapshot_records__gather(struct snapshot_records *records)
+{
+	struct strbuf *trigger = &records->snapshot->trigger;
+	struct snapshot_window *window, loose = { .data = trigger->buf, .len = trigger->len };
+	LIST_HEAD(deep);
+	int err;
+
+	snapshot_unwind__set_aside(&records->unwind, &records->snapshot->windows, &deep);
+	err = survey(records, &loose) ?: gather_history(records) ?: list_unwound(records);
+	list_for_each_entry(window, &deep, node) {
+		err = err ?: snapshot_window__load(window);
+		if (!err)
+			snapshot_unwind__window(&records->unwind, window);
+		snapshot_window__unload(window);
+	}
+	snapshot_windows__delete(&deep);
+	if (err)
+		return err;
+
+	snapshot_unwind__window(&records->unwind, &loose);
+	snapshot_jit_hits__scan(&records->jit_hits, &loose);
+	trigger->len = loose.len;
+	return 0;
+}
+
+int snapshot_records__load(struct snapshot_records *records, struct snapshot_window *window)
+{
+	int err = snapshot_window__load(window) ?:
+		  snapshot__trim(records->snapshot, window, records->template->evlist,
+				 &records->replay);
+
+	if (err)
+		return err;
+
+	snapshot_unwind__window(&records->unwind, window);
+	snapshot_jit_hits__scan(&records->jit_hits, window);
+	return 0;
+}
+
+void snapshot_records__finish(struct snapshot_records *records, bool written)
+{
+	int addresses = snapshot_jit_hits__finish(&records->jit_hits);
+
+	snapshot_registry__save(records->sideband->registry, written, addresses);
+	if (addresses >= 0)
+		close(addresses);
+	snapshot_unwind__exit(&records->unwind);
+	snapshot_doubts__exit(&records->replay.doubts);
+	strbuf_release(&records->replay.reused);
+}

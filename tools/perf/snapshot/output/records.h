@@ -1,0 +1,76 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Making a snapshot's records what its file is to have: the task history that resolves the
+ * samples, and windows that are trimmed and unwound. For the writer only.
+ */
+#ifndef __PERF_SNAPSHOT_OUTPUT_RECORDS_H
+#define __PERF_SNAPSHOT_OUTPUT_RECORDS_H
+
+#include "snapshot/history/replay.h"
+#include "snapshot/capture/snapshot.h"
+#include "snapshot/output/jit-hits.h"
+#include "snapshot/output/unwind.h"
+
+struct snapshot_sideband;
+struct snapshot_template;
+
+/**
+ * struct snapshot_records - That work, for one snapshot
+ * @snapshot: the snapshot
+ * @sideband: has its task history
+ * @template: of the files
+ * @history: gets those records
+ * @replay: the request for them
+ * @unwind: its stacks
+ * @jit_hits: its generated code
+ * @has_copies: some samples are left with copies of stacks, for a reader to unwind
+ * @bytes: the most that all of the records take
+ */
+struct snapshot_records {
+	struct snapshot *snapshot;
+	struct snapshot_sideband *sideband;
+	struct snapshot_template *template;
+	struct strbuf *history;
+	struct snapshot_replay replay;
+	struct snapshot_unwind unwind;
+	struct snapshot_jit_hits jit_hits;
+	bool has_copies;
+	u64 bytes;
+};
+
+/**
+ * snapshot_records__init() - begin
+ * @records: the work
+ * @snapshot: the snapshot
+ * @sideband: the sideband
+ * @history: a buffer, which is emptied
+ * @started: when recording did
+ */
+void snapshot_records__init(struct snapshot_records *records, struct snapshot *snapshot,
+			    struct snapshot_sideband *sideband, struct strbuf *history, u64 started);
+
+/**
+ * snapshot_records__gather() - survey the windows, and do all but for those
+ * @records: the work
+ *
+ * Return: 0, or a negative errno.
+ */
+int snapshot_records__gather(struct snapshot_records *records);
+
+/**
+ * snapshot_records__load() - make a window ready
+ * @records: the work
+ * @window: each comes once, and those of one place in order. It is to be unloaded.
+ *
+ * Return: 0, or a negative errno.
+ */
+int snapshot_records__load(struct snapshot_records *records, struct snapshot_window *window);
+
+/**
+ * snapshot_records__finish() - have the symbols saved, and free it
+ * @records: the work
+ * @written: false if the snapshot failed
+ */
+void snapshot_records__finish(struct snapshot_records *records, bool written);
+
+#endif /* __PERF_SNAPSHOT_OUTPUT_RECORDS_H */

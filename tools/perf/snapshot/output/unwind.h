@@ -1,0 +1,78 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Turning the copies of stacks in a snapshot's samples into call chains. For the writer only.
+ * All that it takes is freed with the snapshot.
+ */
+#ifndef __PERF_SNAPSHOT_OUTPUT_UNWIND_H
+#define __PERF_SNAPSHOT_OUTPUT_UNWIND_H
+
+#include "util/hashmap.h"
+#include "snapshot/output/code-map.h"
+
+struct snapshot_registry;
+struct snapshot_window;
+
+/**
+ * struct snapshot_unwind - That work, for one snapshot
+ * @evlist: the recorded events
+ * @registry: gets the unwind tables
+ * @active: some event has copies. Otherwise nothing is done.
+ * @code: for the caller to fill and index, if so
+ * @files: the tables that have been asked for
+ * @room: how much more memory they may take
+ * @deep: the user chains of the waits that have had larger copies
+ */
+struct snapshot_unwind {
+	struct evlist *evlist;
+	struct snapshot_registry *registry;
+	bool active;
+	struct snapshot_code_map code;
+	struct hashmap files;
+	u64 room;
+	struct hashmap deep;
+};
+
+/**
+ * snapshot_unwind__init() - begin
+ * @unwind: the work
+ * @evlist: the recorded events
+ * @registry: the registry
+ */
+void snapshot_unwind__init(struct snapshot_unwind *unwind, struct evlist *evlist,
+			   struct snapshot_registry *registry);
+
+/**
+ * snapshot_unwind__exit() - free it
+ * @unwind: the work
+ */
+void snapshot_unwind__exit(struct snapshot_unwind *unwind);
+
+/**
+ * snapshot_unwind__set_aside() - take out the windows that only have those larger copies
+ * @unwind: the work
+ * @windows: a snapshot's
+ * @deep: gets them. They go into no file.
+ */
+void snapshot_unwind__set_aside(const struct snapshot_unwind *unwind, struct list_head *windows,
+				struct list_head *deep);
+
+/**
+ * snapshot_unwind__most_bytes() - tell how large a window may be afterwards
+ * @unwind: the work
+ * @window: one that has been surveyed
+ *
+ * Return: The size.
+ */
+u64 snapshot_unwind__most_bytes(const struct snapshot_unwind *unwind,
+				const struct snapshot_window *window);
+
+/**
+ * snapshot_unwind__window() - rewrite a window's samples, in place
+ * @unwind: the work
+ * @window: one that is loaded. Those that were set aside must come first.
+ *
+ * The events' own attrs cannot parse them afterwards.
+ */
+void snapshot_unwind__window(struct snapshot_unwind *unwind, struct snapshot_window *window);
+
+#endif /* __PERF_SNAPSHOT_OUTPUT_UNWIND_H */

@@ -1,0 +1,83 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * One file's unwind tables, as libdw reads them, and the step from a frame to its caller.
+ * The tables belong to one thread. Without libdw, none can be opened.
+ */
+#ifndef __PERF_SNAPSHOT_STACK_CFI_H
+#define __PERF_SNAPSHOT_STACK_CFI_H
+
+#include "snapshot/stack/frame.h"
+
+struct snapshot_cfi;
+
+/**
+ * struct snapshot_cfi_rule - What the tables say of one instruction
+ * @described: they say anything at all
+ * @outermost: it has no caller
+ * @signal: its caller was interrupted, and is not at a return address
+ * @frame_pointer: %rbp points at the caller's %rbp, which the return address follows
+ * @go: the file is a Go program
+ * @cfa_reg: the caller's stack pointer is this register, unless that is -1
+ * @cfa_offset: plus this
+ * @saved: has a bit for each register that is at the CFA
+ * @offsets: plus this
+ * @computed: and one for each that takes an expression
+ * @frame: libdw's, if there are expressions
+ */
+struct snapshot_cfi_rule {
+	bool described, outermost, signal, frame_pointer, go;
+	int cfa_reg;
+	s64 cfa_offset;
+	u32 saved, computed;
+	s32 offsets[SNAPSHOT_NR_REGS];
+	void *frame;
+};
+
+/**
+ * snapshot_cfi__open() - read a file's headers
+ * @fd: the file, which stays the caller's. It must not shrink.
+ * @debug_frame: use that section too, for which all of the debugging information is loaded
+ *
+ * Return: The tables, which may be empty, or NULL if the file is no ELF file.
+ */
+struct snapshot_cfi *snapshot_cfi__open(int fd, bool debug_frame);
+
+/**
+ * snapshot_cfi__close() - free them, and their rules
+ * @cfi: the tables, or NULL
+ */
+void snapshot_cfi__close(struct snapshot_cfi *cfi);
+
+/**
+ * snapshot_cfi__address() - find where an instruction was linked
+ * @cfi: the tables
+ * @offset: of the instruction in the file
+ *
+ * Return: Its address, or 0.
+ */
+u64 snapshot_cfi__address(const struct snapshot_cfi *cfi, u64 offset);
+
+/**
+ * snapshot_cfi__rule() - look an instruction up
+ * @cfi: the tables
+ * @offset: of the instruction in the file
+ *
+ * Return: Its rule, or NULL if memory ran out.
+ */
+const struct snapshot_cfi_rule *snapshot_cfi__rule(struct snapshot_cfi *cfi, u64 offset);
+
+/**
+ * snapshot_cfi_rule__apply() - work out the caller's registers
+ * @rule: one that is described
+ * @stack: the stack
+ * @regs: the frame's
+ * @caller: gets the caller's. On a failure it may still have the stack pointer.
+ *
+ * Return: Whether it has the return address.
+ */
+bool snapshot_cfi_rule__apply(const struct snapshot_cfi_rule *rule,
+			      const struct snapshot_stack_bytes *stack,
+			      const struct snapshot_registers *regs,
+			      struct snapshot_registers *caller);
+
+#endif /* __PERF_SNAPSHOT_STACK_CFI_H */

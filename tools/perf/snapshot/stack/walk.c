@@ -1,0 +1,215 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A frame is never skipped on purpose: where the next is not known, the stack is cut short. */
+#include <linux/kernel.h>
+#include "snapshot/stack/walk.h"
+
+/* An address that is further above the copy is taken for none of this stack's. */
+#define STACK_MAX	(8 << 20)
+
+#define WORD		sizeof(u64)
+
+struct frame {
+	struct snapshot_registers regs;
+	struct snapshot_code code;
+	const struct snapshot_cfi_rule *rule;
+};
+
+#define reg_of(frame, name)	((frame)->regs.values[SNAPSHOT_REG_ ## name])
+
+/* A return address may lie just past its function. Returns false if there is no code. */
+static bool locate(const struct snapshot_walk *walk, struct frame *frame, bool returns)
+{
+	static const struct snapshot_cfi_rule none;
+
+	frame->code = (struct snapshot_code){ };
+	frame->rule = &none;
+	if (!walk->find(walk->arg, reg_of(frame, PC) - returns, &frame->code))
+		return false;
+
+	if (frame->code.cfi)
+		frame->rule = snapshot_cfi__rule(frame->code.cfi, frame->code.offset) ?: &none;
+	return true;
+}
+
+/* The last entry is for the outermost frame, or for the mark. */
+static bool add(struct snapshot_walk *walk, const struct frame *frame)
+{
+	if (walk->nr + !frame->rule->outermost >= walk->max)
+		return false;
+
+	walk->ips[walk->nr++] = reg_of(frame, PC);
+	return true;
+}
+
+static bool is_past_copy(const struct snapshot_walk *walk, u64 address)
+{
+	return walk->more && address + 2 * WORD - (walk->stack.start + walk->stack.size) < STACK_MAX;
+}
+
+/* Why a frame that has no rule might lead nowhere. */
+static enum snapshot_cut lack_of(const struct frame *frame)
+{
+	if (frame->code.generated)
+		return SNAPSHOT_CUT_JIT;
+	return frame->code.cfi ? SNAPSHOT_CUT_NO_TABLES : SNAPSHOT_CUT_UNREAD;
+}
+
+/* Which entry of the kernel's walk was read through @bp; or 0 if it did not come by there. */
+static unsigned int find_linked(const struct snapshot_walk *walk, u64 bp)
+{
+	u64 at = walk->regs.values[SNAPSHOT_REG_BP], top, caller = 0;
+	unsigned int i = 1;
+
+	/* At a uprobe on a function's entry, the kernel has put in the word on top. */
+	snapshot_stack_bytes__read(&walk->stack, at + WORD, &caller);
+	if (snapshot_stack_bytes__read(&walk->stack, walk->stack.start, &top) &&
+	    walk->nr_linked > 2 && walk->linked[1] == top && top != caller)
+		i++;
+
+	for (; i < walk->nr_linked; i++) {
+		if (at == bp)
+			return i;
+		if (!snapshot_stack_bytes__read(&walk->stack, at, &at))
+			break;
+	}
+	return 0;
+}
+
+/* Go on past the copy, for as long as each frame has a frame pointer. */
+static enum snapshot_cut follow_linked(struct snapshot_walk *walk, struct frame frame,
+				       enum snapshot_cut cut)
+{
+	unsigned int first = 0, i;
+
+	if (frame.regs.known & BIT(SNAPSHOT_REG_BP))
+		first = find_linked(walk, reg_of(&frame, BP));
+
+	for (i = first; i && i < walk->nr_linked; i++) {
+		reg_of(&frame, PC) = walk->linked[i];
+		if (!locate(walk, &frame, /*returns=*/true))
+			return cut;
+		if (!add(walk, &frame))
+			return SNAPSHOT_CUT_FRAMES;
+		if (frame.rule->outermost)
+			return SNAPSHOT_CUT_NONE;
+		if (frame.rule->described && !frame.rule->frame_pointer)
+			return cut;
+	}
+	return i > first && frame.rule->go ? SNAPSHOT_CUT_NONE : cut;
+}
+
+/* The return address is in @slot, and is the last word of the frame. */
+static bool return_through(const struct snapshot_walk *walk, u64 slot, struct frame *caller)
+{
+	snapshot_registers__set(&caller->regs, SNAPSHOT_REG_SP, slot + WORD);
+	return snapshot_stack_bytes__read(&walk->stack, slot, &reg_of(caller, PC)) &&
+	       locate(walk, caller, /*returns=*/true);
+}
+
+static bool by_frame_pointer(const struct snapshot_walk *walk, const struct frame *frame,
+			     struct frame *caller)
+{
+	const u64 bp = reg_of(frame, BP);
+
+	caller->regs.known = BIT(SNAPSHOT_REG_BP) | BIT(SNAPSHOT_REG_PC);
+	return (frame->regs.known & BIT(SNAPSHOT_REG_BP)) && bp >= reg_of(frame, SP) &&
+	       snapshot_stack_bytes__read(&walk->stack, bp, &reg_of(caller, BP)) &&
+	       return_through(walk, bp + WORD, caller);
+}
+
+/* For the frames of that many words, which leave the other registers alone. */
+static bool by_size(const struct snapshot_walk *walk, const struct frame *frame,
+		    unsigned int words, struct frame *caller)
+{
+	caller->regs = frame->regs;
+	return return_through(walk, reg_of(frame, SP) + words * WORD, caller) &&
+	       caller->rule->described;
+}
+
+/* Python's trampolines have one word of their own, which only some releases make a link. */
+static bool is_trampoline(const struct frame *frame, const char *callee)
+{
+	return frame->code.generated && reg_of(frame, BP) != reg_of(frame, SP) && callee &&
+	       strstr(strrchr(callee, '/') ?: "", "python");
+}
+
+static bool step_without_rule(const struct snapshot_walk *walk, const struct frame *frame,
+			      const char *callee, struct frame *caller)
+{
+	if (is_trampoline(frame, callee) && by_size(walk, frame, 1, caller))
+		return true;
+	if (by_frame_pointer(walk, frame, caller))
+		return true;
+
+	/* Such as the end of clone(), or a PLT without tables. */
+	return !callee && frame->code.cfi && !frame->rule->go && by_size(walk, frame, 0, caller);
+}
+
+static enum snapshot_cut end_without_rule(struct snapshot_walk *walk, const struct frame *frame)
+{
+	const bool known = frame->regs.known & BIT(SNAPSHOT_REG_BP);
+	const u64 bp = reg_of(frame, BP);
+
+	if (!known)
+		return SNAPSHOT_CUT_UNKNOWN;
+	if (!bp && frame->rule->go)
+		return SNAPSHOT_CUT_NONE;
+	return follow_linked(walk, *frame,
+			     is_past_copy(walk, bp) ? SNAPSHOT_CUT_BYTES : lack_of(frame));
+}
+
+static enum snapshot_cut end_with_rule(struct snapshot_walk *walk, const struct frame *frame,
+				       const struct snapshot_registers *caller)
+{
+	enum snapshot_cut cut = SNAPSHOT_CUT_UNKNOWN;
+
+	if (caller->known & BIT(SNAPSHOT_REG_SP) ?
+	    is_past_copy(walk, caller->values[SNAPSHOT_REG_SP]) : walk->more)
+		cut = SNAPSHOT_CUT_BYTES;
+	return frame->rule->frame_pointer ? follow_linked(walk, *frame, cut) : cut;
+}
+
+static enum snapshot_cut walk_frames(struct snapshot_walk *walk)
+{
+	struct frame frame = { .regs = walk->regs }, caller;
+	const bool mapped = locate(walk, &frame, /*returns=*/false);
+	const char *callee = NULL;
+
+	for (; add(walk, &frame); callee = frame.code.name, frame = caller) {
+		const struct snapshot_cfi_rule *rule = frame.rule;
+
+		walk->last = frame.regs;
+		if (rule->outermost)
+			return SNAPSHOT_CUT_NONE;
+
+		/* A call through a bad pointer has left only its return address. */
+		if (!mapped && !callee) {
+			frame.code.name = "";
+			if (!by_size(walk, &frame, 0, &caller))
+				return SNAPSHOT_CUT_UNKNOWN;
+		} else if (!rule->described) {
+			if (!step_without_rule(walk, &frame, callee, &caller))
+				return end_without_rule(walk, &frame);
+		} else if (!snapshot_cfi_rule__apply(rule, &walk->stack, &frame.regs,
+						     &caller.regs)) {
+			return end_with_rule(walk, &frame, &caller.regs);
+		} else if (!reg_of(&caller, PC)) {
+			/* That is how a coroutine's stack ends. */
+			return SNAPSHOT_CUT_NONE;
+		} else if (!locate(walk, &caller, !rule->signal)) {
+			return SNAPSHOT_CUT_UNKNOWN;
+		}
+	}
+	return SNAPSHOT_CUT_FRAMES;
+}
+
+enum snapshot_cut snapshot_walk__run(struct snapshot_walk *walk)
+{
+	enum snapshot_cut cut;
+
+	walk->nr = 0;
+	cut = walk_frames(walk);
+	if (cut)
+		walk->ips[walk->nr++] = snapshot_cut__address(cut);
+	return cut;
+}

@@ -1,0 +1,65 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Walking a user stack, each frame in the way that suits its code: by unwind tables where
+ * there are some, and else by its frame pointer. There is no state.
+ */
+#ifndef __PERF_SNAPSHOT_STACK_WALK_H
+#define __PERF_SNAPSHOT_STACK_WALK_H
+
+#include "snapshot/file/cut-short.h"
+#include "snapshot/stack/cfi.h"
+
+/**
+ * struct snapshot_code - What is mapped at an address
+ * @name: the mapping's
+ * @generated: it is no file's
+ * @cfi: or else that file's tables; NULL if it could not be read
+ * @offset: of the address in that file
+ */
+struct snapshot_code {
+	const char *name;
+	bool generated;
+	struct snapshot_cfi *cfi;
+	u64 offset;
+};
+
+/**
+ * struct snapshot_walk - One walk. All before @nr is the caller's to set
+ * @find: fills in a snapshot_code of zeroes. Returns false where there is no code.
+ * @arg: for @find
+ * @regs: of the innermost frame, with at least its address
+ * @stack: the bytes that there are
+ * @more: the stack goes on after those
+ * @linked: the kernel's own walk by frame pointers, which is not limited to the bytes
+ * @nr_linked: how many entries that has, with the innermost
+ * @ips: gets the frames, the innermost first
+ * @max: the room there, which is at least 2
+ * @nr: gets how many entries there are. If the stack is cut short, the last says so.
+ * @last: gets the registers of the last frame that the bytes have led to
+ */
+struct snapshot_walk {
+	bool (*find)(void *arg, u64 address, struct snapshot_code *code);
+	void *arg;
+	struct snapshot_registers regs;
+	struct snapshot_stack_bytes stack;
+	bool more;
+	const __u64 *linked;
+	unsigned int nr_linked;
+	u64 *ips;
+	unsigned int max;
+
+	unsigned int nr;
+	struct snapshot_registers last;
+};
+
+/**
+ * snapshot_walk__run() - walk
+ * @walk: the walk
+ *
+ * Past the first, no entry is made that is not the address of some code.
+ *
+ * Return: Why it is cut short, or SNAPSHOT_CUT_NONE.
+ */
+enum snapshot_cut snapshot_walk__run(struct snapshot_walk *walk);
+
+#endif /* __PERF_SNAPSHOT_STACK_WALK_H */

@@ -1,0 +1,173 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * frames STEP...: each step calls the next through a frame of its kind, and the last takes one
+ * page fault, in fault(). Then it makes the file "up", and stays while there is a file "hold",
+ * as the step of that name does.
+ */
+#ifndef _GNU_SOURCE
+#define _GNU_SOURCE
+#endif
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+
+#define __frame		__attribute__((__noinline__, __noclone__, __used__))
+#define barrier()	__asm__ __volatile__("" ::: "memory")
+
+#define PAGE		4096
+#define CODE_ADDRESS	0x7780000
+
+static char **steps;
+
+static void next(void);
+
+static __frame void fault(char *page)
+{
+	*page = 1;
+}
+
+static int order(const void *a, const void *b)
+{
+	next();
+	return a < b;
+}
+
+static __frame void through_library(void)
+{
+	int pair[2] = { };
+
+	qsort(pair, 2, sizeof(*pair), order);
+	barrier();
+}
+
+static __frame void handler(int signo)
+{
+	next();
+	barrier();
+}
+
+static __frame void through_signal(void)
+{
+	signal(SIGUSR1, handler);
+	raise(SIGUSR1);
+	barrier();
+}
+
+static __frame void *in_thread(void *arg)
+{
+	next();
+	return arg;
+}
+
+static __frame void through_buffer(size_t size)
+{
+	char buffer[size];
+
+	/* The secret is nowhere but on the stack. */
+	for (size_t i = 0; i < size; i++)
+		buffer[i] = "HUSH"[i % 4] + 1;
+	__asm__ __volatile__("" : : "r"(buffer) : "memory");
+	next();
+	barrier();
+}
+
+static __frame void through_fixed_buffer(void)
+{
+	char buffer[30000];
+
+	memset(buffer, 0, sizeof(buffer));
+	__asm__ __volatile__("" : : "r"(buffer) : "memory");
+	next();
+	barrier();
+}
+
+static __frame void recurse(int depth)
+{
+	if (depth)
+		recurse(depth - 1);
+	else
+		next();
+	barrier();
+}
+
+/* Each calls its argument. Without a frame pointer, it leaves rubbish in that register. */
+static const char linked[] = "\x55\x48\x89\xe5\xff\xd7\x5d\xc3";
+static const char unlinked[] = "\x55\x6a\x01\x6a\x01\x31\xed\xff\xd7\x5d\x5d\x5d\xc3";
+
+static __frame void through_generated(const char *code, size_t size, int fd)
+{
+	void *page = mmap((void *)CODE_ADDRESS, PAGE, PROT_READ | PROT_WRITE | PROT_EXEC,
+			  MAP_FIXED | (fd < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED), fd, 0);
+
+	memcpy(page, code, size);
+	((void (*)(void (*)(void)))page)(next);
+	barrier();
+}
+
+static void hold(void)
+{
+	FILE *up = fopen("up.new", "w");
+
+	fprintf(up, "%d\n", getpid());
+	fclose(up);
+	rename("up.new", "up");
+	while (!access("hold", F_OK))
+		usleep(10000);
+}
+
+static __frame void next(void)
+{
+	const char *step = *steps++;
+	pthread_t thread;
+	int fd;
+
+	if (!step) {
+		fault(mmap(NULL, PAGE, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+	} else if (!strcmp(step, "library")) {
+		through_library();
+	} else if (!strcmp(step, "signal")) {
+		through_signal();
+	} else if (!strcmp(step, "thread")) {
+		pthread_create(&thread, NULL, in_thread, NULL);
+		pthread_join(thread, NULL);
+	} else if (!strcmp(step, "fork")) {
+		if (fork())
+			exit(wait(NULL) < 0);
+		next();
+	} else if (!strncmp(step, "buffer=", 7)) {
+		through_buffer(atoi(step + 7));
+	} else if (!strcmp(step, "large")) {
+		through_fixed_buffer();
+	} else if (!strncmp(step, "depth=", 6)) {
+		recurse(atoi(step + 6));
+	} else if (!strcmp(step, "jit")) {
+		through_generated(linked, sizeof(linked), -1);
+	} else if (!strcmp(step, "unlinked")) {
+		through_generated(unlinked, sizeof(unlinked), -1);
+	} else if (!strcmp(step, "memfd")) {
+		fd = memfd_create("code", 0);
+		if (!ftruncate(fd, PAGE))
+			through_generated(linked, sizeof(linked), fd);
+	} else if (!strcmp(step, "hold")) {
+		hold();
+		next();
+	} else if (!strcmp(step, "crash")) {
+		fault(getenv("NO_SUCH_PAGE"));
+	} else {
+		abort();
+	}
+	barrier();
+}
+
+int main(int argc, char **argv)
+{
+	steps = argv + 1;
+	next();
+	hold();
+	return 0;
+}
