@@ -87,6 +87,19 @@ stop_recorder()
 	wait "$recorder" || true
 }
 
+start_redis()
+{
+	spawn taskset -c 0 redis-server --port 0 --unixsocket "$work/redis" --save '' >/dev/null
+	await test -S ../redis
+}
+
+# The microseconds that a request to that Redis takes.
+per_request()
+{
+	taskset -c 0 redis-benchmark -s ../redis -t get -n 40000 -c 1 --csv |
+		awk -F '"' '$2 == "GET" { print 1e6 / $4 }'
+}
+
 # The numbers of the events in those files, in order, in hexadecimal of one width.
 numbers()
 {
