@@ -13,7 +13,8 @@ environment=$(
 	printf ' %q' "PERF_BASE=$build/perf-base" "SNAPSHOT_SUBJECTS=$build/obj/subjects" \
 		"SNAPSHOT_SELFTESTS=$build/obj/selftests" PERF_OLD=/usr/bin/perf \
 		"PERF_COMPLETION=$src/tools/perf/perf-completion.sh" \
-		"PERF_ARCHIVE=$base/tools/perf/perf-archive.sh"
+		"PERF_ARCHIVE=$base/tools/perf/perf-archive.sh" \
+		"SNAPSHOT_ONE_TRY=${SNAPSHOT_ONE_TRY:-}"
 )
 
 [ -x "$build/bin/perf" ] || die "perf is not built; run: make test"

@@ -10,6 +10,7 @@
 
 struct frame {
 	struct snapshot_registers regs;
+	u64 address;
 	struct snapshot_code code;
 	const struct snapshot_cfi_rule *rule;
 };
@@ -23,7 +24,8 @@ static bool locate(const struct snapshot_walk *walk, struct frame *frame, bool r
 
 	frame->code = (struct snapshot_code){ };
 	frame->rule = &none;
-	if (!walk->find(walk->arg, reg_of(frame, PC) - returns, &frame->code))
+	frame->address = reg_of(frame, PC) - returns;
+	if (!walk->find(walk->arg, frame->address, &frame->code))
 		return false;
 
 	if (frame->code.cfi)
@@ -37,7 +39,7 @@ static bool add(struct snapshot_walk *walk, const struct frame *frame)
 	if (walk->nr + !frame->rule->outermost >= walk->max)
 		return false;
 
-	walk->ips[walk->nr++] = reg_of(frame, PC);
+	walk->ips[walk->nr++] = frame->address;
 	return true;
 }
 

@@ -32,7 +32,8 @@ struct snapshot_code {
  * @more: the stack goes on after those
  * @linked: the kernel's own walk by frame pointers, which is not limited to the bytes
  * @nr_linked: how many entries that has, with the innermost
- * @ips: gets the frames, the innermost first
+ * @ips: gets the frames, the innermost first. A caller's is the last byte of its call, as in
+ *	perf's own unwinders: after a call that never returns comes some other function.
  * @max: the room there, which is at least 2
  * @nr: gets how many entries there are. If the stack is cut short, the last says so.
  * @last: gets the registers of the last frame that the bytes have led to

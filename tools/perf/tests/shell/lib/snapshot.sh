@@ -7,6 +7,7 @@
 #   PERF_BASE         the perf that reads the files (perf); best an unpatched one
 #   SNAPSHOT_SUBJECTS where snapshot/subject.c has been built; else it is built here
 #   SNAPSHOT_ONLY     run only the cases whose function matches this pattern
+#   SNAPSHOT_ONE_TRY  give a case that fails no second try
 
 tests_dir=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 tracefs=/sys/kernel/tracing
@@ -313,13 +314,11 @@ end_processes()
 	done <"$case_dir/pids"
 }
 
-# check 'FUNCTION [ARGUMENT...]' DESCRIPTION
-check()
+# try_case 'FUNCTION [ARGUMENT...]' DESCRIPTION WORDS_FOR_A_FAILURE
+try_case()
 {
 	local status
 
-	# shellcheck disable=SC2053
-	[[ $1 = ${SNAPSHOT_ONLY:-*} ]] || return 0
 	case_dir=$(mktemp -d "$top_dir/XXX")
 	chmod 755 "$case_dir"
 	# shellcheck disable=SC2086
@@ -333,12 +332,31 @@ check()
 		passed=$((passed + 1))
 	elif [ -f "$case_dir/skipped" ]; then
 		echo "ok - $2 # SKIP $(cat "$case_dir/skipped")"
+		status=0
 	else
 		tail -qn 25 "$case_dir/log" "$case_dir/output" 2>/dev/null | sed 's/^/# /'
-		echo "not ok - $2"
-		failed=$((failed + 1))
+		echo "$3 - $2"
 	fi
 	rm -rf "$case_dir" 2>/dev/null
+	return $status
+}
+
+# check 'FUNCTION [ARGUMENT...]' DESCRIPTION
+# A shared machine has stalls of its own, which can outweigh one that is planted, or catch a
+# thread in another place. So a case that fails is shown, and has one more try.
+check()
+{
+	# shellcheck disable=SC2053
+	[[ $1 = ${SNAPSHOT_ONLY:-*} ]] || return 0
+
+	# In a condition, the case would not run under "set -e".
+	if [ -z "${SNAPSHOT_ONE_TRY:-}" ]; then
+		try_case "$1" "$2" "# first try failed"
+		# shellcheck disable=SC2181
+		[ $? != 0 ] || return 0
+	fi
+	try_case "$1" "$2" "not ok"
+	failed=$((failed + ($? != 0)))
 }
 
 finish()

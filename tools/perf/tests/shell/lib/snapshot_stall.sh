@@ -115,20 +115,3 @@ with_disk_hung()
 	kill -CONT "$fuse"
 	wait "$pid"
 }
-
-# check_planted CASE DESCRIPTION: as check. A machine has stalls of its own, which can outweigh
-# the one that is planted. So a case that fails is shown, and has one more try.
-# SNAPSHOT_ONE_TRY=1 counts the first, as a measurement of the verdicts must.
-check_planted()
-{
-	local before=$failed
-
-	check "$@" >"$top_dir/first"
-	if [ "$failed" = "$before" ] || [ -n "${SNAPSHOT_ONE_TRY:-}" ]; then
-		cat "$top_dir/first"
-		return
-	fi
-	sed 's/^not ok/# first try failed/' "$top_dir/first"
-	failed=$before
-	check "$@"
-}

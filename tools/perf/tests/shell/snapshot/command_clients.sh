@@ -247,7 +247,8 @@ completes()
 {
 	local script=$tests_dir/../../perf-completion.sh words
 
-	is "$(perf snapshot --list-cmds | xargs)" = "list dump peek resize info why timeline" \
+	is "$(perf snapshot --list-cmds | xargs)" = \
+		"list dump peek resize info why timeline pack" \
 		"commands"
 	perf snapshot timeline --list-opts >"$out" || true
 	has "$out" '--time '

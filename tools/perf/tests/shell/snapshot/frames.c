@@ -86,6 +86,18 @@ static __frame void through_fixed_buffer(void)
 	barrier();
 }
 
+static __frame __attribute__((__noreturn__)) void last_call(void)
+{
+	next();
+	_exit(0);
+}
+
+/* Its return address is the first byte after it. */
+static __frame void through_last_call(void)
+{
+	last_call();
+}
+
 static __frame void recurse(int depth)
 {
 	if (depth)
@@ -141,6 +153,8 @@ static __frame void next(void)
 		next();
 	} else if (!strncmp(step, "buffer=", 7)) {
 		through_buffer(atoi(step + 7));
+	} else if (!strcmp(step, "noreturn")) {
+		through_last_call();
 	} else if (!strcmp(step, "large")) {
 		through_fixed_buffer();
 	} else if (!strncmp(step, "depth=", 6)) {

@@ -237,5 +237,5 @@ check java_without_pointers "without frame pointers, info gives the option for t
 check of_go "Go, which resolves from a pack once it is gone"
 check of_python "Python, through its trampolines"
 check python_unnamed "without those, info gives the option for them"
-check_planted explained "why has the outermost frames of the victim and of the culprit"
+check explained "why has the outermost frames of the victim and of the culprit"
 finish

@@ -442,9 +442,9 @@ cxx_deadlock()
 twice()
 {
 	load=true
-	check_planted "$1" "$2"
+	check "$1" "$2"
 	load=saturate
-	check_planted "$1" "$2, beside a load"
+	check "$1" "$2, beside a load"
 }
 
 twice redis_script "running: Redis runs a long script"

@@ -20,6 +20,13 @@ mixed()
 	stack_is ";through_buffer@.*;through_generated@.*;handler@.*;through_signal@.*;through_generated@.*;order@.*;through_library@.*$start"
 }
 
+no_return()
+{
+	build_frames
+	once "${auto[@]}" -- ./frames noreturn
+	stack_is ";last_call@frames;through_last_call@frames;.*$start"
+}
+
 # linked_as OPTION...
 linked_as()
 {
@@ -206,6 +213,7 @@ check "mixed -N" "without the cache"
 check "mixed -z --snapshot-spill 32M" "from a spill, into a compressed file"
 check "linked_as -static" "in a static program"
 check "linked_as -fuse-ld=lld" "in one of lld's"
+check no_return "a function that ends in a call has its own name"
 check in_a_thread "a thread's stack reaches its start"
 check no_stack_memory "the file has no stack memory, unless DWARF is asked for"
 check own_registers "registers that are asked for stay, and the fields after them"
