@@ -17,8 +17,8 @@
 
 #define WRITE_BACK_STEP	(32 << 20)
 
-/* What the features that are written anew and the description may take. */
-#define TAIL_SLACK	(64 << 10)
+/* What the features that are written anew may take. */
+#define TAIL_SLACK	(8 << 10)
 
 static void put(struct snapshot_perf_data *file, const void *data, size_t len)
 {
@@ -199,6 +199,14 @@ static u64 put_features(struct snapshot_perf_data *file, const struct snapshot_i
 	return header->feat_offset + (last - table) * sizeof(*last);
 }
 
+/* To give a reserved block back can mean waiting for the disk, so a few are filled instead. */
+static size_t padding_after(const struct snapshot_perf_data *file, u64 end)
+{
+	const u64 left = lseek(file->fd, 0, SEEK_END) - end;
+
+	return left <= TAIL_SLACK && !file->template->comp_level ? left : 0;
+}
+
 /* Perfetto refuses a file with anything after the last feature, so that makes way. */
 static void put_description(struct snapshot_perf_data *file, const struct snapshot_info *info,
 			    u64 last_place, struct snapshot_locator *locator)
@@ -208,10 +216,15 @@ static void put_description(struct snapshot_perf_data *file, const struct snapsh
 
 	if (!file->err && preadn(file->fd, &last, sizeof(last), last_place) != sizeof(last))
 		file->err = -EIO;
-	file->err = file->err ?: snapshot_info__encode(info, &tail) ?: strbuf_grow(&tail, last.size);
+	file->err = file->err ?: snapshot_info__encode(info, &tail) ?:
+		    strbuf_grow(&tail, TAIL_SLACK + last.size);
 	if (!file->err) {
+		const size_t padding = padding_after(file, last.offset + tail.len + last.size);
+
 		locator->offset = last.offset;
 		locator->size = tail.len;
+		memset(tail.buf + tail.len, 0, padding);
+		tail.len += padding;
 		last.offset += tail.len;
 		if (preadn(file->fd, tail.buf + tail.len, last.size, locator->offset) < 0 ||
 		    pwrite(file->fd, &last, sizeof(last), last_place) != sizeof(last))

@@ -86,8 +86,11 @@ void snapshot_unwind__init(struct snapshot_unwind *unwind, struct evlist *evlist
 	snapshot_id_map__init(&unwind->deep);
 	evlist__for_each_entry(evlist, evsel)
 		unwind->active |= snapshot_purpose(evsel)->unwound;
-	if (unwind->active)
-		unwind->room = min_t(u64, snapshot_memory().available / 4, TABLES_MAX);
+	if (!unwind->active)
+		return;
+
+	unwind->room = min_t(u64, snapshot_memory().available / 4, TABLES_MAX);
+	unwind->max_stack = sysctl__max_stack();
 }
 
 void snapshot_unwind__exit(struct snapshot_unwind *unwind)
@@ -268,7 +271,7 @@ static size_t rewrite(struct snapshot_unwind *unwind, struct evsel *evsel, union
 
 	/* Readers show no more frames than the kernel would have given. */
 	room = (rest - cut) / sizeof(u64) - nr_words + chain->nr - nr_kernel - 1;
-	most = (s64)(evsel->core.attr.sample_max_stack ?: sysctl__max_stack()) - nr_kernel +
+	most = (s64)(evsel->core.attr.sample_max_stack ?: unwind->max_stack) - nr_kernel +
 	       !!nr_kernel;
 	most = max_t(s64, most, 2);
 	most = min_t(s64, most, FRAMES_MAX);
@@ -346,7 +349,7 @@ void snapshot_unwind__set_aside(const struct snapshot_unwind *unwind, struct lis
 u64 snapshot_unwind__most_bytes(const struct snapshot_unwind *unwind,
 				const struct snapshot_window *window)
 {
-	const u64 most = window->extent.records * (sysctl__max_stack() * sizeof(u64) + FIELDS_MAX);
+	const u64 most = window->extent.records * (unwind->max_stack * sizeof(u64) + FIELDS_MAX);
 
 	return find_copying(unwind, window->place.lane) ? min_t(u64, most, window->len) :
 							  window->len;

@@ -20,6 +20,7 @@ struct snapshot_window;
  * @code: for the caller to fill and index, if so
  * @files: the tables that have been asked for
  * @room: how much more memory they may take
+ * @max_stack: the most frames that the kernel gives a sample
  * @deep: the user chains of the waits that have had larger copies
  */
 struct snapshot_unwind {
@@ -29,6 +30,7 @@ struct snapshot_unwind {
 	struct snapshot_code_map code;
 	struct hashmap files;
 	u64 room;
+	unsigned int max_stack;
 	struct hashmap deep;
 };
 

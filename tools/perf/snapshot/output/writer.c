@@ -19,12 +19,6 @@
 /* A buffer for the history that has grown beyond this is given back. */
 #define HISTORY_KEEP	(1024 * 1024)
 
-/* A snapshot waits for at most one write of this many zeroes. */
-#define FILL_STEP	(256 * 1024)
-
-/* With no CPU to spare, the zeroes are in the snapshot's way. */
-#define FILL_MAX	(16 * 1024 * 1024)
-
 /* Losses from before the oldest record are not this file's. */
 static void drop_old_losses(struct snapshot_info *info)
 {
@@ -81,34 +75,14 @@ static int write_file(struct snapshot_writer *writer, struct snapshot_records *r
 	return err;
 }
 
-static int open_draft(struct snapshot_writer *writer)
+static int open_file(struct snapshot_writer *writer, struct snapshot_atomic_file *file)
 {
-	return writer->draft.fd >= 0 ? 0 :
-	       snapshot_atomic_file__open(&writer->draft, writer->retention->path);
-}
-
-/*
- * Half of what writing a file costs is finding pages for it. While the rings are
- * being copied there is nothing to write, so fill the file with zeroes. Returns
- * whether there may be more to do. The snapshot will meet any error again.
- */
-static bool fill_draft(struct snapshot_writer *writer)
-{
-	static char zeroes[FILL_STEP];
-	size_t expected = __atomic_load_n(&writer->expected, __ATOMIC_RELAXED);
-
-	if (writer->filled + FILL_STEP > expected || open_draft(writer))
-		return false;
-
-	if (!writer->filled)
-		fallocate(writer->draft.fd, 0, 0, expected);
-	writer->filled += FILL_STEP;
-	return pwrite(writer->draft.fd, zeroes, FILL_STEP, writer->filled - FILL_STEP) == FILL_STEP;
+	return file->fd >= 0 ? 0 : snapshot_atomic_file__open(file, writer->retention->path);
 }
 
 static int write_snapshot(struct snapshot_writer *writer, struct snapshot *snapshot)
 {
-	struct snapshot_atomic_file *draft = &writer->draft;
+	struct snapshot_atomic_file file;
 	struct snapshot_records records;
 	int err;
 
@@ -118,21 +92,21 @@ static int write_snapshot(struct snapshot_writer *writer, struct snapshot *snaps
 	      snapshot__add_victim(snapshot) ?: snapshot_records__gather(&records);
 	err = snapshot_capture__landed(writer->capture, snapshot) ?: err;
 
-	while (!err && snapshot_room__made(&writer->room, open_draft(writer), 0))
+	file = snapshot_draft__take(&writer->draft);
+	while (!err && snapshot_room__made(&writer->room, open_file(writer, &file), 0))
 		;
-	err = err ?: open_draft(writer) ?: check_tmpfs(writer, draft->fd, records.bytes) ?:
-	      write_file(writer, &records, draft->fd) ?:
-	      snapshot_retention__publish(writer->retention, draft, snapshot->info.head.wall_time,
+	err = err ?: open_file(writer, &file) ?: check_tmpfs(writer, file.fd, records.bytes) ?:
+	      write_file(writer, &records, file.fd) ?:
+	      snapshot_retention__publish(writer->retention, &file, snapshot->info.head.wall_time,
 					  snapshot->source, &snapshot->path);
 	if (!err) {
-		snapshot->fd = draft->fd;
-		draft->fd = -1;
+		snapshot->fd = file.fd;
+		file.fd = -1;
 		snapshot_retention__needs(writer->retention, &writer->history,
 					  snapshot->copied_out || writer->exec->options->exec);
 	}
-	snapshot_atomic_file__close(draft);
+	snapshot_atomic_file__close(&file);
 	snapshot_records__finish(&records, !err);
-	writer->filled = 0;
 	snapshot__drop_data(snapshot);
 	if (writer->history.alloc > HISTORY_KEEP)
 		strbuf_release(&writer->history);
@@ -179,7 +153,7 @@ static u64 between_snapshots(struct snapshot_job_queue *queue)
 	timeout = snapshot_exec__step(writer->exec, &released);
 	if (released)
 		prune(writer);
-	return fill_draft(writer) ? 0 : timeout;
+	return timeout;
 }
 
 static const struct snapshot_job_ops writer_ops = { "perf-writer", process, between_snapshots };
@@ -191,11 +165,11 @@ int snapshot_writer__start(struct snapshot_writer *writer)
 		return -ENOMEM;
 	memset(writer->history.buf, 0, writer->history.alloc);
 
-	writer->draft.fd = -1;
 	writer->unsynced_fd = -1;
 	writer->room.make = make_room;
 	writer->retention->symbols.registry = writer->sideband->registry;
-	return snapshot_job_queue__start(&writer->queue, &writer_ops) ?:
+	return snapshot_draft__start(&writer->draft, writer->retention->path) ?:
+	       snapshot_job_queue__start(&writer->queue, &writer_ops) ?:
 	       -pthread_getcpuclockid(writer->queue.thread.handle, &writer->progress.clock);
 }
 
@@ -207,24 +181,19 @@ void snapshot_writer__stop(struct snapshot_writer *writer)
 	snapshot_job_queue__stop(&writer->queue, &uncollected);
 	list_for_each_entry_safe(snapshot, next, &uncollected, node)
 		snapshot__delete(snapshot);
+	snapshot_draft__stop(&writer->draft);
 	strbuf_release(&writer->history);
 }
 
 void snapshot_writer__expect(struct snapshot_writer *writer)
 {
-	size_t bytes = min_t(u64, snapshot_capture__bytes(writer->capture), FILL_MAX);
-
-	/* These files are much smaller than the rings. */
-	if (writer->template->comp_level || writer->exec->options->stack_lanes || bytes < FILL_STEP)
-		return;
-
-	__atomic_store_n(&writer->expected, bytes, __ATOMIC_RELAXED);
-	snapshot_wake(writer->queue.thread.wake_fd);
+	/* Those files are much smaller than the rings. */
+	if (!writer->template->comp_level && !writer->exec->options->stack_lanes)
+		snapshot_draft__expect(&writer->draft, snapshot_capture__bytes(writer->capture));
 }
 
 void snapshot_writer__submit(struct snapshot_writer *writer, struct snapshot *snapshot)
 {
-	__atomic_store_n(&writer->expected, 0, __ATOMIC_RELAXED);
 	snapshot_job_queue__add(&writer->queue, &snapshot->node);
 }
 

@@ -9,6 +9,7 @@
 #include "snapshot/base/job-queue.h"
 #include "snapshot/capture/capture.h"
 #include "snapshot/file/perf-data.h"
+#include "snapshot/output/draft.h"
 #include "snapshot/output/retention.h"
 
 struct snapshot_template;
@@ -31,8 +32,6 @@ struct snapshot_stalls;
  * @room: prunes when the disk is full
  * @history: kept, to be resident next time
  * @draft: the next file
- * @expected: its likely size, during a capture. Any thread sets it, atomically.
- * @filled: how many zeroes it has
  * @finished: a snapshot has been written, and @done_fd is due
  * @unsynced_fd: that file, or -1
  */
@@ -49,8 +48,7 @@ struct snapshot_writer {
 	struct snapshot_progress progress;
 	struct snapshot_room room;
 	struct strbuf history;
-	struct snapshot_atomic_file draft;
-	size_t expected, filled;
+	struct snapshot_draft draft;
 	bool finished;
 	int unsynced_fd;
 };
