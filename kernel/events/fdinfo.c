@@ -31,10 +31,12 @@ static void show_attr(struct seq_file *m, const struct perf_event *event)
 
 	/* An event that was forwarded to another PMU has that one's type. */
 	attr.type = event->orig_type;
-	attr.size = sizeof(attr);
+
+	/* A reader that was built with the opener's headers has no room for more. */
+	attr.size = clamp_t(u32, attr.size, PERF_ATTR_SIZE_VER8, sizeof(attr));
 
 	seq_puts(m, "perf_attr:\t");
-	for (size_t i = 0; i < sizeof(attr); i++)
+	for (size_t i = 0; i < attr.size; i++)
 		seq_printf(m, "%02x", bytes[i]);
 	seq_putc(m, '\n');
 }

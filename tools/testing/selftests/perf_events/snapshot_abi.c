@@ -569,6 +569,17 @@ TEST_F(abi, fdinfo_has_the_attr)
 	EXPECT_STREQ("", fd_field(fd, "perf_ring_id"));
 }
 
+TEST_F(abi, fdinfo_has_the_size_of_an_older_attr)
+{
+	struct perf_event_attr attr = dummy_attr();
+
+	for (attr.size = PERF_ATTR_SIZE_VER7; attr.size <= PERF_ATTR_SIZE_VER8; attr.size += 8) {
+		int fd = open_event(_metadata, &attr, 0, -1);
+
+		EXPECT_EQ(2 * PERF_ATTR_SIZE_VER8, strlen(fd_field(fd, "perf_attr")));
+	}
+}
+
 TEST_F(abi, fdinfo_tells_rings_apart)
 {
 	struct perf_event_attr attr = lseek_attr();
