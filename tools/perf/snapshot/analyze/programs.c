@@ -26,7 +26,8 @@ static const struct snapshot_runtime runtimes[] = {
 };
 
 static const struct snapshot_runtime any_runtime = {
-	"", "have its runtime write /tmp/perf-PID.map", "have its runtime keep frame pointers", false,
+	"", "have its runtime write /tmp/perf-PID.map",
+	"have its runtime keep frame pointers", false,
 };
 
 /* A version may follow. */
@@ -35,7 +36,8 @@ const struct snapshot_runtime *snapshot_runtime__of(const struct dso *dso)
 	const char *name = dso__short_name(dso);
 
 	for (unsigned int i = 0; i < ARRAY_SIZE(runtimes); i++) {
-		if (strstarts(name, runtimes[i].file) && strchr(". ", name[strlen(runtimes[i].file)]))
+		if (strstarts(name, runtimes[i].file) &&
+		    strchr(". ", name[strlen(runtimes[i].file)]))
 			return &runtimes[i];
 	}
 	return NULL;
@@ -107,9 +109,11 @@ static void explain_cut(const struct snapshot_program *program, enum snapshot_cu
 				snapshot_size_text(program->stack_size).s);
 		if (program->stack_size < STACK_MAX - sizeof(u64))
 			scnprintf(text + len, size - len, ": give --call-graph auto,%uK",
-				  DIV_ROUND_UP(min_t(u32, 2 * program->stack_size, STACK_MAX), 1024));
+				  DIV_ROUND_UP(min_t(u32, 2 * program->stack_size, STACK_MAX),
+					       1024));
 		else
-			scnprintf(text + len, size - len, ": build it with -fno-omit-frame-pointer");
+			scnprintf(text + len, size - len,
+				  ": build it with -fno-omit-frame-pointer");
 		break;
 	case SNAPSHOT_CUT_FRAMES:
 		advice->name = "frames";
@@ -122,19 +126,22 @@ static void explain_cut(const struct snapshot_program *program, enum snapshot_cu
 		break;
 	case SNAPSHOT_CUT_NO_TABLES:
 		advice->name = "tables";
-		scnprintf(text, size, "stop at code without unwind tables, as in %s: build it with %s",
+		scnprintf(text, size,
+			  "stop at code without unwind tables, as in %s: build it with %s",
 			  file, "-fasynchronous-unwind-tables or -fno-omit-frame-pointer");
 		break;
 	case SNAPSHOT_CUT_UNREAD:
 		advice->name = "unread";
-		scnprintf(text, size, "stop in a file that was gone or did not answer, as %s", file);
+		scnprintf(text, size,
+			  "stop in a file that was gone or did not answer, as %s", file);
 		break;
 	case SNAPSHOT_CUT_NONE:
 	case SNAPSHOT_CUT_UNKNOWN:
 	case SNAPSHOT_NR_CUTS:
 	default:
 		advice->name = "unknown";
-		scnprintf(text, size, "had no stack or mappings to go by, as during an exec or an exit");
+		scnprintf(text, size,
+			  "had no stack or mappings to go by, as during an exec or an exit");
 	}
 }
 
@@ -155,8 +162,8 @@ unsigned int snapshot_program__advise(const struct snapshot_program *program,
 		return nr;
 
 	advice[nr] = (struct snapshot_advice){ "names", unnamed, "" };
-	scnprintf(advice[nr].text, sizeof(advice->text), "lack the names of the runtime's frames: %s",
-		  runtime->for_names);
+	scnprintf(advice[nr].text, sizeof(advice->text),
+		  "lack the names of the runtime's frames: %s", runtime->for_names);
 	return nr + 1;
 }
 
@@ -176,7 +183,8 @@ void snapshot_programs__finish(struct strbuf *programs)
 	size_t kept = 0;
 
 	for (size_t i = 0; i < programs->len / sizeof(*list); i++) {
-		if (snapshot_program__unwound(&list[i]) || snapshot_program__advise(&list[i], advice))
+		if (snapshot_program__unwound(&list[i]) ||
+		    snapshot_program__advise(&list[i], advice))
 			list[kept++] = list[i];
 	}
 	programs->len = kept * sizeof(*list);

@@ -34,8 +34,8 @@ static u64 time_of(const struct perf_sample *sample)
 
 static struct snapshot_hit *note_dso(struct snapshot_summary *summary, struct dso *dso)
 {
-	struct snapshot_hit *hit = snapshot_id_map__findnew(&summary->hits, (long)RC_CHK_ACCESS(dso),
-							    sizeof(*hit));
+	const long key = (long)RC_CHK_ACCESS(dso);
+	struct snapshot_hit *hit = snapshot_id_map__findnew(&summary->hits, key, sizeof(*hit));
 
 	if (!hit)
 		return NULL;
@@ -239,7 +239,8 @@ static void sort_events(struct snapshot_summary *summary)
 
 		share.name = evsel__name(evsel);
 		if (share.samples ||
-		    (!evsel__is_dummy_event(evsel) && strcmp(share.name, SNAPSHOT_WAIT_STACK_EVENT)))
+		    (!evsel__is_dummy_event(evsel) &&
+		     strcmp(share.name, SNAPSHOT_WAIT_STACK_EVENT)))
 			summary->events[nr++] = share;
 	}
 	summary->nr_events = nr;

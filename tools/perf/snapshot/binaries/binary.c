@@ -201,7 +201,8 @@ bool snapshot_binary__open_jit(struct snapshot_binary *binary)
 
 	scnprintf(path, sizeof(path), "%sperf-%d.map", binary->tmp_fd < 0 ? "/tmp/" : "",
 		  binary->own_pid);
-	fd = snapshot_task_root__read(openat(binary->tmp_fd, path, O_PATH | O_NOFOLLOW | O_CLOEXEC));
+	fd = openat(binary->tmp_fd, path, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+	fd = snapshot_task_root__read(fd);
 
 	/* Anyone can put a file of that name in /tmp. */
 	if (fd >= 0 && !fstat(fd, &st) && (!st.st_uid || st.st_uid == binary->uid)) {

@@ -163,7 +163,8 @@ static void evict(struct snapshot_cache_mark mark, u64 most)
 
 	/* Nothing goes for a file that would not fit all the same. */
 	if (spare && total_bytes - spare <= most) {
-		qsort(entries.buf, entries.len / sizeof(struct entry), sizeof(struct entry), by_age);
+		qsort(entries.buf, entries.len / sizeof(struct entry), sizeof(struct entry),
+		      by_age);
 		for (const struct entry *entry = (void *)entries.buf; total_bytes > most; entry++) {
 			remove_entry(entry->hex);
 			total_bytes -= entry->bytes;

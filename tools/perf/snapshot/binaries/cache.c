@@ -75,7 +75,8 @@ static int save_jit_again(const struct snapshot_save *save, const char *name, in
 	struct str_node *entry;
 	int err = 0;
 
-	for (entry = entries ? strlist__first(entries) : NULL; entry; entry = strlist__next(entry)) {
+	for (entry = entries ? strlist__first(entries) : NULL; entry;
+	     entry = strlist__next(entry)) {
 		const struct path dir = path_in(parent, entry->s);
 		struct snapshot_jit_id id;
 		int addresses;
@@ -128,7 +129,8 @@ static int write_file(const struct snapshot_save *save, const char *hex, const c
 	if (save->kind == SNAPSHOT_SAVE_JIT)
 		err = err ?: write_jit(save, fd, addresses, dir, name);
 	else
-		err = err ?: write_copy(save, fd, save->size, path_in(dir, vdso ? "vdso" : "elf").s);
+		err = err ?: write_copy(save, fd, save->size,
+					path_in(dir, vdso ? "vdso" : "elf").s);
 
 	if (err)
 		rmdir(dir);

@@ -216,10 +216,13 @@ int snapshot_jit_elf__write(int map_fd, u64 size, int addresses, const struct bu
 	struct stat st;
 
 	if (!fstat(addresses, &st))
-		needed = (struct needed){ read_whole(addresses, st.st_size), st.st_size / sizeof(u64) };
+		needed = (struct needed){
+			read_whole(addresses, st.st_size), st.st_size / sizeof(u64),
+		};
 	needed.nr = needed.addresses ? needed.nr : 0;
 
-	err = err ?: parse_map(text, &symbols) ?: choose_symbols(&symbols, text, &needed, &strings) ?:
+	err = err ?: parse_map(text, &symbols) ?:
+	      choose_symbols(&symbols, text, &needed, &strings) ?:
 	      write_elf(id, &symbols, &strings, out);
 	strbuf_release(&strings);
 	strbuf_release(&symbols);

@@ -318,7 +318,9 @@ static bool ask_for_tables(struct snapshot_registry *registry,
 int snapshot_registry__unwind_tables(struct snapshot_registry *registry,
 				     const struct perf_record_mmap2 *mmap2, u64 room)
 {
-	struct snapshot_holder_request request = { .op = SNAPSHOT_HOLDER_TABLES, .save.size = room };
+	struct snapshot_holder_request request = {
+		.op = SNAPSHOT_HOLDER_TABLES, .save.size = room,
+	};
 	struct pollfd answer = { .events = POLLIN };
 	const u64 start = rdclock();
 	int fds[2], tables = -1;

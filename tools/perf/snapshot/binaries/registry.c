@@ -92,8 +92,8 @@ struct binary *snapshot_registry__find(const struct snapshot_registry *registry,
 struct binary *snapshot_registry__find_jit(const struct snapshot_registry *registry,
 					   const struct perf_record_mmap2 *mmap2)
 {
-	struct binary *jit = is_memfd(mmap2) ? snapshot_id_map__find(&registry->by_pid, mmap2->pid) :
-					       NULL;
+	struct binary *jit = is_memfd(mmap2) ?
+			     snapshot_id_map__find(&registry->by_pid, mmap2->pid) : NULL;
 
 	return jit && jit->born <= mmap2->ino_generation ? jit : NULL;
 }
@@ -359,7 +359,8 @@ static bool is_unchanged(const struct binary *binary)
 static void take_reply(struct snapshot_registry *registry, struct binary *binary,
 		       const struct snapshot_holder_reply *reply)
 {
-	const bool opened = reply->op != SNAPSHOT_HOLDER_LOOK && reply->op != SNAPSHOT_HOLDER_TABLES;
+	const bool opened = reply->op != SNAPSHOT_HOLDER_LOOK &&
+			    reply->op != SNAPSHOT_HOLDER_TABLES;
 	const bool at_rest = reply->state.mtime == binary->state.mtime;
 
 	set_held(registry, binary, false);

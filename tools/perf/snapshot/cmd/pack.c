@@ -61,7 +61,8 @@ static __printf(2, 3) const char *staged(const struct pack *pack, const char *fo
 	return path;
 }
 
-static const char *staged_entry(const struct pack *pack, const struct build_id *id, const char *file)
+static const char *staged_entry(const struct pack *pack, const struct build_id *id,
+				const char *file)
 {
 	char hex[SBUILD_ID_SIZE];
 
@@ -119,7 +120,8 @@ static bool add_later_map(const struct pack *pack, const struct dso *dso)
 	if (fd >= 0)
 		out = fopen(staged_entry(pack, dso__bid(dso), "elf"), "we");
 	if (out) {
-		added = !snapshot_jit_elf__write(fd, lseek(fd, 0, SEEK_END), -1, dso__bid(dso), out);
+		added = !snapshot_jit_elf__write(fd, lseek(fd, 0, SEEK_END), -1,
+						 dso__bid(dso), out);
 		fclose(out);
 	}
 	close(fd);
@@ -215,7 +217,7 @@ static int add_data(struct pack *pack)
 
 static int run_tar(const struct pack *pack, struct snapshot_output_file *output)
 {
-	const char *argv[] = { "tar", "-czhf", "-", "-C", pack->stage, TOP, NULL };
+	const char *stage = pack->stage, *argv[] = { "tar", "-czhf", "-", "-C", stage, TOP, NULL };
 	struct child_process tar = { .argv = argv, .out = dup(fileno(output->fp)) };
 
 	if (!run_command(&tar))
@@ -247,10 +249,11 @@ static int pack_to(struct pack *pack, struct snapshot_output_file *output)
 	return err;
 }
 
-static void report(const struct pack *pack, const char *path)
+static void say_packed(const struct pack *pack, const char *path)
 {
-	fprintf(stderr, "[ perf snapshot: packed with the symbols of %u files. Unpack it with tar, and in "
-		TOP "/ run: perf --buildid-dir \"$PWD/.debug\" report -f ]\n", pack->nr_packed);
+	fprintf(stderr, "[ perf snapshot: packed with the symbols of %u files. ", pack->nr_packed);
+	fprintf(stderr, "Unpack it with tar, and in %s/ run: %s ]\n", TOP,
+		"perf --buildid-dir \"$PWD/.debug\" report -f");
 	if (pack->nr_maps)
 		fputs("Before that, copy the maps in its tmp/ to /tmp.\n", stderr);
 	if (strcmp(path, "-"))
@@ -264,8 +267,10 @@ int cmd_snapshot_pack(int argc, const char **argv)
 	struct pack pack = { };
 	const struct option options[] = {
 		OPT_STRING('i', "input", &path, "file", "the file to read (perf.data)"),
-		OPT_STRING('o', "output", &output_path, "file", "the file to write (<file>.tar.gz), or -"),
-		OPT_BOOLEAN('f', "force", &pack.summary.input.data.force, "read another user's file"),
+		OPT_STRING('o', "output", &output_path, "file",
+			   "the file to write (<file>.tar.gz), or -"),
+		OPT_BOOLEAN('f', "force", &pack.summary.input.data.force,
+			    "read another user's file"),
 		OPT_END()
 	};
 	struct snapshot_output_file output;
@@ -278,7 +283,8 @@ int cmd_snapshot_pack(int argc, const char **argv)
 		usage_with_options(usage, options);
 
 	path = argc ? argv[0] : path ?: "perf.data";
-	scnprintf(name, sizeof(name), "%s.tar.gz", strrchr(path, '/') ? strrchr(path, '/') + 1 : path);
+	scnprintf(name, sizeof(name), "%s.tar.gz",
+		  strrchr(path, '/') ? strrchr(path, '/') + 1 : path);
 	output_path = output_path ?: name;
 
 	err = snapshot_summary__read(&pack.summary, path);
@@ -293,7 +299,7 @@ int cmd_snapshot_pack(int argc, const char **argv)
 		snapshot_output_file__close(&output);
 	}
 	if (!err)
-		report(&pack, output_path);
+		say_packed(&pack, output_path);
 	strbuf_release(&pack.new_ids);
 	snapshot_summary__exit(&pack.summary);
 	return err;

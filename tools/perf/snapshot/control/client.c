@@ -226,6 +226,7 @@ int snapshot_client__call(const char *pid_text, enum snapshot_request_type type,
 	err = peer ? call(peer, type, size, timeout, reply, fd) : -ESRCH;
 	snapshot_peers__exit(&peers);
 	if (err == -EOPNOTSUPP && type == SNAPSHOT_REQUEST_DUMP_TO_COPY)
-		return snapshot_client__call(pid_text, SNAPSHOT_REQUEST_DUMP, size, timeout, reply, fd);
+		return snapshot_client__call(pid_text, SNAPSHOT_REQUEST_DUMP, size, timeout,
+					     reply, fd);
 	return err;
 }

@@ -93,10 +93,10 @@ int snapshot_template__list_build_ids(struct snapshot_template *template,
 		if (err || !id.size)
 			continue;
 
-		err = snapshot_build_id_table__add(table,
-						   strstarts(name, KERNEL_NAME) ? KERNEL_NAME : name,
-						   &id,
-						   mmap2->header.misc & PERF_RECORD_MISC_CPUMODE_MASK);
+		if (strstarts(name, KERNEL_NAME))
+			name = KERNEL_NAME;
+		err = snapshot_build_id_table__add(table, name, &id, mmap2->header.misc &
+						   PERF_RECORD_MISC_CPUMODE_MASK);
 	}
 	hashmap__clear(&names);
 

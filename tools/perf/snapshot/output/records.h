@@ -47,7 +47,8 @@ struct snapshot_records {
  * @started: when recording did
  */
 void snapshot_records__init(struct snapshot_records *records, struct snapshot *snapshot,
-			    struct snapshot_sideband *sideband, struct strbuf *history, u64 started);
+			    struct snapshot_sideband *sideband, struct strbuf *history,
+			    u64 started);
 
 /**
  * snapshot_records__gather() - survey the windows, and do all but for those

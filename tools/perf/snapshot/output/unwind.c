@@ -243,7 +243,8 @@ static unsigned int regs_for_file(const struct evsel *evsel, const struct regs_d
 
 	if (kept)
 		words[nr++] = value ? regs->abi : PERF_SAMPLE_REGS_ABI_NONE;
-	for (u64 left = evsel->core.attr.sample_regs_user; value && left; left &= left - 1, value++) {
+	for (u64 left = evsel->core.attr.sample_regs_user; value && left;
+	     left &= left - 1, value++) {
 		if (kept & left & -left)
 			words[nr++] = *value;
 	}
@@ -277,8 +278,8 @@ static size_t rewrite(struct snapshot_unwind *unwind, struct evsel *evsel, union
 	most = min_t(s64, most, FRAMES_MAX);
 	room = min(room, most);
 	if (room >= 2)
-		nr = user_frames(unwind, evsel, sample, min_t(u64, nr_kernel + 1, chain->nr), ips + 1,
-				 room);
+		nr = user_frames(unwind, evsel, sample, min_t(u64, nr_kernel + 1, chain->nr),
+				 ips + 1, room);
 	ips[0] = PERF_CONTEXT_USER;
 	nr += !!nr;
 

@@ -46,7 +46,7 @@ int snapshot_options__parse_pages(unsigned int *pages, const char *text);
 /**
  * snapshot_options__parse_call_graph() - see the argument of --call-graph first
  * @options: the settings
- * @text: the argument, or NULL. If it is "auto", it becomes the mode that that builds on.
+ * @text: the argument, or NULL. If it is "auto", it becomes the mode which it builds on.
  *
  * Return: 0, or an error that has been reported.
  */

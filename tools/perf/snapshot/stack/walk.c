@@ -45,7 +45,8 @@ static bool add(struct snapshot_walk *walk, const struct frame *frame)
 
 static bool is_past_copy(const struct snapshot_walk *walk, u64 address)
 {
-	return walk->more && address + 2 * WORD - (walk->stack.start + walk->stack.size) < STACK_MAX;
+	return walk->more &&
+	       address + 2 * WORD - (walk->stack.start + walk->stack.size) < STACK_MAX;
 }
 
 /* Why a frame that has no rule might lead nowhere. */

@@ -329,7 +329,8 @@ static int open_events(struct user_gate *user, struct perf_cpu_map *cpus)
 		attr->clockid = attr->use_clockid ? user->capture->clock->id : 0;
 		attr->read_format = PERF_FORMAT_ID;
 		attr->disabled = 1;
-		err = err ?: snapshot_stall_profile__set_type(evsel, sources[evsel->core.idx].stack) ?:
+		err = err ?:
+		      snapshot_stall_profile__set_type(evsel, sources[evsel->core.idx].stack) ?:
 		      snapshot_rings__cover(&user->rings, 0, evsel) ?:
 		      evsel__open(evsel, cpus, evsel->core.threads) ?:
 		      evsel__store_ids(evsel, user->evlist) ?:

@@ -45,8 +45,8 @@ whole_share()
 	note "$whole of $all stacks are whole"
 	[ $((100 * whole)) -ge $(($2 * all)) ] ||
 		fail "$whole of $all, as: $(grep -E "$1" stacks | grep -vE "$outermost" |
-					    sed -E 's/.*(;[^;]*;[^;]*;[^;]*)$/\1/' | sort | uniq -c |
-					    sort -rn | head -n 8)"
+					    sed -E 's/.*(;[^;]*;[^;]*;[^;]*)$/\1/' |
+					    sort | uniq -c | sort -rn | head -n 8)"
 }
 
 # enough PATTERN COUNT [EVENT]: a snapshot has so many stacks that match.

@@ -7,7 +7,7 @@ import java.util.zip.Deflater;
 public class Busy {
 	static int render(int request) {
 		TreeMap<String, Integer> rows = new TreeMap<>();
-		Deflater deflater = new Deflater();
+		var deflater = new Deflater();
 
 		for (int i = 0; i < 2000; i++)
 			rows.merge("key" + (i * 7919 + request) % 500, i, Integer::sum);

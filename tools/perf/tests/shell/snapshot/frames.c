@@ -16,8 +16,7 @@
 #include <sys/mman.h>
 #include <sys/wait.h>
 
-#define __frame		__attribute__((__noinline__, __noclone__, __used__))
-#define barrier()	__asm__ __volatile__("" ::: "memory")
+#define __frame		__attribute__((__noipa__))
 
 #define PAGE		4096
 #define CODE_ADDRESS	0x7780000
@@ -25,6 +24,12 @@
 static char **steps;
 
 static void next(void);
+
+/* After a call, so that it is no jump. */
+static inline void barrier(void)
+{
+	__asm__ __volatile__("" : : : "memory");
+}
 
 static __frame void fault(char *page)
 {
@@ -86,7 +91,7 @@ static __frame void through_fixed_buffer(void)
 	barrier();
 }
 
-static __frame __attribute__((__noreturn__)) void last_call(void)
+static __frame _Noreturn void last_call(void)
 {
 	next();
 	_exit(0);

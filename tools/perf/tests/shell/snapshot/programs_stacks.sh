@@ -97,7 +97,8 @@ start_node()
 {
 	need "$node"
 	serve "$node" "$@" -e 'function render(request, response) {
-			const rows = Array.from({ length: 2000 }, (_, i) => ({ key: i * 7919 % 2000 }));
+			const rows = Array.from({ length: 2000 },
+				(_, i) => ({ key: i * 7919 % 2000 }));
 			response.end(JSON.stringify(rows.sort((a, b) => a.key - b.key)));
 		}
 		require("http").createServer(render).listen("socket");'

@@ -17,7 +17,8 @@ mixed()
 {
 	build_frames
 	once "${auto[@]}" "$@" -- ./frames fork library jit signal memfd buffer=1000
-	stack_is ";through_buffer@.*;through_generated@.*;handler@.*;through_signal@.*;through_generated@.*;order@.*;through_library@.*$start"
+	stack_is "$(printf ';%s@.*' through_buffer through_generated handler through_signal \
+		through_generated order through_library)$start"
 }
 
 no_return()
@@ -83,8 +84,9 @@ too_deep()
 past_the_copy()
 {
 	build_frames -fno-omit-frame-pointer
-	once -e page-faults:u -c 1 --call-graph auto,512 -- ./frames depth=3 buffer=100000 jit depth=5
-	stack_is '(;recurse@frames){6};.*;through_generated@.*(;recurse@frames){4};next@frames;main@'
+	once -e page-faults:u -c 1 --call-graph auto,512 -- \
+		./frames depth=3 buffer=100000 jit depth=5
+	stack_is '(;recurse@frames){6};.*;through_generated@.*(;recurse@frames){4};next@.*;main@'
 }
 
 too_many()
@@ -119,11 +121,13 @@ damaged_tables()
 
 	build_frames
 	need readelf perl
-	read -r offset size < <(readelf -SW frames | sed -n 's/.* \.eh_frame  *[A-Z_0-9]* *[^ ]* //p')
+	read -r offset size < <(readelf -SW frames |
+				sed -n 's/.* \.eh_frame  *[A-Z_0-9]* *[^ ]* //p')
 	size=${size%% *}
 	for seed in {1..40}; do
 		perl -0777 -pe "BEGIN { srand $seed } for my \$i (1 .. 12) {
-			substr(\$_, 0x$offset + rand 0x$size, 1) = chr rand 256 }" frames >"frames$seed"
+			substr(\$_, 0x$offset + rand 0x$size, 1) = chr rand 256 }" \
+			frames >"frames$seed"
 		chmod +x "frames$seed"
 	done
 	# shellcheck disable=SC2016

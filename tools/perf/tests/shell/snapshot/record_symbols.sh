@@ -93,8 +93,8 @@ only_what_is_hit()
 {
 	start_jit jit --snapshot-keep 2
 	name_code sampled
-	awk 'BEGIN { for (i = 0; i < 50000; i++) printf "%x 40 other%d\n", 268435456 + i * 64, i }' \
-		>>"$map"
+	awk 'BEGIN { for (i = 0; i < 50000; i++)
+		printf "%x 40 other%d\n", 268435456 + i * 64, i }' >>"$map"
 	for _ in 1 2 3 4 5; do
 		snap
 	done
@@ -147,7 +147,7 @@ quota()
 	version 99
 	perf buildid-cache -a frames99
 	for n in 11 22 33 44 55 66; do
-		cc -O2 -static -pthread -Wl,--build-id=0x$n$n$n$n$n$n$n$n -o "frames$n" \
+		cc -O2 -static -pthread "-Wl,--build-id=0x$n$n$n$n$n$n$n$n" -o "frames$n" \
 			"$sources/frames.c"
 		once -e page-faults:u -c 1 --snapshot-cache 3M -- "./frames$n"
 		lacks "$log" 'Cannot save'
