@@ -190,13 +190,21 @@ static bool is_copy(const struct job *job)
 	return job->stage == STAGE_COPY;
 }
 
+/* Those are small, and a reader has no other source for them. So no binary holds them up. */
+static bool copies_names(const struct job *job)
+{
+	return is_copy(job) && (job->request.save.kind == SNAPSHOT_SAVE_JIT ||
+				job->request.save.kind == SNAPSHOT_SAVE_JIT_AGAIN);
+}
+
 static bool must_wait(const struct job *job)
 {
 	for (int i = 0; i < THREADS; i++) {
 		const struct job *other = holder.running[i];
 
 		if (other && other->stage == job->stage &&
-		    other->request.queue == job->request.queue)
+		    other->request.queue == job->request.queue &&
+		    copies_names(other) == copies_names(job))
 			return true;
 	}
 	return false;

@@ -23,6 +23,13 @@ measure()
 	whole_share "$@"
 }
 
+# A JIT's names are saved just after the snapshot.
+is_read()
+{
+	stacks cpu-clock
+	grep -qE "$1" stacks
+}
+
 # A server may write over its environment, by which the others are known.
 serve()
 {
@@ -109,7 +116,7 @@ of_node()
 {
 	start_node --perf-basic-prof --interpreted-frames-native-stack
 	measure " $server;" 90
-	has stacks "render [^;]*@perf-$server.map;.*;uv_run@"
+	await is_read "render [^;]*@perf-$server.map;.*;uv_run@"
 }
 
 # The rings have gone round many times since it compiled most of its code.
@@ -202,7 +209,7 @@ of_python()
 		while render():
 			pass'
 	measure " $server;" 90
-	has stacks 'py::row:.*;py::render:.*;py::<module>:'
+	await is_read 'py::row:.*;py::render:.*;py::<module>:'
 }
 
 python_unnamed()

@@ -20,6 +20,7 @@ name_code()
 start_jit()
 {
 	build_frames
+	truncate -s "+${padding:-0}" frames
 	touch hold
 	record "${auto[@]}" "${@:2}" -- ./frames "$1"
 	await test -e up
@@ -37,6 +38,19 @@ is_named()
 saved()
 {
 	[ "$(find "$HOME/.debug" -path "$2" -name elf 2>/dev/null | wc -l)" = "$1" ]
+}
+
+names_come_first()
+{
+	local names
+
+	padding=200M start_jit jit
+	name_code first
+	snap
+	stop
+	rm "$map"
+	names=$(find "$HOME/.debug/jit" -type f -name 'perf-*' | sort | head -n 1)
+	is "$names" -ot "$(find "$HOME/.debug" -path '*/frames/*' -name elf)" "what was saved first"
 }
 
 # written_anew KIND
@@ -119,6 +133,7 @@ deploy()
 	version "$1"
 	taskset -c 0 "./frames$1"
 	"${@:2}"
+	await saved 1 "*/frames$1/*"
 	rm "frames$1"
 	taskset -c 0 "$subject" fault=3000
 }
@@ -297,6 +312,7 @@ for_other_readers()
 	is $((offset + length)) -lt "$size" "the end of the description"
 }
 
+check names_come_first "a JIT's names do not wait for the copy of a large binary"
 check "written_anew jit" "a JIT's map that is written anew gives the new names"
 check "written_anew memfd" "also for code in a memfd"
 check dumped_after "so does one that is dumped just after the snapshot"
