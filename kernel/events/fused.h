@@ -5,8 +5,8 @@
  * The general path takes a hit through period accounting, overflow actions, a
  * struct perf_sample_data and a serialiser for all sample bits. The usual
  * tracepoint event samples every hit, has no overflow action, and has only
- * fields whose size is known beforehand. For it, reserve at once and store each
- * value where it belongs.
+ * fields whose size is known beforehand, or a call chain. For it, reserve at once
+ * and store each value where it belongs.
  *
  * Only core.c includes this, so that it all folds into perf_tp_event().
  */
@@ -14,13 +14,14 @@
 #define _KERNEL_EVENTS_FUSED_H
 
 #include <linux/perf_event.h>
+#include <linux/sizes.h>
 #include <linux/unaligned.h>
 
 #define PERF_FUSED_SAMPLE_TYPE							\
 	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID |		\
 	 PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR | PERF_SAMPLE_ID |			\
 	 PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD |		\
-	 PERF_SAMPLE_RAW)
+	 PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_RAW)
 
 /* What the perf tool asks of a tracepoint, with or without PERF_SAMPLE_IDENTIFIER. */
 #define PERF_FUSED_USUAL_TYPE							\
@@ -39,6 +40,10 @@ static inline void perf_fused_init(struct perf_event *event)
 		return;
 
 	if (attr->sample_type & ~PERF_FUSED_SAMPLE_TYPE)
+		return;
+
+	/* A record's size has 16 bits. */
+	if (attr->sample_max_stack > SZ_2K)
 		return;
 
 	/* With a longer period most hits make no sample; do not slow them down. */
@@ -83,7 +88,8 @@ static __always_inline void perf_fused_store_raw(u32 *dst, const void *record, u
 /* The fields and their order are those of perf_output_sample(). */
 static __always_inline void
 perf_fused_store(u64 *p, u16 size, struct perf_event *event, const u64 type, u64 count,
-		 const void *record, u32 record_size, struct pt_regs *regs)
+		 const struct perf_callchain_entry *chain, const void *record, u32 record_size,
+		 struct pt_regs *regs)
 {
 	struct perf_event_header *header = (struct perf_event_header *)p++;
 
@@ -127,6 +133,12 @@ perf_fused_store(u64 *p, u16 size, struct perf_event *event, const u64 type, u64
 	if (type & PERF_SAMPLE_PERIOD)
 		*p++ = count;
 
+	if (type & PERF_SAMPLE_CALLCHAIN) {
+		memcpy(p + 1, chain->ip, chain->nr * sizeof(u64));
+		*p = chain->nr;
+		p += 1 + chain->nr;
+	}
+
 	if (type & PERF_SAMPLE_RAW)
 		perf_fused_store_raw((u32 *)p, record, record_size);
 }
@@ -134,7 +146,8 @@ perf_fused_store(u64 *p, u16 size, struct perf_event *event, const u64 type, u64
 /* A reservation that crosses a page is left to the general serialiser. */
 static noinline __maybe_unused void
 perf_fused_split(struct perf_output_handle *handle, struct perf_event *event, u64 count,
-		 void *record, u32 record_size, struct pt_regs *regs)
+		 struct perf_callchain_entry *chain, void *record, u32 record_size,
+		 struct pt_regs *regs)
 {
 	struct perf_raw_record raw = { .frag = { .size = record_size, .data = record } };
 	struct perf_event_header header;
@@ -142,6 +155,14 @@ perf_fused_split(struct perf_output_handle *handle, struct perf_event *event, u6
 
 	perf_sample_data_init(&data, 0, count);
 	perf_sample_save_raw_data(&data, event, &raw);
+
+	/* A second walk might not have the size that was reserved. */
+	if (chain) {
+		data.callchain = chain;
+		data.dyn_size += (1 + chain->nr) * sizeof(u64);
+		data.sample_flags |= PERF_SAMPLE_CALLCHAIN;
+	}
+
 	perf_prepare_sample(&data, event, regs);
 	perf_prepare_header(&header, &data, event, regs);
 	perf_output_sample(handle, &header, &data, event);
@@ -153,6 +174,7 @@ __perf_fused_sample(struct perf_event *event, const u64 type, u64 count, void *r
 {
 	struct perf_output_handle handle __uninitialized;
 	unsigned int size = sizeof(struct perf_event_header);
+	struct perf_callchain_entry *chain = NULL;
 	int err;
 
 	/* Keep the event from being released, as perf_swevent_event() does. */
@@ -169,6 +191,13 @@ __perf_fused_sample(struct perf_event *event, const u64 type, u64 count, void *r
 		size += sizeof(u32) + record_size;
 	}
 
+	/* The buffer is this CPU's and this context's, and is freed after a grace period. */
+	if (type & PERF_SAMPLE_CALLCHAIN) {
+		scoped_guard(rcu)
+			chain = perf_callchain(event, regs);
+		size += (1 + chain->nr) * sizeof(u64);
+	}
+
 	local64_add(count, &event->count);
 
 	if (is_write_backward(event))
@@ -180,9 +209,10 @@ __perf_fused_sample(struct perf_event *event, const u64 type, u64 count, void *r
 		u64 *p = perf_output_addr(&handle, size);
 
 		if (likely(p))
-			perf_fused_store(p, size, event, type, count, record, record_size, regs);
+			perf_fused_store(p, size, event, type, count, chain, record, record_size,
+					 regs);
 		else
-			perf_fused_split(&handle, event, count, record, record_size, regs);
+			perf_fused_split(&handle, event, count, chain, record, record_size, regs);
 
 		perf_output_end(&handle);
 	}

@@ -17,6 +17,7 @@
 #define RING_PAGES	2
 #define RING_SIZE	(RING_PAGES * PAGE_SIZE)
 #define MAX_PAYLOAD	260
+#define FRAMES		2
 #define POISON		0xa5
 #define ID_BITS		(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |	\
 			 PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU)
@@ -25,7 +26,7 @@
 static const u64 fused_bits[] = {
 	PERF_SAMPLE_IDENTIFIER, PERF_SAMPLE_IP, PERF_SAMPLE_TID, PERF_SAMPLE_TIME,
 	PERF_SAMPLE_ADDR, PERF_SAMPLE_ID, PERF_SAMPLE_STREAM_ID, PERF_SAMPLE_CPU,
-	PERF_SAMPLE_PERIOD, PERF_SAMPLE_RAW,
+	PERF_SAMPLE_PERIOD, PERF_SAMPLE_RAW, PERF_SAMPLE_CALLCHAIN,
 };
 
 enum { FUSED, GENERAL, PATHS };
@@ -63,6 +64,7 @@ static void make_events(struct kunit *test)
 		copy->header_size = sizeof(u64) * hweight64(f->attr.sample_type & OTHER_BITS);
 		copy->id_header_size = sizeof(u64) * hweight64(f->attr.sample_type & ID_BITS);
 		copy->clock = still_clock;
+		copy->ctx = f->holder->ctx;
 		copy->rb = f->rings[path];
 	}
 	f->events[GENERAL].event_caps &= ~PERF_EV_CAP_FUSED;
@@ -138,6 +140,13 @@ static void sweep_edge(struct kunit *test, u32 payload_size)
 
 	if (type & PERF_SAMPLE_RAW)
 		size += sizeof(u32) + payload_size;
+
+	/* How far the kernel's stack can be walked depends on the architecture. */
+	if (type & PERF_SAMPLE_CALLCHAIN) {
+		reset_rings(f, 0, 0, 0);
+		hit(f, 1, payload_size);
+		size = abs(local_read(&f->rings[GENERAL]->head));
+	}
 
 	for (unsigned long start = edge - size - 8; start <= edge + 8; start += 8) {
 		u64 count = type & PERF_SAMPLE_PERIOD ? prandom_u32_state(&f->rnd) : 1;
@@ -269,6 +278,7 @@ static int fixture_init(struct kunit *test)
 	f->attr.type = PERF_TYPE_TRACEPOINT;
 	f->attr.config = file->event_call->event.type;
 	f->attr.sample_period = 1;
+	f->attr.sample_max_stack = FRAMES;
 	f->attr.disabled = 1;
 	trace_put_event_file(file);
 
@@ -281,7 +291,10 @@ static int fixture_init(struct kunit *test)
 		f->rings[path]->watermark = ULONG_MAX;
 	}
 
+	/* It keeps the buffers for call chains too. */
+	f->attr.sample_type = PERF_SAMPLE_CALLCHAIN;
 	f->holder = perf_event_create_kernel_counter(&f->attr, -1, current, NULL, NULL);
+	f->attr.sample_type = 0;
 	return PTR_ERR_OR_ZERO(f->holder);
 }
 

@@ -5,6 +5,7 @@
 #include <api/fs/fs.h>
 #include <perf/cpumap.h>
 #include <perf/threadmap.h>
+#include <linux/string.h>
 
 #include "util/callchain.h"
 #include "util/cgroup.h"
@@ -417,6 +418,11 @@ int snapshot_events__configure(struct snapshot_events *events, struct evlist *ev
 			       "Give --call-graph fp.\n");
 			return -EINVAL;
 		}
+
+		/* The kernel's part is only the way in or out, and is dearer than all the rest. */
+		if (strstarts(evsel__name(evsel), "raw_syscalls:") &&
+		    evsel__has_callchain(evsel) && !evsel->core.attr.exclude_callchain_user)
+			evsel->core.attr.exclude_callchain_kernel = 1;
 
 		/* An AUX area needs a control page that can be written. */
 		evsel->core.attr.write_backward = !evsel->needs_auxtrace_mmap;

@@ -28,6 +28,15 @@ no_return()
 	stack_is ";last_call@frames;through_last_call@frames;.*$start"
 }
 
+system_calls()
+{
+	need_tracepoints
+	once -g -e raw_syscalls:sys_enter -e sched:sched_process_exit -- "$subject" exit=0
+	"$reader" evlist -v >"$out"
+	has "$out" '^raw_syscalls:.*exclude_callchain_kernel'
+	lacks "$out" '^sched:.*exclude_callchain_kernel'
+}
+
 # linked_as OPTION...
 linked_as()
 {
@@ -218,6 +227,7 @@ check "mixed -z --snapshot-spill 32M" "from a spill, into a compressed file"
 check "linked_as -static" "in a static program"
 check "linked_as -fuse-ld=lld" "in one of lld's"
 check no_return "a function that ends in a call has its own name"
+check system_calls "the way into a system call is left out of its stack"
 check in_a_thread "a thread's stack reaches its start"
 check no_stack_memory "the file has no stack memory, unless DWARF is asked for"
 check own_registers "registers that are asked for stay, and the fields after them"
