@@ -126,16 +126,25 @@ static int ioctl_status(struct snapshot_set *set, void __user *arg)
 	return copy_out(arg, user_size, &status, sizeof(status));
 }
 
-/* No ring is freed while the set is frozen, so the result outlives the mutex. */
+/*
+ * No ring is freed while the set is frozen, so the result outlives the mutex.
+ * Windows are mostly asked for in order, so go on from the last.
+ */
 static const struct snapshot_member *find_window(struct snapshot_set *set, u32 index)
 {
-	const struct snapshot_member *ring;
+	const struct snapshot_member *ring = set->selected;
+	u32 at = set->selected_index;
 
 	lockdep_assert_held(&set->read_mutex);
 
 	guard(mutex)(&set->mutex);
-	list_for_each_entry(ring, &set->rings, set_node) {
-		if (ring->latched && !index--)
+	if (!ring || index < at) {
+		ring = list_first_entry(&set->rings, struct snapshot_member, set_node);
+		at = 0;
+	}
+
+	list_for_each_entry_from(ring, &set->rings, set_node) {
+		if (ring->latched && at++ == index)
 			return ring;
 	}
 
@@ -179,6 +188,8 @@ static int ioctl_window(struct snapshot_set *set, struct perf_snapshot_window __
 	if (err)
 		return err;
 
+	set->selected = ring;
+	set->selected_index = info.index;
 	set->unread = ring->window.data;
 	set->unread_size = info.data_size;
 	return 0;
@@ -250,6 +261,7 @@ static void snapshot_free(struct kref *kref)
 	struct snapshot_set *set = container_of(kref, struct snapshot_set, kref);
 
 	free_percpu(set->suppressed);
+	free_percpu(set->cpu_rings);
 	put_pid(set->creator);
 	free_uid(set->user);
 	mmdrop(set->mm);
@@ -326,8 +338,9 @@ long perf_snapshot_create(unsigned long flags)
 		return -ENOMEM;
 
 	set->suppressed = alloc_percpu_gfp(unsigned long, GFP_KERNEL_ACCOUNT);
+	set->cpu_rings = alloc_percpu_gfp(struct hlist_head, GFP_KERNEL_ACCOUNT);
 	ret = snapshot_worker_start(set);
-	if (!ret && !set->suppressed)
+	if (!ret && (!set->suppressed || !set->cpu_rings))
 		ret = -ENOMEM;
 	if (!ret)
 		ret = anon_inode_getfd("[perf_snapshot]", &snapshot_fops, set,

@@ -8,6 +8,7 @@
 #include <linux/overflow.h>
 #include <linux/perf_event.h>
 #include <linux/rculist.h>
+#include <linux/sched/cputime.h>
 #include <linux/timekeeping.h>
 #include <linux/user_namespace.h>
 
@@ -19,9 +20,10 @@
  *
  * The state of a set says who owns the description of the freeze and the
  * windows. Nobody does while it is ARMED. Whoever changes it to FREEZING, in
- * any context, latches the rings and hands over to the worker. The worker fills
- * the windows and makes it FROZEN, and from then on they belong to the holder
- * of the read_mutex, who alone can make it ARMED again.
+ * any context, latches a bounded number of rings and hands over to the worker.
+ * The worker latches the rest, fills the windows and makes it FROZEN, and from
+ * then on they belong to the holder of the read_mutex, who alone can make it
+ * ARMED again.
  *
  * ::
  *
@@ -44,6 +46,9 @@
  * freeze causes cannot cause another, whatever the triggers are.
  */
 
+/* How many rings of each list a latch looks at. It may be in an NMI. */
+#define LATCH_RINGS	64
+
 static struct workqueue_struct *snapshot_wq __ro_after_init;
 
 /* perf_event::clock is only NMI-safe if that event can itself fire in an NMI. */
@@ -63,9 +68,15 @@ static u64 event_clock_nmi_safe(struct perf_event *event)
 	return event->clock();
 }
 
-static void latch_ring(struct snapshot_member *ring, struct perf_event *event)
+static void latch_ring(struct snapshot_member *ring)
 {
-	struct perf_buffer *rb = ring_buffer_get(event);
+	struct perf_event *event = READ_ONCE(ring->event);
+	struct perf_buffer *rb;
+
+	if (!event || ring->latched)
+		return;
+
+	rb = ring_buffer_get(event);
 
 	/* The worker puts the ring, even an empty one: an NMI must not be the last to. */
 	ring->unmapped = !rb || !rb->nr_pages;
@@ -74,6 +85,26 @@ static void latch_ring(struct snapshot_member *ring, struct perf_event *event)
 
 	ring->time = event_clock_nmi_safe(event);
 	ring->latched = true;
+}
+
+/* This CPU's rings have the lead-up, and it goes on writing to them at once. */
+static void latch_first_rings(struct snapshot_set *set)
+{
+	unsigned int left = LATCH_RINGS;
+	struct snapshot_member *ring;
+
+	hlist_for_each_entry_rcu(ring, this_cpu_ptr(set->cpu_rings), cpu_node) {
+		latch_ring(ring);
+		if (!--left)
+			break;
+	}
+
+	left = LATCH_RINGS;
+	list_for_each_entry_rcu(ring, &set->rings, set_node) {
+		latch_ring(ring);
+		if (!--left)
+			break;
+	}
 }
 
 /* Tell no more about the sample than the sample does. */
@@ -95,7 +126,6 @@ static void describe_trigger(struct perf_snapshot_cause *cause, struct perf_even
 /* Start a freeze, if the set is armed. Any context; @trigger is NULL for the ioctl. */
 static bool snapshot_latch(struct snapshot_set *set, struct perf_event *trigger, bool hold_aux)
 {
-	struct snapshot_member *ring;
 	int armed = PERF_SNAPSHOT_ARMED;
 
 	/* Do not get preempted with half of the rings latched. */
@@ -106,13 +136,7 @@ static bool snapshot_latch(struct snapshot_set *set, struct perf_event *trigger,
 		return false;
 
 	WRITE_ONCE(set->aux_held, hold_aux);
-
-	list_for_each_entry_rcu(ring, &set->rings, set_node) {
-		struct perf_event *event = READ_ONCE(ring->event);
-
-		if (event)
-			latch_ring(ring, event);
-	}
+	latch_first_rings(set);
 
 	set->time = ktime_get_mono_fast_ns();
 	set->cause = (struct perf_snapshot_cause){ .type = PERF_SNAPSHOT_CAUSE_IOCTL };
@@ -162,9 +186,28 @@ void __perf_snapshot_overflow(struct perf_event *event)
 		pull_triggers(event);
 }
 
+/* Returns whether anything was copied. One of @turns goes on a ring that is in no danger. */
+static bool fill_window(struct snapshot_window *win, unsigned int *turns)
+{
+	if (!snapshot_window_threatened(win)) {
+		if (!*turns)
+			return false;
+		--*turns;
+	}
+
+	do {
+		snapshot_window_copy(win);
+		cond_resched();
+	} while (win->rb && snapshot_window_threatened(win));
+
+	return true;
+}
+
 /*
- * Give each ring a chunk in turn: all are losing their oldest bytes at once. A
- * ring that has not settled can wait, since its writer is not getting anywhere.
+ * Each round looks at every ring, and gets well ahead of the writers of those that
+ * are being written. The others share a few chunks, so that a round stays short
+ * and yet is not mostly looking. A ring that has not settled can wait, since its
+ * writer is not getting anywhere.
  */
 static void fill_windows(struct snapshot_set *set)
 {
@@ -176,20 +219,15 @@ static void fill_windows(struct snapshot_set *set)
 
 	do {
 		bool all_settled = poll_state_synchronize_rcu(grace);
+		unsigned int turns = 8 + set->nr_rings / 64;
 		bool progress = false;
 
 		pending = false;
 		list_for_each_entry(ring, &set->rings, set_node) {
 			struct snapshot_window *win = &ring->window;
 
-			if (!win->rb)
-				continue;
-
-			if (all_settled || snapshot_window_settled(win)) {
-				progress = true;
-				snapshot_window_copy(win);
-				cond_resched();
-			}
+			if (win->rb && (all_settled || snapshot_window_settled(win)))
+				progress |= fill_window(win, &turns);
 			pending |= !!win->rb;
 		}
 
@@ -202,15 +240,22 @@ static void fill_windows(struct snapshot_set *set)
 
 static void snapshot_work(struct snapshot_set *set)
 {
+	u64 start = task_sched_runtime(current);
 	struct snapshot_member *ring;
 
 	scoped_guard(mutex, &set->mutex) {
+		set->nr_windows = 0;
+		list_for_each_entry(ring, &set->rings, set_node) {
+			scoped_guard(preempt)
+				latch_ring(ring);
+			set->nr_windows += ring->latched;
+		}
+
 		snapshot_aux_stop(set);
 		fill_windows(set);
 
-		set->nr_windows = 0;
-		list_for_each_entry(ring, &set->rings, set_node)
-			set->nr_windows += ring->latched;
+		if (set->budget)
+			snapshot_budget_spend(set->budget, task_sched_runtime(current) - start);
 
 		/* G, matches H in snapshot_state() */
 		atomic_set_release(&set->state, PERF_SNAPSHOT_FROZEN);
@@ -254,8 +299,10 @@ int snapshot_worker_start(struct snapshot_set *set)
 	kthread_init_work(&set->rt_work, snapshot_rt_work_fn);
 	INIT_WORK(&set->work, snapshot_work_fn);
 
-	if (!ns_capable_noaudit(&init_user_ns, CAP_SYS_NICE))
-		return snapshot_wq ? 0 : -ENOMEM;
+	if (!ns_capable_noaudit(&init_user_ns, CAP_SYS_NICE)) {
+		set->budget = snapshot_budget_get(set->user);
+		return snapshot_wq && set->budget ? 0 : -ENOMEM;
+	}
 
 	worker = kthread_run_worker(0, "perf_snap/%d", task_tgid_nr(current));
 	if (IS_ERR(worker))
@@ -275,6 +322,9 @@ void snapshot_worker_stop(struct snapshot_set *set)
 		kthread_destroy_worker(set->rt_worker);
 	else
 		cancel_work_sync(&set->work);
+
+	if (set->budget)
+		snapshot_budget_put(set->budget);
 }
 
 int snapshot_freeze(struct snapshot_set *set, bool hold_aux)
@@ -292,6 +342,10 @@ int snapshot_rearm(struct snapshot_set *set, u64 holdoff_ns)
 	LLIST_HEAD(dead);
 	u64 end = 0;
 
+	if (set->budget && snapshot_state(set) == PERF_SNAPSHOT_FROZEN &&
+	    snapshot_budget_wait(set->budget))
+		return -EINTR;
+
 	guard(mutex)(&set->read_mutex);
 
 	switch (snapshot_state(set)) {
@@ -303,6 +357,7 @@ int snapshot_rearm(struct snapshot_set *set, u64 holdoff_ns)
 		break;
 	}
 
+	set->selected = NULL;
 	set->unread = NULL;
 
 	scoped_guard(mutex, &set->mutex) {

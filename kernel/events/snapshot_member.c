@@ -200,6 +200,9 @@ static int link_member(struct snapshot_member *member)
 	WRITE_ONCE(set->nr_members, set->nr_members + 1);
 	set->nr_rings += member->type == PERF_SNAPSHOT_RING;
 
+	if (member->type == PERF_SNAPSHOT_RING && member->cpu >= 0)
+		hlist_add_head_rcu(&member->cpu_node, per_cpu_ptr(set->cpu_rings, member->cpu));
+
 	if (member->type == PERF_SNAPSHOT_TRIGGER)
 		set->had_trigger = true;
 
@@ -240,6 +243,7 @@ int snapshot_add(struct snapshot_set *set, struct perf_event *event, u32 type, u
 static void bury_member(struct snapshot_member *member, struct llist_head *dead)
 {
 	list_del_rcu(&member->set_node);
+	hlist_del_init_rcu(&member->cpu_node);
 	member->set->nr_rings -= member->type == PERF_SNAPSHOT_RING;
 	__llist_add(&member->dead_node, dead);
 }

@@ -41,9 +41,12 @@
  * @rings: The ring members, also read under RCU.
  * @triggers: The trigger members.
  * @aux: The AUX members.
- * @nr_rings: The length of @rings, which a latch walks with interrupts off.
+ * @cpu_rings: For each CPU, those of @rings that are bound to it; also read under RCU.
+ * @nr_rings: The length of @rings.
  * @nr_members: How many members have an event.
- * @read_mutex: Keeps a frozen set frozen, and protects @unread and @unread_size.
+ * @read_mutex: Keeps a frozen set frozen, and protects the four that follow.
+ * @selected: The ring whose window was last selected in this freeze, or NULL.
+ * @selected_index: That window's index.
  * @unread: The next record of the selected window, or NULL if none is selected.
  * @unread_size: Bytes from there to the window's end.
  * @waitq: Woken when the set is frozen.
@@ -51,6 +54,7 @@
  * @rt_worker: The set's real-time worker, if its creator may have one.
  * @rt_work: The copy, for @rt_worker.
  * @work: The copy, for the shared workqueue.
+ * @budget: Bounds the use of that workqueue. NULL with an @rt_worker.
  * @user: Pays for the windows, up to perf_event_mlock_kb.
  * @mm: Pays for the rest.
  * @kref: The file, and events that are leaving the set.
@@ -73,10 +77,13 @@ struct snapshot_set {
 	struct list_head		rings;
 	struct list_head		triggers;
 	struct list_head		aux;
+	struct hlist_head __percpu	*cpu_rings;
 	unsigned int			nr_rings;
 	unsigned int			nr_members;
 
 	struct mutex			read_mutex;	/* frozen state */
+	const struct snapshot_member	*selected;
+	u32				selected_index;
 	const void			*unread;
 	unsigned long			unread_size;
 	wait_queue_head_t		waitq;
@@ -85,6 +92,7 @@ struct snapshot_set {
 	struct kthread_worker		*rt_worker;
 	struct kthread_work		rt_work;
 	struct work_struct		work;
+	struct snapshot_budget		*budget;
 
 	struct user_struct		*user;
 	struct mm_struct		*mm;
@@ -105,6 +113,7 @@ struct snapshot_set {
  * @rcu: Frees the member.
  * @id: The event's id. This and what follows are for rings only.
  * @cpu: The event's CPU.
+ * @cpu_node: On that CPU's list in the set, unless it is -1.
  * @latched: The current freeze has a window for this ring.
  * @unmapped: That window is empty because the event had no ring.
  * @time: When the ring was latched.
@@ -123,6 +132,7 @@ struct snapshot_member {
 
 	u64			id;
 	int			cpu;
+	struct hlist_node	cpu_node;
 	bool			latched;
 	bool			unmapped;
 	u64			time;
@@ -151,6 +161,12 @@ int snapshot_worker_start(struct snapshot_set *set);
 void snapshot_worker_stop(struct snapshot_set *set);
 int snapshot_freeze(struct snapshot_set *set, bool hold_aux);
 int snapshot_rearm(struct snapshot_set *set, u64 holdoff_ns);
+
+/* snapshot_budget.c */
+struct snapshot_budget *snapshot_budget_get(const struct user_struct *user);
+void snapshot_budget_put(struct snapshot_budget *budget);
+void snapshot_budget_spend(struct snapshot_budget *budget, u64 ns);
+int snapshot_budget_wait(struct snapshot_budget *budget);
 
 /* snapshot_aux.c */
 #ifdef CONFIG_PERF_SNAPSHOT_AUX

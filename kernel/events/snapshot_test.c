@@ -185,6 +185,27 @@ static void ring_larger_than_window(struct kunit *test)
 	expect_window(test, RING_SIZE / 4, RING_SIZE - RING_SIZE / 4);
 }
 
+static void only_a_ring_that_is_written_is_threatened(struct kunit *test)
+{
+	struct fixture *f = test->priv;
+	u32 newest;
+
+	write_bytes(test, RING_SIZE);
+	newest = latch(test);
+	KUNIT_EXPECT_FALSE(test, snapshot_window_threatened(&f->win));
+
+	write_bytes(test, RECORD);
+	KUNIT_EXPECT_TRUE(test, snapshot_window_threatened(&f->win));
+	snapshot_window_copy(&f->win);
+	KUNIT_EXPECT_FALSE(test, snapshot_window_threatened(&f->win));
+
+	/* It is so again well before the writer has caught up. */
+	write_bytes(test, SNAPSHOT_CHUNK / 4);
+	KUNIT_EXPECT_TRUE(test, snapshot_window_threatened(&f->win));
+	finish(test, newest);
+	expect_window(test, RING_SIZE - RECORD, RECORD);
+}
+
 static void settles_with_the_outermost_writer(struct kunit *test)
 {
 	struct fixture *f = test->priv;
@@ -282,6 +303,7 @@ static struct kunit_case snapshot_window_cases[] = {
 	KUNIT_CASE(writer_behind_the_copy_cuts_nothing),
 	KUNIT_CASE(overtaking_writer_leaves_no_hole),
 	KUNIT_CASE(ring_larger_than_window),
+	KUNIT_CASE(only_a_ring_that_is_written_is_threatened),
 	KUNIT_CASE(settles_with_the_outermost_writer),
 	KUNIT_CASE(random_sizes_and_overruns),
 	KUNIT_CASE(malformed_headers_end_the_walk),

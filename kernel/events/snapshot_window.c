@@ -176,3 +176,19 @@ void snapshot_window_copy(struct snapshot_window *win)
 	if (!win->todo)
 		window_finish(win);
 }
+
+/**
+ * snapshot_window_threatened - Check whether the writers are close behind the copy
+ * @win: A latched window that is not complete.
+ *
+ * The lead that is wanted grows with what they have written since the latch. So a
+ * busy ring is copied at once and whole, and a slow one gets a chunk and then waits.
+ *
+ * Return: true if its next chunk should not wait for other rings.
+ */
+bool snapshot_window_threatened(const struct snapshot_window *win)
+{
+	unsigned long size = perf_data_size(win->rb);
+
+	return (size - win->todo) / SNAPSHOT_LEAD < size - window_intact(win);
+}

@@ -9,8 +9,11 @@
 
 struct perf_buffer;
 
-/* How much of one ring is copied before the next ring gets a turn. */
+/* How much of a ring is copied between two looks at its writers. */
 #define SNAPSHOT_CHUNK	(32 * 1024UL)
+
+/* A copy keeps this many times as far into its ring as the writers have got. */
+#define SNAPSHOT_LEAD	8
 
 /**
  * struct snapshot_window - One ring's share of a freeze
@@ -37,6 +40,7 @@ struct snapshot_window {
 
 void snapshot_window_latch(struct snapshot_window *win, struct perf_buffer *rb);
 bool snapshot_window_settled(const struct snapshot_window *win);
+bool snapshot_window_threatened(const struct snapshot_window *win);
 void snapshot_window_copy(struct snapshot_window *win);
 unsigned long snapshot_whole_records(const void *data, unsigned long size);
 

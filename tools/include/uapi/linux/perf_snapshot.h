@@ -138,7 +138,8 @@ struct perf_snapshot_rearm {
 /**
  * define PERF_SNAPSHOT_IOC_REARM - Drop the windows and restart the AUX members
  *
- * Takes a &struct perf_snapshot_rearm.
+ * Takes a &struct perf_snapshot_rearm. If the set's creator lacked ``CAP_SYS_NICE``,
+ * it first waits until that user's freezes are within their share of a CPU.
  *
  * - ``EALREADY``: the set is armed.
  * - ``EBUSY``: the set is freezing, so nobody has seen its windows yet.

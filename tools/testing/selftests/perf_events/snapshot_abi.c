@@ -473,6 +473,30 @@ TEST_F(abi, unprivileged)
 	EXPECT_EQ(0, pinned_pages());
 }
 
+/* Once the burst is spent, each re-arm waits several times as long as its freeze took. */
+TEST_F_TIMEOUT(abi, unprivileged_copying_is_bounded, 100)
+{
+	struct perf_event_attr attr = lseek_attr();
+	struct ring ring = open_ring(_metadata, &attr, 0, -1, (1 << 20) / getpagesize());
+	int set;
+
+	if (read_number("/proc/sys/kernel/perf_event_paranoid", "") > 2 || seteuid(TEST_UID))
+		SKIP(return, "cannot use perf as another user");
+	set = create_set();
+	ASSERT_EQ(0, seteuid(0));
+	ASSERT_EQ(0, add(set, PERF_SNAPSHOT_RING, ring.fd));
+	emit_range(0, ring.size / sizeof(struct lseek_sample));
+
+	for (int in_a_row = 0; in_a_row < 10;) {
+		__u64 start = now_ns(CLOCK_MONOTONIC), frozen;
+
+		ASSERT_EQ(0, freeze(set));
+		frozen = now_ns(CLOCK_MONOTONIC);
+		ASSERT_EQ(0, rearm(set, 0));
+		in_a_row = now_ns(CLOCK_MONOTONIC) - frozen > frozen - start ? in_a_row + 1 : 0;
+	}
+}
+
 #ifdef __x86_64__
 #define NR_IA32_GETPID	20
 #define NR_IA32_IOCTL	54

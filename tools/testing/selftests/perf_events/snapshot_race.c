@@ -15,6 +15,7 @@
 
 #define SEED		1
 #define TRIGGER_EVERY	64
+#define MANY_RINGS	640
 /* Seconds. Grace periods and hotplug are slow under emulation. */
 #define TIMEOUT		100
 
@@ -79,6 +80,45 @@ static void wait_for_bytes(const struct ring *ring, __u64 bytes)
 
 	while ((unsigned long)(start - ring_head(ring)) < bytes)
 		sched_yield();
+}
+
+/* The machine may hold either up, so this waits for a freeze in which the writer laps its ring. */
+TEST_F_TIMEOUT(race, busy_ring_among_many, TIMEOUT)
+{
+	const size_t pages = 128 * 1024 / getpagesize();
+	struct ring quiet = open_ring(_metadata, &self->ring_attr, 0, -1, pages);
+	struct ring busy = open_ring(_metadata, &self->ring_attr, self->writer, -1, pages);
+	struct perf_event_attr attr = dummy_attr();
+	struct perf_snapshot_window window;
+	__u64 written;
+
+	if (!self->cpu || pin_to(0))
+		SKIP(return, "needs two CPUs");
+
+	/* One full ring stands for all of the others. */
+	emit_range(0, quiet.size / sizeof(struct lseek_sample));
+	attr.use_clockid = 1;
+	attr.clockid = CLOCK_MONOTONIC;
+	for (int i = 0; i < MANY_RINGS - 1; i++) {
+		int fd = open_event(_metadata, &attr, 0, -1);
+
+		ASSERT_EQ(0, ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, quiet.fd));
+		ASSERT_EQ(0, add(self->set, PERF_SNAPSHOT_RING, fd));
+	}
+	ASSERT_EQ(0, add(self->set, PERF_SNAPSHOT_RING, busy.fd));
+	wait_for_bytes(&busy, busy.size);
+
+	/* Else the worker might win by taking the writer's CPU. */
+	ASSERT_EQ(0, sched_setscheduler(self->writer, SCHED_FIFO, &(struct sched_param){ 2 }));
+
+	do {
+		ASSERT_EQ(0, freeze(self->set));
+		window = read_samples(_metadata, self->set, MANY_RINGS - 1).window;
+		written = (unsigned long)(window.head - ring_head(&busy));
+		ASSERT_EQ(0, rearm(self->set, 0));
+	} while (written < busy.size || window.cut > busy.size / 10);
+
+	TH_LOG("%llu bytes were written, and %llu cut", written, window.cut);
 }
 
 /* A one-page ring is overrun often. What is kept and what is cut must add up. */

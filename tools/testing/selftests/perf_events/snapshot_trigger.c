@@ -4,6 +4,7 @@
  */
 #define _GNU_SOURCE
 
+#include <linux/bpf.h>
 #include <linux/hw_breakpoint.h>
 #include <pthread.h>
 #include <signal.h>
@@ -77,6 +78,96 @@ TEST_F(trigger, own_sample_is_the_newest)
 	EXPECT_EQ(getpid(), s.window.cause.pid);
 	EXPECT_EQ(gettid(), s.window.cause.tid);
 	EXPECT_EQ(3, get_status(_metadata, self->set).suppressed);
+}
+
+/* Return a raw tracepoint's program that writes eight bytes to @event, or -1. */
+static int load_writer(int event)
+{
+	union bpf_attr attr = {
+		.map_type = BPF_MAP_TYPE_PERF_EVENT_ARRAY,
+		.key_size = sizeof(int), .value_size = sizeof(int), .max_entries = 1,
+	};
+	const int map = syscall(SYS_bpf, BPF_MAP_CREATE, &attr, sizeof(attr)), key = 0;
+	const struct bpf_insn code[] = {
+		{ BPF_ST | BPF_MEM | BPF_DW, BPF_REG_10, .off = -8 },
+		{ BPF_LD | BPF_IMM | BPF_DW, BPF_REG_2, BPF_PSEUDO_MAP_FD, .imm = map }, { },
+		{ BPF_ALU64 | BPF_MOV, BPF_REG_3, .imm = key },
+		{ BPF_ALU64 | BPF_MOV | BPF_X, BPF_REG_4, BPF_REG_10 },
+		{ BPF_ALU64 | BPF_ADD, BPF_REG_4, .imm = -8 },
+		{ BPF_ALU64 | BPF_MOV, BPF_REG_5, .imm = 8 },
+		{ BPF_JMP | BPF_CALL, .imm = BPF_FUNC_perf_event_output },
+		{ BPF_JMP | BPF_EXIT },
+	};
+
+	memset(&attr, 0, sizeof(attr));
+	attr.map_fd = map;
+	attr.key = (unsigned long)&key;
+	attr.value = (unsigned long)&event;
+	if (syscall(SYS_bpf, BPF_MAP_UPDATE_ELEM, &attr, sizeof(attr)))
+		return -1;
+
+	memset(&attr, 0, sizeof(attr));
+	attr.prog_type = BPF_PROG_TYPE_RAW_TRACEPOINT;
+	attr.insns = (unsigned long)code;
+	attr.insn_cnt = ARRAY_SIZE(code);
+	attr.license = (unsigned long)"GPL";
+	return syscall(SYS_bpf, BPF_PROG_LOAD, &attr, sizeof(attr));
+}
+
+TEST_F(trigger, written_by_bpf)
+{
+	struct perf_event_attr attr = dummy_attr();
+	struct perf_snapshot_window window;
+	union bpf_attr run;
+	struct ring ring;
+	int program;
+
+	attr.config = PERF_COUNT_SW_BPF_OUTPUT;
+	attr.sample_type = PERF_SAMPLE_RAW;
+	attr.disabled = 0;
+	ring = add_ring(_metadata, self->set, &attr, self->cpu, RING_PAGES);
+	ASSERT_EQ(0, add(self->set, PERF_SNAPSHOT_TRIGGER, ring.fd));
+
+	program = load_writer(ring.fd);
+	if (program < 0 && access("/sys/fs/bpf", F_OK))
+		SKIP(return, "the kernel lacks CONFIG_BPF_SYSCALL");
+	ASSERT_GE(program, 0);
+
+	memset(&run, 0, sizeof(run));
+	run.test.prog_fd = program;
+	ASSERT_EQ(0, syscall(SYS_bpf, BPF_PROG_TEST_RUN, &run, sizeof(run)));
+	ASSERT_FALSE(is_armed(_metadata, self->set));
+
+	wait_frozen(_metadata, self->set);
+	ASSERT_EQ(0, select_window(self->set, 0, &window));
+	EXPECT_EQ(ring.id, window.cause.id);
+	EXPECT_EQ(24, window.data_size);
+}
+
+/* A trigger latches only so many. Those of its CPU are among them, and none is left out. */
+TEST_F(trigger, own_cpu_comes_first_in_a_large_set)
+{
+	struct perf_event_attr idle = dummy_attr();
+	struct perf_snapshot_window window;
+	struct samples own;
+	struct ring ring;
+
+	idle.use_clockid = 1;
+	idle.clockid = CLOCK_MONOTONIC;
+	for (int i = 0; i < THREADS; i++)
+		add_ring(_metadata, self->set, &idle, -1, 1);
+	ring = add_ring(_metadata, self->set, &self->ring_attr, self->cpu, RING_PAGES);
+	ASSERT_EQ(0, add(self->set, PERF_SNAPSHOT_TRIGGER, ring.fd));
+
+	emit_range(0, 4);
+	wait_frozen(_metadata, self->set);
+	ASSERT_EQ(THREADS + 1, get_status(_metadata, self->set).nr_windows);
+
+	own = read_samples(_metadata, self->set, THREADS);
+	EXPECT_EQ(1, own.count);
+	EXPECT_LE(own.window.time, get_status(_metadata, self->set).time);
+	ASSERT_EQ(0, select_window(self->set, THREADS - 1, &window));
+	EXPECT_GT(window.time, get_status(_metadata, self->set).time);
 }
 
 TEST_F(trigger, filter_and_period_apply)
