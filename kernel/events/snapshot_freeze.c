@@ -240,7 +240,7 @@ static void fill_windows(struct snapshot_set *set)
 
 static void snapshot_work(struct snapshot_set *set)
 {
-	u64 start = task_sched_runtime(current);
+	u64 start = set->budget ? task_sched_runtime(current) : 0;
 	struct snapshot_member *ring;
 
 	scoped_guard(mutex, &set->mutex) {
