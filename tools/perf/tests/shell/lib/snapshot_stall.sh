@@ -115,3 +115,22 @@ with_disk_hung()
 	kill -CONT "$fuse"
 	wait "$pid"
 }
+
+# On a socket here, with a new database. Sets $bin to the directory of its programs.
+spawn_postgres()
+{
+	local found=(/usr/lib/postgresql/*/bin/postgres)
+	local nobody=(setpriv --reuid=65534 --regid=65534 --clear-groups)
+
+	need_root
+	need "${found[-1]}"
+	bin=${found[-1]%/*}
+	chown 65534 .
+	if [ ! -d "$top_dir/database" ]; then
+		"${nobody[@]}" "$bin/initdb" -N -A trust -U test -D data >/dev/null
+		mv data "$top_dir/database"
+	fi
+	cp -a "$top_dir/database" data
+	spawn "${nobody[@]}" "$bin/postgres" -D data -F -k "$PWD" -h '' 2>server.log
+	at_end "kill -QUIT $pid; wait $pid"
+}

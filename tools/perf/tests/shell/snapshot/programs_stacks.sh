@@ -83,16 +83,9 @@ of_nginx()
 # Its sessions are forked, before the recorder starts and after.
 of_postgres()
 {
-	local found=(/usr/lib/postgresql/*/bin/postgres) bin
-	local nobody=(setpriv --reuid=65534 --regid=65534 --clear-groups)
+	local bin
 
-	need_root
-	need "${found[-1]}"
-	bin=${found[-1]%/*}
-	chown 65534 .
-	"${nobody[@]}" "$bin/initdb" -N -A trust -U test -D data >/dev/null
-	spawn "${nobody[@]}" "$bin/postgres" -D data -F -k "$PWD" -h '' 2>server.log
-	at_end "kill -QUIT $pid; wait $pid"
+	spawn_postgres
 	await "$bin/pgbench" -qi -h "$PWD" -U test postgres 2>/dev/null
 	spawn "$bin/pgbench" -T 600 -c 2 -h "$PWD" -U test postgres >/dev/null 2>&1
 	spawn "$bin/pgbench" -T 600 -CS -h "$PWD" -U test postgres >/dev/null 2>&1

@@ -117,21 +117,11 @@ redis_syncs()
 
 start_postgres()
 {
-	local found=(/usr/lib/postgresql/*/bin/postgres) bin
-	local nobody=(setpriv --reuid=65534 --regid=65534 --clear-groups)
+	local bin
 
 	need_uprobes
-	need "${found[-1]}"
-	bin=${found[-1]%/*}
+	spawn_postgres
 	psql=(timeout 60 "$bin/psql" -XAtq -h "$PWD" -U test postgres)
-	chown 65534 .
-	if [ ! -d "$top_dir/database" ]; then
-		"${nobody[@]}" "$bin/initdb" -N -A trust -U test -D data >/dev/null
-		mv data "$top_dir/database"
-	fi
-	cp -a "$top_dir/database" data
-	spawn "${nobody[@]}" "$bin/postgres" -D data -F -k "$PWD" -h '' 2>server.log
-	at_end "kill -QUIT $pid; wait $pid"
 	await "${psql[@]}" -c 'create table one (n int); create table two (n int)' 2>/dev/null
 	$load
 	watch_stalls "$bin/postgres:ExecuteTruncate"
