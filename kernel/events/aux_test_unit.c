@@ -17,13 +17,25 @@
 #include <linux/mutex.h>
 #include <linux/percpu.h>
 #include <linux/perf_event.h>
+#include <linux/sched/clock.h>
 #include <linux/sizes.h>
 #include <linux/slab.h>
 #include <linux/string.h>
 
+#ifdef CONFIG_PERF_SNAPSHOT_AUX
+#include <linux/perf_aux_halves.h>
+#else
+#define PERF_PMU_CAP_AUX_HOLD		0
+#define PERF_PMU_CAP_AUX_SWAP		0
+#define perf_aux_half_is_new(handle)	false
+#endif
+
 /* One write() is stored with interrupts off, so that nothing splits it. */
 #define FEED_MAX	SZ_64K
 #define BTS_RECORD_SIZE	24
+
+/* How a PT sync point begins. */
+#define PSB		"\x02\x82\x02\x82"
 
 struct unit_area {
 	void			**pages;
@@ -37,6 +49,7 @@ struct unit_area {
  * @area:	where it writes; NULL unless @handle is open
  * @head:	the write position, ahead of the published aux_head
  * @paused:	set by PERF_EF_PAUSE
+ * @stopped:	when the unit last stopped, or 0
  *
  * Only this CPU touches it, with interrupts off. An NMI may write @paused, and
  * read the rest to take a sample.
@@ -46,6 +59,7 @@ struct unit_cpu {
 	struct unit_area		*area;
 	unsigned long			head;
 	bool				paused;
+	u64				stopped;
 };
 
 /**
@@ -56,6 +70,8 @@ struct unit_cpu {
  * @record_size: output comes in multiples of this, never split by a wrap
  * @cpu:	its per-CPU state
  * @alias_dev:	the sysfs device named @alias, while @claims is not zero
+ * @gap_ns:	the time from a stop to the next start, summed while @timed is set
+ * @timed:	by a benchmark, whose trace is of a whole CPU
  * @claims:	how many times the "claim" file is open
  */
 struct unit {
@@ -65,15 +81,22 @@ struct unit {
 	unsigned int			record_size;
 	struct unit_cpu __percpu	*cpu;
 	struct device			*alias_dev;
+	u64				gap_ns;
+	bool				timed;
 	unsigned int			claims;
 };
 
 /* Protects unit::alias_dev and unit::claims. */
 static DEFINE_MUTEX(claim_mutex);
 
+static struct unit *unit_of(struct perf_event *event)
+{
+	return container_of(event->pmu, struct unit, pmu);
+}
+
 static struct unit_cpu *this_unit_cpu(struct perf_event *event)
 {
-	return this_cpu_ptr(container_of(event->pmu, struct unit, pmu)->cpu);
+	return this_cpu_ptr(unit_of(event)->cpu);
 }
 
 static bool unit_begin(struct unit_cpu *uc, struct perf_event *event)
@@ -176,6 +199,11 @@ static ssize_t unit_feed(struct unit *unit, const void *data, size_t len)
 	    READ_ONCE(uc->paused) || READ_ONCE(event->hw.aux_paused))
 		return -ENXIO;
 
+	/* Hardware would make the sync point. Here the writer has to. */
+	if (!uc->head && perf_aux_half_is_new(&uc->handle) &&
+	    (len < strlen(PSB) || memcmp(data, PSB, strlen(PSB))))
+		return -ESTALE;
+
 	/* The reader may have made room since; only a new transaction sees it. */
 	if (unit_room(uc) < len + unit->record_size) {
 		unit_end(uc);
@@ -232,6 +260,10 @@ static void unit_start(struct perf_event *event, int flags)
 
 	perf_event_itrace_started(event);
 	event->hw.state = 0;
+
+	if (uc->stopped && unit_of(event)->timed)
+		unit_of(event)->gap_ns += local_clock() - uc->stopped;
+	uc->stopped = 0;
 }
 
 static void unit_stop(struct perf_event *event, int flags)
@@ -242,6 +274,9 @@ static void unit_stop(struct perf_event *event, int flags)
 		unit_set_paused(event, true);
 		return;
 	}
+
+	if (!event->hw.state && unit_of(event)->timed)
+		uc->stopped = local_clock();
 
 	event->hw.state = PERF_HES_STOPPED;
 	if (flags & PERF_EF_UPDATE && uc->handle.event == event)
@@ -275,15 +310,12 @@ static long unit_snapshot_aux(struct perf_event *event,
 {
 	struct unit_cpu *uc = this_unit_cpu(event);
 	unsigned long head = READ_ONCE(uc->head);
-	const u64 zero = 0;
 
-	if (READ_ONCE(uc->area) && uc->handle.event == event)
-		return perf_output_copy_aux(&uc->handle, handle, head - size, head);
+	/* As pt_event_snapshot_aux() does. */
+	if (WARN_ON_ONCE(!perf_get_aux(&uc->handle)))
+		return 0;
 
-	/* The unit has stopped, but the sample's size is already fixed. */
-	for (unsigned long i = 0; i < size; i += sizeof(zero))
-		perf_output_put(handle, zero);
-	return size;
+	return perf_output_copy_aux(&uc->handle, handle, head - size, head);
 }
 
 static void *unit_setup_aux(struct perf_event *event, void **pages, int nr_pages,
@@ -462,7 +494,7 @@ static struct unit pt_unit = {
 	.record_size	= 1,
 	.cpu		= &pt_unit_cpu,
 	.pmu		= {
-		.capabilities	= PERF_PMU_CAP_AUX_PAUSE,
+		.capabilities	= PERF_PMU_CAP_AUX_PAUSE | PERF_PMU_CAP_AUX_SWAP,
 		.attr_groups	= pt_groups,
 		.snapshot_aux	= unit_snapshot_aux,
 	},
@@ -481,7 +513,8 @@ static int __init unit_register(struct unit *unit)
 	struct dentry *dir;
 	int err;
 
-	pmu->capabilities	|= PERF_PMU_CAP_EXCLUSIVE | PERF_PMU_CAP_ITRACE;
+	pmu->capabilities	|= PERF_PMU_CAP_EXCLUSIVE | PERF_PMU_CAP_ITRACE |
+				   PERF_PMU_CAP_AUX_HOLD;
 	pmu->task_ctx_nr	= perf_sw_context;
 	pmu->event_init		= unit_event_init;
 	pmu->add		= unit_add;
@@ -498,6 +531,9 @@ static int __init unit_register(struct unit *unit)
 
 	dir = debugfs_create_dir(unit->name, NULL);
 	debugfs_create_file("feed", 0200, dir, unit, &feed_fops);
+	debugfs_create_x32("capabilities", 0600, dir, (u32 *)&pmu->capabilities);
+	debugfs_create_bool("timed", 0600, dir, &unit->timed);
+	debugfs_create_u64("gap_ns", 0600, dir, &unit->gap_ns);
 	if (pmu->dev)
 		debugfs_create_file("claim", 0400, dir, unit, &claim_fops);
 	return 0;

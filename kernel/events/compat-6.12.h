@@ -10,6 +10,9 @@
 
 #define kthread_run_worker		kthread_create_worker
 
+#define hrtimer_setup(timer, fn, clock, mode)					\
+	({ struct hrtimer *__t = (timer); hrtimer_init(__t, clock, mode); __t->function = (fn); })
+
 /* An event is never revoked, and is not dead while it has a file. */
 #define PERF_EVENT_STATE_REVOKED	PERF_EVENT_STATE_DEAD
 

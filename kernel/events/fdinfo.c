@@ -32,6 +32,9 @@ static void show_attr(struct seq_file *m, const struct perf_event *event)
 	/* An event that was forwarded to another PMU has that one's type. */
 	attr.type = event->orig_type;
 
+	/* On a hybrid machine, this is all that tells cpu_core/cycles/ from cpu_atom/cycles/. */
+	attr.config |= (u64)event->orig_pmu_type << PERF_PMU_TYPE_SHIFT;
+
 	/* A reader that was built with the opener's headers has no room for more. */
 	attr.size = clamp_t(u32, attr.size, PERF_ATTR_SIZE_VER8, sizeof(attr));
 
@@ -39,6 +42,15 @@ static void show_attr(struct seq_file *m, const struct perf_event *event)
 	for (size_t i = 0; i < attr.size; i++)
 		seq_printf(m, "%02x", bytes[i]);
 	seq_putc(m, '\n');
+}
+
+static void show_pmu(struct seq_file *m, struct perf_event *event)
+{
+	/* As for perf_mmap(), this keeps an event that is not yet revoked its PMU. */
+	guard(mutex)(&event->mmap_mutex);
+
+	if (event->state > PERF_EVENT_STATE_REVOKED && event->pmu->name)
+		seq_printf(m, "perf_pmu:\t%s\n", event->pmu->name);
 }
 
 static const char *mode_name(bool overwrite)
@@ -75,6 +87,7 @@ void perf_event_show_fdinfo(struct seq_file *m, struct file *file)
 	seq_printf(m, "perf_cpu:\t%d\n", event->cpu);
 	seq_printf(m, "perf_tid:\t%d\n", target ? task_pid_nr_ns(target, ns) : -1);
 	show_attr(m, event);
+	show_pmu(m, event);
 
 	rb = ring_buffer_get(event);
 	if (rb) {

@@ -19,15 +19,20 @@
 
 #include "snapshot_set.h"
 
-/* Every structure is in its first version, and none has padding. */
-static_assert(sizeof(struct perf_snapshot_member) == 16);
-static_assert(sizeof(struct perf_snapshot_rearm) == 16);
+/* The least that a caller may give, whatever a structure grows to. None has padding. */
+#define MEMBER_SIZE_VER0	16
+#define REARM_SIZE_VER0		16
+#define STATUS_SIZE_VER0	64
+#define WINDOW_SIZE_VER0	80
+
+static_assert(sizeof(struct perf_snapshot_member) == MEMBER_SIZE_VER0);
+static_assert(sizeof(struct perf_snapshot_rearm) == REARM_SIZE_VER0);
 static_assert(sizeof(struct perf_snapshot_cause) == 24);
-static_assert(sizeof(struct perf_snapshot_status) == 64);
-static_assert(sizeof(struct perf_snapshot_window) == 80);
+static_assert(sizeof(struct perf_snapshot_status) == STATUS_SIZE_VER0);
+static_assert(sizeof(struct perf_snapshot_window) == WINDOW_SIZE_VER0);
 
 /* Return the size that the caller gave its structure, or an error. */
-static int get_user_size(const void __user *arg, size_t min_size)
+int snapshot_user_size(const void __user *arg, size_t min_size)
 {
 	u32 size;
 
@@ -41,15 +46,19 @@ static int get_user_size(const void __user *arg, size_t min_size)
 	return size;
 }
 
-static int copy_in(void *dst, size_t size, const void __user *arg)
+int snapshot_copy_in(void *dst, size_t size, size_t min_size, const void __user *arg)
 {
-	int user_size = get_user_size(arg, size);
+	int user_size = snapshot_user_size(arg, min_size);
 
 	return user_size < 0 ? user_size : copy_struct_from_user(dst, size, arg, user_size);
 }
 
-static int copy_out(void __user *arg, size_t user_size, const void *src, size_t size)
+/* @src starts with its size, which is set to that of the part that both sides know. */
+int snapshot_copy_out(void __user *arg, size_t user_size, void *src, size_t size)
 {
+	size = min(size, user_size);
+	*(u32 *)src = size;
+
 	if (copy_to_user(arg, src, size) || clear_user(arg + size, user_size - size))
 		return -EFAULT;
 
@@ -62,7 +71,7 @@ static int ioctl_member(struct snapshot_set *set, const void __user *arg, bool a
 	u32 known_flags = 0;
 	int err;
 
-	err = copy_in(&member, sizeof(member), arg);
+	err = snapshot_copy_in(&member, sizeof(member), MEMBER_SIZE_VER0, arg);
 	if (err)
 		return err;
 
@@ -91,7 +100,7 @@ static int ioctl_rearm(struct snapshot_set *set, const void __user *arg)
 	struct perf_snapshot_rearm rearm;
 	int err;
 
-	err = copy_in(&rearm, sizeof(rearm), arg);
+	err = snapshot_copy_in(&rearm, sizeof(rearm), REARM_SIZE_VER0, arg);
 	if (err)
 		return err;
 
@@ -103,8 +112,8 @@ static int ioctl_rearm(struct snapshot_set *set, const void __user *arg)
 
 static int ioctl_status(struct snapshot_set *set, void __user *arg)
 {
-	struct perf_snapshot_status status = { .size = sizeof(status) };
-	int cpu, user_size = get_user_size(arg, sizeof(status));
+	struct perf_snapshot_status status = { };
+	int cpu, user_size = snapshot_user_size(arg, STATUS_SIZE_VER0);
 
 	if (user_size < 0)
 		return user_size;
@@ -123,7 +132,7 @@ static int ioctl_status(struct snapshot_set *set, void __user *arg)
 		}
 	}
 
-	return copy_out(arg, user_size, &status, sizeof(status));
+	return snapshot_copy_out(arg, user_size, &status, sizeof(status));
 }
 
 /*
@@ -153,8 +162,8 @@ static const struct snapshot_member *find_window(struct snapshot_set *set, u32 i
 
 static int ioctl_window(struct snapshot_set *set, struct perf_snapshot_window __user *arg)
 {
-	struct perf_snapshot_window info = { .size = sizeof(info) };
-	int user_size = get_user_size(arg, sizeof(info));
+	struct perf_snapshot_window info = { };
+	int user_size = snapshot_user_size(arg, WINDOW_SIZE_VER0);
 	const struct snapshot_member *ring;
 	int err;
 
@@ -184,7 +193,7 @@ static int ioctl_window(struct snapshot_set *set, struct perf_snapshot_window __
 		info.cut = ring->window.cut;
 	}
 
-	err = copy_out(arg, user_size, &info, sizeof(info));
+	err = snapshot_copy_out(arg, user_size, &info, sizeof(info));
 	if (err)
 		return err;
 
@@ -215,6 +224,10 @@ static long snapshot_ioctl(struct file *file, unsigned int cmd, unsigned long ar
 		return ioctl_status(set, uarg);
 	case PERF_SNAPSHOT_IOC_WINDOW:
 		return ioctl_window(set, uarg);
+#ifdef CONFIG_PERF_SNAPSHOT_DEADLINE
+	case PERF_SNAPSHOT_IOC_DEADLINE:
+		return perf_deadline_create(file, uarg);
+#endif
 	}
 
 	return -ENOTTY;
@@ -261,7 +274,7 @@ static void snapshot_free(struct kref *kref)
 	struct snapshot_set *set = container_of(kref, struct snapshot_set, kref);
 
 	free_percpu(set->suppressed);
-	free_percpu(set->cpu_rings);
+	free_percpu(set->cpus);
 	put_pid(set->creator);
 	free_uid(set->user);
 	mmdrop(set->mm);
@@ -338,9 +351,9 @@ long perf_snapshot_create(unsigned long flags)
 		return -ENOMEM;
 
 	set->suppressed = alloc_percpu_gfp(unsigned long, GFP_KERNEL_ACCOUNT);
-	set->cpu_rings = alloc_percpu_gfp(struct hlist_head, GFP_KERNEL_ACCOUNT);
+	set->cpus = alloc_percpu_gfp(struct snapshot_cpu, GFP_KERNEL_ACCOUNT);
 	ret = snapshot_worker_start(set);
-	if (!ret && (!set->suppressed || !set->cpu_rings))
+	if (!ret && (!set->suppressed || !set->cpus))
 		ret = -ENOMEM;
 	if (!ret)
 		ret = anon_inode_getfd("[perf_snapshot]", &snapshot_fops, set,

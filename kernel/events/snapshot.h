@@ -5,9 +5,8 @@
 #ifndef _KERNEL_EVENTS_SNAPSHOT_H
 #define _KERNEL_EVENTS_SNAPSHOT_H
 
-#include <linux/jump_label.h>
 #include <linux/perf_event.h>
-#include <uapi/linux/perf_snapshot.h>
+#include <linux/perf_snapshot.h>
 
 extern int sysctl_perf_event_mlock;
 
@@ -18,17 +17,13 @@ void perf_event_show_fdinfo(struct seq_file *m, struct file *file);
 
 #ifdef CONFIG_PERF_SNAPSHOT
 
-/* On while any set has a trigger or an AUX member. */
-DECLARE_STATIC_KEY_FALSE(perf_snapshot_key);
-
 void perf_snapshot_event_release(struct perf_event *event);
-void __perf_snapshot_overflow(struct perf_event *event);
+void perf_event_drain_ring(struct perf_event *event);
 
-/* Call after the sample is written, so that the window holds it. */
-static __always_inline void perf_snapshot_overflow(struct perf_event *event)
+/* Large PEBS keeps samples back until it is read, or its task is scheduled out. */
+static inline bool perf_event_is_batched(const struct perf_event *event)
 {
-	if (static_branch_unlikely(&perf_snapshot_key))
-		__perf_snapshot_overflow(event);
+	return event->attr.precise_ip && (event->attach_state & PERF_ATTACH_SCHED_CB);
 }
 
 /* Call between reserving space in a backward ring and storing to it. */
@@ -39,8 +34,8 @@ static __always_inline void perf_snapshot_reserved(void)
 
 #else
 
+static inline bool perf_event_is_batched(const struct perf_event *event) { return false; }
 static inline void perf_snapshot_event_release(struct perf_event *event) { }
-static inline void perf_snapshot_overflow(struct perf_event *event) { }
 static inline void perf_snapshot_reserved(void) { }
 
 #endif /* CONFIG_PERF_SNAPSHOT */
@@ -49,8 +44,9 @@ static inline void perf_snapshot_reserved(void) { }
 
 bool __perf_snapshot_aux_held(struct perf_event *event);
 bool __perf_snapshot_aux_add(struct perf_event *event);
+bool perf_snapshot_aux_frozen(struct perf_event *event);
 void perf_event_restart_family(struct perf_event *event);
-void perf_event_stop_held(void);
+void perf_event_restart_frozen(void);
 
 /* Whether a frozen set forbids @event's trace unit to start. */
 static __always_inline bool perf_snapshot_aux_held(struct perf_event *event)

@@ -3,7 +3,8 @@
  * Snapshot sets: hold trace units still while a set is frozen.
  *
  * An AUX area has no head that software could latch, so it cannot be copied
- * while the unit runs. It is its own window instead, until the re-arm.
+ * while the unit runs. It is its own window instead, until the re-arm. An area
+ * of two halves does better; see aux_halves.c.
  */
 
 #include <linux/perf_event.h>
@@ -32,13 +33,30 @@
  *   if ACTIVE, send the IPI         start, or not
  *
  * I pairs with J: at least one side sees the other's store. If it is the left,
- * its IPI arrives after the event is scheduled in. $held is snapshot_set::aux_held
+ * its IPI arrives after the event is scheduled in. $held is snapshot_set::aux_freeze
  * together with the event being a member.
  */
 
-bool __perf_snapshot_aux_held(struct perf_event *event)
+/* @event is not inherited. Returns false if it is to be held, or has no area. */
+static bool swaps(struct perf_event *event, u64 freeze, bool *adopted)
+{
+	struct perf_buffer *rb;
+
+	guard(rcu)();
+	rb = rcu_dereference(event->rb);
+	if (!rb || !rb_aux_split(rb) || !refcount_read(&rb->aux_mmap_count) ||
+	    !aux_halves_swap(rb, freeze))
+		return false;
+
+	*adopted &= aux_halves_adopted(rb);
+	return true;
+}
+
+/* Returns whether a set holds @event. Clears @adopted if one has a swap waiting for it. */
+static bool is_held(struct perf_event *event, bool *adopted)
 {
 	struct snapshot_member *member;
+	bool held = false;
 
 	event = event->parent ?: event;
 
@@ -46,12 +64,28 @@ bool __perf_snapshot_aux_held(struct perf_event *event)
 
 	guard(rcu)();
 	hlist_for_each_entry_rcu(member, &event->snapshot_members, event_node) {
-		if (member->type == PERF_SNAPSHOT_AUX && READ_ONCE(member->event) &&
-		    READ_ONCE(member->set->aux_held))
-			return true;
+		u64 freeze = atomic64_read(&member->set->aux_freeze);
+
+		if (member->type == PERF_SNAPSHOT_AUX && READ_ONCE(member->event) && freeze)
+			held |= !swaps(event, freeze, adopted);
 	}
 
-	return false;
+	return held;
+}
+
+bool __perf_snapshot_aux_held(struct perf_event *event)
+{
+	bool adopted = true;
+
+	return is_held(event, &adopted);
+}
+
+/* Whether a freeze needs @event's unit to stop, be it only to start again. */
+bool perf_snapshot_aux_frozen(struct perf_event *event)
+{
+	bool adopted = true;
+
+	return is_held(event, &adopted) || !adopted;
 }
 
 bool __perf_snapshot_aux_add(struct perf_event *event)
@@ -72,7 +106,7 @@ int snapshot_aux_check(struct perf_event *event)
 	scoped_guard(mutex, &event->mmap_mutex) {
 		if (event->state <= PERF_EVENT_STATE_REVOKED)
 			return -ENODEV;
-		if (!has_aux(event))
+		if (!has_aux(event) || !(event->pmu->capabilities & PERF_PMU_CAP_AUX_HOLD))
 			return -EOPNOTSUPP;
 	}
 
@@ -95,8 +129,8 @@ void snapshot_aux_sync(struct perf_event *event)
 /* The trigger's own CPU matters most, and need not wait for the worker. */
 void snapshot_aux_stop_local(struct snapshot_set *set)
 {
-	if (READ_ONCE(set->aux_held) && !list_empty(&set->aux))
-		perf_event_stop_held();
+	if (atomic64_read(&set->aux_freeze) && !list_empty(&set->aux))
+		perf_event_restart_frozen();
 }
 
 void snapshot_aux_stop(struct snapshot_set *set)
@@ -106,25 +140,35 @@ void snapshot_aux_stop(struct snapshot_set *set)
 	lockdep_assert_held(&set->mutex);
 
 	set->aux_time = 0;
-	if (!set->aux_held)
+	if (!atomic64_read(&set->aux_freeze))
 		return;
 
 	list_for_each_entry(member, &set->aux, set_node) {
-		snapshot_aux_sync(member->event);
+		if (perf_snapshot_aux_frozen(member->event))
+			snapshot_aux_sync(member->event);
 		set->aux_time = member->event->clock();
 	}
 }
 
+static bool has_swapped(struct perf_event *event, u64 freeze)
+{
+	struct perf_buffer *rb;
+
+	guard(rcu)();
+	rb = rcu_dereference(event->rb);
+	return rb && rb_aux_split(rb) && aux_halves_swapped(rb, freeze);
+}
+
 void snapshot_aux_restart(struct snapshot_set *set)
 {
+	const u64 freeze = atomic64_xchg(&set->aux_freeze, 0);
 	struct snapshot_member *member;
 
 	lockdep_assert_held(&set->mutex);
 
-	if (!set->aux_held)
-		return;
-
-	WRITE_ONCE(set->aux_held, false);
-	list_for_each_entry(member, &set->aux, set_node)
-		snapshot_aux_sync(member->event);
+	/* A unit that this freeze has only ever swapped is spared a second gap. */
+	list_for_each_entry(member, &set->aux, set_node) {
+		if (freeze && !has_swapped(member->event, freeze))
+			snapshot_aux_sync(member->event);
+	}
 }

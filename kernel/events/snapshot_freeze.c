@@ -4,7 +4,6 @@
  */
 
 #include <linux/capability.h>
-#include <linux/delay.h>
 #include <linux/overflow.h>
 #include <linux/perf_event.h>
 #include <linux/rculist.h>
@@ -51,29 +50,48 @@
 
 static struct workqueue_struct *snapshot_wq __ro_after_init;
 
+/* Of all sets, since an AUX area can be in several. */
+static atomic64_t aux_freezes;
+
 /* perf_event::clock is only NMI-safe if that event can itself fire in an NMI. */
-static u64 event_clock_nmi_safe(struct perf_event *event)
+snapshot_clock_t snapshot_event_clock(const struct perf_event *event)
 {
 	if (event->attr.use_clockid) {
 		switch (event->attr.clockid) {
 		case CLOCK_REALTIME:
-			return ktime_get_real_fast_ns();
+			return ktime_get_real_fast_ns;
 		case CLOCK_BOOTTIME:
-			return ktime_get_boot_fast_ns();
+			return ktime_get_boot_fast_ns;
 		case CLOCK_TAI:
-			return ktime_get_tai_fast_ns();
+			return ktime_get_tai_fast_ns;
 		}
 	}
 
-	return event->clock();
+	return event->clock;
 }
 
-static void latch_ring(struct snapshot_member *ring)
+/*
+ * Whether a ring has yet to get something from before the freeze: samples that hardware
+ * holds, or the switches that tell whose the last of a trace is.
+ */
+static bool must_wait(const struct snapshot_set *set, struct perf_event *event)
+{
+	struct perf_buffer *rb;
+
+	guard(rcu)();
+	rb = rcu_dereference(event->rb);
+	return rb && (READ_ONCE(rb->batched) ||
+		      (READ_ONCE(rb->has_switches) && atomic64_read(&set->aux_freeze) &&
+		       !list_empty(&set->aux)));
+}
+
+/* Unless this is the @last chance, a ring that must wait is left for that. */
+static void latch_ring(struct snapshot_member *ring, bool last)
 {
 	struct perf_event *event = READ_ONCE(ring->event);
 	struct perf_buffer *rb;
 
-	if (!event || ring->latched)
+	if (!event || ring->latched || (!last && must_wait(ring->set, event)))
 		return;
 
 	rb = ring_buffer_get(event);
@@ -83,7 +101,7 @@ static void latch_ring(struct snapshot_member *ring)
 	if (rb)
 		snapshot_window_latch(&ring->window, rb);
 
-	ring->time = event_clock_nmi_safe(event);
+	ring->time = snapshot_event_clock(event)();
 	ring->latched = true;
 }
 
@@ -93,17 +111,42 @@ static void latch_first_rings(struct snapshot_set *set)
 	unsigned int left = LATCH_RINGS;
 	struct snapshot_member *ring;
 
-	hlist_for_each_entry_rcu(ring, this_cpu_ptr(set->cpu_rings), cpu_node) {
-		latch_ring(ring);
+	hlist_for_each_entry_rcu(ring, &this_cpu_ptr(set->cpus)->rings, cpu_node) {
+		latch_ring(ring, false);
 		if (!--left)
 			break;
 	}
 
 	left = LATCH_RINGS;
 	list_for_each_entry_rcu(ring, &set->rings, set_node) {
-		latch_ring(ring);
+		latch_ring(ring, false);
 		if (!--left)
 			break;
+	}
+}
+
+static void latch_other_rings(struct snapshot_set *set)
+{
+	struct snapshot_member *ring;
+
+	list_for_each_entry(ring, &set->rings, set_node) {
+		scoped_guard(preempt)
+			latch_ring(ring, false);
+	}
+}
+
+static void latch_waiting_rings(struct snapshot_set *set)
+{
+	struct snapshot_member *ring;
+
+	set->nr_windows = 0;
+	list_for_each_entry(ring, &set->rings, set_node) {
+		if (ring->event && !ring->latched) {
+			perf_event_drain_ring(ring->event);
+			scoped_guard(preempt)
+				latch_ring(ring, true);
+		}
+		set->nr_windows += ring->latched;
 	}
 }
 
@@ -123,8 +166,9 @@ static void describe_trigger(struct perf_snapshot_cause *cause, struct perf_even
 	}
 }
 
-/* Start a freeze, if the set is armed. Any context; @trigger is NULL for the ioctl. */
-static bool snapshot_latch(struct snapshot_set *set, struct perf_event *trigger, bool hold_aux)
+/* Start a freeze, if the set is armed. Any context. */
+static bool snapshot_latch(struct snapshot_set *set, const struct perf_snapshot_cause *cause,
+			   bool hold_aux)
 {
 	int armed = PERF_SNAPSHOT_ARMED;
 
@@ -135,19 +179,17 @@ static bool snapshot_latch(struct snapshot_set *set, struct perf_event *trigger,
 	if (!atomic_try_cmpxchg(&set->state, &armed, PERF_SNAPSHOT_FREEZING))
 		return false;
 
-	WRITE_ONCE(set->aux_held, hold_aux);
+	atomic64_set(&set->aux_freeze, hold_aux ? atomic64_inc_return(&aux_freezes) : 0);
 	latch_first_rings(set);
 
 	set->time = ktime_get_mono_fast_ns();
-	set->cause = (struct perf_snapshot_cause){ .type = PERF_SNAPSHOT_CAUSE_IOCTL };
-	if (trigger)
-		describe_trigger(&set->cause, trigger);
+	set->cause = *cause;
 
 	irq_work_queue(&set->irq_work);
 	return true;
 }
 
-static bool takes_triggers(const struct snapshot_set *set)
+bool snapshot_takes_triggers(const struct snapshot_set *set)
 {
 	u64 end;
 
@@ -158,6 +200,16 @@ static bool takes_triggers(const struct snapshot_set *set)
 	return !end || ktime_get_mono_fast_ns() >= end;
 }
 
+/* Any context. Returns whether this has started a freeze. */
+bool snapshot_trigger(struct snapshot_set *set, const struct perf_snapshot_cause *cause)
+{
+	if (snapshot_takes_triggers(set) && snapshot_latch(set, cause, true))
+		return true;
+
+	this_cpu_inc(*set->suppressed);
+	return false;
+}
+
 static noinline void pull_triggers(struct perf_event *event)
 {
 	struct snapshot_member *member;
@@ -165,6 +217,7 @@ static noinline void pull_triggers(struct perf_event *event)
 	guard(rcu)();
 	hlist_for_each_entry_rcu(member, &event->snapshot_members, event_node) {
 		struct snapshot_set *set = member->set;
+		struct perf_snapshot_cause cause = { };
 
 		if (member->type != PERF_SNAPSHOT_TRIGGER)
 			continue;
@@ -173,8 +226,8 @@ static noinline void pull_triggers(struct perf_event *event)
 		    task_tgid(current) == set->creator)
 			continue;
 
-		if (!takes_triggers(set) || !snapshot_latch(set, event, true))
-			this_cpu_inc(*set->suppressed);
+		describe_trigger(&cause, event);
+		snapshot_trigger(set, &cause);
 	}
 }
 
@@ -186,73 +239,15 @@ void __perf_snapshot_overflow(struct perf_event *event)
 		pull_triggers(event);
 }
 
-/* Returns whether anything was copied. One of @turns goes on a ring that is in no danger. */
-static bool fill_window(struct snapshot_window *win, unsigned int *turns)
-{
-	if (!snapshot_window_threatened(win)) {
-		if (!*turns)
-			return false;
-		--*turns;
-	}
-
-	do {
-		snapshot_window_copy(win);
-		cond_resched();
-	} while (win->rb && snapshot_window_threatened(win));
-
-	return true;
-}
-
-/*
- * Each round looks at every ring, and gets well ahead of the writers of those that
- * are being written. The others share a few chunks, so that a round stays short
- * and yet is not mostly looking. A ring that has not settled can wait, since its
- * writer is not getting anywhere.
- */
-static void fill_windows(struct snapshot_set *set)
-{
-	unsigned long grace = get_state_synchronize_rcu();
-	struct snapshot_member *ring;
-	bool pending;
-
-	lockdep_assert_held(&set->mutex);
-
-	do {
-		bool all_settled = poll_state_synchronize_rcu(grace);
-		unsigned int turns = 8 + set->nr_rings / 64;
-		bool progress = false;
-
-		pending = false;
-		list_for_each_entry(ring, &set->rings, set_node) {
-			struct snapshot_window *win = &ring->window;
-
-			if (win->rb && (all_settled || snapshot_window_settled(win)))
-				progress |= fill_window(win, &turns);
-			pending |= !!win->rb;
-		}
-
-		if (pending && !progress) {
-			start_poll_synchronize_rcu();
-			usleep_range(20, 50);
-		}
-	} while (pending);
-}
-
 static void snapshot_work(struct snapshot_set *set)
 {
 	u64 start = set->budget ? task_sched_runtime(current) : 0;
-	struct snapshot_member *ring;
 
 	scoped_guard(mutex, &set->mutex) {
-		set->nr_windows = 0;
-		list_for_each_entry(ring, &set->rings, set_node) {
-			scoped_guard(preempt)
-				latch_ring(ring);
-			set->nr_windows += ring->latched;
-		}
-
+		latch_other_rings(set);
 		snapshot_aux_stop(set);
-		fill_windows(set);
+		latch_waiting_rings(set);
+		snapshot_fill_windows(set);
 
 		if (set->budget)
 			snapshot_budget_spend(set->budget, task_sched_runtime(current) - start);
@@ -298,6 +293,7 @@ int snapshot_worker_start(struct snapshot_set *set)
 	set->irq_work = IRQ_WORK_INIT_HARD(snapshot_irq_work_fn);
 	kthread_init_work(&set->rt_work, snapshot_rt_work_fn);
 	INIT_WORK(&set->work, snapshot_work_fn);
+	snapshot_helpers_init(set);
 
 	if (!ns_capable_noaudit(&init_user_ns, CAP_SYS_NICE)) {
 		set->budget = snapshot_budget_get(set->user);
@@ -322,6 +318,7 @@ void snapshot_worker_stop(struct snapshot_set *set)
 		kthread_destroy_worker(set->rt_worker);
 	else
 		cancel_work_sync(&set->work);
+	snapshot_helpers_stop(set);
 
 	if (set->budget)
 		snapshot_budget_put(set->budget);
@@ -329,7 +326,8 @@ void snapshot_worker_stop(struct snapshot_set *set)
 
 int snapshot_freeze(struct snapshot_set *set, bool hold_aux)
 {
-	bool latched = snapshot_latch(set, NULL, hold_aux);
+	const struct perf_snapshot_cause cause = { .type = PERF_SNAPSHOT_CAUSE_IOCTL };
+	bool latched = snapshot_latch(set, &cause, hold_aux);
 
 	if (wait_event_killable(set->waitq, snapshot_state(set) != PERF_SNAPSHOT_FREEZING))
 		return -EINTR;

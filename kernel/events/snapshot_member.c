@@ -88,6 +88,7 @@ static int init_ring(struct snapshot_member *ring, struct perf_event *event)
 		return -ENOMEM;
 	}
 
+	raw_spin_lock_init(&ring->copy_lock);
 	ring->id = event->id;
 	ring->cpu = event->cpu;
 	return 0;
@@ -201,13 +202,13 @@ static int link_member(struct snapshot_member *member)
 	set->nr_rings += member->type == PERF_SNAPSHOT_RING;
 
 	if (member->type == PERF_SNAPSHOT_RING && member->cpu >= 0)
-		hlist_add_head_rcu(&member->cpu_node, per_cpu_ptr(set->cpu_rings, member->cpu));
+		hlist_add_head_rcu(&member->cpu_node, &per_cpu_ptr(set->cpus, member->cpu)->rings);
 
 	if (member->type == PERF_SNAPSHOT_TRIGGER)
 		set->had_trigger = true;
 
 	/* The worker, which needs the mutex, covers a hold that starts later. */
-	if (member->type == PERF_SNAPSHOT_AUX && READ_ONCE(set->aux_held))
+	if (member->type == PERF_SNAPSHOT_AUX && atomic64_read(&set->aux_freeze))
 		snapshot_aux_sync(event);
 
 	return 0;

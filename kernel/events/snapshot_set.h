@@ -9,6 +9,7 @@
  *	  snapshot_set::mutex
  *	    perf_event::child_mutex
  *	    snapshot_members_lock
+ *	    snapshot_member::copy_lock
  */
 #ifndef _KERNEL_EVENTS_SNAPSHOT_SET_H
 #define _KERNEL_EVENTS_SNAPSHOT_SET_H
@@ -21,8 +22,26 @@
 #include <linux/wait.h>
 #include <linux/workqueue.h>
 
+#ifdef CONFIG_PERF_SNAPSHOT_DEADLINE
+#include <uapi/linux/perf_deadline.h>
+#endif
+
 #include "snapshot.h"
 #include "snapshot_window.h"
+
+typedef u64 (*snapshot_clock_t)(void);
+
+/**
+ * struct snapshot_cpu - What a set has on one CPU
+ * @rings: Those that are bound to it; also read under RCU.
+ * @work: Helps the worker to copy them.
+ * @set: The set.
+ */
+struct snapshot_cpu {
+	struct hlist_head	rings;
+	struct work_struct	work;
+	struct snapshot_set	*set;
+};
 
 /**
  * struct snapshot_set - Rings that freeze together
@@ -31,7 +50,7 @@
  * @suppressed: Trigger samples that did not freeze the set.
  * @creator: The thread group that created the set.
  * @had_trigger: A trigger has been a member, so an overflow may be looking at the set.
- * @aux_held: The AUX members may not start.
+ * @aux_freeze: The number of the freeze that holds or swaps the AUX members, or 0.
  * @cause: Why the set froze.
  * @time: When it froze.
  * @aux_time: When its AUX members had stopped.
@@ -41,7 +60,7 @@
  * @rings: The ring members, also read under RCU.
  * @triggers: The trigger members.
  * @aux: The AUX members.
- * @cpu_rings: For each CPU, those of @rings that are bound to it; also read under RCU.
+ * @cpus: What it has on each CPU.
  * @nr_rings: The length of @rings.
  * @nr_members: How many members have an event.
  * @read_mutex: Keeps a frozen set frozen, and protects the four that follow.
@@ -66,7 +85,7 @@ struct snapshot_set {
 	unsigned long __percpu		*suppressed;
 	struct pid			*creator;
 	bool				had_trigger;
-	bool				aux_held;
+	atomic64_t			aux_freeze;
 
 	struct perf_snapshot_cause	cause;
 	u64				time;
@@ -77,7 +96,7 @@ struct snapshot_set {
 	struct list_head		rings;
 	struct list_head		triggers;
 	struct list_head		aux;
-	struct hlist_head __percpu	*cpu_rings;
+	struct snapshot_cpu __percpu	*cpus;
 	unsigned int			nr_rings;
 	unsigned int			nr_members;
 
@@ -117,6 +136,9 @@ struct snapshot_set {
  * @latched: The current freeze has a window for this ring.
  * @unmapped: That window is empty because the event had no ring.
  * @time: When the ring was latched.
+ * @copy_lock: Is held for each chunk that is copied, and to change the two that follow.
+ * @copying: The window lacks chunks. Until this is clear, the worker keeps it in the set.
+ * @helped: Its CPU's helper is to copy them too.
  * @window: The window.
  * @pinned: Its pages that are charged to the set's mm rather than its user.
  */
@@ -136,6 +158,8 @@ struct snapshot_member {
 	bool			latched;
 	bool			unmapped;
 	u64			time;
+	raw_spinlock_t		copy_lock;	/* window */
+	bool			copying, helped;
 	struct snapshot_window	window;
 	unsigned long		pinned;
 };
@@ -148,6 +172,12 @@ static inline enum perf_snapshot_state snapshot_state(const struct snapshot_set 
 
 /* snapshot.c */
 void snapshot_put(struct snapshot_set *set);
+int snapshot_user_size(const void __user *arg, size_t min_size);
+int snapshot_copy_in(void *dst, size_t size, size_t min_size, const void __user *arg);
+int snapshot_copy_out(void __user *arg, size_t user_size, void *src, size_t size);
+
+/* deadline.c */
+int perf_deadline_create(struct file *set_file, const void __user *arg);
 
 /* snapshot_member.c */
 int snapshot_add(struct snapshot_set *set, struct perf_event *event, u32 type, u32 flags);
@@ -161,6 +191,14 @@ int snapshot_worker_start(struct snapshot_set *set);
 void snapshot_worker_stop(struct snapshot_set *set);
 int snapshot_freeze(struct snapshot_set *set, bool hold_aux);
 int snapshot_rearm(struct snapshot_set *set, u64 holdoff_ns);
+bool snapshot_takes_triggers(const struct snapshot_set *set);
+bool snapshot_trigger(struct snapshot_set *set, const struct perf_snapshot_cause *cause);
+snapshot_clock_t snapshot_event_clock(const struct perf_event *event);
+
+/* snapshot_copy.c */
+void snapshot_helpers_init(struct snapshot_set *set);
+void snapshot_helpers_stop(struct snapshot_set *set);
+void snapshot_fill_windows(struct snapshot_set *set);
 
 /* snapshot_budget.c */
 struct snapshot_budget *snapshot_budget_get(const struct user_struct *user);

@@ -69,8 +69,9 @@ static void finish(struct kunit *test, u32 newest)
 	struct fixture *f = test->priv;
 	unsigned long offset = 0;
 
-	while (f->win.rb)
+	while (f->win.todo)
 		snapshot_window_copy(&f->win);
+	snapshot_window_finish(&f->win);
 
 	KUNIT_ASSERT_EQ(test, refcount_read(&f->event.rb->refcount), 1);
 
@@ -154,7 +155,7 @@ static void writer_behind_the_copy_cuts_nothing(struct kunit *test)
 
 	write_bytes(test, RING_SIZE);
 	newest = latch(test);
-	while (f->win.rb) {
+	while (f->win.todo) {
 		snapshot_window_copy(&f->win);
 		write_bytes(test, SNAPSHOT_CHUNK);
 	}

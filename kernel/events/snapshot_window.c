@@ -134,7 +134,11 @@ unsigned long snapshot_whole_records(const void *data, unsigned long size)
 	return end;
 }
 
-static void window_finish(struct snapshot_window *win)
+/**
+ * snapshot_window_finish - Find where a window's whole records end, and put its ring
+ * @win: A latched window that has nothing left to do.
+ */
+void snapshot_window_finish(struct snapshot_window *win)
 {
 	const struct perf_event_header *next;
 	unsigned long intact = win->size;
@@ -155,7 +159,7 @@ static void window_finish(struct snapshot_window *win)
  * snapshot_window_copy - Copy the oldest chunk that the window still lacks
  * @win: A latched window that has settled, or was latched a grace period ago.
  *
- * After the last chunk the window is complete, and @win->rb is NULL.
+ * After the last chunk, @win->todo is 0.
  */
 void snapshot_window_copy(struct snapshot_window *win)
 {
@@ -173,8 +177,6 @@ void snapshot_window_copy(struct snapshot_window *win)
 		win->size = intact;
 
 	win->todo = min(start, intact);
-	if (!win->todo)
-		window_finish(win);
 }
 
 /**
@@ -191,4 +193,17 @@ bool snapshot_window_threatened(const struct snapshot_window *win)
 	unsigned long size = perf_data_size(win->rb);
 
 	return (size - win->todo) / SNAPSHOT_LEAD < size - window_intact(win);
+}
+
+/**
+ * snapshot_window_losing - Check whether the writers have got a good way ahead of the copy
+ * @win: A latched window that is not complete.
+ *
+ * Return: true if they are worth an interrupt.
+ */
+bool snapshot_window_losing(const struct snapshot_window *win)
+{
+	unsigned long size = perf_data_size(win->rb);
+
+	return window_intact(win) + size / SNAPSHOT_LOSS < win->todo;
 }

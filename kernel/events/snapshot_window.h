@@ -15,6 +15,9 @@ struct perf_buffer;
 /* A copy keeps this many times as far into its ring as the writers have got. */
 #define SNAPSHOT_LEAD	8
 
+/* The share of a ring that may be lost before its own CPU is made to help. */
+#define SNAPSHOT_LOSS	128
+
 /**
  * struct snapshot_window - One ring's share of a freeze
  * @data: The copy. Byte N is from ring position @head + N.
@@ -41,7 +44,9 @@ struct snapshot_window {
 void snapshot_window_latch(struct snapshot_window *win, struct perf_buffer *rb);
 bool snapshot_window_settled(const struct snapshot_window *win);
 bool snapshot_window_threatened(const struct snapshot_window *win);
+bool snapshot_window_losing(const struct snapshot_window *win);
 void snapshot_window_copy(struct snapshot_window *win);
+void snapshot_window_finish(struct snapshot_window *win);
 unsigned long snapshot_whole_records(const void *data, unsigned long size);
 
 #endif /* _KERNEL_EVENTS_SNAPSHOT_WINDOW_H */

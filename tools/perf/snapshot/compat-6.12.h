@@ -15,6 +15,7 @@
 #include "util/dso.h"
 #include "util/evlist.h"
 #include "util/evsel.h"
+#include "util/intel-pt-decoder/intel-pt-pkt-decoder.h"
 #include "util/session.h"
 #include "util/symbol_conf.h"
 #include "util/thread_map.h"
@@ -83,6 +84,7 @@ static inline int no_auxtrace(const void *arg __maybe_unused, ...)
 #define auxtrace_record__reference		no_auxtrace
 #define auxtrace_record__snapshot_finish	no_auxtrace
 #define auxtrace_record__snapshot_start		no_auxtrace
+#define intel_pt_get_packet			no_auxtrace
 #endif
 
 /* The callback is not told the room that is left, and returns the size that it is given. */

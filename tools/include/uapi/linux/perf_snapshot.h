@@ -50,7 +50,8 @@
  *	have a ring, and its ring need not be in the set.
  * @PERF_SNAPSHOT_AUX: A freeze by a trigger stops the trace unit of the event
  *	and of those inherited from it, and publishes ``aux_head``. The unit
- *	stays stopped until the set is re-armed or the event leaves the set.
+ *	stays stopped until the set is re-armed or the event leaves the set. If its
+ *	area is split, it goes on in the other half instead.
  */
 enum perf_snapshot_member_type {
 	PERF_SNAPSHOT_RING	= 1,
@@ -89,7 +90,7 @@ struct perf_snapshot_member {
  * - ``EBADF``: the descriptor is not open.
  * - ``EBADFD``: it is not a perf event.
  * - ``EOPNOTSUPP``: the event does not write backward (ring), does not sample
- *   (trigger), or has no trace unit (AUX).
+ *   (trigger), or has no trace unit that can be held (AUX).
  * - ``ENXIO``: the event has no mapped data pages (ring) or AUX area (AUX).
  * - ``EPERM``: the window would exceed the locked-memory limits.
  * - ``ENOMEM``: the window cannot be allocated.
@@ -267,5 +268,69 @@ struct perf_snapshot_window {
  * - ``EMSGSIZE``: the next record is larger than the buffer.
  */
 #define PERF_SNAPSHOT_IOC_WINDOW	_IO('$', 0x46)
+
+/**
+ * define PERF_EVENT_IOC_AUX_SPLIT - Give an AUX area two halves
+ *
+ * An ioctl on the event that is about to map the area, which must then be read-only
+ * and have at least two pages. The argument must be 0. The unit writes to one half, and
+ * ``aux_head`` counts from the start of that. It lasts for as long as the ring.
+ *
+ * - ``EOPNOTSUPP``: the PMU cannot do this.
+ * - ``ENXIO``: the event has no ring.
+ * - ``EBUSY``: the ring has an AUX area already.
+ */
+#define PERF_EVENT_IOC_AUX_SPLIT	_IO('$', 0x4e)
+
+#define PERF_SNAPSHOT_HALF_RETURN	0x1U	/* in: the reader is done with its half */
+#define PERF_SNAPSHOT_HALF_LENT		0x2U	/* out: the reader has one */
+
+/**
+ * struct perf_snapshot_half - Where the trace is in a split AUX area
+ * @size: In: sizeof(struct perf_snapshot_half)
+ * @flags: As above. The fields from @lent_offset on are 0 unless a half is lent.
+ * @half_size: Bytes in each half.
+ * @offset: Of the unit's half, in the mapping.
+ * @head: Where in that the unit last stopped.
+ * @lent_offset: Of the reader's half.
+ * @lent_head: Where its trace ends. It is final once the set is frozen.
+ * @gap_ns: For how long the swap kept the unit from tracing.
+ *
+ * A half starts as zeroes. So if it has others past its head, it has wrapped.
+ */
+struct perf_snapshot_half {
+	__u32		size;
+	__u32		flags;
+	__aligned_u64	half_size;
+	__aligned_u64	offset;
+	__aligned_u64	head;
+	__aligned_u64	lent_offset;
+	__aligned_u64	lent_head;
+	__aligned_u64	gap_ns;
+};
+
+/**
+ * define PERF_EVENT_IOC_AUX_HALF - Fill a &struct perf_snapshot_half, or return a half
+ *
+ * An ioctl on an event of that area. A half stays lent, also past the re-arm, until it
+ * is returned. It is then zeroed, and the next freeze can swap to it.
+ *
+ * - ``ENXIO``: the event has no split area.
+ * - ``EALREADY``: there is no half to return.
+ */
+#define PERF_EVENT_IOC_AUX_HALF		_IO('$', 0x4f)
+
+/**
+ * define PERF_EVENT_IOC_IGNORE_PROCESS - Keep a process out of a tracepoint
+ *
+ * An ioctl on a tracepoint, kprobe or uprobe event, not on a set. The argument is a
+ * pid. Hits in the threads of that process are neither counted nor sampled, but for
+ * those in interrupts. That costs a hit far less than a filter on ``common_pid``.
+ *
+ * - ``EOPNOTSUPP``: the event is of another kind, or follows a task.
+ * - ``ESRCH``: there is no such process.
+ * - ``ENOSPC``: the event ignores two others.
+ */
+#define PERF_EVENT_IOC_IGNORE_PROCESS	_IO('$', 0x47)
 
 #endif /* _UAPI_LINUX_PERF_SNAPSHOT_H */

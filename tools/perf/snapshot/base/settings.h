@@ -16,8 +16,8 @@ struct snapshot_stalls;
 
 #define SNAPSHOT_RING_OPTIONS_MAX	7
 
-/* With the default, one for stacks, and those of --snapshot-stalls. */
-#define SNAPSHOT_LANES_MAX		(SNAPSHOT_RING_OPTIONS_MAX + 10)
+/* With the default, one for stacks, one for a trace's switches, and those of --snapshot-stalls. */
+#define SNAPSHOT_LANES_MAX		(SNAPSHOT_RING_OPTIONS_MAX + 11)
 
 /**
  * struct snapshot_options - The settings. Times are in nanoseconds, sizes in bytes, and

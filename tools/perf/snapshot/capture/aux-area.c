@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Copying AUX areas, through struct auxtrace_record alone. */
 #include <stdlib.h>
+#include <sys/ioctl.h>
 #include <internal/lib.h>
 #include <internal/xyarray.h>
+#include <linux/perf_snapshot.h>
 #include <linux/zalloc.h>
 #include <perf/cpumap.h>
 #include <perf/threadmap.h>
@@ -10,9 +12,11 @@
 #include "util/evlist.h"
 #include "util/evsel.h"
 #include "util/mmap.h"
+#include "util/pmu.h"
 #include "util/record.h"
 #include "util/tool.h"
 #include "snapshot/capture/aux-area.h"
+#include "snapshot/capture/aux-halves.h"
 #include "snapshot/capture/backend.h"
 
 int snapshot_aux__init(struct snapshot_aux *aux, struct auxtrace_record *itr,
@@ -26,6 +30,7 @@ int snapshot_aux__init(struct snapshot_aux *aux, struct auxtrace_record *itr,
 		.snapshot_size = opts->auxtrace_snapshot_size,
 	};
 	INIT_LIST_HEAD(&aux->areas);
+	snapshot_unit_log__init(&aux->log, &aux->rings, evlist, aux->area_size);
 	return snapshot_rings__init(&aux->rings, clock, /*backward=*/false);
 }
 
@@ -35,6 +40,8 @@ struct area {
 	struct snapshot_place place;
 	u64 filled;	/* how much of it holds trace */
 	u64 head;	/* as the unit's own code gave it */
+	bool is_pt;
+	struct snapshot_halves halves;
 };
 
 /* One copy of one area. The unit's code sees neither of the first two. */
@@ -56,8 +63,10 @@ void snapshot_aux__exit(struct snapshot_aux *aux)
 	snapshot_aux_pause__close(&aux->pause);
 	list_for_each_entry_safe(area, next, &aux->areas, node) {
 		auxtrace_mmap__munmap(&area->map.auxtrace_mmap);
+		snapshot_buffer__delete(area->halves.kept, aux->area_size);
 		free(area);
 	}
+	snapshot_unit_log__exit(&aux->log);
 	snapshot_rings__exit(&aux->rings);
 }
 
@@ -66,16 +75,46 @@ static int map_area(struct snapshot_aux *aux, struct evsel *evsel, struct snapsh
 {
 	struct area *area = zalloc(sizeof(*area));
 	struct auxtrace_mmap_params params;
+	int err = 0;
 
 	if (!area)
 		return -ENOMEM;
 
+	/* The first area decides for all. */
+	if (aux->may_split && (aux->split || list_empty(&aux->areas))) {
+		err = ioctl(fd, PERF_EVENT_IOC_AUX_SPLIT, 0) ? -errno : 0;
+		aux->split |= !err;
+	}
+
 	area->place = ring->place;
+	area->is_pt = evsel->pmu && !strcmp(evsel->pmu->name, "intel_pt");
 	list_add_tail(&area->node, &aux->areas);
-	auxtrace_mmap_params__init(&params, page_size + ring->size, aux->area_size / page_size,
+	if (err && aux->split)
+		return err;
+
+	auxtrace_mmap_params__init(&params, page_size + ring->size,
+				   aux->area_size / page_size << aux->split,
 				   /*auxtrace_overwrite=*/true);
 	auxtrace_mmap_params__set_idx(&params, aux->evlist, evsel, idx);
-	return auxtrace_mmap__mmap(&area->map.auxtrace_mmap, &params, ring->page, fd) ? -errno : 0;
+	if (auxtrace_mmap__mmap(&area->map.auxtrace_mmap, &params, ring->page, fd))
+		return -errno;
+	if (!aux->split)
+		return 0;
+
+	area->halves = (struct snapshot_halves){
+		fd, area->map.auxtrace_mmap.base, aux->area_size,
+		.kept = snapshot_buffer__new(aux->area_size),
+	};
+	return area->halves.kept ? 0 : -ENOMEM;
+}
+
+/* A unit that no freeze can hold is stopped from here, as on any kernel. */
+static int add_to_set(struct snapshot_aux *aux, struct snapshot_backend *backend, int fd)
+{
+	int err = backend->ops->add_aux(backend, fd);
+
+	aux->in_set |= !err;
+	return err == -EOPNOTSUPP && !aux->split ? 0 : err;
 }
 
 static int map_event(struct snapshot_aux *aux, struct evsel *evsel,
@@ -98,7 +137,7 @@ static int map_event(struct snapshot_aux *aux, struct evsel *evsel,
 			if (ring->events[0] == *fd)
 				err = snapshot_rings__hand_over(&aux->rings, ring) ?:
 				      map_area(aux, evsel, ring, *fd, sid->idx);
-			err = err ?: backend->ops->add_aux(backend, *fd);
+			err = err ?: add_to_set(aux, backend, *fd);
 		}
 	}
 	return err;
@@ -173,7 +212,6 @@ static int keep(const struct perf_tool *tool, struct mmap *map __maybe_unused,
 		return -ENOMEM;
 
 	/* The buffer is new, so the padding is zero. */
-	window->place = reading->area->place;
 	window->data = window->buf;
 	window->len = size;
 	memcpy(window->data, event, event->header.size);
@@ -184,7 +222,21 @@ static int keep(const struct perf_tool *tool, struct mmap *map __maybe_unused,
 	return 0;
 }
 
-int snapshot_aux__copy(struct snapshot_aux *aux, struct list_head *windows)
+/* Tell the writer what it needs to cut the windows after @last, which are of @area. */
+static void label(struct snapshot *snapshot, struct list_head *last, const struct area *area,
+		  u64 time)
+{
+	struct snapshot_window *window = list_entry(last, struct snapshot_window, node);
+
+	list_for_each_entry_continue(window, &snapshot->aux, node) {
+		window->place = area->place;
+		window->extent.last = time;
+	}
+	if (area->is_pt && perf_read_tsc_conversion(area->map.auxtrace_mmap.userpg, &snapshot->tsc))
+		snapshot->tsc.cap_user_time_zero = false;
+}
+
+int snapshot_aux__copy(struct snapshot_aux *aux, struct snapshot *snapshot, u64 time)
 {
 	struct perf_env *env = evsel__env(evlist__first(aux->evlist));
 	struct reading reading = {
@@ -194,14 +246,57 @@ int snapshot_aux__copy(struct snapshot_aux *aux, struct list_head *windows)
 			.alignment = aux->itr->alignment,
 		},
 		.aux = aux,
-		.windows = windows,
+		.windows = &snapshot->aux,
 	};
 
 	list_for_each_entry(reading.area, &aux->areas, node) {
+		struct list_head *last = snapshot->aux.prev;
+
 		if (auxtrace_mmap__read_snapshot(&reading.area->map, &reading.itr, env,
 						 &reading.tool, keep, aux->snapshot_size) < 0)
 			return -EIO;
 		reading.area->map.auxtrace_mmap.prev = reading.area->head;
+		label(snapshot, last, reading.area, time);
 	}
-	return 0;
+	return snapshot_unit_log__copy(&aux->log, &snapshot->trigger);
+}
+
+int snapshot_aux__absorb(struct snapshot_aux *aux, u64 *gap)
+{
+	struct area *area;
+	int err = 0;
+
+	list_for_each_entry(area, &aux->areas, node)
+		err = snapshot_halves__absorb(&area->halves, gap) ?: err;
+	return err;
+}
+
+int snapshot_aux__copy_absorbed(struct snapshot_aux *aux, struct snapshot *snapshot, u64 time,
+				u64 limit)
+{
+	struct area *area;
+	int err = 0;
+
+	list_for_each_entry(area, &aux->areas, node) {
+		const struct auxtrace_mmap *map = &area->map.auxtrace_mmap;
+		const struct perf_record_auxtrace record = {
+			.header = { PERF_RECORD_AUXTRACE, 0, sizeof(record) },
+			.reference = auxtrace_record__reference(aux->itr),
+			.idx = map->idx, .tid = map->tid, .cpu = map->cpu,
+		};
+		struct list_head *last = snapshot->aux.prev;
+		const struct snapshot_window *earlier;
+		u64 after = 0, room = limit;
+
+		list_for_each_entry(earlier, &snapshot->aux, node) {
+			if (snapshot_place__equal(&earlier->place, &area->place)) {
+				after = earlier->end;
+				room -= min_t(u64, room, earlier->len - sizeof(record));
+			}
+		}
+		err = err ?: snapshot_halves__window(&area->halves, record, after, room,
+						     &snapshot->aux);
+		label(snapshot, last, area, time);
+	}
+	return err;
 }

@@ -10,6 +10,7 @@
 
 #include "util/auxtrace.h"
 #include "snapshot/ring/ring.h"
+#include "snapshot/history/unit-log.h"
 #include "snapshot/capture/aux-pause.h"
 #include "snapshot/capture/snapshot.h"
 
@@ -17,24 +18,34 @@ struct evlist;
 struct record_opts;
 struct snapshot_backend;
 
+/* How many times an area's size it takes: with its copy; or as halves, with three. */
+#define SNAPSHOT_AUX_COPIES	2
+#define SNAPSHOT_SPLIT_COPIES	5
+
 /**
  * struct snapshot_aux - Those areas
  * @itr: NULL if there is no trace unit
  * @evlist: the recorded events
- * @rings: that they hang off. The sideband reads them.
+ * @rings: that they hang off
+ * @log: what those bring
  * @area_size: of each
  * @snapshot_size: the most to take from each
  * @areas: their mappings
  * @pause: triggers that stop the unit
+ * @in_set: a freeze holds the unit, or swaps its halves
+ * @may_split: there is memory for halves; for the owner to set before the areas are mapped
+ * @split: they have them
  * @was_enabled: when it was last stopped
  */
 struct snapshot_aux {
 	struct auxtrace_record *itr;
 	struct evlist *evlist;
 	struct snapshot_rings rings;
+	struct snapshot_unit_log log;
 	size_t area_size, snapshot_size;
 	struct list_head areas;
 	struct snapshot_aux_pause pause;
+	bool in_set, may_split, split;
 	bool was_enabled;
 };
 
@@ -80,11 +91,33 @@ int snapshot_aux__stop(struct snapshot_aux *aux);
 /**
  * snapshot_aux__copy() - copy the areas, while the unit is stopped
  * @aux: the AUX areas
- * @windows: gets one for each area that is not empty
+ * @snapshot: gets a window for each that is not empty, and their AUX records
+ * @time: by which all of that trace was made
  *
  * Return: 0, or a negative errno.
  */
-int snapshot_aux__copy(struct snapshot_aux *aux, struct list_head *windows);
+int snapshot_aux__copy(struct snapshot_aux *aux, struct snapshot *snapshot, u64 time);
+
+/**
+ * snapshot_aux__absorb() - take the halves that a freeze has lent, before each re-arm
+ * @aux: the AUX areas, which are split
+ * @gap: is raised to how long that stopped the unit
+ *
+ * Return: 0, or a negative errno.
+ */
+int snapshot_aux__absorb(struct snapshot_aux *aux, u64 *gap);
+
+/**
+ * snapshot_aux__copy_absorbed() - give a snapshot what it lacks of that trace
+ * @aux: the AUX areas, which are split
+ * @snapshot: gets a window for each that has some
+ * @time: by which all of it was made
+ * @limit: the most that the snapshot is to have of each in all
+ *
+ * Return: 0, or -ENOMEM.
+ */
+int snapshot_aux__copy_absorbed(struct snapshot_aux *aux, struct snapshot *snapshot, u64 time,
+				u64 limit);
 
 /**
  * snapshot_aux__restart() - start the unit again, if it was running

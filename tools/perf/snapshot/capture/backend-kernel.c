@@ -7,6 +7,7 @@
 #include <linux/perf_snapshot.h>
 
 #include "perf-sys.h"
+#include "snapshot/base/id-map.h"
 #include "snapshot/capture/backend.h"
 
 /* Holds any record, and stays in the cache between the read and the reversal. */
@@ -49,9 +50,13 @@ static struct perf_snapshot_status status_of(struct snapshot_backend *backend)
 	return status;
 }
 
-static bool is_frozen(struct snapshot_backend *backend)
+static bool is_frozen(struct snapshot_backend *backend, bool wait)
 {
-	return status_of(backend).state != PERF_SNAPSHOT_ARMED;
+	const u32 state = status_of(backend).state;
+
+	if (wait && state == PERF_SNAPSHOT_FREEZING)
+		ioctl(backend->poll_fd, PERF_SNAPSHOT_IOC_FREEZE, 0);
+	return state != PERF_SNAPSHOT_ARMED;
 }
 
 static void rearm(struct snapshot_backend *backend, u64 holdoff_ns)
@@ -89,32 +94,32 @@ static int read_window(int set, struct snapshot_copy *copy, struct snapshot_ring
 	return 0;
 }
 
-static struct snapshot_ring *find_ring(struct snapshot_copy *copy, u64 id)
+static int index_rings(struct snapshot_copy *copy, struct hashmap *by_id)
 {
 	struct snapshot_rings *lane;
 	struct snapshot_ring *ring;
 
 	snapshot_copy__for_each_ring(copy, lane, ring) {
-		if (ring->id == id)
-			return ring;
+		if (hashmap__add(by_id, ring->id, ring))
+			return -ENOMEM;
 	}
-	return NULL;
+	return 0;
 }
 
 /* Returns -EALREADY if a trigger froze it, unless the caller is the one who saw that. */
 static int freeze_and_read(int set, struct snapshot_copy *copy)
 {
+	const int flags = copy->triggered || copy->swaps ? PERF_SNAPSHOT_FREEZE_AUX : 0;
+	struct hashmap by_id;
 	char *buf;
-	int err = 0;
+	int err;
 
-	if (ioctl(set, PERF_SNAPSHOT_IOC_FREEZE, copy->triggered ? PERF_SNAPSHOT_FREEZE_AUX : 0) &&
-	    (errno != EALREADY || !copy->triggered))
+	if (ioctl(set, PERF_SNAPSHOT_IOC_FREEZE, flags) && (errno != EALREADY || !copy->triggered))
 		return -errno;
 
+	snapshot_id_map__init(&by_id);
 	buf = malloc(READ_SIZE);
-	if (!buf)
-		return -ENOMEM;
-
+	err = buf ? index_rings(copy, &by_id) : -ENOMEM;
 	for (u32 index = 0; !err; index++) {
 		struct perf_snapshot_window frozen = { .size = sizeof(frozen), .index = index };
 		struct snapshot_ring *ring;
@@ -123,13 +128,14 @@ static int freeze_and_read(int set, struct snapshot_copy *copy)
 			err = errno == ENOENT ? 0 : -errno;
 			break;
 		}
-		ring = find_ring(copy, frozen.id);
+		ring = snapshot_id_map__find(&by_id, frozen.id);
 		if (!ring || (frozen.flags & PERF_SNAPSHOT_WINDOW_UNMAPPED))
 			continue;
 
 		copy->time = max_t(u64, copy->time, frozen.time);
 		err = read_window(set, copy, ring, &frozen, buf);
 	}
+	hashmap__clear(&by_id);
 	free(buf);
 	return err;
 }
@@ -146,7 +152,6 @@ static int copy_rings(struct snapshot_backend *backend, struct snapshot_copy *co
 static const struct snapshot_backend_ops kernel_ops = {
 	.name		= "kernel",
 	.copies		= 3,
-	.stops_aux	= true,
 	.add_ring	= add_ring,
 	.remove_ring	= remove_ring,
 	.add_trigger	= add_trigger,

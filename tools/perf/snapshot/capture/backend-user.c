@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Capture on any kernel. Nothing is ever frozen, so there is little to tell anybody. */
+#include <errno.h>
 #include <linux/compiler.h>
 
 #include "snapshot/capture/backend.h"
@@ -15,9 +16,14 @@ static void remove_ring(struct snapshot_backend *backend __maybe_unused,
 {
 }
 
-static int add_event(struct snapshot_backend *backend __maybe_unused, int fd __maybe_unused)
+static int add_trigger(struct snapshot_backend *backend __maybe_unused, int fd __maybe_unused)
 {
 	return 0;
+}
+
+static int add_aux(struct snapshot_backend *backend __maybe_unused, int fd __maybe_unused)
+{
+	return -EOPNOTSUPP;
 }
 
 static int copy_rings(struct snapshot_backend *backend, struct snapshot_copy *copy)
@@ -25,7 +31,7 @@ static int copy_rings(struct snapshot_backend *backend, struct snapshot_copy *co
 	return snapshot_copy__live(backend->writers, copy);
 }
 
-static bool is_frozen(struct snapshot_backend *backend __maybe_unused)
+static bool is_frozen(struct snapshot_backend *backend __maybe_unused, bool wait __maybe_unused)
 {
 	return false;
 }
@@ -39,8 +45,8 @@ static const struct snapshot_backend_ops user_ops = {
 	.copies		= 2,
 	.add_ring	= add_ring,
 	.remove_ring	= remove_ring,
-	.add_trigger	= add_event,
-	.add_aux	= add_event,
+	.add_trigger	= add_trigger,
+	.add_aux	= add_aux,
 	.copy		= copy_rings,
 	.frozen		= is_frozen,
 	.rearm		= rearm,

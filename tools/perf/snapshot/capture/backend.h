@@ -16,27 +16,25 @@ struct snapshot_backend;
  *	errno
  * @name: for the ready line
  * @copies: of each ring that are in memory, with the ring itself
- * @stops_aux: a trigger stops the trace unit
  * @add_ring: a backward ring is to be captured
  * @remove_ring: no longer
  * @add_trigger: this event's samples are to freeze the rings
- * @add_aux: and to stop this trace unit
+ * @add_aux: and to stop this trace unit. It gives -EOPNOTSUPP if they cannot.
  * @copy: fills a struct snapshot_copy. What a trigger has frozen goes only to a caller
  *	that saw the trigger.
- * @frozen: whether a trigger has frozen the rings
+ * @frozen: whether a trigger has frozen the rings. It can wait for that to be complete.
  * @rearm: drops what is frozen, and ignores triggers for a while
  */
 struct snapshot_backend_ops {
 	const char *name;
 	unsigned int copies;
-	bool stops_aux;
 
 	int (*add_ring)(struct snapshot_backend *backend, const struct snapshot_ring *ring);
 	void (*remove_ring)(struct snapshot_backend *backend, const struct snapshot_ring *ring);
 	int (*add_trigger)(struct snapshot_backend *backend, int fd);
 	int (*add_aux)(struct snapshot_backend *backend, int fd);
 	int (*copy)(struct snapshot_backend *backend, struct snapshot_copy *copy);
-	bool (*frozen)(struct snapshot_backend *backend);
+	bool (*frozen)(struct snapshot_backend *backend, bool wait);
 	void (*rearm)(struct snapshot_backend *backend, u64 holdoff_ns);
 };
 

@@ -64,12 +64,13 @@ static u64 forward_bytes(const struct snapshot_budget *budget, const struct snap
 	       (u64)each.aux * budget->nr_aux;
 }
 
-/* A snapshot has a copy of each AUX area, and of the log. */
 static u64 fixed_bytes(const struct snapshot_budget *budget)
 {
-	return budget->spill + budget->set_aside + 2 * budget->aux_size * budget->nr_aux;
+	return budget->spill + budget->set_aside +
+	       budget->aux_copies * budget->aux_size * budget->nr_aux;
 }
 
+/* A snapshot has a copy of the log. */
 u64 snapshot_budget__total(const struct snapshot_budget *budget, const struct snapshot_sizes *sizes)
 {
 	return snapshot_budget__rings(budget, sizes) * budget->copies +

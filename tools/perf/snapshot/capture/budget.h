@@ -32,6 +32,7 @@ struct snapshot_sizes {
  * @nr_shared: and if they share them
  * @nr_aux: AUX areas
  * @aux_size: of each
+ * @aux_copies: how many times that an area takes
  * @spill: --snapshot-spill
  * @set_aside: as in the settings
  * @own: what perf takes besides
@@ -41,7 +42,7 @@ struct snapshot_sizes {
 struct snapshot_budget {
 	unsigned int counts[SNAPSHOT_LANES_MAX];
 	unsigned int copies;
-	unsigned int nr_tracking, nr_timed, nr_triggers, nr_shared, nr_aux;
+	unsigned int nr_tracking, nr_timed, nr_triggers, nr_shared, nr_aux, aux_copies;
 	u64 aux_size, spill, set_aside, own;
 	u64 limit, rings_max;
 };

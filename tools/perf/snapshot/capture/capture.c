@@ -126,7 +126,8 @@ void snapshot_capture__end_aux_pause(struct snapshot_capture *capture)
 
 bool snapshot_capture__busy(struct snapshot_capture *capture)
 {
-	return capture->in_flight || capture->backend.ops->frozen(&capture->backend);
+	return capture->in_flight ||
+	       capture->backend.ops->frozen(&capture->backend, /*wait=*/false);
 }
 
 static bool is_stale(struct snapshot_capture *capture, const struct snapshot_window *kept, u64 now)
@@ -199,7 +200,7 @@ static int copy_all(struct snapshot_capture *capture, struct snapshot *snapshot,
 
 	err = err ?: capture->backend.ops->copy(&capture->backend, copy);
 	if (!err && with_aux)
-		err = snapshot_aux__copy(&capture->aux, &snapshot->aux);
+		err = snapshot_aux__copy(&capture->aux, snapshot, copy->time);
 
 	if (copy->must_rearm)
 		rearm(capture);
@@ -213,6 +214,27 @@ static int copy_all(struct snapshot_capture *capture, struct snapshot *snapshot,
 	err = snapshot_aux__restart(&capture->aux) ?: err;
 	return err ?: add_aux_gap(snapshot, min(copy->aux_time ?: stopped, stopped),
 				  snapshot_clock__now(capture->clock));
+}
+
+/* The freeze moves the unit on to its spare halves, and it does not wait for us. */
+static int swap_all(struct snapshot_capture *capture, struct snapshot *snapshot,
+		    struct snapshot_copy *copy)
+	EXCLUSIVE_LOCKS_REQUIRED(capture->lock)
+{
+	u64 limit = capture->share ?: UINT64_MAX, gap = 0;
+	int err;
+
+	if (capture->share && copy->triggered && snapshot->until > snapshot->info.head.time)
+		limit -= limit / 4;
+
+	copy->swaps = true;
+	err = capture->backend.ops->copy(&capture->backend, copy);
+	err = snapshot_aux__absorb(&capture->aux, &gap) ?: err;
+	if (copy->must_rearm)
+		rearm(capture);
+
+	return err ?: snapshot_aux__copy_absorbed(&capture->aux, snapshot, copy->time, limit) ?:
+	       add_aux_gap(snapshot, copy->aux_time - gap, copy->aux_time);
 }
 
 /* Of a bounded share, the aftermath gets what the lead-up left, and keeps its beginning. */
@@ -280,7 +302,10 @@ int snapshot_capture__take(struct snapshot_capture *capture, struct snapshot *sn
 		err = share_kept(capture, snapshot);
 	}
 	snapshot_copy__skip(&copy, &snapshot->windows);
-	err = err ?: copy_all(capture, snapshot, &copy, first && capture->aux.itr);
+	if (!err && capture->aux.split)
+		err = swap_all(capture, snapshot, &copy);
+	else if (!err)
+		err = copy_all(capture, snapshot, &copy, first && capture->aux.itr);
 
 	list_for_each_entry(window, &news, node)
 		window->born = max(window->born, capture->started);
@@ -337,16 +362,23 @@ bool snapshot_capture__frozen(struct snapshot_capture *capture)
 	bool frozen;
 
 	mutex_lock(&capture->lock);
-	frozen = capture->backend.ops->frozen(&capture->backend);
+	frozen = capture->backend.ops->frozen(&capture->backend, /*wait=*/false);
 	mutex_unlock(&capture->lock);
 	return frozen;
 }
 
 void snapshot_capture__thaw(struct snapshot_capture *capture, u64 deaf_until)
 {
+	u64 gap = 0;
+
 	mutex_lock(&capture->lock);
 	capture->deaf_until = deaf_until;
-	rearm(capture);
+	if (!capture->aux.split) {
+		rearm(capture);
+	} else if (capture->backend.ops->frozen(&capture->backend, /*wait=*/true)) {
+		snapshot_aux__absorb(&capture->aux, &gap);
+		rearm(capture);
+	}
 	if (capture->aux.pause.nr && !snapshot_aux__stop(&capture->aux)) {
 		snapshot_aux_pause__resume(&capture->aux.pause);
 		snapshot_aux__restart(&capture->aux);

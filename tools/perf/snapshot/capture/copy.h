@@ -15,6 +15,7 @@
  * @limit: the most bytes from one ring
  * @only: or NULL, for all; a live copy heeds it
  * @triggered: the caller saw a trigger's sample
+ * @swaps: a freeze is to swap the halves of the AUX areas in any case
  * @windows: gets one for each ring
  * @must_rearm: out: it has left the back end frozen
  * @aux_time: out: when a freeze stopped the trace unit, or 0
@@ -25,7 +26,7 @@ struct snapshot_copy {
 	unsigned int nr_lanes;
 	u64 limit;
 	const struct snapshot_ring *only;
-	bool triggered;
+	bool triggered, swaps;
 	struct list_head *windows;
 	bool must_rearm;
 	u64 aux_time;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Fitting the rings into the memory that may be locked. */
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 #include <internal/lib.h>
@@ -66,14 +67,14 @@ static void unmap_all(struct snapshot_ring_sizes *ring_sizes)
 }
 
 /* AUX areas can only be mapped later. Rings of their size are charged the same. */
-static int try_aux_areas(struct snapshot_ring_sizes *ring_sizes)
+static int try_aux_areas(struct snapshot_ring_sizes *ring_sizes, bool split)
 {
 	struct snapshot_aux *aux = &ring_sizes->capture->aux;
 	struct snapshot_rings stand_ins;
 	struct evsel *evsel;
 	int err = snapshot_rings__init(&stand_ins, aux->rings.clock, /*backward=*/false);
 
-	stand_ins.size = aux->area_size;
+	stand_ins.size = aux->area_size << split;
 	evlist__for_each_entry(aux->evlist, evsel) {
 		if (!err && evsel->needs_auxtrace_mmap)
 			err = snapshot_rings__cover(&stand_ins, 0, evsel);
@@ -131,7 +132,7 @@ static int try_sizes(struct snapshot_ring_sizes *ring_sizes, const struct snapsh
 	err = cover_all(ring_sizes);
 	for (unsigned int i = 0; !err && i < capture->nr_lanes; i++)
 		err = adopt_rings(capture, &capture->lanes[i]);
-	return err ?: try_aux_areas(ring_sizes);
+	return err ?: try_aux_areas(ring_sizes, /*split=*/false);
 }
 
 /* Shrink the sideband and the lanes in @which until all can be locked. */
@@ -192,6 +193,7 @@ static int count_rings(struct snapshot_ring_sizes *ring_sizes,
 		.nr_timed = ring_sizes->timed->nr,
 		.nr_triggers = ring_sizes->triggers->nr,
 		.nr_aux = capture->aux.rings.nr,
+		.aux_copies = SNAPSHOT_AUX_COPIES,
 		.aux_size = capture->aux.area_size,
 		.spill = options->spill,
 		.set_aside = options->set_aside,
@@ -232,6 +234,18 @@ static const char *remedy_for_size(const struct snapshot_budget *budget,
 	return "get more RAM: rings may take an eighth of it, and 1GiB each";
 }
 
+/* Halves get what the rings have left, and shrink none of them. */
+static bool has_room_for_halves(struct snapshot_ring_sizes *ring_sizes)
+{
+	struct snapshot_budget budget = ring_sizes->budget;
+
+	budget.aux_copies = SNAPSHOT_SPLIT_COPIES;
+	return budget.nr_aux && ring_sizes->capture->backend.poll_fd >= 0 &&
+	       strcmp(getenv("PERF_SNAPSHOT_AUX") ?: "", "stop") &&
+	       snapshot_budget__total(&budget, &ring_sizes->sizes) <= budget.limit &&
+	       !try_aux_areas(ring_sizes, /*split=*/true);
+}
+
 int snapshot_ring_sizes__fit(struct snapshot_ring_sizes *ring_sizes,
 			     const struct snapshot_options *options)
 {
@@ -258,6 +272,7 @@ int snapshot_ring_sizes__fit(struct snapshot_ring_sizes *ring_sizes,
 	if (err)
 		return open_failed(err);
 
+	ring_sizes->capture->aux.may_split = has_room_for_halves(ring_sizes);
 	if (sizes->lanes[0] < asked.lanes[0] && !options->memory)
 		pr_warning("Rings shrunk from %s to %s to fit; for more, %s\n",
 			   snapshot_size_text(asked.lanes[0]).s,
@@ -341,6 +356,8 @@ int snapshot_ring_sizes__open(struct snapshot_ring_sizes *ring_sizes)
 			err = capture->backend.ops->add_trigger(&capture->backend, ring->events[i]);
 	}
 	err = err ?: snapshot_aux__map(&capture->aux, &capture->backend);
+	if (capture->aux.split)
+		ring_sizes->budget.aux_copies = SNAPSHOT_SPLIT_COPIES;
 	if (err)
 		pr_err("Cannot set up the triggers or AUX areas: %s\n", strerror(-err));
 	return err;
@@ -361,6 +378,7 @@ u64 snapshot_ring_sizes__all_bytes(const struct snapshot_ring_sizes *ring_sizes)
 	counted = rings + rest.log + (capture->spill ? capture->kept_bytes : 0);
 	mutex_unlock(&capture->lock);
 
+	counted += capture->aux.split ? budget.aux_size * budget.nr_aux : 0;
 	budget.own = own - min(own, counted);
 	return rings * budget.copies + snapshot_budget__total(&budget, &rest);
 }
@@ -394,13 +412,18 @@ u64 snapshot_ring_sizes__file_max(const struct snapshot_ring_sizes *ring_sizes, 
 {
 	const struct snapshot_capture *capture = ring_sizes->capture;
 	const struct snapshot_budget *budget = &ring_sizes->budget;
+	const unsigned int lane = ring_sizes->events->switches.lane;
 	u64 rings = snapshot_budget__rings(budget, &ring_sizes->sizes);
 
 	if (capture->window && !capture->spill)
 		rings = snapshot_ring_sizes__grow_max(ring_sizes);
+	if (lane)
+		rings += (u64)ring_sizes->sizes.lanes[lane] * budget->counts[lane] *
+			 (SNAPSHOT_UNPACKED_RATIO - 1);
 	rings += triggers ? rings : 0;
 	if (capture->share)
-		rings = min(rings, capture->share * budget->counts[0]);
-	return rings + budget->spill * SNAPSHOT_SPILL_RATIO + budget->aux_size * budget->nr_aux +
+		rings = min(rings, capture->share * budget->counts[0] * (lane ? 2 : 1));
+	return rings + budget->spill * SNAPSHOT_SPILL_RATIO +
+	       budget->aux_size * budget->nr_aux * (triggers && capture->aux.split ? 2 : 1) +
 	       ring_sizes->sizes.log;
 }

@@ -41,6 +41,7 @@ void snapshot__delete(struct snapshot *snapshot)
 	snapshot__drop_data(snapshot);
 	snapshot_info__exit(&snapshot->info);
 	strbuf_release(&snapshot->trigger);
+	strbuf_release(&snapshot->victim.taken);
 	list_del(&snapshot->node);
 	if (snapshot->fd >= 0)
 		close(snapshot->fd);

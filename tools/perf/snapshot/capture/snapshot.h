@@ -7,6 +7,7 @@
 #define __PERF_SNAPSHOT_CAPTURE_SNAPSHOT_H
 
 #include "util/strbuf.h"
+#include "util/tsc.h"
 #include "snapshot/file/info.h"
 
 /**
@@ -18,6 +19,8 @@
  * @time: that its sample is to have
  * @asked: when, by rdclock()
  * @moved_on: a stack from this time on is not the one of the incident; or 0
+ * @taken: the sample that the kernel's deadline has given, to use failing an answer
+ * @taken_time: when that was, in the events' clock
  */
 struct snapshot_victim {
 	int fd;
@@ -25,6 +28,8 @@ struct snapshot_victim {
 	u32 pid, tid;
 	u64 time;
 	u64 asked, moved_on;
+	struct strbuf taken;
+	u64 taken_time;
 };
 
 #define SNAPSHOT_STUCK_MAX	8
@@ -34,9 +39,10 @@ struct snapshot_victim {
  * @node: in the writer's queue
  * @info: its description
  * @windows: those of one ring are in order
- * @aux: windows that hold an AUXTRACE record
- * @trigger: the samples that are from no ring: the trigger's or the BEGIN's, the victim's,
- *	and some of --snapshot-stalls
+ * @aux: windows that hold an AUXTRACE record. Their extents end when they were taken.
+ * @tsc: converts that trace's times, if it is Intel PT and they can be
+ * @trigger: the records that are in no window: the trigger's or the BEGIN's, the victim's,
+ *	a trace's AUX records, and some of --snapshot-stalls
  * @victim: how to get the victim's
  * @stuck: and those of threads that were still waiting at the end
  * @source: the trigger, to tell them apart; NULL for a request
@@ -55,6 +61,7 @@ struct snapshot {
 	struct snapshot_info info;
 	struct list_head windows;
 	struct list_head aux;
+	struct perf_tsc_conversion tsc;
 	struct strbuf trigger;
 	struct snapshot_victim victim, stuck[SNAPSHOT_STUCK_MAX];
 	const void *source;

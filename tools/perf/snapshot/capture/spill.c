@@ -22,7 +22,7 @@ int snapshot_spill__ring(struct snapshot_capture *capture, struct snapshot_ring 
 	/* What is kept hides all that is older, and a frozen window may be. */
 	mutex_lock(&capture->lock);
 	ring->taken = ring->spilled;
-	if (capture->backend.ops->frozen(&capture->backend))
+	if (capture->backend.ops->frozen(&capture->backend, /*wait=*/false))
 		err = -EBUSY;
 	else
 		err = snapshot_copy__live(&capture->writers, &copy);

@@ -11,12 +11,15 @@
 #include "snapshot/base/escape.h"
 #include "snapshot/base/json.h"
 #include "snapshot/base/units.h"
+#include "snapshot/why/last-calls.h"
 #include "snapshot/why/words.h"
 #include "snapshot/cmd/commands.h"
 
 /* Of a longer chain, the middle is left out, so that all fits on a screen. */
 #define LINKS_SHOWN	8
 #define GAPS_SHOWN	3
+#define CALLS_SHOWN	12
+#define INDENT_MAX	12U
 #define STACK_WIDTH	72
 
 #define PLAIN_IN_SHELL	"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789/._+-:,="
@@ -106,6 +109,26 @@ static void print_gaps(const struct snapshot_answer *answer)
 	}
 }
 
+static void print_calls(const struct snapshot_last_calls *calls)
+{
+	const unsigned int first = calls->nr - min_t(unsigned int, calls->nr, CALLS_SHOWN);
+	unsigned int least = UINT_MAX;
+
+	for (unsigned int i = first; i < calls->nr; i++)
+		least = min(least, calls->list[i].depth);
+	if (calls->nr)
+		printf("Calls   the last of thread %u, from the trace\n", calls->tid);
+
+	for (const struct snapshot_call *call = calls->list + first; call < calls->list + calls->nr;
+	     call++) {
+		printf("%8s%c%8s  %*s", "", call->from && !call->whole ? '>' : ' ',
+		       call->from ? snapshot_time_text(call->to - call->from).s : "-",
+		       2 * (int)min(call->depth - least, INDENT_MAX), "");
+		print_text(call->name);
+		putchar('\n');
+	}
+}
+
 static void print_command(const struct snapshot_answer *answer, const char *command)
 {
 	const char *path = answer->model.input.data.path;
@@ -152,7 +175,8 @@ static bool is_inferred(const struct snapshot_answer *answer)
 	return answer->verdict && answer->cause->blame->finding.gap;
 }
 
-static void print_answer(const struct snapshot_answer *answer)
+static void print_answer(const struct snapshot_answer *answer,
+			 const struct snapshot_last_calls *calls)
 {
 	printf("%s%s: ", snapshot_verdict__name(answer->verdict),
 	       is_inferred(answer) ? " (inferred)" : "");
@@ -163,6 +187,7 @@ static void print_answer(const struct snapshot_answer *answer)
 		print_stall("Victim", answer->stalls);
 	print_chain(answer);
 	print_shares(answer);
+	print_calls(calls);
 	print_gaps(answer);
 	for (unsigned int i = 1; i < SNAPSHOT_STALLS_MAX && answer->stalls[i].life; i++)
 		print_stall(i == 1 ? "Others" : "", &answer->stalls[i]);
@@ -246,7 +271,26 @@ static void json_stall(struct snapshot_json *json, const struct snapshot_stall *
 	snapshot_json__u64(json, "to", stall->to);
 }
 
-static void print_json(const struct snapshot_answer *answer)
+static void json_calls(struct snapshot_json *json, const struct snapshot_last_calls *calls)
+{
+	snapshot_json__open(json, "calls", '[');
+	for (unsigned int i = 0; i < calls->nr; i++) {
+		const struct snapshot_call *call = &calls->list[i];
+
+		snapshot_json__open(json, NULL, '{');
+		snapshot_json__string(json, "function", call->name);
+		snapshot_json__u64(json, "tid", calls->tid);
+		snapshot_json__u64(json, "depth", call->depth);
+		snapshot_json__u64(json, "from", call->from);
+		snapshot_json__u64(json, "ns", call->to - call->from);
+		snapshot_json__bool(json, "whole", call->whole);
+		snapshot_json__close(json, '}');
+	}
+	snapshot_json__close(json, ']');
+}
+
+static void print_json(const struct snapshot_answer *answer,
+		       const struct snapshot_last_calls *calls)
 {
 	struct snapshot_json document = { .fp = stdout }, *json = &document;
 	unsigned int i;
@@ -284,7 +328,23 @@ static void print_json(const struct snapshot_answer *answer)
 		snapshot_json__close(json, '}');
 	}
 	snapshot_json__close(json, ']');
+	json_calls(json, calls);
 	snapshot_json__close(json, '}');
+}
+
+/* Where no stall is found, the thread that was named or that hit the trigger still has calls. */
+static int find_calls(struct snapshot_last_calls *calls, const struct snapshot_answer *answer,
+		      u32 tid, u64 until)
+{
+	const struct snapshot_head *head = &answer->model.input.info.head;
+	const struct snapshot_stall *stall = answer->stalls;
+	const bool triggered = head->cause == SNAPSHOT_CAUSE_TRIGGER && (s64)head->tid > 0;
+
+	calls->tid = stall->life ? stall->life->tid : tid ?: triggered ? head->tid : 0;
+	if (!until && triggered && calls->tid == head->tid)
+		until = head->time;
+	return snapshot_last_calls__find(calls, &answer->model.input,
+					 until ?: stall->life ? stall->to : 0);
 }
 
 static int parse_range(struct snapshot_answer *answer, const char *text,
@@ -310,6 +370,7 @@ int cmd_snapshot_why(int argc, const char **argv)
 	static const char *const usage[] = { "perf snapshot why [<options>] [<file>]", NULL };
 	const char *path = NULL, *time = NULL;
 	struct perf_time_interval range = { };
+	struct snapshot_last_calls calls = { };
 	struct snapshot_answer answer = { };
 	bool json = false, force = false;
 	unsigned int tid = 0;
@@ -336,9 +397,9 @@ int cmd_snapshot_why(int argc, const char **argv)
 	err = snapshot_model__open(&answer.model, path, force) ?:
 	      (time ? parse_range(&answer, time, &range) : 0) ?:
 	      snapshot_answer__find(&answer, tid, range.start, range.end) ?:
-	      snapshot_answer__name_stacks(&answer);
+	      snapshot_answer__name_stacks(&answer) ?: find_calls(&calls, &answer, tid, range.end);
 	if (!err)
-		(json ? print_json : print_answer)(&answer);
+		(json ? print_json : print_answer)(&answer, &calls);
 	snapshot_answer__exit(&answer);
 	return err;
 }

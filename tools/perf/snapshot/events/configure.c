@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <api/fs/fs.h>
+#include <internal/lib.h>
 #include <perf/cpumap.h>
 #include <perf/threadmap.h>
 #include <linux/string.h>
@@ -27,11 +28,14 @@
 #include "snapshot/events/configure.h"
 #include "snapshot/events/purpose.h"
 #include "snapshot/events/stack-copy.h"
+#include "snapshot/events/stamp.h"
 
 /* How long a default ring is to hold a busy CPU's largest samples. */
 #define CALLCHAIN_SECONDS	5
 #define STACK_SECONDS		1
 #define RATE_MIN		49
+
+#define SWITCHES_MIN		(128 * 1024)
 
 #define FATAL_STACK_SIZE	(16 * 1024)
 
@@ -150,6 +154,7 @@ static void take_sideband(struct perf_event_attr *to, struct perf_event_attr *fr
 static bool has_data_addresses(struct evsel *evsel)
 {
 	return (evsel->core.attr.sample_type & PERF_SAMPLE_ADDR) && !evsel__is_clock(evsel) &&
+	       !snapshot_purpose(evsel)->packed &&
 	       !evsel__is_dummy_event(evsel) && evsel->core.attr.type != PERF_TYPE_TRACEPOINT;
 }
 
@@ -251,8 +256,7 @@ static void configure_trigger(struct evsel *evsel, struct record_opts *opts)
 	attr->write_backward = 0;
 
 	if (purpose->timed) {
-		attr->sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID |
-				    PERF_SAMPLE_TIME | PERF_SAMPLE_CPU;
+		attr->sample_type = SNAPSHOT_PLAIN_SAMPLE_TYPE;
 		if (purpose->raw && attr->type == PERF_TYPE_TRACEPOINT)
 			attr->sample_type |= PERF_SAMPLE_RAW;
 		evsel->sample_size = __evsel__sample_size(attr->sample_type);
@@ -371,6 +375,29 @@ static int add_triggers(struct snapshot_events *events, struct record_opts *opts
 	return 0;
 }
 
+/* A CPU's trace is of no use without its switches, so no sample may push those out. */
+static void set_switches_apart(struct evlist *evlist, struct record_opts *opts,
+			       struct snapshot_options *options)
+{
+	struct snapshot_purpose *purpose = NULL;
+	bool shared = false;
+	struct evsel *evsel;
+
+	evlist__for_each_entry(evlist, evsel) {
+		if (!purpose && evsel__is_dummy_event(evsel) && evsel->core.attr.context_switch)
+			purpose = snapshot_purpose__findnew(evsel);
+		shared |= snapshot_purpose__is_recorded(evsel) && !snapshot_purpose(evsel)->lane &&
+			  !evsel->needs_auxtrace_mmap;
+	}
+	if (!purpose || purpose->lane || !shared)
+		return;
+
+	purpose->lane = options->nr_lanes++;
+	options->own_lanes |= BIT(purpose->lane);
+	options->lane_sizes[purpose->lane] =
+		max((u64)opts->auxtrace_mmap_pages * page_size / 4, (u64)SWITCHES_MIN);
+}
+
 static void use_present_cpus(struct evlist *evlist, struct target *target)
 {
 	struct perf_cpu_map *cpus;
@@ -431,6 +458,8 @@ int snapshot_events__configure(struct snapshot_events *events, struct evlist *ev
 		if (snapshot_purpose(evsel)->role)
 			err = err ?: snapshot_stall_profile__configure(evsel, options);
 	}
+	if (opts->full_auxtrace)
+		set_switches_apart(evlist, opts, options);
 	err = err ?: snapshot_stack_copies__configure(evlist, options) ?:
 	      add_tracking(events, clock, options->build_ids);
 	if (err)

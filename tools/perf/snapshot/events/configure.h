@@ -10,6 +10,7 @@
 
 #include "util/strbuf.h"
 #include "snapshot/base/clock.h"
+#include "snapshot/events/packed-switches.h"
 
 struct evlist;
 struct evsel;
@@ -34,6 +35,8 @@ enum snapshot_list {
  * @data_only_to_unwind: data mappings are tracked, but no sample has an address in one
  * @inherits: the children of the target are recorded too
  * @victim_id: that of the stand-in for the victim's stack, or 0
+ * @switches: what packed switches are made into
+ * @helper: the process whose hits are left out along with the recorder's, or 0
  */
 struct snapshot_events {
 	struct evlist *lists[SNAPSHOT_NR_LISTS];
@@ -41,6 +44,8 @@ struct snapshot_events {
 	struct strbuf anchors;
 	bool data_only_to_unwind, inherits;
 	u64 victim_id;
+	struct snapshot_switch_formats switches;
+	pid_t helper;
 };
 
 #define snapshot_events__for_each(events, list, evsel)			\

@@ -16,6 +16,8 @@
 /* Numbers from here on are likely to be addresses. */
 #define DECIMAL_MAX	0x100000000LL
 
+#define COMMON_FIELDS_SIZE	8
+
 #ifdef HAVE_LIBTRACEEVENT
 static struct tep_event *format_of(struct evsel *evsel)
 {
@@ -53,7 +55,54 @@ void snapshot_fields__available(struct evsel *evsel, char *buf, size_t size)
 	     field = field->next)
 		len += scnprintf(buf + len, size - len, "%s%s", len ? " " : "", field->name);
 }
+
+size_t snapshot_payload__size(struct evsel *evsel, size_t dynamic)
+{
+	const struct tep_event *format = format_of(evsel);
+	size_t size = COMMON_FIELDS_SIZE, more = 0;
+
+	for (struct tep_format_field *field = format ? format->format.fields : NULL; field;
+	     field = field->next) {
+		size = max(size, (size_t)field->offset + field->size);
+		more = field->flags & TEP_FIELD_IS_DYNAMIC ? dynamic : more;
+	}
+	return round_up(size + more + sizeof(u32), sizeof(u64)) - sizeof(u32);
+}
+
+void snapshot_payload__mend(struct evsel *evsel, u8 *raw, size_t size)
+{
+	const struct tep_event *format = format_of(evsel);
+
+	for (struct tep_format_field *field = format ? format->format.fields : NULL; field;
+	     field = field->next) {
+		const size_t end = field->offset + sizeof(u32);
+		size_t base = strstr(field->type, "__rel_loc") ? end : 0, at;
+		u32 place;
+
+		if (!(field->flags & TEP_FIELD_IS_DYNAMIC) || end >= size)
+			continue;
+
+		memcpy(&place, raw + field->offset, sizeof(place));
+		if (base + (place & 0xffff) + (place >> 16) <= size)
+			continue;
+
+		at = min_t(size_t, base + (place & 0xffff), size - 1);
+		place = (size - at) << 16 | (at - base);
+		memcpy(raw + field->offset, &place, sizeof(place));
+		raw[size - 1] = '\0';
+	}
+}
 #else
+size_t snapshot_payload__size(struct evsel *evsel __maybe_unused, size_t dynamic __maybe_unused)
+{
+	return 0;
+}
+
+void snapshot_payload__mend(struct evsel *evsel __maybe_unused, u8 *raw __maybe_unused,
+			    size_t size __maybe_unused)
+{
+}
+
 bool snapshot_fields__add(struct snapshot_fields *fields __maybe_unused,
 			  struct evsel *evsel __maybe_unused, const char *name __maybe_unused)
 {

@@ -90,4 +90,21 @@ u64 snapshot_fields__hash(const struct snapshot_fields *fields, const struct per
 void snapshot_fields__scnprintf(const struct snapshot_fields *fields,
 				const struct perf_sample *sample, char *buf, size_t size);
 
+/**
+ * snapshot_payload__size() - measure a tracepoint's raw data
+ * @evsel: the event
+ * @dynamic: what to allow for its fields of varying size, if it has any
+ *
+ * Return: The size, padded as in a sample.
+ */
+size_t snapshot_payload__size(struct evsel *evsel, size_t dynamic);
+
+/**
+ * snapshot_payload__mend() - make raw data that was cut short point to nothing beyond it
+ * @evsel: the event
+ * @raw: the data
+ * @size: what there is of it
+ */
+void snapshot_payload__mend(struct evsel *evsel, u8 *raw, size_t size);
+
 #endif /* __PERF_SNAPSHOT_EVENTS_FIELD_H */

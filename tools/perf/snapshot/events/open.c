@@ -2,9 +2,12 @@
 /* Opening the recorder's events, and keeping its own doings out of them. */
 #include <errno.h>
 #include <stdlib.h>
+#include <unistd.h>
+#include <sys/ioctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <internal/xyarray.h>
+#include <linux/perf_snapshot.h>
 #include <linux/string.h>
 #include <perf/cpumap.h>
 #include <perf/threadmap.h>
@@ -42,6 +45,11 @@ static u64 count_fds(const struct snapshot_events *events)
 
 		/* Each ring has an owner too. Plain events share those of the first. */
 		fds += cpus * threads;
+
+		/* The kernel's timer of waits is told of each thread that is recorded. */
+		if (list == SNAPSHOT_TIMED && snapshot_purpose(evsel)->anywhere &&
+		    snapshot_purpose(evsel)->ends)
+			fds += perf_thread_map__nr(evlist__core(evsel->evlist)->threads);
 		if (!evsel->core.idx || evsel->priv || evsel->needs_auxtrace_mmap)
 			fds += perf_cpu_map__has_any_cpu(evsel->core.cpus) ? threads : cpus;
 	}
@@ -335,25 +343,53 @@ static bool should_exclude_us(struct evsel *evsel)
 	       !evsel__is_function_event(evsel) && !strstarts(evsel__name(evsel), "sched:");
 }
 
+int snapshot_events__ignore_us(const struct snapshot_events *events, int fd)
+{
+	return ioctl(fd, PERF_EVENT_IOC_IGNORE_PROCESS, getpid()) ||
+	       (events->helper && ioctl(fd, PERF_EVENT_IOC_IGNORE_PROCESS, events->helper) &&
+		errno != ESRCH) ? -errno : 0;
+}
+
+/* Where the kernel can do that, a hit costs far less than with the filter. */
+static bool ignore_us(const struct snapshot_events *events, struct evsel *evsel)
+{
+	for (int cpu = 0; cpu < xyarray__max_x(evsel->core.fd); cpu++) {
+		const int *fd = xyarray__entry(evsel->core.fd, cpu, 0);
+
+		if (snapshot_events__ignore_us(events, *fd))
+			return false;
+	}
+	return true;
+}
+
+static int exclude_us(const struct snapshot_events *events, struct evsel *evsel,
+		      const struct strbuf *filter)
+{
+	struct snapshot_purpose *purpose = snapshot_purpose__findnew(evsel);
+
+	if (!purpose)
+		return -ENOMEM;
+
+	purpose->ignores_us = ignore_us(events, evsel);
+	purpose->excludes_us = purpose->ignores_us || filter->len;
+	return !purpose->ignores_us && filter->len && evsel__append_tp_filter(evsel, filter->buf) ?
+	       -ENOMEM : 0;
+}
+
 int snapshot_events__filter(struct snapshot_events *events, pid_t helper)
 {
 	struct strbuf filter = STRBUF_INIT;
 	struct evsel *evsel;
 	int list, err = 0;
 
+	events->helper = helper;
 	if (target__has_cpu(events->target))
 		not_us(&filter, helper);
 
 	for (list = 0; !err && list < SNAPSHOT_NR_LISTS; list++) {
 		evlist__for_each_entry(events->lists[list], evsel) {
-			if (!filter.len || !should_exclude_us(evsel))
-				continue;
-
-			if (snapshot_purpose__findnew(evsel) &&
-			    !evsel__append_tp_filter(evsel, filter.buf))
-				snapshot_purpose__findnew(evsel)->excludes_us = true;
-			else
-				err = -ENOMEM;
+			if (!err && target__has_cpu(events->target) && should_exclude_us(evsel))
+				err = exclude_us(events, evsel, &filter);
 		}
 		if (err)
 			pr_err("No memory for the events' filters\n");

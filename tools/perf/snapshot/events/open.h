@@ -45,4 +45,13 @@ int snapshot_events__filter(struct snapshot_events *events, pid_t helper);
  */
 bool snapshot_sees_host_pids(void);
 
+/**
+ * snapshot_events__ignore_us() - have a patched kernel drop the recorder's own hits
+ * @events: the recorder's, whose filters have been set
+ * @fd: of a tracepoint, on a whole CPU
+ *
+ * Return: 0, or a negative errno.
+ */
+int snapshot_events__ignore_us(const struct snapshot_events *events, int fd);
+
 #endif /* __PERF_SNAPSHOT_EVENTS_OPEN_H */

@@ -35,6 +35,8 @@ struct snapshot_trigger;
  * @id_in_file: of a BEGIN: that of its stand-in, or 0
  * @retired: its probes are gone. The hotplug lock guards this.
  * @excludes_us: its filter leaves out what the recorder does
+ * @ignores_us: or rather the kernel does, having been told on each descriptor
+ * @packed: its samples are those of packed-switches.h
  */
 struct snapshot_purpose {
 	unsigned int lane;
@@ -54,7 +56,8 @@ struct snapshot_purpose {
 	bool stand_in;
 	u64 id_in_file;
 	bool retired;
-	bool excludes_us;
+	bool excludes_us, ignores_us;
+	bool packed;
 };
 
 /**

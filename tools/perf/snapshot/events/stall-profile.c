@@ -4,6 +4,8 @@
 #include <sched.h>
 #include <unistd.h>
 #include <linux/bits.h>
+#include <linux/perf_event.h>
+#include <linux/perf_sched_wait.h>
 
 #include "perf-sys.h"
 #include "util/debug.h"
@@ -11,6 +13,7 @@
 #include "util/evsel.h"
 #include "util/parse-events.h"
 #include "snapshot/base/settings.h"
+#include "snapshot/events/configure.h"
 #include "snapshot/events/open.h"
 #include "snapshot/events/purpose.h"
 #include "snapshot/events/stack-copy.h"
@@ -33,7 +36,12 @@
 #define WAIT_REGS	0
 #endif
 
-enum need { ANYONE, ALL_CPUS, HOST_PIDS, BPF, UNWINDER, BPF_UNWOUND };
+/* The sched_wait PMU's accounts, with the times of file/wait.h and stall/gate-rules.h. */
+#define ACCOUNTS(terms)	"sched_wait/event=2,threshold=10000000," terms "/"
+
+enum need {
+	ANYONE, ALL_CPUS, HOST_PIDS, UNPACKED, PACKED, BPF, PMU, UNWINDER, BPF_UNWOUND, PMU_UNWOUND,
+};
 
 static const struct {
 	const char *name;
@@ -42,12 +50,19 @@ static const struct {
 	u64 lane_size;		/* 0 to share that of the event before */
 	const char *gives;
 } profile[] = {
-	{ "sched:sched_switch", SNAPSHOT_ROLE_SWITCHES, HOST_PIDS, 2 << 20, "each switch" },
-	{ "sched:sched_waking", SNAPSHOT_ROLE_SWITCHES, HOST_PIDS, 0, "each waker" },
+	{ "sched:sched_switch", SNAPSHOT_ROLE_SWITCHES, UNPACKED, 2 << 20, "each switch" },
+	{ "sched:sched_waking", SNAPSHOT_ROLE_SWITCHES, UNPACKED, 0, "each waker" },
+	{ "sched_wait/event=3,name=switches/", SNAPSHOT_ROLE_SWITCHES, PACKED, 2 << 20,
+	  "each switch" },
 	{ "bpf-output/name=wait/", SNAPSHOT_ROLE_WAITS, BPF, 4 << 20, "waits" },
 	{ "bpf-output/name=long-wait/", SNAPSHOT_ROLE_LONG_WAITS, BPF, 4 << 20, "long waits" },
 	{ "bpf-output/name=wait-stack/", SNAPSHOT_ROLE_WAIT_STACKS, BPF_UNWOUND, STACKS_LANE,
 	  "whole stacks" },
+	{ ACCOUNTS("max_us=80000,name=wait"), SNAPSHOT_ROLE_WAITS, PMU, 4 << 20, "waits" },
+	{ ACCOUNTS("min_us=80000,name=long-wait"), SNAPSHOT_ROLE_LONG_WAITS, PMU, 4 << 20,
+	  "long waits" },
+	{ ACCOUNTS("min_us=500,name=wait-stack"), SNAPSHOT_ROLE_WAIT_STACKS, PMU_UNWOUND,
+	  STACKS_LANE, "whole stacks" },
 	{ "block:block_bio_queue", SNAPSHOT_ROLE_REQUESTS, ALL_CPUS, 512 << 10, "each device" },
 	{ "block:block_rq_complete", SNAPSHOT_ROLE_REQUESTS, ALL_CPUS, 0, "each device" },
 	{ "cpu-clock/freq=99/", SNAPSHOT_ROLE_CLOCK, ANYONE,
@@ -77,12 +92,17 @@ bool snapshot_stall_profile__parse(struct evlist *evlist, const char *name)
 	return !err;
 }
 
-int snapshot_stall_profile__add(struct snapshot_options *options, bool bpf)
+int snapshot_stall_profile__add(struct snapshot_options *options, bool bpf, bool pmu)
 {
+	struct snapshot_switch_formats formats = { };
 	const bool all = snapshot_stall_profile__may_see_all();
+	const bool host = all && snapshot_sees_host_pids();
+	const bool packed = pmu && !snapshot_switch_formats__find(&formats, NULL);
 	const bool met[] = {
-		true, all, all && snapshot_sees_host_pids(), bpf, SNAPSHOT_UNWIND_REGS,
-		bpf && SNAPSHOT_UNWIND_REGS,
+		[ANYONE] = true, [ALL_CPUS] = all, [HOST_PIDS] = host,
+		[UNPACKED] = host && !packed, [PACKED] = packed, [BPF] = bpf, [PMU] = pmu,
+		[UNWINDER] = SNAPSHOT_UNWIND_REGS, [BPF_UNWOUND] = bpf && SNAPSHOT_UNWIND_REGS,
+		[PMU_UNWOUND] = pmu && SNAPSHOT_UNWIND_REGS,
 	};
 	unsigned int lane = 0;
 	u64 lane_size = 0;
@@ -120,6 +140,7 @@ int snapshot_stall_profile__add(struct snapshot_options *options, bool bpf)
 		lane_size = 0;
 		*purpose = (struct snapshot_purpose){
 			.lane = lane, .role = profile[i].role, .all_cpus = all, .anywhere = all,
+			.packed = profile[i].need == PACKED,
 		};
 		evsel->core.system_wide = all;
 	}
@@ -133,8 +154,8 @@ int snapshot_stall_profile__set_type(struct evsel *evsel, enum snapshot_stack_ki
 
 	attr->freq = 0;
 	attr->sample_period = 1;
-	attr->sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID |
-			    PERF_SAMPLE_TIME | PERF_SAMPLE_CPU | PERF_SAMPLE_RAW;
+	attr->sample_type = snapshot_purpose(evsel)->packed ? PERF_SWITCH_SAMPLE_TYPE :
+			    SNAPSHOT_PLAIN_SAMPLE_TYPE | PERF_SAMPLE_RAW;
 	attr->sample_type |= stack ? PERF_SAMPLE_CALLCHAIN : 0;
 	attr->sample_type |= regs ? PERF_SAMPLE_REGS_USER : 0;
 	attr->sample_regs_user = regs;
@@ -186,9 +207,38 @@ int snapshot_stall_profile__configure(struct evsel *evsel, const struct snapshot
 	if (purpose->role == SNAPSHOT_ROLE_CLOCK || purpose->role == SNAPSHOT_ROLE_TICKS)
 		return configure_clock(evsel);
 
-	err = snapshot_stall_profile__set_type(evsel, evsel__is_bpf_output(evsel) ?
+	err = snapshot_stall_profile__set_type(evsel, snapshot_role__has_waits(purpose->role) ?
 					       SNAPSHOT_STACK_WHOLE : SNAPSHOT_STACK_NONE);
 	if (purpose->role == SNAPSHOT_ROLE_WAIT_STACKS)
 		attr->sample_stack_user = options->stack_size ?: SNAPSHOT_STACK_COPY_DEFAULT;
 	return err;
+}
+
+int snapshot_stall_profile__opened(struct snapshot_events *events)
+{
+	struct evlist *recorded = events->lists[SNAPSHOT_RECORDED];
+	struct evsel *evsel;
+
+	evlist__for_each_entry(recorded, evsel) {
+		if (snapshot_purpose(evsel)->packed)
+			events->switches.lane = snapshot_purpose(evsel)->lane;
+	}
+	return events->switches.lane ? snapshot_switch_formats__find(&events->switches, recorded) :
+				       0;
+}
+
+/* Readers choose their fields by an event's type, and refuse one that lacks a CPU. */
+void snapshot_stall_profile__in_file(const struct evsel *evsel, struct perf_event_attr *attr)
+{
+	const struct snapshot_purpose *purpose = snapshot_purpose(evsel);
+
+	if (!purpose->packed && !snapshot_role__has_waits(purpose->role))
+		return;
+
+	attr->type = PERF_TYPE_SOFTWARE;
+	attr->config = purpose->packed ? PERF_COUNT_SW_DUMMY : PERF_COUNT_SW_BPF_OUTPUT;
+	attr->config1 = 0;
+	attr->config2 = 0;
+	if (purpose->packed)
+		attr->sample_type = SNAPSHOT_PLAIN_SAMPLE_TYPE;
 }

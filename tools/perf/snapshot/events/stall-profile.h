@@ -9,6 +9,8 @@
 
 struct evlist;
 struct evsel;
+struct perf_event_attr;
+struct snapshot_events;
 struct snapshot_options;
 
 /* What an event of the profile is for. 0 is none of them. */
@@ -23,6 +25,17 @@ enum snapshot_role {
 	SNAPSHOT_ROLE_SIGNALS,
 };
 
+/**
+ * snapshot_role__has_waits() - ask whether an event's samples are the gate's
+ * @role: the event's
+ *
+ * Return: True if so.
+ */
+static inline bool snapshot_role__has_waits(enum snapshot_role role)
+{
+	return role >= SNAPSHOT_ROLE_WAITS && role <= SNAPSHOT_ROLE_WAIT_STACKS;
+}
+
 enum snapshot_stack_kind {
 	SNAPSHOT_STACK_NONE,
 	SNAPSHOT_STACK_CHAIN,
@@ -33,12 +46,13 @@ enum snapshot_stack_kind {
  * snapshot_stall_profile__add() - add what this kernel has and this user may record
  * @options: get the events and their lanes
  * @bpf: add the events that the BPF program writes to
+ * @pmu: or those of the sched_wait PMU
  *
  * What is left out is said.
  *
  * Return: 0, or an error that has been reported.
  */
-int snapshot_stall_profile__add(struct snapshot_options *options, bool bpf);
+int snapshot_stall_profile__add(struct snapshot_options *options, bool bpf, bool pmu);
 
 /**
  * snapshot_stall_profile__may_see_all() - ask whether whole CPUs may be recorded
@@ -74,5 +88,20 @@ int snapshot_stall_profile__set_type(struct evsel *evsel, enum snapshot_stack_ki
  * Return: 0, or -ENOMEM.
  */
 int snapshot_stall_profile__configure(struct evsel *evsel, const struct snapshot_options *options);
+
+/**
+ * snapshot_stall_profile__opened() - add the stand-ins that the profile's events need
+ * @events: the recorder's, which have been opened
+ *
+ * Return: 0, or a negative errno.
+ */
+int snapshot_stall_profile__opened(struct snapshot_events *events);
+
+/**
+ * snapshot_stall_profile__in_file() - make an event's attr what it is on any kernel
+ * @evsel: any event
+ * @attr: a copy of its attr
+ */
+void snapshot_stall_profile__in_file(const struct evsel *evsel, struct perf_event_attr *attr);
 
 #endif /* __PERF_SNAPSHOT_EVENTS_STALL_PROFILE_H */

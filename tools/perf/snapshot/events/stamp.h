@@ -81,6 +81,28 @@ struct snapshot_sample_start {
 	u64 time;
 };
 
+#define SNAPSHOT_PLAIN_SAMPLE_TYPE	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | \
+					 PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU)
+
+/**
+ * struct snapshot_raw_sample - A sample of that type with raw data, as the recorder makes some
+ * @header: the record's
+ * @id: the event's
+ * @start: its task and its time
+ * @cpu: its CPU
+ * @reserved: padding
+ * @raw_size: of what follows
+ * @raw: the data
+ */
+struct snapshot_raw_sample {
+	struct perf_event_header header;
+	u64 id;
+	struct snapshot_sample_start start;
+	u32 cpu, reserved;
+	u32 raw_size;
+	u8 raw[];
+};
+
 /**
  * snapshot_sample_start__offset() - find struct snapshot_sample_start in the samples
  * @evlist: the recorded events

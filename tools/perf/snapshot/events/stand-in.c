@@ -7,6 +7,7 @@
 #include "util/evlist.h"
 #include "util/evsel.h"
 #include "snapshot/events/purpose.h"
+#include "snapshot/events/stack-copy.h"
 #include "snapshot/events/stand-in.h"
 
 /* The kernel counts its ids from 1. */
@@ -54,7 +55,26 @@ u64 snapshot_stand_in__add_waits(struct evlist *recorded, const struct evsel *li
 	return id;
 }
 
-int snapshot_stand_ins__add(struct snapshot_events *events, const char *victim)
+u64 snapshot_stand_in__add_tracepoint(struct evlist *recorded, struct evsel *tracepoint)
+{
+	const struct perf_event_attr *first = &evlist__first(recorded)->core.attr;
+	const struct perf_event_attr attr = {
+		.type = PERF_TYPE_TRACEPOINT,
+		.size = sizeof(attr),
+		.config = tracepoint->core.attr.config,
+		.sample_period = 1,
+		.sample_type = SNAPSHOT_PLAIN_SAMPLE_TYPE | PERF_SAMPLE_RAW,
+		.read_format = first->read_format,
+		.sample_id_all = first->sample_id_all,
+		.use_clockid = first->use_clockid,
+		.clockid = first->clockid,
+		.write_backward = 1,
+	};
+
+	return add(recorded, attr, evsel__name(tracepoint));
+}
+
+int snapshot_stand_ins__add(struct snapshot_events *events, const char *victim, bool copied)
 {
 	struct evlist *recorded = events->lists[SNAPSHOT_RECORDED];
 	const struct perf_event_attr *first = &evlist__first(recorded)->core.attr;
@@ -89,9 +109,10 @@ int snapshot_stand_ins__add(struct snapshot_events *events, const char *victim)
 
 	attr.type = PERF_TYPE_SOFTWARE;
 	attr.config = PERF_COUNT_SW_DUMMY;
-	attr.sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID |
-			   PERF_SAMPLE_TIME | PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD |
-			   PERF_SAMPLE_CALLCHAIN;
+	attr.sample_type = SNAPSHOT_PLAIN_SAMPLE_TYPE | PERF_SAMPLE_PERIOD | PERF_SAMPLE_CALLCHAIN;
 	events->victim_id = add(recorded, attr, victim);
-	return events->victim_id ? 0 : -ENOMEM;
+	if (!events->victim_id)
+		return -ENOMEM;
+
+	return copied ? snapshot_stack_copy__set(evlist__last(recorded), SNAPSHOT_VICTIM_COPY) : 0;
 }

@@ -10,6 +10,9 @@
 #include "snapshot/events/configure.h"
 #include "snapshot/events/stamp.h"
 
+/* As much as fits in a sample, beside the rest. */
+#define SNAPSHOT_VICTIM_COPY	(60 * 1024)
+
 /**
  * struct snapshot_victim_sample - The start of a sample of the victim's event
  * @header: the record's
@@ -30,13 +33,25 @@ struct snapshot_victim_sample {
 };
 
 /**
+ * snapshot_victim_sample__has_copy() - ask whether one is yet to be unwound
+ * @sample: of the victim's event
+ *
+ * Return: True for one that the kernel took, which has registers and bytes after its chain.
+ */
+static inline bool snapshot_victim_sample__has_copy(const struct snapshot_victim_sample *sample)
+{
+	return sample->header.size > sizeof(*sample) + sample->nr * sizeof(u64);
+}
+
+/**
  * snapshot_stand_ins__add() - add them to the recorded events
  * @events: the recorder's, which have been opened. No other thread may be using them yet.
  * @victim: the name of the victim's event, or NULL if none is needed
+ * @copied: some of its samples will have a copy of the stack
  *
  * Return: 0, or -ENOMEM.
  */
-int snapshot_stand_ins__add(struct snapshot_events *events, const char *victim);
+int snapshot_stand_ins__add(struct snapshot_events *events, const char *victim, bool copied);
 
 /**
  * snapshot_stand_in__add_waits() - add the event of the waits that are kept without BPF
@@ -48,5 +63,14 @@ int snapshot_stand_ins__add(struct snapshot_events *events, const char *victim);
  */
 u64 snapshot_stand_in__add_waits(struct evlist *recorded, const struct evsel *like,
 				 const char *name);
+
+/**
+ * snapshot_stand_in__add_tracepoint() - add one whose samples are made from others
+ * @recorded: the recorded events, which are open
+ * @tracepoint: an event of that tracepoint
+ *
+ * Return: Its id, or 0 if memory ran out.
+ */
+u64 snapshot_stand_in__add_tracepoint(struct evlist *recorded, struct evsel *tracepoint);
 
 #endif /* __PERF_SNAPSHOT_EVENTS_STAND_IN_H */

@@ -61,6 +61,15 @@ static const struct snapshot_loss_type loss_types[SNAPSHOT_LOSS_END] = {
 	[SNAPSHOT_LOSS_WAITS] = {
 		"waits", NULL, "the recorder could not keep up with the waits", false
 	},
+	[SNAPSHOT_LOSS_OWNERLESS] = {
+		"trace", "bytes", "of trace were cut, being older than the context switches", false
+	},
+	[SNAPSHOT_LOSS_TRACE_GAP] = {
+		"trace", NULL, "the trace after the trigger was overwritten", false
+	},
+	[SNAPSHOT_LOSS_TRACE_LATE] = {
+		"after", "bytes", "of trace were cut by --snapshot-after", true
+	},
 };
 
 static const char *const cause_names[SNAPSHOT_CAUSE_END] = {

@@ -29,6 +29,7 @@ enum snapshot_gate_kind {
 	SNAPSHOT_GATE_NONE,
 	SNAPSHOT_GATE_BPF,
 	SNAPSHOT_GATE_USER,
+	SNAPSHOT_GATE_KERNEL,
 };
 
 /**

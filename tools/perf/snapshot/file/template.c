@@ -21,6 +21,7 @@
 #include "util/trace-event.h"
 #include "snapshot/base/tool.h"
 #include "snapshot/events/stack-copy.h"
+#include "snapshot/events/stall-profile.h"
 #include "snapshot/file/info.h"
 #include "snapshot/file/template.h"
 
@@ -167,7 +168,7 @@ static int keep_feature(struct strbuf *feature, int fd, const struct perf_file_s
 }
 
 /* After two counts, each event has its attr, a count of ids, its name's size, that, and the ids. */
-static void hide_stack_copies(struct snapshot_template *template)
+static void describe_as_in_file(struct snapshot_template *template)
 {
 	const struct strbuf *feature = &template->features[HEADER_EVENT_DESC];
 	size_t at = 2 * sizeof(u32);
@@ -181,6 +182,7 @@ static void hide_stack_copies(struct snapshot_template *template)
 
 		memcpy(&attr, feature->buf + at, sizeof(attr));
 		snapshot_stack_copy__hide(evsel, &attr);
+		snapshot_stall_profile__in_file(evsel, &attr);
 		memcpy(feature->buf + at, &attr, sizeof(attr));
 		memcpy(counts, feature->buf + at + sizeof(attr), sizeof(counts));
 		at += sizeof(attr) + sizeof(counts) + counts[1] + counts[0] * sizeof(u64);
@@ -222,7 +224,7 @@ static int collect_features(struct snapshot_template *template)
 			err = keep_feature(&template->features[feat], fd, section++);
 	}
 	close(fd);
-	hide_stack_copies(template);
+	describe_as_in_file(template);
 	if (!err && tracepoints && !perf_header__has_feat(header, HEADER_TRACING_DATA)) {
 		pr_err("Cannot read the tracepoints' formats; check the permissions of tracefs\n");
 		err = -EACCES;
@@ -333,6 +335,7 @@ int snapshot_template__head(const struct snapshot_template *template, struct str
 
 		attr.size = size;
 		snapshot_stack_copy__hide(evsel, &attr);
+		snapshot_stall_profile__in_file(evsel, &attr);
 		err = err ?: add_ids(template, evsel, out);
 		ids.size = out->len - ids.offset;
 		err = err ?: strbuf_add(&attrs, &attr, size) ?:

@@ -18,6 +18,7 @@
 #include "snapshot/file/template.h"
 #include "snapshot/binaries/registry.h"
 #include "snapshot/history/sideband.h"
+#include "snapshot/history/unit-log.h"
 
 /* The tracking event's trailer is the start of a stamp: all but the id. */
 #define TRAILER_SIZE	offsetof(struct snapshot_stamp, id)
@@ -104,22 +105,23 @@ static void add_tracked(void *arg, union perf_event *event, u64 time __maybe_unu
 	add(sideband, event, size, &stamp);
 }
 
-static u64 no_time(void *arg __maybe_unused, union perf_event *event __maybe_unused)
-{
-	return 0;
-}
-
 /* ITRACE_START and the like, which a trace unit writes to the ring of its area. */
-static void add_from_unit(void *arg, union perf_event *event, u64 time __maybe_unused)
+static void add_from_unit(struct snapshot_sideband *sideband)
 {
-	struct snapshot_sideband *sideband = arg;
 	struct evlist *evlist = sideband->events->lists[SNAPSHOT_RECORDED];
-	struct evsel *evsel = evlist__event2evsel(evlist, event);
+	struct strbuf records = snapshot_unit_log__others(sideband->unit_log);
+	const struct snapshot_window window = { .data = records.buf, .len = records.len };
 	struct snapshot_stamp stamp;
+	union perf_event *event;
 
-	if (evsel && event->header.type != PERF_RECORD_SAMPLE &&
-	    !snapshot_record__stamp(evlist, event, &stamp))
-		add(sideband, event, event->header.size - evsel__id_hdr_size(evsel), &stamp);
+	snapshot_window__for_each(&window, event) {
+		struct evsel *evsel = evlist__event2evsel(evlist, event);
+
+		if (evsel && !snapshot_record__stamp(evlist, event, &stamp))
+			add(sideband, event, event->header.size - evsel__id_hdr_size(evsel),
+			    &stamp);
+	}
+	strbuf_release(&records);
 }
 
 void snapshot_sideband__add_scanned(struct snapshot_sideband *sideband, u64 time)
@@ -167,7 +169,7 @@ void snapshot_sideband__catch_up(struct snapshot_sideband *sideband)
 	struct snapshot_forward_reader *reader = &sideband->reader;
 	int err = snapshot_rings__read_forward(&sideband->rings, reader);
 
-	snapshot_rings__read_forward(sideband->aux_rings, &sideband->aux_reader);
+	add_from_unit(sideband);
 	if (!err && !sideband->history.damaged && !reader->lost)
 		return;
 
@@ -247,12 +249,11 @@ int snapshot_sideband__replay(struct snapshot_sideband *sideband, struct snapsho
 
 int snapshot_sideband__init(struct snapshot_sideband *sideband, const struct snapshot_clock *clock,
 			    const struct snapshot_events *events, struct record_opts *opts,
-			    struct snapshot_rings *aux_rings, struct snapshot_registry *registry)
+			    struct snapshot_unit_log *unit_log, struct snapshot_registry *registry)
 {
 	*sideband = (struct snapshot_sideband){
-		.aux_rings = aux_rings,
+		.unit_log = unit_log,
 		.reader = { .time = tracked_time, .record = add_tracked, .arg = sideband },
-		.aux_reader = { .time = no_time, .record = add_from_unit, .arg = sideband },
 		.events = events,
 		.opts = opts,
 		.registry = registry,

@@ -21,6 +21,7 @@ struct record_opts;
 struct snapshot_events;
 struct snapshot_template;
 struct snapshot_registry;
+struct snapshot_unit_log;
 
 /**
  * struct snapshot_sideband - The task history, and its sources
@@ -31,9 +32,8 @@ struct snapshot_registry;
  * @modules: the kernel's
  * @next_module_look: UINT64_MAX if the kernel is not sampled
  * @rings: the tracking event's
- * @aux_rings: a trace unit's
+ * @unit_log: has a trace unit's records
  * @reader: of @rings
- * @aux_reader: of @aux_rings
  * @events: the recorder's
  * @opts: perf record's
  * @registry: sees each record first
@@ -47,8 +47,8 @@ struct snapshot_sideband {
 	struct snapshot_kernel_modules modules;
 	u64 next_module_look;
 	struct snapshot_rings rings;
-	struct snapshot_rings *aux_rings;
-	struct snapshot_forward_reader reader, aux_reader;
+	struct snapshot_unit_log *unit_log;
+	struct snapshot_forward_reader reader;
 	const struct snapshot_events *events;
 	struct record_opts *opts;
 	struct snapshot_registry *registry;
@@ -62,14 +62,14 @@ struct snapshot_sideband {
  * @clock: the events' clock
  * @events: the recorder's events
  * @opts: perf record's options
- * @aux_rings: a trace unit's rings, which may stay empty
+ * @unit_log: has a trace unit's records, if there is one
  * @registry: the registry
  *
  * Return: 0, or a negative errno.
  */
 int snapshot_sideband__init(struct snapshot_sideband *sideband, const struct snapshot_clock *clock,
 			    const struct snapshot_events *events, struct record_opts *opts,
-			    struct snapshot_rings *aux_rings, struct snapshot_registry *registry);
+			    struct snapshot_unit_log *unit_log, struct snapshot_registry *registry);
 
 /**
  * snapshot_sideband__start() - read the tasks that exist

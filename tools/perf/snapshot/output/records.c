@@ -11,11 +11,23 @@
 #include "snapshot/events/purpose.h"
 #include "snapshot/file/build-id-table.h"
 #include "snapshot/file/cut-short.h"
+#include "snapshot/file/perf-data.h"
 #include "snapshot/binaries/registry.h"
 #include "snapshot/history/sideband.h"
 #include "snapshot/output/records.h"
+#include "snapshot/output/task-names.h"
+#include "snapshot/output/trace-cut.h"
 #include "snapshot/output/trim.h"
 #include "snapshot/output/victim.h"
+
+#define UNPACK_BYTES	(64 * 1024)
+
+static bool is_packed(const struct snapshot_records *records, const struct snapshot_window *window)
+{
+	const int lane = records->sideband->events->switches.lane;
+
+	return lane && window->place.lane == lane;
+}
 
 static int put(struct snapshot_records *records, const void *event,
 	       const struct snapshot_stamp *stamp)
@@ -86,6 +98,8 @@ static int add_entry(void *arg, const union perf_event *event, const struct snap
 
 	if (records->unwind.active)
 		err = snapshot_code_map__add(&records->unwind.code, event, stamp->time);
+	if (records->sideband->events->switches.lane)
+		err = err ?: snapshot_task_names__see(&records->names, event, stamp->time);
 	if (event->header.type == PERF_RECORD_MMAP2)
 		return err ?: put_mapping(records, &event->mmap2, *stamp);
 
@@ -110,6 +124,7 @@ void snapshot_records__init(struct snapshot_records *records, struct snapshot *s
 		},
 	};
 	history->len = 0;
+	snapshot_id_map__init(&records->names);
 	snapshot_doubts__init(&records->replay.doubts);
 	snapshot_unwind__init(&records->unwind, template->evlist, sideband->registry);
 	snapshot_jit_hits__init(&records->jit_hits);
@@ -120,6 +135,13 @@ void snapshot_records__init(struct snapshot_records *records, struct snapshot *s
 		records->has_copies |= !template->aux && !snapshot_purpose(evsel)->unwound &&
 				       (evsel->core.attr.sample_type & PERF_SAMPLE_STACK_USER);
 	}
+}
+
+u64 snapshot_records__most_bytes(const struct snapshot_records *records,
+				 const struct snapshot_window *window)
+{
+	return is_packed(records, window) ? window->len * SNAPSHOT_UNPACKED_RATIO :
+					    snapshot_unwind__most_bytes(&records->unwind, window);
 }
 
 /* Find who is in the snapshot, and what its records take. */
@@ -137,8 +159,9 @@ static int survey(struct snapshot_records *records, struct snapshot_window *loos
 		snapshot_window__unload(window);
 		if (window->extent.last <= snapshot->until)
 			snapshot->info.head.end = max(snapshot->info.head.end, window->extent.last);
-		records->bytes += snapshot_unwind__most_bytes(&records->unwind, window);
+		records->bytes += snapshot_records__most_bytes(records, window);
 	}
+	err = err ?: snapshot__cut_trace(snapshot, evlist);
 	list_for_each_entry(window, &snapshot->aux, node) {
 		/* The trace is not looked into. */
 		records->bytes += window->len;
@@ -156,6 +179,7 @@ static int gather_history(struct snapshot_records *records)
 	do {
 		records->history->len = 0;
 		snapshot_code_map__clear(&records->unwind.code);
+		snapshot_task_names__clear(&records->names);
 		err = snapshot_sideband__replay(records->sideband, &records->replay);
 	} while (!err && snapshot_registry__settle(records->sideband->registry));
 
@@ -221,8 +245,56 @@ int snapshot_records__load(struct snapshot_records *records, struct snapshot_win
 		return err;
 
 	snapshot_unwind__window(&records->unwind, window);
-	snapshot_jit_hits__scan(&records->jit_hits, window);
+	if (!is_packed(records, window))
+		snapshot_jit_hits__scan(&records->jit_hits, window);
 	return 0;
+}
+
+static void name_task(struct snapshot_records *records, u32 tid, u64 time, const char *idle,
+		      char *name)
+{
+	memcpy(name, tid ? snapshot_task_names__find(&records->names, tid, time) : idle,
+	       SNAPSHOT_NAME_SIZE);
+}
+
+/* Any other record there has been counted as a loss, and would not parse as the file has it. */
+static void put_unpacked(struct snapshot_records *records, struct snapshot_perf_data *file, int cpu,
+			 const struct snapshot_window *part)
+{
+	char idle[SNAPSHOT_NAME_SIZE] = "", own[SNAPSHOT_NAME_SIZE], other[SNAPSHOT_NAME_SIZE];
+	u64 buf[UNPACK_BYTES / sizeof(u64)];
+	union perf_event *event;
+	size_t len = 0;
+
+	scnprintf(idle, sizeof(idle), "swapper/%d", cpu);
+	snapshot_window__for_each(part, event) {
+		const struct snapshot_packed_switch *packed = (const void *)event;
+
+		if (event->header.type != PERF_RECORD_SAMPLE)
+			continue;
+
+		name_task(records, packed->start.tid, packed->start.time, idle, own);
+		name_task(records, snapshot_packed_switch__other(packed), packed->start.time, idle,
+			  other);
+		len += snapshot_packed_switch__unpack(packed, &records->sideband->events->switches,
+						      cpu, own, other, (void *)buf + len);
+		if (len + SNAPSHOT_UNPACKED_RATIO * sizeof(*packed) > sizeof(buf)) {
+			snapshot_perf_data__add(file, buf, len);
+			len = 0;
+		}
+	}
+	snapshot_perf_data__add(file, buf, len);
+}
+
+void snapshot_records__put(struct snapshot_records *records, struct snapshot_perf_data *file,
+			   const struct snapshot_window *window, char *data, size_t len)
+{
+	const struct snapshot_window part = { .data = data, .len = len };
+
+	if (is_packed(records, window))
+		put_unpacked(records, file, window->place.cpu, &part);
+	else
+		snapshot_perf_data__add(file, data, len);
 }
 
 void snapshot_records__finish(struct snapshot_records *records, bool written)
@@ -233,6 +305,7 @@ void snapshot_records__finish(struct snapshot_records *records, bool written)
 	if (addresses >= 0)
 		close(addresses);
 	snapshot_unwind__exit(&records->unwind);
+	snapshot_task_names__clear(&records->names);
 	snapshot_doubts__exit(&records->replay.doubts);
 	strbuf_release(&records->replay.reused);
 }

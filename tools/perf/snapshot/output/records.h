@@ -11,6 +11,7 @@
 #include "snapshot/output/jit-hits.h"
 #include "snapshot/output/unwind.h"
 
+struct snapshot_perf_data;
 struct snapshot_sideband;
 struct snapshot_template;
 
@@ -23,6 +24,7 @@ struct snapshot_template;
  * @replay: the request for them
  * @unwind: its stacks
  * @jit_hits: its generated code
+ * @names: of its threads, if it has packed switches
  * @has_copies: some samples are left with copies of stacks, for a reader to unwind
  * @bytes: the most that all of the records take
  */
@@ -34,6 +36,7 @@ struct snapshot_records {
 	struct snapshot_replay replay;
 	struct snapshot_unwind unwind;
 	struct snapshot_jit_hits jit_hits;
+	struct hashmap names;
 	bool has_copies;
 	u64 bytes;
 };
@@ -66,6 +69,27 @@ int snapshot_records__gather(struct snapshot_records *records);
  * Return: 0, or a negative errno.
  */
 int snapshot_records__load(struct snapshot_records *records, struct snapshot_window *window);
+
+/**
+ * snapshot_records__most_bytes() - tell how large a window may be in the file
+ * @records: the work
+ * @window: one that has been surveyed
+ *
+ * Return: The size.
+ */
+u64 snapshot_records__most_bytes(const struct snapshot_records *records,
+				 const struct snapshot_window *window);
+
+/**
+ * snapshot_records__put() - write some of a window's records
+ * @records: the work
+ * @file: the file
+ * @window: one that is ready
+ * @data: the first of them
+ * @len: their size
+ */
+void snapshot_records__put(struct snapshot_records *records, struct snapshot_perf_data *file,
+			   const struct snapshot_window *window, char *data, size_t len);
 
 /**
  * snapshot_records__finish() - have the symbols saved, and free it

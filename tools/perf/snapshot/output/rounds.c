@@ -59,7 +59,8 @@ static int write_in_turn(struct merge *merge, const struct strbuf *history)
 	list_for_each_entry(window, &merge->snapshot->windows, node) {
 		err = err ?: load(merge, window);
 		if (!err)
-			snapshot_perf_data__add(merge->file, window->data, window->len);
+			snapshot_records__put(merge->records, merge->file, window, window->data,
+					      window->len);
 		snapshot_window__unload(window);
 	}
 	snapshot_perf_data__add(merge->file, merge->snapshot->trigger.buf,
@@ -158,7 +159,8 @@ static size_t write_slices(struct merge *merge, u64 until)
 
 		while (part->next < part->end && time_of(merge, part->next) <= until)
 			part->next += size_of(part->next);
-		snapshot_perf_data__add(merge->file, start, part->next - start);
+		snapshot_records__put(merge->records, merge->file, part->window, start,
+				      part->next - start);
 		bytes += part->next - start;
 		if (part->next == part->end) {
 			snapshot_window__unload(part->window);
@@ -239,7 +241,7 @@ void snapshot_records__write(struct snapshot_records *records, struct snapshot_p
 	int err;
 
 	list_for_each_entry(window, &snapshot->windows, node)
-		bytes += snapshot_unwind__most_bytes(&records->unwind, window);
+		bytes += snapshot_records__most_bytes(records, window);
 
 	/* A decoder has all of the trace from the start, and goes as far as the records have. */
 	if (bytes < SMALL_FILE || file->template->aux)

@@ -95,6 +95,13 @@ static struct snapshot_loss reported_loss(const union perf_event *event)
 	};
 }
 
+/* A trace is not cut by time as finely as records are, and needs all of these. */
+static bool is_switch(const union perf_event *event)
+{
+	return event->header.type == PERF_RECORD_SWITCH ||
+	       event->header.type == PERF_RECORD_SWITCH_CPU_WIDE;
+}
+
 static int sift(struct snapshot *snapshot, struct snapshot_window *window, struct evlist *evlist,
 		const struct snapshot_replay *replay)
 {
@@ -109,7 +116,8 @@ static int sift(struct snapshot *snapshot, struct snapshot_window *window, struc
 		struct snapshot_sample_start stamp = snapshot_record__quick_stamp(evlist, offset,
 										  event);
 
-		loss.kind = why_cut(snapshot, stamp.time, stamp.time);
+		if (list_empty(&snapshot->aux) || !is_switch(event))
+			loss.kind = why_cut(snapshot, stamp.time, stamp.time);
 		if (!loss.kind) {
 			if (snapshot_record__is_loss(event))
 				loss = reported_loss(event);

@@ -18,6 +18,7 @@
 #include "snapshot/base/memory.h"
 #include "snapshot/ring/window.h"
 #include "snapshot/events/purpose.h"
+#include "snapshot/events/stand-in.h"
 #include "snapshot/binaries/registry.h"
 #include "snapshot/stack/walk.h"
 #include "snapshot/output/unwind.h"
@@ -217,7 +218,7 @@ static unsigned int user_frames(struct snapshot_unwind *unwind, struct evsel *ev
 	const struct user_chain *deep = NULL;
 	unsigned int nr;
 
-	if (snapshot_purpose(evsel)->role && evsel__is_bpf_output(evsel))
+	if (snapshot_role__has_waits(snapshot_purpose(evsel)->role))
 		deep = snapshot_id_map__find(&unwind->deep, wait_key(sample));
 	if (!deep) {
 		nr = walk_sample(unwind, &evsel->core.attr, sample, first, ips, max);
@@ -298,6 +299,15 @@ static size_t rewrite(struct snapshot_unwind *unwind, struct evsel *evsel, union
 	return head + tail;
 }
 
+static bool has_copy(struct evsel *evsel, const union perf_event *event)
+{
+	const struct snapshot_purpose *purpose = snapshot_purpose(evsel);
+
+	if (purpose->stand_in && evsel__is_dummy_event(evsel))
+		return snapshot_victim_sample__has_copy((const void *)event);
+	return purpose->unwound;
+}
+
 /* A sample that cannot be parsed would give its copy away, and so takes no room. */
 static size_t move_record(struct snapshot_unwind *unwind, union perf_event *event, char *out)
 {
@@ -306,7 +316,7 @@ static size_t move_record(struct snapshot_unwind *unwind, union perf_event *even
 	size_t size = event->header.size;
 	struct perf_sample sample;
 
-	if (!evsel || !snapshot_purpose(evsel)->unwound) {
+	if (!evsel || !has_copy(evsel, event)) {
 		if (out != (char *)event)
 			memmove(out, event, size);
 		return size;

@@ -27,7 +27,8 @@ static int add_stack(struct snapshot *snapshot, const struct snapshot_victim *vi
 
 	if (!snapshot_stack__receive(&stack, victim->fd, victim->asked) ||
 	    (victim->moved_on && stack.time >= victim->moved_on))
-		return 0;
+		return victim->taken.len ?
+		       strbuf_add(&snapshot->trigger, victim->taken.buf, victim->taken.len) : 0;
 
 	sample.cpu = stack.cpu;
 	sample.nr = stack.kernel.nr + !!stack.kernel.nr + stack.user.nr + !!stack.user.nr;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What the probes of a timed function record. */
 #include <linux/bits.h>
+#include <linux/build_bug.h>
 #include <linux/kernel.h>
 #include <linux/unaligned.h>
 
@@ -9,7 +10,7 @@
 #include "snapshot/probe/site.h"
 #include "snapshot/probe/uprobe.h"
 
-#define SITE_KIND(site)		((site) & 0xff)
+#define SITE_KIND(site)		((site) & SNAPSHOT_SITE_KIND_MASK)
 #define SITE_CONDITION(site)	((site) >> 8 & 0xff)
 #define SITE_ENTRY		BIT(16)
 #define SITE_VERSION_SHIFT	24
@@ -23,6 +24,8 @@ struct fields {
 	u32 site, flags;
 	u64 sp, link, base;
 };
+
+static_assert(offsetof(struct fields, link) == SNAPSHOT_SITE_GOROUTINE_OFFSET);
 
 /*
  * Go keeps the goroutine in r14, and that begins with the bounds of its stack. The

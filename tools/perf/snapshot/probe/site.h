@@ -63,6 +63,10 @@ struct snapshot_sites {
 /* The first field of a sample. */
 #define SNAPSHOT_SITE_FIELD	"site"
 
+/* The bits of that which are its kind, and how far after it a goroutine is. */
+#define SNAPSHOT_SITE_KIND_MASK		0xff
+#define SNAPSHOT_SITE_GOROUTINE_OFFSET	16
+
 /**
  * struct snapshot_site_hit - What a sample says
  * @kind: of its site

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Putting what a trigger saw into its snapshot. */
+#include <linux/time64.h>
+
 #include "util/evlist.h"
 #include "util/evsel.h"
 #include "util/sample.h"
@@ -8,10 +10,16 @@
 #include "snapshot/events/stamp.h"
 #include "snapshot/record/describe.h"
 
+/* A thread that is looked at later than this is not where it was. */
+#define TIMELY_NS	(5 * NSEC_PER_MSEC)
+
 void snapshot__ask_for_stack(struct snapshot *snapshot, const struct snapshot_hit *hit,
 			     const struct snapshot_detector *detector,
 			     const struct snapshot_unwinder *unwinder)
 {
+	const struct snapshot_timer *timer = snapshot_detector__timer(detector, hit->trigger);
+	const struct snapshot_opening late = { hit->pid, hit->tid, .time = hit->began };
+	struct snapshot_victim *victim = &snapshot->victim;
 	struct snapshot_stamp stamp;
 
 	if (!snapshot_trigger__timed(hit->trigger) &&
@@ -19,12 +27,20 @@ void snapshot__ask_for_stack(struct snapshot *snapshot, const struct snapshot_hi
 				    &stamp) && (stamp.tid == hit->tid || stamp.pid == hit->pid))
 		return;
 
-	snapshot->victim = (struct snapshot_victim){
-		.id = detector->events->victim_id,
+	*victim = (struct snapshot_victim){
+		.fd = -1, .id = detector->events->victim_id,
 		.pid = hit->pid, .tid = hit->tid, .time = hit->time,
-		.asked = rdclock(),
-		.fd = snapshot_unwinder__ask(unwinder, hit->pid, hit->tid, /*is_victim=*/true),
 	};
+	if (timer)
+		victim->taken_time = snapshot_kernel_timer__stack(&timer->kernel, &late, victim->id,
+								  hit->time, &victim->taken);
+
+	/* From /proc comes more of a deep stack. */
+	victim->asked = rdclock();
+	if (!victim->taken_time ||
+	    snapshot_clock__now(detector->rings.clock) < victim->taken_time + TIMELY_NS)
+		victim->fd = snapshot_unwinder__ask(unwinder, hit->pid, hit->tid,
+						    /*is_victim=*/true);
 }
 
 /* The copy has the id of its event's stand-in. */
@@ -89,6 +105,9 @@ void snapshot__describe_end(struct snapshot *snapshot, const struct snapshot_det
 
 	/* A thread that waited for a CPU is seen as soon as it has one. */
 	if (incident->ended && incident->kind != SNAPSHOT_INCIDENT_RUNNABLE &&
-	    incident->kind != SNAPSHOT_INCIDENT_THROTTLED)
+	    incident->kind != SNAPSHOT_INCIDENT_THROTTLED) {
 		snapshot->victim.moved_on = rdclock() - (now - incident->ended);
+		if (snapshot->victim.taken_time >= incident->ended)
+			strbuf_release(&snapshot->victim.taken);
+	}
 }

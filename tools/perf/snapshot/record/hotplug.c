@@ -18,6 +18,7 @@
 #include "util/evlist.h"
 #include "util/evsel.h"
 #include "util/target.h"
+#include "snapshot/events/open.h"
 #include "snapshot/events/purpose.h"
 #include "snapshot/file/template.h"
 #include "snapshot/history/sideband.h"
@@ -131,7 +132,10 @@ static int connect_event(struct snapshot_hotplug *hotplug, enum snapshot_list li
 	if (err == -ENXIO)
 		err = add_ring(hotplug, rings, &place) ?:
 		      connect_to_ring(hotplug, rings, &place, fd);
-	return err ?: snapshot_stalls__connect(hotplug->stalls, evsel, cpu, fd);
+	if (!err && snapshot_purpose(evsel)->ignores_us)
+		err = snapshot_events__ignore_us(hotplug->ring_sizes->events, fd);
+	return err ?: snapshot_detector__bind(&hotplug->triggers->detector, evsel, fd) ?:
+	       snapshot_stalls__connect(hotplug->stalls, evsel, cpu, fd);
 }
 
 static int reopen(struct snapshot_hotplug *hotplug, enum snapshot_list list, struct evsel *evsel,
@@ -209,13 +213,14 @@ static void came_online(struct snapshot_hotplug *hotplug, int cpu, u64 since)
 			err = reopen(hotplug, list, evsel, cpu);
 	}
 
-	/* Calls that ended there meanwhile would seem to be still going on. */
-	snapshot_trigger_thread__forget_calls(hotplug->triggers, since);
 	snapshot_events__for_each(events, list, evsel) {
 		if (!err && wanted_on(hotplug, list, evsel, cpu) && evsel__is_group_leader(evsel) &&
 		    !evsel->disabled)
 			ioctl(*fd_of(hotplug, evsel, cpu), PERF_EVENT_IOC_ENABLE, 0);
 	}
+
+	/* Calls that ended there meanwhile would seem to be still going on. */
+	snapshot_trigger_thread__forget_calls(hotplug->triggers, since);
 	mutex_unlock(&hotplug->lock);
 
 	/* The events of tasks are on every CPU all along. */

@@ -104,12 +104,13 @@ static int prepare(struct snapshot_recorder *rec, const char **argv)
 static int open_events(struct snapshot_recorder *rec, struct auxtrace_record *itr)
 {
 	struct snapshot_capture *capture = &rec->capture;
+	u64 deadlines;
 	int err;
 
 	err = snapshot_capture__init(capture, &rec->clock, rec->options) ?:
 	      snapshot_aux__init(&capture->aux, itr, rec->evlist, rec->opts, &rec->clock) ?:
 	      snapshot_sideband__init(&rec->sideband, &rec->clock, &rec->events, rec->opts,
-				      &capture->aux.rings, &rec->registry) ?:
+				      &capture->aux.log, &rec->registry) ?:
 	      snapshot_trigger_thread__init(&rec->triggers, capture, &rec->events, rec->options);
 	if (err == -EACCES || err == -EPERM) {
 		pr_err("No perf event may be opened; run as root, or lower kernel.perf_event_paranoid (%d) to 2\n",
@@ -119,6 +120,9 @@ static int open_events(struct snapshot_recorder *rec, struct auxtrace_record *it
 	if (err)
 		return explained(err, "set up the recorder");
 
+	deadlines = snapshot_detector__use_kernel(&rec->triggers.detector, capture->backend.poll_fd,
+						  rec->options->memory);
+	rec->options->set_aside += deadlines;
 	rec->ring_sizes = (struct snapshot_ring_sizes){
 		.events = &rec->events,
 		.capture = capture,
@@ -139,7 +143,8 @@ static int open_events(struct snapshot_recorder *rec, struct auxtrace_record *it
 	}
 	return snapshot_ring_sizes__open(&rec->ring_sizes) ?:
 	       explained(snapshot_stand_ins__add(&rec->events,
-						 rec->unwinder.pid ? SNAPSHOT_VICTIM_EVENT : NULL),
+						 rec->unwinder.pid ? SNAPSHOT_VICTIM_EVENT : NULL,
+						 deadlines),
 			 "describe the triggers' samples") ?:
 	       explained(snapshot_stalls__start(rec->options->profile, &rec->events, capture,
 						&rec->unwinder), "set up --snapshot-stalls");
@@ -203,9 +208,9 @@ static void announce(struct snapshot_recorder *rec)
 	int len = 0;
 
 	if (aux->itr)
-		len = scnprintf(extra, sizeof(extra), ", %u AUX area%s of %s", aux->rings.nr,
-				aux->rings.nr == 1 ? "" : "s",
-				snapshot_size_text(aux->area_size).s);
+		len = scnprintf(extra, sizeof(extra), ", %u AUX area%s of %s%s", aux->rings.nr,
+				aux->rings.nr == 1 ? "" : "s", snapshot_size_text(aux->area_size).s,
+				aux->split ? " with a spare" : "");
 	if (share)
 		scnprintf(extra + len, sizeof(extra) - len, ", up to %s of each per snapshot",
 			  snapshot_size_text(aux->itr ? share : min_t(u64, share, lane->size)).s);
@@ -275,7 +280,7 @@ static int set_up(struct snapshot_recorder *rec, struct auxtrace_record *itr, co
 	if (err)
 		return err;
 
-	if (!rec->capture.backend.ops->stops_aux)
+	if (!rec->capture.aux.in_set)
 		snapshot_aux_pause__open(&rec->capture.aux.pause, rec->evlist, &rec->opts->target);
 
 	rec->hotplug = (struct snapshot_hotplug){

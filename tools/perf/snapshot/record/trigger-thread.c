@@ -181,7 +181,7 @@ static void finish(struct snapshot_trigger_thread *triggers, struct snapshot_hol
 static void admit_blindness(struct snapshot_trigger_thread *triggers, u64 now)
 {
 	const struct snapshot_loss loss = {
-		SNAPSHOT_LOSS_BLIND, -1, triggers->detector.timed_reader.lost_since, now, 0,
+		SNAPSHOT_LOSS_BLIND, -1, triggers->detector.blind, now, 0,
 	};
 
 	snapshot_capture__note(triggers->capture, &loss);
@@ -220,7 +220,7 @@ static u64 look(struct snapshot_trigger_thread *triggers, bool last)
 
 	snapshot_detector__read(&triggers->detector, now);
 	frozen |= triggers->detector.sampled && triggers->capture->aux.pause.nr;
-	if (triggers->detector.timed_reader.lost)
+	if (triggers->detector.blind)
 		admit_blindness(triggers, now);
 	note_refused_keys(triggers);
 
@@ -257,12 +257,17 @@ static u64 look(struct snapshot_trigger_thread *triggers, bool last)
 static void *watch(void *arg)
 {
 	struct snapshot_trigger_thread *triggers = arg;
-	struct pollfd fds[] = {
+	struct pollfd fds[4 + SNAPSHOT_TRIGGERS_MAX] = {
 		{ triggers->thread.wake_fd, POLLIN, 0 },
 		{ triggers->detector.timed_rings.poll_fd, POLLIN, 0 },
 		{ triggers->capture->backend.poll_fd, POLLIN, 0 },
 		{ triggers->detector.rings.poll_fd, POLLIN, 0 },
 	};
+	unsigned int nr = 4;
+
+	/* From the fourth on, they only bring hits. */
+	for (unsigned int i = 0; i < triggers->detector.nr_timers; i++)
+		fds[nr++] = (struct pollfd){ triggers->detector.timers[i].kernel.fd, POLLIN, 0 };
 
 	for (;;) {
 		bool last = snapshot_thread__stopping(&triggers->thread);
@@ -275,7 +280,7 @@ static void *watch(void *arg)
 			return NULL;
 
 		now = snapshot_clock__now(triggers->capture->clock);
-		snapshot_poll(fds, ARRAY_SIZE(fds) - triggers->counting,
+		snapshot_poll(fds, triggers->counting ? 3 : nr,
 			      next == UINT64_MAX ? SNAPSHOT_FOREVER : next - min(next, now));
 		if (fds[0].revents)
 			snapshot_sleep(triggers->thread.wake_fd, 0);
@@ -313,7 +318,7 @@ int snapshot_trigger_thread__start(struct snapshot_trigger_thread *triggers,
 	if (list_empty(&triggers->options->triggers))
 		return 0;
 
-	return snapshot_members__init(&detector->members, detector->events) ?:
+	return snapshot_detector__start(detector) ?:
 	       snapshot_thread__start(&triggers->thread, "perf-trigger", true, watch, triggers);
 }
 
@@ -348,7 +353,7 @@ void snapshot_trigger_thread__mute(struct snapshot_trigger_thread *triggers,
 	mutex_lock(&triggers->lock);
 	triggers->holdoffs[trigger->index].muted = muted;
 	if (timer) {
-		snapshot_timer__clear(timer, snapshot_clock__now(triggers->capture->clock));
+		snapshot_timer__clear(timer, 0, snapshot_clock__now(triggers->capture->clock));
 	} else if (muted) {
 		/* Some of those events are the trigger's over again. This thread can do without. */
 		snapshot_capture__end_aux_pause(triggers->capture);
@@ -385,6 +390,8 @@ void snapshot_trigger_thread__forget_calls(struct snapshot_trigger_thread *trigg
 	mutex_lock(&triggers->lock);
 	triggers->detector.blind_since = since;
 	mutex_unlock(&triggers->lock);
+	if (triggers->thread.running)
+		snapshot_wake(triggers->thread.wake_fd);
 }
 
 bool snapshot_trigger_thread__behind(struct snapshot_trigger_thread *triggers)

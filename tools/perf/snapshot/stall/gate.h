@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * The gate keeps the long waits, with both stacks, however many short ones there are. It is
- * a BPF program if that can be had, or else a thread that reads every context switch. The
- * main thread opens and closes it.
+ * the patched kernel's own, or a BPF program if that can be had, or else a thread that reads
+ * every context switch. The main thread opens and closes it.
  */
 #ifndef __PERF_SNAPSHOT_STALL_GATE_H
 #define __PERF_SNAPSHOT_STALL_GATE_H
@@ -24,7 +24,7 @@ struct strbuf;
  * struct snapshot_gate_ops - One kind of gate
  * @kind: an enum snapshot_gate_kind
  * @connect: is given a descriptor of one of the events of its samples, its role and the CPU.
- *	NULL if it has no such events.
+ *	NULL if it needs none.
  * @start: begins, once the recorded events are open. May be NULL.
  * @pause: is told whether the user has disabled the events. May be NULL.
  * @look: appends to a table a struct snapshot_gate_task for each thread, and to a snapshot
@@ -44,7 +44,7 @@ struct snapshot_gate_ops {
 };
 
 /**
- * struct snapshot_gate - What both kinds begin with
+ * struct snapshot_gate - What each kind begins with
  * @ops: its kind
  * @bytes: that it takes, or will
  * @untracked: counts the times that a thread found no room. Read it atomically.
@@ -54,6 +54,13 @@ struct snapshot_gate {
 	u64 bytes;
 	const __u64 *untracked;
 };
+
+/**
+ * snapshot_gate__new_kernel() - have the sched_wait PMU keep accounts
+ *
+ * Return: The gate, or NULL if the kernel or the privileges do not allow it.
+ */
+struct snapshot_gate *snapshot_gate__new_kernel(void);
 
 #ifdef HAVE_BPF_SKEL
 /**
@@ -71,7 +78,7 @@ static inline struct snapshot_gate *snapshot_gate__new_bpf(const char *finish_sw
 #endif
 
 /**
- * snapshot_gate__new_user() - make the other kind, which opens nothing until it is started
+ * snapshot_gate__new_user() - make the last kind, which opens nothing until it is started
  *
  * Return: The gate, or NULL if the scheduler's tracepoints cannot be found.
  */

@@ -23,7 +23,7 @@
 #include "snapshot/stall/quotas.h"
 #include "snapshot/stall/stalls.h"
 
-/* About 12,000 context switches a second, and 8,000 block requests. */
+/* About 12,000 context switches a second, or 26,000 packed ones, and 8,000 block requests. */
 #define STREAM_BUDGET	(2500 * 1000)
 
 #define STUCK_NS	(20 * NSEC_PER_MSEC)
@@ -72,11 +72,18 @@ static struct snapshot_gate *new_gate(const struct snapshot_stalls *stalls, cons
 	if (!snapshot_stall_profile__may_see_all())
 		return NULL;
 
-	if (strcmp(choice, "user"))
+	if (!*choice || !strcmp(choice, "kernel"))
+		gate = snapshot_gate__new_kernel();
+	if (!gate && (!*choice || !strcmp(choice, "bpf")))
 		gate = snapshot_gate__new_bpf(stalls->finish_switch);
-	if (!gate && strcmp(choice, "bpf") && stalls->host_pids)
+	if (!gate && (!*choice || !strcmp(choice, "user")) && stalls->host_pids)
 		gate = snapshot_gate__new_user();
 	return gate;
+}
+
+static u64 kind_of(const struct snapshot_stalls *stalls)
+{
+	return stalls->gate ? stalls->gate->ops->kind : SNAPSHOT_GATE_NONE;
 }
 
 int snapshot_stalls__choose(struct snapshot_options *options)
@@ -99,8 +106,8 @@ int snapshot_stalls__choose(struct snapshot_options *options)
 	};
 	kallsyms__parse("/proc/kallsyms", stalls, note_symbol);
 	stalls->gate = new_gate(stalls, choice);
-	if (*choice && (!stalls->gate || (strcmp(choice, "bpf") && strcmp(choice, "user")))) {
-		pr_err("PERF_SNAPSHOT_WAITS=%s: give 'user' or 'bpf', as root; -v shows why BPF fails\n",
+	if (*choice && !stalls->gate) {
+		pr_err("PERF_SNAPSHOT_WAITS=%s: give 'user' or 'bpf', or 'kernel' on one with CONFIG_PERF_SCHED_WAIT, as root; -v shows why BPF fails\n",
 		       choice);
 		return -EINVAL;
 	}
@@ -110,7 +117,8 @@ int snapshot_stalls__choose(struct snapshot_options *options)
 	else if (!stalls->landmarks.len)
 		pr_warning("--snapshot-stalls: the kernel's addresses are hidden, so 'perf snapshot why' will know little of what a wait was for; lower kernel.kptr_restrict\n");
 	options->set_aside = stalls->gate ? stalls->gate->bytes : 0;
-	return snapshot_stall_profile__add(options, stalls->gate && stalls->gate->ops->connect);
+	return snapshot_stall_profile__add(options, kind_of(stalls) == SNAPSHOT_GATE_BPF,
+					   kind_of(stalls) == SNAPSHOT_GATE_KERNEL);
 }
 
 int snapshot_stalls__connect(struct snapshot_stalls *stalls, const struct evsel *evsel, int cpu,
@@ -118,7 +126,7 @@ int snapshot_stalls__connect(struct snapshot_stalls *stalls, const struct evsel 
 {
 	const enum snapshot_role role = snapshot_purpose(evsel)->role;
 
-	if (role < SNAPSHOT_ROLE_WAITS || role > SNAPSHOT_ROLE_WAIT_STACKS)
+	if (!snapshot_role__has_waits(role) || !stalls->gate->ops->connect)
 		return 0;
 
 	return stalls->gate->ops->connect(stalls->gate, role, cpu, fd);
@@ -152,7 +160,8 @@ int snapshot_stalls__start(struct snapshot_stalls *stalls, struct snapshot_event
 	}
 	if (!err && stalls->gate && stalls->gate->ops->start)
 		err = stalls->gate->ops->start(stalls->gate, capture, recorded);
-	return err ?: snapshot_quotas__start(&stalls->quotas, capture->clock);
+	return err ?: snapshot_stall_profile__opened(events) ?:
+	       snapshot_quotas__start(&stalls->quotas, capture->clock);
 }
 
 void snapshot_stalls__tick(struct snapshot_stalls *stalls)
@@ -170,12 +179,14 @@ void snapshot_stalls__pause(struct snapshot_stalls *stalls, bool paused)
 
 const char *snapshot_stalls__ready_text(const struct snapshot_stalls *stalls)
 {
-	if (!stalls)
-		return "";
-	if (!stalls->gate)
-		return ", stalls without their wakers";
-	return stalls->gate->ops->kind == SNAPSHOT_GATE_BPF ?
-	       ", stalls by BPF" : ", stalls without BPF, at the cost of a stack for each wait";
+	static const char *const texts[] = {
+		[SNAPSHOT_GATE_NONE] = ", stalls without their wakers",
+		[SNAPSHOT_GATE_BPF] = ", stalls by BPF",
+		[SNAPSHOT_GATE_USER] = ", stalls without BPF, at the cost of a stack for each wait",
+		[SNAPSHOT_GATE_KERNEL] = ", stalls by the kernel",
+	};
+
+	return stalls ? texts[kind_of(stalls)] : "";
 }
 
 void snapshot_stalls__fired(struct snapshot_stalls *stalls, u32 tid)

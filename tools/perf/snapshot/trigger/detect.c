@@ -2,16 +2,28 @@
 /* Reading the triggers' rings. */
 #include <errno.h>
 #include <unistd.h>
+#include <linux/time64.h>
 
 #include "util/evlist.h"
 #include "util/evsel.h"
 #include "util/sample.h"
+#include "snapshot/base/memory.h"
 #include "snapshot/events/purpose.h"
 #include "snapshot/file/template.h"
 #include "snapshot/trigger/detect.h"
 
 /* Exited helpers are forgotten when a new one starts and there are this many. */
 #define HELPERS_MAX	4096
+
+/* Twice what the kernel holds, so that a storm cannot keep a reading going. */
+#define REPORTS_MAX	512
+
+/* The kernel's tables together get this part of the memory, and no more than that much. */
+#define KERNEL_SHARE	4
+#define KERNEL_MAX	((u64)64 << 20)
+
+/* A refused key wakes nobody. */
+#define COUNT_NS	NSEC_PER_SEC
 
 /* The samples of duration triggers have these after the id and the ip, and other records last. */
 struct timed_fields {
@@ -253,17 +265,79 @@ static void timed_record(void *arg, union perf_event *event, u64 time)
 	}
 }
 
+/* Whether the thread of one of the kernel's reports is among those that are watched. */
+static bool is_watched(struct snapshot_detector *detector, const struct snapshot_timer *timer,
+		       const struct evsel *evsel, const struct perf_deadline_report *report)
+{
+	const struct perf_sample sample = {
+		.pid = report->pid, .tid = report->tid, .id = report->id,
+	};
+
+	if (timer->trigger->pairing != SNAPSHOT_PAIR_WAITER)
+		return counts(detector, evsel, &sample);
+
+	return !is_ours(detector, report->pid) &&
+	       snapshot_members__on(&detector->members, report->cpu) &&
+	       snapshot_members__has(&detector->members, report->tid, /*afresh=*/true);
+}
+
+static void read_reports(struct snapshot_detector *detector, struct snapshot_timer *timer)
+{
+	const u64 threshold = timer->trigger->threshold;
+	union snapshot_kernel_report report;
+	const struct perf_deadline_report *late = &report.head;
+	int left = REPORTS_MAX;
+
+	while (left-- && snapshot_kernel_timer__read(&timer->kernel, &report)) {
+		struct evsel *evsel = evlist__id2evsel(detector->events->lists[SNAPSHOT_TIMED],
+						       late->id);
+		struct snapshot_hit hit = {
+			timer->trigger, late->pid, late->tid, late->began + threshold,
+			.began = late->began, .lasted = threshold,
+		};
+
+		if (!snapshot_timer__report(timer, late) || !evsel ||
+		    !is_watched(detector, timer, evsel, late))
+			continue;
+
+		hit.sample = snapshot_kernel_report__sample(&report, evsel);
+		detector->fn(detector->arg, &hit);
+		free(hit.sample);
+	}
+}
+
+/* A full ring went on dropping ENDs until it was read, while the others took BEGINs. */
+static void give_up(struct snapshot_detector *detector, u64 unseen_since)
+{
+	struct snapshot_forward_reader *reader = &detector->timed_reader;
+	const u64 now = snapshot_clock__now(detector->timed_rings.clock);
+	bool blind = unseen_since;
+
+	snapshot_members__doubt(&detector->members);
+	for (unsigned int i = 0; i < detector->nr_timers; i++) {
+		struct snapshot_timer *timer = &detector->timers[i];
+
+		if (unseen_since)
+			snapshot_timer__clear(timer, unseen_since, now);
+		snapshot_timer__lose(timer, reader->lost_since, now);
+		blind |= !timer->kernel.alone;
+	}
+	detector->blind = blind ? reader->lost_since : 0;
+}
+
 static void read_timed(struct snapshot_detector *detector, u64 now)
 {
 	struct snapshot_forward_reader *reader = &detector->timed_reader;
+	u64 unseen_since;
 
 	detector->nr_overdue = 0;
 	if (snapshot_rings__read_forward(&detector->timed_rings, reader))
 		return;
 
-	if (detector->blind_since) {
-		reader->lost_since = reader->lost ? min(reader->lost_since, detector->blind_since) :
-						    detector->blind_since;
+	unseen_since = detector->blind_since;
+	if (unseen_since) {
+		reader->lost_since = reader->lost ? min(reader->lost_since, unseen_since) :
+						    unseen_since;
 		reader->lost = true;
 		detector->blind_since = 0;
 	}
@@ -273,19 +347,20 @@ static void read_timed(struct snapshot_detector *detector, u64 now)
 			detector->fn(detector->arg, &detector->overdue[i]);
 		free(detector->overdue[i].sample);
 	}
-	if (!reader->lost)
-		return;
+	if (reader->lost)
+		give_up(detector, unseen_since);
 
-	/* A full ring went on dropping ENDs until it was read, while the others took BEGINs. */
-	now = snapshot_clock__now(detector->timed_rings.clock);
-	snapshot_members__doubt(&detector->members);
-	for (unsigned int i = 0; i < detector->nr_timers; i++)
-		snapshot_timer__clear(&detector->timers[i], now);
+	for (unsigned int i = 0; i < detector->nr_timers; i++) {
+		read_reports(detector, &detector->timers[i]);
+		detector->uncounted += snapshot_timer__count(&detector->timers[i], now,
+							     &detector->blind);
+	}
 }
 
 void snapshot_detector__read(struct snapshot_detector *detector, u64 now)
 {
 	detector->sampled = false;
+	detector->blind = 0;
 	snapshot_rings__woken(&detector->rings);
 	snapshot_rings__read_forward(&detector->rings, &detector->reader);
 	if (detector->nr_timers) {
@@ -299,8 +374,11 @@ u64 snapshot_detector__next_look(const struct snapshot_detector *detector, u64 n
 	u64 next = UINT64_MAX;
 
 	for (unsigned int i = 0; i < detector->nr_timers; i++) {
-		next = min(next, now + detector->timers[i].deadlines.threshold);
-		next = min(next, snapshot_timer__next(&detector->timers[i]));
+		const struct snapshot_timer *timer = &detector->timers[i];
+		const u64 pause = timer->kernel.alone ? COUNT_NS : timer->deadlines.threshold;
+
+		next = min(next, now + pause);
+		next = min(next, snapshot_timer__next(timer));
 	}
 	return next;
 }
@@ -334,6 +412,35 @@ int snapshot_detector__init(struct snapshot_detector *detector, const struct sna
 	}
 	return snapshot_rings__init(&detector->rings, clock, /*backward=*/false) ?:
 	       snapshot_rings__init(&detector->timed_rings, clock, /*backward=*/false);
+}
+
+u64 snapshot_detector__use_kernel(struct snapshot_detector *detector, int set, u64 memory)
+{
+	const u64 room = min(memory ?: UINT64_MAX, snapshot_memory().available) / KERNEL_SHARE;
+	u64 bytes = 0;
+
+	for (unsigned int i = 0; i < detector->nr_timers; i++)
+		bytes += snapshot_kernel_timer__open(&detector->timers[i].kernel, detector->events,
+						     set, min(room, KERNEL_MAX) - bytes);
+	return bytes;
+}
+
+int snapshot_detector__start(struct snapshot_detector *detector)
+{
+	for (unsigned int i = 0; i < detector->nr_timers; i++) {
+		snapshot_kernel_timer__start(&detector->timers[i].kernel, detector->events);
+		detector->timers[i].counted = snapshot_clock__now(detector->rings.clock);
+	}
+	return snapshot_members__init(&detector->members, detector->events);
+}
+
+int snapshot_detector__bind(const struct snapshot_detector *detector, const struct evsel *evsel,
+			    int fd)
+{
+	const struct snapshot_timer *timer;
+
+	timer = snapshot_detector__timer(detector, snapshot_purpose(evsel)->trigger);
+	return timer ? snapshot_kernel_timer__bind(&timer->kernel, evsel, fd) : 0;
 }
 
 void snapshot_detector__exit(struct snapshot_detector *detector)

@@ -52,6 +52,7 @@ struct snapshot_hit {
  * @overdue: hits that count only if no record was lost
  * @nr_overdue: how many
  * @blind_since: events went unseen, though no ring was full; or 0
+ * @blind: the last reading found that some timer had lost track since then; or 0
  * @self: the recorder's pid
  * @holder: that of the process which holds its files, or 0. For the owner to set.
  * @unwinder: likewise, of the one that walks stacks
@@ -72,7 +73,7 @@ struct snapshot_detector {
 	unsigned int nr_timers;
 	struct snapshot_hit overdue[SNAPSHOT_OVERDUE_MAX];
 	unsigned int nr_overdue;
-	u64 blind_since;
+	u64 blind_since, blind;
 	pid_t self, holder, unwinder;
 };
 
@@ -83,12 +84,41 @@ struct snapshot_detector {
  * @events: the recorder's events
  * @triggers: the list of all
  *
- * The caller then sets @detector's fn and arg, and its members once the events are open.
+ * The caller then sets @detector's fn and arg.
  *
  * Return: 0, or a negative errno.
  */
 int snapshot_detector__init(struct snapshot_detector *detector, const struct snapshot_clock *clock,
 			    const struct snapshot_events *events, const struct list_head *triggers);
+
+/**
+ * snapshot_detector__use_kernel() - give the duration triggers deadlines in the kernel
+ * @detector: the detector
+ * @set: the snapshot set, or -1
+ * @memory: --snapshot-memory, or 0
+ *
+ * Return: The memory that those take. A trigger that gets none is timed as on any kernel.
+ */
+u64 snapshot_detector__use_kernel(struct snapshot_detector *detector, int set, u64 memory);
+
+/**
+ * snapshot_detector__start() - get ready for hits, once the events are open
+ * @detector: the detector
+ *
+ * Return: 0, or -ENOMEM.
+ */
+int snapshot_detector__start(struct snapshot_detector *detector);
+
+/**
+ * snapshot_detector__bind() - tell of a descriptor that was opened later; takes no lock
+ * @detector: the detector
+ * @evsel: any event
+ * @fd: the descriptor, not yet enabled
+ *
+ * Return: 0, or a negative errno.
+ */
+int snapshot_detector__bind(const struct snapshot_detector *detector, const struct evsel *evsel,
+			    int fd);
 
 /**
  * snapshot_detector__exit() - free it, and its rings
@@ -101,7 +131,7 @@ void snapshot_detector__exit(struct snapshot_detector *detector);
  * @detector: the detector
  * @now: read from the clock before the call
  *
- * If timed_reader.lost is set afterwards, the calls that were open are forgotten.
+ * If its blind is set afterwards, calls that were open have been forgotten.
  */
 void snapshot_detector__read(struct snapshot_detector *detector, u64 now);
 

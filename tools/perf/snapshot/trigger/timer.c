@@ -30,6 +30,7 @@ int snapshot_timer__init(struct snapshot_timer *timer, const struct snapshot_tri
 
 	timer->trigger = trigger;
 	timer->members = members;
+	timer->kernel = (struct snapshot_kernel_timer){ trigger, .fd = -1 };
 	if (trigger->incident == SNAPSHOT_INCIDENT_THROTTLED)
 		threshold = snapshot_throttle__init(&timer->throttle, threshold);
 	snapshot_deadlines__init(&timer->deadlines, threshold, repeat_of(trigger),
@@ -41,17 +42,27 @@ int snapshot_timer__init(struct snapshot_timer *timer, const struct snapshot_tri
 	return timer->running ? 0 : -ENOMEM;
 }
 
-void snapshot_timer__clear(struct snapshot_timer *timer, u64 now)
+void snapshot_timer__lose(struct snapshot_timer *timer, u64 from, u64 now)
 {
+	timer->lost_from = from;
 	timer->since = now;
 	snapshot_deadlines__clear(&timer->deadlines);
 	snapshot_calls__clear(&timer->calls);
 	snapshot_throttle__clear(&timer->throttle);
 }
 
+void snapshot_timer__clear(struct snapshot_timer *timer, u64 from, u64 now)
+{
+	snapshot_kernel_timer__clear(&timer->kernel);
+	snapshot_timer__lose(timer, from, now);
+	timer->void_from = from;
+	timer->void_to = now;
+}
+
 void snapshot_timer__exit(struct snapshot_timer *timer)
 {
-	snapshot_timer__clear(timer, 0);
+	snapshot_kernel_timer__close(&timer->kernel);
+	snapshot_timer__lose(timer, 0, 0);
 	free(timer->running);
 }
 
@@ -139,13 +150,17 @@ static bool apply_site(struct snapshot_timer *timer __maybe_unused,
 }
 #endif
 
-static void refuse_key(struct snapshot_timer *timer, u64 time)
+static void refuse_keys(struct snapshot_timer *timer, u64 nr, u64 from, u64 to)
 {
-	if (!timer->refused++)
+	if (!timer->refused && snapshot_trigger__has_key(timer->trigger))
 		pr_warning("--snapshot-on '%s': %d keys are open, so new ones are not timed for now; check that END has the key of BEGIN, or narrow it with --filter\n",
 			   timer->trigger->text, SNAPSHOT_KEYS_MAX);
-	timer->refused_from = timer->refused_from ?: time;
-	timer->refused_to = time;
+	else if (!timer->refused)
+		pr_warning("--snapshot-on '%s': too many threads are being timed, so others are not for now; narrow it with --filter\n",
+			   timer->trigger->text);
+	timer->refused += nr;
+	timer->refused_from = timer->refused_from ?: from;
+	timer->refused_to = to;
 }
 
 /* Unless they are the key, the fields of a BEGIN are its stack pointer. */
@@ -166,7 +181,7 @@ static void apply_point(struct snapshot_timer *timer, const struct snapshot_purp
 	if (purpose->ends)
 		snapshot_deadlines__end(&timer->deadlines, key, sample->time);
 	else if (!snapshot_deadlines__begin(&timer->deadlines, key, &opening, frame))
-		refuse_key(timer, sample->time);
+		refuse_keys(timer, 1, sample->time, sample->time);
 }
 
 bool snapshot_timer__sample(struct snapshot_timer *timer, struct evsel *evsel,
@@ -256,4 +271,40 @@ u64 snapshot_timer__longest(const struct snapshot_timer *timer)
 u64 snapshot_timer__end_of(const struct snapshot_timer *timer, u64 began, u64 *tid)
 {
 	return snapshot_durations__end_of(durations_of(timer), began, tid);
+}
+
+bool snapshot_timer__report(struct snapshot_timer *timer, const struct perf_deadline_report *report)
+{
+	struct snapshot_durations *durations = (void *)durations_of(timer);
+	const u64 due = report->began + timer->trigger->threshold;
+
+	if (report->began < timer->void_to && due >= timer->void_from)
+		return false;
+	if (!timer->kernel.alone && report->began >= timer->since)
+		return false;
+	if (report->type == PERF_DEADLINE_LATE)
+		return timer->kernel.alone || due >= timer->lost_from;
+
+	durations->tid = timer->trigger->pairing == SNAPSHOT_PAIR_WAITER ? 0 : report->tid;
+	snapshot_durations__add(durations, report->began, report->time, true);
+	return false;
+}
+
+u64 snapshot_timer__count(struct snapshot_timer *timer, u64 now, u64 *blind_since)
+{
+	const struct perf_deadline_status old = timer->counts, *new = &timer->counts;
+
+	if (!timer->kernel.alone)
+		return 0;
+
+	timer->counts = snapshot_kernel_timer__status(&timer->kernel);
+	timer->hits = timer->trigger->pairing == SNAPSHOT_PAIR_WAITER ? new->ended : new->begun;
+	timer->deadlines.durations.longest = new->longest_ns;
+	if (new->refused > old.refused)
+		refuse_keys(timer, new->refused - old.refused,
+			    min_t(u64, timer->counted, new->refused_time - 1), new->refused_time);
+	if (new->missed > old.missed && !*blind_since)
+		*blind_since = timer->counted;
+	timer->counted = now;
+	return new->dropped - old.dropped;
 }

@@ -7,6 +7,7 @@
 
 #include "snapshot/trigger/calls.h"
 #include "snapshot/trigger/deadline.h"
+#include "snapshot/trigger/kernel-timer.h"
 #include "snapshot/trigger/members.h"
 #include "snapshot/trigger/throttle.h"
 
@@ -23,7 +24,13 @@ struct snapshot_trigger;
  * @members: who is recorded
  * @deadlines: between two events
  * @calls: of a function
+ * @kernel: its deadline there
+ * @counts: that one's, when they were last read
+ * @counted: when that was
  * @since: earlier samples are ignored
+ * @lost_from: what was due between this and @since has not been reported from the samples
+ * @void_from: ENDs may have gone unseen from here, also by the kernel,
+ * @void_to: for the durations that began before this
  * @hits: how many durations there have been
  * @refused: how many keys there was no room for
  * @refused_from: when that began, since the owner last cleared this; or 0
@@ -40,7 +47,10 @@ struct snapshot_timer {
 	struct snapshot_members *members;
 	struct snapshot_deadlines deadlines;
 	struct snapshot_calls calls;
-	u64 since;
+	struct snapshot_kernel_timer kernel;
+	struct perf_deadline_status counts;
+	u64 counted;
+	u64 since, lost_from, void_from, void_to;
 	u64 hits;
 	u64 refused, refused_from, refused_to;
 	bool warned;
@@ -70,11 +80,40 @@ int snapshot_timer__init(struct snapshot_timer *timer, const struct snapshot_tri
 void snapshot_timer__exit(struct snapshot_timer *timer);
 
 /**
- * snapshot_timer__clear() - forget all that is open
+ * snapshot_timer__lose() - forget what the samples have opened, as some of them were lost
  * @timer: the timer
+ * @from: the earliest of those
  * @now: earlier samples that are yet to be read do not count either
  */
-void snapshot_timer__clear(struct snapshot_timer *timer, u64 now);
+void snapshot_timer__lose(struct snapshot_timer *timer, u64 from, u64 now);
+
+/**
+ * snapshot_timer__clear() - forget all that is open, as some events were not there to be hit
+ * @timer: the timer
+ * @from: since when, or 0
+ * @now: as for a loss
+ */
+void snapshot_timer__clear(struct snapshot_timer *timer, u64 from, u64 now);
+
+/**
+ * snapshot_timer__report() - act on one of the kernel's reports
+ * @timer: the timer
+ * @report: the report
+ *
+ * Return: Whether that is of a late one which is news.
+ */
+bool snapshot_timer__report(struct snapshot_timer *timer,
+			    const struct perf_deadline_report *report);
+
+/**
+ * snapshot_timer__count() - bring the counts up to date, if they are the kernel's
+ * @timer: the timer
+ * @now: the time, in the events' clock
+ * @blind_since: is set if the kernel has missed hits since, and was 0
+ *
+ * Return: How many more late ones it had no room to report.
+ */
+u64 snapshot_timer__count(struct snapshot_timer *timer, u64 now, u64 *blind_since);
 
 /**
  * snapshot_timer__sample() - act on one of the trigger's samples, in order of time

@@ -129,7 +129,12 @@ static bool feed(int fd, int cpu, unsigned int round)
 	else
 		size = encode_pt(rounds[round], buf, sizeof(buf), __rdtsc(), &count);
 
+	/* The unit has gone on in a new half, which must begin with a sync point. */
 	stored = write(fd, buf, size);
+	if (stored < 0 && errno == ESTALE) {
+		since_psb[cpu] = 0;
+		return feed(fd, cpu, round);
+	}
 	if (stored < 0 && errno != ENXIO && errno != ENOSPC)
 		err(1, "%s", opt.feed);
 	if (stored != size)

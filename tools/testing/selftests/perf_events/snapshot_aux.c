@@ -138,6 +138,67 @@ TEST_F(hold, ioctl_stops_it_only_if_asked)
 	EXPECT_NE(0, get_status(_metadata, self->set).aux_time);
 }
 
+/* With no transaction open, Intel PT's driver would warn, and so does the unit. */
+TEST_F(hold, sibling_samples_no_trace_meanwhile)
+{
+	struct perf_event_attr attr = tracepoint_attr("syscalls/sys_enter_lseek");
+	const __u64 *sizes;
+	int fd;
+
+	attr.inherit = 1;
+	attr.sample_type = PERF_SAMPLE_AUX;
+	attr.aux_sample_size = PIECE;
+	fd = syscall(SYS_perf_event_open, &attr, 0, self->cpu, self->ring.fd, 0);
+	if (variant->pinned) {
+		EXPECT_GT(0, fd);
+		return;
+	}
+
+	ASSERT_EQ(0, ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, self->ring.fd));
+	getppid();
+	wait_frozen(_metadata, self->set);
+	sizes = (void *)self->ring.page + getpagesize() + ring_head(&self->ring);
+	emit(0);
+	EXPECT_EQ(PERF_RECORD_SAMPLE, ((const struct perf_event_header *)sizes)->type);
+	EXPECT_EQ(0, sizes[1]);
+
+	ASSERT_EQ(0, rearm(self->set, 0));
+	ASSERT_TRUE(runs(self->feed));
+}
+
+TEST_F(hold, unit_must_say_that_it_can_be_held)
+{
+	char path[96], was[16] = "";
+	int file;
+
+	snprintf(path, sizeof(path), "/sys/kernel/debug/%s/capabilities", variant->unit);
+	ASSERT_LT(0, read(open(path, O_RDONLY), was, sizeof(was) - 1));
+	file = open(path, O_WRONLY);
+	ASSERT_EQ(0, drop(self->set, PERF_SNAPSHOT_AUX, self->ring.fd));
+
+	/* Those of snapshot sets come after the first sixteen. */
+	ASSERT_LT(0, dprintf(file, "%#lx", strtoul(was, NULL, 0) & 0xffff));
+	EXPECT_ERRNO(EOPNOTSUPP, add(self->set, PERF_SNAPSHOT_AUX, self->ring.fd));
+	ASSERT_LT(0, dprintf(file, "%s", was));
+}
+
+/* The switches between the trigger and the stop are in the window. */
+TEST_F(hold, ring_of_switches_is_latched_after_the_stop)
+{
+	struct perf_event_attr attr = dummy_attr();
+	struct perf_snapshot_window window;
+
+	attr.context_switch = 1;
+	attr.use_clockid = 1;
+	attr.clockid = CLOCK_MONOTONIC;
+	ASSERT_EQ(0, add(self->set, PERF_SNAPSHOT_RING,
+			 open_ring(_metadata, &attr, 0, self->cpu, RING_PAGES).fd));
+	getppid();
+	wait_frozen(_metadata, self->set);
+	ASSERT_EQ(0, select_window(self->set, 0, &window));
+	EXPECT_LE(get_status(_metadata, self->set).aux_time, window.time);
+}
+
 TEST_F(hold, leaving_and_joining_a_frozen_set)
 {
 	getppid();

@@ -121,6 +121,55 @@ TEST_F_TIMEOUT(race, busy_ring_among_many, TIMEOUT)
 	TH_LOG("%llu bytes were written, and %llu cut", written, window.cut);
 }
 
+/* The same with a writer on each CPU, whose rings come last in the set. */
+TEST_F_TIMEOUT(race, busy_ring_on_each_cpu, TIMEOUT)
+{
+	const int nr_cpus = sysconf(_SC_NPROCESSORS_ONLN) < 8 ? sysconf(_SC_NPROCESSORS_ONLN) : 8;
+	const size_t pages = 256 * 1024 / getpagesize();
+	struct ring quiet = open_ring(_metadata, &self->ring_attr, 0, -1, pages), busy[8];
+	struct perf_event_attr attr = dummy_attr();
+	pid_t writers[8];
+	__u64 worst;
+
+	emit_range(0, quiet.size / sizeof(struct lseek_sample));
+	attr.use_clockid = 1;
+	attr.clockid = CLOCK_MONOTONIC;
+	for (int i = 0; i < MANY_RINGS - nr_cpus; i++) {
+		int fd = open_event(_metadata, &attr, 0, -1);
+
+		ASSERT_EQ(0, ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, quiet.fd));
+		ASSERT_EQ(0, add(self->set, PERF_SNAPSHOT_RING, fd));
+	}
+	for (int cpu = 0; cpu < nr_cpus; cpu++) {
+		writers[cpu] = fork();
+		if (!writers[cpu]) {
+			prctl(PR_SET_PDEATHSIG, SIGKILL);
+			pin_to(cpu);
+			emit_range(0, ~0UL);
+		}
+		busy[cpu] = open_ring(_metadata, &self->ring_attr, writers[cpu], cpu, pages);
+		ASSERT_EQ(0, add(self->set, PERF_SNAPSHOT_RING, busy[cpu].fd));
+	}
+	kill(self->writer, SIGSTOP);
+
+	do {
+		for (int cpu = 0; cpu < nr_cpus; cpu++)
+			wait_for_bytes(&busy[cpu], busy[cpu].size);
+		ASSERT_EQ(0, freeze(self->set));
+		worst = 0;
+		for (int index = MANY_RINGS - nr_cpus; index < MANY_RINGS; index++) {
+			__u64 cut = read_samples(_metadata, self->set, index).window.cut;
+
+			worst = cut > worst ? cut : worst;
+		}
+		TH_LOG("at most %llu bytes of %zu were cut", worst, quiet.size);
+		ASSERT_EQ(0, rearm(self->set, 0));
+	} while (worst > quiet.size / 10);
+
+	for (int cpu = 0; cpu < nr_cpus; cpu++)
+		kill(writers[cpu], SIGKILL);
+}
+
 /* A one-page ring is overrun often. What is kept and what is cut must add up. */
 TEST_F_TIMEOUT(race, writer, TIMEOUT)
 {

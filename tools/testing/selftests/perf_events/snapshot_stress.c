@@ -11,10 +11,12 @@
  */
 #define _GNU_SOURCE
 
+#include <linux/perf_sched_wait.h>
 #include <pthread.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 
+#include "deadline.h"
 #include "snapshot_charge.h"
 
 #define NR_THREADS	4
@@ -26,6 +28,9 @@
 #define NR_SETS		3
 #define FIRST_EVENT	(FIRST_SET + NR_SETS)
 #define NR_EVENTS	12
+#define FIRST_DEADLINE	(FIRST_EVENT + NR_EVENTS)
+#define NR_DEADLINES	2
+#define NR_SLOTS	(NR_SETS + NR_EVENTS + NR_DEADLINES)
 #define NR_PLACES	3
 #define NR_MAPS		16
 
@@ -44,9 +49,9 @@ struct mapping {
 
 struct stress {
 	struct __test_metadata *metadata;
-	struct perf_event_attr kinds[4];
+	struct perf_event_attr kinds[6];
 	unsigned int nr_kinds;
-	int nr_cpus, unit, online, feed;
+	int nr_cpus, unit, online, feed, others_set;
 	pid_t tids[NR_THREADS];
 	struct mapping *maps[NR_MAPS];
 	long ops_left;
@@ -75,6 +80,11 @@ static int any_event(struct actor *a)
 	return FIRST_EVENT + below(a, NR_EVENTS);
 }
 
+static int any_deadline(struct actor *a)
+{
+	return FIRST_DEADLINE + below(a, NR_DEADLINES);
+}
+
 /* Put @fd in @slot, which closes what was there. */
 static int replace(int slot, int fd)
 {
@@ -87,12 +97,16 @@ static int replace(int slot, int fd)
 
 static int op_create(struct actor *a)
 {
+	/* The threads begin nothing in the deadlines of their own sets. */
+	if (!below(a, 3))
+		return dup2(a->stress->others_set, any_set(a));
+
 	return replace(any_set(a), ioctl(any_event(a), PERF_EVENT_IOC_SNAPSHOT_CREATE, 0));
 }
 
 static int op_close(struct actor *a)
 {
-	return close(FIRST_SET + below(a, NR_SETS + NR_EVENTS));
+	return close(FIRST_SET + below(a, NR_SLOTS));
 }
 
 /* A slot's events are always on one of the places: any CPU, the first or the last. */
@@ -158,8 +172,10 @@ static int op_mmap_aux(struct actor *a)
 		return -1;
 
 	page->aux_offset = size;
-	page->aux_size = page_size;
-	keep_mapping(a, map_event(fd, page_size, 0, size), page_size);
+	page->aux_size = size;
+	if (below(a, 4))
+		ioctl(fd, PERF_EVENT_IOC_AUX_SPLIT, 0);
+	keep_mapping(a, map_event(fd, size, 0, size), size);
 	return keep_mapping(a, page, size);
 }
 
@@ -247,6 +263,69 @@ static int op_read(struct actor *a)
 	return len ?: -1;
 }
 
+static int op_half(struct actor *a)
+{
+	struct perf_snapshot_half half = { sizeof(half), .flags = below(a, 2) };
+
+	return ioctl(any_event(a), PERF_EVENT_IOC_AUX_HALF, &half);
+}
+
+static int op_ignore(struct actor *a)
+{
+	return ioctl(any_event(a), PERF_EVENT_IOC_IGNORE_PROCESS, 1 + below(a, 3));
+}
+
+static int op_wait_list(struct actor *a)
+{
+	struct perf_wait_thread threads[4];
+	struct perf_wait_list list = { sizeof(list), ARRAY_SIZE(threads), (uintptr_t)threads };
+
+	return ioctl(any_event(a), PERF_EVENT_IOC_WAIT_LIST, &list);
+}
+
+static int op_deadline(struct actor *a)
+{
+	struct perf_deadline_attr attr = deadline_attr(below(a, PERF_DEADLINE_WAITER + 1),
+						       PERF_DEADLINE_MIN_NS << below(a, 6));
+
+	attr.flags = below(a, 2);
+	attr.nr_slots = 1 + below(a, 8);
+	attr.raw_size = below(a, 32);
+	attr.stack_size = below(a, 8192);
+	return replace(any_deadline(a), ioctl(any_set(a), PERF_SNAPSHOT_IOC_DEADLINE, &attr));
+}
+
+/* The key is the thread, or else the flags of the hit. */
+static int op_bind(struct actor *a)
+{
+	const struct perf_deadline_field key = { below(a, 2) ? IN_PAYLOAD(common_pid) : 0, 4 };
+
+	return bind_event(any_deadline(a), any_event(a), 1 + below(a, PERF_DEADLINE_SCOPE),
+			  below(a, 3) ? &key : NULL);
+}
+
+static int op_report(struct actor *a)
+{
+	struct __test_metadata *_metadata = a->stress->metadata;
+	union report report;
+	ssize_t len = read(any_deadline(a), &report, sizeof(report));
+
+	ASSERT_TRUE(len < 0 || (report.head.size <= len && report.head.time >= report.head.began));
+	return len;
+}
+
+static int op_ask(struct actor *a)
+{
+	char data[4096];
+	struct perf_deadline_stack stack = { sizeof(stack), sizeof(data), (uintptr_t)data };
+	struct perf_deadline_status status = { sizeof(status) };
+
+	if (!below(a, 16))
+		return ioctl(any_deadline(a), PERF_DEADLINE_IOC_CLEAR, 0);
+	return below(a, 2) ? ioctl(any_deadline(a), PERF_DEADLINE_IOC_STATUS, &status) :
+			     ioctl(any_deadline(a), PERF_DEADLINE_IOC_STACK, &stack);
+}
+
 static int op_fdinfo(struct actor *a)
 {
 	char path[64];
@@ -263,7 +342,7 @@ static int op_sample(struct actor *a)
 	getppid();
 
 	/* This fails unless a test unit is tracing the thread. */
-	syscall(SYS_write, a->stress->feed, a->page, 64);
+	syscall(SYS_write, a->stress->feed, "\x02\x82\x02\x82trace", 9);
 	return 0;
 }
 
@@ -298,6 +377,7 @@ static const struct op {
 	int (*fn)(struct actor *a);
 	unsigned int weight;
 	int errors[10];		/* besides EBADF, of a slot that is empty; none: any */
+	bool by_luck;		/* a short run, or one without privileges, may never get it to work */
 } ops[] = {
 	{ "create",	op_create,	  30 },
 	{ "close",	op_close,	  20 },
@@ -314,6 +394,13 @@ static const struct op {
 	{ "STATUS",	op_status,	 500, { EBADF } },
 	{ "WINDOW",	op_window,	1500, { EAGAIN, ENOENT } },
 	{ "read",	op_read,	1500, { EAGAIN, ENODATA, EMSGSIZE } },
+	{ "AUX_HALF",	op_half,	 600, { ENXIO, EALREADY }, true },
+	{ "IGNORE",	op_ignore,	  10, { EOPNOTSUPP, ENOSPC, ESRCH } },
+	{ "WAIT_LIST",	op_wait_list,	  10, { ENOTTY } },
+	{ "DEADLINE",	op_deadline,	  10, { EACCES } },
+	{ "BIND",	op_bind,	 900, { EINVAL, EOPNOTSUPP, EBUSY }, true },
+	{ "report",	op_report,	 200, { EAGAIN }, true },
+	{ "ask",	op_ask,		 200, { ENODATA, ETIMEDOUT }, true },
 	{ "fdinfo",	op_fdinfo,	 100 },
 	{ "sample",	op_sample,	3000 },
 	{ "fork, exec",	op_fork,	  15 },
@@ -378,6 +465,7 @@ static void add_kind(struct stress *s, int set, __u32 type, __u64 config, __u64 
 
 	attr.type = type;
 	attr.config = config;
+	attr.exclude_kernel = type != unit_type("sched_wait");
 	attr.sample_period = period;
 	attr.sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TID | PERF_SAMPLE_ADDR |
 			   PERF_SAMPLE_ID;
@@ -390,6 +478,7 @@ static void add_kind(struct stress *s, int set, __u32 type, __u64 config, __u64 
 
 FIXTURE_SETUP(stress)
 {
+	const struct perf_deadline_attr deadline = deadline_attr(0, PERF_DEADLINE_MIN_NS);
 	int set = create_set_or_skip(_metadata);
 	struct stress *s = &self->stress;
 
@@ -406,6 +495,13 @@ FIXTURE_SETUP(stress)
 	add_kind(s, set, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS, 1);
 	add_kind(s, set, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK, 20000000);
 	add_kind(s, set, PERF_TYPE_TRACEPOINT, trigger_attr().config, 1);
+	if (unit_type("sched_wait") >= 0 && !variant->euid) {
+		add_kind(s, set, unit_type("sched_wait"), PERF_SCHED_WAIT_BLOCKED, 1);
+		s->kinds[s->nr_kinds] = s->kinds[s->nr_kinds - 1];
+		s->kinds[s->nr_kinds].config = PERF_SCHED_WAIT_ACCOUNTS;
+		s->kinds[s->nr_kinds++].config1 = 1000000;
+	}
+	ASSERT_LE(0, ioctl(set, PERF_SNAPSHOT_IOC_DEADLINE, &deadline));
 	if (s->unit >= 0)
 		add_kind(s, set, s->unit, 0, 0);
 }
@@ -423,8 +519,9 @@ static long setting(const char *name, long fallback)
 
 static void release_all(struct stress *s)
 {
-	for (int fd = FIRST_SET; fd < FIRST_EVENT + NR_EVENTS; fd++)
+	for (int fd = FIRST_SET; fd < FIRST_SET + NR_SLOTS; fd++)
 		close(fd);
+	close(s->others_set);
 	for (int i = 0; i < NR_MAPS; i++) {
 		if (s->maps[i])
 			munmap(s->maps[i]->start, s->maps[i]->size);
@@ -450,6 +547,7 @@ TEST_F_TIMEOUT(stress, random_calls, TIMEOUT)
 	ASSERT_EQ(0, seteuid(variant->euid));
 	prctl(PR_SET_DUMPABLE, 1);
 
+	s->others_set = create_others_set();
 	s->ops_left = setting("STRESS_OPS", DEFAULT_OPS);
 	for (unsigned int i = 0; i < NR_THREADS; i++) {
 		actors[i] = (struct actor){
@@ -468,7 +566,7 @@ TEST_F_TIMEOUT(stress, random_calls, TIMEOUT)
 
 	for (unsigned int i = 0; i < ARRAY_SIZE(ops); i++) {
 		TH_LOG("%s worked %lu times", ops[i].name, worked[i]);
-		if (ops[i].weight > 10)
+		if (ops[i].weight > 10 && !ops[i].by_luck)
 			EXPECT_NE(0, worked[i]);
 	}
 }

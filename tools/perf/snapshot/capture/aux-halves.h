@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * An AUX area of two halves. A freeze moves the unit on to the spare one, and the full one is
+ * read while it runs. Callers hold the capture's lock.
+ */
+#ifndef __PERF_SNAPSHOT_CAPTURE_AUX_HALVES_H
+#define __PERF_SNAPSHOT_CAPTURE_AUX_HALVES_H
+
+#include "snapshot/ring/window.h"
+
+/**
+ * struct snapshot_halves - The trace that has come out of one area. A position counts its bytes,
+ *	and jumps where some were overwritten
+ * @fd: of the event that has mapped it
+ * @base: the mapping
+ * @size: of a half, and of @kept
+ * @kept: the newest unbroken trace, so that a swap does not shorten the next snapshot's
+ * @len: how much of that there is
+ * @end: the position after it
+ */
+struct snapshot_halves {
+	int fd;
+	const char *base;
+	size_t size;
+	char *kept;
+	size_t len;
+	u64 end;
+};
+
+/**
+ * snapshot_halves__absorb() - keep the trace of the half that is lent, and give that back
+ * @halves: the area, whose set is frozen
+ * @gap: is raised to how long the swap stopped the unit
+ *
+ * Return: 0, also if none is lent; or a negative errno.
+ */
+int snapshot_halves__absorb(struct snapshot_halves *halves, u64 *gap);
+
+/**
+ * snapshot_halves__window() - make an AUXTRACE record of what is kept
+ * @halves: the area
+ * @record: its start, but for its size and its offset
+ * @after: 0, or the position up to which the snapshot has it already
+ * @limit: the most to take: the newest, or else what follows @after
+ * @windows: gets it, unless it would be empty
+ *
+ * Return: 0, or -ENOMEM.
+ */
+int snapshot_halves__window(const struct snapshot_halves *halves,
+			    struct perf_record_auxtrace record, u64 after, u64 limit,
+			    struct list_head *windows);
+
+#endif /* __PERF_SNAPSHOT_CAPTURE_AUX_HALVES_H */

@@ -1,0 +1,88 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The patched kernel writes a context switch or a waking in 48 bytes. In a file each is a
+ * sample of the scheduler's own tracepoint, so that any perf reads it. The main thread finds
+ * the formats, and then any may unpack.
+ */
+#ifndef __PERF_SNAPSHOT_EVENTS_PACKED_SWITCHES_H
+#define __PERF_SNAPSHOT_EVENTS_PACKED_SWITCHES_H
+
+#include "snapshot/events/field.h"
+#include "snapshot/events/stamp.h"
+
+/* An unpacked sample is no larger than this many packed ones. */
+#define SNAPSHOT_UNPACKED_RATIO	3
+
+/**
+ * struct snapshot_packed_switch - The kernel's sample
+ * @header: the record's
+ * @id: the event's
+ * @start: the task that leaves, or the waker; and the time
+ * @fields: the rest, as PERF_SWITCH_TID and those after it say
+ */
+struct snapshot_packed_switch {
+	struct perf_event_header header;
+	u64 id;
+	struct snapshot_sample_start start;
+	u64 fields;
+};
+
+/**
+ * struct snapshot_switch_format - One of the two tracepoints
+ * @id: of its stand-in
+ * @type: its own number
+ * @raw_size: of its samples
+ * @common: the type, the flags and the pid
+ * @other: the name, the pid and the priority of the task that comes or is woken
+ * @rest: of a switch: those of the task that leaves, and its state. Of a waking: the CPU.
+ */
+struct snapshot_switch_format {
+	u64 id, type;
+	size_t raw_size;
+	struct snapshot_fields common, other, rest;
+};
+
+/**
+ * struct snapshot_switch_formats - Both
+ * @of: a switch, and a waking
+ * @lane: that has nothing but packed ones; or 0 if there are none
+ */
+struct snapshot_switch_formats {
+	struct snapshot_switch_format of[2];
+	unsigned int lane;
+};
+
+/**
+ * snapshot_switch_formats__find() - read the tracepoints' formats, and add their stand-ins
+ * @formats: gets them
+ * @recorded: the recorded events, which are open; or NULL, only to see that it can be done
+ *
+ * Return: 0, or a negative errno.
+ */
+int snapshot_switch_formats__find(struct snapshot_switch_formats *formats, struct evlist *recorded);
+
+/**
+ * snapshot_packed_switch__other() - find the task that comes, or is woken
+ * @packed: the sample
+ *
+ * Return: Its tid.
+ */
+u32 snapshot_packed_switch__other(const struct snapshot_packed_switch *packed);
+
+/**
+ * snapshot_packed_switch__unpack() - make the tracepoint's sample
+ * @packed: the kernel's
+ * @formats: the tracepoints'
+ * @cpu: of the ring that it is from
+ * @own: the name of the sample's task, in 16 bytes
+ * @other: likewise, that of the other task
+ * @out: has room for it
+ *
+ * Return: Its size.
+ */
+size_t snapshot_packed_switch__unpack(const struct snapshot_packed_switch *packed,
+				      const struct snapshot_switch_formats *formats, int cpu,
+				      const char *own, const char *other,
+				      struct snapshot_raw_sample *out);
+
+#endif /* __PERF_SNAPSHOT_EVENTS_PACKED_SWITCHES_H */

@@ -1,0 +1,72 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * What a trace unit writes to the rings of its areas. Each time that it stops there is a
+ * PERF_RECORD_AUX, which would soon push all else out of the task history. So those are kept
+ * here, for as long as the trace that they describe. Each function takes the lock itself.
+ */
+#ifndef __PERF_SNAPSHOT_HISTORY_UNIT_LOG_H
+#define __PERF_SNAPSHOT_HISTORY_UNIT_LOG_H
+
+#include "util/hashmap.h"
+#include "util/mutex.h"
+#include "util/strbuf.h"
+#include "snapshot/ring/forward-reader.h"
+
+struct evlist;
+
+/**
+ * struct snapshot_unit_log - Those records
+ * @lock: guards what follows, and the reading of the rings. No other is taken under it.
+ * @rings: that the areas hang off, which may stay empty
+ * @reader: of those
+ * @evlist: the recorded events
+ * @area_size: how much trace an area holds
+ * @areas: the AUX records of each, by its CPU or its thread
+ * @others: the records that are yet to go to the task history
+ */
+struct snapshot_unit_log {
+	struct mutex lock;	/* for what follows */
+	struct snapshot_rings *rings;
+	struct snapshot_forward_reader reader;
+	struct evlist *evlist;
+	u64 area_size;
+	struct hashmap areas;
+	struct strbuf others;
+};
+
+/**
+ * snapshot_unit_log__init() - begin with none
+ * @log: the log
+ * @rings: as in that
+ * @evlist: likewise
+ * @area_size: likewise
+ */
+void snapshot_unit_log__init(struct snapshot_unit_log *log, struct snapshot_rings *rings,
+			     struct evlist *evlist, u64 area_size);
+
+/**
+ * snapshot_unit_log__exit() - free it
+ * @log: the log
+ */
+void snapshot_unit_log__exit(struct snapshot_unit_log *log);
+
+/**
+ * snapshot_unit_log__others() - read the rings, and take what is for the task history
+ * @log: the log
+ *
+ * Return: The records, with their trailers, for the caller to release.
+ */
+struct strbuf snapshot_unit_log__others(struct snapshot_unit_log *log);
+
+/**
+ * snapshot_unit_log__copy() - read the rings, and copy the AUX records of all that the areas hold
+ * @log: the log
+ * @out: gets them
+ *
+ * The unit must be stopped, so that they end where the trace does.
+ *
+ * Return: 0, or -ENOMEM.
+ */
+int snapshot_unit_log__copy(struct snapshot_unit_log *log, struct strbuf *out);
+
+#endif /* __PERF_SNAPSHOT_HISTORY_UNIT_LOG_H */

@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * What each thread of a snapshot was called, and when. For the writer only.
+ */
+#ifndef __PERF_SNAPSHOT_OUTPUT_TASK_NAMES_H
+#define __PERF_SNAPSHOT_OUTPUT_TASK_NAMES_H
+
+#include <linux/types.h>
+
+#include "util/hashmap.h"
+
+union perf_event;
+
+#define SNAPSHOT_NAME_SIZE	16
+
+/**
+ * snapshot_task_names__see() - follow one record of the task history
+ * @names: an id map
+ * @event: any record
+ * @time: from when it is true
+ *
+ * Return: 0, or -ENOMEM.
+ */
+int snapshot_task_names__see(struct hashmap *names, const union perf_event *event, u64 time);
+
+/**
+ * snapshot_task_names__find() - name a thread
+ * @names: the id map
+ * @tid: the thread, which is not an idle one
+ * @time: when
+ *
+ * /proc is asked, once, about a thread that the history does not name.
+ *
+ * Return: The name, padded to its size with zeroes.
+ */
+const char *snapshot_task_names__find(struct hashmap *names, u32 tid, u64 time);
+
+/**
+ * snapshot_task_names__clear() - forget all
+ * @names: the id map
+ */
+void snapshot_task_names__clear(struct hashmap *names);
+
+#endif /* __PERF_SNAPSHOT_OUTPUT_TASK_NAMES_H */

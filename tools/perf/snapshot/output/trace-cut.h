@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Which of a snapshot's Intel PT goes into the file, and the account of the rest. For the
+ * writer only.
+ */
+#ifndef __PERF_SNAPSHOT_OUTPUT_TRACE_CUT_H
+#define __PERF_SNAPSHOT_OUTPUT_TRACE_CUT_H
+
+#include "snapshot/capture/snapshot.h"
+
+struct evlist;
+
+/**
+ * snapshot__cut_trace() - cut what is too old to have a thread, and what is too late
+ * @snapshot: one whose windows have been surveyed
+ * @evlist: the recorded events
+ *
+ * Return: 0, or -ENOMEM.
+ */
+int snapshot__cut_trace(struct snapshot *snapshot, struct evlist *evlist);
+
+#endif /* __PERF_SNAPSHOT_OUTPUT_TRACE_CUT_H */

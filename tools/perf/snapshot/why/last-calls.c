@@ -1,0 +1,144 @@
+// SPDX-License-Identifier: GPL-2.0
+/* perf's own thread stack matches the returns with the calls. */
+#include <errno.h>
+#include <stdlib.h>
+#include <linux/string.h>
+
+#include "util/addr_location.h"
+#include "util/auxtrace.h"
+#include "util/call-path.h"
+#include "util/event.h"
+#include "util/machine.h"
+#include "util/sample.h"
+#include "util/session.h"
+#include "util/symbol.h"
+#include "util/thread-stack.h"
+#include "util/thread.h"
+#include "snapshot/why/last-calls.h"
+
+struct decoding {
+	struct snapshot_input input;
+	struct snapshot_last_calls *calls;
+	struct call_return_processor *processor;
+	struct thread *thread;
+	u64 until, nr_branches, nr_calls;
+};
+
+static bool has_time(u64 time)
+{
+	return time && time != (u64)-1;
+}
+
+/* A frame without an address stands for the time that nothing was traced. */
+static int add_call(struct call_return *ended, u64 *parent __maybe_unused, void *arg)
+{
+	struct decoding *decoding = arg;
+	const struct call_path *path = ended->cp;
+	struct snapshot_call *call;
+
+	if (!path->sym && !path->ip)
+		return 0;
+
+	call = &decoding->calls->list[decoding->nr_calls++ % SNAPSHOT_LAST_CALLS];
+	*call = (struct snapshot_call){
+		.order = ended->call_ref,
+		.whole = !(ended->flags & (CALL_RETURN_NO_CALL | CALL_RETURN_NO_RETURN)),
+	};
+	if (has_time(ended->call_time)) {
+		call->from = ended->call_time;
+		call->to = max(ended->return_time, ended->call_time);
+	}
+	strlcpy(call->name, path->sym ? path->sym->name : "[unknown]", sizeof(call->name));
+	for (; path->parent; path = path->parent)
+		call->depth++;
+	return 0;
+}
+
+static int on_sample(const struct perf_tool *tool, union perf_event *event __maybe_unused,
+		     struct perf_sample *sample, struct evsel *evsel __maybe_unused,
+		     struct machine *machine)
+{
+	struct decoding *decoding = container_of(tool, struct decoding, input.tool.perf);
+	struct addr_location from, to;
+	struct thread *thread;
+	int err;
+
+	/* Only a decoder sets flags. */
+	if (!(sample->flags & PERF_IP_FLAG_BRANCH) || sample->tid != decoding->calls->tid ||
+	    (decoding->until && has_time(sample->time) && sample->time > decoding->until))
+		return 0;
+
+	thread = decoding->thread ?: machine__findnew_thread(machine, sample->pid, sample->tid);
+	decoding->thread = thread;
+	if (!thread)
+		return -ENOMEM;
+
+	addr_location__init(&from);
+	addr_location__init(&to);
+	thread__find_symbol_fb(thread, sample->cpumode, sample->ip, &from);
+	thread__find_symbol_fb(thread, sample->cpumode, sample->addr, &to);
+	err = thread_stack__process(thread, thread__comm(thread), sample, &from, &to,
+				    ++decoding->nr_branches, decoding->processor);
+	addr_location__exit(&from);
+	addr_location__exit(&to);
+	return err;
+}
+
+static int by_beginning(const void *a, const void *b)
+{
+	const struct snapshot_call *x = a, *y = b;
+
+	if (x->order != y->order)
+		return x->order < y->order ? -1 : 1;
+	return (int)x->depth - (int)y->depth;
+}
+
+static void arrange(struct snapshot_last_calls *calls, u64 nr)
+{
+	unsigned int least = UINT_MAX;
+
+	calls->nr = min_t(u64, nr, SNAPSHOT_LAST_CALLS);
+	qsort(calls->list, calls->nr, sizeof(*calls->list), by_beginning);
+	for (unsigned int i = 0; i < calls->nr; i++)
+		least = min(least, calls->list[i].depth);
+	for (unsigned int i = 0; i < calls->nr; i++)
+		calls->list[i].depth -= least;
+}
+
+int snapshot_last_calls__find(struct snapshot_last_calls *calls, const struct snapshot_input *file,
+			      u64 until)
+{
+	struct itrace_synth_opts itrace = {
+		.set = true, .branches = true, .calls = true, .returns = true,
+	};
+	struct decoding decoding = { .calls = calls, .until = until };
+	struct perf_tool *tool = &decoding.input.tool.perf;
+	int err;
+
+	if (!calls->tid || list_empty(&file->session->auxtrace_index))
+		return 0;
+
+	decoding.processor = call_return_processor__new(add_call, &decoding);
+	if (!decoding.processor)
+		return -ENOMEM;
+
+	snapshot_input__init(&decoding.input);
+	decoding.input.data.force = file->data.force;
+	decoding.input.tool.sample = on_sample;
+	tool->context_switch = perf_event__process_switch;
+	tool->auxtrace_info = perf_event__process_auxtrace_info;
+	tool->auxtrace = perf_event__process_auxtrace;
+	err = snapshot_input__open(&decoding.input, file->data.path);
+	if (!err) {
+		decoding.input.session->itrace_synth_opts = &itrace;
+		err = snapshot_input__process(&decoding.input);
+	}
+
+	if (decoding.thread)
+		thread_stack__flush(decoding.thread);
+	thread__put(decoding.thread);
+	snapshot_input__exit(&decoding.input);
+	call_return_processor__free(decoding.processor);
+	arrange(calls, decoding.nr_calls);
+	return err;
+}

@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A thread's last calls, from the hardware trace in a file. The readers have one thread.
+ */
+#ifndef __PERF_SNAPSHOT_WHY_LAST_CALLS_H
+#define __PERF_SNAPSHOT_WHY_LAST_CALLS_H
+
+#include "snapshot/analyze/input.h"
+
+#define SNAPSHOT_LAST_CALLS	64
+
+/**
+ * struct snapshot_call - One call
+ * @name: of the function
+ * @depth: below the outermost of those that are listed
+ * @order: in which the calls began
+ * @from: when it did; 0 if the trace has no times
+ * @to: when it returned, or the trace ends
+ * @whole: the trace has both its call and its return
+ */
+struct snapshot_call {
+	char name[128];
+	unsigned int depth;
+	u64 order, from, to;
+	bool whole;
+};
+
+/**
+ * struct snapshot_last_calls - The last to end, and those that had not
+ * @tid: the thread
+ * @nr: how many there are
+ * @list: in the order in which they began
+ */
+struct snapshot_last_calls {
+	u32 tid;
+	unsigned int nr;
+	struct snapshot_call list[SNAPSHOT_LAST_CALLS];
+};
+
+/**
+ * snapshot_last_calls__find() - decode a file's trace
+ * @calls: has its thread, and zeroes
+ * @file: one that is open. It is read once more, if it has any trace.
+ * @until: later trace is left out; or 0
+ *
+ * Return: 0, or an error that has been reported.
+ */
+int snapshot_last_calls__find(struct snapshot_last_calls *calls, const struct snapshot_input *file,
+			      u64 until);
+
+#endif /* __PERF_SNAPSHOT_WHY_LAST_CALLS_H */
