@@ -10,8 +10,8 @@ vm: export VM_COMMAND := $(value CMD)
 export BASE KERNEL_SRC ICOUNT DESTDIR
 
 .NOTPARALLEL:
-.PHONY: help demo demo-aux test test-full perf perf-base kernel selftests vm tree save check series lint \
-	bench install deb clean
+.PHONY: help demo demo-aux test test-full test-pt perf perf-base kernel selftests vm tree save check \
+	series lint bench install deb clean
 
 help:		## list the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 12
@@ -30,6 +30,9 @@ test: perf perf-base kernel selftests	## build all and run the suites (SUITES= p
 test-full: perf perf-base kernel selftests	## the same, and the suites that are too slow for that
 	@scripts/deps vm test i386 programs systemd
 	@scripts/test/run all
+
+test-pt:	## check the trace in snapshots on this machine's own Intel PT and BTS, if it has any
+	@scripts/test/intel-pt
 
 perf: tree	## build/perf
 	@scripts/deps perf

@@ -19,7 +19,7 @@ says()
 	local output
 
 	output=$("${@:2}" 2>&1) || fail "'${*:2}' failed: $(tail <<<"$output")"
-	grep -qE -- "$1" <<<"$output" || fail "no '$1' from '${*:2}': $(head <<<"$output")"
+	grep -qE -- "$1" <<<"$output" || fail "no '$1' from '${*:2}': $(head -n 35 <<<"$output")"
 }
 
 await()

@@ -65,7 +65,8 @@ suite_systemd()
 		VM_SYSTEMD=1 "$top/scripts/vm/run" "$top/scripts/test/systemd"
 }
 
-# in_guest PATTERN: the cases of the host's tests, and of the guest's own, that match it.
+# in_guest PATTERN [FILE]: the cases that match it, of that file or else of the host's tests
+# and the guest's own.
 in_guest()
 {
 	local file files=() patience='' fs
@@ -77,6 +78,7 @@ in_guest()
 	for file in "$tests"/record_*.sh "$tests"/command_vm_*.sh; do
 		[[ $file = *_redis.sh || $file = *_soak.sh ]] || files+=("$file")
 	done
+	[ $# = 1 ] || files=("$2")
 	VM_TIMEOUT=14400 "$top/scripts/vm/run" "export SNAPSHOT_HOTPLUG=1 SNAPSHOT_STOPPED_FOR=6
 		export SNAPSHOT_PATIENCE=$patience SNAPSHOT_SLOW_MS=3000 SNAPSHOT_GUEST=1
 		export SNAPSHOT_FUSE_MODULE=$fs/fuse/fuse.ko SNAPSHOT_SPARE_MODULE=$fs/minix/minix.ko
@@ -100,7 +102,8 @@ one_of()
 on_kernel=$(one_of wrapped 'storm*' steady resized event 'stopped_recorder*' hang comes_back \
 	kprobe plain_overwrite crash_after_counted_hit 'linked cc' loaded_later cgroup \
 	frozen_binaries frozen_output reloaded module_saved oom_by_another 'throttled 200' usdt \
-	'stalls_there*' mixed)
+	'stalls_there*' mixed 'pair*' by_key 'timed_function 1' 'starved -a' 'by_gate kernel' \
+	'paused kernel')
 
 suite_vm()
 {
@@ -112,11 +115,22 @@ suite_vm_rest()
 	in_guest "${SNAPSHOT_ONLY:-!$on_kernel}"
 }
 
+# The planted incidents, with the sched_wait PMU in place of BPF.
+suite_vm_stalls()
+{
+	in_guest "${SNAPSHOT_ONLY:-*}" "$tests/programs_stalls.sh"
+}
+
 # perf records Intel PT only on an Intel CPU.
 suite_aux()
 {
 	VM_TIMEOUT=7200 VM_ACCEL=tcg VM_CPU=max,vendor=GenuineIntel \
 		"$top/scripts/vm/run" "$(each "$tests"/aux_*.sh)"
+}
+
+suite_hardware()
+{
+	bash -c "$(each "$tests"/aux_*.sh)"
 }
 
 # kselftests DIRECTORY [PROGRAM...]

@@ -8,6 +8,7 @@
 #include "aux_steps.h"
 
 #define TNT_8_BITS	6
+#define TICKS_PER_STEP	32
 /* Decoders remember this many calls. */
 #define RETURN_STACK	64
 
@@ -148,7 +149,7 @@ static void put_step(struct pt_state *pt, const struct step *step)
 	}
 }
 
-size_t encode_pt(const struct step *step, void *buf, size_t size, __u64 tsc,
+size_t encode_pt(const struct step *step, void *buf, size_t size, __u64 tsc, bool timed,
 		 size_t *since_psb)
 {
 	struct pt_state pt = { .since_psb = since_psb };
@@ -166,6 +167,11 @@ size_t encode_pt(const struct step *step, void *buf, size_t size, __u64 tsc,
 	put_time_and_mode(&pt, tsc);
 	for (; step->kind != STEP_END; step++) {
 		put_step(&pt, step);
+		if (timed && step->kind != STEP_BEGIN) {
+			flush_tnt(&pt);
+			tsc += TICKS_PER_STEP;
+			put(&pt, (struct pt_packet){ .type = ppt_tsc, .payload.tsc.tsc = tsc });
+		}
 		put_psb_if_due(&pt, tsc, step->to);
 	}
 	put_step(&pt, step);

@@ -13,6 +13,7 @@ all: $(AUX_HELPERS)
 $(AUX_HELPERS): aux_elf.h aux_steps.h
 $(OUTPUT)/aux_workload: aux_encode.c aux_traced.c
 $(OUTPUT)/aux_workload: CFLAGS += -O1 -fno-inline -fno-pie -no-pie
+$(OUTPUT)/aux_workload: LDLIBS += -lpthread
 $(OUTPUT)/aux_workload $(OUTPUT)/aux_ipt_decode: LDLIBS += -lipt
 
 # Stepping is slow under emulation, so do it here if the programs can run here.

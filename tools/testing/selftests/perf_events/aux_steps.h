@@ -9,6 +9,7 @@
 #define AUX_STEPS_H
 
 #include <linux/types.h>
+#include <stdbool.h>
 #include <stddef.h>
 
 enum step_kind {
@@ -33,12 +34,12 @@ struct step {
  * Each encodes the round that begins at @step, and returns the size, or exits
  * if @size is too small. A round decodes whether or not its predecessor was
  * stored. @since_psb counts the bytes since the area's last sync point; start
- * it at PT_PSB_PERIOD.
+ * it at PT_PSB_PERIOD. If @timed, the TSC goes on a little at each branch.
  */
 #define PT_PSB_PERIOD	2048
 
 size_t encode_bts(const struct step *step, void *buf, size_t size);
-size_t encode_pt(const struct step *step, void *buf, size_t size, __u64 tsc,
+size_t encode_pt(const struct step *step, void *buf, size_t size, __u64 tsc, bool timed,
 		 size_t *since_psb);
 
 /* The function of aux_workload that is stepped. */

@@ -11,6 +11,7 @@
 #include <err.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdbool.h>
@@ -38,6 +39,9 @@ static const char usage[] =
 	"  -b FILE    or as BTS\n"
 	"  -l LOG     append \"TID CPU ROUND\" for each round that was traced\n"
 	"  -j TASKS   run each batch in that many new processes\n"
+	"  -t         and in each of those in two threads\n"
+	"  -y         yield the CPU after each round\n"
+	"  -c         give each branch a time of its own\n"
 	"  -m         move from CPU to CPU\n"
 	"  -w STATUS  append the pid to STATUS, and \"done\" after each batch; then\n"
 	"             start another on SIGUSR1, or exit on SIGTERM";
@@ -46,7 +50,7 @@ static struct {
 	const char *feed;
 	unsigned long rounds, tasks;
 	int log_fd, status_fd;
-	bool bts, move;
+	bool bts, move, threads, yields, timed;
 } opt = { .rounds = 1, .log_fd = -1, .status_fd = -1 };
 
 static struct step steps[MAX_STEPS];
@@ -127,7 +131,7 @@ static bool feed(int fd, int cpu, unsigned int round)
 	if (opt.bts)
 		size = encode_bts(rounds[round], buf, sizeof(buf));
 	else
-		size = encode_pt(rounds[round], buf, sizeof(buf), __rdtsc(), &count);
+		size = encode_pt(rounds[round], buf, sizeof(buf), __rdtsc(), opt.timed, &count);
 
 	/* The unit has gone on in a new half, which must begin with a sync point. */
 	stored = write(fd, buf, size);
@@ -148,7 +152,7 @@ static void run_rounds(unsigned int seed)
 {
 	int fd = opt.feed ? open_to_append(opt.feed) : -1;
 	int cpu = move_on(sched_getcpu() - 1);
-	pid_t tid = getpid();
+	pid_t tid = gettid();
 
 	for (unsigned long i = 0; opt.rounds ? i < opt.rounds : !requested(); i++) {
 		unsigned int round = nr_rounds ? rand_r(&seed) % nr_rounds : i;
@@ -165,9 +169,28 @@ static void run_rounds(unsigned int seed)
 			err(1, "cannot write the log");
 		if (opt.tasks && fd >= 0)
 			flock(fd, LOCK_UN);
+		if (opt.yields)
+			sched_yield();
 	}
 	if (fd >= 0)
 		close(fd);
+}
+
+static void *run_thread(void *seed)
+{
+	run_rounds((unsigned long)seed);
+	return NULL;
+}
+
+static void run_process(unsigned long seed)
+{
+	pthread_t thread;
+
+	if (opt.threads && pthread_create(&thread, NULL, run_thread, (void *)(seed << 16)))
+		errx(1, "cannot start a thread");
+	run_rounds(seed);
+	if (opt.threads)
+		pthread_join(thread, NULL);
 }
 
 static void run_batch(void)
@@ -185,7 +208,7 @@ static void run_batch(void)
 		if (child < 0)
 			err(1, "fork");
 		if (!child) {
-			run_rounds(seed);
+			run_process(seed);
 			_exit(0);
 		}
 	}
@@ -230,7 +253,7 @@ static void parse_options(int argc, char **argv)
 {
 	int c;
 
-	while ((c = getopt(argc, argv, "n:s:p:b:l:j:mw:h")) != -1) {
+	while ((c = getopt(argc, argv, "n:s:p:b:l:j:tycmw:h")) != -1) {
 		switch (c) {
 		case 'n':
 			opt.rounds = number(optarg);
@@ -248,6 +271,15 @@ static void parse_options(int argc, char **argv)
 			break;
 		case 'j':
 			opt.tasks = number(optarg);
+			break;
+		case 't':
+			opt.threads = true;
+			break;
+		case 'y':
+			opt.yields = true;
+			break;
+		case 'c':
+			opt.timed = true;
 			break;
 		case 'm':
 			opt.move = true;

@@ -76,6 +76,16 @@ need_feature()
 	perf check feature -q "$1" || skip "this perf was built without $1"
 }
 
+# use_gate kernel|bpf|user: who finds the long waits for --snapshot-stalls.
+use_gate()
+{
+	case $1 in
+	kernel)	[ -d /sys/bus/event_source/devices/sched_wait ] || skip "no sched_wait PMU" ;;
+	bpf)	need_feature bpf_skeletons ;;
+	esac
+	as=(env "PERF_SNAPSHOT_WAITS=$1")
+}
+
 need_tracepoints()
 {
 	need_root

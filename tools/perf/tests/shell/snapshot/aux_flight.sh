@@ -99,7 +99,7 @@ stopped_at_trigger()
 	need_tracepoints
 	use_unit "$1"
 	aux_prepare -n $((2 * lap + 1))
-	export PERF_SNAPSHOT_CAPTURE=${2:-}
+	export PERF_SNAPSHOT_CAPTURE=${2:-} PERF_SNAPSHOT_AUX=stop
 	trace --per-thread --snapshot-on syscalls:sys_exit_rt_sigtimedwait --snapshot-interval 1h
 	[ "$kind" = pt ] || grep -q 'kernel capture' "$log" ||
 		skip "BTS stops at a trigger only with snapshot sets"

@@ -20,13 +20,14 @@ seconds()
 	printf %.6f "$(jq "($1) / 1e9" "$2")"
 }
 
-# by_gate bpf|user
+# by_gate kernel|bpf|user
 by_gate()
 {
-	[ "$1" != bpf ] || need_feature bpf_skeletons
-	as=(env "PERF_SNAPSHOT_WAITS=$1")
+	local -A named=([kernel]='by the kernel' [bpf]='by BPF' [user]='without BPF')
+
+	use_gate "$1"
 	watch_stalls "$begin..$end" "${numbered[@]}"
-	has "$log" "ready: .*, stalls $([ "$1" = bpf ] && echo by || echo without) BPF"
+	has "$log" "ready: .*, stalls ${named[$1]}"
 	"$subject" count=10 "${slow[@]}"
 	explain
 	verdict_is timer '.comm == "culprit" and .share > 0.5 and (.inferred | not)'
@@ -49,10 +50,9 @@ by_gate()
 survives()
 {
 	need_tracepoints
-	[ "$1" != bpf ] || need_feature bpf_skeletons
+	use_gate "$1"
 	build_chains
 	touch hold
-	as=(env "PERF_SNAPSHOT_WAITS=$1")
 	record -a --snapshot-stalls
 	spawn "$chains" compute "$stall" 2
 	victim=$pid
@@ -124,11 +124,11 @@ not_late()
 	says ".victim.tid != $pid"
 }
 
-# paused bpf|user
+# paused kernel|bpf|user
 paused()
 {
 	need_tracepoints
-	as=(env "PERF_SNAPSHOT_WAITS=$1")
+	use_gate "$1"
 	record -a --snapshot-stalls
 	send disable
 	"$subjects/beta" repeat=10 { nap=20 } rename=unseen repeat=10 { nap=20 }
@@ -269,13 +269,16 @@ bad_input()
 
 check "by_gate bpf" "a wait is followed to its cause, beside the user's own events"
 check "by_gate user" "and without BPF"
+check "by_gate kernel" "and by the sched_wait PMU"
 check "survives bpf" "a long wait survives a storm of switches, which gives way"
 check "survives user" "and without BPF"
+check "survives kernel" "and with the sched_wait PMU"
 check by_signal "without a trigger, a stall is found and an idle thread is not"
 check no_stall "where there is no stall, there is no verdict"
 check not_late "an event is not explained by the stall of a bystander"
 check "paused bpf" "no wait is kept while the events are disabled"
 check "paused user" "nor without BPF"
+check "paused kernel" "nor by the sched_wait PMU"
 check awaits_the_end "a snapshot waits for the stall's end, for 5 s or as it is told"
 check narrow_target "a target narrows the triggers, and not the search for the cause"
 check only_the_file "the verdict needs only the file"

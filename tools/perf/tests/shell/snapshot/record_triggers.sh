@@ -262,6 +262,7 @@ heartbeat()
 blind()
 {
 	need_tracepoints
+	export PERF_SNAPSHOT_CAPTURE=user
 	record "${clock[@]}" --snapshot-on "$begin..$end>1s" -- \
 		"$subject" cpu=0 await=go pairs=52000 begin pairs=1000 end touch=done pause
 	kill -STOP "$recorder"

@@ -67,13 +67,13 @@ comes_late()
 	resolves_there
 }
 
-# stalls_there bpf|user
+# stalls_there kernel|bpf|user
 stalls_there()
 {
 	need_hotplug
 	need jq
 	echo 0 >"$online"
-	as=(env "PERF_SNAPSHOT_WAITS=$1")
+	use_gate "$1"
 	record -a --snapshot-stalls --snapshot-on "$begin..$end>1s"
 	plug
 	"$subject" cpu=1 nap=1000 begin fork { rename=culprit nap=3000 } end
@@ -88,4 +88,5 @@ check "comes_late -a" "so is one that was offline at the start"
 check comes_late "also when the target is a workload"
 check "stalls_there bpf" "its waits are recorded"
 check "stalls_there user" "also without BPF"
+check "stalls_there kernel" "and by the sched_wait PMU"
 finish

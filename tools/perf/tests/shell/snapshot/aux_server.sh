@@ -1,0 +1,188 @@
+#!/bin/bash
+# Flight recorder: AUX trace of many threads, and the swap of its halves
+# SPDX-License-Identifier: GPL-2.0
+
+# The cases are called by name, and jq has variables of its own.
+# shellcheck disable=SC2317,SC2016
+# shellcheck disable=SC2034,SC2154 # perf's build checks this without the library.
+# shellcheck source=../lib/snapshot.sh
+. "$(dirname "$0")/../lib/snapshot.sh"
+
+# shellcheck source=../lib/snapshot_aux.sh
+. "$tests_dir/lib/snapshot_aux.sh"
+
+use_unit()
+{
+	mkdir aux
+	{ aux_init "$PWD/aux" && aux_claim "$1"; } || skip "${aux_skip:-the unit cannot be used}"
+}
+
+# trace AREA ARGUMENT...
+trace()
+{
+	record -N -m "16K,$1" -e "$aux_event" "${@:2}" -- "${aux_workload[@]}"
+}
+
+need_halves()
+{
+	grep -q 'with a spare' "$log" || skip "it takes a kernel with snapshot sets"
+}
+
+# decodes all|tail MIN [CPU]
+decodes()
+{
+	aux_check "$1" perf.data "${@:2}"
+	[ "$aux_real" = 1 ] || aux_check_libipt perf.data "${@:3}"
+}
+
+# many_threads swap|stop: a round takes several times as much for its switches as for its trace.
+many_threads()
+{
+	local cpu
+
+	use_unit pt
+	export PERF_SNAPSHOT_AUX=$1
+	aux_prepare -n $((700 * $(nproc))) -j 2 -t -m -y
+	trace 128K --overwrite -e cpu-clock/period=1000000/u
+	aux_wait_batch "$recorder" 1
+	snap
+	aux_has_tsc perf.data || skip "the kernel's clock is not the TSC"
+	for cpu in $(cut -d ' ' -f 2 "$aux_dir/log" | sort -un | head -n 2); do
+		decodes tail 8000 "$cpu"
+		is "$(cut -d ' ' -f 1 "$aux_dir/decoded" | sort -u | wc -l)" -ge 2 "threads"
+	done
+	[ "$aux_real" = 1 ] || has "$log" 'of trace were cut, being older than the context switches'
+	lacks "$log" 'task history'
+}
+
+# Each time that the thread sleeps, the unit writes one.
+aux_records()
+{
+	local head
+
+	use_unit "$1"
+	export PERF_SNAPSHOT_AUX=stop
+	aux_prepare -n 1
+	trace 32K --overwrite --per-thread
+	for batch in 1 2 3 4 5; do
+		aux_wait_batch "$recorder" $batch
+		[ $batch = 5 ] || aux_next_batch
+	done
+	snap
+	"$reader" report -D -i perf.data 2>/dev/null | grep -E 'PERF_RECORD_AUX(TRACE)? ' >"$out"
+	is "$(grep -c 'PERF_RECORD_AUX ' "$out")" = 1 "AUX records"
+
+	# The trace is padded to whole words.
+	head=$(sed -n 's/.*PERF_RECORD_AUX offset: \([^ ]*\).*/\1/p' "$out")
+	[ "$aux_real" = 1 ] || has "$out" "AUXTRACE size: $(printf %#x $(((head + 7) / 8 * 8))) "
+}
+
+# The workload waits for a signal after each batch, and that is the trigger.
+aftermath()
+{
+	need_tracepoints
+	use_unit pt
+	aux_prepare -n 40
+	trace 64K "$@" --snapshot-on syscalls:sys_exit_rt_sigtimedwait --snapshot-interval 1h \
+		--snapshot-after 1h
+	need_halves
+	aux_wait_batch "$recorder" 1
+
+	# No trace is lost meanwhile, though nobody reads the half.
+	kill -STOP "$recorder"
+	aux_next_batch
+	await aux_has_lines "$aux_dir/status" 3
+	kill -CONT "$recorder"
+	kill -INT "$recorder"
+	await logged ', on trigger'
+	ln -f "$(sed -n 's/.*snapshot \([^:]*\):.*, on trigger.*/\1/p' "$log")" perf.data
+	is "$(wc -l <"$aux_dir/log")" = 80 "rounds that were traced"
+	if [ "$aux_real" = 1 ]; then aux_check tail perf.data 1; else decodes all 5000; fi
+}
+
+# With the trace of the next batch the recorder is too late.
+late_aftermath()
+{
+	need_tracepoints
+	use_unit pt
+	aux_prepare -n 200
+	trace 8K --per-thread --snapshot-on syscalls:sys_exit_rt_sigtimedwait \
+		--snapshot-interval 1h --snapshot-after 1us
+	need_halves
+	aux_wait_batch "$recorder" 1
+	cp "$aux_dir/log" before
+	kill -STOP "$recorder"
+	aux_next_batch
+	await aux_has_lines "$aux_dir/status" 3
+	kill -CONT "$recorder"
+	await logged ', on trigger'
+	cp before "$aux_dir/log"
+	decodes tail 8000
+}
+
+no_room_for_halves()
+{
+	use_unit pt
+	aux_prepare -n 20
+	trace 8M --overwrite --per-thread --snapshot-memory 48M
+	lacks "$log" 'with a spare'
+	aux_wait_batch "$recorder" 1
+	snap
+	decodes tail 1000
+}
+
+# Such a unit is stopped by the recorder, as on any kernel.
+cannot_be_held()
+{
+	local file=/sys/kernel/debug/aux_test_bts/capabilities was
+
+	use_unit bts
+	[ "$aux_real" = 0 ] || skip "only the test unit can lose a capability"
+	was=$(<"$file")
+	echo $((was & 0xffff)) >"$file"
+	aux_prepare -n 4
+	launch -N -m 16K,32K -e "$aux_event" --overwrite --per-thread -- "${aux_workload[@]}"
+	(await logged 'ready:') || true
+	echo "$was" >"$file"
+	aux_wait_batch "$recorder" 1
+	snap
+	aux_check all perf.data 100
+}
+
+last_calls()
+{
+	need_tracepoints
+	need jq
+	use_unit pt
+	aux_prepare -n 3 -c
+	trace 64K --per-thread --snapshot-on syscalls:sys_exit_rt_sigtimedwait --no-snapshot-after
+	aux_wait_batch "$recorder" 1
+	aux_next_batch
+	await logged ', on trigger'
+	perf snapshot why >"$out"
+	has "$out" "^Calls +the last of thread $(head -n 1 "$aux_dir/status"), "
+	[ "$aux_real" = 0 ] || return 0
+	has "$out" '^ +[0-9.]+[nu]s +(draw|gcd|larger|sum|leaf|evaluate)$'
+
+	# The first batch's last call is the last in the list, and each lies within its caller.
+	"$reader" script --itrace=c -G -F hw:flags,addr,sym,ip |
+		awk '$1 == "call" { last = $NF } END { print last }' >last
+	perf snapshot why --json >"$out"
+	is "$(jq -r '.calls[-1].function' "$out")" = "$(<last)" "the last call"
+	jq -e '.calls | map(select(.whole)) | length > 20 and all(.ns > 0)' "$out" >/dev/null ||
+		fail "calls lack their durations: $(jq -c .calls "$out")"
+	jq -e '.calls | [.[:-1], .[1:]] | transpose |
+	       map(select(.[0].whole and .[1].depth == .[0].depth + 1)) |
+	       length > 5 and all(.[0].ns > .[1].ns)' "$out" >/dev/null ||
+		fail "calls do not nest: $(jq -c .calls "$out")"
+}
+
+check "many_threads swap" "pt: threads that switch often each get their own trace, or it is cut"
+check "many_threads stop" "pt: also where the unit is stopped for the copy"
+check "aux_records pt" "pt: a file has the AUX record of its trace's end, and no flood of others"
+check "aftermath --per-thread" "pt: with two halves, the trace goes on past a trigger"
+check late_aftermath "pt: and no further than --snapshot-after"
+check no_room_for_halves "pt: with no memory for a spare half, there is none"
+check cannot_be_held "bts: a unit that no freeze can hold is still recorded"
+check last_calls "pt: perf snapshot why lists the victim's last calls, and their durations"
+finish
