@@ -17,7 +17,6 @@
 #include <linux/smp.h>
 #include <linux/stacktrace.h>
 #include <linux/uaccess.h>
-#include <asm/irq_regs.h>
 
 #include "internal.h"
 #include "deadline.h"
@@ -46,24 +45,30 @@ struct look {
 	unsigned long		sp, switches;
 };
 
-/* The thread is off its CPU and kept so, or else has been interrupted at @regs. */
-static void take_frames(struct look *look, struct pt_regs *regs)
+/*
+ * The thread is off its CPU and kept so, or else it has just been interrupted. Not every
+ * architecture sets get_irq_regs() for an IPI, so that one's frames are told by their place.
+ */
+static void take_frames(struct look *look)
 {
 	struct perf_deadline_stack *taken = &look->dl->stack.taken;
 	unsigned long frames[PERF_DEADLINE_MAX_FRAMES];
 	struct task_struct *task = look->task;
-	unsigned int nr = 0;
+	unsigned int first = 0, nr = 0;
+	struct pt_regs *regs;
 
-	if (IS_ENABLED(CONFIG_STACKTRACE) && !regs)
+	if (task == current) {
+		nr = stack_trace_save(frames, ARRAY_SIZE(frames), 0);
+		first = filter_irq_stacks(frames, nr);
+	} else {
 		nr = stack_trace_save_tsk(task, frames, ARRAY_SIZE(frames), 0);
-	else if (IS_ENABLED(CONFIG_STACKTRACE) && !user_mode(regs))
-		nr = stack_trace_save_regs(regs, frames, ARRAY_SIZE(frames), 0);
+	}
 
 	taken->time = look->dl->clock();
 	taken->cpu = task_cpu(task);
-	taken->nr_frames = nr;
-	while (nr--)
-		taken->frames[nr] = frames[nr];
+	taken->nr_frames = nr - first;
+	while (nr-- > first)
+		taken->frames[nr - first] = frames[nr];
 
 	look->done = true;
 	if (!task->mm || (task->flags & (PF_KTHREAD | PF_USER_WORKER)))
@@ -100,8 +105,8 @@ static void look_if_running(void *arg)
 {
 	struct look *look = arg;
 
-	if (current == look->task && get_irq_regs()) {
-		take_frames(look, get_irq_regs());
+	if (current == look->task) {
+		take_frames(look);
 		take_bytes(look);
 	}
 }
@@ -112,7 +117,7 @@ static int look_if_waiting(struct task_struct *task, void *arg)
 
 	look->switches = task->nvcsw + task->nivcsw;
 	if (!task_curr(task))
-		take_frames(look, NULL);
+		take_frames(look);
 	return look->done;
 }
 

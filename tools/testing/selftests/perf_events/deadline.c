@@ -575,10 +575,13 @@ TEST_F(deadline, report_of_a_freeze_finds_room)
 	EXPECT_EQ(1000, key_of(&report));
 }
 
+enum posture { WAITS, RUNS, KEEPS_ITS_CPU };
+
 /* The child is late while it computes or while it waits, with a mark on its stack. */
 static void expect_stack(struct __test_metadata *_metadata, FIXTURE_DATA(deadline) * self,
-			 bool runs)
+			 enum posture posture)
 {
+	const bool runs = posture != WAITS;
 	static char data[16384];
 	struct perf_deadline_stack stack = { sizeof(stack), sizeof(data), (uintptr_t)data };
 	union report late;
@@ -593,6 +596,9 @@ static void expect_stack(struct __test_metadata *_metadata, FIXTURE_DATA(deadlin
 		char mark[] = "the late thread's mark";
 
 		prctl(PR_SET_PDEATHSIG, SIGKILL);
+		if (posture == KEEPS_ITS_CPU &&
+		    (pin_to(1) || sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 2 })))
+			_exit(1);
 		asm volatile("" : : "r"(mark) : "memory");
 		begin(0);
 		while (runs || pause())
@@ -618,12 +624,20 @@ static void expect_stack(struct __test_metadata *_metadata, FIXTURE_DATA(deadlin
 
 TEST_F(deadline, stack_of_a_thread_that_waits)
 {
-	expect_stack(_metadata, self, false);
+	expect_stack(_metadata, self, WAITS);
 }
 
 TEST_F(deadline, stack_of_a_thread_that_runs)
 {
-	expect_stack(_metadata, self, true);
+	expect_stack(_metadata, self, RUNS);
+}
+
+/* It outranks the worker, which has to interrupt it from another CPU. */
+TEST_F(deadline, stack_of_a_thread_that_keeps_its_cpu)
+{
+	if (pin_to(1) || pin_to(0))
+		SKIP(return, "needs two CPUs");
+	expect_stack(_metadata, self, KEEPS_ITS_CPU);
 }
 
 static int field_offset(const char *event, const char *field)

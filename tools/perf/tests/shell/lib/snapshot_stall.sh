@@ -6,7 +6,9 @@
 . "$(dirname "${BASH_SOURCE[0]}")/snapshot_incident.sh"
 
 threshold=$((threshold / 2))
-stall=$((threshold * 5))
+
+# A snapshot waits 5 seconds for a stall's end.
+stall=$((threshold < 600 ? threshold * 5 : threshold + 2400))
 printf -v stall_s %d.%03d $((stall / 1000)) $((stall % 1000))
 last_cpu=$(($(nproc) - 1))
 

@@ -45,7 +45,9 @@ wrapped()
 	aux_wait_batch "$recorder" 1
 	snap
 	snap
-	has "$log" 'the trace unit was stopped for'
+
+	# The workload sleeps, so a swap costs it nothing.
+	grep -q 'with a spare' "$log" || has "$log" 'the trace unit was stopped for'
 	decodes tail "$held"
 	script comm,event perf.data --no-itrace
 	has "$out" 'aux_workload.*cpu-clock'

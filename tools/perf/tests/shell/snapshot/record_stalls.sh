@@ -62,7 +62,9 @@ survives()
 	taskset -c 0 perf bench sched pipe -T -l 200000 >/dev/null
 	snap
 	stop
-	has "$log" 'context switches were too many to record each'
+
+	# An emulated CPU cannot switch that often.
+	[ -n "${SNAPSHOT_GUEST:-}" ] || has "$log" 'context switches were too many to record each'
 
 	why --tid "$victim"
 	verdict_is running '.comm == "culprit"'

@@ -70,7 +70,7 @@ starved()
 	need_cpus 2
 	need jq
 	trigger="runnable>${threshold}ms"
-	record "$@" -m 128K "${numbered[@]}" --snapshot-on "$trigger" --filter 'comm == alpha' \
+	record "$@" -m 128K "${numbered[@]}" --snapshot-on "$trigger" --filter 'comm == "alpha"' \
 		--no-snapshot-after -- "$subject" cpu=1 await=go count=4000 touch=ready \
 		repeat=300 { nap=10 } count=20000 touch=done pause
 	grep -q 'kernel capture' "$log" || skip "it takes a kernel with snapshot sets"
