@@ -5,10 +5,9 @@
 # shellcheck source=../lib/snapshot_incident.sh
 . "$(dirname "${BASH_SOURCE[0]}")/snapshot_incident.sh"
 
-threshold=$((threshold / 2))
-
 # A snapshot waits 5 seconds for a stall's end.
-stall=$((threshold < 600 ? threshold * 5 : threshold + 2400))
+threshold=$((threshold < 2000 ? threshold / 2 : 1000))
+stall=$((threshold * 5))
 printf -v stall_s %d.%03d $((stall / 1000)) $((stall % 1000))
 last_cpu=$(($(nproc) - 1))
 
