@@ -38,8 +38,8 @@ struct aux_halves {
 
 #else
 
-#define rb_aux_split(rb)	false
-#define rb_aux_half(rb)		0
+#define rb_aux_split(rb)	((void)(rb), false)
+#define rb_aux_half(rb)		((void)(rb), 0)
 
 #endif
 

@@ -27,7 +27,7 @@
 #else
 #define PERF_PMU_CAP_AUX_HOLD		0
 #define PERF_PMU_CAP_AUX_SWAP		0
-#define perf_aux_half_is_new(handle)	false
+#define perf_aux_half_is_new(handle)	((void)(handle), false)
 #endif
 
 /* One write() is stored with interrupts off, so that nothing splits it. */

@@ -34,9 +34,10 @@ static bool is_valid(const struct perf_deadline_field *field)
 int deadline_check_key(const struct deadline *dl, const struct perf_deadline_bind *bind)
 {
 	const u32 pairing = dl->attr.pairing;
+	const bool keyless = pairing == PERF_DEADLINE_THREAD;
 
 	if (bind->nr_fields > PERF_DEADLINE_MAX_FIELDS || bind->skip_offset > U16_MAX ||
-	    !bind->nr_fields != (pairing == PERF_DEADLINE_THREAD))
+	    !bind->nr_fields != keyless)
 		return -EINVAL;
 
 	if (pairing == PERF_DEADLINE_WAITER &&

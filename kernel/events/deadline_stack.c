@@ -202,7 +202,7 @@ int deadline_stack_read(struct deadline *dl, struct perf_deadline_stack __user *
 		return -ETIMEDOUT;
 
 	/* Through copies, so that a fault here cannot hold up the next look. */
-	taken = kmalloc(sizeof(*taken), GFP_KERNEL);
+	taken = kzalloc_obj(*taken, GFP_KERNEL);
 	data = kvmalloc(dl->attr.stack_size, GFP_KERNEL);
 	if (!taken || !data)
 		return -ENOMEM;

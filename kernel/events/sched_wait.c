@@ -52,9 +52,9 @@ static u64 wait_started __read_mostly;
 
 static struct pmu wait_pmu;
 
-#define for_each_wait_event(event, cpu, kind)					\
-	hlist_for_each_entry(event, &(cpu)->events[kind], hlist_entry)		\
-		if (event->hw.state) {} else
+/* Those that are started. */
+#define for_each_wait_event(event, cpu, kind)	\
+	hlist_for_each_entry(event, &(cpu)->events[kind], hlist_entry)
 
 static noinline void open_account(struct task_struct *task, u64 since, u8 kind)
 {
@@ -267,8 +267,8 @@ static bool next_thread_from(int *nr, struct perf_wait_thread *thread, u64 now)
 	/* The task does not stand still for this. */
 	thread->wait = data_race(wait_report(task, now, 0));
 	thread->pid = task->tgid;
-	thread->nr_waits = data_race(task->perf_wait.nr_waits);
-	thread->longest = data_race(task->perf_wait.longest);
+	thread->nr_waits = READ_ONCE(task->perf_wait.nr_waits);
+	thread->longest = READ_ONCE(task->perf_wait.longest);
 	return true;
 }
 
@@ -407,24 +407,25 @@ static int wait_event_init(struct perf_event *event)
 
 static void wait_event_start(struct perf_event *event, int flags)
 {
+	struct wait_cpu *cpu = this_cpu_ptr(&wait_cpus);
+
 	event->hw.state = 0;
+	if (hlist_unhashed(&event->hlist_entry))
+		hlist_add_head(&event->hlist_entry, &cpu->events[event->attr.config]);
 }
 
 static void wait_event_stop(struct perf_event *event, int flags)
 {
 	event->hw.state = PERF_HES_STOPPED;
+	hlist_del_init(&event->hlist_entry);
 }
 
 static int wait_event_add(struct perf_event *event, int flags)
 {
-	event->hw.state = flags & PERF_EF_START ? 0 : PERF_HES_STOPPED;
-	hlist_add_head(&event->hlist_entry, &this_cpu_ptr(&wait_cpus)->events[event->attr.config]);
+	event->hw.state = PERF_HES_STOPPED;
+	if (flags & PERF_EF_START)
+		wait_event_start(event, flags);
 	return 0;
-}
-
-static void wait_event_del(struct perf_event *event, int flags)
-{
-	hlist_del(&event->hlist_entry);
 }
 
 static void wait_event_read(struct perf_event *event)
@@ -476,7 +477,7 @@ static struct pmu wait_pmu = {
 	.attr_groups	= wait_groups,
 	.event_init	= wait_event_init,
 	.add		= wait_event_add,
-	.del		= wait_event_del,
+	.del		= wait_event_stop,
 	.start		= wait_event_start,
 	.stop		= wait_event_stop,
 	.read		= wait_event_read,

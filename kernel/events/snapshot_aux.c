@@ -43,7 +43,7 @@ static bool swaps(struct perf_event *event, u64 freeze, bool *adopted)
 	struct perf_buffer *rb;
 
 	guard(rcu)();
-	rb = rcu_dereference(event->rb);
+	rb = rcu_dereference_raw(event->rb);
 	if (!rb || !rb_aux_split(rb) || !refcount_read(&rb->aux_mmap_count) ||
 	    !aux_halves_swap(rb, freeze))
 		return false;
@@ -155,7 +155,7 @@ static bool has_swapped(struct perf_event *event, u64 freeze)
 	struct perf_buffer *rb;
 
 	guard(rcu)();
-	rb = rcu_dereference(event->rb);
+	rb = rcu_dereference_raw(event->rb);
 	return rb && rb_aux_split(rb) && aux_halves_swapped(rb, freeze);
 }
 

@@ -79,7 +79,7 @@ static bool must_wait(const struct snapshot_set *set, struct perf_event *event)
 	struct perf_buffer *rb;
 
 	guard(rcu)();
-	rb = rcu_dereference(event->rb);
+	rb = rcu_dereference_raw(event->rb);
 	return rb && (READ_ONCE(rb->batched) ||
 		      (READ_ONCE(rb->has_switches) && atomic64_read(&set->aux_freeze) &&
 		       !list_empty(&set->aux)));

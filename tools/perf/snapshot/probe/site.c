@@ -25,7 +25,8 @@ struct fields {
 	u64 sp, link, base;
 };
 
-static_assert(offsetof(struct fields, link) == SNAPSHOT_SITE_GOROUTINE_OFFSET);
+static_assert(offsetof(struct fields, link) == SNAPSHOT_SITE_GOROUTINE_OFFSET,
+	      "the kernel's key");
 
 /*
  * Go keeps the goroutine in r14, and that begins with the bounds of its stack. The

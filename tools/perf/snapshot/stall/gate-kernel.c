@@ -16,11 +16,11 @@
 #include "snapshot/file/stall-tables.h"
 #include "snapshot/stall/gate.h"
 
-static_assert(sizeof(struct perf_wait) == sizeof(struct snapshot_wait));
-static_assert((int)PERF_WAIT_RUNNABLE == SNAPSHOT_WAIT_RUNNABLE);
+static_assert(sizeof(struct perf_wait) == sizeof(struct snapshot_wait), "one layout");
+static_assert((int)PERF_WAIT_RUNNABLE == SNAPSHOT_WAIT_RUNNABLE, "one numbering");
 
 /* The kernel's times count back from its list. Any instant will do for that. */
-#define LIST_TIME	(1ULL << 62)
+#define LIST_TIME	(UINT64_MAX / 4)
 
 struct kernel_gate {
 	struct snapshot_gate gate;

@@ -43,10 +43,6 @@
 /* A recorder that can run is to be first. */
 #define BACKUP_LAG_NS	(200 * NSEC_PER_USEC)
 
-#define for_each_own_event(timer, events, evsel)				\
-	evlist__for_each_entry((events)->lists[SNAPSHOT_TIMED], evsel)		\
-		if (snapshot_purpose(evsel)->trigger == (timer)->trigger)
-
 /* The kernel takes a hit before any period or BPF filter sees it. */
 static bool can_be_bound(struct evsel *evsel)
 {
@@ -100,7 +96,9 @@ u64 snapshot_kernel_timer__open(struct snapshot_kernel_timer *timer,
 	if (set < 0 || trigger->incident == SNAPSHOT_INCIDENT_THROTTLED)
 		return 0;
 
-	for_each_own_event(timer, events, evsel) {
+	evlist__for_each_entry(events->lists[SNAPSHOT_TIMED], evsel) {
+		if (snapshot_purpose(evsel)->trigger != trigger)
+			continue;
 		if (!can_be_bound(evsel))
 			return 0;
 		if (!waits && !snapshot_purpose(evsel)->ends)
@@ -240,8 +238,11 @@ void snapshot_kernel_timer__start(struct snapshot_kernel_timer *timer,
 	int err = timer->fd >= 0 && has_scope(timer, events) ? add_scopes(timer, events) : 0;
 	struct evsel *evsel;
 
-	for_each_own_event(timer, events, evsel) {
+	evlist__for_each_entry(events->lists[SNAPSHOT_TIMED], evsel) {
 		struct xyarray *fds = evsel->core.fd;
+
+		if (snapshot_purpose(evsel)->trigger != timer->trigger)
+			continue;
 
 		for (int cpu = 0; cpu < xyarray__max_x(fds); cpu++) {
 			for (int thread = 0; !err && thread < xyarray__max_y(fds); thread++) {

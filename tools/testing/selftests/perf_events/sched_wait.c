@@ -19,11 +19,11 @@
 
 #define FIELD(word, mask)	(((word) & (mask)) / ((mask) & -(mask)))
 
+/* The rings never fill, and have no other records. */
 #define for_each_sample(ring, sample)							\
 	for (sample = (void *)(ring).page + getpagesize();				\
 	     (void *)sample < (void *)(ring).page + getpagesize() + ring_head(&(ring));	\
-	     sample = (void *)sample + sample->header.size)				\
-		if (sample->header.type == PERF_RECORD_SAMPLE)
+	     sample = (void *)sample + sample->header.size)
 
 struct long_wait {
 	struct perf_event_header header;
@@ -160,7 +160,7 @@ TEST_F(waits, waiting_for_a_cpu_is_not_sleeping)
 {
 	const struct long_wait *sample;
 	struct ring asleep, runnable;
-	bool mine = false, childs = false;
+	bool mine = false, theirs = false;
 	pid_t child;
 
 	self->attr.inherit = 1;
@@ -176,11 +176,11 @@ TEST_F(waits, waiting_for_a_cpu_is_not_sleeping)
 		for (;;)
 			;
 	}
-	while (!mine || !childs) {
+	while (!mine || !theirs) {
 		for_each_sample(runnable, sample) {
 			ASSERT_LE(MSEC / 2, sample->period);
 			mine |= sample->tid == gettid();
-			childs |= sample->tid == child;
+			theirs |= sample->tid == child;
 		}
 	}
 	kill(child, SIGKILL);

@@ -377,7 +377,7 @@ static const struct op {
 	int (*fn)(struct actor *a);
 	unsigned int weight;
 	int errors[10];		/* besides EBADF, of a slot that is empty; none: any */
-	bool by_luck;		/* a short run, or one without privileges, may never get it to work */
+	bool by_luck;		/* a short or unprivileged run may never get it to work */
 } ops[] = {
 	{ "create",	op_create,	  30 },
 	{ "close",	op_close,	  20 },

@@ -5,8 +5,8 @@
 # shellcheck source=../lib/snapshot_incident.sh
 . "$(dirname "${BASH_SOURCE[0]}")/snapshot_incident.sh"
 
-# A snapshot waits 5 seconds for a stall's end.
-threshold=$((threshold < 2000 ? threshold / 2 : 1000))
+# A snapshot waits 5 seconds for a stall's end, and a starved thread gets a turn in each.
+threshold=$((threshold < 1200 ? threshold / 2 : 600))
 stall=$((threshold * 5))
 printf -v stall_s %d.%03d $((stall / 1000)) $((stall % 1000))
 last_cpu=$(($(nproc) - 1))

@@ -65,8 +65,8 @@ aux_records()
 	aux_prepare -n 1
 	trace 32K --overwrite --per-thread
 	for batch in 1 2 3 4 5; do
-		aux_wait_batch "$recorder" $batch
-		[ $batch = 5 ] || aux_next_batch
+		aux_wait_batch "$recorder" "$batch"
+		[ "$batch" = 5 ] || aux_next_batch
 	done
 	snap
 	"$reader" report -D -i perf.data 2>/dev/null | grep -E 'PERF_RECORD_AUX(TRACE)? ' >"$out"
