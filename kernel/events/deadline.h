@@ -80,7 +80,7 @@ struct deadline_counts {
  * @dropped: For &struct perf_deadline_status.
  * @timer: Fires when the first of @queue may be late.
  * @irq_work: Does for a hit what that may not do where it is.
- * @wake_work: Wakes @waitq.
+ * @wake_work: Wakes @waitq, on PREEMPT_RT.
  * @waitq: Woken by a report, and once the stack has been taken.
  * @bindings: Protected by deadline_bind_mutex.
  * @cgroups: The bindings of scopes that are cgroups. Likewise, and read under RCU.
@@ -114,7 +114,7 @@ struct deadline {
 
 	struct hrtimer			timer;
 	struct irq_work			irq_work;
-	struct irq_work			wake_work;
+	struct kthread_work		wake_work;
 	wait_queue_head_t		waitq;
 	struct list_head		bindings;
 	struct list_head		cgroups;

@@ -536,15 +536,22 @@ static void deadline_irq_work_fn(struct irq_work *work)
 	if (start)
 		hrtimer_start(&dl->timer, due, HRTIMER_MODE_ABS_HARD);
 
+	/*
+	 * On PREEMPT_RT a wait queue's lock sleeps. A lazy irq_work would not do: its
+	 * thread is bound to this CPU, which the late thread may be hogging.
+	 */
+	if (READ_ONCE(dl->head) != READ_ONCE(dl->tail)) {
+		if (IS_ENABLED(CONFIG_PREEMPT_RT))
+			kthread_queue_work(dl->stack.worker, &dl->wake_work);
+		else
+			wake_up_all(&dl->waitq);
+	}
+
 	if (xchg(&dl->stack.due, 0))
 		kthread_queue_work(dl->stack.worker, &dl->stack.work);
-
-	/* A wait queue's lock may sleep, so the waking is another work's. */
-	if (READ_ONCE(dl->head) != READ_ONCE(dl->tail))
-		irq_work_queue(&dl->wake_work);
 }
 
-static void deadline_wake_fn(struct irq_work *work)
+static void deadline_wake_fn(struct kthread_work *work)
 {
 	wake_up_all(&container_of(work, struct deadline, wake_work)->waitq);
 }
@@ -586,7 +593,7 @@ int deadline_table_init(struct deadline *dl)
 	timerqueue_init_head(&dl->queue);
 	hrtimer_setup(&dl->timer, deadline_timer_fn, CLOCK_MONOTONIC, HRTIMER_MODE_ABS_HARD);
 	dl->irq_work = IRQ_WORK_INIT_HARD(deadline_irq_work_fn);
-	init_irq_work(&dl->wake_work, deadline_wake_fn);
+	kthread_init_work(&dl->wake_work, deadline_wake_fn);
 
 	dl->counts = alloc_percpu_gfp(struct deadline_counts, gfp);
 	dl->reports = kvcalloc(NR_REPORTS, deadline_report_size(dl), gfp);
@@ -612,7 +619,6 @@ void deadline_table_free(struct deadline *dl)
 	irq_work_sync(&dl->irq_work);
 	hrtimer_cancel(&dl->timer);
 	irq_work_sync(&dl->irq_work);
-	irq_work_sync(&dl->wake_work);
 
 	kvfree(dl->slots);
 	kvfree(dl->buckets);

@@ -82,6 +82,7 @@ in_guest()
 	VM_TIMEOUT=14400 "$top/scripts/vm/run" "export SNAPSHOT_HOTPLUG=1 SNAPSHOT_STOPPED_FOR=6
 		export SNAPSHOT_PATIENCE=$patience SNAPSHOT_SLOW_MS=3000 SNAPSHOT_GUEST=1
 		export SNAPSHOT_FUSE_MODULE=$fs/fuse/fuse.ko SNAPSHOT_SPARE_MODULE=$fs/minix/minix.ko
+		busybox ifconfig lo up
 		export CHAOS_SECONDS=${CHAOS_SECONDS:-15} CHAOS_SEED=${CHAOS_SEED:-1}
 		$(only=$1 each "${files[@]}")"
 }
