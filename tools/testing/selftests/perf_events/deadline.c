@@ -582,11 +582,15 @@ static void expect_stack(struct __test_metadata *_metadata, FIXTURE_DATA(deadlin
 			 enum posture posture)
 {
 	const bool runs = posture != WAITS;
+	const int cpu = sched_getcpu();
 	static char data[16384];
 	struct perf_deadline_stack stack = { sizeof(stack), sizeof(data), (uintptr_t)data };
 	union report late;
 	pid_t child;
 	int err;
+
+	if (posture == KEEPS_ITS_CPU && pin_to(!cpu))
+		SKIP(return, "needs two CPUs");
 
 	self->attr.stack_size = sizeof(data);
 	self->attr.regs = 1;
@@ -597,7 +601,7 @@ static void expect_stack(struct __test_metadata *_metadata, FIXTURE_DATA(deadlin
 
 		prctl(PR_SET_PDEATHSIG, SIGKILL);
 		if (posture == KEEPS_ITS_CPU &&
-		    (pin_to(1) || sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 2 })))
+		    (pin_to(cpu) || sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 2 })))
 			_exit(1);
 		asm volatile("" : : "r"(mark) : "memory");
 		begin(0);
@@ -635,8 +639,6 @@ TEST_F(deadline, stack_of_a_thread_that_runs)
 /* It outranks the worker, which has to interrupt it from another CPU. */
 TEST_F(deadline, stack_of_a_thread_that_keeps_its_cpu)
 {
-	if (pin_to(1) || pin_to(0))
-		SKIP(return, "needs two CPUs");
 	expect_stack(_metadata, self, KEEPS_ITS_CPU);
 }
 
