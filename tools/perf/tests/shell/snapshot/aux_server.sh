@@ -120,6 +120,30 @@ late_aftermath()
 	decodes tail 8000
 }
 
+# The recorder sleeps through the batch after the trigger, and through one that is too late.
+long_aftermath()
+{
+	need_tracepoints
+	use_unit pt
+	aux_prepare -n 100
+	trace 64K --per-thread --snapshot-on syscalls:sys_exit_rt_sigtimedwait \
+		--snapshot-interval 1h --snapshot-after 2s
+	need_halves
+	aux_wait_batch "$recorder" 1
+	kill -STOP "$recorder"
+	aux_next_batch
+	await aux_has_lines "$aux_dir/status" 3
+	nap 2
+	aux_next_batch
+	await aux_has_lines "$aux_dir/status" 4
+	kill -CONT "$recorder"
+	await logged ', on trigger'
+	aux_check part perf.data 9000
+	is "$aux_count" -lt "$(wc -l <"$aux_dir/expected")" "branches"
+	perf snapshot info >"$out"
+	has "$out" 'of trace were cut by --snapshot-after'
+}
+
 no_room_for_halves()
 {
 	use_unit pt
@@ -181,7 +205,8 @@ check "many_threads swap" "pt: threads that switch often each get their own trac
 check "many_threads stop" "pt: also where the unit is stopped for the copy"
 check "aux_records pt" "pt: a file has the AUX record of its trace's end, and no flood of others"
 check "aftermath --per-thread" "pt: with two halves, the trace goes on past a trigger"
-check late_aftermath "pt: and no further than --snapshot-after"
+check long_aftermath "pt: and no further than --snapshot-after"
+check late_aftermath "pt: what follows a trigger does not overwrite its lead-up"
 check no_room_for_halves "pt: with no memory for a spare half, there is none"
 check cannot_be_held "bts: a unit that no freeze can hold is still recorded"
 check last_calls "pt: perf snapshot why lists the victim's last calls, and their durations"
