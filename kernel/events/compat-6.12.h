@@ -13,6 +13,10 @@
 #define hrtimer_setup(timer, fn, clock, mode)					\
 	({ struct hrtimer *__t = (timer); hrtimer_init(__t, clock, mode); __t->function = (fn); })
 
+#define hrtimer_setup_on_stack(timer, fn, clock, mode)				\
+	({ struct hrtimer *__t = (timer);					\
+	   hrtimer_init_on_stack(__t, clock, mode); __t->function = (fn); })
+
 /* An event is never revoked, and is not dead while it has a file. */
 #define PERF_EVENT_STATE_REVOKED	PERF_EVENT_STATE_DEAD
 

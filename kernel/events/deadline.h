@@ -80,7 +80,7 @@ struct deadline_counts {
  * @dropped: For &struct perf_deadline_status.
  * @timer: Fires when the first of @queue may be late.
  * @irq_work: Does for a hit what that may not do where it is.
- * @wake_work: Wakes @waitq, on PREEMPT_RT.
+ * @wake_work: Wakes @waitq, which a hard irq_work may not.
  * @waitq: Woken by a report, and once the stack has been taken.
  * @bindings: Protected by deadline_bind_mutex.
  * @cgroups: The bindings of scopes that are cgroups. Likewise, and read under RCU.

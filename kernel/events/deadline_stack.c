@@ -6,6 +6,7 @@
  * of them may be the stall. A user stack that is not in memory is left out.
  */
 
+#include <linux/completion.h>
 #include <linux/mm.h>
 #include <linux/perf_event.h>
 #include <linux/perf_regs.h>
@@ -17,6 +18,7 @@
 #include <linux/smp.h>
 #include <linux/stacktrace.h>
 #include <linux/uaccess.h>
+#include <asm/irq_regs.h>
 
 #include "internal.h"
 #include "deadline.h"
@@ -37,38 +39,36 @@ static_assert(sizeof(struct perf_deadline_stack) == STACK_SIZE_VER0);
  * @done: It was found where it was thought to be.
  * @sp: Its user stack pointer, or 0.
  * @switches: How often it had left a CPU.
+ * @timer: Interrupts it, if it is running.
+ * @interrupted: That is over.
  */
 struct look {
 	struct deadline		*dl;
 	struct task_struct	*task;
 	bool			done;
 	unsigned long		sp, switches;
+	struct hrtimer		timer;
+	struct completion	interrupted;
 };
 
-/*
- * The thread is off its CPU and kept so, or else it has just been interrupted. Not every
- * architecture sets get_irq_regs() for an IPI, so that one's frames are told by their place.
- */
-static void take_frames(struct look *look)
+/* The thread is off its CPU and kept so, or else has been interrupted at @regs. */
+static void take_frames(struct look *look, struct pt_regs *regs)
 {
 	struct perf_deadline_stack *taken = &look->dl->stack.taken;
 	unsigned long frames[PERF_DEADLINE_MAX_FRAMES];
 	struct task_struct *task = look->task;
-	unsigned int first = 0, nr = 0;
-	struct pt_regs *regs;
+	unsigned int nr = 0;
 
-	if (task == current) {
-		nr = stack_trace_save(frames, ARRAY_SIZE(frames), 0);
-		first = filter_irq_stacks(frames, nr);
-	} else {
+	if (!regs)
 		nr = stack_trace_save_tsk(task, frames, ARRAY_SIZE(frames), 0);
-	}
+	else if (!user_mode(regs))
+		nr = stack_trace_save_regs(regs, frames, ARRAY_SIZE(frames), 0);
 
 	taken->time = look->dl->clock();
 	taken->cpu = task_cpu(task);
-	taken->nr_frames = nr - first;
-	while (nr-- > first)
-		taken->frames[nr - first] = frames[nr];
+	taken->nr_frames = nr;
+	while (nr--)
+		taken->frames[nr] = frames[nr];
 
 	look->done = true;
 	if (!task->mm || (task->flags & (PF_KTHREAD | PF_USER_WORKER)))
@@ -101,14 +101,38 @@ static void take_bytes(struct look *look)
 	stack->taken.data_size = done;
 }
 
-static void look_if_running(void *arg)
+static enum hrtimer_restart look_timer_fn(struct hrtimer *timer)
+{
+	struct look *look = container_of(timer, struct look, timer);
+
+	if (current == look->task && get_irq_regs()) {
+		take_frames(look, get_irq_regs());
+		take_bytes(look);
+	}
+	complete(&look->interrupted);
+	return HRTIMER_NORESTART;
+}
+
+/* Not every architecture sets get_irq_regs() for an IPI, but all do for a timer. */
+static void start_look_timer(void *arg)
 {
 	struct look *look = arg;
 
-	if (current == look->task) {
-		take_frames(look);
-		take_bytes(look);
-	}
+	if (current == look->task)
+		hrtimer_start(&look->timer, 0, HRTIMER_MODE_REL_PINNED_HARD);
+	else
+		complete(&look->interrupted);
+}
+
+/* This sleeps and does not spin, since the thread may have its interrupts off. */
+static void look_if_running(struct look *look)
+{
+	init_completion(&look->interrupted);
+	hrtimer_setup_on_stack(&look->timer, look_timer_fn, CLOCK_MONOTONIC, HRTIMER_MODE_REL_HARD);
+	if (!smp_call_function_single(task_cpu(look->task), start_look_timer, look, false))
+		wait_for_completion(&look->interrupted);
+	hrtimer_cancel(&look->timer);
+	destroy_hrtimer_on_stack(&look->timer);
 }
 
 static int look_if_waiting(struct task_struct *task, void *arg)
@@ -117,7 +141,7 @@ static int look_if_waiting(struct task_struct *task, void *arg)
 
 	look->switches = task->nvcsw + task->nivcsw;
 	if (!task_curr(task))
-		take_frames(look);
+		take_frames(look, NULL);
 	return look->done;
 }
 
@@ -135,7 +159,7 @@ static bool try_look(struct deadline *dl, struct task_struct *task)
 
 	memset(&dl->stack.taken, 0, sizeof(dl->stack.taken));
 	if (!task_call_func(task, look_if_waiting, &look)) {
-		smp_call_function_single(task_cpu(task), look_if_running, &look, true);
+		look_if_running(&look);
 		return look.done;
 	}
 
@@ -146,7 +170,7 @@ static bool try_look(struct deadline *dl, struct task_struct *task)
 	kthread_use_mm(mm);
 	take_bytes(&look);
 	kthread_unuse_mm(mm);
-	mmput(mm);
+	mmput_async(mm);
 	return !task_call_func(task, has_moved, &look);
 }
 

@@ -230,6 +230,9 @@ static noinline void finish(struct deadline *dl, const struct aftermath *after)
 {
 	struct deadline_stack *stack = &dl->stack;
 
+	/* The freeze goes on in an irq_work here, so its reader finds the stack pending. */
+	guard(irqsave)();
+
 	if (after->freeze && snapshot_trigger(dl->set, &after->cause) &&
 	    !atomic_xchg(&stack->pending, 1)) {
 		stack->tid = after->cause.tid;
@@ -540,12 +543,8 @@ static void deadline_irq_work_fn(struct irq_work *work)
 	 * On PREEMPT_RT a wait queue's lock sleeps. A lazy irq_work would not do: its
 	 * thread is bound to this CPU, which the late thread may be hogging.
 	 */
-	if (READ_ONCE(dl->head) != READ_ONCE(dl->tail)) {
-		if (IS_ENABLED(CONFIG_PREEMPT_RT))
-			kthread_queue_work(dl->stack.worker, &dl->wake_work);
-		else
-			wake_up_all(&dl->waitq);
-	}
+	if (READ_ONCE(dl->head) != READ_ONCE(dl->tail))
+		kthread_queue_work(dl->stack.worker, &dl->wake_work);
 
 	if (xchg(&dl->stack.due, 0))
 		kthread_queue_work(dl->stack.worker, &dl->stack.work);
@@ -612,13 +611,20 @@ int deadline_table_init(struct deadline *dl)
 	return 0;
 }
 
+/* It can run on two CPUs at once, and irq_work_sync() waits only for the first to end. */
+static void wait_for_irq_work(struct deadline *dl)
+{
+	irq_work_sync(&dl->irq_work);
+	synchronize_rcu();
+}
+
 /* No hit can come any more. */
 void deadline_table_free(struct deadline *dl)
 {
 	/* The irq_work starts the timer only for a hit, but the timer raises it too. */
-	irq_work_sync(&dl->irq_work);
+	wait_for_irq_work(dl);
 	hrtimer_cancel(&dl->timer);
-	irq_work_sync(&dl->irq_work);
+	wait_for_irq_work(dl);
 
 	kvfree(dl->slots);
 	kvfree(dl->buckets);

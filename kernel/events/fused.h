@@ -88,8 +88,8 @@ static __always_inline void perf_fused_store_raw(u32 *dst, const void *record, u
 /* The fields and their order are those of perf_output_sample(). */
 static __always_inline void
 perf_fused_store(u64 *p, u16 size, struct perf_event *event, const u64 type, u64 count,
-		 const struct perf_callchain_entry *chain, const void *record, u32 record_size,
-		 struct pt_regs *regs)
+		 const struct perf_callchain_entry *chain, u64 nr, const void *record,
+		 u32 record_size, struct pt_regs *regs)
 {
 	struct perf_event_header *header = (struct perf_event_header *)p++;
 
@@ -134,9 +134,9 @@ perf_fused_store(u64 *p, u16 size, struct perf_event *event, const u64 type, u64
 		*p++ = count;
 
 	if (type & PERF_SAMPLE_CALLCHAIN) {
-		memcpy(p + 1, chain->ip, chain->nr * sizeof(u64));
-		*p = chain->nr;
-		p += 1 + chain->nr;
+		*p++ = nr;
+		memcpy(p, chain->ip, nr * sizeof(u64));
+		p += nr;
 	}
 
 	if (type & PERF_SAMPLE_RAW)
@@ -175,6 +175,7 @@ __perf_fused_sample(struct perf_event *event, const u64 type, u64 count, void *r
 	struct perf_output_handle handle __uninitialized;
 	unsigned int size = sizeof(struct perf_event_header);
 	struct perf_callchain_entry *chain = NULL;
+	u64 nr = 0;
 	int err;
 
 	/* Keep the event from being released, as perf_swevent_event() does. */
@@ -191,11 +192,15 @@ __perf_fused_sample(struct perf_event *event, const u64 type, u64 count, void *r
 		size += sizeof(u32) + record_size;
 	}
 
-	/* The buffer is this CPU's and this context's, and is freed after a grace period. */
+	/*
+	 * The buffer is this CPU's, and is freed after a grace period. A probe, or an NMI
+	 * within an int3, can still leave another chain in it, so its length is read once.
+	 */
 	if (type & PERF_SAMPLE_CALLCHAIN) {
 		scoped_guard(rcu)
 			chain = perf_callchain(event, regs);
-		size += (1 + chain->nr) * sizeof(u64);
+		nr = READ_ONCE(chain->nr);
+		size += (1 + nr) * sizeof(u64);
 	}
 
 	local64_add(count, &event->count);
@@ -209,8 +214,8 @@ __perf_fused_sample(struct perf_event *event, const u64 type, u64 count, void *r
 		u64 *p = perf_output_addr(&handle, size);
 
 		if (likely(p))
-			perf_fused_store(p, size, event, type, count, chain, record, record_size,
-					 regs);
+			perf_fused_store(p, size, event, type, count, chain, nr, record,
+					 record_size, regs);
 		else
 			perf_fused_split(&handle, event, count, chain, record, record_size, regs);
 

@@ -24,7 +24,8 @@
 
 /**
  * struct wait_cpu - One CPU's share. Only it touches this, with interrupts off
- * @events: Those that are scheduled in, by kind.
+ * @events: Those that are scheduled in, by kind. Stopped ones stay here, since an NMI
+ *	that throttles a group stops its members.
  * @switched: When the last switch was, or 0 once the task that came has been seen to.
  */
 struct wait_cpu {
@@ -52,7 +53,6 @@ static u64 wait_started __read_mostly;
 
 static struct pmu wait_pmu;
 
-/* Those that are started. */
 #define for_each_wait_event(event, cpu, kind)	\
 	hlist_for_each_entry(event, &(cpu)->events[kind], hlist_entry)
 
@@ -78,6 +78,9 @@ static noinline void sample(struct perf_event *event, u64 period, struct perf_wa
 	struct perf_raw_record raw = { .frag = { .data = wait, .size = sizeof(*wait) } };
 	struct perf_sample_data data;
 	struct pt_regs regs = { };
+
+	if (event->hw.state)
+		return;
 
 	local64_add(period, &event->count);
 	if (!is_sampling_event(event))
@@ -137,6 +140,9 @@ static void write_switch(struct perf_event *event, u64 now, unsigned long ip, u6
 		.time	= event->clock == ktime_get_mono_fast_ns ? now : event->clock(),
 		.addr	= addr,
 	};
+
+	if (event->hw.state)
+		return;
 
 	local64_inc(&event->count);
 	if (!perf_output_begin(&handle, &scratch, event, sizeof(record))) {
@@ -407,25 +413,24 @@ static int wait_event_init(struct perf_event *event)
 
 static void wait_event_start(struct perf_event *event, int flags)
 {
-	struct wait_cpu *cpu = this_cpu_ptr(&wait_cpus);
-
 	event->hw.state = 0;
-	if (hlist_unhashed(&event->hlist_entry))
-		hlist_add_head(&event->hlist_entry, &cpu->events[event->attr.config]);
 }
 
 static void wait_event_stop(struct perf_event *event, int flags)
 {
 	event->hw.state = PERF_HES_STOPPED;
-	hlist_del_init(&event->hlist_entry);
 }
 
 static int wait_event_add(struct perf_event *event, int flags)
 {
-	event->hw.state = PERF_HES_STOPPED;
-	if (flags & PERF_EF_START)
-		wait_event_start(event, flags);
+	event->hw.state = flags & PERF_EF_START ? 0 : PERF_HES_STOPPED;
+	hlist_add_head(&event->hlist_entry, &this_cpu_ptr(&wait_cpus)->events[event->attr.config]);
 	return 0;
+}
+
+static void wait_event_del(struct perf_event *event, int flags)
+{
+	hlist_del(&event->hlist_entry);
 }
 
 static void wait_event_read(struct perf_event *event)
@@ -477,7 +482,7 @@ static struct pmu wait_pmu = {
 	.attr_groups	= wait_groups,
 	.event_init	= wait_event_init,
 	.add		= wait_event_add,
-	.del		= wait_event_stop,
+	.del		= wait_event_del,
 	.start		= wait_event_start,
 	.stop		= wait_event_stop,
 	.read		= wait_event_read,

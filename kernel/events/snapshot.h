@@ -20,10 +20,14 @@ void perf_event_show_fdinfo(struct seq_file *m, struct file *file);
 void perf_snapshot_event_release(struct perf_event *event);
 void perf_event_drain_ring(struct perf_event *event);
 
-/* Large PEBS keeps samples back until it is read, or its task is scheduled out. */
+/*
+ * Large PEBS keeps samples back until it is read, or its task is scheduled out. Users
+ * of the LBR have that callback too, but never are large with a frequency or a chain.
+ */
 static inline bool perf_event_is_batched(const struct perf_event *event)
 {
-	return event->attr.precise_ip && (event->attach_state & PERF_ATTACH_SCHED_CB);
+	return event->attr.precise_ip && (event->attach_state & PERF_ATTACH_SCHED_CB) &&
+	       !event->attr.freq && !(event->attr.sample_type & PERF_SAMPLE_CALLCHAIN);
 }
 
 /* Call between reserving space in a backward ring and storing to it. */

@@ -77,9 +77,19 @@ void snapshot_budget_spend(struct snapshot_budget *budget, u64 ns)
 		;
 }
 
+static ktime_t spent_until(struct snapshot_budget *budget)
+{
+	return atomic64_read(&budget->paid_at) - BUDGET_AHEAD_NS;
+}
+
+bool snapshot_budget_is_spent(struct snapshot_budget *budget)
+{
+	return ktime_before(ktime_get(), spent_until(budget));
+}
+
 int snapshot_budget_wait(struct snapshot_budget *budget)
 {
-	ktime_t until = atomic64_read(&budget->paid_at) - BUDGET_AHEAD_NS;
+	ktime_t until = spent_until(budget);
 
 	while (ktime_before(ktime_get(), until)) {
 		if (fatal_signal_pending(current))

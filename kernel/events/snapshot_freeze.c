@@ -335,14 +335,10 @@ int snapshot_freeze(struct snapshot_set *set, bool hold_aux)
 	return latched ? 0 : -EALREADY;
 }
 
-int snapshot_rearm(struct snapshot_set *set, u64 holdoff_ns)
+static int try_rearm(struct snapshot_set *set, u64 holdoff_ns)
 {
 	LLIST_HEAD(dead);
 	u64 end = 0;
-
-	if (set->budget && snapshot_state(set) == PERF_SNAPSHOT_FROZEN &&
-	    snapshot_budget_wait(set->budget))
-		return -EINTR;
 
 	guard(mutex)(&set->read_mutex);
 
@@ -354,6 +350,9 @@ int snapshot_rearm(struct snapshot_set *set, u64 holdoff_ns)
 	case PERF_SNAPSHOT_FROZEN:
 		break;
 	}
+
+	if (set->budget && snapshot_budget_is_spent(set->budget))
+		return -EAGAIN;
 
 	set->selected = NULL;
 	set->unread = NULL;
@@ -372,6 +371,17 @@ int snapshot_rearm(struct snapshot_set *set, u64 holdoff_ns)
 
 	snapshot_free_members(&dead);
 	return 0;
+}
+
+int snapshot_rearm(struct snapshot_set *set, u64 holdoff_ns)
+{
+	int err;
+
+	while ((err = try_rearm(set, holdoff_ns)) == -EAGAIN) {
+		if (snapshot_budget_wait(set->budget))
+			return -EINTR;
+	}
+	return err;
 }
 
 static int __init snapshot_wq_init(void)

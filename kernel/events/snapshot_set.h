@@ -204,6 +204,7 @@ void snapshot_fill_windows(struct snapshot_set *set);
 struct snapshot_budget *snapshot_budget_get(const struct user_struct *user);
 void snapshot_budget_put(struct snapshot_budget *budget);
 void snapshot_budget_spend(struct snapshot_budget *budget, u64 ns);
+bool snapshot_budget_is_spent(struct snapshot_budget *budget);
 int snapshot_budget_wait(struct snapshot_budget *budget);
 
 /* snapshot_aux.c */

@@ -10,6 +10,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <sys/prctl.h>
+#include <sys/random.h>
 
 #include "deadline.h"
 
@@ -575,37 +576,32 @@ TEST_F(deadline, report_of_a_freeze_finds_room)
 	EXPECT_EQ(1000, key_of(&report));
 }
 
-enum posture { WAITS, RUNS, KEEPS_ITS_CPU };
+#define STACK_BYTES	16384
 
-/* The child is late while it computes or while it waits, with a mark on its stack. */
-static void expect_stack(struct __test_metadata *_metadata, FIXTURE_DATA(deadline) * self,
-			 enum posture posture)
+enum posture { WAITS, RUNS, KEEPS_ITS_CPU, KEEPS_ITS_CPU_IN_THE_KERNEL };
+
+/* A child is late, with a mark on its stack. Returns how many kernel frames it had. */
+static __u32 take_stack(struct __test_metadata *_metadata, FIXTURE_DATA(deadline) * self,
+			enum posture posture, int cpu)
 {
-	const bool runs = posture != WAITS;
-	const int cpu = sched_getcpu();
-	static char data[16384];
+	static char data[STACK_BYTES], noise[1 << 20];
 	struct perf_deadline_stack stack = { sizeof(stack), sizeof(data), (uintptr_t)data };
 	union report late;
 	pid_t child;
 	int err;
 
-	if (posture == KEEPS_ITS_CPU && pin_to(!cpu))
-		SKIP(return, "needs two CPUs");
-
-	self->attr.stack_size = sizeof(data);
-	self->attr.regs = 1;
-	start_pair(_metadata, self, PERF_DEADLINE_THREAD);
 	child = fork();
 	if (!child) {
 		char mark[] = "the late thread's mark";
 
 		prctl(PR_SET_PDEATHSIG, SIGKILL);
-		if (posture == KEEPS_ITS_CPU &&
+		if (posture >= KEEPS_ITS_CPU &&
 		    (pin_to(cpu) || sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 2 })))
 			_exit(1);
 		asm volatile("" : : "r"(mark) : "memory");
 		begin(0);
-		while (runs || pause())
+		while (posture == KEEPS_ITS_CPU_IN_THE_KERNEL ? getrandom(noise, sizeof(noise), 0) :
+		       posture != WAITS || pause())
 			asm volatile("" : : "r"(mark) : "memory");
 	}
 
@@ -622,8 +618,33 @@ static void expect_stack(struct __test_metadata *_metadata, FIXTURE_DATA(deadlin
 	EXPECT_LE(late.head.time, stack.time);
 	EXPECT_NE(PERF_SAMPLE_REGS_ABI_NONE, stack.abi);
 	EXPECT_NE(0, stack.user_ip);
-	EXPECT_TRUE(runs || stack.nr_frames);
 	EXPECT_NE(NULL, memmem(data, stack.data_size, "thread's mark", 13));
+	EXPECT_EQ(0, rearm(self->set, 0));
+	return stack.nr_frames;
+}
+
+static void expect_stack(struct __test_metadata *_metadata, FIXTURE_DATA(deadline) * self,
+			 enum posture posture)
+{
+	const int cpu = sched_getcpu();
+	int tries = 0;
+
+	if (posture >= KEEPS_ITS_CPU && pin_to(!cpu))
+		SKIP(return, "needs two CPUs");
+
+	self->attr.stack_size = STACK_BYTES;
+	self->attr.regs = 1;
+	start_pair(_metadata, self, PERF_DEADLINE_THREAD);
+
+	/* The worker may have preempted it, which takes it into the kernel. */
+	if (posture == RUNS) {
+		take_stack(_metadata, self, posture, cpu);
+		return;
+	}
+
+	/* So does any interrupt, and the other one leaves the kernel between its calls. */
+	while (!take_stack(_metadata, self, posture, cpu) != (posture == KEEPS_ITS_CPU))
+		ASSERT_LT(++tries, 5);
 }
 
 TEST_F(deadline, stack_of_a_thread_that_waits)
@@ -640,6 +661,11 @@ TEST_F(deadline, stack_of_a_thread_that_runs)
 TEST_F(deadline, stack_of_a_thread_that_keeps_its_cpu)
 {
 	expect_stack(_metadata, self, KEEPS_ITS_CPU);
+}
+
+TEST_F(deadline, stack_of_a_thread_that_keeps_its_cpu_in_the_kernel)
+{
+	expect_stack(_metadata, self, KEEPS_ITS_CPU_IN_THE_KERNEL);
 }
 
 static int field_offset(const char *event, const char *field)

@@ -361,4 +361,63 @@ TEST_F(path, period_of_a_running_event)
 	EXPECT_EQ(204, count_of(ring.fd));
 }
 
+/* Each call of @function has the kernel's stack walked into perf's own buffer. */
+static int walk_stack_at(const char *function)
+{
+	const struct bpf_insn insns[] = {
+		{ BPF_ALU64 | BPF_MOV | BPF_X, BPF_REG_2, BPF_REG_10 },
+		{ BPF_ALU64 | BPF_ADD | BPF_K, BPF_REG_2, .imm = -512 },
+		{ BPF_ALU64 | BPF_MOV | BPF_K, BPF_REG_3, .imm = 512 },
+		{ BPF_ALU64 | BPF_MOV | BPF_K, BPF_REG_4 },
+		{ BPF_JMP | BPF_CALL, .imm = BPF_FUNC_get_stack },
+		{ BPF_ALU64 | BPF_MOV | BPF_K, BPF_REG_0 },
+		{ BPF_JMP | BPF_EXIT },
+	};
+	struct perf_event_attr attr = {
+		.size = sizeof(attr), .kprobe_func = (unsigned long)function,
+		.type = read_number("/sys/bus/event_source/devices/kprobe/type", ""),
+	};
+	union bpf_attr load;
+
+	memset(&load, 0, sizeof(load));
+	load.prog_type = BPF_PROG_TYPE_KPROBE;
+	load.insns = (unsigned long)insns;
+	load.insn_cnt = ARRAY_SIZE(insns);
+	load.license = (unsigned long)"GPL";
+	return ioctl(syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0), PERF_EVENT_IOC_SET_BPF,
+		     syscall(SYS_bpf, BPF_PROG_LOAD, &load, sizeof(load)));
+}
+
+/* A longer chain takes the sample's place once room has been reserved for that. */
+TEST(fused_chain_stays_in_its_record)
+{
+	struct perf_event_attr attr = tracepoint_attr("syscalls/sys_enter_lseek");
+	const struct {
+		struct perf_event_header header;
+		__u64 nr, ips[];
+	} *sample;
+
+	if (!have_tracefs())
+		SKIP(return, NO_TRACEFS);
+	if (walk_stack_at("perf_output_begin_forward"))
+		SKIP(return, "cannot run BPF at a kprobe: %s", strerror(errno));
+
+	attr.sample_type = PERF_SAMPLE_CALLCHAIN;
+	attr.sample_max_stack = 1;
+
+	/* A probe has a buffer of its own as long as it is a trap. */
+	for (int tries = 0; tries < 500; tries++) {
+		struct ring ring = open_ring(_metadata, &attr, 0, -1, 1);
+
+		emit(0);
+		sample = (void *)ring.page + ring.page->data_offset;
+		ASSERT_EQ(sample->header.size, sizeof(*sample) + sample->nr * sizeof(__u64));
+		if (sample->ips[0] < PERF_CONTEXT_MAX)
+			return;
+		close_ring(&ring);
+		usleep(10000);
+	}
+	SKIP(return, "a kprobe's stack walk does not share the sample's buffer");
+}
+
 TEST_HARNESS_MAIN
