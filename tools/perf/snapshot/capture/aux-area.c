@@ -272,7 +272,7 @@ int snapshot_aux__absorb(struct snapshot_aux *aux, u64 *gap)
 }
 
 int snapshot_aux__copy_absorbed(struct snapshot_aux *aux, struct snapshot *snapshot, u64 time,
-				u64 limit)
+				u64 limit, bool aftermath)
 {
 	struct area *area;
 	int err = 0;
@@ -294,7 +294,7 @@ int snapshot_aux__copy_absorbed(struct snapshot_aux *aux, struct snapshot *snaps
 				room -= min_t(u64, room, earlier->len - sizeof(record));
 			}
 		}
-		err = err ?: snapshot_halves__window(&area->halves, record, after, room,
+		err = err ?: snapshot_halves__window(&area->halves, record, after, room, aftermath,
 						     &snapshot->aux);
 		label(snapshot, last, area, time);
 	}

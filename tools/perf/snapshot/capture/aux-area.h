@@ -113,11 +113,12 @@ int snapshot_aux__absorb(struct snapshot_aux *aux, u64 *gap);
  * @snapshot: gets a window for each that has some
  * @time: by which all of it was made
  * @limit: the most that the snapshot is to have of each in all
+ * @aftermath: the snapshot has had its lead-up
  *
  * Return: 0, or -ENOMEM.
  */
 int snapshot_aux__copy_absorbed(struct snapshot_aux *aux, struct snapshot *snapshot, u64 time,
-				u64 limit);
+				u64 limit, bool aftermath);
 
 /**
  * snapshot_aux__restart() - start the unit again, if it was running

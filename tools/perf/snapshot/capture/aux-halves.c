@@ -58,10 +58,10 @@ int snapshot_halves__absorb(struct snapshot_halves *halves, u64 *gap)
 
 int snapshot_halves__window(const struct snapshot_halves *halves,
 			    struct perf_record_auxtrace record, u64 after, u64 limit,
-			    struct list_head *windows)
+			    bool aftermath, struct list_head *windows)
 {
 	const size_t news = min_t(u64, halves->len, halves->end - after);
-	const size_t len = min_t(u64, news, limit), back = after ? news : len;
+	const size_t len = min_t(u64, news, limit), back = aftermath ? news : len;
 	struct snapshot_window *window;
 
 	if (!len)
@@ -77,6 +77,7 @@ int snapshot_halves__window(const struct snapshot_halves *halves,
 	window->data = window->buf;
 	window->len = window->buf_size;
 	window->after = after;
+	window->aftermath = aftermath;
 	window->end = record.offset + len;
 	memcpy(window->data, &record, sizeof(record));
 	memcpy(window->data + sizeof(record), halves->kept + halves->len - back, len);

@@ -41,13 +41,14 @@ int snapshot_halves__absorb(struct snapshot_halves *halves, u64 *gap);
  * @halves: the area
  * @record: its start, but for its size and its offset
  * @after: 0, or the position up to which the snapshot has it already
- * @limit: the most to take: the newest, or else what follows @after
+ * @limit: the most to take
+ * @aftermath: take what follows @after, and not the newest
  * @windows: gets it, unless it would be empty
  *
  * Return: 0, or -ENOMEM.
  */
 int snapshot_halves__window(const struct snapshot_halves *halves,
 			    struct perf_record_auxtrace record, u64 after, u64 limit,
-			    struct list_head *windows);
+			    bool aftermath, struct list_head *windows);
 
 #endif /* __PERF_SNAPSHOT_CAPTURE_AUX_HALVES_H */

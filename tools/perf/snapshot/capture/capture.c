@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "util/debug.h"
+#include "snapshot/events/purpose.h"
 #include "snapshot/capture/budget.h"
 #include "snapshot/ring/compress.h"
 #include "snapshot/capture/capture.h"
@@ -130,12 +131,29 @@ bool snapshot_capture__busy(struct snapshot_capture *capture)
 	       capture->backend.ops->frozen(&capture->backend, /*wait=*/false);
 }
 
+/* A CPU's last context switch says whose its trace is, however old that switch may be. */
+static bool has_last_switch(struct snapshot_capture *capture, const struct snapshot_window *kept)
+{
+	const struct snapshot_window *later = kept;
+
+	if (!capture->aux.itr || !kept->len ||
+	    kept->place.lane != snapshot_purpose__lane_of_switches(capture->aux.evlist))
+		return false;
+
+	list_for_each_entry_continue(later, &capture->kept, node) {
+		if (later->len && snapshot_place__equal(&later->place, &kept->place))
+			return false;
+	}
+	return true;
+}
+
 static bool is_stale(struct snapshot_capture *capture, const struct snapshot_window *kept, u64 now)
 {
 	const struct snapshot_place *place = &kept->place;
 	struct snapshot_ring *ring;
 
-	if (capture->window && kept->extent.last + capture->window + STAMP_SLACK_NS < now)
+	if (capture->window && kept->extent.last + capture->window + STAMP_SLACK_NS < now &&
+	    !has_last_switch(capture, kept))
 		return true;
 	if (capture->spill)
 		return capture->kept_bytes > capture->spill ||
@@ -218,7 +236,7 @@ static int copy_all(struct snapshot_capture *capture, struct snapshot *snapshot,
 
 /* The freeze moves the unit on to its spare halves, and it does not wait for us. */
 static int swap_all(struct snapshot_capture *capture, struct snapshot *snapshot,
-		    struct snapshot_copy *copy)
+		    struct snapshot_copy *copy, bool aftermath)
 	EXCLUSIVE_LOCKS_REQUIRED(capture->lock)
 {
 	u64 limit = capture->share ?: UINT64_MAX, gap = 0;
@@ -233,7 +251,8 @@ static int swap_all(struct snapshot_capture *capture, struct snapshot *snapshot,
 	if (copy->must_rearm)
 		rearm(capture);
 
-	return err ?: snapshot_aux__copy_absorbed(&capture->aux, snapshot, copy->time, limit) ?:
+	return err ?:
+	       snapshot_aux__copy_absorbed(&capture->aux, snapshot, copy->time, limit, aftermath) ?:
 	       add_aux_gap(snapshot, copy->aux_time - gap, copy->aux_time);
 }
 
@@ -303,12 +322,14 @@ int snapshot_capture__take(struct snapshot_capture *capture, struct snapshot *sn
 	}
 	snapshot_copy__skip(&copy, &snapshot->windows);
 	if (!err && capture->aux.split)
-		err = swap_all(capture, snapshot, &copy);
+		err = swap_all(capture, snapshot, &copy, !first);
 	else if (!err)
 		err = copy_all(capture, snapshot, &copy, first && capture->aux.itr);
 
-	list_for_each_entry(window, &news, node)
+	list_for_each_entry(window, &news, node) {
 		window->born = max(window->born, capture->started);
+		window->aftermath = !first;
+	}
 	snapshot->copied = copy.time;
 	head->end = max(copy.time, head->time);
 	head->end = min(head->end, snapshot->until);

@@ -40,15 +40,15 @@ static u64 count_fds(const struct snapshot_events *events)
 	int list;
 
 	snapshot_events__for_each(events, list, evsel) {
+		const struct snapshot_purpose *purpose = snapshot_purpose(evsel);
 		u64 cpus = perf_cpu_map__nr(evsel->core.cpus);
 		u64 threads = perf_thread_map__nr(evsel->core.threads);
 
 		/* Each ring has an owner too. Plain events share those of the first. */
 		fds += cpus * threads;
 
-		/* The kernel's timer of waits is told of each thread that is recorded. */
-		if (list == SNAPSHOT_TIMED && snapshot_purpose(evsel)->anywhere &&
-		    snapshot_purpose(evsel)->ends)
+		/* The kernel's timer of waits or of probes is told of each recorded thread. */
+		if (list == SNAPSHOT_TIMED && (purpose->anywhere ? purpose->ends : purpose->probe))
 			fds += perf_thread_map__nr(evlist__core(evsel->evlist)->threads);
 		if (!evsel->core.idx || evsel->priv || evsel->needs_auxtrace_mmap)
 			fds += perf_cpu_map__has_any_cpu(evsel->core.cpus) ? threads : cpus;

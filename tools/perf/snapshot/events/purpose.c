@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <linux/zalloc.h>
 
+#include "util/evlist.h"
 #include "util/evsel.h"
 #include "snapshot/events/purpose.h"
 
@@ -31,4 +32,15 @@ struct snapshot_purpose *snapshot_purpose__findnew(struct evsel *evsel)
 	if (!evsel->priv)
 		evsel->priv = zalloc(sizeof(struct snapshot_purpose));
 	return evsel->priv;
+}
+
+int snapshot_purpose__lane_of_switches(struct evlist *evlist)
+{
+	struct evsel *evsel;
+
+	evlist__for_each_entry(evlist, evsel) {
+		if (evsel->core.attr.context_switch && evsel__is_dummy_event(evsel))
+			return snapshot_purpose(evsel)->lane;
+	}
+	return -1;
 }

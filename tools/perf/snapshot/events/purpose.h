@@ -10,6 +10,7 @@
 #include "snapshot/events/field.h"
 #include "snapshot/events/stall-profile.h"
 
+struct evlist;
 struct evsel;
 struct snapshot_trigger;
 
@@ -75,6 +76,14 @@ const struct snapshot_purpose *snapshot_purpose(const struct evsel *evsel);
  * Return: True if so.
  */
 bool snapshot_purpose__is_recorded(struct evsel *evsel);
+
+/**
+ * snapshot_purpose__lane_of_switches() - find the rings that say whose a CPU's trace is
+ * @evlist: the recorded events
+ *
+ * Return: Their lane, or -1 if there is none.
+ */
+int snapshot_purpose__lane_of_switches(struct evlist *evlist);
 
 /**
  * snapshot_purpose__findnew() - get an event's purpose, to change it

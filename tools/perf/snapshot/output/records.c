@@ -161,7 +161,7 @@ static int survey(struct snapshot_records *records, struct snapshot_window *loos
 			snapshot->info.head.end = max(snapshot->info.head.end, window->extent.last);
 		records->bytes += snapshot_records__most_bytes(records, window);
 	}
-	err = err ?: snapshot__cut_trace(snapshot, evlist);
+	err = err ?: snapshot__cut_trace(snapshot, evlist, records->replay.started);
 	list_for_each_entry(window, &snapshot->aux, node) {
 		/* The trace is not looked into. */
 		records->bytes += window->len;

@@ -1,14 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * A decoder gives a CPU's trace to the thread of the last context switch before it. Where
- * that record has been overwritten it would take an older one, and name the wrong thread
+ * that record is not in the file it would take an older one, and name the wrong thread
  * without a word. So such trace is cut, at a sync point.
  */
 #include <string.h>
 #include <linux/bits.h>
 
-#include "util/evlist.h"
-#include "util/evsel.h"
 #include "util/intel-pt-decoder/intel-pt-pkt-decoder.h"
 #include "snapshot/events/purpose.h"
 #include "snapshot/output/trace-cut.h"
@@ -59,6 +57,25 @@ static size_t sync_after(struct snapshot *snapshot, const struct perf_record_aux
 	return record->size;
 }
 
+/* The offset up to which the trace is known to be no later than @time. */
+static size_t sync_before(struct snapshot *snapshot, const struct perf_record_auxtrace *record,
+			  u64 time)
+{
+	const u8 *start = (const u8 *)(record + 1), *end = start + record->size, *at = start;
+	size_t last = 0;
+
+	for (; (at = memmem(at, end - at, INTEL_PT_PSB_STR, INTEL_PT_PSB_LEN));
+	     at += INTEL_PT_PSB_LEN) {
+		u64 own = sync_time(snapshot, at, end, record->reference);
+
+		if (own > time)
+			break;
+		if (own)
+			last = at - start;
+	}
+	return last;
+}
+
 static int keep_part(struct snapshot *snapshot, struct snapshot_window *window, size_t from,
 		     size_t to, enum snapshot_loss_kind why)
 {
@@ -75,24 +92,13 @@ static int keep_part(struct snapshot *snapshot, struct snapshot_window *window, 
 	return snapshot_info__add_loss(&snapshot->info, &loss);
 }
 
-static int lane_of_switches(struct evlist *evlist)
-{
-	struct evsel *evsel;
-
-	evlist__for_each_entry(evlist, evsel) {
-		if (evsel->core.attr.context_switch && evsel__is_dummy_event(evsel))
-			return snapshot_purpose(evsel)->lane;
-	}
-	return -1;
-}
-
 /* From when on the file has every switch of @trace's CPU; 0 if it has all. */
 static u64 switches_since(const struct snapshot *snapshot, const struct snapshot_window *trace,
-			  int lane)
+			  int lane, u64 started)
 {
 	const struct snapshot_place place = snapshot_place(lane, trace->place.cpu, -1);
 	const struct snapshot_window *window;
-	bool first = true;
+	bool first = true, resized = false;
 	u64 since = 0;
 
 	list_for_each_entry(window, &snapshot->windows, node) {
@@ -104,9 +110,36 @@ static u64 switches_since(const struct snapshot *snapshot, const struct snapshot
 		if (window->end - window->len > (first ? 0 : window->after) &&
 		    (first || oldest <= trace->extent.last))
 			since = oldest;
+
+		/* The switches of the ring that this one has replaced are gone. */
+		resized |= first && window->born > started;
+		if (resized && window->extent.records) {
+			since = max(since, oldest);
+			resized = false;
+		}
 		first = false;
 	}
 	return since;
+}
+
+/* Up to when the file has every switch of @trace's CPU, if -S<size> has cut the newest. */
+static u64 switches_until(const struct snapshot *snapshot, const struct snapshot_window *trace,
+			  int lane)
+{
+	const struct snapshot_place place = snapshot_place(lane, trace->place.cpu, -1);
+	const struct snapshot_window *window;
+	u64 last = 0;
+
+	list_for_each_entry(window, &snapshot->windows, node) {
+		if (!snapshot_place__equal(&window->place, &place))
+			continue;
+
+		if (window->extent.records)
+			last = window->extent.last;
+		if (window->aftermath && window->unwanted)
+			return last;
+	}
+	return UINT64_MAX;
 }
 
 /* What follows a trigger is as new as its copy, and the recorder may have been late with that. */
@@ -128,9 +161,9 @@ static int cut_aftermath(struct snapshot *snapshot, struct snapshot_window *wind
 			 SNAPSHOT_LOSS_TRACE_LATE);
 }
 
-int snapshot__cut_trace(struct snapshot *snapshot, struct evlist *evlist)
+int snapshot__cut_trace(struct snapshot *snapshot, struct evlist *evlist, u64 started)
 {
-	const int lane = lane_of_switches(evlist);
+	const int lane = snapshot_purpose__lane_of_switches(evlist);
 	struct snapshot_window *window, *next;
 	int err = 0;
 
@@ -138,11 +171,16 @@ int snapshot__cut_trace(struct snapshot *snapshot, struct evlist *evlist)
 		return 0;
 
 	list_for_each_entry_safe(window, next, &snapshot->aux, node) {
-		u64 since = window->place.cpu < 0 ? 0 : switches_since(snapshot, window, lane);
+		const bool shared = window->place.cpu >= 0;
+		u64 since = shared ? switches_since(snapshot, window, lane, started) : 0;
+		u64 until = shared ? switches_until(snapshot, window, lane) : UINT64_MAX;
 		const struct perf_record_auxtrace *record = record_of(window);
 
-		if (!err && window->after)
+		if (!err && window->aftermath)
 			err = cut_aftermath(snapshot, window);
+		if (!err && window->aftermath && until != UINT64_MAX)
+			err = keep_part(snapshot, window, 0, sync_before(snapshot, record, until),
+					SNAPSHOT_LOSS_SHARE);
 
 		/* What is before the first sync point cannot be decoded, and is no loss. */
 		if (!err && since) {

@@ -14,9 +14,10 @@ struct evlist;
  * snapshot__cut_trace() - cut what is too old to have a thread, and what is too late
  * @snapshot: one whose windows have been surveyed
  * @evlist: the recorded events
+ * @started: when recording did
  *
  * Return: 0, or -ENOMEM.
  */
-int snapshot__cut_trace(struct snapshot *snapshot, struct evlist *evlist);
+int snapshot__cut_trace(struct snapshot *snapshot, struct evlist *evlist, u64 started);
 
 #endif /* __PERF_SNAPSHOT_OUTPUT_TRACE_CUT_H */

@@ -101,8 +101,12 @@ static void fire(void *arg, const struct snapshot_hit *hit)
 	struct snapshot_holdoff *holdoff = &triggers->holdoffs[hit->trigger->index];
 	struct snapshot *snapshot = NULL;
 
-	if (holdoff->muted)
+	/* The kernel knows nothing of that, and would go on freezing the rings for each hit. */
+	if (holdoff->muted) {
+		holdoff->suppressing = true;
+		holdoff->last_hit = max(holdoff->last_hit, hit->time);
 		return;
+	}
 
 	holdoff->hits++;
 	if (admit(triggers, hit))

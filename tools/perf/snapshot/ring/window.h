@@ -80,6 +80,7 @@ struct snapshot_extent {
  * @len: their size
  * @overrun: older bytes that writers destroyed during the copy
  * @unwanted: bytes that the ring had, but that were over the limit
+ * @aftermath: it follows what the snapshot had before, so a limit has kept its oldest bytes
  * @extent: once it has been surveyed
  * @compressed: the records, while data is NULL
  * @buf: what @data points into
@@ -98,6 +99,7 @@ struct snapshot_window {
 	size_t len;
 	u64 overrun;
 	u64 unwanted;
+	bool aftermath;
 	struct snapshot_extent extent;
 	struct snapshot_compressed *compressed;
 	char *buf;

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Taking a still. /proc gives the stack pointer of a thread that sleeps, and one that runs
- * is sampled, once.
+ * is sampled, once. So is one that waits for a CPU, when it gets one.
  */
 #include <fcntl.h>
+#include <limits.h>
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,6 +12,7 @@
 #include <unistd.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <api/fs/fs.h>
 #include <internal/lib.h>
 #include <linux/bits.h>
 #include <linux/kernel.h>
@@ -64,13 +66,13 @@ static bool take_asleep(struct snapshot_still *still, char *call, size_t len)
 	       !memcmp(call, again, len);
 }
 
-static struct perf_event_mmap_page *arm_sample(pid_t tid, int *fd)
+static int open_sampler(pid_t tid, u32 type, u64 config, u64 period)
 {
 	struct perf_event_attr attr = {
-		.type = PERF_TYPE_SOFTWARE,
+		.type = type,
 		.size = sizeof(attr),
-		.config = PERF_COUNT_SW_CPU_CLOCK,
-		.sample_period = SAMPLE_AFTER_NS,
+		.config = config,
+		.sample_period = period,
 		.sample_type = PERF_SAMPLE_TIME | PERF_SAMPLE_CALLCHAIN,
 		.sample_regs_user = SNAPSHOT_UNWIND_REGS,
 		.sample_stack_user = SNAPSHOT_STILL_SAMPLED,
@@ -79,11 +81,17 @@ static struct perf_event_mmap_page *arm_sample(pid_t tid, int *fd)
 		.use_clockid = 1,
 		.clockid = CLOCK_MONOTONIC,
 	};
-	void *page;
 
 	if (attr.sample_regs_user)
 		attr.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
-	*fd = sys_perf_event_open(&attr, tid, -1, -1, PERF_FLAG_FD_CLOEXEC);
+	return sys_perf_event_open(&attr, tid, -1, -1, PERF_FLAG_FD_CLOEXEC);
+}
+
+static struct perf_event_mmap_page *arm_sample(pid_t tid, int *fd)
+{
+	void *page;
+
+	*fd = open_sampler(tid, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK, SAMPLE_AFTER_NS);
 	if (*fd < 0)
 		return NULL;
 
@@ -93,6 +101,20 @@ static struct perf_event_mmap_page *arm_sample(pid_t tid, int *fd)
 
 	ioctl(*fd, PERF_EVENT_IOC_REFRESH, 1);
 	return page;
+}
+
+/* A thread that was woken in a system call is far from there by the time that the clock fires. */
+static int arm_return(pid_t tid, int ring)
+{
+	const char *tracefs = tracefs__mountpoint();
+	char path[PATH_MAX];
+	int id, fd;
+
+	scnprintf(path, sizeof(path), "%s/events/raw_syscalls/sys_exit/id", tracefs ?: "");
+	fd = filename__read_int(path, &id) ? -1 : open_sampler(tid, PERF_TYPE_TRACEPOINT, id, 1);
+	if (fd >= 0 && !ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring))
+		ioctl(fd, PERF_EVENT_IOC_REFRESH, 1);
+	return fd;
 }
 
 static void take_sample(struct snapshot_still *still, const u64 *at)
@@ -128,7 +150,7 @@ bool snapshot_still__take(struct snapshot_still *still, u64 deadline)
 	struct perf_event_mmap_page *page = NULL;
 	bool taken = false;
 
-	while (!taken && rdclock() < deadline) {
+	for (unsigned int looks = 0; !taken && rdclock() < deadline; looks++) {
 		const struct perf_event_header *first = (void *)page + page_size;
 		char call[256] = "";
 		ssize_t len;
@@ -144,6 +166,8 @@ bool snapshot_still__take(struct snapshot_still *still, u64 deadline)
 			break;
 		if (!strstarts(call, "running"))
 			taken = take_asleep(still, call, len);
+		if (!taken && page && looks == 1)
+			still->tracepoint = arm_return(still->tid, sampler.fd);
 		if (!taken && sampler.fd < 0)
 			page = arm_sample(still->tid, &sampler.fd);
 		if (!taken && poll(&sampler, !!page, LOOK_AGAIN_MS) > 0 &&

@@ -30,6 +30,7 @@ struct snapshot_chain {
  * struct snapshot_still - A still
  * @pid: the process
  * @tid: the thread
+ * @tracepoint: -1, or a descriptor. Closing it is slow, so the owner does that last.
  * @time: by rdclock()
  * @kernel: its frames there, if it was running
  * @user: likewise by frame pointers; or else just its address
@@ -40,6 +41,7 @@ struct snapshot_chain {
  */
 struct snapshot_still {
 	pid_t pid, tid;
+	int tracepoint;
 	u64 time;
 	struct snapshot_chain kernel, user;
 	char kernel_text[8192];
@@ -50,7 +52,7 @@ struct snapshot_still {
 
 /**
  * snapshot_still__take() - take one
- * @still: has its process and its thread, and zeroes
+ * @still: has its process, its thread and no tracepoint, and zeroes
  * @deadline: by rdclock(). A thread that waits for a CPU can be seen only once it has one.
  *
  * Return: Whether that worked.

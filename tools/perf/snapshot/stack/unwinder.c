@@ -52,6 +52,8 @@ static void answer(const struct job *job)
 static void drop(struct job *job)
 {
 	close(job->fd);
+	if (job->still.tracepoint >= 0)
+		close(job->still.tracepoint);
 	free(job);
 	__atomic_sub_fetch(&nr_threads, 1, __ATOMIC_RELAXED);
 }
@@ -99,6 +101,7 @@ static void __noreturn serve(void)
 		job->deadline = question.asked + SNAPSHOT_STACK_WAIT_NS;
 		job->still.pid = question.pid;
 		job->still.tid = question.tid;
+		job->still.tracepoint = -1;
 		if (__atomic_add_fetch(&nr_threads, 1, __ATOMIC_RELAXED) >
 		    THREADS_MAX / (question.is_victim ? 1 : 2) ||
 		    pthread_create(&thread, NULL, look, job))

@@ -277,7 +277,6 @@ static bool is_watched(struct snapshot_detector *detector, const struct snapshot
 		return counts(detector, evsel, &sample);
 
 	return !is_ours(detector, report->pid) &&
-	       snapshot_members__on(&detector->members, report->cpu) &&
 	       snapshot_members__has(&detector->members, report->tid, /*afresh=*/true);
 }
 

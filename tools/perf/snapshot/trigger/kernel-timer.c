@@ -55,11 +55,19 @@ static struct cgroup *cgroup_of(const struct snapshot_events *events)
 	return evlist__first(events->lists[SNAPSHOT_RECORDED])->cgrp;
 }
 
+static bool has_probe(const struct snapshot_trigger *trigger)
+{
+	return trigger->probes[0] || trigger->probes[1];
+}
+
+/* Waits are seen on the whole machine, and so are the probes of a file that a deploy brings. */
 static bool has_scope(const struct snapshot_kernel_timer *timer,
 		      const struct snapshot_events *events)
 {
-	return timer->trigger->pairing == SNAPSHOT_PAIR_WAITER &&
-	       (cgroup_of(events) || !target__has_cpu(events->target));
+	if (timer->trigger->pairing == SNAPSHOT_PAIR_WAITER)
+		return cgroup_of(events) || !target__has_cpu(events->target);
+
+	return has_probe(timer->trigger) && !target__has_cpu(events->target);
 }
 
 /* A goroutine may return on another thread, so it is the key. */
@@ -87,13 +95,16 @@ u64 snapshot_kernel_timer__open(struct snapshot_kernel_timer *timer,
 	const struct snapshot_trigger *trigger = timer->trigger;
 	const bool waits = trigger->pairing == SNAPSHOT_PAIR_WAITER;
 	struct perf_deadline_attr *attr = &timer->attr;
-	bool alone = !trigger->probes[0] && !trigger->probes[1] && !has_scope(timer, events) &&
-		     !(waits && events->target->cpu_list);
+	bool alone = !has_probe(trigger) && !has_scope(timer, events);
 	size_t payload = 0;
 	struct evsel *evsel;
 	u64 bytes;
 
 	if (set < 0 || trigger->incident == SNAPSHOT_INCIDENT_THROTTLED)
+		return 0;
+
+	/* The kernel would freeze the rings for a wait on any other CPU. */
+	if (waits && events->target->cpu_list)
 		return 0;
 
 	evlist__for_each_entry(events->lists[SNAPSHOT_TIMED], evsel) {

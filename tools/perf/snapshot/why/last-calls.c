@@ -7,6 +7,7 @@
 #include "util/addr_location.h"
 #include "util/auxtrace.h"
 #include "util/call-path.h"
+#include "util/debug.h"
 #include "util/event.h"
 #include "util/machine.h"
 #include "util/sample.h"
@@ -21,7 +22,7 @@ struct decoding {
 	struct snapshot_last_calls *calls;
 	struct call_return_processor *processor;
 	struct thread *thread;
-	u64 until, nr_branches, nr_calls;
+	u64 until, nr_branches, nr_calls, most_calls;
 };
 
 static bool has_time(u64 time)
@@ -36,7 +37,7 @@ static int add_call(struct call_return *ended, u64 *parent __maybe_unused, void 
 	const struct call_path *path = ended->cp;
 	struct snapshot_call *call;
 
-	if (!path->sym && !path->ip)
+	if ((!path->sym && !path->ip) || decoding->nr_calls == decoding->most_calls)
 		return 0;
 
 	call = &decoding->calls->list[decoding->nr_calls++ % SNAPSHOT_LAST_CALLS];
@@ -111,8 +112,9 @@ int snapshot_last_calls__find(struct snapshot_last_calls *calls, const struct sn
 	struct itrace_synth_opts itrace = {
 		.set = true, .branches = true, .calls = true, .returns = true,
 	};
-	struct decoding decoding = { .calls = calls, .until = until };
+	struct decoding decoding = { .calls = calls, .until = until, .most_calls = UINT64_MAX };
 	struct perf_tool *tool = &decoding.input.tool.perf;
+	bool decoded = false;
 	int err;
 
 	if (!calls->tid || list_empty(&file->session->auxtrace_index))
@@ -131,14 +133,19 @@ int snapshot_last_calls__find(struct snapshot_last_calls *calls, const struct sn
 	err = snapshot_input__open(&decoding.input, file->data.path);
 	if (!err) {
 		decoding.input.session->itrace_synth_opts = &itrace;
-		err = snapshot_input__process(&decoding.input);
+		decoded = !perf_session__process_events(decoding.input.session);
 	}
 
+	/* Open calls now end, the innermost first. A deep stack is not to push out all else. */
+	decoding.most_calls = decoding.nr_calls + SNAPSHOT_LAST_CALLS / 2;
 	if (decoding.thread)
 		thread_stack__flush(decoding.thread);
 	thread__put(decoding.thread);
 	snapshot_input__exit(&decoding.input);
 	call_return_processor__free(decoding.processor);
-	arrange(calls, decoding.nr_calls);
+	arrange(calls, decoded ? decoding.nr_calls : 0);
+	if (!err && !decoded)
+		pr_warning("This perf cannot decode the trace in %s, so no calls are listed; 'perf script' says why.\n",
+			   file->data.path);
 	return err;
 }

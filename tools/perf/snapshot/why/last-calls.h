@@ -43,7 +43,7 @@ struct snapshot_last_calls {
  * @file: one that is open. It is read once more, if it has any trace.
  * @until: later trace is left out; or 0
  *
- * Return: 0, or an error that has been reported.
+ * Return: 0, also after a warning that it cannot be decoded; or an error that has been reported.
  */
 int snapshot_last_calls__find(struct snapshot_last_calls *calls, const struct snapshot_input *file,
 			      u64 until);

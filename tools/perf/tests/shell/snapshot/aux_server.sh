@@ -55,6 +55,48 @@ many_threads()
 	lacks "$log" 'task history'
 }
 
+# each_in_its_thread tail|part MIN
+each_in_its_thread()
+{
+	local cpu
+
+	aux_has_tsc perf.data || skip "the kernel's clock is not the TSC"
+	for cpu in $(cut -d ' ' -f 2 "$aux_dir/log" | sort -un | head -n 2); do
+		aux_check "$1" perf.data "$2" "$cpu"
+	done
+}
+
+# By the snapshot, all that the old rings held is out of the window.
+switches_resized()
+{
+	use_unit pt
+	aux_prepare -n $((700 * $(nproc))) -j 2 -t -m -y
+	trace 128K --overwrite --snapshot-window 1s
+	aux_wait_batch "$recorder" 1
+	perf snapshot resize "$recorder" 1M
+	nap 2
+	snap
+	each_in_its_thread tail 2000
+}
+
+# The size has room for all of the trace after the trigger, and for few of its switches.
+switches_over_size()
+{
+	need_tracepoints
+	use_unit pt
+	aux_prepare -n $((300 * $(nproc))) -j 2 -t -m -y
+	record -N -m 512K,128K -S128K -e "$aux_event" --snapshot-interval 1h --snapshot-after 1h \
+		--snapshot-on syscalls:sys_exit_rt_sigtimedwait -- "${aux_workload[@]}"
+	need_halves
+	aux_wait_batch "$recorder" 1
+	aux_next_batch
+	aux_wait_batch "$recorder" 2
+	kill -INT "$recorder"
+	await logged ', on trigger'
+	ln -f "$(sed -n 's/.*snapshot \([^:]*\):.*, on trigger.*/\1/p' "$log")" perf.data
+	each_in_its_thread part 2000
+}
+
 # Each time that the thread sleeps, the unit writes one.
 aux_records()
 {
@@ -199,10 +241,21 @@ last_calls()
 	       map(select(.[0].whole and .[1].depth == .[0].depth + 1)) |
 	       length > 5 and all(.[0].ns > .[1].ns)' "$out" >/dev/null ||
 		fail "calls do not nest: $(jq -c .calls "$out")"
+
+	# The verdict does not depend on a decoder. This makes the trace of a kind that has none.
+	"$reader" report -D 2>/dev/null |
+		sed -n 's/.*\(0x[0-9a-f]*\) \[.*PERF_RECORD_AUXTRACE_INFO.*/\1/p' >offset
+	cp perf.data other.data
+	printf c | dd of=other.data bs=1 seek=$(($(<offset) + 8)) conv=notrunc status=none
+	perf snapshot why other.data >"$out" 2>&1
+	has "$out" 'cannot decode the trace'
+	has "$out" '^[a-z]+: '
 }
 
 check "many_threads swap" "pt: threads that switch often each get their own trace, or it is cut"
 check "many_threads stop" "pt: also where the unit is stopped for the copy"
+check switches_resized "pt: also after their rings have been resized"
+check switches_over_size "pt: also where -S<size> cuts the switches that follow a trigger"
 check "aux_records pt" "pt: a file has the AUX record of its trace's end, and no flood of others"
 check "aftermath --per-thread" "pt: with two halves, the trace goes on past a trigger"
 check long_aftermath "pt: and no further than --snapshot-after"

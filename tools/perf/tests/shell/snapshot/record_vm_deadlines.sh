@@ -64,6 +64,31 @@ timed_function()
 	[ "$1" = 1 ] || has "$log" 'were lost'
 }
 
+# The new file's probes see every process. The first stall is of one that is not recorded.
+stranger_after_deploy()
+{
+	need_uprobes
+	need jq
+	cp "$subject" server
+	trigger="./server:probed_call>${threshold}ms"
+	spawn sh -c "until [ -e go ]; do sleep 0.1; done
+		     exec ./server cpu=0 count=4000 call=$stall count=20000"
+	record -m 128K -p "$pid" "${numbered[@]}" --snapshot-on "$trigger" --no-snapshot-after
+	grep -q 'kernel capture' "$log" || skip "it takes a kernel with snapshot sets"
+	cp "$subject" next
+	mv next server
+	await logged 'now watches the new'
+	kill -STOP "$recorder"
+	./server "call=$stall"
+	touch go
+	await is_gone "$(head -n 1 "$case_dir/pids")"
+	kill -CONT "$recorder"
+	await logged ', on trigger'
+	incident '.*that ended after'
+	numbers "$file"
+	is "$last" = 4000 "the last event before the stall"
+}
+
 starved()
 {
 	need_tracepoints
@@ -100,4 +125,5 @@ check "timed_function 30000" "even once the recorder has lost its calls"
 threshold=300
 check "starved -a" "and of a thread that waits for a CPU"
 check starved "also if that is a workload's"
+check stranger_after_deploy "a process that is not recorded does not use up the freeze"
 finish
