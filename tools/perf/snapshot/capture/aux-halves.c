@@ -78,6 +78,7 @@ int snapshot_halves__window(const struct snapshot_halves *halves,
 	window->len = window->buf_size;
 	window->after = after;
 	window->aftermath = aftermath;
+	window->unwanted = news - len;
 	window->end = record.offset + len;
 	memcpy(window->data, &record, sizeof(record));
 	memcpy(window->data + sizeof(record), halves->kept + halves->len - back, len);

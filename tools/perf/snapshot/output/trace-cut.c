@@ -70,7 +70,7 @@ static size_t sync_before(struct snapshot *snapshot, const struct perf_record_au
 
 		if (own > time)
 			break;
-		if (own)
+		if (own || time == UINT64_MAX)
 			last = at - start;
 	}
 	return last;
@@ -142,6 +142,21 @@ static u64 switches_until(const struct snapshot *snapshot, const struct snapshot
 	return UINT64_MAX;
 }
 
+/* -S<size> may have ended an aftermath within a packet, or its switches @until before its end. */
+static int cut_to_size(struct snapshot *snapshot, struct snapshot_window *window, u64 until)
+{
+	const struct snapshot_loss loss = {
+		SNAPSHOT_LOSS_SHARE, window->place.cpu, .amount = window->unwanted,
+	};
+
+	if (!window->unwanted && until == UINT64_MAX)
+		return 0;
+
+	return snapshot_info__add_loss(&snapshot->info, &loss) ?:
+	       keep_part(snapshot, window, 0, sync_before(snapshot, record_of(window), until),
+			 SNAPSHOT_LOSS_SHARE);
+}
+
 /* What follows a trigger is as new as its copy, and the recorder may have been late with that. */
 static int cut_aftermath(struct snapshot *snapshot, struct snapshot_window *window)
 {
@@ -177,10 +192,8 @@ int snapshot__cut_trace(struct snapshot *snapshot, struct evlist *evlist, u64 st
 		const struct perf_record_auxtrace *record = record_of(window);
 
 		if (!err && window->aftermath)
-			err = cut_aftermath(snapshot, window);
-		if (!err && window->aftermath && until != UINT64_MAX)
-			err = keep_part(snapshot, window, 0, sync_before(snapshot, record, until),
-					SNAPSHOT_LOSS_SHARE);
+			err = cut_to_size(snapshot, window, until) ?:
+			      cut_aftermath(snapshot, window);
 
 		/* What is before the first sync point cannot be decoded, and is no loss. */
 		if (!err && since) {

@@ -79,13 +79,10 @@ switches_resized()
 	each_in_its_thread tail 2000
 }
 
-# The size has room for all of the trace after the trigger, and for few of its switches.
-switches_over_size()
+# around_trigger ARGUMENT...: a snapshot of a batch before the trigger and of one after it.
+around_trigger()
 {
-	need_tracepoints
-	use_unit pt
-	aux_prepare -n $((300 * $(nproc))) -j 2 -t -m -y
-	record -N -m 512K,128K -S128K -e "$aux_event" --snapshot-interval 1h --snapshot-after 1h \
+	record -N -m 512K,128K -e "$aux_event" "$@" --snapshot-interval 1h --snapshot-after 1h \
 		--snapshot-on syscalls:sys_exit_rt_sigtimedwait -- "${aux_workload[@]}"
 	need_halves
 	aux_wait_batch "$recorder" 1
@@ -94,7 +91,28 @@ switches_over_size()
 	kill -INT "$recorder"
 	await logged ', on trigger'
 	ln -f "$(sed -n 's/.*snapshot \([^:]*\):.*, on trigger.*/\1/p' "$log")" perf.data
+}
+
+# The size has room for all of the trace after the trigger, and for few of its switches.
+switches_over_size()
+{
+	need_tracepoints
+	use_unit pt
+	aux_prepare -n $((300 * $(nproc))) -j 2 -t -m -y
+	around_trigger -S128K
 	each_in_its_thread part 2000
+}
+
+trace_over_size()
+{
+	need_tracepoints
+	use_unit pt
+	need jq
+	aux_prepare -n 600
+	around_trigger -S32K --per-thread
+	aux_check part perf.data 20000
+	perf snapshot info --json | jq -e '.losses | any(.kind == "size")' >/dev/null ||
+		fail "the cut is not stated"
 }
 
 # Each time that the thread sleeps, the unit writes one.
@@ -259,6 +277,7 @@ check switches_over_size "pt: also where -S<size> cuts the switches that follow 
 check "aux_records pt" "pt: a file has the AUX record of its trace's end, and no flood of others"
 check "aftermath --per-thread" "pt: with two halves, the trace goes on past a trigger"
 check long_aftermath "pt: and no further than --snapshot-after"
+check trace_over_size "pt: or than -S<size>, which cuts no packet in two"
 check late_aftermath "pt: what follows a trigger does not overwrite its lead-up"
 check no_room_for_halves "pt: with no memory for a spare half, there is none"
 check cannot_be_held "bts: a unit that no freeze can hold is still recorded"
