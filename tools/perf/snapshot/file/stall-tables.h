@@ -39,11 +39,13 @@ enum snapshot_gate_kind {
  * @time: at which the threads were looked at
  * @untracked: how often a thread found no room in the gate
  * @quotas_read: when the CPU quotas were last read
+ * @other_pids: 1 if the recorder was in a pid namespace
  */
 struct snapshot_profile {
 	u64 gate, pid, time;
 	u64 untracked;
 	u64 quotas_read;
+	u64 other_pids;
 };
 
 /**

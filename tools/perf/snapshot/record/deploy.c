@@ -364,16 +364,16 @@ static void reopen(struct snapshot_followed *point)
 static void *watch(void *arg)
 {
 	struct snapshot_deploys *deploys = arg;
-	unsigned int onlined = 0;
+	unsigned int reopened = 0;
 
 	while (!snapshot_sleep(deploys->thread.wake_fd, LOOK_NS)) {
-		unsigned int before = onlined;
+		unsigned int before = reopened;
 
-		onlined = snapshot_hotplug__nr_onlined(deploys->hotplug);
+		reopened = snapshot_hotplug__nr_reopened(deploys->hotplug);
 		for (unsigned int i = 0; i < deploys->nr_points; i++) {
 			struct snapshot_followed *point = &deploys->points[i];
 
-			if (onlined != before)
+			if (reopened != before)
 				reopen(point);
 			follow(point);
 			if (i + 1 == deploys->nr_points || point[1].end != point)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Recording on CPUs that come online. */
+/* Opening events anew, for a CPU that comes online or a cgroup that takes another's place. */
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -14,6 +14,7 @@
 
 #include "perf-sys.h"
 #include "util/cgroup.h"
+#include "util/cpumap.h"
 #include "util/debug.h"
 #include "util/evlist.h"
 #include "util/evsel.h"
@@ -177,25 +178,64 @@ int snapshot_hotplug__open_like(struct snapshot_hotplug *hotplug, struct evsel *
 	return err ?: fd;
 }
 
-unsigned int snapshot_hotplug__nr_onlined(struct snapshot_hotplug *hotplug)
+unsigned int snapshot_hotplug__nr_reopened(struct snapshot_hotplug *hotplug)
 {
 	unsigned int nr;
 
 	mutex_lock(&hotplug->lock);
-	nr = hotplug->nr_onlined;
+	nr = hotplug->nr_reopened;
 	mutex_unlock(&hotplug->lock);
 	return nr;
 }
 
 static bool wanted_on(struct snapshot_hotplug *hotplug, enum snapshot_list list,
-		      struct evsel *evsel, int cpu)
+		      struct evsel *evsel, int cpu, const struct cgroup *cgroup)
 {
 	const struct snapshot_events *events = hotplug->ring_sizes->events;
 
 	return evsel->core.fd && !snapshot_purpose(evsel)->retired &&
-	       on_whole_cpus(events, list, evsel) &&
+	       on_whole_cpus(events, list, evsel) && (!cgroup || evsel->cgrp == cgroup) &&
 	       (list == SNAPSHOT_TRACKING || !events->target->cpu_list ||
 		evsel->core.system_wide || fd_of(hotplug, evsel, cpu));
+}
+
+/* The events of @cpu; with a @cgroup, only those that are in it. */
+static int reopen_all(struct snapshot_hotplug *hotplug, int cpu, const struct cgroup *cgroup)
+{
+	struct snapshot_events *events = hotplug->ring_sizes->events;
+	struct evsel *evsel;
+	int list, err = 0;
+
+	snapshot_events__for_each(events, list, evsel) {
+		if (!err && wanted_on(hotplug, list, evsel, cpu, cgroup))
+			err = reopen(hotplug, list, evsel, cpu);
+	}
+
+	snapshot_events__for_each(events, list, evsel) {
+		if (!err && wanted_on(hotplug, list, evsel, cpu, cgroup) &&
+		    evsel__is_group_leader(evsel) && !evsel->disabled)
+			ioctl(*fd_of(hotplug, evsel, cpu), PERF_EVENT_IOC_ENABLE, 0);
+	}
+	return err;
+}
+
+int snapshot_hotplug__reopen_cgroup(struct snapshot_hotplug *hotplug, const struct cgroup *cgroup)
+{
+	const u64 since = snapshot_clock__now(hotplug->ring_sizes->capture->clock);
+	int err = 0;
+
+	mutex_lock(&hotplug->lock);
+	hotplug->nr_reopened++;
+	for (int cpu = 0; !err && cpu < cpu__max_cpu().cpu; cpu++) {
+		err = reopen_all(hotplug, cpu, cgroup);
+		err = err == -ENODEV ? 0 : err;
+	}
+	snapshot_detector__renew_cgroup(&hotplug->triggers->detector);
+
+	/* A call may have begun on a CPU that was seen to, and ended on one that was not yet. */
+	snapshot_trigger_thread__forget_calls(hotplug->triggers, since);
+	mutex_unlock(&hotplug->lock);
+	return err;
 }
 
 static void came_online(struct snapshot_hotplug *hotplug, int cpu, u64 since)
@@ -203,21 +243,11 @@ static void came_online(struct snapshot_hotplug *hotplug, int cpu, u64 since)
 	struct snapshot_capture *capture = hotplug->ring_sizes->capture;
 	struct snapshot_events *events = hotplug->ring_sizes->events;
 	struct snapshot_loss hole = { SNAPSHOT_LOSS_OFFLINE, cpu, .from = since };
-	struct evsel *evsel;
-	int list, err = 0;
+	int err;
 
 	mutex_lock(&hotplug->lock);
-	hotplug->nr_onlined++;
-	snapshot_events__for_each(events, list, evsel) {
-		if (!err && wanted_on(hotplug, list, evsel, cpu))
-			err = reopen(hotplug, list, evsel, cpu);
-	}
-
-	snapshot_events__for_each(events, list, evsel) {
-		if (!err && wanted_on(hotplug, list, evsel, cpu) && evsel__is_group_leader(evsel) &&
-		    !evsel->disabled)
-			ioctl(*fd_of(hotplug, evsel, cpu), PERF_EVENT_IOC_ENABLE, 0);
-	}
+	hotplug->nr_reopened++;
+	err = reopen_all(hotplug, cpu, NULL);
 
 	/* Calls that ended there meanwhile would seem to be still going on. */
 	snapshot_trigger_thread__forget_calls(hotplug->triggers, since);

@@ -1,13 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Events on whole CPUs die when their CPU goes offline. This opens them again. For the
- * main thread only.
+ * Events on whole CPUs die when their CPU goes offline, or their cgroup is removed. This opens
+ * them again. For the main thread only.
  */
 #ifndef __PERF_SNAPSHOT_RECORD_HOTPLUG_H
 #define __PERF_SNAPSHOT_RECORD_HOTPLUG_H
 
 #include "snapshot/capture/ring-sizes.h"
 
+struct cgroup;
 struct snapshot_template;
 struct snapshot_sideband;
 struct snapshot_stalls;
@@ -23,7 +24,7 @@ struct snapshot_trigger_thread;
  * @triggers: likewise
  * @stalls: --snapshot-stalls, or NULL
  * @lock: guards all below, the descriptors of the triggers' probes, and adding an id
- * @nr_onlined: how often a CPU has come online
+ * @nr_reopened: how often events were opened anew
  * @extras: events on CPUs that were offline at the start, which have no place in an
  *	evsel
  * @nr_extras: how many
@@ -38,7 +39,7 @@ struct snapshot_hotplug {
 	struct snapshot_stalls *stalls;
 
 	struct mutex lock;	/* for what follows */
-	unsigned int nr_onlined;
+	unsigned int nr_reopened;
 	struct snapshot_extra {
 		struct evsel *evsel;
 		int cpu, fd;
@@ -70,6 +71,15 @@ void snapshot_hotplug__exit(struct snapshot_hotplug *hotplug);
 void snapshot_hotplug__process(struct snapshot_hotplug *hotplug);
 
 /**
+ * snapshot_hotplug__reopen_cgroup() - open a cgroup's events anew, on every CPU
+ * @hotplug: the state
+ * @cgroup: whose descriptor has become that of another cgroup
+ *
+ * Return: 0, or a negative errno.
+ */
+int snapshot_hotplug__reopen_cgroup(struct snapshot_hotplug *hotplug, const struct cgroup *cgroup);
+
+/**
  * snapshot_hotplug__retire() - close an event for good; for the perf-probes thread
  * @hotplug: the hotplug state
  * @evsel: a trigger's
@@ -93,12 +103,12 @@ int snapshot_hotplug__open_like(struct snapshot_hotplug *hotplug, struct evsel *
 				struct perf_event_attr *attr, int cpu);
 
 /**
- * snapshot_hotplug__nr_onlined() - count how often a CPU has come online; for any thread
+ * snapshot_hotplug__nr_reopened() - count how often events were opened anew; for any thread
  * @hotplug: the hotplug state
  *
  * Return: The count.
  */
-unsigned int snapshot_hotplug__nr_onlined(struct snapshot_hotplug *hotplug);
+unsigned int snapshot_hotplug__nr_reopened(struct snapshot_hotplug *hotplug);
 
 /**
  * snapshot_hotplug__follow() - enable and disable the extra descriptors as their events

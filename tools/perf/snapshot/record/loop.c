@@ -16,6 +16,7 @@
 #include "snapshot/base/units.h"
 #include "snapshot/events/purpose.h"
 #include "snapshot/trigger/trigger.h"
+#include "snapshot/record/cgroup-follow.h"
 #include "snapshot/record/requests.h"
 
 /* Often enough to reach the files of a process that lives for a second. */
@@ -44,6 +45,7 @@ struct loop {
 	struct snapshot_recorder *rec;
 	struct snapshot_requests requests;
 	int first_source;	/* in the evlist's pollfd array, after --control and -D */
+	unsigned int nr_cgroup_moves;
 	u64 next_tick, next_sync, enable_at;
 	unsigned int stops;	/* times that we were told to */
 	u64 ending;		/* since when */
@@ -232,6 +234,7 @@ static void tick(struct loop *loop, u64 now)
 
 	loop->next_tick = now + TICK_NS;
 	snapshot_hotplug__process(&rec->hotplug);
+	snapshot_cgroups__follow(&rec->hotplug, &loop->nr_cgroup_moves);
 	snapshot_sideband__drain(&rec->sideband, behind ? 0 : oldest);
 	if (!rec->options->stalls)
 		warn_if_short(loop, held);

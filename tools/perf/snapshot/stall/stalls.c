@@ -41,19 +41,19 @@ struct snapshot_stalls {
 	const struct snapshot_unwinder *unwinder;
 };
 
-/* A function ends where the next begins. */
+struct symbols {
+	struct snapshot_stalls *stalls;
+	struct strbuf addresses;
+};
+
 static int note_symbol(void *arg, const char *name, char type, u64 start)
 {
-	struct snapshot_stalls *stalls = arg;
-	struct strbuf *table = &stalls->landmarks;
-	struct snapshot_landmark landmark = { .start = start }, *last;
+	struct snapshot_landmark landmark = { .start = start };
+	struct symbols *symbols = arg;
+	struct snapshot_stalls *stalls = symbols->stalls;
 
-	last = table->len ? (void *)table->buf + table->len - sizeof(*last) : NULL;
-	if (last && !last->size && start > last->start)
-		last->size = start - last->start;
-	else if (last && !last->size && start < last->start)
-		table->len -= sizeof(*last);
-
+	if (strbuf_add(&symbols->addresses, &start, sizeof(start)))
+		return -ENOMEM;
 	if (!kallsyms__is_function(type))
 		return 0;
 	if (strstarts(name, "finish_task_switch") && !strstr(name, ".cold"))
@@ -62,7 +62,28 @@ static int note_symbol(void *arg, const char *name, char type, u64 start)
 		return 0;
 
 	strlcpy(landmark.name, name, sizeof(landmark.name));
-	return strbuf_add(table, &landmark, sizeof(landmark));
+	return strbuf_add(&stalls->landmarks, &landmark, sizeof(landmark));
+}
+
+/* A function ends at the next higher address. A module's symbols come in no order. */
+static void find_landmarks(struct snapshot_stalls *stalls)
+{
+	struct symbols symbols = { stalls, STRBUF_INIT };
+	struct snapshot_landmark *landmark;
+	const u64 *addresses;
+
+	kallsyms__parse("/proc/kallsyms", &symbols, note_symbol);
+	addresses = (const void *)symbols.addresses.buf;
+	for (size_t at = 0; at < stalls->landmarks.len; at += sizeof(*landmark)) {
+		u64 last = UINT64_MAX;
+
+		/* Those that are not higher wrap round. */
+		landmark = (void *)stalls->landmarks.buf + at;
+		for (size_t i = 0; i < symbols.addresses.len / sizeof(*addresses); i++)
+			last = min(last, addresses[i] - landmark->start - 1);
+		landmark->size = last < UINT32_MAX ? last + 1 : 0;
+	}
+	strbuf_release(&symbols.addresses);
 }
 
 static struct snapshot_gate *new_gate(const struct snapshot_stalls *stalls, const char *choice)
@@ -104,7 +125,7 @@ int snapshot_stalls__choose(struct snapshot_options *options)
 	stalls->paces[1] = (struct snapshot_pace){
 		SNAPSHOT_ROLE_REQUESTS, SNAPSHOT_LOSS_REQUESTS, .budget = STREAM_BUDGET,
 	};
-	kallsyms__parse("/proc/kallsyms", stalls, note_symbol);
+	find_landmarks(stalls);
 	stalls->gate = new_gate(stalls, choice);
 	if (*choice && !stalls->gate) {
 		pr_err("PERF_SNAPSHOT_WAITS=%s: give 'user' or 'bpf', or 'kernel' on one with CONFIG_PERF_SCHED_WAIT, as root; -v shows why BPF fails\n",
@@ -254,6 +275,7 @@ int snapshot_stalls__look(struct snapshot_stalls *stalls, struct snapshot *snaps
 	if (!stalls)
 		return 0;
 
+	profile.other_pids = !stalls->host_pids;
 	if (stalls->gate) {
 		profile.gate = stalls->gate->ops->kind;
 		profile.untracked = __atomic_load_n(stalls->gate->untracked, __ATOMIC_RELAXED);

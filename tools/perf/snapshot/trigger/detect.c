@@ -8,6 +8,7 @@
 #include "util/evsel.h"
 #include "util/sample.h"
 #include "snapshot/base/memory.h"
+#include "snapshot/events/open.h"
 #include "snapshot/events/purpose.h"
 #include "snapshot/file/template.h"
 #include "snapshot/trigger/detect.h"
@@ -61,6 +62,11 @@ static bool counts(struct snapshot_detector *detector, const struct evsel *evsel
 	/* A task that has been reaped has no tid, and no EXIT will follow. */
 	if ((sample->tid == (u32)-1 && snapshot_purpose(evsel)->timed) ||
 	    is_our_doing(detector, evsel, sample->pid))
+		return false;
+
+	/* The tasks outside our pid namespace are all called 0, so only a key tells them apart. */
+	if (!sample->tid && !detector->host_pids && snapshot_purpose(evsel)->timed &&
+	    snapshot_purpose(evsel)->trigger->pairing != SNAPSHOT_PAIR_KEY)
 		return false;
 
 	return !snapshot_purpose(evsel)->probe || evsel->cgrp ||
@@ -392,6 +398,7 @@ int snapshot_detector__init(struct snapshot_detector *detector, const struct sna
 		.events = events,
 		.reader = { .time = event_time, .record = event_record, .arg = detector },
 		.timed_reader = { .time = timed_time, .record = timed_record, .arg = detector },
+		.host_pids = snapshot_sees_host_pids(),
 		.self = getpid(),
 	};
 	detector->timed_reader.previous = snapshot_clock__now(clock);
@@ -431,6 +438,12 @@ int snapshot_detector__start(struct snapshot_detector *detector)
 		detector->timers[i].counted = snapshot_clock__now(detector->rings.clock);
 	}
 	return snapshot_members__init(&detector->members, detector->events);
+}
+
+void snapshot_detector__renew_cgroup(struct snapshot_detector *detector)
+{
+	for (unsigned int i = 0; i < detector->nr_timers; i++)
+		snapshot_kernel_timer__renew_cgroup(&detector->timers[i].kernel, detector->events);
 }
 
 int snapshot_detector__bind(const struct snapshot_detector *detector, const struct evsel *evsel,

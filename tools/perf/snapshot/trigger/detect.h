@@ -53,6 +53,7 @@ struct snapshot_hit {
  * @nr_overdue: how many
  * @blind_since: events went unseen, though no ring was full; or 0
  * @blind: the last reading found that some timer had lost track since then; or 0
+ * @host_pids: every task has a pid here
  * @self: the recorder's pid
  * @holder: that of the process which holds its files, or 0. For the owner to set.
  * @unwinder: likewise, of the one that walks stacks
@@ -74,6 +75,7 @@ struct snapshot_detector {
 	struct snapshot_hit overdue[SNAPSHOT_OVERDUE_MAX];
 	unsigned int nr_overdue;
 	u64 blind_since, blind;
+	bool host_pids;
 	pid_t self, holder, unwinder;
 };
 
@@ -108,6 +110,12 @@ u64 snapshot_detector__use_kernel(struct snapshot_detector *detector, int set, u
  * Return: 0, or -ENOMEM.
  */
 int snapshot_detector__start(struct snapshot_detector *detector);
+
+/**
+ * snapshot_detector__renew_cgroup() - tell that the recorded cgroup is a new one; takes no lock
+ * @detector: the detector
+ */
+void snapshot_detector__renew_cgroup(struct snapshot_detector *detector);
 
 /**
  * snapshot_detector__bind() - tell of a descriptor that was opened later; takes no lock

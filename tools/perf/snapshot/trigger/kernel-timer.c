@@ -271,15 +271,30 @@ void snapshot_kernel_timer__start(struct snapshot_kernel_timer *timer,
 	snapshot_kernel_timer__close(timer);
 }
 
+static void drop_scopes(struct snapshot_kernel_timer *timer)
+{
+	for (size_t i = 0; i < timer->scopes.len / sizeof(int); i++)
+		close(((int *)timer->scopes.buf)[i]);
+	strbuf_release(&timer->scopes);
+}
+
+void snapshot_kernel_timer__renew_cgroup(struct snapshot_kernel_timer *timer,
+					 const struct snapshot_events *events)
+{
+	if (!timer->scopes.len || !cgroup_of(events))
+		return;
+
+	drop_scopes(timer);
+	add_scopes(timer, events);
+}
+
 void snapshot_kernel_timer__close(struct snapshot_kernel_timer *timer)
 {
 	if (timer->fd >= 0)
 		close(timer->fd);
 	timer->fd = -1;
 	timer->alone = false;
-	for (size_t i = 0; i < timer->scopes.len / sizeof(int); i++)
-		close(((int *)timer->scopes.buf)[i]);
-	strbuf_release(&timer->scopes);
+	drop_scopes(timer);
 }
 
 void snapshot_kernel_timer__clear(const struct snapshot_kernel_timer *timer)

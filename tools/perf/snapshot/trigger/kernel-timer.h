@@ -75,6 +75,14 @@ int snapshot_kernel_timer__bind(const struct snapshot_kernel_timer *timer,
 				const struct evsel *evsel, int fd);
 
 /**
+ * snapshot_kernel_timer__renew_cgroup() - take the recorded cgroup from its descriptor again
+ * @timer: the timer
+ * @events: the recorder's
+ */
+void snapshot_kernel_timer__renew_cgroup(struct snapshot_kernel_timer *timer,
+					 const struct snapshot_events *events);
+
+/**
  * snapshot_kernel_timer__close() - do without it
  * @timer: the timer
  */

@@ -18,9 +18,10 @@
 /* An idle CPU takes less than this to wake up. */
 #define IDLE_MIN_NS	(5 * NSEC_PER_MSEC)
 
+/* The shares are of a wait for a CPU that was busy, and for one that was idle. */
 struct throttle {
 	const struct snapshot_throttling *row;
-	double share;
+	double shares[2];
 };
 
 /* The last request up to @to that @life has made; or with NULL, that was completed on @cpu. */
@@ -129,76 +130,11 @@ struct snapshot_finding snapshot_judge__wait(const struct snapshot_model *model,
 		return found(SNAPSHOT_UNKNOWN, SNAPSHOT_GAP_WAKER);
 	if (thread)
 		return (struct snapshot_finding){ SNAPSHOT_FOLLOWED, 0, thread };
+	if (model->other_pids && !(by & SNAPSHOT_MARK_IRQ))
+		return found(SNAPSHOT_UNKNOWN, SNAPSHOT_GAP_OUTSIDE);
 	if ((by & SNAPSHOT_MARK_STACK) || !(by & SNAPSHOT_MARK_IRQ))
 		return found(SNAPSHOT_UNKNOWN, SNAPSHOT_GAP_INTERRUPT);
 	return guess(model, wait, waker);
-}
-
-/* One that had ended when its cgroup was read was most likely where its parent is. */
-static bool is_listed(const struct snapshot_life *life, u32 tid)
-{
-	for (; life; life = life->exited ? life->parent : NULL) {
-		if (tid == life->tid || tid == life->pid)
-			return true;
-	}
-	return false;
-}
-
-static double runnable_in(const struct snapshot_life *life, u64 from, u64 to)
-{
-	const struct snapshot_stretch *stretch;
-	double ns = 0;
-
-	snapshot_array__for_each_after(&life->stretches, stretch, from) {
-		if (stretch->from >= to)
-			break;
-		ns += stretch->runnable * (stretch->to - stretch->from);
-	}
-	return ns;
-}
-
-static void find_throttles(struct snapshot_model *model, struct snapshot_life *life)
-{
-	const struct strbuf *rows = &model->input.info.tables[SNAPSHOT_TABLE_THROTTLINGS];
-	const struct snapshot_throttled *member;
-	struct throttle throttle = { };
-
-	life->has_throttles = true;
-	snapshot_table__for_each(&model->input.info, SNAPSHOT_TABLE_THROTTLED, member) {
-		const struct snapshot_throttling *row = (const void *)rows->buf;
-		double runnable;
-		u64 held;
-
-		if (member->row >= snapshot_array__nr(rows, *row) ||
-		    row + member->row == throttle.row || !is_listed(life, member->tid))
-			continue;
-
-		throttle.row = row + member->row;
-		runnable = runnable_in(life, throttle.row->from, throttle.row->to);
-		held = min(throttle.row->ns, throttle.row->most_ns ?: throttle.row->ns);
-		throttle.share = held < runnable ? held / runnable : 1;
-		snapshot_model__add(model, &life->throttles, &throttle, sizeof(throttle));
-	}
-}
-
-double snapshot_judge__throttled(struct snapshot_model *model, struct snapshot_life *life,
-				 const struct snapshot_stretch *stretch,
-				 const struct snapshot_throttling **throttling)
-{
-	const struct throttle *throttle;
-	double share = 0;
-
-	if (!life->has_throttles)
-		find_throttles(model, life);
-
-	snapshot_array__for_each(&life->throttles, throttle) {
-		if (throttle->row->from < stretch->to && throttle->row->to > stretch->from &&
-		    throttle->share > share) {
-			share = throttle->share;
-			*throttling = throttle->row;
-		}
-	}
-	return share;
 }
 
 void snapshot_judge__tenants(const struct snapshot_model *model, int cpu, u64 from, u64 to,
@@ -242,7 +178,7 @@ static bool was_idle(const struct snapshot_model *model, int cpu,
 			   !snapshot_model__last_hole(model, stretch->from, stretch->to);
 	u64 busy = 0;
 
-	if (ns < (exact ? IDLE_MIN_NS : 4 * model->tick_ns) ||
+	if (model->other_pids || ns < (exact ? IDLE_MIN_NS : 4 * model->tick_ns) ||
 	    (!exact && (!model->profile || !model->profile->gate)))
 		return false;
 
@@ -250,13 +186,92 @@ static bool was_idle(const struct snapshot_model *model, int cpu,
 	return busy < ns / 4;
 }
 
+static bool had_idle_cpu(const struct snapshot_model *model, const struct snapshot_stretch *stretch)
+{
+	return stretch->runnable >= 1 && stretch->cpu >= 0 &&
+	       was_idle(model, stretch->cpu, stretch) &&
+	       (stretch->last_cpu < 0 || was_idle(model, stretch->last_cpu, stretch));
+}
+
+/* One that had ended when its cgroup was read was most likely where its parent is. */
+static bool is_listed(const struct snapshot_life *life, u32 tid)
+{
+	for (; life; life = life->exited ? life->parent : NULL) {
+		if (tid == life->tid || tid == life->pid)
+			return true;
+	}
+	return false;
+}
+
+/* Only a quota explains a wait for an idle CPU, so those have the first claim on its time. */
+static void share_out(struct throttle *throttle, const struct snapshot_model *model,
+		      const struct snapshot_life *life)
+{
+	const struct snapshot_throttling *row = throttle->row;
+	double held = min(row->ns, row->most_ns ?: row->ns), runnable[2] = { };
+	const struct snapshot_stretch *stretch;
+
+	snapshot_array__for_each_after(&life->stretches, stretch, row->from) {
+		if (stretch->from >= row->to)
+			break;
+		runnable[had_idle_cpu(model, stretch)] +=
+			stretch->runnable * (stretch->to - stretch->from);
+	}
+
+	for (int idle = 1; idle >= 0; idle--) {
+		throttle->shares[idle] = held < runnable[idle] ? held / runnable[idle] : held > 0;
+		held -= min(held, runnable[idle]);
+	}
+}
+
+static void find_throttles(struct snapshot_model *model, struct snapshot_life *life)
+{
+	const struct strbuf *rows = &model->input.info.tables[SNAPSHOT_TABLE_THROTTLINGS];
+	const struct snapshot_throttled *member;
+	struct throttle throttle = { };
+
+	life->has_throttles = true;
+	snapshot_table__for_each(&model->input.info, SNAPSHOT_TABLE_THROTTLED, member) {
+		const struct snapshot_throttling *row = (const void *)rows->buf;
+
+		if (member->row >= snapshot_array__nr(rows, *row) ||
+		    row + member->row == throttle.row || !is_listed(life, member->tid))
+			continue;
+
+		throttle.row = row + member->row;
+		share_out(&throttle, model, life);
+		snapshot_model__add(model, &life->throttles, &throttle, sizeof(throttle));
+	}
+}
+
+double snapshot_judge__throttled(struct snapshot_model *model, struct snapshot_life *life,
+				 const struct snapshot_stretch *stretch,
+				 const struct snapshot_throttling **throttling)
+{
+	const struct throttle *throttle;
+	double share = 0;
+	bool idle;
+
+	if (!life->has_throttles)
+		find_throttles(model, life);
+
+	idle = life->throttles.len && had_idle_cpu(model, stretch);
+	snapshot_array__for_each(&life->throttles, throttle) {
+		if (throttle->row->from < stretch->to && throttle->row->to > stretch->from &&
+		    throttle->shares[idle] > share) {
+			share = throttle->shares[idle];
+			*throttling = throttle->row;
+		}
+	}
+	return share;
+}
+
 struct snapshot_finding snapshot_judge__runnable(const struct snapshot_model *model,
 						 const struct snapshot_stretch *stretch)
 {
 	const bool quotas = model->profile && model->profile->quotas_read >= stretch->to;
 
-	if (stretch->runnable < 1 || stretch->cpu < 0 || !was_idle(model, stretch->cpu, stretch) ||
-	    (stretch->last_cpu >= 0 && !was_idle(model, stretch->last_cpu, stretch)))
+	if (!had_idle_cpu(model, stretch))
 		return found(SNAPSHOT_PREEMPTED, quotas ? 0 : SNAPSHOT_GAP_QUOTAS);
 
 	return quotas ? found(SNAPSHOT_UNKNOWN, SNAPSHOT_GAP_STOLEN) :

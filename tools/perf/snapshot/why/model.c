@@ -90,6 +90,7 @@ int snapshot_model__open(struct snapshot_model *model, const char *path, bool fo
 	model->input.data.force = force;
 	err = snapshot_input__open(&model->input, path);
 	model->profile = snapshot_info__profile(&model->input.info);
+	model->other_pids = model->profile && model->profile->other_pids;
 	return err;
 }
 

@@ -206,6 +206,8 @@ struct snapshot_hole {
  * @has_switches: of either kind
  * @has_wakings: as a tracepoint
  * @all_switches: of the machine, not only of some threads
+ * @other_pids: it was recorded in a pid namespace, so the tracepoints' are not the samples',
+ *	and a task outside looks like the idle one
  * @err: the first
  */
 struct snapshot_model {
@@ -219,7 +221,7 @@ struct snapshot_model {
 	struct hashmap cpus;
 	struct strbuf requests, stops, holes;
 	u64 tick_ns;
-	bool has_switches, has_wakings, all_switches;
+	bool has_switches, has_wakings, all_switches, other_pids;
 	int err;
 };
 

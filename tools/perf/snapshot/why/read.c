@@ -62,7 +62,6 @@ struct reader {
 	struct hashmap marks;			/* by address */
 	struct snapshot_switches switches;
 	u64 number;
-	bool other_pids;			/* the tracepoints' are not the samples' */
 };
 
 /* The tool is the model's, and has no room for this. */
@@ -273,8 +272,8 @@ static void read_switch(const struct perf_sample *sample)
 	u32 own;
 
 	if (sample->tid != (u32)-1 && prev != sample->tid)
-		reader->other_pids = true;
-	if (reader->other_pids)
+		reader->model->other_pids = true;
+	if (reader->model->other_pids)
 		return;
 
 	life = life_of(prev);
@@ -287,7 +286,8 @@ static void read_switch(const struct perf_sample *sample)
 static void read_waking(enum source source, const struct perf_sample *sample,
 			struct snapshot_life *waker)
 {
-	struct snapshot_life *life = reader->other_pids ? NULL : life_of(field(source, 0, sample));
+	struct snapshot_life *life = reader->model->other_pids ? NULL :
+				     life_of(field(source, 0, sample));
 	const u64 flags = field(source, 1, sample);
 	const u32 marks = flags & FLAG_HARDIRQ ? SNAPSHOT_MARK_HARDIRQ :
 			  flags & FLAG_SOFTIRQ ? SNAPSHOT_MARK_SOFTIRQ : 0;
@@ -326,8 +326,12 @@ static void read_wait(const struct perf_sample *sample, struct snapshot_life *li
 		return;
 
 	if (account.wait.kind == SNAPSHOT_WAIT_WAKER) {
-		if (hashmap__set(&model->wakers, snapshot_wait__key(&account.wait),
-				 (long)add_sighting(sample, life, 0, false), NULL, NULL))
+		const long waker = add_sighting(sample, life, 0, false);
+
+		/* Only its stack tells a waker from a thread that an interrupt has come upon. */
+		if ((snapshot_model__sighting(model, waker)->marks & SNAPSHOT_MARK_STACK) &&
+		    hashmap__set(&model->wakers, snapshot_wait__key(&account.wait), waker, NULL,
+				 NULL))
 			model->err = -ENOMEM;
 		return;
 	}
@@ -413,7 +417,7 @@ static int on_switch(const struct perf_tool *tool __maybe_unused, union perf_eve
 {
 	struct snapshot_life *life = note_time(sample->time) ? life_of(sample->tid) : NULL;
 
-	if (life && (!reader->events[SWITCH] || reader->other_pids))
+	if (life && (!reader->events[SWITCH] || reader->model->other_pids))
 		snapshot_switches__record(&reader->switches, sample->time, sample->cpu, life,
 					  event->header.misc);
 	return reader->model->err;

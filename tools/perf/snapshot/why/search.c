@@ -116,6 +116,9 @@ static bool sleeps_there_often(const struct search *search, const struct snapsho
 	const struct snapshot_stretch *first = (void *)search->life->stretches.buf;
 	unsigned int nr = 0, there = 0;
 
+	if (!stack)
+		return true;
+
 	for (const struct snapshot_stretch *other = sleep; other-- > first && nr < HABIT_SURE;) {
 		if (!sleeps(other) || !other->own)
 			continue;
@@ -123,7 +126,7 @@ static bool sleeps_there_often(const struct search *search, const struct snapsho
 		nr++;
 		there += snapshot_model__sighting(search->model, other->own)->stack == stack;
 	}
-	return !stack || !nr || there * 4 > nr;
+	return !nr || there * 4 > nr;
 }
 
 /* Where a thread always sleeps, it is idle, or at best waits for an answer that is late. */

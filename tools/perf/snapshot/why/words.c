@@ -31,6 +31,8 @@ static const char *const gap_texts[SNAPSHOT_NR_GAPS] = {
 		"the thread was still waiting, so nothing had woken it yet",
 	[SNAPSHOT_GAP_INTERRUPT] =
 		"an interrupt of no known kind woke the thread",
+	[SNAPSHOT_GAP_OUTSIDE] =
+		"a thread outside the recorder's pid namespace woke the thread",
 	[SNAPSHOT_GAP_POLLED] =
 		"the thread timed out on a lock again and again, and nothing woke it",
 	[SNAPSHOT_GAP_STOLEN] =

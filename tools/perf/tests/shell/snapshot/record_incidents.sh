@@ -167,6 +167,37 @@ exits()
 	stack_has step_exit main
 }
 
+# As systemd does at a restart, the cgroup is removed and made anew.
+restarted()
+{
+	need_tracepoints
+	need jq
+	make_cgroup perf_event
+	watch "$1" -a -G "${cgroup#"$cgroup_root"/}"
+	rmdir "$cgroup"
+	mkdir "$cgroup"
+	await logged 'now records the new cgroup'
+	"$subjects/beta" spin=100 begin "nap=$stall" end exit=1 || true
+	"${enter[@]}" "$subject" spin=100 begin "nap=$stall" end exit=1 || true
+	await_incident alpha
+	script comm,event "$file"
+	has "$out" 'alpha .*cpu-clock'
+	lacks "$out" beta
+}
+
+# To the recorder, all threads outside its pid namespace have the number 0.
+outside_namespace()
+{
+	need_tracepoints
+	need_root
+	as=(unshare -pf --kill-child --mount-proc)
+	watch "$begin..$end>${threshold}ms" -a -- sh -c 'until [ -e go ]; do sleep 0.02; done'
+	"$subject" begin "nap=$stall" end
+	touch go
+	await is_gone "$recorder"
+	lacks "$log" 'on trigger'
+}
+
 # The end of a workload takes a snapshot anyway.
 one_snapshot_for_the_end()
 {
@@ -233,6 +264,9 @@ bad_triggers()
 	has "$log" "only the quotas in perf's own cgroup namespace"
 }
 
+check "restarted exit" "-G follows a cgroup that is made anew"
+check "restarted $begin..$end>${threshold}ms" "also with a duration trigger"
+check outside_namespace "threads outside the pid namespace are not taken for one"
 for target in workload -p -G -a; do
 	check "blocked $target" "blocked fires for a recorded thread only, with $target"
 	check "oom $target" "and oom"

@@ -191,6 +191,68 @@ only_the_file()
 	has "$out" culprit
 }
 
+# with_kallsyms COMMAND...: that makes the kernel's list of symbols from the real one.
+with_kallsyms()
+{
+	need_root
+	"$@" </proc/kallsyms >kallsyms
+	mount --bind kallsyms /proc/kallsyms
+	at_end 'umount /proc/kallsyms'
+}
+
+# Those of a module come in no order.
+unsorted_symbols()
+{
+	with_kallsyms sort -k 3
+	watch_stalls "$begin..$end"
+	"$subject" "${slow[@]}"
+	explain
+	verdict_is timer '.comm == "culprit" and (.inferred | not)'
+	link_has 1 do_nanosleep
+}
+
+# The timer's interrupt comes upon a thread that has nothing to do with it.
+hidden_addresses()
+{
+	with_kallsyms sed 's/^[0-9a-f]*/0000000000000000/'
+	watch_stalls "$begin..$end"
+	spawn "$subjects/beta" cpu="$last_cpu" spin=0
+	loads=("$pid")
+	"$subject" cpu="$last_cpu" begin "nap=$stall" end
+	explain
+	says '.verdict | .kind == "timer" or .kind == "unknown"'
+}
+
+# The quota has held the thread back just before, but that is not what this stall is.
+preempted_under_quota()
+{
+	need_cpus 2
+	chrt -f 2 true || skip "no real-time priority"
+	make_cgroup cpu
+	set_quota 10 100
+	spawn "${enter[@]}" "$subject" cpu="$last_cpu" spin=0
+	watch_stalls runnable --filter 'comm == "alpha"'
+	nap 0.7
+	chrt -f 2 "$subjects/beta" cpu="$last_cpu" spin=$((threshold * 2))
+	explain
+	verdict_is preempted '.comm == "beta"'
+}
+
+# What has the CPU is outside the recorder's pid namespace.
+preempted_from_outside()
+{
+	need_cpus 2
+	use_gate bpf
+	chrt -f 2 true || skip "no real-time priority"
+	as=(unshare -pf --kill-child --mount-proc)
+	watch_stalls "$begin..$end" -- "$subject" cpu="$last_cpu" begin touch=up await=go end
+	await test -e up
+	chrt -f 2 "$subjects/beta" cpu="$last_cpu" "spin=$stall" touch=go
+	await is_gone "$recorder"
+	why "$(sed -n 's/.*snapshot \([^:]*\):.*, on trigger.*/\1/p' "$log")"
+	verdict_is preempted true
+}
+
 lacking_event()
 {
 	need_tracepoints
@@ -284,6 +346,10 @@ check "paused kernel" "nor by the sched_wait PMU"
 check awaits_the_end "a snapshot waits for the stall's end, for 5 s or as it is told"
 check narrow_target "a target narrows the triggers, and not the search for the cause"
 check only_the_file "the verdict needs only the file"
+check unsorted_symbols "the kernel's symbols may come in any order"
+check hidden_addresses "with its addresses hidden, no bystander is blamed"
+check preempted_under_quota "a quota is not blamed for what another thread did"
+check preempted_from_outside "nor a hypervisor for one outside the pid namespace"
 check lacking_event "an event that the kernel lacks is left out, and said"
 check without_privileges "without privileges, what will not be known is said"
 check ordinary_files "an ordinary recording gives a verdict, or the flag for one"
