@@ -107,12 +107,11 @@ trace_over_size()
 {
 	need_tracepoints
 	use_unit pt
-	need jq
 	aux_prepare -n 600
 	around_trigger -S32K --per-thread
 	aux_check part perf.data 20000
-	perf snapshot info --json | jq -e '.losses | any(.kind == "size")' >/dev/null ||
-		fail "the cut is not stated"
+	perf snapshot info >"$out"
+	has "$out" 'were cut to fit the size'
 }
 
 # Each time that the thread sleeps, the unit writes one.
