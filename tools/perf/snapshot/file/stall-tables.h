@@ -78,10 +78,11 @@ struct snapshot_device {
  * @to: and this one
  * @ns: for how long, summed over the CPUs
  * @most_ns: and at most on any one: a period for each time; or 0 if that is not known
+ * @period: of the quota; likewise
  * @cgroup: its path, or the end of that
  */
 struct snapshot_throttling {
-	u64 from, to, ns, most_ns;
+	u64 from, to, ns, most_ns, period;
 	char cgroup[224];
 };
 

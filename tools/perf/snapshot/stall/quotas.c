@@ -96,18 +96,20 @@ static void expire(struct snapshot_quotas *quotas, u64 now)
 	}
 }
 
-static void add_throttling(struct reading *reading, char *dir, u64 ns, u64 most_ns)
+static void add_throttling(struct reading *reading, char *dir, u64 ns, u64 times)
 {
 	struct throttling *throttling = zalloc(sizeof(*throttling));
 	struct snapshot_quotas *quotas = reading->quotas;
 	const char *path = dir + strlen(quotas->cpu.mount);
 	const size_t len = strlen(dir), room = sizeof(throttling->row.cgroup);
+	const u64 period = snapshot_hierarchy__period(&quotas->cpu, dir);
 
 	if (!throttling)
 		return;
 
 	throttling->row = (struct snapshot_throttling){
-		reading->previous, snapshot_clock__now(quotas->clock), ns, most_ns, "/",
+		reading->previous, snapshot_clock__now(quotas->clock), ns, period * times, period,
+		"/",
 	};
 	if (strlen(path) >= room)
 		path += strlen(path) - room + 1;
@@ -144,9 +146,7 @@ static void read_counter(struct reading *reading, char *dir, u64 inode)
 	ns = snapshot_hierarchy__throttled(&quotas->cpu, dir);
 	times = ns ? snapshot_read_number(dir, "cpu.stat", "nr_throttled ", 0) : 0;
 	if (reading->previous && ns > counter->ns)
-		add_throttling(reading, dir, ns - counter->ns,
-			       snapshot_hierarchy__period(&quotas->cpu, dir) *
-			       (times - counter->times));
+		add_throttling(reading, dir, ns - counter->ns, times - counter->times);
 	*counter = (struct counter){ ns, times, reading->now };
 }
 

@@ -21,6 +21,7 @@
 /* The shares are of a wait for a CPU that was busy, and for one that was idle. */
 struct throttle {
 	const struct snapshot_throttling *row;
+	const struct snapshot_throttled *members;
 	double shares[2];
 };
 
@@ -203,19 +204,61 @@ static bool is_listed(const struct snapshot_life *life, u32 tid)
 	return false;
 }
 
+static bool cgroup_ran(const struct snapshot_model *model, const struct throttle *throttle,
+		       u64 from, u64 to)
+{
+	const struct snapshot_throttled *member = throttle->members, *end;
+
+	end = snapshot_array__end(&model->input.info.tables[SNAPSHOT_TABLE_THROTTLED]);
+	for (; member + 1 <= end && member->row == throttle->members->row; member++) {
+		const struct snapshot_life *life = snapshot_id_map__find(&model->by_tid,
+									 member->tid);
+		const struct snapshot_tick *tick;
+
+		if (!life)
+			continue;
+
+		snapshot_array__for_each_after(&life->ticks, tick, from) {
+			if (tick->time < to)
+				return true;
+			break;
+		}
+	}
+	return false;
+}
+
+/*
+ * How much of a wait for a busy CPU can be the quota's. That lets go after a period, and holds
+ * the thread again only if others of the cgroup have used it up.
+ */
+static double most_share(const struct snapshot_model *model, const struct throttle *throttle,
+			 const struct snapshot_stretch *stretch)
+{
+	const u64 period = throttle->row->period, ns = stretch->to - stretch->from;
+
+	if (!period || ns <= period || stretch->runnable < 1 || !model->tick_ns ||
+	    cgroup_ran(model, throttle, stretch->from, stretch->to))
+		return 1;
+	return (double)period / ns;
+}
+
 /* Only a quota explains a wait for an idle CPU, so those have the first claim on its time. */
 static void share_out(struct throttle *throttle, const struct snapshot_model *model,
 		      const struct snapshot_life *life)
 {
 	const struct snapshot_throttling *row = throttle->row;
-	double held = min(row->ns, row->most_ns ?: row->ns), runnable[2] = { };
+	double held = min(row->ns, row->most_ns ?: row->ns), runnable[2] = { }, ns;
 	const struct snapshot_stretch *stretch;
 
 	snapshot_array__for_each_after(&life->stretches, stretch, row->from) {
 		if (stretch->from >= row->to)
 			break;
-		runnable[had_idle_cpu(model, stretch)] +=
-			stretch->runnable * (stretch->to - stretch->from);
+
+		ns = stretch->runnable * (stretch->to - stretch->from);
+		if (had_idle_cpu(model, stretch))
+			runnable[true] += ns;
+		else
+			runnable[false] += ns * most_share(model, throttle, stretch);
 	}
 
 	for (int idle = 1; idle >= 0; idle--) {
@@ -227,18 +270,21 @@ static void share_out(struct throttle *throttle, const struct snapshot_model *mo
 static void find_throttles(struct snapshot_model *model, struct snapshot_life *life)
 {
 	const struct strbuf *rows = &model->input.info.tables[SNAPSHOT_TABLE_THROTTLINGS];
-	const struct snapshot_throttled *member;
+	const struct snapshot_throttled *member, *first = NULL;
 	struct throttle throttle = { };
 
 	life->has_throttles = true;
 	snapshot_table__for_each(&model->input.info, SNAPSHOT_TABLE_THROTTLED, member) {
 		const struct snapshot_throttling *row = (const void *)rows->buf;
 
+		if (!first || first->row != member->row)
+			first = member;
 		if (member->row >= snapshot_array__nr(rows, *row) ||
 		    row + member->row == throttle.row || !is_listed(life, member->tid))
 			continue;
 
 		throttle.row = row + member->row;
+		throttle.members = first;
 		share_out(&throttle, model, life);
 		snapshot_model__add(model, &life->throttles, &throttle, sizeof(throttle));
 	}
@@ -257,9 +303,14 @@ double snapshot_judge__throttled(struct snapshot_model *model, struct snapshot_l
 
 	idle = life->throttles.len && had_idle_cpu(model, stretch);
 	snapshot_array__for_each(&life->throttles, throttle) {
-		if (throttle->row->from < stretch->to && throttle->row->to > stretch->from &&
-		    throttle->shares[idle] > share) {
-			share = throttle->shares[idle];
+		double own;
+
+		if (throttle->row->from >= stretch->to || throttle->row->to <= stretch->from)
+			continue;
+
+		own = throttle->shares[idle] * (idle ? 1 : most_share(model, throttle, stretch));
+		if (own > share) {
+			share = own;
 			*throttling = throttle->row;
 		}
 	}

@@ -223,7 +223,7 @@ hidden_addresses()
 	says '.verdict | .kind == "timer" or .kind == "unknown"'
 }
 
-# The quota has held the thread back just before, but that is not what this stall is.
+# preempted_under_quota [loaded]: the quota has held the thread back just before this stall.
 preempted_under_quota()
 {
 	need_cpus 2
@@ -231,9 +231,10 @@ preempted_under_quota()
 	make_cgroup cpu
 	set_quota 10 100
 	spawn "${enter[@]}" "$subject" cpu="$last_cpu" spin=0
+	[ $# = 0 ] || spawn nice "$subjects/beta" cpu="$last_cpu" spin=0
 	watch_stalls runnable --filter 'comm == "alpha"'
 	nap 0.7
-	chrt -f 2 "$subjects/beta" cpu="$last_cpu" spin=$((threshold * 2))
+	chrt -f 2 "$subjects/beta" cpu="$last_cpu" spin=$((threshold * 3))
 	explain
 	verdict_is preempted '.comm == "beta"'
 }
@@ -349,6 +350,7 @@ check only_the_file "the verdict needs only the file"
 check unsorted_symbols "the kernel's symbols may come in any order"
 check hidden_addresses "with its addresses hidden, no bystander is blamed"
 check preempted_under_quota "a quota is not blamed for what another thread did"
+check "preempted_under_quota loaded" "also on a CPU that is never idle"
 check preempted_from_outside "nor a hypervisor for one outside the pid namespace"
 check lacking_event "an event that the kernel lacks is left out, and said"
 check without_privileges "without privileges, what will not be known is said"
