@@ -349,7 +349,9 @@ TEST_F(waits, switches_are_the_tracepoints)
 	ASSERT_EQ(sizeof(count), read(counter, &count, sizeof(count)));
 	EXPECT_EQ(count, nr);
 	EXPECT_NE(0, sleeps);
-	EXPECT_EQ(1, wakings);
+
+	/* The child may have waited for a lock of ours too. */
+	EXPECT_NE(0, wakings);
 }
 
 TEST_HARNESS_MAIN
