@@ -157,6 +157,9 @@ kill_all_in_namespace()
 	as=()
 	set -- "$(helper perf)"
 	namespace=$(printf %x "$(stat -Lc %i "/proc/$1/ns/pid")")
+
+	# The others die a little after the first, which could be time enough for the janitor.
+	pgrep -P "$1" | xargs -r kill -STOP
 	kill -9 "$1"
 	await is_gone "$recorder"
 }
