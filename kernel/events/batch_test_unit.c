@@ -41,8 +41,12 @@ static int batch_add(struct perf_event *event, int flags)
 
 static int batch_event_init(struct perf_event *event)
 {
-	/* Like a hybrid core's, it takes the hardware events that name it. */
-	if (event->attr.type != event->pmu->type && event->attr.type != PERF_TYPE_HARDWARE)
+	/*
+	 * Like a hybrid core's, it has a hardware event. That is none of the real ones, as
+	 * those are offered to every PMU on a machine without counters.
+	 */
+	if (event->attr.type != event->pmu->type &&
+	    (event->attr.type != PERF_TYPE_HARDWARE || event->attr.config != U32_MAX))
 		return -ENOENT;
 
 	event->attach_state |= PERF_ATTACH_SCHED_CB;

@@ -105,7 +105,7 @@ TEST_F(event, fdinfo_keeps_the_pmu_in_config)
 	if (unit_type("batch_test") < 0)
 		SKIP(return, "no test unit: batch_test");
 
-	attr.config = (__u64)unit_type("batch_test") << PERF_PMU_TYPE_SHIFT | 1;
+	attr.config = (__u64)unit_type("batch_test") << PERF_PMU_TYPE_SHIFT | PERF_HW_EVENT_MASK;
 	snprintf(path, sizeof(path), "/proc/self/fdinfo/%d", open_event(_metadata, &attr, 0, -1));
 	ASSERT_LT(0, read(open(path, O_RDONLY), text, sizeof(text) - 1));
 	for (size_t i = 0; i < offsetof(struct perf_event_attr, sample_period); i++)
