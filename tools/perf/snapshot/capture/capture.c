@@ -131,20 +131,21 @@ bool snapshot_capture__busy(struct snapshot_capture *capture)
 	       capture->backend.ops->frozen(&capture->backend, /*wait=*/false);
 }
 
-/* A CPU's last context switch says whose its trace is, however old that switch may be. */
-static bool has_last_switch(struct snapshot_capture *capture, const struct snapshot_window *kept)
+/* A CPU's last context switches say whose its trace is, however old they may be. */
+static bool has_last_switches(struct snapshot_capture *capture, const struct snapshot_window *kept)
 {
 	const struct snapshot_window *later = kept;
+	u64 newer = 0;
 
 	if (!capture->aux.itr || !kept->len ||
 	    kept->place.lane != snapshot_purpose__lane_of_switches(capture->aux.evlist))
 		return false;
 
 	list_for_each_entry_continue(later, &capture->kept, node) {
-		if (later->len && snapshot_place__equal(&later->place, &kept->place))
-			return false;
+		if (snapshot_place__equal(&later->place, &kept->place))
+			newer += later->len;
 	}
-	return true;
+	return newer < capture->aux.area_size;
 }
 
 static bool is_stale(struct snapshot_capture *capture, const struct snapshot_window *kept, u64 now)
@@ -153,7 +154,7 @@ static bool is_stale(struct snapshot_capture *capture, const struct snapshot_win
 	struct snapshot_ring *ring;
 
 	if (capture->window && kept->extent.last + capture->window + STAMP_SLACK_NS < now &&
-	    !has_last_switch(capture, kept))
+	    !has_last_switches(capture, kept))
 		return true;
 	if (capture->spill)
 		return capture->kept_bytes > capture->spill ||
