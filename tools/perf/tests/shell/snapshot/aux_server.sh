@@ -79,6 +79,14 @@ switches_resized()
 	each_in_its_thread tail 2000
 }
 
+# Stopping the recorder does that. The trigger's snapshot becomes perf.data.
+end_aftermath()
+{
+	kill -INT "$recorder"
+	await logged ', on trigger'
+	ln -f "$(sed -n 's/.*snapshot \([^:]*\):.*, on trigger.*/\1/p' "$log")" perf.data
+}
+
 # around_trigger ARGUMENT...: a snapshot of a batch before the trigger and of one after it.
 around_trigger()
 {
@@ -88,9 +96,7 @@ around_trigger()
 	aux_wait_batch "$recorder" 1
 	aux_next_batch
 	aux_wait_batch "$recorder" 2
-	kill -INT "$recorder"
-	await logged ', on trigger'
-	ln -f "$(sed -n 's/.*snapshot \([^:]*\):.*, on trigger.*/\1/p' "$log")" perf.data
+	end_aftermath
 }
 
 # The size has room for all of the trace after the trigger, and for few of its switches.
@@ -152,9 +158,7 @@ aftermath()
 	aux_next_batch
 	await aux_has_lines "$aux_dir/status" 3
 	kill -CONT "$recorder"
-	kill -INT "$recorder"
-	await logged ', on trigger'
-	ln -f "$(sed -n 's/.*snapshot \([^:]*\):.*, on trigger.*/\1/p' "$log")" perf.data
+	end_aftermath
 	is "$(wc -l <"$aux_dir/log")" = 80 "rounds that were traced"
 	if [ "$aux_real" = 1 ]; then aux_check tail perf.data 1; else decodes all 5000; fi
 }

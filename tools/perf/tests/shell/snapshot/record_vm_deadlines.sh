@@ -12,6 +12,18 @@
 threshold=1000
 stall=2000
 
+# Let the first process run to its end, and only then the recorder, which has been stopped.
+keeps_lead_up()
+{
+	touch go
+	await is_gone "$(head -n 1 "$case_dir/pids")"
+	kill -CONT "$recorder"
+	await logged ', on trigger'
+	incident '.*that ended after'
+	numbers "$file"
+	is "$last" = 4000 "the last event before the stall"
+}
+
 # while_stopped TRIGGER STEP...: the stall is over, its rings have wrapped and its process
 # has gone, all before the recorder runs again.
 while_stopped()
@@ -24,13 +36,7 @@ while_stopped()
 		--no-snapshot-after
 	grep -q 'kernel capture' "$log" || skip "it takes a kernel with snapshot sets"
 	kill -STOP "$recorder"
-	touch go
-	await is_gone "$(head -n 1 "$case_dir/pids")"
-	kill -CONT "$recorder"
-	await logged ', on trigger'
-	incident '.*that ended after'
-	numbers "$file"
-	is "$last" = 4000 "the last event before the stall"
+	keeps_lead_up
 	is "$count" -ge 1024 "events"
 }
 before=()
@@ -80,13 +86,7 @@ stranger_after_deploy()
 	await logged 'now watches the new'
 	kill -STOP "$recorder"
 	./server "call=$stall"
-	touch go
-	await is_gone "$(head -n 1 "$case_dir/pids")"
-	kill -CONT "$recorder"
-	await logged ', on trigger'
-	incident '.*that ended after'
-	numbers "$file"
-	is "$last" = 4000 "the last event before the stall"
+	keeps_lead_up
 }
 
 starved()
