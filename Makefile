@@ -44,7 +44,7 @@ perf-base: tree	## build/perf-base: perf without the series
 
 kernel: tree	## the test kernel (KERNEL=debug, small, fast, base, kasan, rt or up)
 	@scripts/deps perf kernel
-	@scripts/build/kernel $(KERNEL)
+	@$(if $(filter debian-%,$(KERNEL)),true,scripts/build/kernel $(KERNEL))
 
 selftests: tree	## the kselftests
 	@scripts/deps perf kernel selftests

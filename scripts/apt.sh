@@ -23,16 +23,19 @@ own_apt()
 		-o "APT::Sandbox::User=$(id -un)" "${sources[@]}" "$@")
 }
 
-# use_suites deb | deb-src SUITE...: those of the machine's mirror, in place of its own.
+# use_suites deb | deb-src SUITE...: those of the machine's mirrors, in place of its own.
 use_suites()
 {
-	local keys=/usr/share/keyrings/debian-archive-keyring.gpg mirror suite
+	local keys=/usr/share/keyrings/debian-archive-keyring.gpg label mirror suite
 
+	sources=()
 	own_apt update || return
-	# shellcheck disable=SC2016 # apt's own variable
-	mirror=$(own_apt indextargets --format '$(REPO_URI)' 'Label: Debian' | sed -n 1p)
-	[ -n "$mirror" ] || { say "apt knows no mirror of Debian"; return 1; }
 	for suite in "${@:2}"; do
+		label=Debian
+		[[ $suite != *-security ]] || label=Debian-Security
+		# shellcheck disable=SC2016 # apt's own variable
+		mirror=$(own_apt indextargets --format '$(REPO_URI)' "Label: $label" | sed -n 1p)
+		[ -n "$mirror" ] || { say "apt knows no mirror of $label"; return 1; }
 		echo "$1 [signed-by=$keys] $mirror $suite main"
 	done >"$work/sources.list"
 	sources=(-o "Dir::Etc::SourceList=$work/sources.list" -o Dir::Etc::SourceParts=/dev/null

@@ -6,6 +6,7 @@
 #include <subcmd/parse-options.h>
 
 #include "builtin.h"
+#include "snapshot/binaries/load.h"
 #include "snapshot/cmd/commands.h"
 #include "util/debug.h"
 
@@ -40,6 +41,7 @@ int cmd_snapshot(int argc, const char **argv)
 	if (!argc)
 		usage_with_options(usage, options);
 
+	snapshot_symbols__use(SNAPSHOT_SYMBOLS_WARILY);
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
 		if (!strcmp(argv[0], commands[i].name))
 			return commands[i].run(argc, argv) ? 1 : 0;

@@ -84,7 +84,7 @@ static bool fuzz_cut(const u8 *data, size_t size)
 	take(&in, ring + offset, RING_SIZE - offset);
 	take(&in, ring, offset);
 
-	snapshot_window__fill(window, ring, RING_SIZE, offset, limit);
+	snapshot_window__fill(window, ring, RING_SIZE, offset, limit, /*evlist=*/NULL);
 	check_walk(window, limit);
 	any = window->len;
 	snapshot_window__keep_newest(window, newest);

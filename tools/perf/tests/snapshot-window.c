@@ -89,7 +89,7 @@ static int one_cut(unsigned int seed, struct model *model, struct snapshot_windo
 	advance = min_t(u64, model->written - end, RING_SIZE);
 
 	snapshot_window__fill(window, (const void *)model->ring, RING_SIZE, -end % RING_SIZE,
-			      min(limit, end));
+			      min(limit, end), /*evlist=*/NULL);
 	snapshot_window__keep_newest(window, RING_SIZE - advance);
 	limit = min(limit, RING_SIZE - advance);
 	TEST_ASSERT_VAL("cut", !expect(window, model, nr, limit));

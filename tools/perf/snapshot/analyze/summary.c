@@ -20,6 +20,7 @@
 #include "util/thread.h"
 #include "snapshot/base/id-map.h"
 #include "snapshot/binaries/jit-map.h"
+#include "snapshot/binaries/load.h"
 #include "snapshot/analyze/summary.h"
 
 static struct snapshot_summary *summary_of(const struct perf_tool *tool)
@@ -30,6 +31,23 @@ static struct snapshot_summary *summary_of(const struct perf_tool *tool)
 static u64 time_of(const struct perf_sample *sample)
 {
 	return sample->time == (u64)-1 ? 0 : sample->time;
+}
+
+static bool is_generated(const struct dso *dso)
+{
+	return is_perf_pid_map_name(dso__long_name(dso)) || snapshot_jit_map__pid(dso__long_name(dso));
+}
+
+/* Some readers look a caller up one byte before its address. */
+static int note_jit_symbols(struct snapshot_summary *summary, struct map *map, u64 ip)
+{
+	for (u64 address = ip - 1; address != ip + 1; address++) {
+		const struct symbol *symbol = map__find_symbol(map, map__map_ip(map, address));
+
+		if (symbol && hashmap__set(&summary->jit_symbols, symbol, 0, NULL, NULL))
+			return -ENOMEM;
+	}
+	return 0;
 }
 
 static struct snapshot_hit *note_dso(struct snapshot_summary *summary, struct dso *dso)
@@ -43,8 +61,7 @@ static struct snapshot_hit *note_dso(struct snapshot_summary *summary, struct ds
 	if (!hit->dso) {
 		hit->dso = dso__get(dso);
 		hit->runtime = snapshot_runtime__of(dso);
-		hit->generated = is_perf_pid_map_name(dso__long_name(dso)) ||
-				 snapshot_jit_map__pid(dso__long_name(dso));
+		hit->generated = is_generated(dso);
 	}
 	hit->samples += hit->last_sample != summary->samples;
 	hit->last_sample = summary->samples;
@@ -101,7 +118,7 @@ static int note_stack(struct snapshot_summary *summary, const struct evsel *evse
 {
 	struct thread *thread = machine__findnew_thread(machine, sample->pid, sample->tid);
 	u64 nr = sample->callchain ? sample->callchain->nr : 0;
-	bool user = sample->cpumode == PERF_RECORD_MISC_USER;
+	bool user = sample->cpumode == PERF_RECORD_MISC_USER, generated = false;
 	struct snapshot_stack_notes notes = { };
 	struct map *map = NULL;
 	int err = thread ? 0 : -ENOMEM;
@@ -121,7 +138,10 @@ static int note_stack(struct snapshot_summary *summary, const struct evsel *evse
 			map__put(map);
 			map = maps ? maps__find(maps, ip) : NULL;
 			err = map ? note_map(summary, map, ip, &notes) : 0;
+			generated = map && is_generated(map__dso(map));
 		}
+		if (!err && generated && ip >= map__start(map) && ip < map__end(map))
+			err = note_jit_symbols(summary, map, ip);
 	}
 	map__put(map);
 	thread__put(thread);
@@ -277,6 +297,7 @@ static int find_unsaved(struct snapshot_summary *summary)
 			continue;
 
 		hit->name = dso__long_name(dso);
+		hit->named = snapshot_dso__is_named(hit->dso);
 		if (dso__has_build_id(dso))
 			build_id__snprintf(dso__bid(dso), hit->build_id, sizeof(hit->build_id));
 		if (*hit->build_id && hit->generated && !access(hit->name, R_OK))
@@ -294,6 +315,7 @@ void snapshot_summary__init(struct snapshot_summary *summary)
 
 	memset(summary, 0, sizeof(*summary));
 	snapshot_id_map__init(&summary->hits);
+	snapshot_id_map__init(&summary->jit_symbols);
 	snapshot_input__init(&summary->input);
 	summary->input.tool.sample = on_sample;
 	tool->context_switch = on_switch;
@@ -331,6 +353,7 @@ void snapshot_summary__exit(struct snapshot_summary *summary)
 	hashmap__for_each_entry((&summary->hits), entry, bucket)
 		dso__put(((struct snapshot_hit *)entry->pvalue)->dso);
 	snapshot_id_map__clear(&summary->hits);
+	hashmap__clear(&summary->jit_symbols);
 	snapshot_evidence__exit(&summary->evidence);
 	free(summary->events);
 	strbuf_release(&summary->programs);

@@ -32,6 +32,7 @@ struct snapshot_share {
  * @last_sample: the number of the last that was counted
  * @runtime: whose it is, or NULL
  * @generated: it stands for a JIT's code
+ * @named: the snapshot itself has its names
  */
 struct snapshot_hit {
 	struct dso *dso;
@@ -40,13 +41,14 @@ struct snapshot_hit {
 	u64 samples;
 	u64 last_sample;
 	const struct snapshot_runtime *runtime;
-	bool generated;
+	bool generated, named;
 };
 
 /**
  * struct snapshot_summary - What the pass finds. The names belong to its session
  * @input: the file
  * @evidence: of its incident
+ * @jit_symbols: the set of those that samples hit
  * @events: the largest first
  * @switches: the records of --switch-events
  * @programs: an array of struct snapshot_program
@@ -63,6 +65,7 @@ struct snapshot_hit {
 struct snapshot_summary {
 	struct snapshot_input input;
 	struct snapshot_evidence evidence;
+	struct hashmap jit_symbols;
 	struct snapshot_share *events, switches;
 	struct strbuf programs;
 	struct snapshot_hit *unsaved;

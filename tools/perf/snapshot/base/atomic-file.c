@@ -144,14 +144,14 @@ void snapshot_atomic_file__close(struct snapshot_atomic_file *draft)
 	draft->fd = -1;
 }
 
-int snapshot_path__copy_start(int from, u64 size, const char *path)
+int snapshot_path__copy(int from, const char *path)
 {
 	struct snapshot_atomic_file draft;
 	int err = snapshot_atomic_file__open(&draft, path);
 	off_t offset = 0;
 
-	while (!err && (u64)offset < size) {
-		ssize_t len = sendfile(draft.fd, from, &offset, min_t(u64, size - offset, INT_MAX));
+	while (!err) {
+		ssize_t len = sendfile(draft.fd, from, &offset, INT_MAX);
 
 		if (!len)
 			break;

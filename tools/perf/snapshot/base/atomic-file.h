@@ -67,16 +67,6 @@ void snapshot_path__absolute(char *buf, size_t size, const char *path);
 int snapshot_path__link(const char *existing, const char *path);
 
 /**
- * snapshot_path__copy_start() - copy the start of a file, in one step
- * @from: the open file
- * @size: how many bytes
- * @path: the copy's name, which is replaced
- *
- * Return: 0, or a negative errno.
- */
-int snapshot_path__copy_start(int from, u64 size, const char *path);
-
-/**
  * snapshot_path__sweep() - remove what recorders that were killed have left
  * @path: any name in the directory
  */
@@ -89,9 +79,6 @@ void snapshot_path__sweep(const char *path);
  *
  * Return: 0, or a negative errno.
  */
-static inline int snapshot_path__copy(int from, const char *path)
-{
-	return snapshot_path__copy_start(from, ~0ULL, path);
-}
+int snapshot_path__copy(int from, const char *path);
 
 #endif /* __PERF_SNAPSHOT_BASE_ATOMIC_FILE_H */

@@ -47,3 +47,15 @@ void snapshot_escape__print_path(const char *path)
 		fputs(path, stdout);
 	putchar('\n');
 }
+
+struct snapshot_escaped snapshot_escaped(const char *text)
+{
+	struct snapshot_escaped escaped = { };
+	FILE *fp = fmemopen(escaped.s, sizeof(escaped.s) - 1, "w");
+
+	if (fp) {
+		snapshot_escape__print(fp, text);
+		fclose(fp);
+	}
+	return escaped;
+}

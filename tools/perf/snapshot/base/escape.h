@@ -33,4 +33,14 @@ void snapshot_escape__print(FILE *fp, const char *text);
  */
 void snapshot_escape__print_path(const char *path);
 
+/**
+ * struct snapshot_escaped - Text for a message, which can neither end its line nor start another
+ * @s: the text, cut if it is long
+ */
+struct snapshot_escaped {
+	char s[1024];
+};
+
+struct snapshot_escaped snapshot_escaped(const char *text);
+
 #endif /* __PERF_SNAPSHOT_BASE_ESCAPE_H */

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Reading the limits on memory. */
+#include <malloc.h>
 #include <stdint.h>
 #include <unistd.h>
+#include <sys/resource.h>
 #include <linux/kernel.h>
 
 #include "snapshot/base/cgroup.h"
@@ -53,4 +55,34 @@ struct snapshot_memory snapshot_memory(void)
 u64 snapshot_memory__own(void)
 {
 	return snapshot_read_number("/proc/self", "status", "RssAnon:", 0) << 10;
+}
+
+void snapshot_memory__trim(void)
+{
+#ifdef M_TRIM_THRESHOLD
+	malloc_trim(0);
+#endif
+}
+
+/* In KiB, so that it is one word everywhere. */
+static unsigned long scratch;
+
+void snapshot_scratch__set(u64 bytes)
+{
+	__atomic_store_n(&scratch, bytes >> 10, __ATOMIC_RELAXED);
+}
+
+u64 snapshot_scratch(enum snapshot_scratch_share share)
+{
+	return ((u64)__atomic_load_n(&scratch, __ATOMIC_RELAXED) << 10) / 8 * share;
+}
+
+void snapshot_memory__limit(pid_t pid __maybe_unused, u64 bytes __maybe_unused)
+{
+	/* A sanitizer maps terabytes of its own. */
+#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
+	const struct rlimit limit = { bytes, bytes };
+
+	prlimit(pid, RLIMIT_DATA, &limit, NULL);
+#endif
 }

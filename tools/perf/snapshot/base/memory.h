@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * How much memory there is for this process, in the machine and in its cgroups. There is no
- * state.
+ * How much memory there is for this process, in the machine and in its cgroups.
  */
 #ifndef __PERF_SNAPSHOT_BASE_MEMORY_H
 #define __PERF_SNAPSHOT_BASE_MEMORY_H
 
+#include <sys/types.h>
 #include <linux/types.h>
 
 /**
@@ -31,5 +31,27 @@ struct snapshot_memory snapshot_memory(void);
  * Return: The bytes that are resident.
  */
 u64 snapshot_memory__own(void);
+
+/* Give the system what malloc() has kept of all that was freed. */
+void snapshot_memory__trim(void);
+
+/*
+ * What is left of the budget for the work on one snapshot, in all of our processes. The main
+ * thread sets it, and any may read it.
+ */
+void snapshot_scratch__set(u64 bytes);
+
+/* In eighths. perf snapshot why runs between snapshots, and has the shares of their writer. */
+enum snapshot_scratch_share {
+	SNAPSHOT_SCRATCH_TABLES	= 4,	/* the writer's unwind tables */
+	SNAPSHOT_SCRATCH_NAMES	= 2,	/* what it and perf-files keep for each address */
+	SNAPSHOT_SCRATCH_STACKS	= 2,	/* perf-stack */
+	SNAPSHOT_SCRATCH_WHY	= SNAPSHOT_SCRATCH_TABLES + SNAPSHOT_SCRATCH_NAMES,
+};
+
+u64 snapshot_scratch(enum snapshot_scratch_share share);
+
+/* Make allocations fail in process @pid, or in this one for 0, beyond @bytes in all. */
+void snapshot_memory__limit(pid_t pid, u64 bytes);
 
 #endif /* __PERF_SNAPSHOT_BASE_MEMORY_H */

@@ -27,9 +27,12 @@ struct snapshot_stalls;
  * @enabled: this is flight-recorder mode
  * @keep_files: --snapshot-keep, as a count
  * @keep_bytes: or as a size
+ * @keep_given: either
+ * @quota: --snapshot-quota
  * @after: --snapshot-after
  * @after_given: or --no-snapshot-after
  * @stalls: --snapshot-stalls
+ * @plain_switches: that cannot watch the scheduler, and has only perf's own records of switches
  * @interval: --snapshot-interval
  * @window: --snapshot-window
  * @memory: --snapshot-memory
@@ -64,8 +67,10 @@ struct snapshot_options {
 	bool enabled;
 
 	u64 keep_files, keep_bytes;
+	bool keep_given;
+	u64 quota;
 	u64 after, interval, window;
-	bool after_given, stalls;
+	bool after_given, stalls, plain_switches;
 	u64 memory, set_aside, spill;
 	const char *exec;
 	u64 exec_timeout;

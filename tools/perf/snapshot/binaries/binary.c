@@ -1,22 +1,36 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Getting hold of what resolves a mapping, while it can still be reached. */
+/* Finding a mapped file, and telling it from another that has its name or its inode by now. */
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <string.h>
 #include <unistd.h>
 #include <sys/mman.h>
+#include <sys/sysmacros.h>
 #include <internal/lib.h>
+#include <linux/bits.h>
 #include <linux/kernel.h>
+#include <linux/time64.h>
 
-#include "util/namespaces.h"
-#include "util/symbol.h"
 #include "util/find-map.c"
 #include "snapshot/binaries/binary.h"
+#include "snapshot/binaries/elf-file.h"
 #include "snapshot/binaries/task-root.h"
 
 #define DELETED		" (deleted)"
 #define DEBUG_DIR	"/usr/lib/debug"
+#define MADE_UP_MAGIC	"perf"
+
+/**
+ * struct made_up_id - The build id of a file that has none
+ * @changed: stands for all of the next, and for the ctime, which no one can set
+ * @written: for its inode, size and mtime, which stay when it is renamed or removed
+ * @magic: MADE_UP_MAGIC
+ */
+struct made_up_id {
+	u64 changed, written;
+	char magic[4];
+} __packed;
 
 size_t snapshot_path_length(const char *filename)
 {
@@ -25,205 +39,254 @@ size_t snapshot_path_length(const char *filename)
 	return len > suffix && !strcmp(filename + len - suffix, DELETED) ? len - suffix : len;
 }
 
-static void identify(struct snapshot_binary *binary, int fd)
+static u64 ns_of(struct timespec time)
 {
-	char path[32];
-
-	binary->fd = fd;
-	fstat(fd, &binary->st);
-	scnprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
-	if (filename__read_build_id(path, &binary->id) <= 0)
-		binary->id.size = 0;
+	return time.tv_sec * (u64)NSEC_PER_SEC + time.tv_nsec;
 }
 
-/* Take @path_fd if it is the file that was mapped, and not one that has its name by now. */
-static bool take(struct snapshot_binary *binary, const struct perf_record_mmap2 *mmap2, int path_fd)
+static u64 mix(u64 hash, u64 value)
 {
-	int fd = snapshot_task_root__read(path_fd);
+	hash = (hash ^ value) * 0x9e3779b97f4a7c15ULL;
+	return hash ^ hash >> 32;
+}
 
-	if (fd < 0)
+u64 snapshot_build_id__key(const struct build_id *id)
+{
+	u64 words[DIV_ROUND_UP(BUILD_ID_SIZE, sizeof(u64))] = { }, key = 0;
+
+	memcpy(words, id->data, id->size);
+	for (unsigned int i = 0; i < ARRAY_SIZE(words); i++)
+		key = mix(key, words[i]);
+	return key | BIT_ULL(63);
+}
+
+u64 snapshot_mapping__key(const struct build_id *id, u64 inode, u64 generation)
+{
+	if (id->size)
+		return snapshot_build_id__key(id);
+	if (snapshot_generation__is_key(generation))
+		return generation;
+	return mix(mix(0, inode), generation) | BIT_ULL(63);
+}
+
+bool snapshot_build_id__is_made_up(const struct build_id *id)
+{
+	return id->size == sizeof(struct made_up_id) &&
+	       !memcmp(id->data + offsetof(struct made_up_id, magic), MADE_UP_MAGIC,
+		       strlen(MADE_UP_MAGIC));
+}
+
+void snapshot_binary__init(struct snapshot_binary *binary, int fd)
+{
+	const struct stat *st = &binary->mapped.st;
+	struct made_up_id id;
+
+	*binary = (struct snapshot_binary){ .image.fd = fd };
+	if (fstat(fd, &binary->mapped.st))
+		return;
+
+	binary->image.size = st->st_size;
+	if (!snapshot_image__build_id(&binary->image, &binary->id) || binary->id.size)
+		return;
+
+	id.written = mix(mix(mix(0, st->st_ino), st->st_size), ns_of(st->st_mtim));
+	id.changed = mix(id.written, ns_of(st->st_ctim));
+	memcpy(id.magic, MADE_UP_MAGIC, sizeof(id.magic));
+	build_id__init(&binary->id, (const u8 *)&id, sizeof(id));
+}
+
+bool snapshot_binary__has_changed(const struct snapshot_binary *binary)
+{
+	const struct stat *then = &binary->mapped.st;
+	struct stat now;
+
+	return binary->image.fd >= 0 && snapshot_build_id__is_made_up(&binary->id) &&
+	       (fstat(binary->image.fd, &now) || now.st_size != then->st_size ||
+		ns_of(now.st_mtim) != ns_of(then->st_mtim));
+}
+
+/* A file that is still mapped keeps its inode, so it may have been renamed or removed. */
+static bool is_sought(struct snapshot_binary *binary, const struct perf_record_mmap2 *mmap2,
+		      const struct snapshot_sought *sought, bool still_mapped)
+{
+	const struct stat *st = &binary->mapped.st;
+	struct build_id id = sought->id;
+	size_t from = 0;
+
+	if (!id.size && (mmap2->header.misc & PERF_RECORD_MISC_MMAP_BUILD_ID))
+		build_id__init(&id, mmap2->build_id, mmap2->build_id_size);
+	if (!id.size)
+		return st->st_ino == mmap2->ino &&
+		       (ns_of(st->st_ctim) <= sought->mapped_at ||
+			(still_mapped && ns_of(st->st_mtim) <= sought->mapped_at));
+
+	if (still_mapped && snapshot_build_id__is_made_up(&id))
+		from = offsetof(struct made_up_id, written);
+	if (!binary->id.size || binary->id.size > id.size ||
+	    memcmp(binary->id.data + from, id.data + from, id.size - from))
 		return false;
 
-	identify(binary, fd);
-	if (mmap2->header.misc & PERF_RECORD_MISC_MMAP_BUILD_ID ?
-	    binary->id.size == mmap2->build_id_size &&
-	    !memcmp(binary->id.data, mmap2->build_id, binary->id.size) :
-	    binary->st.st_ino == mmap2->ino)
-		return true;
+	binary->id = id;
+	return true;
+}
 
-	close(fd);
-	binary->fd = -1;
+static void mapping_path(const struct snapshot_mapped *mapped, char *path, size_t size)
+{
+	scnprintf(path, size, "/proc/%d/map_files/%llx-%llx", mapped->task,
+		  (unsigned long long)mapped->start, (unsigned long long)mapped->end);
+}
+
+enum way { WAY_MAPPING, WAY_ITS_ROOT, WAY_EXE, WAY_OUR_ROOT };
+
+/* Root can open a mapping itself, and anyone the executable, even once they are unlinked. */
+static int open_by(enum way way, const struct snapshot_mapped *mapped, const char *name)
+{
+	char path[80];
+
+	if (way == WAY_ITS_ROOT || way == WAY_OUR_ROOT)
+		return snapshot_task_root__read_path(way == WAY_ITS_ROOT ? mapped->task : 0, name);
+
+	if (way == WAY_MAPPING)
+		mapping_path(mapped, path, sizeof(path));
+	else
+		scnprintf(path, sizeof(path), "/proc/%d/exe", mapped->task);
+	return snapshot_task_root__read(open(path, O_PATH | O_CLOEXEC));
+}
+
+static bool open_in_task(struct snapshot_binary *binary, const struct perf_record_mmap2 *mmap2,
+			 const struct snapshot_sought *sought, unsigned int through, pid_t task)
+{
+	struct snapshot_mapped mapped = {
+		.task = task, .start = mmap2->start, .end = mmap2->start + mmap2->len,
+	};
+
+	for (enum way way = WAY_MAPPING; way <= WAY_OUR_ROOT; way++) {
+		const bool by_name = way == WAY_ITS_ROOT || way == WAY_OUR_ROOT;
+
+		if (!(through & (by_name ? SNAPSHOT_THROUGH_NAME : SNAPSHOT_THROUGH_MAPPING)))
+			continue;
+
+		snapshot_binary__init(binary, open_by(way, &mapped, mmap2->filename));
+		mapped.st = binary->mapped.st;
+		binary->mapped = mapped;
+		if (binary->image.fd >= 0 && is_sought(binary, mmap2, sought, !by_name))
+			return true;
+
+		snapshot_image__close(&binary->image);
+	}
+	binary->id.size = 0;
 	return false;
 }
 
-static bool take_from_root(struct snapshot_binary *binary, const struct perf_record_mmap2 *mmap2,
-			   pid_t pid)
+/* A process whose first thread has ended shows its mappings only through another. */
+bool snapshot_binary__open(struct snapshot_binary *binary, const struct perf_record_mmap2 *mmap2,
+			   const struct snapshot_sought *sought, unsigned int through)
 {
-	int root = snapshot_task_root__open(pid);
-	bool found = take(binary, mmap2, snapshot_task_root__below(root, mmap2->filename));
-
-	if (root >= 0)
-		close(root);
-	return found;
+	return open_in_task(binary, mmap2, sought, through, mmap2->pid) ||
+	       (mmap2->tid != mmap2->pid &&
+		open_in_task(binary, mmap2, sought, through, mmap2->tid));
 }
 
-/* Root can open a mapping itself, and anyone the executable, even once they are unlinked. */
-static bool take_through(struct snapshot_binary *binary, const struct perf_record_mmap2 *mmap2,
-			 u32 task)
+/* The file's own file system is not asked. Returns 0, -ESTALE, or why the link is of no use. */
+static int leads_to(const char *link, const struct stat *st)
 {
-	char mapping[80], exe[32];
+	struct statx found;
 
-	scnprintf(mapping, sizeof(mapping), "/proc/%u/map_files/%llx-%llx", task,
-		  (unsigned long long)mmap2->start, (unsigned long long)mmap2->start + mmap2->len);
-	scnprintf(exe, sizeof(exe), "/proc/%u/exe", task);
+	if (statx(AT_FDCWD, link, AT_STATX_DONT_SYNC, STATX_INO, &found))
+		return -errno;
 
-	return take(binary, mmap2, open(mapping, O_PATH | O_CLOEXEC)) ||
-	       take_from_root(binary, mmap2, task) ||
-	       take(binary, mmap2, open(exe, O_PATH | O_CLOEXEC));
+	return found.stx_ino == st->st_ino &&
+	       makedev(found.stx_dev_major, found.stx_dev_minor) == st->st_dev ? 0 : -ESTALE;
 }
 
-int snapshot_binary__open_file(struct snapshot_binary *binary,
-			       const struct perf_record_mmap2 *mmap2)
+bool snapshot_mapped__is_current(const struct snapshot_mapped *mapped, int fd)
 {
-	return take_through(binary, mmap2, mmap2->pid) ||
-	       (mmap2->tid != mmap2->pid && take_through(binary, mmap2, mmap2->tid)) ||
-	       take_from_root(binary, mmap2, 0) ? 0 : -ENOENT;
-}
+	char path[80], theirs[PATH_MAX] = "", ours[PATH_MAX] = "";
+	int err;
 
-static bool has_id(const char *path, const struct build_id *id)
-{
-	struct build_id found = { };
+	scnprintf(path, sizeof(path), "/proc/%d/exe", mapped->task);
+	if (!leads_to(path, &mapped->st))
+		return true;
 
-	return filename__read_build_id(path, &found) > 0 && found.size == id->size &&
-	       !memcmp(found.data, id->data, id->size);
-}
+	mapping_path(mapped, path, sizeof(path));
+	err = leads_to(path, &mapped->st);
+	if (err != -EPERM)
+		return !err;
 
-static bool take_debug_file(struct snapshot_binary *binary, int root, const char *path)
-{
-	int fd = snapshot_task_root__read(snapshot_task_root__resolve(root, path));
-	char self[32];
-	struct stat st;
-
-	if (fd < 0)
+	/* Without privileges the link can only be read, and a name is proof only while it lasts. */
+	if (readlink(path, theirs, sizeof(theirs) - 1) < 0)
 		return false;
 
-	scnprintf(self, sizeof(self), "/proc/self/fd/%d", fd);
-	if (!fstat(fd, &st) && st.st_ino != binary->st.st_ino && has_id(self, &binary->id))
-		binary->debug_fd = fd;
-	else
-		close(fd);
-	return binary->debug_fd >= 0;
+	scnprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
+	return readlink(path, ours, sizeof(ours) - 1) > 0 && !strcmp(ours, theirs) &&
+	       !ours[snapshot_path_length(ours)];
 }
 
-void snapshot_binary__open_debug_file(struct snapshot_binary *binary,
-				      const struct perf_record_mmap2 *mmap2)
+/* The way there may have a user's links, so it must be a file that its owner could read. */
+static struct snapshot_image try_debug_file(const struct snapshot_binary *binary, int root,
+					    const char *path)
+{
+	const int fd = snapshot_task_root__read(snapshot_task_root__resolve(root, path));
+	struct snapshot_image debug = snapshot_image__of_file(fd);
+	const struct stat *own = &binary->mapped.st;
+	struct stat st;
+
+	if (fstat(fd, &st) || (st.st_ino == own->st_ino && st.st_dev == own->st_dev) ||
+	    (st.st_uid != own->st_uid && !(st.st_mode & S_IROTH)) ||
+	    !snapshot_image__has_build_id(&debug, &binary->id))
+		snapshot_image__close(&debug);
+	return debug;
+}
+
+static void read_debug_link(const struct snapshot_image *image, char *link, size_t size)
+{
+	const Elf64_Shdr *section;
+	struct snapshot_elf elf;
+
+	snapshot_elf__open(&elf, image);
+	section = snapshot_elf__section(&elf, ".gnu_debuglink");
+	if (!section || !snapshot_image__read_text(image, link, size, section->sh_offset, 0))
+		*link = '\0';
+	snapshot_elf__close(&elf);
+}
+
+struct snapshot_image snapshot_binary__debug_file(const struct snapshot_binary *binary, pid_t pid,
+						  const char *name)
 {
 	static const char *const places[][2] = { { "", "" }, { "", "/.debug" }, { DEBUG_DIR, "" } };
-	const char *name = mmap2->filename, *end = strrchr(name, '/');
-	char path[PATH_MAX], link[PATH_MAX] = "", hex[SBUILD_ID_SIZE];
+	char path[PATH_MAX], link[NAME_MAX + 1], hex[SBUILD_ID_SIZE];
+	struct snapshot_image debug = { .fd = -1 };
+	const char *end = strrchr(name, '/');
 	int root;
 
-	if (binary->fd < 0 || binary->debug_fd >= 0 || !binary->id.size || !end)
-		return;
+	if (!binary->id.size || snapshot_build_id__is_made_up(&binary->id) || !end)
+		return debug;
 
-	root = snapshot_task_root__open(mmap2->pid);
+	root = snapshot_task_root__open(pid);
 	if (root < 0)
 		root = snapshot_task_root__open(0);
 
-	scnprintf(path, sizeof(path), "/proc/self/fd/%d", binary->fd);
-	if (filename__read_debuglink(path, link, sizeof(link) - 1))
-		*link = '\0';
-	for (unsigned int i = 0; *link && i < ARRAY_SIZE(places); i++) {
+	read_debug_link(&binary->image, link, sizeof(link));
+	for (unsigned int i = 0; *link && debug.fd < 0 && i < ARRAY_SIZE(places); i++) {
 		scnprintf(path, sizeof(path), "%s%.*s%s/%s", places[i][0], (int)(end - name), name,
 			  places[i][1], link);
-		if (take_debug_file(binary, root, path))
-			break;
+		debug = try_debug_file(binary, root, path);
 	}
 
 	build_id__snprintf(&binary->id, hex, sizeof(hex));
 	scnprintf(path, sizeof(path), DEBUG_DIR "/.build-id/%.2s/%s.debug", hex, hex + 2);
-	if (binary->debug_fd < 0)
-		take_debug_file(binary, root, path);
+	if (debug.fd < 0)
+		debug = try_debug_file(binary, root, path);
 	close(root);
+	return debug;
 }
 
-/* Only its name tells whether it is compressed. */
-void snapshot_binary__open_module(struct snapshot_binary *binary, const char *path,
-				  const struct build_id *id)
-{
-	if (has_id(path, id))
-		binary->fd = snapshot_task_root__read(open(path, O_PATH | O_CLOEXEC));
-	fstat(binary->fd, &binary->st);
-}
-
-int snapshot_binary__open_vdso(struct snapshot_binary *binary)
+void snapshot_binary__open_vdso(struct snapshot_binary *binary)
 {
 	void *start, *end;
-	int fd;
+	int fd = find_map(&start, &end, "[vdso]") ? -1 : memfd_create("vdso", MFD_CLOEXEC);
 
-	if (find_map(&start, &end, "[vdso]"))
-		return -ENOENT;
-
-	fd = memfd_create("vdso", MFD_CLOEXEC);
-	if (fd < 0)
-		return -errno;
-
-	writen(fd, start, end - start);
-	identify(binary, fd);
-	return 0;
-}
-
-void snapshot_binary__find_jit(struct snapshot_binary *binary, pid_t pid)
-{
-	struct nsinfo *nsi = nsinfo__new(pid);
-	int root = snapshot_task_root__open(pid);
-	struct stat st, ours;
-	char path[32];
-
-	scnprintf(path, sizeof(path), "/proc/%d", pid);
-	binary->pid = pid;
-	binary->own_pid = nsi && root >= 0 ? nsinfo__nstgid(nsi) : pid;
-	binary->uid = stat(path, &st) ? geteuid() : st.st_uid;
-	binary->tmp_fd = snapshot_task_root__below(root, "tmp");
-	if (!fstat(binary->tmp_fd, &st) && !stat("/tmp", &ours) && st.st_dev == ours.st_dev &&
-	    st.st_ino == ours.st_ino)
-		snapshot_binary__close(binary);
-	if (root >= 0)
-		close(root);
-	nsinfo__put(nsi);
-}
-
-bool snapshot_binary__open_jit(struct snapshot_binary *binary)
-{
-	char path[32];
-	struct stat st;
-	int fd;
-
-	scnprintf(path, sizeof(path), "%sperf-%d.map", binary->tmp_fd < 0 ? "/tmp/" : "",
-		  binary->own_pid);
-	fd = openat(binary->tmp_fd, path, O_PATH | O_NOFOLLOW | O_CLOEXEC);
-	fd = snapshot_task_root__read(fd);
-
-	/* Anyone can put a file of that name in /tmp. */
-	if (fd >= 0 && !fstat(fd, &st) && (!st.st_uid || st.st_uid == binary->uid)) {
-		if (binary->fd >= 0)
-			close(binary->fd);
-		binary->fd = fd;
-	} else if (fd >= 0) {
-		close(fd);
-	}
-	return binary->fd >= 0;
-}
-
-void snapshot_binary__close(struct snapshot_binary *binary)
-{
-	if (binary->fd >= 0)
-		close(binary->fd);
-	if (binary->tmp_fd >= 0)
-		close(binary->tmp_fd);
-	if (binary->debug_fd >= 0)
-		close(binary->debug_fd);
-	binary->fd = -1;
-	binary->tmp_fd = -1;
-	binary->debug_fd = -1;
+	if (fd >= 0)
+		writen(fd, start, end - start);
+	snapshot_binary__init(binary, fd);
 }

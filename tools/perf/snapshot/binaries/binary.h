@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Getting hold of what resolves a mapping, while it can still be reached. Any of these may
- * hang with a file system, so only the holder calls them, one at a time for each binary.
+ * Finding the very file that a process has mapped, and its debug file. Any of these may hang
+ * with a file system, so the recorder itself calls none of them. There is no state.
  */
 #ifndef __PERF_SNAPSHOT_BINARIES_BINARY_H
 #define __PERF_SNAPSHOT_BINARIES_BINARY_H
@@ -10,102 +10,88 @@
 #include <perf/event.h>
 
 #include "util/build-id.h"
+#include "snapshot/binaries/image.h"
 
 /**
- * struct snapshot_binary - A mapped file, or a JIT's map, kept open so that its symbols
- *	outlive its name
- * @fd: -1 if it is not, or not yet, open
- * @st: when it was last looked at
- * @id: of size 0 if it has none
- * @debug_fd: the file that has the symbols that it lacks, or -1
- * @pid: not 0 for a JIT, which the rest is for
- * @own_pid: as the JIT knows it
- * @tmp_fd: the /tmp that it sees, or -1 if that is ours
- * @uid: its user
- * @ended: it has been seen to have
+ * struct snapshot_mapped - Where a process has a file mapped
+ * @task: a thread of the process
+ * @start: the mapping's first address
+ * @end: the one after its last
+ * @st: the file, when it was opened
  */
-struct snapshot_binary {
-	int fd;
+struct snapshot_mapped {
+	pid_t task;
+	u64 start, end;
 	struct stat st;
-	struct build_id id;
-	int debug_fd;
-
-	pid_t pid, own_pid;
-	int tmp_fd;
-	uid_t uid;
-	bool ended;
 };
 
 /**
- * snapshot_binary__open_file() - open the very file that was mapped, and identify it
- * @binary: the binary
- * @mmap2: the mapping
- *
- * Return: 0, or -ENOENT.
+ * struct snapshot_binary - A mapped file that is open
+ * @image: the file
+ * @mapped: through which it was found
+ * @id: of size 0 unless it is an ELF file. For one without a build id, it is made up.
  */
-int snapshot_binary__open_file(struct snapshot_binary *binary,
-			       const struct perf_record_mmap2 *mmap2);
+struct snapshot_binary {
+	struct snapshot_image image;
+	struct snapshot_mapped mapped;
+	struct build_id id;
+};
+
+#define SNAPSHOT_THROUGH_MAPPING	1	/* which works once it has lost its name */
+#define SNAPSHOT_THROUGH_NAME		2	/* which works once the process has ended */
+#define SNAPSHOT_THROUGH_EITHER		3
 
 /**
- * snapshot_binary__open_debug_file() - open the debug file that goes with it, if there is one
- * @binary: one that is open
- * @mmap2: its mapping
- *
- * An upgrade replaces both, and a container takes both with it.
+ * struct snapshot_sought - How to know the file when its record has no build id
+ * @id: that it was found to have before; or of size 0
+ * @mapped_at: otherwise, in nanoseconds since the epoch. It has not been written since.
  */
-void snapshot_binary__open_debug_file(struct snapshot_binary *binary,
-				      const struct perf_record_mmap2 *mmap2);
+struct snapshot_sought {
+	struct build_id id;
+	u64 mapped_at;
+};
+
+/* Returns whether it was found. The image is closed if not. */
+bool snapshot_binary__open(struct snapshot_binary *binary, const struct perf_record_mmap2 *mmap2,
+			   const struct snapshot_sought *sought, unsigned int through);
+
+/* Take over @fd, and identify it. */
+void snapshot_binary__init(struct snapshot_binary *binary, int fd);
+
+/* Every process of our word size has the same vdso as we do. */
+void snapshot_binary__open_vdso(struct snapshot_binary *binary);
+
+/* The debug file of a @binary at @name, in the root of @pid or else in ours. It may not exist. */
+struct snapshot_image snapshot_binary__debug_file(const struct snapshot_binary *binary, pid_t pid,
+						  const char *name);
+
+/* Whether @fd is mapped there still. This waits for the process's mmap_lock. */
+bool snapshot_mapped__is_current(const struct snapshot_mapped *mapped, int fd);
+
+/* Whether an open file has been written to since it was opened. */
+bool snapshot_binary__has_changed(const struct snapshot_binary *binary);
+
+bool snapshot_build_id__is_made_up(const struct build_id *id);
+
+/* Stands for @id in tables. Its top bit is set, which that of an inode's generation never is. */
+u64 snapshot_build_id__key(const struct build_id *id);
 
 /**
- * snapshot_binary__open_module() - open a kernel module's file, if it is still that
- * @binary: the binary
- * @path: the file
- * @id: the module's
+ * snapshot_mapping__key() - find what a file's names are under in a snapshot
+ * @id: its build id, which may have the size 0
+ * @inode: otherwise these two, as its record has them
+ * @generation: the recorder puts the key of a made-up id there
+ *
+ * Return: The key.
  */
-void snapshot_binary__open_module(struct snapshot_binary *binary, const char *path,
-				  const struct build_id *id);
+u64 snapshot_mapping__key(const struct build_id *id, u64 inode, u64 generation);
 
-/**
- * snapshot_binary__open_vdso() - make a file of the vdso, and identify it
- * @binary: the binary
- *
- * Every process of our word size has the same as we do.
- *
- * Return: 0, or a negative errno.
- */
-int snapshot_binary__open_vdso(struct snapshot_binary *binary);
+static inline bool snapshot_generation__is_key(u64 generation)
+{
+	return generation >> 63;
+}
 
-/**
- * snapshot_binary__find_jit() - note where a JIT's map will be
- * @binary: the binary
- * @pid: the JIT
- *
- * The map may not be there yet, so hold its directory. That outlives a container.
- */
-void snapshot_binary__find_jit(struct snapshot_binary *binary, pid_t pid);
-
-/**
- * snapshot_binary__open_jit() - open that map if it is there, and read its size
- * @binary: the binary
- *
- * One that is open stays so until another takes its name.
- *
- * Return: Whether it is open.
- */
-bool snapshot_binary__open_jit(struct snapshot_binary *binary);
-
-/**
- * snapshot_binary__close() - close its descriptors
- * @binary: the binary
- */
-void snapshot_binary__close(struct snapshot_binary *binary);
-
-/**
- * snapshot_path_length() - measure a mapping's name without " (deleted)"
- * @filename: as the kernel gives it
- *
- * Return: The length.
- */
+/* The length of a mapping's name without " (deleted)". */
 size_t snapshot_path_length(const char *filename);
 
 #endif /* __PERF_SNAPSHOT_BINARIES_BINARY_H */

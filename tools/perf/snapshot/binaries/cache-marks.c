@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The marks are in the cache itself, so that the quota holds across runs and recorders. */
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <stdint.h>
@@ -15,16 +16,26 @@
 #include "util/build-id.h"
 #include "util/strbuf.h"
 #include "util/util.h"
+#include "snapshot/base/disk.h"
 #include "snapshot/binaries/cache-marks.h"
+
+/* Each snapshot adds one for each JIT, and all are counted before any is added. */
+#define ENTRIES_MAX	4096
+
+/* For an entry's directory, and those of its path. */
+#define DIRECTORY_BYTES	8192
+
+struct census {
+	struct snapshot_cache_mark mark;
+	u64 nr, bytes;
+	struct strbuf spare;	/* the entries that may go */
+	u64 spare_bytes;
+};
 
 struct entry {
 	char hex[SBUILD_ID_SIZE];
 	u64 needed, bytes;
 };
-
-/* What the entries took when they were last counted, and what has been added since. */
-static u64 total_bytes;
-static bool counted;
 
 static int open_mark(const char *hex, int flags)
 {
@@ -53,13 +64,11 @@ static u64 read_mark(const char *hex, struct snapshot_cache_mark *mark)
 
 void snapshot_cache_mark__set(struct snapshot_cache_mark mark, const char *hex, bool made)
 {
-	struct snapshot_cache_mark old = mark;
-	int fd = made || read_mark(hex, &old) ? open_mark(hex, O_WRONLY | O_CREAT) : -1;
+	int fd = open_mark(hex, made ? O_WRONLY | O_CREAT : O_WRONLY);
 
 	if (fd < 0)
 		return;
 
-	mark.shared |= old.shared || old.run != mark.run;
 	writen(fd, &mark, sizeof(mark));
 	close(fd);
 }
@@ -78,33 +87,20 @@ static void remove_entry(const char *hex)
 	} while (!rmdir(path));
 }
 
-void snapshot_cache_mark__release(struct snapshot_cache_mark mark, const char *hex)
-{
-	struct snapshot_cache_mark old;
-
-	if (!read_mark(hex, &old) || old.shared || old.run != mark.run)
-		return;
-
-	if (mark.shared)
-		snapshot_cache_mark__set(mark, hex, /*made=*/false);
-	else if (old.pass <= mark.pass)
-		remove_entry(hex);
-}
-
 static u64 bytes_of(const char *hex)
 {
 	char path[PATH_MAX];
 	DIR *dir = build_id_cache__linkname(hex, path, sizeof(path)) ? opendir(path) : NULL;
 	struct dirent *file;
 	struct stat st;
-	u64 bytes = 0;
+	u64 bytes = DIRECTORY_BYTES;
 
 	if (!dir)
 		return 0;
 
 	while ((file = readdir(dir))) {
 		if (!fstatat(dirfd(dir), file->d_name, &st, 0) && S_ISREG(st.st_mode))
-			bytes += st.st_size;
+			bytes += st.st_blocks * 512 / st.st_nlink;
 	}
 	closedir(dir);
 	return bytes;
@@ -117,23 +113,19 @@ static int by_age(const void *a, const void *b)
 	return (x->needed > y->needed) - (x->needed < y->needed);
 }
 
-/*
- * Count the entries whose ids begin with @byte, and list in @entries those that may go.
- * Returns the bytes of those. build_id_cache__list_all() would miss the short ids that lld gives.
- */
-static u64 count(struct snapshot_cache_mark mark, u8 byte, struct strbuf *entries)
+/* Of the ids that begin with @byte. build_id_cache__list_all() misses the short ones of lld. */
+static void count(struct census *census, u8 byte)
 {
 	struct snapshot_cache_mark old;
 	char path[PATH_MAX];
 	struct dirent *link;
 	struct entry entry;
-	u64 spare = 0;
 	DIR *dir;
 
 	scnprintf(path, sizeof(path), "%s/.build-id/%02x", buildid_dir, byte);
 	dir = opendir(path);
 	if (!dir)
-		return 0;
+		return;
 
 	while ((link = readdir(dir))) {
 		scnprintf(entry.hex, sizeof(entry.hex), "%02x%s", byte, link->d_name);
@@ -142,47 +134,48 @@ static u64 count(struct snapshot_cache_mark mark, u8 byte, struct strbuf *entrie
 			continue;
 
 		entry.bytes = bytes_of(entry.hex);
-		total_bytes += entry.bytes;
-		if ((old.run != mark.run || old.pass < mark.pass) &&
-		    !strbuf_add(entries, &entry, sizeof(entry)))
-			spare += entry.bytes;
+		census->nr++;
+		census->bytes += entry.bytes;
+		if ((old.run != census->mark.run || old.pass < census->mark.pass) &&
+		    !strbuf_add(&census->spare, &entry, sizeof(entry)))
+			census->spare_bytes += entry.bytes;
 	}
 	closedir(dir);
-	return spare;
 }
 
-static void evict(struct snapshot_cache_mark mark, u64 most)
+static void evict(struct census *census, s64 bytes)
 {
-	struct strbuf entries = STRBUF_INIT;
-	u64 spare = 0;
+	struct entry *entries = (void *)census->spare.buf;
+	const size_t nr = census->spare.len / sizeof(*entries);
 
-	total_bytes = 0;
+	if (nr)
+		qsort(entries, nr, sizeof(*entries), by_age);
+	for (size_t i = 0; i < nr && (bytes > 0 || census->nr - i >= ENTRIES_MAX); i++) {
+		remove_entry(entries[i].hex);
+		bytes -= entries[i].bytes;
+	}
+}
+
+/* Nothing is remembered, since another recorder may have added to the cache. */
+int snapshot_cache_mark__make_room(int cache, struct snapshot_cache_mark mark, u64 quota,
+				   u64 bytes, u64 unwritten)
+{
+	struct census census = { .mark = mark, .spare = STRBUF_INIT };
+	s64 over_quota, over_disk;
+	int err = 0;
+
 	for (int byte = 0; byte <= UINT8_MAX; byte++)
-		spare += count(mark, byte, &entries);
-	counted = true;
+		count(&census, byte);
+	over_quota = census.bytes + bytes + DIRECTORY_BYTES - quota;
+	over_disk = unwritten - snapshot_disk__room(cache, SNAPSHOT_DISK_CACHE);
 
 	/* Nothing goes for a file that would not fit all the same. */
-	if (spare && total_bytes - spare <= most) {
-		qsort(entries.buf, entries.len / sizeof(struct entry), sizeof(struct entry),
-		      by_age);
-		for (const struct entry *entry = (void *)entries.buf; total_bytes > most; entry++) {
-			remove_entry(entry->hex);
-			total_bytes -= entry->bytes;
-		}
-	}
-	strbuf_release(&entries);
-}
-
-bool snapshot_cache_mark__make_room(struct snapshot_cache_mark mark, u64 bytes, u64 quota)
-{
-	if (bytes > quota)
-		return false;
-
-	if (!counted || total_bytes + bytes > quota)
-		evict(mark, quota - bytes);
-	if (total_bytes + bytes > quota)
-		return false;
-
-	total_bytes += bytes;
-	return true;
+	if (over_quota > (s64)census.spare_bytes)
+		err = -EDQUOT;
+	else if (over_disk > (s64)census.spare_bytes)
+		err = -ENOSPC;
+	else
+		evict(&census, max(over_quota, over_disk));
+	strbuf_release(&census.spare);
+	return err;
 }

@@ -1,28 +1,35 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Putting files that are held open into the build-id cache. */
+/*
+ * The layout is that of perf's own cache. build_id_cache__add() is not used: it takes a path and
+ * not an open file, does not sync, and brings in debug files that no quota has room for.
+ */
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <pthread.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+#include <sys/file.h>
 #include <linux/kernel.h>
+#include <linux/string.h>
 
 #include "util/strlist.h"
-#include "util/symbol.h"
 #include "util/util.h"
-#include "snapshot/base/atomic-file.h"
-#include "snapshot/binaries/binary.h"
 #include "snapshot/binaries/cache.h"
+#include "snapshot/binaries/elf-extract.h"
 #include "snapshot/binaries/jit-elf.h"
 #include "snapshot/binaries/jit-map.h"
 
 #define ADDRESSES	"addresses"
+#define NAMES_ONLY	"names-only"
 
-/* perf's own code for the cache expects to be alone in it. */
-static pthread_mutex_t cache_lock = PTHREAD_MUTEX_INITIALIZER;
+/* Room for a smaller file is made only once it is written. */
+#define SMALL_FILE	(1 << 20)
+
+/* Beside another's DWARF, the names of many programs must still fit. */
+#define DWARF_SHARE	8
+
+#define KALLSYMS_GUESS	(16 << 20)
 
 struct path {
 	char s[PATH_MAX];
@@ -36,167 +43,365 @@ static struct path path_in(const char *dir, const char *file)
 	return path;
 }
 
-static int make_room(const struct snapshot_save *save, u64 bytes)
+static struct path link_of(const struct build_id *id)
 {
-	bool fits;
+	char hex[SBUILD_ID_SIZE];
+	struct path link = { };
 
-	pthread_mutex_lock(&cache_lock);
-	fits = snapshot_cache_mark__make_room(save->mark, bytes, save->quota);
-	pthread_mutex_unlock(&cache_lock);
-	return fits ? 0 : -EDQUOT;
+	build_id__snprintf(id, hex, sizeof(hex));
+	build_id_cache__linkname(hex, link.s, sizeof(link.s));
+	return link;
 }
 
-/* It has a second name, the one in the snapshot, for the readers that have another cache. */
-static int write_jit(const struct snapshot_save *save, int fd, int addresses, const char *dir,
-		     const char *name)
+/* A process chooses the name, which must not lead out of the cache or into .build-id. */
+static struct path dir_of(const struct build_id *id, const char *name)
 {
-	const struct path path = path_in(dir, "elf");
-	struct snapshot_atomic_file draft;
-	int err = snapshot_atomic_file__open(&draft, path.s);
-	FILE *out = err ? NULL : fdopen(fcntl(draft.fd, F_DUPFD_CLOEXEC, 0), "w");
+	char hex[SBUILD_ID_SIZE];
+	struct path dir;
 
-	if (out) {
-		err = snapshot_jit_elf__write(fd, save->size, addresses, &save->id, out) ?:
-		      make_room(save, ftell(out));
-		fclose(out);
+	if (strstr(name, "/../") || strstarts(name, "/.") || strlen(name) > PATH_MAX / 2 ||
+	    !strcmp(strrchr(name, '/') ?: "", "/.."))
+		name = "/unnamed";
+
+	build_id__snprintf(id, hex, sizeof(hex));
+	scnprintf(dir.s, sizeof(dir.s), "%s%s%s/%s", buildid_dir, *name == '/' ? "" : "/", name,
+		  hex);
+	return dir;
+}
+
+static const char *alias_of(const char *name)
+{
+	static const char *const taken[] = {
+		"", ".", "..", "debug", SNAPSHOT_CACHE_MARK, NAMES_ONLY,
+	};
+	const char *last = strrchr(name, '/') ? strrchr(name, '/') + 1 : name;
+
+	for (unsigned int i = 0; i < ARRAY_SIZE(taken); i++) {
+		if (!strcmp(last, taken[i]))
+			return "elf";
 	}
-	err = err ?: out ? snapshot_atomic_file__name(&draft, path.s, true) : -errno;
-	snapshot_atomic_file__close(&draft);
-	if (!err)
-		snapshot_path__link(path.s, path_in(dir, strrchr(name, '/') + 1).s);
+	return last;
+}
+
+void snapshot_cache__alias(const struct build_id *id, const char *name, char *path, size_t size)
+{
+	/* perf 6.1 takes whatever begins so for a map. */
+	scnprintf(path, size, "%s%s/%s", strstarts(buildid_dir, "/tmp/perf-") ? "/." : "",
+		  dir_of(id, name).s, alias_of(name));
+}
+
+/* The cache may have been another than ours, but it is called .debug unless it was named. */
+bool snapshot_cache__unalias(const struct build_id *id, const char *path, char *name, size_t size)
+{
+	const char *start = strstr(path, buildid_dir), *end;
+	char hex[SBUILD_ID_SIZE];
+
+	if (start)
+		start += strlen(buildid_dir);
+	else if (strstr(path, "/.debug/"))
+		start = strstr(path, "/.debug/") + strlen("/.debug");
+
+	build_id__snprintf(id, hex, sizeof(hex));
+	end = start ? strstr(start, hex) : NULL;
+	if (!end || end == start)
+		return false;
+
+	scnprintf(name, size, "%.*s", (int)(end - start - 1), start);
+	return true;
+}
+
+static const char *file_of(enum snapshot_save_kind kind)
+{
+	if (kind == SNAPSHOT_SAVE_KALLSYMS)
+		return "kallsyms";
+	return kind == SNAPSHOT_SAVE_VDSO ? "vdso" : "elf";
+}
+
+static int open_file(const struct build_id *id, const char *file)
+{
+	return open(path_in(link_of(id).s, file).s, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+}
+
+/* Section headers come last, so a file that has lost its end has none. */
+static bool is_sound(const struct snapshot_image *image, const struct build_id *id)
+{
+	struct snapshot_elf elf;
+	bool whole = !snapshot_elf__open(&elf, image) && (elf.ehdr.e_shstrndx || !elf.ehdr.e_shoff);
+
+	snapshot_elf__close(&elf);
+	return whole && snapshot_image__has_build_id(image, id);
+}
+
+struct snapshot_image snapshot_cache__open(const struct build_id *id, const char *file)
+{
+	struct snapshot_image image = snapshot_image__of_file(open_file(id, file));
+
+	if (!is_sound(&image, id))
+		snapshot_image__close(&image);
+	return image;
+}
+
+enum snapshot_cached snapshot_cache__find(const struct snapshot_save *save)
+{
+	struct snapshot_image image = snapshot_image__of_file(open_file(&save->id,
+									file_of(save->kind)));
+	const bool is_elf = save->kind != SNAPSHOT_SAVE_KALLSYMS &&
+			    save->kind != SNAPSHOT_SAVE_MODULE;
+	const bool sound = is_elf ? is_sound(&image, &save->id) : image.size;
+	char hex[SBUILD_ID_SIZE];
+
+	snapshot_image__close(&image);
+	if (!sound)
+		return SNAPSHOT_CACHED_NOTHING;
+
+	build_id__snprintf(&save->id, hex, sizeof(hex));
+	snapshot_cache_mark__set(save->mark, hex, /*made=*/false);
+	return access(path_in(link_of(&save->id).s, NAMES_ONLY).s, F_OK) ? SNAPSHOT_CACHED_ALL :
+									   SNAPSHOT_CACHED_NAMES;
+}
+
+static int make_dirs(struct path dir)
+{
+	return mkdir_p(dir.s, 0700) && errno != EEXIST ? -errno : 0;
+}
+
+/* Returns its directory, whose closing unlocks it; or a negative errno. */
+static int lock_cache(void)
+{
+	int err = make_dirs(path_in(buildid_dir, ".build-id"));
+	int cache = err ? -1 : open(buildid_dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+	if (cache < 0)
+		return err ?: -errno;
+
+	flock(cache, LOCK_EX);
+	return cache;
+}
+
+void snapshot_cache__trim(const struct snapshot_save *save)
+{
+	int cache = lock_cache();
+
+	if (cache < 0)
+		return;
+
+	snapshot_cache_mark__make_room(cache, save->mark, save->quota, 0, 0);
+	close(cache);
+}
+
+static int open_draft(struct snapshot_atomic_file *draft, const struct snapshot_save *save,
+		      u64 bytes)
+{
+	int cache = lock_cache(), err = 0;
+
+	if (cache < 0)
+		return cache;
+
+	if (bytes > SMALL_FILE)
+		err = snapshot_cache_mark__make_room(cache, save->mark, save->quota, bytes, bytes);
+	close(cache);
+	return err ?: snapshot_atomic_file__open(draft, path_in(buildid_dir, "draft").s);
+}
+
+/* An entry that is there keeps its directory, and stays the user's own if it is that. */
+static int make_entry(const struct snapshot_save *save, const char *name)
+{
+	const struct path dir = dir_of(&save->id, name);
+	struct path link = link_of(&save->id), parent = link;
+	char hex[SBUILD_ID_SIZE];
+	int err;
+
+	if (!access(link.s, F_OK))
+		return 0;
+
+	*strrchr(parent.s, '/') = '\0';
+	unlink(link.s);
+	err = make_dirs(dir) ?: make_dirs(parent);
+	if (!err && symlink(path_in("../..", dir.s + strlen(buildid_dir) + 1).s, link.s))
+		err = -errno;
+
+	build_id__snprintf(&save->id, hex, sizeof(hex));
+	snapshot_cache_mark__set(save->mark, hex, /*made=*/true);
 	return err;
 }
 
-static int save_jit_again(const struct snapshot_save *save, const char *name, int fd)
+static void add_alias(const struct snapshot_save *save, const char *name, const char *entry)
 {
-	char *parent = build_id_cache__cachedir(NULL, name, NULL, false, false);
-	struct strlist *entries = parent ? lsdir(parent, lsdir_no_dot_filter) : NULL;
-	struct snapshot_save again = *save;
+	if (strcmp(alias_of(name), "elf") &&
+	    (save->kind >= SNAPSHOT_SAVE_JIT || snapshot_build_id__is_made_up(&save->id)))
+		snapshot_path__link(path_in(entry, "elf").s, path_in(entry, alias_of(name)).s);
+}
+
+/* Give @draft its name in the entry, unless there has been an error. It is closed. */
+static int publish(struct snapshot_atomic_file *draft, const struct snapshot_save *save,
+		   const char *name, const char *file, int err)
+{
+	const struct path entry = link_of(&save->id);
+	int cache = -1;
+	struct stat st;
+
+	if (!err && (fdatasync(draft->fd) || fstat(draft->fd, &st)))
+		err = -errno;
+	if (!err) {
+		cache = lock_cache();
+		err = min(cache, 0);
+	}
+
+	err = err ?: snapshot_cache_mark__make_room(cache, save->mark, save->quota,
+						    st.st_blocks * 512, 0) ?:
+	      make_entry(save, name) ?:
+	      snapshot_atomic_file__name(draft, path_in(entry.s, file).s, /*replace=*/true);
+	if (!err && !strcmp(file, "elf"))
+		add_alias(save, name, entry.s);
+	if (cache >= 0)
+		close(cache);
+	snapshot_atomic_file__close(draft);
+	return err;
+}
+
+/* Where there is no room for all, the code and the names are saved, or only the names. */
+static int write_parts(struct snapshot_atomic_file *draft, const struct snapshot_save *save,
+		       const struct snapshot_image *image)
+{
+	const struct build_id *id = snapshot_build_id__is_made_up(&save->id) ? &save->id : NULL;
+	unsigned int parts = save->parts ?: SNAPSHOT_ELF_ALL;
+	struct snapshot_image out;
+	struct snapshot_elf elf;
+	int err;
+
+	if (snapshot_elf__open(&elf, image))
+		return -ESTALE;
+
+	if (snapshot_elf__bytes(&elf, SNAPSHOT_ELF_DWARF) > save->quota / DWARF_SHARE)
+		parts &= ~SNAPSHOT_ELF_DWARF;
+	do {
+		const u64 bytes = snapshot_elf__bytes(&elf, parts);
+
+		err = bytes > save->quota ? -EDQUOT : open_draft(draft, save, bytes);
+		if (err)
+			parts = bytes ? snapshot_elf__parts_for(&elf, bytes - 1) : 0;
+	} while (parts && (err == -EDQUOT || err == -ENOSPC));
+
+	out = snapshot_image__of_file(draft->fd);
+	err = err ?: snapshot_elf__extract(&elf, parts, image->stored ? NULL : id, &out);
+	snapshot_elf__close(&elf);
+
+	/* It has been written over in place since it was mapped. */
+	return err ?: is_sound(&out, &save->id) ? 0 : -ESTALE;
+}
+
+int snapshot_cache__write_binary(struct snapshot_cache_draft *draft,
+				 const struct snapshot_save *save,
+				 const struct snapshot_binary *binary,
+				 const struct snapshot_image *debug)
+{
+	int err;
+
+	*draft = (struct snapshot_cache_draft){
+		.elf.fd = -1, .debug.fd = -1, .names_only = binary->image.stored || save->parts,
+	};
+	err = write_parts(&draft->elf, save, &binary->image);
+	if (!err && snapshot_binary__has_changed(binary))
+		err = -ESTALE;
+	if (!err && snapshot_image__exists(debug))
+		err = write_parts(&draft->debug, save, debug);
+
+	/* The binary is worth having without. */
+	if (draft->elf.fd >= 0 && draft->debug.fd < 0 && (err == -EDQUOT || err == -ENOSPC) &&
+	    snapshot_image__exists(debug))
+		err = 0;
+	return err;
+}
+
+int snapshot_cache__add_binary(struct snapshot_cache_draft *draft, const struct snapshot_save *save,
+			       const char *name, int err)
+{
+	const struct path marker = path_in(link_of(&save->id).s, NAMES_ONLY);
+
+	err = publish(&draft->elf, save, name, "elf", err);
+	if (!err && draft->names_only)
+		close(open(marker.s, O_WRONLY | O_CREAT | O_CLOEXEC, 0600));
+	else if (!err)
+		unlink(marker.s);
+	return draft->debug.fd < 0 ? err : publish(&draft->debug, save, name, "debug", err);
+}
+
+int snapshot_cache__add_file(const struct snapshot_save *save, const char *name, int fd)
+{
+	struct snapshot_atomic_file draft = { .fd = -1 };
+	struct snapshot_image out;
+	char buf[16 * 1024];
+	int err = open_draft(&draft, save, snapshot_image__of_file(fd).size ?: KALLSYMS_GUESS);
+	ssize_t len;
+
+	out = snapshot_image__of_file(draft.fd);
+	while (!err && (len = pread(fd, buf, sizeof(buf), out.size)))
+		err = len < 0 ? -errno : snapshot_image__write(&out, buf, len, out.size);
+	return publish(&draft, save, name, file_of(save->kind), err);
+}
+
+static int write_jit(const struct snapshot_save *save, const char *name,
+		     const struct snapshot_image *map, const struct snapshot_jit_growth *growth,
+		     int addresses)
+{
+	struct snapshot_atomic_file draft = { .fd = -1 };
+	struct snapshot_lookup lookup = { };
+	int err = snapshot_lookup__read_addresses(&lookup, addresses) ?:
+		  open_draft(&draft, save, addresses < 0 ? map->size : 0);
+	struct snapshot_image out = snapshot_image__of_file(draft.fd);
+
+	err = err ?: snapshot_jit_elf__write(map, growth, lookup, &save->id, &out);
+	free(lookup.addresses);
+	return publish(&draft, save, name, "elf", err);
+}
+
+static int renew_jit(struct snapshot_save again, const char *name, const struct snapshot_image *map)
+{
+	const struct build_id jit = again.id;
+	struct path parent = dir_of(&jit, name);
+	struct strlist *entries;
 	struct str_node *entry;
 	int err = 0;
 
+	*strrchr(parent.s, '/') = '\0';
+	entries = lsdir(parent.s, lsdir_no_dot_filter);
 	for (entry = entries ? strlist__first(entries) : NULL; entry;
 	     entry = strlist__next(entry)) {
-		const struct path dir = path_in(parent, entry->s);
+		const struct path dir = path_in(parent.s, entry->s);
+		struct snapshot_image elf = snapshot_image__of_file(open(path_in(dir.s, "elf").s,
+									 O_RDONLY | O_CLOEXEC));
 		struct snapshot_jit_id id;
 		int addresses;
 
-		if (filename__read_build_id(path_in(dir.s, "elf").s, &again.id) <= 0 ||
-		    memcmp(again.id.data, save->id.data, sizeof(id.jit)))
+		snapshot_image__build_id(&elf, &again.id);
+		snapshot_image__close(&elf);
+		memcpy(&id, again.id.data, sizeof(id));
+		if (!again.id.size || memcmp(&id, jit.data, sizeof(id.jit)) ||
+		    !snapshot_jit_map__is_later(map->fd, &id))
 			continue;
 
-		memcpy(&id, again.id.data, sizeof(id));
 		addresses = open(path_in(dir.s, ADDRESSES).s, O_RDONLY | O_CLOEXEC);
-		if (snapshot_jit_map__is_later(fd, &id))
-			err = write_jit(&again, fd, addresses, dir.s, name) ?: err;
+		err = write_jit(&again, name, map, NULL, addresses) ?: err;
 		if (addresses >= 0)
 			close(addresses);
 	}
 	strlist__delete(entries);
-	free(parent);
 	return err;
 }
 
-/* A copy, and of no mode but 0600: a link would change with the file, and keep set-uid. */
-static int write_copy(const struct snapshot_save *save, int fd, u64 size, const char *path)
+int snapshot_cache__add_jit(const struct snapshot_save *save, const char *name,
+			    const struct snapshot_image *map,
+			    const struct snapshot_jit_growth *growth, int addresses)
 {
-	struct build_id found = { };
-	int err = make_room(save, size) ?: snapshot_path__copy_start(fd, size, path);
-
-	/* It has been written over in place since it was mapped. A module may be compressed. */
-	if (!err && save->kind != SNAPSHOT_SAVE_MODULE &&
-	    (filename__read_build_id(path, &found) <= 0 ||
-	     memcmp(found.data, save->id.data, save->id.size))) {
-		unlink(path);
-		err = -ESTALE;
-	}
-	return err;
-}
-
-static int write_file(const struct snapshot_save *save, const char *hex, const char *name, int fd,
-		      int addresses)
-{
-	const bool vdso = save->kind == SNAPSHOT_SAVE_VDSO;
-	char *dir = build_id_cache__cachedir(hex, name, NULL, false, vdso);
+	struct snapshot_image start = *map;
 	int err;
 
-	if (!dir)
-		return -ENOMEM;
-
-	pthread_mutex_lock(&cache_lock);
-	err = mkdir_p(dir, 0700) ? -errno : 0;
-	pthread_mutex_unlock(&cache_lock);
-	if (save->kind == SNAPSHOT_SAVE_JIT)
-		err = err ?: write_jit(save, fd, addresses, dir, name);
-	else
-		err = err ?: write_copy(save, fd, save->size,
-					path_in(dir, vdso ? "vdso" : "elf").s);
-
-	if (err)
-		rmdir(dir);
-	else if (addresses >= 0)
-		snapshot_path__copy(addresses, path_in(dir, ADDRESSES).s);
-	free(dir);
-	return err;
-}
-
-static int add_entry(const struct snapshot_save *save, const char *hex, const char *name, int fd,
-		     int addresses)
-{
-	const bool kallsyms = save->kind == SNAPSHOT_SAVE_KALLSYMS;
-	int err;
-
-	/* It becomes a path in the cache, and the name of a memfd can be anything. */
-	if (strstr(name, "/.."))
-		name = "/unnamed";
-	err = kallsyms ? 0 : write_file(save, hex, name, fd, addresses);
-	if (err)
-		return err;
-
-	/* With the file in its place, this has only the link left to make. */
-	pthread_mutex_lock(&cache_lock);
-	if (build_id_cache__add(hex, name, NULL, NULL, kallsyms, save->kind == SNAPSHOT_SAVE_VDSO,
-				NULL, NULL))
-		err = errno ? -errno : -EIO;
-	else
-		snapshot_cache_mark__set(save->mark, hex, /*made=*/true);
-	pthread_mutex_unlock(&cache_lock);
-	return err;
-}
-
-static int add_debug_file(const struct snapshot_save *save, const char *hex, int fd)
-{
-	char dir[PATH_MAX];
-	struct stat st;
-
-	if (fd < 0 || fstat(fd, &st) || !build_id_cache__linkname(hex, dir, sizeof(dir)) ||
-	    !access(path_in(dir, "debug").s, F_OK))
-		return 0;
-
-	return write_copy(save, fd, st.st_size, path_in(dir, "debug").s);
-}
-
-int snapshot_cache__save(const struct snapshot_save *save, const char *name,
-			 const struct snapshot_binary *binary, int addresses)
-{
-	const bool release = save->kind == SNAPSHOT_SAVE_RELEASE;
-	char hex[SBUILD_ID_SIZE];
-	bool cached;
-
+	start.size = min(start.size, save->size);
 	if (save->kind == SNAPSHOT_SAVE_JIT_AGAIN)
-		return save_jit_again(save, name, binary->fd);
+		return renew_jit(*save, name, &start);
 
-	build_id__snprintf(&save->id, hex, sizeof(hex));
-	pthread_mutex_lock(&cache_lock);
-	cached = build_id_cache__cached(hex);
-	if (release)
-		snapshot_cache_mark__release(save->mark, hex);
-	else if (cached)
-		snapshot_cache_mark__set(save->mark, hex, /*made=*/false);
-	pthread_mutex_unlock(&cache_lock);
-
-	if (release || (binary->fd < 0 && save->kind != SNAPSHOT_SAVE_KALLSYMS))
-		return 0;
-	return (cached ? 0 : add_entry(save, hex, name, binary->fd, addresses)) ?:
-	       add_debug_file(save, hex, binary->debug_fd);
+	err = write_jit(save, name, &start, growth, addresses);
+	if (!err && addresses >= 0)
+		snapshot_path__copy(addresses, path_in(link_of(&save->id).s, ADDRESSES).s);
+	return err;
 }

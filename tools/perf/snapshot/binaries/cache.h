@@ -1,15 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Copying files to the build-id cache. For the holder's threads, any number at once.
+ * Adding to the build-id cache. Any number of threads and of recorders may do so at once. A file
+ * is on the disk before it has a name, so a power cut leaves none that is empty.
  */
 #ifndef __PERF_SNAPSHOT_BINARIES_CACHE_H
 #define __PERF_SNAPSHOT_BINARIES_CACHE_H
 
-#include <linux/types.h>
-#include "util/build-id.h"
+#include "snapshot/base/atomic-file.h"
+#include "snapshot/binaries/binary.h"
 #include "snapshot/binaries/cache-marks.h"
-
-struct snapshot_binary;
+#include "snapshot/binaries/symbols.h"
 
 enum snapshot_save_kind {
 	SNAPSHOT_SAVE_BINARY,
@@ -18,7 +18,6 @@ enum snapshot_save_kind {
 	SNAPSHOT_SAVE_MODULE,
 	SNAPSHOT_SAVE_JIT,
 	SNAPSHOT_SAVE_JIT_AGAIN,	/* for the snapshots just before it was written anew */
-	SNAPSHOT_SAVE_RELEASE,		/* none of the run's files needs it any more */
 };
 
 #define SNAPSHOT_CACHE_DEFAULT	(8ULL << 30)
@@ -27,7 +26,8 @@ enum snapshot_save_kind {
  * struct snapshot_save - A file to save
  * @kind: what it is
  * @id: its build id
- * @size: how much of it
+ * @size: how much of a JIT's map
+ * @parts: which of a binary's, if not all
  * @mark: who needs it
  * @quota: the most bytes that recorders may have in the cache
  */
@@ -35,20 +35,63 @@ struct snapshot_save {
 	enum snapshot_save_kind kind;
 	struct build_id id;
 	u64 size;
+	unsigned int parts;
 	struct snapshot_cache_mark mark;
 	u64 quota;
 };
 
-/**
- * snapshot_cache__save() - save a file, unless the cache has it
- * @save: which
- * @name: its name in the cache
- * @binary: the file and its debug file, as far as they are open
- * @addresses: for a JIT, a sorted file of those whose symbols are needed; or -1 for all
- *
- * Return: 0, or a negative errno.
+enum snapshot_cached {
+	SNAPSHOT_CACHED_NOTHING,	/* or nothing that is sound */
+	SNAPSHOT_CACHED_NAMES,		/* the file was gone before its code could be saved */
+	SNAPSHOT_CACHED_ALL,
+};
+
+/* What the cache has of a file. That is marked as needed. */
+enum snapshot_cached snapshot_cache__find(const struct snapshot_save *save);
+
+/* Remove what is over the quota, which an earlier run may have had more of. */
+void snapshot_cache__trim(const struct snapshot_save *save);
+
+/* An entry's "elf", "debug" or "vdso". It may not exist. */
+struct snapshot_image snapshot_cache__open(const struct build_id *id, const char *file);
+
+/*
+ * A path in the cache that ends as @name does. A mapping that is named so resolves for readers
+ * with another cache. Only the entries of JITs and of made-up ids have it.
  */
-int snapshot_cache__save(const struct snapshot_save *save, const char *name,
-			 const struct snapshot_binary *binary, int addresses);
+void snapshot_cache__alias(const struct build_id *id, const char *name, char *path, size_t size);
+
+/* The name that an alias was made from, into @name. Returns false if @path is none. */
+bool snapshot_cache__unalias(const struct build_id *id, const char *path, char *name, size_t size);
+
+/**
+ * struct snapshot_cache_draft - A binary's files, which are written but are in no entry yet
+ * @elf: the binary's parts
+ * @debug: its debug file's
+ * @names_only: it lacks the code, which a later save may have
+ */
+struct snapshot_cache_draft {
+	struct snapshot_atomic_file elf, debug;
+	bool names_only;
+};
+
+/*
+ * A binary takes two steps, so that it can be closed before the wait for the disk. The second
+ * must follow the first, and is given its result. These return 0, or a negative errno.
+ */
+int snapshot_cache__write_binary(struct snapshot_cache_draft *draft,
+				 const struct snapshot_save *save,
+				 const struct snapshot_binary *binary,
+				 const struct snapshot_image *debug);
+int snapshot_cache__add_binary(struct snapshot_cache_draft *draft, const struct snapshot_save *save,
+			       const char *name, int err);
+
+/* Add the kernel's symbols, a module or the vdso. @fd is read to its end. */
+int snapshot_cache__add_file(const struct snapshot_save *save, const char *name, int fd);
+
+/* Add the symbols of the @addresses in a file, or all for -1; or renew those of earlier ones. */
+int snapshot_cache__add_jit(const struct snapshot_save *save, const char *name,
+			    const struct snapshot_image *map,
+			    const struct snapshot_jit_growth *growth, int addresses);
 
 #endif /* __PERF_SNAPSHOT_BINARIES_CACHE_H */

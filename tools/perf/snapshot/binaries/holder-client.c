@@ -25,16 +25,17 @@ struct message {
 	char data[] __aligned(8);
 };
 
-int snapshot_holder_client__init(struct snapshot_holder_client *client)
+int snapshot_holder_client__init(struct snapshot_holder_client *client,
+				 const struct snapshot_holder_limits *limits)
 {
-	pid_t pid = snapshot_holder__start(&client->sock, &client->vdso);
+	pid_t pid = snapshot_holder__start(limits, &client->sock, &client->vdso);
 
 	if (pid < 0)
 		return pid;
 
 	client->pid = pid;
 	INIT_LIST_HEAD(&client->unsent);
-	return -clock_getcpuclockid(pid, &client->progress.clock);
+	return 0;
 }
 
 void snapshot_holder_client__exit(struct snapshot_holder_client *client)

@@ -17,7 +17,6 @@
  * @lost: the holder has died
  * @vdso: the build id of everyone's
  * @unsent: requests that the socket has had no room for
- * @progress: the holder's
  */
 struct snapshot_holder_client {
 	pid_t pid;
@@ -25,18 +24,19 @@ struct snapshot_holder_client {
 	bool lost;
 	struct build_id vdso;
 	struct list_head unsent;
-	struct snapshot_progress progress;
 };
 
 /**
  * snapshot_holder_client__init() - start the holder
  * @client: the client
+ * @limits: the holder's
  *
  * There must be no other thread yet.
  *
  * Return: 0, or a negative errno.
  */
-int snapshot_holder_client__init(struct snapshot_holder_client *client);
+int snapshot_holder_client__init(struct snapshot_holder_client *client,
+				 const struct snapshot_holder_limits *limits);
 
 /**
  * snapshot_holder_client__exit() - let the holder end, and wait a little for that

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The process that holds binaries open. Its main thread only queues requests for the others. */
+/* The queues and threads of perf-files. Its main thread only queues jobs for the others. */
 #include <errno.h>
-#include <fcntl.h>
-#include <signal.h>
+#include <poll.h>
 #include <string.h>
 #include <unistd.h>
 #include <sys/resource.h>
@@ -14,228 +13,201 @@
 #include "util/config.h"
 #include "util/mutex.h"
 #include "util/rlimit.h"
+#include "util/time-utils.h"
 #include "util/util.h"
-#include "snapshot/base/atomic-file.h"
 #include "snapshot/base/helper.h"
-#include "snapshot/base/id-map.h"
+#include "snapshot/base/memory.h"
 #include "snapshot/base/message.h"
-#include "snapshot/binaries/binary.h"
-#include "snapshot/binaries/holder.h"
-#include "snapshot/binaries/jit-map.h"
-#include "snapshot/binaries/unwind-tables.h"
+#include "snapshot/binaries/elf-extract.h"
+#include "snapshot/binaries/holder-jobs.h"
 
-/* A file system that hangs takes up to two of the other threads, and one of those that copy. */
-#define THREADS		12
+/* A file system that hangs takes up to two of the other threads, and two of those that copy. */
+#define THREADS		14
 #define COPIERS		4
 #define COPIER_NICE	10
 #define STACK_SIZE	(512 * 1024)
 
-/* Copying and closing can take long where opening does not, so each goes on in a queue apart. */
-enum stage {
-	STAGE_FIRST,
-	STAGE_COPY,
-	STAGE_CLOSE,
+#define CHECK_NS	((u64)SNAPSHOT_HELD_CHECK_MS * NSEC_PER_MSEC)
+#define END_STEP_MS	10
+
+/* Each file system has a queue of each kind, so that what is slow holds up nothing quick. */
+enum kind {
+	KIND_ANSWER,
+	KIND_CLOSE,
+	KIND_CHECK,
+	KIND_SAVE,
+	KIND_SAVE_JIT,		/* small, and a reader has no other source for them */
 };
 
 struct job {
 	struct list_head node;
-	enum stage stage;
-	struct snapshot_binary file;	/* of a later stage; the job's own */
+	enum kind kind;
 	int fd;				/* that came with it, or -1 */
-	struct snapshot_holder_request request;
+	struct snapshot_loan *loan;	/* of a file that did not fit in the store */
+	struct snapshot_holder_request *request;
 };
 
 static struct {
-	struct mutex lock;		/* for all but the binaries themselves */
-	struct cond changed;
+	struct snapshot_holder_limits limits;
+	unsigned int stored_parts;
+	clockid_t copier_clocks[COPIERS];
+
+	struct mutex lock;		/* for what follows */
+	struct cond for_copiers, for_others;
 	struct list_head jobs;
 	struct job *running[THREADS];
-	struct hashmap binaries;	/* by serial number */
-	struct snapshot_binary vdso;
+	unsigned int nr_checks, nr_jobs;
 } holder;
-
-static const struct snapshot_binary closed = { .fd = -1, .debug_fd = -1, .tmp_fd = -1 };
-
-static void describe(struct snapshot_binary *binary, struct snapshot_file_state *state)
-{
-	state->found = !fstat(binary->fd, &binary->st);
-	state->held = binary->fd >= 0 || binary->tmp_fd >= 0;
-	state->deleted = state->found && !binary->st.st_nlink;
-	state->id = binary->id;
-	state->device = binary->st.st_dev;
-	state->size = binary->st.st_size;
-	state->mtime = binary->st.st_mtim.tv_sec * (u64)NSEC_PER_SEC + binary->st.st_mtim.tv_nsec;
-}
-
-/* Once a JIT has ended, a new map of its name is another process's. */
-static void look(struct snapshot_binary *binary, struct snapshot_file_state *state)
-{
-	state->ended = binary->pid && kill(binary->pid, 0) && errno == ESRCH;
-	if (binary->pid && !(binary->ended && binary->fd >= 0))
-		snapshot_binary__open_jit(binary);
-	binary->ended |= state->ended;
-	state->ended = binary->ended;
-
-	describe(binary, state);
-	if (binary->pid && state->found)
-		state->hash = snapshot_jit_map__hash(binary->fd, state->size);
-}
-
-/* One that was let go of can still be reached by its name, or through a process that maps it. */
-static void take_file(struct job *job, const struct snapshot_binary *binary)
-{
-	const struct perf_record_mmap2 *mmap2 = &job->request.mmap2;
-	const struct snapshot_save *save = &job->request.save;
-
-	if (save->kind == SNAPSHOT_SAVE_VDSO)
-		binary = &holder.vdso;
-	if (binary->fd >= 0) {
-		job->file.fd = fcntl(binary->fd, F_DUPFD_CLOEXEC, 0);
-		job->file.debug_fd = fcntl(binary->debug_fd, F_DUPFD_CLOEXEC, 0);
-		job->file.st = binary->st;
-		job->file.id = binary->id;
-	} else if (save->kind == SNAPSHOT_SAVE_BINARY) {
-		snapshot_binary__open_file(&job->file, mmap2);
-	}
-}
-
-static void send_tables(struct job *job, const struct snapshot_binary *binary)
-{
-	int tables;
-
-	take_file(job, binary);
-	tables = snapshot_unwind_tables__copy(job->file.fd, job->request.save.size);
-	snapshot_message__send(job->fd, "", 1, tables);
-	if (tables >= 0)
-		close(tables);
-}
-
-static int save_file(struct job *job)
-{
-	const struct perf_record_mmap2 *mmap2 = &job->request.mmap2;
-	struct snapshot_save *save = &job->request.save;
-	char hex[SBUILD_ID_SIZE];
-
-	/* Either is costly, and the first may have been installed since the start. */
-	build_id__snprintf(&save->id, hex, sizeof(hex));
-	if (save->kind == SNAPSHOT_SAVE_BINARY && !build_id_cache__cached(hex))
-		snapshot_binary__open_debug_file(&job->file, mmap2);
-	if (save->kind == SNAPSHOT_SAVE_MODULE && !build_id_cache__cached(hex))
-		snapshot_binary__open_module(&job->file, mmap2->filename, &save->id);
-
-	save->size = save->size ?: (u64)job->file.st.st_size;
-	return snapshot_cache__save(save, mmap2->filename, &job->file, job->fd);
-}
-
-/* Returns the job's next stage, or STAGE_FIRST if it has none. */
-static enum stage begin(struct job *job, struct snapshot_binary *binary,
-			struct snapshot_holder_reply *reply)
-{
-	const struct perf_record_mmap2 *mmap2 = &job->request.mmap2;
-
-	switch (job->request.op) {
-	case SNAPSHOT_HOLDER_IDENTIFY:
-		snapshot_binary__open_file(&job->file, mmap2);
-		describe(&job->file, &reply->state);
-		reply->state.held = false;
-		return STAGE_CLOSE;
-	case SNAPSHOT_HOLDER_OPEN:
-		if (binary->fd < 0)
-			snapshot_binary__open_file(binary, mmap2);
-		snapshot_binary__open_debug_file(binary, mmap2);
-		break;
-	case SNAPSHOT_HOLDER_TABLES:
-		send_tables(job, binary);
-		break;
-	case SNAPSHOT_HOLDER_OPEN_JIT:
-		snapshot_binary__find_jit(binary, mmap2->pid);
-		break;
-	case SNAPSHOT_HOLDER_SAVE:
-		take_file(job, binary);
-		return STAGE_COPY;
-	case SNAPSHOT_HOLDER_CLOSE:
-		job->file = *binary;
-		*binary = closed;
-		return STAGE_CLOSE;
-	case SNAPSHOT_HOLDER_LOOK:
-	default:
-		break;
-	}
-	look(binary, &reply->state);
-	return STAGE_FIRST;
-}
-
-static enum stage run(struct job *job, struct snapshot_binary *binary)
-{
-	const struct snapshot_holder_request *request = &job->request;
-	struct snapshot_holder_reply reply = { .op = request->op, .serial = request->serial };
-	enum stage next = job->stage == STAGE_FIRST ? begin(job, binary, &reply) : STAGE_FIRST;
-
-	if (job->stage == STAGE_COPY) {
-		reply.err = save_file(job);
-		scnprintf(reply.name, sizeof(reply.name), "%s", request->mmap2.filename);
-	}
-	if (job->stage == STAGE_COPY || (job->stage == STAGE_FIRST && next != STAGE_COPY &&
-					 request->op != SNAPSHOT_HOLDER_CLOSE && request->serial))
-		send(SNAPSHOT_HELPER_FD, &reply, sizeof(reply), MSG_NOSIGNAL);
-	if (next == STAGE_FIRST)
-		snapshot_binary__close(&job->file);
-	if (next == STAGE_FIRST && job->fd >= 0)
-		close(job->fd);
-	return next;
-}
 
 static bool is_copy(const struct job *job)
 {
-	return job->stage == STAGE_COPY;
+	return job->kind >= KIND_SAVE;
 }
 
-/* Those are small, and a reader has no other source for them. So no binary holds them up. */
-static bool copies_names(const struct job *job)
+static enum kind kind_of(const struct snapshot_holder_request *request)
 {
-	return is_copy(job) && (job->request.save.kind == SNAPSHOT_SAVE_JIT ||
-				job->request.save.kind == SNAPSHOT_SAVE_JIT_AGAIN);
+	if (request->op == SNAPSHOT_HOLDER_SAVE)
+		return request->save.kind >= SNAPSHOT_SAVE_JIT ? KIND_SAVE_JIT : KIND_SAVE;
+	if (request->op == SNAPSHOT_HOLDER_CLOSE || request->op == SNAPSHOT_HOLDER_LET_GO)
+		return KIND_CLOSE;
+	return KIND_ANSWER;
+}
+
+/* Thousands may wait, so each keeps only the @size bytes that its request has. */
+static void add_job(enum kind kind, const struct snapshot_holder_request *request, size_t size,
+		    int fd, struct snapshot_loan *loan)
+{
+	struct job *job = malloc(sizeof(*job) + size);
+
+	if (!job)
+		_exit(1);
+
+	*job = (struct job){ .kind = kind, .fd = fd, .loan = loan, .request = (void *)(job + 1) };
+	memcpy(job->request, request, size);
+	mutex_lock(&holder.lock);
+	*(kind == KIND_CHECK ? &holder.nr_checks : &holder.nr_jobs) += 1;
+	list_add_tail(&job->node, &holder.jobs);
+	cond_signal(is_copy(job) ? &holder.for_copiers : &holder.for_others);
+	mutex_unlock(&holder.lock);
+}
+
+static void add_let_go(u64 serial, u64 queue)
+{
+	const struct snapshot_holder_request request = {
+		.op = SNAPSHOT_HOLDER_LET_GO, .serial = serial, .queue = queue,
+	};
+
+	add_job(KIND_CLOSE, &request, offsetof(typeof(request), mmap2), -1, NULL);
+}
+
+/* What is too large for the store goes to the cache, or its names would be lost with it. */
+static void let_go(struct snapshot_holder_request *request)
+{
+	struct snapshot_loan *loan = malloc(sizeof(*loan));
+
+	if (!loan || !snapshot_held__let_go(request, loan)) {
+		free(loan);
+		return;
+	}
+
+	request->save.quota = holder.limits.quota;
+	request->save.parts = holder.stored_parts;
+	add_job(KIND_SAVE, request, sizeof(*request), -1, loan);
+}
+
+static void save_let_go(const struct snapshot_holder_request *request, struct snapshot_loan *loan)
+{
+	if (snapshot_cache__find(&request->save))
+		snapshot_loan__put(loan);
+	else
+		snapshot_holder__save_loan(request, loan);
+	free(loan);
+}
+
+static void serve_request(struct snapshot_holder_request *request, int fd)
+{
+	struct snapshot_holder_reply reply = { .op = request->op, .serial = request->serial };
+
+	switch (request->op) {
+	case SNAPSHOT_HOLDER_OPEN:
+	case SNAPSHOT_HOLDER_OPEN_AGAIN:
+	case SNAPSHOT_HOLDER_IDENTIFY:
+		snapshot_held__open(request, &reply.state);
+		break;
+	case SNAPSHOT_HOLDER_OPEN_JIT:
+		snapshot_held__open_jit(request, &reply.state);
+		break;
+	case SNAPSHOT_HOLDER_LOOK:
+		snapshot_held__look(request, &reply.state);
+		break;
+	case SNAPSHOT_HOLDER_TABLES:
+	case SNAPSHOT_HOLDER_NAMES:
+		snapshot_holder__answer(request, fd);
+		break;
+	case SNAPSHOT_HOLDER_SAVE:
+		reply.err = snapshot_holder__save(request, fd);
+		scnprintf(reply.name, sizeof(reply.name), "%s", request->mmap2.filename);
+		break;
+	case SNAPSHOT_HOLDER_LET_GO:
+		let_go(request);
+		break;
+	case SNAPSHOT_HOLDER_CLOSE:
+	case SNAPSHOT_HOLDER_SAVING:
+	default:
+		snapshot_held__forget(request->serial);
+		return;
+	}
+	send(SNAPSHOT_HELPER_FD, &reply, sizeof(reply), MSG_NOSIGNAL);
+}
+
+static void run(struct job *job)
+{
+	const struct perf_record_mmap2 *mmap2 = &job->request->mmap2;
+	struct snapshot_holder_request request = { };
+
+	memcpy(&request, job->request, offsetof(typeof(request), mmap2));
+	if (job->kind == KIND_CHECK) {
+		snapshot_held__check(add_let_go);
+	} else if (job->loan) {
+		save_let_go(job->request, job->loan);
+	} else {
+		if (job->kind != KIND_CLOSE)
+			memcpy(&request.mmap2, mmap2, mmap2->header.size);
+		serve_request(&request, job->fd);
+	}
+	if (job->fd >= 0)
+		close(job->fd);
 }
 
 static bool must_wait(const struct job *job)
 {
-	for (int i = 0; i < THREADS; i++) {
+	for (int i = 0; job->kind != KIND_CHECK && i < THREADS; i++) {
 		const struct job *other = holder.running[i];
 
-		if (other && other->stage == job->stage &&
-		    other->request.queue == job->request.queue &&
-		    copies_names(other) == copies_names(job))
+		if (other && other->kind == job->kind &&
+		    other->request->queue == job->request->queue)
 			return true;
 	}
 	return false;
 }
 
+/* Whoever finishes a job may leave the next of its queue for another, so each wakes one more. */
 static struct job *next_job(bool copier) EXCLUSIVE_LOCKS_REQUIRED(holder.lock)
 {
+	struct cond *cond = copier ? &holder.for_copiers : &holder.for_others;
 	struct job *job;
 
 	for (;;) {
 		list_for_each_entry(job, &holder.jobs, node) {
-			if (is_copy(job) == copier && !must_wait(job)) {
-				list_del(&job->node);
-				return job;
-			}
+			if (is_copy(job) != copier || must_wait(job))
+				continue;
+
+			list_del(&job->node);
+			if (!list_empty(&holder.jobs))
+				cond_signal(cond);
+			return job;
 		}
-		cond_wait(&holder.changed, &holder.lock);
-	}
-}
-
-/* Only a binary that is open, or is a JIT, has anything to remember. */
-static void remember(u64 serial, const struct snapshot_binary *binary)
-{
-	struct snapshot_binary *kept;
-
-	if (binary->fd >= 0 || binary->pid) {
-		kept = snapshot_id_map__findnew(&holder.binaries, serial, sizeof(*kept));
-		if (kept)
-			*kept = *binary;
-	} else if (hashmap__delete(&holder.binaries, serial, NULL, &kept)) {
-		free(kept);
+		cond_wait(cond, &holder.lock);
 	}
 }
 
@@ -250,92 +222,118 @@ static void __noreturn *work(void *arg)
 	mutex_lock(&holder.lock);
 	for (;;) {
 		struct job *job = next_job(copier);
-		const struct snapshot_binary *kept = snapshot_id_map__find(&holder.binaries,
-									   job->request.serial);
-		struct snapshot_binary binary = kept ? *kept : closed;
-		enum stage next;
 
 		*running = job;
 		mutex_unlock(&holder.lock);
-		next = run(job, &binary);
+		run(job);
 		mutex_lock(&holder.lock);
 		*running = NULL;
-
-		if (job->stage == STAGE_FIRST)
-			remember(job->request.serial, &binary);
-		job->stage = next;
-		if (next == STAGE_FIRST)
-			free(job);
-		else
-			list_add_tail(&job->node, &holder.jobs);
-		if (next != STAGE_FIRST || list_empty(&holder.jobs))
-			cond_broadcast(&holder.changed);
+		*(job->kind == KIND_CHECK ? &holder.nr_checks : &holder.nr_jobs) -= 1;
+		free(job);
 	}
 }
 
-static bool is_idle(void)
+static unsigned int count_of(const unsigned int *counter)
 {
-	for (int i = 0; i < THREADS; i++) {
-		if (holder.running[i])
-			return false;
+	unsigned int count;
+
+	mutex_lock(&holder.lock);
+	count = *counter;
+	mutex_unlock(&holder.lock);
+	return count;
+}
+
+/* The recorder waits for the saving at its end, but not for a disk that hangs. */
+static void tell_progress(void)
+{
+	const struct snapshot_holder_reply reply = { .op = SNAPSHOT_HOLDER_SAVING };
+	static u64 told;
+	u64 used = 0;
+
+	for (int i = 0; i < COPIERS; i++) {
+		struct timespec time = { };
+
+		clock_gettime(holder.copier_clocks[i], &time);
+		used += time.tv_sec * (u64)NSEC_PER_SEC + time.tv_nsec;
 	}
-	return list_empty(&holder.jobs);
+	if (used != told)
+		send(SNAPSHOT_HELPER_FD, &reply, sizeof(reply), MSG_NOSIGNAL | MSG_DONTWAIT);
+	told = used;
+}
+
+/* Returns how many milliseconds it is until the next. */
+static int do_chores(void)
+{
+	static const struct snapshot_holder_request none;
+	static u64 due;
+	const u64 now = rdclock();
+
+	if (now < due)
+		return (due - now) / NSEC_PER_MSEC + 1;
+
+	due = now + CHECK_NS;
+	if (!count_of(&holder.nr_jobs))
+		snapshot_memory__trim();
+	if (!snapshot_held__is_empty() && count_of(&holder.nr_checks) < SNAPSHOT_HELD_CHECKERS)
+		add_job(KIND_CHECK, &none, offsetof(typeof(none), mmap2), -1, NULL);
+	tell_progress();
+	return SNAPSHOT_HELD_CHECK_MS;
 }
 
 static void queue_requests(void)
 {
+	struct pollfd recorder = { SNAPSHOT_HELPER_FD, POLLIN, 0 };
 	struct snapshot_holder_request request;
-	ssize_t len;
+	ssize_t len = 1;
 	int fd;
 
-	while ((len = snapshot_message__receive(SNAPSHOT_HELPER_FD, &request, sizeof(request),
-						&fd)) > 0) {
-		struct job *job = zalloc(sizeof(*job));
+	while (len > 0) {
+		if (poll(&recorder, 1, do_chores()) <= 0)
+			continue;
 
-		if (!job)
-			return;
-
-		job->file = closed;
-		job->fd = fd;
-		memcpy(&job->request, &request, len);
-		mutex_lock(&holder.lock);
-		list_add_tail(&job->node, &holder.jobs);
-		if (!must_wait(job))
-			cond_broadcast(&holder.changed);
-		mutex_unlock(&holder.lock);
+		request.mmap2.header.size = 0;
+		len = snapshot_message__receive(recorder.fd, &request, sizeof(request), &fd);
+		if (len > 0)
+			add_job(kind_of(&request), &request,
+				max_t(size_t, len, offsetof(typeof(request), mmap2.pid)), fd, NULL);
 	}
 }
 
 static void __noreturn serve(void)
 {
 	enum rlimit_action action = NO_CHANGE;
+	struct build_id vdso;
 	pthread_attr_t attr;
 	pthread_t thread;
 
 	rlimit__increase_nofile(&action);
 	mutex_init(&holder.lock);
-	cond_init(&holder.changed);
+	cond_init(&holder.for_copiers);
+	cond_init(&holder.for_others);
 	INIT_LIST_HEAD(&holder.jobs);
-	snapshot_id_map__init(&holder.binaries);
-	holder.vdso = closed;
-	snapshot_binary__open_vdso(&holder.vdso);
+	holder.stored_parts = SNAPSHOT_ELF_NAMES | (holder.limits.with_code ? SNAPSHOT_ELF_CODE : 0);
+	if (snapshot_held__init(holder.limits.store_size, holder.stored_parts, &vdso))
+		_exit(1);
 
 	pthread_attr_init(&attr);
 	pthread_attr_setstacksize(&attr, STACK_SIZE);
 	for (int i = 0; i < THREADS; i++) {
-		if (pthread_create(&thread, &attr, work, &holder.running[i]) && i <= COPIERS)
+		if (pthread_create(&thread, &attr, work, &holder.running[i]) &&
+		    i <= COPIERS + SNAPSHOT_HELD_CHECKERS)
 			_exit(1);
+		if (i < COPIERS)
+			pthread_getcpuclockid(thread, &holder.copier_clocks[i]);
 	}
-	send(SNAPSHOT_HELPER_FD, &holder.vdso.id, sizeof(holder.vdso.id), MSG_NOSIGNAL);
+	send(SNAPSHOT_HELPER_FD, &vdso, sizeof(vdso), MSG_NOSIGNAL);
 
 	queue_requests();
-	mutex_lock(&holder.lock);
-	while (!is_idle())
-		cond_wait(&holder.changed, &holder.lock);
+	while (count_of(&holder.nr_jobs))
+		poll(NULL, 0, min(do_chores(), END_STEP_MS));
 	_exit(0);
 }
 
-pid_t snapshot_holder__start(int *sock, struct build_id *vdso)
+pid_t snapshot_holder__start(const struct snapshot_holder_limits *limits, int *sock,
+			     struct build_id *vdso)
 {
 	char dir[PATH_MAX];
 	pid_t pid;
@@ -344,6 +342,7 @@ pid_t snapshot_holder__start(int *sock, struct build_id *vdso)
 	snapshot_path__absolute(dir, sizeof(dir), buildid_dir);
 	set_buildid_dir(dir);
 
+	holder.limits = *limits;
 	pid = snapshot_helper__fork("perf-files", sock);
 	if (!pid)
 		serve();

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The perf-files process, which opens, holds and saves the binaries for the registry.
+ * The perf-files process, which opens, reads and saves the binaries for the registry.
  *
  * A call into a file system that hangs may be proof even against SIGKILL, and so may closing
  * a file there. In a thread of the recorder it would keep that from ever ending.
@@ -13,12 +13,18 @@
 
 enum snapshot_holder_op {
 	SNAPSHOT_HOLDER_OPEN,		/* the mapped file */
+	SNAPSHOT_HOLDER_OPEN_AGAIN,	/* the same, but only if that mapping is still there */
 	SNAPSHOT_HOLDER_IDENTIFY,	/* the same, and close it again */
 	SNAPSHOT_HOLDER_OPEN_JIT,	/* the map of the mapping's process */
-	SNAPSHOT_HOLDER_LOOK,		/* at either, anew */
-	SNAPSHOT_HOLDER_TABLES,		/* look, and send its unwind tables */
+	SNAPSHOT_HOLDER_LOOK,		/* at a map, or whether a file still has its name */
+	SNAPSHOT_HOLDER_TABLES,		/* answer with its unwind tables */
+	SNAPSHOT_HOLDER_NAMES,		/* or with the symbols of some addresses */
 	SNAPSHOT_HOLDER_SAVE,
 	SNAPSHOT_HOLDER_CLOSE,		/* the only one without a reply */
+
+	/* The holder's own doings, which it tells of unasked. */
+	SNAPSHOT_HOLDER_LET_GO,
+	SNAPSHOT_HOLDER_SAVING,		/* that is getting on */
 };
 
 /**
@@ -27,27 +33,40 @@ enum snapshot_holder_op {
  * @serial: stands for the binary
  * @queue: stands for its file system. The requests of one queue are done in turn, so one
  *	that hangs holds up no other. A binary's may change only while it awaits no reply.
- * @save: what to save
+ * @mapped_at: see struct snapshot_sought
+ * @room: the most bytes that an answer may take
+ * @save: what to save. Its kind and its id, if that is known, are for every @op.
  * @mmap2: what to open or save. The message ends where this record does.
  *
- * A descriptor may come with it: the addresses for saving a JIT, or a socket for the tables.
- * Those may take @save.size bytes.
+ * A descriptor may come with it: the addresses for saving a JIT, or a socket for the answer.
+ * The addresses to name are waiting on that socket. The answer is a u64 count of those that were
+ * named, and a memfd.
  */
 struct snapshot_holder_request {
 	enum snapshot_holder_op op;
 	u64 serial, queue;
+	u64 mapped_at, room;
 	struct snapshot_save save;
 	struct perf_record_mmap2 mmap2;
 };
 
 /**
+ * struct snapshot_named - A symbol in such an answer. Its name follows, with a NUL
+ * @start: as in struct snapshot_lookup
+ * @size: in bytes
+ */
+struct snapshot_named {
+	u64 start, size;
+};
+
+/**
  * struct snapshot_file_state - What it has found out about a binary
  * @found: there is such a file, and the rest describes it
- * @held: some descriptor is open for it
+ * @held: it has been left open
  * @deleted: it has no name left
  * @ended: it is the map of a JIT that has ended
  * @hash: of that map
- * @id: of size 0 if it has none
+ * @id: of size 0 unless it is an ELF file
  * @device: as stat() gives it
  * @size: likewise
  * @mtime: likewise, in nanoseconds
@@ -63,8 +82,8 @@ struct snapshot_file_state {
  * struct snapshot_holder_reply - A message from it
  * @op: the request's
  * @serial: likewise
- * @state: unless it was to save
- * @err: if it was: 0, or why that failed
+ * @state: if it was to open or to look
+ * @err: if it was to save: 0, or why that failed
  * @name: and of which file
  */
 struct snapshot_holder_reply {
@@ -76,7 +95,20 @@ struct snapshot_holder_reply {
 };
 
 /**
+ * struct snapshot_holder_limits - What it may take
+ * @store_size: memory for the files that it has closed
+ * @with_code: their code is to be kept too, as a trace's decoder needs it
+ * @quota: the most bytes that recorders may have in the cache; or 0 not to hold and save files
+ */
+struct snapshot_holder_limits {
+	size_t store_size;
+	bool with_code;
+	u64 quota;
+};
+
+/**
  * snapshot_holder__start() - start the process, and all of its threads
+ * @limits: the limits
  * @sock: gets the socket for the messages. Once that is closed, it finishes and ends.
  * @vdso: gets the build id of the vdso
  *
@@ -84,6 +116,7 @@ struct snapshot_holder_reply {
  *
  * Return: Its pid, or a negative errno.
  */
-pid_t snapshot_holder__start(int *sock, struct build_id *vdso);
+pid_t snapshot_holder__start(const struct snapshot_holder_limits *limits, int *sock,
+			     struct build_id *vdso);
 
 #endif /* __PERF_SNAPSHOT_BINARIES_HOLDER_H */

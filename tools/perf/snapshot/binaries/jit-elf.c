@@ -10,15 +10,14 @@
 #include <elf.h>
 #include <endian.h>
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <linux/kernel.h>
-#include <internal/lib.h>
 
 #include "util/build-id.h"
 #include "util/strbuf.h"
 #include "snapshot/binaries/jit-elf.h"
+
+#define STRINGS_MAX	(64 << 20)
 
 enum { SEC_NULL, SEC_TEXT, SEC_NOTE, SEC_SYMTAB, SEC_STRTAB, NR_SECTIONS };
 
@@ -35,78 +34,6 @@ struct headers {
 		u8 id[BUILD_ID_SIZE];
 	} note;
 };
-
-/* Addresses, in order. With none, every symbol is needed. */
-struct needed {
-	u64 *addresses;
-	size_t nr;
-};
-
-/* A return address may lie just past its function. */
-static bool is_needed(const struct needed *needed, const Elf64_Sym *sym)
-{
-	size_t low = 0, high = needed->nr;
-
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (needed->addresses[middle] < sym->st_value)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return !needed->addresses ||
-	       (low < needed->nr && needed->addresses[low] - sym->st_value <= sym->st_size);
-}
-
-/* A line is "START SIZE NAME", in hexadecimal. The last may be half written. */
-static int parse_map(char *text, struct strbuf *symbols)
-{
-	char *start = text, *end;
-	int err = 0;
-
-	for (; !err && (end = strchr(text, '\n')); text = end + 1) {
-		Elf64_Sym sym = {
-			.st_info = ELF64_ST_INFO(STB_GLOBAL, STT_FUNC), .st_shndx = SEC_TEXT,
-		};
-
-		*end = '\0';
-		sym.st_value = strtoull(text, &text, 16);
-		sym.st_size = strtoull(text, &text, 16);
-		if (!sym.st_value || *text != ' ' || !text[strspn(text, " ")])
-			continue;
-
-		sym.st_name = text + strspn(text, " ") - start;
-		err = strbuf_add(symbols, &sym, sizeof(sym));
-	}
-	return err;
-}
-
-static int by_address_then_age(const void *a, const void *b)
-{
-	const Elf64_Sym *x = a, *y = b;
-
-	if (x->st_value != y->st_value)
-		return x->st_value < y->st_value ? -1 : 1;
-	return x->st_name < y->st_name ? -1 : 1;
-}
-
-/* Where code was replaced, the later line is the one that holds. Returns how many stay. */
-static size_t drop_replaced(Elf64_Sym *syms, size_t nr)
-{
-	size_t kept = 0;
-
-	qsort(syms, nr, sizeof(*syms), by_address_then_age);
-	for (size_t i = 0; i < nr; i++) {
-		Elf64_Sym *last = kept ? &syms[kept - 1] : NULL;
-
-		if (!last || last->st_value + (last->st_size ?: 1) <= syms[i].st_value)
-			syms[kept++] = syms[i];
-		else if (last->st_name < syms[i].st_name)
-			*last = syms[i];
-	}
-	return kept;
-}
 
 static void fill_headers(struct headers *h, const struct build_id *id, size_t symtab, size_t strtab)
 {
@@ -139,13 +66,13 @@ static void fill_headers(struct headers *h, const struct build_id *id, size_t sy
 				.sh_size = sizeof(h->note), .sh_addralign = 4,
 			},
 			[SEC_SYMTAB] = {
-				.sh_type = SHT_SYMTAB, .sh_offset = sizeof(*h), .sh_size = symtab,
+				.sh_type = SHT_SYMTAB, .sh_offset = sizeof(*h) + strtab,
+				.sh_size = symtab,
 				.sh_link = SEC_STRTAB, .sh_info = 1, .sh_addralign = 8,
 				.sh_entsize = sizeof(Elf64_Sym),
 			},
 			[SEC_STRTAB] = {
-				.sh_type = SHT_STRTAB, .sh_offset = sizeof(*h) + symtab,
-				.sh_size = strtab,
+				.sh_type = SHT_STRTAB, .sh_offset = sizeof(*h), .sh_size = strtab,
 			},
 		},
 		.note = {
@@ -158,75 +85,52 @@ static void fill_headers(struct headers *h, const struct build_id *id, size_t sy
 		h->sections[i].sh_name = name - section_names;
 }
 
-/* The names move from @text to @strings. */
-static int choose_symbols(struct strbuf *symbols, const char *text, const struct needed *needed,
-			  struct strbuf *strings)
+/* The names go to the file as they come, since they can be far larger than the symbols. */
+struct writing {
+	struct snapshot_image *out;
+	struct strbuf symbols;
+	size_t strings;
+};
+
+static int add_string(struct writing *writing, const char *text, size_t size)
 {
-	Elf64_Sym *syms = (void *)symbols->buf;
-	size_t nr = drop_replaced(syms, symbols->len / sizeof(*syms)), kept = 0;
-	int err = strbuf_add(strings, section_names, sizeof(section_names));
+	const u64 offset = sizeof(struct headers) + writing->strings;
 
-	for (size_t i = 0; !err && i < nr; i++) {
-		const char *name = text + syms[i].st_name;
-
-		if (!is_needed(needed, &syms[i]))
-			continue;
-
-		syms[kept] = syms[i];
-		syms[kept++].st_name = strings->len;
-		err = strbuf_add(strings, name, strlen(name) + 1);
-	}
-	symbols->len = kept * sizeof(*syms);
-	return err;
+	writing->strings += size;
+	if (writing->strings > STRINGS_MAX)
+		return -EFBIG;
+	return snapshot_image__write(writing->out, text, size, offset);
 }
 
-static int write_elf(const struct build_id *id, const struct strbuf *symbols,
-		     const struct strbuf *strings, FILE *out)
+static int add_symbol(void *arg, u64 start, u64 size, u8 info, const char *name)
 {
+	struct writing *writing = arg;
+	const Elf64_Sym sym = { writing->strings, info, 0, SEC_TEXT, start, size };
+
+	return strbuf_add(&writing->symbols, &sym, sizeof(sym)) ?:
+	       add_string(writing, name, strlen(name) + 1);
+}
+
+int snapshot_jit_elf__write(const struct snapshot_image *map,
+			    const struct snapshot_jit_growth *growth, struct snapshot_lookup lookup,
+			    const struct build_id *id, struct snapshot_image *out)
+{
+	struct writing writing = { out, STRBUF_INIT, 0 };
 	const Elf64_Sym none = { };
 	struct headers headers;
+	int err;
 
-	fill_headers(&headers, id, sizeof(none) + symbols->len, strings->len);
-	fwrite(&headers, sizeof(headers), 1, out);
-	fwrite(&none, sizeof(none), 1, out);
-	fwrite(symbols->buf, 1, symbols->len, out);
-	fwrite(strings->buf, 1, strings->len, out);
-	return fflush(out) || ferror(out) ? -EIO : 0;
-}
+	lookup.found = add_symbol;
+	lookup.arg = &writing;
+	err = strbuf_add(&writing.symbols, &none, sizeof(none)) ?:
+	      add_string(&writing, section_names, sizeof(section_names)) ?:
+	      snapshot_jit_map__lookup(map, growth, &lookup);
 
-/* What is gone from the end of the file reads as zeroes. */
-static void *read_whole(int fd, size_t size)
-{
-	void *data = calloc(1, size + 1);
-
-	if (data && preadn(fd, data, size, 0) >= 0)
-		return data;
-
-	free(data);
-	return NULL;
-}
-
-int snapshot_jit_elf__write(int map_fd, u64 size, int addresses, const struct build_id *id,
-			    FILE *out)
-{
-	struct strbuf symbols = STRBUF_INIT, strings = STRBUF_INIT;
-	char *text = read_whole(map_fd, size);
-	int err = text ? 0 : -errno;
-	struct needed needed = { };
-	struct stat st;
-
-	if (!fstat(addresses, &st))
-		needed = (struct needed){
-			read_whole(addresses, st.st_size), st.st_size / sizeof(u64),
-		};
-	needed.nr = needed.addresses ? needed.nr : 0;
-
-	err = err ?: parse_map(text, &symbols) ?:
-	      choose_symbols(&symbols, text, &needed, &strings) ?:
-	      write_elf(id, &symbols, &strings, out);
-	strbuf_release(&strings);
-	strbuf_release(&symbols);
-	free(needed.addresses);
-	free(text);
+	writing.strings = round_up(writing.strings, sizeof(u64));
+	fill_headers(&headers, id, writing.symbols.len, writing.strings);
+	err = err ?: snapshot_image__write(out, &headers, sizeof(headers), 0) ?:
+	      snapshot_image__write(out, writing.symbols.buf, writing.symbols.len,
+				    sizeof(headers) + writing.strings);
+	strbuf_release(&writing.symbols);
 	return err;
 }

@@ -5,22 +5,20 @@
 #ifndef __PERF_SNAPSHOT_BINARIES_JIT_ELF_H
 #define __PERF_SNAPSHOT_BINARIES_JIT_ELF_H
 
-#include <stdio.h>
-#include <linux/types.h>
-
-struct build_id;
+#include "snapshot/binaries/symbols.h"
 
 /**
  * snapshot_jit_elf__write() - write a map's symbols as an ELF file
- * @map_fd: the map
- * @size: how much of it to read
- * @addresses: a file of those whose symbols are needed, as u64 and in order; or -1 for all
+ * @map: the map
+ * @growth: of the map, or NULL
+ * @lookup: has the addresses whose symbols are needed, if not all are
  * @id: the build id to give it
- * @out: gets the file
+ * @out: an empty file
  *
  * Return: 0, or a negative errno.
  */
-int snapshot_jit_elf__write(int map_fd, u64 size, int addresses, const struct build_id *id,
-			    FILE *out);
+int snapshot_jit_elf__write(const struct snapshot_image *map,
+			    const struct snapshot_jit_growth *growth, struct snapshot_lookup lookup,
+			    const struct build_id *id, struct snapshot_image *out);
 
 #endif /* __PERF_SNAPSHOT_BINARIES_JIT_ELF_H */

@@ -9,9 +9,13 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <sys/types.h>
 #include <linux/types.h>
 
 struct dso;
+struct snapshot_image;
+
+#define SNAPSHOT_JIT_MAP_MAX		(256 << 20)
 
 /* For how long after a snapshot a new map counts for it. */
 #define SNAPSHOT_JIT_LATE_SECONDS	600
@@ -32,14 +36,23 @@ struct snapshot_jit_id {
 	u32 jit, pass, size, hash, time;
 };
 
+#define SNAPSHOT_ANY_USER	((uid_t)-1)
+
 /**
- * snapshot_jit_map__hash() - sum a map up, by its two ends
- * @fd: the map
- * @size: how much of it
+ * snapshot_jit_map__open() - open a map, unless it is some other file in disguise
+ * @tmp: a descriptor of the /tmp that has it, or -1
+ * @pid: as the JIT knows it
+ * @uid: the JIT's user, or SNAPSHOT_ANY_USER
  *
- * Return: The hash.
+ * Return: A descriptor, or -1.
  */
-u32 snapshot_jit_map__hash(int fd, u32 size);
+int snapshot_jit_map__open(int tmp, pid_t pid, uid_t uid);
+
+/* The same in the /tmp of @viewer, or in ours for 0. */
+int snapshot_jit_map__open_as(pid_t viewer, pid_t pid, uid_t uid);
+
+/* Sums up the first @size bytes, by their two ends. */
+u32 snapshot_jit_map__hash(const struct snapshot_image *map, u32 size);
 
 /**
  * snapshot_jit_map__is_later() - ask whether a map was written anew, just after a snapshot
@@ -59,15 +72,13 @@ bool snapshot_jit_map__is_later(int fd, const struct snapshot_jit_id *id);
 int snapshot_jit_map__pid(const char *name);
 
 /**
- * snapshot_jit_map__replaces() - ask whether a reader is to load the map that is in /tmp
+ * snapshot_jit_map__replacement() - open the map in /tmp, if a reader is to take that
  * @dso: any
- * @path: gets the map's, if so
- * @size: of @path
  *
- * It is if that is later, or if the saved symbols are gone and it has only grown.
+ * It is if that is later than the saved symbols, or if those are gone and it has only grown.
  *
- * Return: True if so.
+ * Return: A descriptor, or -1.
  */
-bool snapshot_jit_map__replaces(const struct dso *dso, char *path, size_t size);
+int snapshot_jit_map__replacement(const struct dso *dso);
 
 #endif /* __PERF_SNAPSHOT_BINARIES_JIT_MAP_H */

@@ -1,18 +1,22 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * What the registry's two files share: registry.c follows the binaries as they are mapped, and
- * registry-save.c serves a snapshot. Callers hold the registry's lock.
+ * What the registry's files share: registry.c follows the binaries as they are mapped, and
+ * the others serve a snapshot. Callers hold the registry's lock.
  */
 #ifndef __PERF_SNAPSHOT_BINARIES_REGISTRY_ENTRY_H
 #define __PERF_SNAPSHOT_BINARIES_REGISTRY_ENTRY_H
 
 #include <string.h>
 #include <linux/string.h>
+#include <linux/time64.h>
 
 #include "util/map.h"
 #include "snapshot/binaries/registry.h"
 
 #define ANON	"//anon"
+
+/* How long a snapshot waits for one answer. */
+#define ANSWER_NS	NSEC_PER_SEC
 
 /**
  * struct binary - A mapped file, or a JIT's map
@@ -21,13 +25,16 @@
  * @queue: and for its file system
  * @pid: of a process that has mapped it
  * @jit: it is a map
- * @held: or is about to be
+ * @held: the holder has the file open
+ * @cached: its last saving has worked
+ * @uncached: or has failed
  * @in_use: the current sweep has found it in the task history
  * @awaited: by the snapshot that is being written
  * @replies: that are due, those to saving aside
  * @saves: likewise, of those
  * @born: when it was first asked about
  * @asked: and last
+ * @mapped_at: see struct snapshot_sought
  * @wanted_in: the last pass that named it
  * @state: as last seen
  * @saved_at: when a map was last saved, while a new one would count for that; or 0
@@ -41,9 +48,9 @@ struct binary {
 	struct list_head node;
 	u64 serial, queue;
 	pid_t pid;
-	bool jit, held, in_use, awaited;
+	bool jit, held, cached, uncached, in_use, awaited;
 	unsigned int replies, saves;
-	u64 born, asked;
+	u64 born, asked, mapped_at;
 	u64 wanted_in;
 	struct snapshot_file_state state;
 	u64 saved_at, saved_mtime;
@@ -82,6 +89,16 @@ static inline void set_id(struct perf_record_mmap2 *mmap2, const struct build_id
 	memcpy(mmap2->build_id, id->data, id->size);
 }
 
+/* Of size 0 if that is not known, or not yet. */
+static inline const struct build_id *id_of(const struct binary *binary)
+{
+	return binary->key.size ? &binary->key : &binary->state.id;
+}
+
+/* All of a request but its record. @binary may be NULL. */
+struct snapshot_holder_request *snapshot_binary__request(const struct binary *binary,
+							 enum snapshot_holder_op op,
+							 struct snapshot_holder_request *request);
 u64 snapshot_mapping__queue(const struct perf_record_mmap2 *mmap2);
 struct binary *snapshot_registry__find(const struct snapshot_registry *registry,
 				       const struct perf_record_mmap2 *mmap2);
@@ -94,6 +111,5 @@ void snapshot_registry__ask(struct snapshot_registry *registry, struct binary *b
 void snapshot_registry__take_replies(struct snapshot_registry *registry);
 
 void snapshot_registry__save_again(struct snapshot_registry *registry, struct binary *jit);
-void snapshot_registry__send_releases(struct snapshot_registry *registry);
 
 #endif /* __PERF_SNAPSHOT_BINARIES_REGISTRY_ENTRY_H */

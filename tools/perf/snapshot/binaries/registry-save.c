@@ -1,31 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What a snapshot needs of the binaries: their build ids, their unwind tables and their copies. */
+/* What a snapshot needs of the binaries: their build ids, and their copies in the cache. */
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <time.h>
 #include <unistd.h>
 #include <sys/mman.h>
-#include <sys/socket.h>
 #include <linux/time64.h>
 #include "util/symbol.h"
 #include "util/time-utils.h"
 #include "util/util.h"
 #include "util/vdso.h"
-#include "snapshot/base/message.h"
-#include "snapshot/binaries/binary.h"
 #include "snapshot/binaries/jit-map.h"
 #include "snapshot/binaries/registry-entry.h"
 
-/* How long a snapshot waits for an answer, and how long a save may stand still. */
-#define ANSWER_NS	NSEC_PER_SEC
+/* How long a save may stand still. */
 #define HANGS_NS	(3ULL * NSEC_PER_SEC)
 
-/* And how long for all of its unwind tables. */
-#define TABLES_NS	(3ULL * NSEC_PER_SEC)
-
 #define SAVING_MAX	4096
-#define JIT_MAP_MAX	(256 << 20)
 
 static void set_name(struct perf_record_mmap2 *mmap2, size_t len)
 {
@@ -40,16 +32,12 @@ static bool make_save(struct snapshot_registry *registry, const struct binary *b
 		      const struct snapshot_save *save, const struct perf_record_mmap2 *mmap2,
 		      const char *name, struct list_head *list)
 {
-	struct snapshot_holder_request request = { .op = SNAPSHOT_HOLDER_SAVE, .save = *save };
+	struct snapshot_holder_request request = { };
 	struct perf_record_mmap2 *named = &request.mmap2;
 
-	request.serial = binary ? binary->serial : 0;
-	request.queue = binary ? binary->queue : 0;
+	snapshot_binary__request(binary, SNAPSHOT_HOLDER_SAVE, &request)->save = *save;
 	request.save.quota = registry->quota;
-	request.save.mark.run = registry->nonce;
-
-	/* The current pass is a later snapshot's than any that has been pruned. */
-	request.save.mark.pass = registry->pass - (save->kind == SNAPSHOT_SAVE_RELEASE);
+	request.save.mark = (struct snapshot_cache_mark){ registry->nonce, registry->pass };
 	if (!mmap2)
 		set_name(named, scnprintf(named->filename, PATH_MAX, "%s", name));
 	return snapshot_holder_client__make(&request, mmap2 ?: named, list);
@@ -84,7 +72,8 @@ static int count_save(void *arg, const struct snapshot_holder_request *request)
 	struct snapshot_registry *registry = sending->registry;
 	struct binary *binary = snapshot_id_map__find(&registry->by_serial, request->serial);
 
-	registry->nr_saving++;
+	if (!registry->nr_saving++)
+		registry->saving_moved = rdclock();
 	if (binary)
 		binary->saves++;
 	if (request->save.kind != SNAPSHOT_SAVE_JIT)
@@ -117,7 +106,7 @@ static bool describe_jit(const struct snapshot_registry *registry, const struct 
 	save->size = jit->state.size;
 	build_id__init(&save->id, (const u8 *)&id, sizeof(id));
 	scnprintf(name, size, SNAPSHOT_JIT_DIR SNAPSHOT_JIT_NAME, jit->pid);
-	return jit->state.found && save->size && save->size <= JIT_MAP_MAX;
+	return jit->state.found && save->size && save->size <= SNAPSHOT_JIT_MAP_MAX;
 }
 
 void snapshot_registry__save_again(struct snapshot_registry *registry, struct binary *jit)
@@ -132,25 +121,28 @@ void snapshot_registry__save_again(struct snapshot_registry *registry, struct bi
 		send_saves(registry, &list, -1);
 }
 
-/*
- * The mapping is named for the saved symbols themselves, which a reader with another cache
- * then finds. It is not executable, so that samply passes it by and reads the map in /tmp.
- */
+/* The mapping is named for the saved symbols themselves, which any reader then finds. */
+static void point_to_cache(struct perf_record_mmap2 *mmap2, const struct build_id *id,
+			   const char *name)
+{
+	char alias[PATH_MAX - sizeof(u64)];
+
+	snapshot_cache__alias(id, name, alias, sizeof(alias));
+	set_name(mmap2, scnprintf(mmap2->filename, PATH_MAX, "%s", alias));
+	set_id(mmap2, id);
+}
+
+/* It is not executable, so that samply passes it by and reads the map in /tmp. */
 static void want_jit(struct snapshot_registry *registry, const struct binary *jit, bool first,
 		     struct perf_record_mmap2 *mmap2)
 {
 	struct snapshot_save save = { .kind = SNAPSHOT_SAVE_JIT };
-	char name[32], hex[SBUILD_ID_SIZE];
+	char name[32];
 
 	if (!describe_jit(registry, jit, &save, name, sizeof(name)))
 		return;
 
-	/* perf 6.1 takes whatever begins so for a map. */
-	build_id__snprintf(&save.id, hex, sizeof(hex));
-	set_name(mmap2, scnprintf(mmap2->filename, PATH_MAX - sizeof(u64), "%s%s%s/%s%s",
-				  strstarts(buildid_dir, "/tmp/perf-") ? "/." : "", buildid_dir,
-				  name, hex, strrchr(name, '/')));
-	set_id(mmap2, &save.id);
+	point_to_cache(mmap2, &save.id, name);
 	mmap2->pgoff = mmap2->start;
 	mmap2->prot &= ~PROT_EXEC;
 	mmap2->flags &= ~MAP_HUGETLB;
@@ -158,24 +150,53 @@ static void want_jit(struct snapshot_registry *registry, const struct binary *ji
 		plan_save(registry, jit, &save, NULL, name);
 }
 
-static void want_file(struct snapshot_registry *registry, const struct binary *binary, bool first,
+/*
+ * With no id to check, other readers take whatever has its name by then. Ours go by the key,
+ * which the inode's generation has room for.
+ */
+static void leave_without_id(const struct binary *binary, struct perf_record_mmap2 *mmap2)
+{
+	const size_t len = snapshot_path_length(mmap2->filename);
+	const bool gone = binary->state.found ? binary->state.deleted : !binary->replies;
+
+	if (gone && len <= PATH_MAX - 16)
+		set_name(mmap2, len + scnprintf(mmap2->filename + len, 16, " (deleted)"));
+	if (id_of(binary)->size)
+		mmap2->ino_generation = snapshot_build_id__key(id_of(binary));
+}
+
+static bool may_lack_id(const struct snapshot_registry *registry, const struct binary *binary)
+{
+	return snapshot_build_id__is_made_up(id_of(binary)) && (!registry->save || binary->uncached);
+}
+
+/* No reader finds the id that was made up for a file in that file, but only in its copy. */
+static void want_file(struct snapshot_registry *registry, struct binary *binary, bool first,
 		      struct perf_record_mmap2 *mmap2)
 {
-	struct snapshot_save save = { .id = binary->key.size ? binary->key : binary->state.id };
-	size_t len = snapshot_path_length(mmap2->filename);
+	const struct snapshot_save save = { .id = *id_of(binary) };
+	const bool made_up = snapshot_build_id__is_made_up(&save.id);
+	LIST_HEAD(list);
 
-	/* With no id to check, readers would take whatever has its name now. */
-	if (!save.id.size) {
-		if (binary->state.deleted && len <= PATH_MAX - 16)
-			set_name(mmap2, len + scnprintf(mmap2->filename + len, 16, " (deleted)"));
-		return;
+	if (save.id.size)
+		set_name(mmap2, snapshot_path_length(mmap2->filename));
+	if (first && save.id.size && registry->save && !binary->saves) {
+		if (!made_up || binary->cached || registry->settled) {
+			plan_save(registry, binary, &save, mmap2, NULL);
+		} else if (make_save(registry, binary, &save, mmap2, NULL, &list)) {
+			send_saves(registry, &list, -1);
+			binary->asked = rdclock();
+			binary->awaited = true;
+		}
 	}
 
 	/* A data mapping of it gets the id here, so that an unwinder sees one file. */
-	set_id(mmap2, &save.id);
-	set_name(mmap2, len);
-	if (first && registry->save && !binary->saves)
-		plan_save(registry, binary, &save, mmap2, NULL);
+	if (!save.id.size || may_lack_id(registry, binary))
+		leave_without_id(binary, mmap2);
+	else if (made_up)
+		point_to_cache(mmap2, &save.id, mmap2->filename);
+	else
+		set_id(mmap2, &save.id);
 }
 
 static void want(struct snapshot_registry *registry, struct binary *binary,
@@ -188,13 +209,17 @@ static void want(struct snapshot_registry *registry, struct binary *binary,
 
 	/* A map grows, and a file may have lost its name. */
 	binary->wanted_in = registry->pass;
-	if (first && !registry->settled && !binary->key.size && !binary->state.id.size) {
-		if (!binary->replies && (binary->jit || binary->held))
-			snapshot_registry__ask(registry, binary, SNAPSHOT_HOLDER_LOOK, NULL);
+	if (first && !registry->settled && (!id_of(binary)->size || may_lack_id(registry, binary))) {
+		if (!binary->replies && (binary->jit || id_of(binary)->size))
+			snapshot_registry__ask(registry, binary, SNAPSHOT_HOLDER_LOOK, mmap2);
 		binary->awaited = binary->replies;
-		registry->awaiting |= binary->awaited;
 	}
-	(binary->jit ? want_jit : want_file)(registry, binary, first, mmap2);
+
+	if (binary->jit)
+		want_jit(registry, binary, first, mmap2);
+	else
+		want_file(registry, binary, first, mmap2);
+	registry->awaiting |= binary->awaited;
 }
 
 static void want_module(struct snapshot_registry *registry, const struct perf_record_mmap2 *mmap2)
@@ -251,8 +276,8 @@ static bool must_wait(struct snapshot_registry *registry)
 
 	snapshot_registry__take_replies(registry);
 	list_for_each_entry(binary, &registry->binaries, node) {
-		binary->awaited &= binary->replies && rdclock() < binary->asked + ANSWER_NS &&
-				   !registry->holder.lost;
+		binary->awaited &= (binary->replies || (binary->saves && !binary->jit)) &&
+				   rdclock() < binary->asked + ANSWER_NS && !registry->holder.lost;
 		wait |= binary->awaited;
 	}
 	return wait;
@@ -287,71 +312,6 @@ bool snapshot_registry__settle(struct snapshot_registry *registry)
 	return true;
 }
 
-static int give_socket(void *arg, const struct snapshot_holder_request *request __maybe_unused)
-{
-	return fcntl(*(int *)arg, F_DUPFD_CLOEXEC, 0);
-}
-
-/* Returns false if its file system is known not to answer. */
-static bool ask_for_tables(struct snapshot_registry *registry,
-			   struct snapshot_holder_request *request,
-			   const struct perf_record_mmap2 *mmap2, int sock)
-{
-	const bool vdso = is_vdso_map(mmap2->filename);
-	struct binary *binary = vdso ? NULL : snapshot_registry__find(registry, mmap2);
-	LIST_HEAD(list);
-
-	request->save.kind = vdso ? SNAPSHOT_SAVE_VDSO : SNAPSHOT_SAVE_BINARY;
-	request->serial = binary ? binary->serial : 0;
-	request->queue = binary ? binary->queue : vdso ? 0 : snapshot_mapping__queue(mmap2);
-	if ((registry->tables_hung && request->queue == registry->hung_queue) ||
-	    (binary && binary->replies && rdclock() > binary->asked + ANSWER_NS) ||
-	    !snapshot_holder_client__make(request, mmap2, &list))
-		return false;
-
-	if (binary && !binary->replies++)
-		binary->asked = rdclock();
-	snapshot_holder_client__send(&registry->holder, &list, give_socket, &sock);
-	return true;
-}
-
-int snapshot_registry__unwind_tables(struct snapshot_registry *registry,
-				     const struct perf_record_mmap2 *mmap2, u64 room)
-{
-	struct snapshot_holder_request request = {
-		.op = SNAPSHOT_HOLDER_TABLES, .save.size = room,
-	};
-	struct pollfd answer = { .events = POLLIN };
-	const u64 start = rdclock();
-	int fds[2], tables = -1;
-	bool asked;
-	char byte;
-
-	if (registry->tables_ns >= TABLES_NS ||
-	    socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, fds))
-		return -1;
-
-	mutex_lock(&registry->lock);
-	asked = ask_for_tables(registry, &request, mmap2, fds[1]);
-	mutex_unlock(&registry->lock);
-	close(fds[1]);
-
-	answer.fd = fds[0];
-	while (asked && snapshot_poll(&answer, 1, NSEC_PER_MSEC) <= 0) {
-		snapshot_registry__poll(registry);
-		if (rdclock() > start + ANSWER_NS) {
-			registry->tables_hung = true;
-			registry->hung_queue = request.queue;
-			asked = false;
-		}
-	}
-	if (asked)
-		snapshot_message__receive(fds[0], &byte, sizeof(byte), &tables);
-	close(fds[0]);
-	registry->tables_ns += rdclock() - start;
-	return tables;
-}
-
 void snapshot_registry__save(struct snapshot_registry *registry, bool written, int addresses)
 {
 	struct binary *binary;
@@ -369,34 +329,8 @@ void snapshot_registry__save(struct snapshot_registry *registry, bool written, i
 	registry->awaiting = false;
 	registry->settled = false;
 	registry->tables_ns = 0;
-	registry->tables_hung = false;
-	mutex_unlock(&registry->lock);
-}
-
-void snapshot_registry__send_releases(struct snapshot_registry *registry)
-{
-	if (registry->nr_to_release)
-		send_saves(registry, &registry->to_release, -1);
-	registry->nr_to_release = 0;
-}
-
-/* It waits until all is saved, or it might come before the entry that it is for. */
-void snapshot_registry__release(struct snapshot_registry *registry, const struct build_id *id,
-				bool shared)
-{
-	const struct snapshot_save save = {
-		.kind = SNAPSHOT_SAVE_RELEASE, .id = *id, .mark.shared = shared,
-	};
-
-	if (!registry->save)
-		return;
-
-	mutex_lock(&registry->lock);
-	if (registry->nr_to_release < SAVING_MAX)
-		registry->nr_to_release += make_save(registry, NULL, &save, NULL, "",
-						     &registry->to_release);
-	if (!registry->nr_saving)
-		snapshot_registry__send_releases(registry);
+	registry->names_ns = 0;
+	registry->hung = false;
 	mutex_unlock(&registry->lock);
 }
 
@@ -409,8 +343,9 @@ enum snapshot_saving snapshot_registry__saving(struct snapshot_registry *registr
 		return saving;
 
 	mutex_lock(&registry->lock);
+	snapshot_registry__take_replies(registry);
 	busy = registry->nr_saving && !registry->holder.lost;
-	if (snapshot_progress__stalled(&registry->holder.progress, busy) >= HANGS_NS)
+	if (busy && rdclock() > registry->saving_moved + HANGS_NS)
 		saving = SNAPSHOT_SAVING_HANGS;
 	else if (busy)
 		saving = SNAPSHOT_SAVING;

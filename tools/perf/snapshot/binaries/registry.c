@@ -3,7 +3,7 @@
  * Symbols that outlive their process.
  *
  * Each executable mapping gets a build id, so that no reader takes another file
- * for it, and its file is held open for as long as the task history names it.
+ * for it. The holder keeps its file, or that file's names, for the snapshots to come.
  * After a snapshot, the files of the processes in it go to the build-id cache.
  *
  * The holder answers late, or never. So a record without a build id only gets a tag, in
@@ -16,7 +16,6 @@
 #include <unistd.h>
 #include <sys/mman.h>
 #include <sys/random.h>
-#include <sys/resource.h>
 #include <sys/sysmacros.h>
 #include <linux/string.h>
 #include <linux/time64.h>
@@ -27,7 +26,7 @@
 #include "util/time-utils.h"
 #include "util/util.h"
 #include "util/vdso.h"
-#include "snapshot/binaries/binary.h"
+#include "snapshot/base/escape.h"
 #include "snapshot/binaries/jit-map.h"
 #include "snapshot/binaries/registry-entry.h"
 
@@ -98,28 +97,34 @@ struct binary *snapshot_registry__find_jit(const struct snapshot_registry *regis
 	return jit && jit->born <= mmap2->ino_generation ? jit : NULL;
 }
 
+struct snapshot_holder_request *snapshot_binary__request(const struct binary *binary,
+							 enum snapshot_holder_op op,
+							 struct snapshot_holder_request *request)
+{
+	memset(request, 0, offsetof(typeof(*request), mmap2));
+	request->op = op;
+	request->mapped_at = UINT64_MAX;
+	if (!binary)
+		return request;
+
+	request->serial = binary->serial;
+	request->queue = binary->queue;
+	request->mapped_at = binary->mapped_at;
+	request->save.kind = binary->jit ? SNAPSHOT_SAVE_JIT : SNAPSHOT_SAVE_BINARY;
+	request->save.id = *id_of(binary);
+	return request;
+}
+
 void snapshot_registry__ask(struct snapshot_registry *registry, struct binary *binary,
 			    enum snapshot_holder_op op, const struct perf_record_mmap2 *mmap2)
 {
 	struct snapshot_holder_request request;
 
-	memset(&request, 0, offsetof(typeof(request), mmap2));
-	request.op = op;
-	request.serial = binary->serial;
-	request.queue = binary->queue;
+	snapshot_binary__request(binary, op, &request);
 	if (snapshot_holder_client__make(&request, mmap2, &registry->holder.unsent) &&
 	    op != SNAPSHOT_HOLDER_CLOSE && !binary->replies++)
 		binary->asked = rdclock();
 	snapshot_holder_client__flush(&registry->holder);
-}
-
-static void set_held(struct snapshot_registry *registry, struct binary *binary, bool held)
-{
-	int change = held - binary->held;
-
-	registry->nr_held += change;
-	registry->held_bytes += binary->jit ? 0 : change * binary->state.size;
-	binary->held = held;
 }
 
 static void unindex(struct hashmap *index, long key, const struct binary *binary)
@@ -145,10 +150,14 @@ static void release(struct snapshot_registry *registry, struct binary *binary)
 
 	if (binary->held || binary->jit)
 		snapshot_registry__ask(registry, binary, SNAPSHOT_HOLDER_CLOSE, NULL);
-	set_held(registry, binary, false);
 	registry->nr_known--;
 	list_del(&binary->node);
 	free(binary);
+}
+
+static bool is_alive(pid_t pid)
+{
+	return !kill(pid, 0) || errno != ESRCH;
 }
 
 static bool is_busy(const struct binary *binary)
@@ -156,44 +165,21 @@ static bool is_busy(const struct binary *binary)
 	return binary->replies || binary->saves || binary->wanted_in;
 }
 
-/*
- * What was mapped longest ago, by a process that has ended. Failing that, a file that still
- * has its name, since it can be opened again.
- */
-static struct binary *least_needed(struct snapshot_registry *registry, bool held)
+/* What was mapped longest ago, by a process that has ended. */
+static struct binary *least_needed(struct snapshot_registry *registry)
 {
-	struct binary *binary, *next, *named = NULL;
+	struct binary *binary, *next, *found = NULL;
 	LIST_HEAD(alive);
 
 	list_for_each_entry_safe(binary, next, &registry->binaries, node) {
-		if (is_busy(binary) || (held && !binary->held))
-			continue;
-		if (kill(binary->pid, 0) && errno == ESRCH) {
-			list_splice_tail(&alive, &registry->binaries);
-			return binary;
+		if (!is_busy(binary) && !binary->held && !is_alive(binary->pid)) {
+			found = binary;
+			break;
 		}
-		if (!named && held && !binary->jit && !binary->state.deleted)
-			named = binary;
 		list_move_tail(&binary->node, &alive);
 	}
 	list_splice_tail(&alive, &registry->binaries);
-	return named;
-}
-
-static void make_room(struct snapshot_registry *registry)
-{
-	struct binary *binary;
-
-	while ((registry->nr_held > registry->max_held ||
-		registry->held_bytes > SNAPSHOT_HELD_BYTES) &&
-	       (binary = least_needed(registry, /*held=*/true))) {
-		if (binary->jit) {
-			release(registry, binary);
-		} else {
-			snapshot_registry__ask(registry, binary, SNAPSHOT_HOLDER_CLOSE, NULL);
-			set_held(registry, binary, false);
-		}
-	}
+	return found;
 }
 
 /* Until its file system is known, its directory stands for that. */
@@ -210,8 +196,7 @@ u64 snapshot_mapping__queue(const struct perf_record_mmap2 *mmap2)
 static struct binary *new_binary(struct snapshot_registry *registry,
 				 const struct perf_record_mmap2 *mmap2)
 {
-	struct binary *binary = registry->nr_known < KNOWN_MAX ? NULL :
-				least_needed(registry, /*held=*/false);
+	struct binary *binary = registry->nr_known < KNOWN_MAX ? NULL : least_needed(registry);
 
 	if (binary)
 		release(registry, binary);
@@ -243,7 +228,6 @@ static void open_file(struct snapshot_registry *registry, struct binary *binary,
 	snapshot_registry__ask(registry, binary,
 			       registry->save ? SNAPSHOT_HOLDER_OPEN : SNAPSHOT_HOLDER_IDENTIFY,
 			       mmap2);
-	set_held(registry, binary, registry->save);
 }
 
 struct binary *snapshot_registry__note_by_id(struct snapshot_registry *registry,
@@ -266,7 +250,8 @@ struct binary *snapshot_registry__note_by_id(struct snapshot_registry *registry,
 	return binary;
 }
 
-static void note_by_inode(struct snapshot_registry *registry, struct perf_record_mmap2 *mmap2)
+static void note_by_inode(struct snapshot_registry *registry, struct perf_record_mmap2 *mmap2,
+			  u64 wall_time)
 {
 	struct binary *binary = snapshot_registry__find(registry, mmap2);
 
@@ -280,6 +265,7 @@ static void note_by_inode(struct snapshot_registry *registry, struct perf_record
 		return;
 
 	binary->born = mmap2->ino_generation;
+	binary->mapped_at = wall_time;
 	binary->inode = mmap2->ino;
 	binary->device = device(mmap2);
 	hashmap__set(&registry->by_inode, binary->inode, binary, NULL, &binary->older);
@@ -302,7 +288,8 @@ static u64 note_jit(struct snapshot_registry *registry, const struct perf_record
 	return binary ? binary->serial : 0;
 }
 
-static void note_mapping(struct snapshot_registry *registry, struct perf_record_mmap2 *mmap2)
+static void note_mapping(struct snapshot_registry *registry, struct perf_record_mmap2 *mmap2,
+			 const struct snapshot_clock *clock, u64 time)
 {
 	const struct build_id *vdso = &registry->holder.vdso;
 
@@ -324,11 +311,12 @@ static void note_mapping(struct snapshot_registry *registry, struct perf_record_
 	} else if (mmap2->filename[0] == '/') {
 		mmap2->ino_generation = rdclock();
 		if (is_code(mmap2))
-			note_by_inode(registry, mmap2);
+			note_by_inode(registry, mmap2, snapshot_clock__to_wall(clock, time));
 	}
 }
 
-void snapshot_registry__note(struct snapshot_registry *registry, union perf_event *event)
+void snapshot_registry__note(struct snapshot_registry *registry, union perf_event *event,
+			     const struct snapshot_clock *clock, u64 time)
 {
 	if (!registry->build_ids)
 		return;
@@ -338,7 +326,7 @@ void snapshot_registry__note(struct snapshot_registry *registry, union perf_even
 	if (event->header.type == PERF_RECORD_FORK && event->fork.pid == event->fork.tid)
 		hashmap__delete(&registry->by_pid, event->fork.pid, NULL, NULL);
 	if (event->header.type == PERF_RECORD_MMAP2)
-		note_mapping(registry, &event->mmap2);
+		note_mapping(registry, &event->mmap2, clock, time);
 	mutex_unlock(&registry->lock);
 }
 
@@ -349,26 +337,31 @@ static bool is_unchanged(const struct binary *binary)
 
 	if (!older || older->inode != binary->inode || older->device != binary->device)
 		return false;
+	/* One that is held is in use, so no other can have got its inode. */
 	if (!binary->state.found)
 		return older->held || !older->state.found;
 
-	return older->state.found && older->held == binary->held &&
-	       older->state.size == binary->state.size && older->state.mtime == binary->state.mtime;
+	return older->state.found && older->held >= binary->held &&
+	       !memcmp(older->state.id.data, binary->state.id.data, BUILD_ID_SIZE);
 }
 
 static void take_reply(struct snapshot_registry *registry, struct binary *binary,
 		       const struct snapshot_holder_reply *reply)
 {
-	const bool opened = reply->op != SNAPSHOT_HOLDER_LOOK &&
-			    reply->op != SNAPSHOT_HOLDER_TABLES;
+	const bool first = reply->op == SNAPSHOT_HOLDER_OPEN || reply->op == SNAPSHOT_HOLDER_IDENTIFY;
+	const bool opened = first || reply->op == SNAPSHOT_HOLDER_OPEN_AGAIN;
 	const bool at_rest = reply->state.mtime == binary->state.mtime;
 
-	set_held(registry, binary, false);
+	binary->replies--;
+	if (reply->op == SNAPSHOT_HOLDER_TABLES || reply->op == SNAPSHOT_HOLDER_NAMES)
+		return;
+
 	if (reply->state.found || binary->jit)
 		binary->state = reply->state;
-	set_held(registry, binary, reply->state.held);
-
-	binary->replies--;
+	else if (!opened)
+		binary->state.deleted = true;
+	if (opened)
+		binary->held = reply->state.held;
 	if (!binary->replies && !binary->saves && reply->state.found)
 		binary->queue = reply->state.device;
 
@@ -377,14 +370,39 @@ static void take_reply(struct snapshot_registry *registry, struct binary *binary
 
 	if (reply->state.ended && !reply->state.found && !binary->replies) {
 		release(registry, binary);
-	} else if (opened && !binary->saves && is_unchanged(binary)) {
+	} else if (first && !binary->saves && is_unchanged(binary)) {
 		binary->older->asked = binary->asked;
 		binary->older->pid = binary->pid;
 		release(registry, binary);
 	} else {
 		index_by_id(registry, binary, binary->state.id.data, binary->state.id.size);
-		make_room(registry);
 	}
+}
+
+static const char *why_unsaved(int err)
+{
+	if (err == -EDQUOT)
+		return "over its quota, which --snapshot-cache or --snapshot-quota sets";
+	return err == -ENOSPC ? "the disk is nearly full" : strerror(-err);
+}
+
+/* A file that was gone before it could be opened is no fault of the cache's. */
+static void take_saved(struct snapshot_registry *registry, struct binary *binary,
+		       const struct snapshot_holder_reply *reply)
+{
+	registry->nr_saving--;
+	registry->saving_moved = rdclock();
+	if (binary) {
+		binary->saves--;
+		binary->cached = !reply->err;
+		binary->uncached = reply->err;
+	}
+	if (!reply->err || reply->err == -ENOENT || registry->warned)
+		return;
+
+	registry->warned = true;
+	pr_warning("Cannot save the symbols of %s in %s: %s; 'perf snapshot info' lists all that lack\n",
+		   snapshot_escaped(reply->name).s, buildid_dir, why_unsaved(reply->err));
 }
 
 void snapshot_registry__take_replies(struct snapshot_registry *registry)
@@ -394,32 +412,20 @@ void snapshot_registry__take_replies(struct snapshot_registry *registry)
 	while (snapshot_holder_client__receive(&registry->holder, &reply)) {
 		struct binary *binary = snapshot_id_map__find(&registry->by_serial, reply.serial);
 
-		if (reply.op != SNAPSHOT_HOLDER_SAVE) {
-			if (binary)
-				take_reply(registry, binary, &reply);
-			continue;
-		}
-
-		registry->nr_saving--;
-		if (binary)
-			binary->saves--;
-		if (reply.err && !registry->warned)
-			pr_warning("Cannot save the symbols of %s in %s: %s; 'perf snapshot info' lists all that lack\n",
-				   reply.name, buildid_dir,
-				   reply.err == -EDQUOT ? "over its quota, or --snapshot-cache" :
-							  strerror(-reply.err));
-		registry->warned |= reply.err;
+		if (reply.op == SNAPSHOT_HOLDER_SAVING)
+			registry->saving_moved = rdclock();
+		else if (reply.op == SNAPSHOT_HOLDER_SAVE)
+			take_saved(registry, binary, &reply);
+		else if (binary && reply.op == SNAPSHOT_HOLDER_LET_GO)
+			binary->held = false;
+		else if (binary)
+			take_reply(registry, binary, &reply);
 	}
-	if (!registry->nr_saving)
-		snapshot_registry__send_releases(registry);
 	snapshot_holder_client__flush(&registry->holder);
 }
 
 void snapshot_registry__poll(struct snapshot_registry *registry)
 {
-	if (!registry->build_ids)
-		return;
-
 	mutex_lock(&registry->lock);
 	snapshot_registry__take_replies(registry);
 	mutex_unlock(&registry->lock);
@@ -428,15 +434,23 @@ void snapshot_registry__poll(struct snapshot_registry *registry)
 static int mark(void *arg, const union perf_event *event,
 		const struct snapshot_stamp *stamp __maybe_unused)
 {
+	const struct perf_record_mmap2 *mmap2 = &event->mmap2;
+	struct snapshot_registry *registry = arg;
 	struct binary *binary;
 
 	if (event->header.type != PERF_RECORD_MMAP2)
 		return 0;
 
-	binary = snapshot_registry__find(arg, &event->mmap2);
+	binary = snapshot_registry__find(registry, mmap2);
 	if (binary)
 		binary->in_use = true;
-	binary = snapshot_registry__find_jit(arg, &event->mmap2);
+
+	/* It was let go of with one process, and the store may not keep it for all of another's. */
+	if (binary && registry->save && id_of(binary)->size && !binary->held && !binary->replies &&
+	    is_code(mmap2) && is_alive(mmap2->pid))
+		snapshot_registry__ask(registry, binary, SNAPSHOT_HOLDER_OPEN_AGAIN, mmap2);
+
+	binary = snapshot_registry__find_jit(registry, mmap2);
 	if (binary)
 		binary->in_use = true;
 	return 0;
@@ -489,32 +503,27 @@ void snapshot_registry__sweep(struct snapshot_registry *registry, snapshot_walk_
 	mutex_unlock(&registry->lock);
 }
 
-int snapshot_registry__init(struct snapshot_registry *registry, bool build_ids, u64 quota)
+int snapshot_registry__init(struct snapshot_registry *registry, bool build_ids,
+			    const struct snapshot_holder_limits *limits)
 {
-	struct rlimit fds;
-
-	/* A JIT or a debug file takes a second descriptor, and saving a duplicate. */
-	getrlimit(RLIMIT_NOFILE, &fds);
 	*registry = (struct snapshot_registry){
 		.build_ids = build_ids,
-		.save = build_ids && quota,
-		.quota = quota,
+		.save = build_ids && limits->quota,
+		.quota = limits->quota,
 		.holder.sock = -1,
-		.max_held = min_t(u64, SNAPSHOT_HELD_MAX, fds.rlim_max / 3),
 		.pass = 1,
 		.next_sweep = rdclock() + SWEEP_NS,
 	};
 	snapshot_mutex__init(&registry->lock);
 	INIT_LIST_HEAD(&registry->binaries);
 	INIT_LIST_HEAD(&registry->to_save);
-	INIT_LIST_HEAD(&registry->to_release);
 	snapshot_id_map__init(&registry->by_serial);
 	snapshot_id_map__init(&registry->by_id);
 	snapshot_id_map__init(&registry->by_inode);
 	snapshot_id_map__init(&registry->by_pid);
 	if (getrandom(&registry->nonce, sizeof(registry->nonce), GRND_NONBLOCK) < 0)
 		registry->nonce = rdclock() ^ (u64)getpid() << 40;
-	return snapshot_holder_client__init(&registry->holder);
+	return snapshot_holder_client__init(&registry->holder, limits);
 }
 
 void snapshot_registry__add_kernel(struct snapshot_registry *registry)
@@ -530,10 +539,10 @@ void snapshot_registry__exit(struct snapshot_registry *registry)
 	if (!registry->pass)
 		return;
 
+	/* The holder is told to close none, as it may be yet to save them. */
 	list_for_each_entry_safe(binary, next, &registry->binaries, node)
-		release(registry, binary);
+		free(binary);
 	snapshot_holder_client__drop(&registry->to_save);
-	snapshot_registry__send_releases(registry);
 	snapshot_holder_client__exit(&registry->holder);
 	hashmap__clear(&registry->by_serial);
 	hashmap__clear(&registry->by_id);

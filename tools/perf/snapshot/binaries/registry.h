@@ -7,16 +7,13 @@
 #define __PERF_SNAPSHOT_BINARIES_REGISTRY_H
 
 #include "util/mutex.h"
+#include "snapshot/base/clock.h"
 #include "snapshot/base/id-map.h"
 #include "snapshot/binaries/holder-client.h"
 #include "snapshot/events/stamp.h"
 
 /* Calls @fn for every record of the task @history. */
 typedef void (*snapshot_walk_fn)(void *history, snapshot_entry_fn fn, void *arg);
-
-/* The most files that are held open, and the most bytes that they may keep on disk. */
-#define SNAPSHOT_HELD_MAX	1024
-#define SNAPSHOT_HELD_BYTES	(8ULL << 30)
 
 /**
  * struct snapshot_registry - Those binaries
@@ -26,10 +23,7 @@ typedef void (*snapshot_walk_fn)(void *history, snapshot_entry_fn fn, void *arg)
  * @kernel: its build id, if its symbols are to be saved.
  * @lock: guards all below. Taken after the sideband's.
  * @holder: opens the files
- * @max_held: the most that may be open
- * @nr_held: how many are, or are about to be
- * @nr_known: with those that are only identified
- * @held_bytes: the open ones' sizes
+ * @nr_known: how many binaries there are
  * @binaries: all of them, the last to be mapped last
  * @by_serial: an index by serial number
  * @by_id: by build id
@@ -46,10 +40,10 @@ typedef void (*snapshot_walk_fn)(void *history, snapshot_entry_fn fn, void *arg)
  * @to_save: the requests for that snapshot
  * @nr_to_save: how many
  * @nr_saving: how many the holder is working on
- * @to_release: requests that wait for those
- * @nr_to_release: how many
+ * @saving_moved: when that was last seen to get on, by rdclock()
  * @tables_ns: for how long the snapshot has waited for unwind tables. For the writer only.
- * @tables_hung: some did not come. Likewise.
+ * @names_ns: and for names. Likewise.
+ * @hung: some did not come. Likewise.
  * @hung_queue: the last that they were asked of
  * @warned: that a save has failed
  */
@@ -60,8 +54,7 @@ struct snapshot_registry {
 
 	struct mutex lock;	/* for what follows */
 	struct snapshot_holder_client holder;
-	unsigned int max_held, nr_held, nr_known;
-	u64 held_bytes;
+	unsigned int nr_known;
 	struct list_head binaries;
 	struct hashmap by_serial, by_id, by_inode, by_pid;
 	u64 nonce, serial;
@@ -71,23 +64,23 @@ struct snapshot_registry {
 	bool awaiting, settled;
 	struct list_head to_save;
 	unsigned int nr_to_save, nr_saving;
-	struct list_head to_release;
-	unsigned int nr_to_release;
-	u64 tables_ns, hung_queue;
-	bool tables_hung, warned;
+	u64 saving_moved;
+	u64 tables_ns, names_ns, hung_queue;
+	bool hung, warned;
 };
 
 /**
  * snapshot_registry__init() - make an empty registry, and start the holder
  * @registry: the registry
  * @build_ids: whether mappings are to have them
- * @quota: of the cache, or 0 not to hold and save files
+ * @limits: the holder's
  *
  * There must be no other thread yet.
  *
  * Return: 0, or a negative errno.
  */
-int snapshot_registry__init(struct snapshot_registry *registry, bool build_ids, u64 quota);
+int snapshot_registry__init(struct snapshot_registry *registry, bool build_ids,
+			    const struct snapshot_holder_limits *limits);
 
 /**
  * snapshot_registry__add_kernel() - have the kernel's symbols saved with each snapshot
@@ -108,10 +101,13 @@ void snapshot_registry__exit(struct snapshot_registry *registry);
  * snapshot_registry__note() - see a sideband record before the task history does
  * @registry: the registry
  * @event: the record
+ * @clock: the events'
+ * @time: the record's
  *
  * A mapping may be changed, but not resized.
  */
-void snapshot_registry__note(struct snapshot_registry *registry, union perf_event *event);
+void snapshot_registry__note(struct snapshot_registry *registry, union perf_event *event,
+			     const struct snapshot_clock *clock, u64 time);
 
 /**
  * snapshot_registry__poll() - take the holder's replies
@@ -137,7 +133,7 @@ void snapshot_registry__sweep(struct snapshot_registry *registry, snapshot_walk_
  * @mmap2: the mapping
  * @rewritten: gets what is to go in its stead
  *
- * For the writer only, as are the next four.
+ * For the writer only, as are the next five.
  *
  * Return: Whether to use @rewritten.
  */
@@ -162,10 +158,24 @@ bool snapshot_registry__settle(struct snapshot_registry *registry);
  * @mmap2: as the task history has it
  * @room: the most memory that they may take
  *
- * Return: A file as unwind-tables.h makes it, or -1.
+ * Return: A memfd that is an ELF file with only those, or -1.
  */
 int snapshot_registry__unwind_tables(struct snapshot_registry *registry,
 				     const struct perf_record_mmap2 *mmap2, u64 room);
+
+/**
+ * snapshot_registry__names() - get the symbols of some addresses there, likewise
+ * @registry: the registry
+ * @mmap2: as the task history has it
+ * @addresses: a file of struct snapshot_address, in order
+ * @room: the most memory that they may take
+ * @nr_named: gets how many of the addresses have one
+ *
+ * Return: A memfd of struct snapshot_named, or -1.
+ */
+int snapshot_registry__names(struct snapshot_registry *registry,
+			     const struct perf_record_mmap2 *mmap2, int addresses, u64 room,
+			     u64 *nr_named);
 
 /**
  * snapshot_registry__save() - save what a snapshot wanted
@@ -174,15 +184,6 @@ int snapshot_registry__unwind_tables(struct snapshot_registry *registry,
  * @addresses: a sorted file of those that JITs' symbols are needed for, or -1 for all
  */
 void snapshot_registry__save(struct snapshot_registry *registry, bool written, int addresses);
-
-/**
- * snapshot_registry__release() - say that no snapshot that is left needs something saved
- * @registry: the registry
- * @id: its build id
- * @shared: a copy of one may
- */
-void snapshot_registry__release(struct snapshot_registry *registry, const struct build_id *id,
-				bool shared);
 
 enum snapshot_saving {
 	SNAPSHOT_SAVED,
@@ -194,7 +195,7 @@ enum snapshot_saving {
  * snapshot_registry__saving() - ask how that is going
  * @registry: the registry
  *
- * Return: The answer. It takes a few seconds of asking to find that it hangs.
+ * Return: The answer. It hangs once it has stood still for a few seconds.
  */
 enum snapshot_saving snapshot_registry__saving(struct snapshot_registry *registry);
 

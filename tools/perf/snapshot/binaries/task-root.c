@@ -96,3 +96,13 @@ int snapshot_task_root__read(int path_fd)
 	close(path_fd);
 	return fd;
 }
+
+int snapshot_task_root__read_path(pid_t pid, const char *path)
+{
+	int root = snapshot_task_root__open(pid);
+	int fd = snapshot_task_root__read(snapshot_task_root__below(root, path));
+
+	if (root >= 0)
+		close(root);
+	return fd;
+}

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Opening what a process that is not to be trusted can name. There is no state.
+ * Opening what a process that is not to be trusted can name. The recorder and the readers open
+ * such a file only through these, so that no link is followed unasked, and no FIFO or device is
+ * ever opened. There is no state.
  */
 #ifndef __PERF_SNAPSHOT_BINARIES_TASK_ROOT_H
 #define __PERF_SNAPSHOT_BINARIES_TASK_ROOT_H
@@ -40,5 +42,8 @@ int snapshot_task_root__resolve(int root, const char *path);
  * Return: A descriptor, or -1.
  */
 int snapshot_task_root__read(int path_fd);
+
+/* Read @path in the root of @pid, or in ours for 0, following no link. Returns it, or -1. */
+int snapshot_task_root__read_path(pid_t pid, const char *path);
 
 #endif /* __PERF_SNAPSHOT_BINARIES_TASK_ROOT_H */

@@ -88,7 +88,10 @@ static int read_window(int set, struct snapshot_copy *copy, struct snapshot_ring
 			window->overrun = min_t(u64, frozen->cut, wanted - total);
 			break;
 		}
-		snapshot_window__fill(window, buf, len, 0, min_t(u64, len, wanted - total));
+		snapshot_window__fill(window, buf, len, 0, min_t(u64, len, wanted - total),
+				      copy->evlist);
+		if (window->unparsed)
+			window->unparsed = wanted - window->len;
 		total += len;
 	}
 	return 0;

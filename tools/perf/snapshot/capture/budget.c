@@ -26,6 +26,10 @@
 #define BUDGET_DEFAULT		MiB(512)
 #define BUDGET_FOR_WINDOW	MiB(2048)
 
+/* An eighth of the budget is kept for the work on a snapshot, within these bounds. */
+#define SCRATCH_MIN		MiB(4)
+#define SCRATCH_MAX		MiB(64)
+
 size_t snapshot_ring_size(u64 bytes)
 {
 	if (bytes > SNAPSHOT_RING_MAX)
@@ -195,8 +199,11 @@ int snapshot_budget__fit(struct snapshot_budget *budget, struct snapshot_sizes *
 	target = min_t(u64, target, (options->window ? BUDGET_FOR_WINDOW : BUDGET_DEFAULT));
 	budget->limit = min(options->memory ?: target + asked, most);
 
+	budget->scratch = max_t(u64, min_t(u64, budget->limit / 8, SCRATCH_MAX), SCRATCH_MIN);
+
 	/* Where what was asked for leaves next to nothing, the rest is not starved for that. */
-	target = max(budget->limit, budget->own * 2);
+	target = budget->limit - min(budget->limit, budget->unwinds ? budget->scratch : 0);
+	target = max(target, budget->own * 2);
 	if (asked && target < asked + asked / 4 + budget->own)
 		target = min(asked + asked / 2 + budget->own + LOG_MIN, most);
 

@@ -36,6 +36,8 @@ struct snapshot_sizes {
  * @spill: --snapshot-spill
  * @set_aside: as in the settings
  * @own: what perf takes besides
+ * @unwinds: stacks are walked, which takes memory while a snapshot is made
+ * @scratch: is set to the least that is left of the budget for that
  * @limit: is set to the budget
  * @rings_max: is set to the most that overwrite rings may take, if they are asked for
  */
@@ -44,7 +46,8 @@ struct snapshot_budget {
 	unsigned int copies;
 	unsigned int nr_tracking, nr_timed, nr_triggers, nr_shared, nr_aux, aux_copies;
 	u64 aux_size, spill, set_aside, own;
-	u64 limit, rings_max;
+	bool unwinds;
+	u64 scratch, limit, rings_max;
 };
 
 /**

@@ -31,12 +31,13 @@ static int choose_backend(struct snapshot_capture *capture)
 }
 
 int snapshot_capture__init(struct snapshot_capture *capture, const struct snapshot_clock *clock,
-			   const struct snapshot_options *options)
+			   struct evlist *evlist, const struct snapshot_options *options)
 {
 	int err;
 
 	*capture = (struct snapshot_capture){
 		.clock = clock,
+		.evlist = evlist,
 		.nr_lanes = options->nr_lanes,
 		.share = options->share,
 		.window = options->window,
@@ -299,6 +300,7 @@ int snapshot_capture__take(struct snapshot_capture *capture, struct snapshot *sn
 	struct snapshot_window *window;
 	LIST_HEAD(news);
 	struct snapshot_copy copy = {
+		.evlist = capture->evlist,
 		.lanes = capture->lanes,
 		.nr_lanes = capture->nr_lanes,
 		.limit = share && first ? share : UINT64_MAX,

@@ -21,6 +21,7 @@
  * @lock: guards all below that changes, and the rings' lists and positions. Taken after
  *	the trigger thread's lock, and never with the sideband's.
  * @clock: the events'
+ * @evlist: the recorded events
  * @lanes: the overwrite rings. The first is the default.
  * @nr_lanes: how many
  * @aux: the AUX areas
@@ -42,6 +43,7 @@ struct snapshot_capture {
 	struct mutex moving;	/* taken first */
 	struct mutex lock;	/* for what follows */
 	const struct snapshot_clock *clock;
+	struct evlist *evlist;
 	struct snapshot_rings lanes[SNAPSHOT_LANES_MAX];
 	unsigned int nr_lanes;
 	struct snapshot_aux aux;
@@ -69,6 +71,7 @@ enum snapshot_take {
  * snapshot_capture__init() - choose a back end
  * @capture: the capture
  * @clock: the events' clock
+ * @evlist: the recorded events
  * @options: the settings
  *
  * It has no rings yet, and its aux is the caller's to initialise.
@@ -76,7 +79,7 @@ enum snapshot_take {
  * Return: 0, or a negative errno.
  */
 int snapshot_capture__init(struct snapshot_capture *capture, const struct snapshot_clock *clock,
-			   const struct snapshot_options *options);
+			   struct evlist *evlist, const struct snapshot_options *options);
 
 /**
  * snapshot_capture__exit() - free all

@@ -10,6 +10,7 @@
 
 /**
  * struct snapshot_copy - What a back end is asked for
+ * @evlist: the rings' events, or NULL
  * @lanes: the rings
  * @nr_lanes: how many groups of them
  * @limit: the most bytes from one ring
@@ -22,6 +23,7 @@
  * @time: out: nothing in them is much newer
  */
 struct snapshot_copy {
+	struct evlist *evlist;
 	struct snapshot_rings *lanes;
 	unsigned int nr_lanes;
 	u64 limit;

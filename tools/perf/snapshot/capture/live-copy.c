@@ -105,7 +105,8 @@ static int copy_ring(struct snapshot_wait_writers *writers, struct snapshot_copy
 	if (!wanted)
 		return 0;
 
-	snapshot_window__fill(u->window, ring->data, ring->size, head & (ring->size - 1), wanted);
+	snapshot_window__fill(u->window, ring->data, ring->size, head & (ring->size - 1), wanted,
+			      copy->evlist);
 	/* Pairs with B, above: the copy comes before every later reading of the head. */
 	smp_rmb();
 	u->head = snapshot_ring__head(ring);

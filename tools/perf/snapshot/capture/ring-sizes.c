@@ -198,6 +198,7 @@ static int count_rings(struct snapshot_ring_sizes *ring_sizes,
 		.spill = options->spill,
 		.set_aside = options->set_aside,
 		.own = snapshot_memory__own() + OWN_TO_COME,
+		.unwinds = options->stalls || options->stack_lanes || !list_empty(&options->triggers),
 	};
 	for (unsigned int i = 0; i < capture->nr_lanes; i++)
 		budget->counts[i] = capture->lanes[i].nr;
@@ -389,7 +390,8 @@ static u64 beside_rings(const struct snapshot_ring_sizes *ring_sizes)
 		.side = ring_sizes->sizes.side, .log = ring_sizes->sizes.log,
 	};
 
-	return snapshot_budget__total(&ring_sizes->budget, &rest);
+	return snapshot_budget__total(&ring_sizes->budget, &rest) +
+	       (ring_sizes->budget.unwinds ? ring_sizes->budget.scratch : 0);
 }
 
 u64 snapshot_ring_sizes__grow_max(const struct snapshot_ring_sizes *ring_sizes)

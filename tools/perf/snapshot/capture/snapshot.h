@@ -50,7 +50,7 @@ struct snapshot_victim {
  * @from: records before this are not wanted
  * @until: nor those after this
  * @deaf_until: for a trigger: the end of its hold-off
- * @copied_out: whoever has asked for it will make a copy
+ * @forgot_ids: some records may be of events whose ids are no longer known
  * @err: 0, or why it failed
  * @path: the finished file's name
  * @fd: the finished file, or -1
@@ -68,8 +68,8 @@ struct snapshot {
 	u64 copied;
 	u64 from, until;
 	u64 deaf_until;
-	bool copied_out;
 
+	bool forgot_ids;
 	int err;
 	char *path;
 	int fd;

@@ -11,6 +11,7 @@ int snapshot_spill__ring(struct snapshot_capture *capture, struct snapshot_ring 
 	struct snapshot_window *window = NULL;
 	LIST_HEAD(windows);
 	struct snapshot_copy copy = {
+		.evlist = capture->evlist,
 		.lanes = capture->lanes,
 		.nr_lanes = capture->nr_lanes,
 		.limit = UINT64_MAX,
@@ -30,7 +31,7 @@ int snapshot_spill__ring(struct snapshot_capture *capture, struct snapshot_ring 
 
 	if (!err) {
 		window = list_first_entry(&windows, struct snapshot_window, node);
-		err = snapshot_window__survey(window, capture->aux.evlist, NULL) ?:
+		err = snapshot_window__survey(window, capture->evlist, NULL) ?:
 		      snapshot_window__compress(window);
 	}
 	if (!err) {

@@ -63,7 +63,7 @@ int cmd_snapshot_dump(int argc, const char **argv)
 		return err;
 
 	err = snapshot_client__call(argc ? argv[0] : NULL,
-				    path ? SNAPSHOT_REQUEST_DUMP_TO_COPY : SNAPSHOT_REQUEST_DUMP, 0,
+				    SNAPSHOT_REQUEST_DUMP, 0,
 				    timeout, &reply, &fd);
 	if (!err && path && copy(fd, &output)) {
 		fputs("The recorder's own copy is ", stderr);

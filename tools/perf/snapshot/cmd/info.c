@@ -131,6 +131,7 @@ static void json_summary(struct snapshot_json *json, const struct snapshot_summa
 		snapshot_json__string(json, "build_id",
 				      *unsaved->build_id ? unsaved->build_id : NULL);
 		snapshot_json__u64(json, "hits", unsaved->samples);
+		snapshot_json__bool(json, "named", unsaved->named);
 		snapshot_json__close(json, '}');
 	}
 	snapshot_json__close(json, ']');
@@ -375,7 +376,8 @@ static void print_unsaved(const struct snapshot_summary *summary)
 
 		printf("  %9llu samples  ", (unsigned long long)unsaved->samples);
 		snapshot_escape__print(stdout, unsaved->name);
-		printf(" (%s)\n", *unsaved->build_id ? unsaved->build_id : "no build id");
+		printf(" (%s)%s\n", *unsaved->build_id ? unsaved->build_id : "no build id",
+		       unsaved->named ? ", but named in the file" : "");
 	}
 	if (summary->nr_unsaved > UNSAVED_SHOWN)
 		printf("  and %u more, which --json lists\n", summary->nr_unsaved - UNSAVED_SHOWN);

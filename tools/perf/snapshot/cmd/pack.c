@@ -1,13 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * perf snapshot pack: a file and all that resolves it, for a machine that has none of that.
- * A directory is made of links to those, with a build-id cache of its own, and tar follows them.
+ * It is staged in a directory with a build-id cache of its own. Of what a user controls, only code
+ * and names are copied there; the rest is links, which tar follows.
  */
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>
-#include <sys/random.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <internal/lib.h>
 #include <linux/bitmap.h>
@@ -22,12 +23,15 @@
 #include "util/session.h"
 #include "util/symbol.h"
 #include "util/util.h"
+#include "util/vdso.h"
 #include "snapshot/base/escape.h"
 #include "snapshot/base/id-map.h"
 #include "snapshot/file/build-id-table.h"
-#include "snapshot/binaries/add-build-id.h"
+#include "snapshot/binaries/binary.h"
+#include "snapshot/binaries/elf-extract.h"
 #include "snapshot/binaries/jit-elf.h"
 #include "snapshot/binaries/jit-map.h"
+#include "snapshot/binaries/load.h"
 #include "snapshot/analyze/summary.h"
 #include "snapshot/cmd/commands.h"
 #include "snapshot/cmd/output-file.h"
@@ -35,11 +39,16 @@
 /* The directory that it unpacks to. */
 #define TOP	"perf-snapshot"
 
+/* Of one file. Beyond that its DWARF is left out, and then its code. */
+#define FILE_MAX	(1ULL << 30)
+
 struct pack {
 	struct snapshot_summary summary;
 	char stage[PATH_MAX];
 	struct strbuf new_ids;		/* for the header's table */
 	unsigned int nr_packed, nr_maps;
+	bool decodes;			/* so its samples do not tell all that is needed */
+	int err;
 };
 
 /* Makes the directories of a file in the stage, and returns its path. */
@@ -80,10 +89,13 @@ static bool add_link(const char *from, const char *to)
 	       (!symlink(real, to) || errno == EEXIST);
 }
 
-static bool add_cached(const struct pack *pack, const struct build_id *id)
+/* The kernel, its modules and the vdso are root's own, and are packed as they are. */
+static bool add_kernel_file(const struct pack *pack, const struct dso *dso)
 {
 	static const char *const files[] = { "elf", "debug", "vdso", "kallsyms" };
 	char hex[SBUILD_ID_SIZE], dir[PATH_MAX], path[PATH_MAX];
+	const struct build_id *id = dso__bid(dso);
+	struct build_id found = { };
 	bool added = false;
 
 	build_id__snprintf(id, hex, sizeof(hex));
@@ -92,62 +104,113 @@ static bool add_cached(const struct pack *pack, const struct build_id *id)
 		scnprintf(path, sizeof(path), "%s/%s", dir, files[i]);
 		added |= add_link(path, staged_entry(pack, id, files[i]));
 	}
-	return added;
+	return added || (is_regular_file(dso__long_name(dso)) &&
+			 filename__read_build_id(dso__long_name(dso), &found) > 0 &&
+			 !memcmp(found.data, id->data, found.size) &&
+			 add_link(dso__long_name(dso), staged_entry(pack, id, "elf")));
 }
 
-static bool add_in_place(const struct pack *pack, const struct dso *dso)
+static struct snapshot_image create(const char *path)
 {
-	struct build_id id = { };
-
-	return is_regular_file(dso__long_name(dso)) &&
-	       filename__read_build_id(dso__long_name(dso), &id) > 0 &&
-	       !memcmp(id.data, dso__bid(dso)->data, id.size) &&
-	       add_link(dso__long_name(dso), staged_entry(pack, dso__bid(dso), "elf"));
+	return snapshot_image__of_file(open(path, O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC, 0600));
 }
 
-/* What a reader here would take in place of the saved symbols. */
-static bool add_later_map(const struct pack *pack, const struct dso *dso)
+/* A file that cannot be read is only left out, but a stage that is full fails the pack. */
+static bool keep(struct pack *pack, struct snapshot_image *file, const char *path, int err)
 {
-	FILE *out = NULL;
-	bool added = false;
-	char path[32];
-	int fd;
-
-	if (!snapshot_jit_map__replaces(dso, path, sizeof(path)))
-		return false;
-
-	fd = open(path, O_RDONLY | O_CLOEXEC);
-	if (fd >= 0)
-		out = fopen(staged_entry(pack, dso__bid(dso), "elf"), "we");
-	if (out) {
-		added = !snapshot_jit_elf__write(fd, lseek(fd, 0, SEEK_END), -1,
-						 dso__bid(dso), out);
-		fclose(out);
-	}
-	close(fd);
-	return added;
+	snapshot_image__close(file);
+	if (err)
+		unlink(path);
+	if (err == -ENOSPC || err == -EDQUOT)
+		pack->err = err;
+	return !err;
 }
 
-/* Only its inode tells that it is still the file that was mapped. */
-static bool add_with_new_id(struct pack *pack, const struct dso *dso)
+static bool add_extract(struct pack *pack, const struct snapshot_image *image,
+			const struct build_id *id, const char *file)
 {
-	const char *name = dso__long_name(dso), *copy;
-	struct build_id id = { .size = BUILD_ID_SIZE };
-	int from = open(name, O_RDONLY | O_NONBLOCK | O_CLOEXEC), to = -1;
-	struct stat st;
+	const char *path = staged_entry(pack, id, file);
+	struct snapshot_image out = create(path);
+	struct snapshot_elf elf;
+	int err = snapshot_elf__open(&elf, image);
+	const unsigned int parts = snapshot_elf__parts_for(&elf, FILE_MAX);
+
+	if (!err && !parts)
+		err = -EFBIG;
+	err = err ?: snapshot_elf__extract(&elf, parts,
+					   snapshot_image__has_build_id(image, id) ? NULL : id, &out);
+	snapshot_elf__close(&elf);
+	return keep(pack, &out, path, err);
+}
+
+/* One without a build id gets the id that is made up for it, here and in the header's table. */
+static bool add_binary(struct pack *pack, struct dso *dso)
+{
+	struct perf_header *header = &pack->summary.input.session->header;
+	const bool has_id = dso__has_build_id(dso);
+	struct snapshot_binary binary;
+	struct snapshot_image debug;
+	const struct build_id *id;
 	bool added;
 
-	if (!fstat(from, &st) && S_ISREG(st.st_mode) && st.st_ino == dso__id_const(dso)->ino &&
-	    perf_header__has_feat(&pack->summary.input.session->header, HEADER_BUILD_ID) &&
-	    getrandom(id.data, id.size, 0) > 0) {
-		copy = staged_entry(pack, &id, "elf");
-		to = snapshot_path__copy(from, copy) ? -1 : open(copy, O_RDWR | O_CLOEXEC);
-	}
-	added = to >= 0 && !snapshot_elf__add_build_id(to, &id) &&
-		!snapshot_build_id_table__add(&pack->new_ids, name, &id, PERF_RECORD_MISC_USER);
-	close(from);
-	close(to);
+	if (!snapshot_dso__open(dso, &binary, &debug))
+		return false;
+
+	id = has_id ? dso__bid(dso) : &binary.id;
+	added = (has_id || perf_header__has_feat(header, HEADER_BUILD_ID)) &&
+		add_extract(pack, &binary.image, id, "elf") &&
+		(has_id || !snapshot_build_id_table__add(&pack->new_ids, dso__long_name(dso), id,
+							 PERF_RECORD_MISC_USER));
+	if (added && debug.fd >= 0)
+		add_extract(pack, &debug, id, "debug");
+	snapshot_image__close(&binary.image);
+	snapshot_image__close(&debug);
 	return added;
+}
+
+/* Only the symbols that are needed, as they were loaded. Returns -ENOENT if there is none. */
+static int write_map(const struct pack *pack, struct dso *dso, struct snapshot_image *out)
+{
+	char line[SNAPSHOT_SYMBOL_MAX + 64];
+	struct rb_node *node;
+	struct symbol *symbol;
+	int err = 0;
+
+	dso__for_each_symbol(dso, symbol, node) {
+		if (err || (!pack->decodes && !hashmap__find(&pack->summary.jit_symbols, symbol, NULL)))
+			continue;
+
+		err = snapshot_image__write(out, line,
+					    scnprintf(line, sizeof(line), "%llx %llx %.*s\n",
+						      (unsigned long long)symbol->start,
+						      (unsigned long long)symbol->end - symbol->start,
+						      SNAPSHOT_SYMBOL_MAX, symbol->name), out->size);
+	}
+	return err ?: out->size ? 0 : -ENOENT;
+}
+
+static bool add_map(struct pack *pack, struct dso *dso)
+{
+	const char *path = staged(pack, "tmp%s", strrchr(dso__long_name(dso), '/'));
+	struct snapshot_image out = create(path);
+	bool added = keep(pack, &out, path, write_map(pack, dso, &out));
+
+	pack->nr_maps += added;
+	return added;
+}
+
+/* A JIT's names may have come from a later map, from the cache or from the file itself. */
+static bool add_jit(struct pack *pack, struct dso *dso)
+{
+	struct snapshot_image map = snapshot_image__of_file(memfd_create("perf-map", MFD_CLOEXEC));
+	const struct snapshot_lookup all = { .max_lines = SIZE_MAX };
+	const char *path = staged_entry(pack, dso__bid(dso), "elf");
+	struct snapshot_image out = create(path);
+	int err = write_map(pack, dso, &map) ?:
+		  snapshot_jit_elf__write(&map, NULL, all, dso__bid(dso), &out);
+
+	snapshot_image__close(&map);
+	return keep(pack, &out, path, err);
 }
 
 static int add_dso(struct dso *dso, void *arg)
@@ -158,31 +221,24 @@ static int add_dso(struct dso *dso, void *arg)
 	const char *name = dso__long_name(dso);
 	bool added;
 
-	/* Only a decoder knows where a trace has been, and a reader where a stack's copy leads. */
-	if (!hit && !pack->summary.input.tool.aux_bytes &&
-	    !(evlist__combined_sample_type(pack->summary.input.session->evlist) &
-	      PERF_SAMPLE_STACK_USER))
+	if (!hit && !pack->decodes)
 		return 0;
 
-	if (dso__has_build_id(dso)) {
-		added = add_later_map(pack, dso) || add_cached(pack, dso__bid(dso)) ||
-			add_in_place(pack, dso);
+	if (dso__kernel(dso) || dso__is_vdso(dso) || *name != '/') {
+		if (!dso__has_build_id(dso))
+			return 0;
+		added = add_kernel_file(pack, dso);
 	} else if (is_perf_pid_map_name(name)) {
-		added = add_link(name, staged(pack, "%s", name + 1));
-		pack->nr_maps += added;
-	} else if (*name == '/') {
-		added = add_with_new_id(pack, dso);
+		added = add_map(pack, dso);
 	} else {
-		return 0;
+		added = (snapshot_jit_map__pid(name) && add_jit(pack, dso)) || add_binary(pack, dso);
 	}
 
 	pack->nr_packed += added;
-	if (!added && hit) {
-		fputs("Not packed, as it is neither saved nor still there: ", stderr);
-		snapshot_escape__print(stderr, name);
-		fputc('\n', stderr);
-	}
-	return 0;
+	if (!added && hit && !pack->err)
+		fprintf(stderr, "Not packed, as it is neither saved nor still there: %s\n",
+			snapshot_escaped(name).s);
+	return pack->err;
 }
 
 /* The longer table goes at the end of a copy. */
@@ -217,7 +273,7 @@ static int add_data(struct pack *pack)
 
 static int run_tar(const struct pack *pack, struct snapshot_output_file *output)
 {
-	const char *stage = pack->stage, *argv[] = { "tar", "-czhf", "-", "-C", stage, TOP, NULL };
+	const char *stage = pack->stage, *argv[] = { "tar", "-czhSf", "-", "-C", stage, TOP, NULL };
 	struct child_process tar = { .argv = argv, .out = dup(fileno(output->fp)) };
 
 	if (!run_command(&tar))
@@ -229,6 +285,7 @@ static int run_tar(const struct pack *pack, struct snapshot_output_file *output)
 
 static int pack_to(struct pack *pack, struct snapshot_output_file *output)
 {
+	struct perf_session *session = pack->summary.input.session;
 	char template[PATH_MAX];
 	int err;
 
@@ -239,10 +296,12 @@ static int pack_to(struct pack *pack, struct snapshot_output_file *output)
 		return -errno;
 	}
 
-	dsos__for_each_dso(&pack->summary.input.session->machines.host.dsos, add_dso, pack);
-	err = add_data(pack);
+	/* Only a decoder knows where a trace has been, and a reader where a stack's copy leads. */
+	pack->decodes = pack->summary.input.tool.aux_bytes ||
+			(evlist__combined_sample_type(session->evlist) & PERF_SAMPLE_STACK_USER);
+	err = dsos__for_each_dso(&session->machines.host.dsos, add_dso, pack) ?: add_data(pack);
 	if (err)
-		pr_err("Cannot copy the file to %s: %s. Name another directory in TMPDIR.\n",
+		pr_err("Cannot copy the files to %s: %s. Name another directory in TMPDIR.\n",
 		       pack->stage, strerror(-err));
 	err = err ?: run_tar(pack, output);
 	rm_rf(pack->stage);

@@ -79,11 +79,12 @@ static int add_task_record(const struct perf_tool *tool, union perf_event *event
 			   struct machine *machine __maybe_unused)
 {
 	struct peek *peek = container_of(tool, struct peek, tool);
+	const struct snapshot_clock *clock = &peek->peeked.clock;
 	union perf_event copy = { };
 
 	memcpy(&copy, event, event->header.size);
 	copy.header.size = round_up(event->header.size, sizeof(u64));
-	snapshot_registry__note(&peek->symbols, &copy);
+	snapshot_registry__note(&peek->symbols, &copy, clock, snapshot_clock__now(clock));
 	return strbuf_add(&peek->found, &copy, copy.header.size);
 }
 
@@ -170,6 +171,7 @@ static int read_tasks(struct peek *peek)
 
 static int write_file(struct peek *peek, struct snapshot_output_file *output)
 {
+	const struct snapshot_holder_limits limits = { .quota = SNAPSHOT_CACHE_DEFAULT };
 	struct evlist *evlist = peek->peek_records.evlist;
 	const struct record_opts opts = {
 		.use_clockid = peek->peeked.clock.use_clockid,
@@ -179,8 +181,7 @@ static int write_file(struct peek *peek, struct snapshot_output_file *output)
 	struct snapshot_perf_data file;
 	int err = symbol__init(NULL) ?: snapshot_template__init(&peek->template, evlist, &opts) ?:
 		  snapshot_template__collect(&peek->template, NULL, NULL, /*build_ids=*/true) ?:
-		  snapshot_registry__init(&peek->symbols, /*build_ids=*/true,
-					  SNAPSHOT_CACHE_DEFAULT) ?:
+		  snapshot_registry__init(&peek->symbols, /*build_ids=*/true, &limits) ?:
 		  read_tasks(peek) ?: add_build_ids(peek) ?:
 		  snapshot_template__list_build_ids(&peek->template, &peek->tasks);
 

@@ -11,6 +11,7 @@
 #include "snapshot/base/escape.h"
 #include "snapshot/base/json.h"
 #include "snapshot/base/units.h"
+#include "snapshot/binaries/load.h"
 #include "snapshot/why/last-calls.h"
 #include "snapshot/why/words.h"
 #include "snapshot/cmd/commands.h"
@@ -372,13 +373,14 @@ int cmd_snapshot_why(int argc, const char **argv)
 	struct perf_time_interval range = { };
 	struct snapshot_last_calls calls = { };
 	struct snapshot_answer answer = { };
-	bool json = false, force = false;
+	bool json = false, force = false, file_only = false;
 	unsigned int tid = 0;
 	const struct option options[] = {
 		OPT_STRING('i', "input", &path, "file", "the file to read (perf.data)"),
 		OPT_UINTEGER('t', "tid", &tid, "the thread that was held up"),
 		OPT_STRING(0, "time", &time, "from,to", "when it was, as for perf report"),
 		OPT_BOOLEAN('j', "json", &json, "print JSON"),
+		OPT_BOOLEAN(0, "no-binaries", &file_only, "use only the names that the file has"),
 		OPT_BOOLEAN('f', "force", &force, "read another user's file"),
 		OPT_END()
 	};
@@ -394,6 +396,8 @@ int cmd_snapshot_why(int argc, const char **argv)
 		return -EINVAL;
 	}
 
+	if (file_only)
+		snapshot_symbols__use(SNAPSHOT_SYMBOLS_FILE_ONLY);
 	err = snapshot_model__open(&answer.model, path, force) ?:
 	      (time ? parse_range(&answer, time, &range) : 0) ?:
 	      snapshot_answer__find(&answer, tid, range.start, range.end) ?:

@@ -199,8 +199,6 @@ static int call(struct snapshot_peer *peer, enum snapshot_request_type type, u64
 	}
 	if (!reply->err)
 		return 0;
-	if (reply->err == EPROTO && type == SNAPSHOT_REQUEST_DUMP_TO_COPY)
-		return -EOPNOTSUPP;
 
 	/* The text may be another user's. */
 	for (char *c = reply->text; *c; c++)
@@ -225,8 +223,5 @@ int snapshot_client__call(const char *pid_text, enum snapshot_request_type type,
 	peer = choose(&peers, pid);
 	err = peer ? call(peer, type, size, timeout, reply, fd) : -ESRCH;
 	snapshot_peers__exit(&peers);
-	if (err == -EOPNOTSUPP && type == SNAPSHOT_REQUEST_DUMP_TO_COPY)
-		return snapshot_client__call(pid_text, SNAPSHOT_REQUEST_DUMP, size, timeout,
-					     reply, fd);
 	return err;
 }

@@ -27,7 +27,7 @@ bool snapshot_request__valid(const void *data, size_t size)
 
 	memcpy(&request, data, size);
 	return request.protocol == SNAPSHOT_PROTOCOL && request.type >= SNAPSHOT_REQUEST_STATUS &&
-	       request.type <= SNAPSHOT_REQUEST_DUMP_TO_COPY &&
+	       request.type <= SNAPSHOT_REQUEST_RESIZE &&
 	       !request.size == (request.type != SNAPSHOT_REQUEST_RESIZE);
 }
 

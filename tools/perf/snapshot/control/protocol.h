@@ -18,7 +18,6 @@ enum snapshot_request_type {
 	SNAPSHOT_REQUEST_STATUS = 1,
 	SNAPSHOT_REQUEST_DUMP,
 	SNAPSHOT_REQUEST_RESIZE,
-	SNAPSHOT_REQUEST_DUMP_TO_COPY,	/* its symbols outlive it. An older recorder says EPROTO. */
 };
 
 /**

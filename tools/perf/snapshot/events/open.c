@@ -20,6 +20,7 @@
 #include "util/strbuf.h"
 #include "util/target.h"
 #include "util/thread_map.h"
+#include "snapshot/base/confined.h"
 #include "snapshot/events/open.h"
 #include "snapshot/events/purpose.h"
 
@@ -28,7 +29,6 @@
 
 #define GROUP_TRIES		8
 
-#define INITIAL_PID_NS_INODE	0xeffffffcU
 
 /* TRACE_FLAG_HARDIRQ, _SOFTIRQ and _NMI: the hit only interrupted the task. */
 #define IN_INTERRUPT		0x58
@@ -290,13 +290,6 @@ static void add_tids(struct intlist *tids, pid_t pid)
 	for (int i = 0; threads && i < perf_thread_map__nr(threads); i++)
 		intlist__add(tids, perf_thread_map__pid(threads, i));
 	perf_thread_map__put(threads);
-}
-
-bool snapshot_sees_host_pids(void)
-{
-	struct stat st;
-
-	return stat("/proc/self/ns/pid", &st) || st.st_ino == INITIAL_PID_NS_INODE;
 }
 
 /*

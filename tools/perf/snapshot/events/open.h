@@ -37,15 +37,6 @@ int snapshot_events__open(struct snapshot_events *events, enum snapshot_list lis
 int snapshot_events__filter(struct snapshot_events *events, pid_t helper);
 
 /**
- * snapshot_sees_host_pids() - ask whether this process is in the initial pid namespace
- *
- * Tracepoints have the pids of that one in their fields, and so in their filters.
- *
- * Return: True if so.
- */
-bool snapshot_sees_host_pids(void);
-
-/**
  * snapshot_events__ignore_us() - have a patched kernel drop the recorder's own hits
  * @events: the recorder's, whose filters have been set
  * @fd: of a tracepoint, on a whole CPU

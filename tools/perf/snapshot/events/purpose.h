@@ -32,6 +32,7 @@ struct snapshot_trigger;
  * @fields: those that it reads. What they mean is up to its kind.
  * @unwound: it is one of stack-copy.h
  * @regs_in_file: which of its user registers stay then
+ * @has_argument: one of those is a system call's first argument, if it is in one
  * @stand_in: it is one of stand-in.h
  * @id_in_file: of a BEGIN: that of its stand-in, or 0
  * @retired: its probes are gone. The hotplug lock guards this.
@@ -54,6 +55,7 @@ struct snapshot_purpose {
 	struct snapshot_fields fields;
 	bool unwound;
 	u64 regs_in_file;
+	bool has_argument;
 	bool stand_in;
 	u64 id_in_file;
 	bool retired;

@@ -2,6 +2,7 @@
 /* Finding out when a window begins and ends, and who is in it. */
 #include <errno.h>
 
+#include "snapshot/ring/mend.h"
 #include "snapshot/ring/window.h"
 #include "snapshot/events/sampled-tasks.h"
 #include "snapshot/events/stamp.h"
@@ -46,6 +47,10 @@ int snapshot_window__survey(struct snapshot_window *window, struct evlist *evlis
 
 		__builtin_prefetch((void *)event + 4096);
 		__builtin_prefetch((void *)event + 4096 + 64);
+		if (unlikely(!stamp.time || event->header.type == SNAPSHOT_RECORD_UNPARSED)) {
+			extent.losses = true;
+			continue;
+		}
 		if (stamp.tid != task.tid || stamp.pid != task.pid) {
 			if (see_run(sampled, task, &run))
 				return -ENOMEM;

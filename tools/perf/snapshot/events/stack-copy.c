@@ -2,9 +2,11 @@
 /* The kernel's own walk by frame pointers stays on, since it can go on where the copy ends. */
 #include <errno.h>
 
+#include "util/debug.h"
 #include "util/evlist.h"
 #include "util/evsel.h"
 #include "util/evsel_config.h"
+#include "util/sample.h"
 #include "snapshot/base/settings.h"
 #include "snapshot/events/purpose.h"
 #include "snapshot/events/stack-copy.h"
@@ -30,6 +32,16 @@ int snapshot_stack_copy__set(struct evsel *evsel, unsigned int size)
 	if (!SNAPSHOT_UNWIND_REGS || attr->exclude_callchain_user)
 		return 0;
 
+	/* A precise sample's registers are older than the copy, so no walk could trust them. */
+	if (attr->precise_ip && !evsel->precise_max && attr->type != PERF_TYPE_SOFTWARE &&
+	    attr->type != PERF_TYPE_TRACEPOINT) {
+		pr_warning("%s is precise, so its stacks go by frame pointers only; leave out the 'p' for whole ones\n",
+			   evsel__name(evsel));
+		return 0;
+	}
+
+	attr->precise_ip = 0;
+	evsel->precise_max = false;
 	purpose->unwound = true;
 	purpose->regs_in_file = attr->sample_type & PERF_SAMPLE_REGS_USER ?
 				attr->sample_regs_user : 0;
@@ -122,4 +134,22 @@ void snapshot_stack_copy__hide(const struct evsel *evsel, struct perf_event_attr
 		attr->sample_type &= ~(u64)PERF_SAMPLE_REGS_USER;
 	attr->sample_regs_user = purpose->regs_in_file;
 	attr->sample_stack_user = 0;
+}
+
+/* Whoever asks for DWARF stacks gets more registers, and none of the kernel's own walk. */
+void snapshot_stack_copy__blank(const struct perf_event_attr *attr, struct perf_sample *sample)
+{
+	const struct regs_dump *regs = sample->user_regs;
+	char *copy = sample->user_stack.data;
+
+	if (!(attr->sample_type & PERF_SAMPLE_STACK_USER) || attr->exclude_callchain_user ||
+	    (attr->sample_regs_user & SNAPSHOT_UNWIND_REGS) != SNAPSHOT_UNWIND_REGS ||
+	    !SNAPSHOT_UNWIND_REGS || !regs || !regs->abi)
+		return;
+
+	memset(regs->regs, 0, hweight64(attr->sample_regs_user) * sizeof(u64));
+
+	/* Its size comes before it, and how much of that was filled after it. */
+	if (sample->user_stack.size)
+		memset(copy, 0, ((const u64 *)copy)[-1] + sizeof(u64));
 }

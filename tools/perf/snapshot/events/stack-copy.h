@@ -12,6 +12,7 @@
 
 struct evlist;
 struct evsel;
+struct perf_sample;
 struct snapshot_options;
 
 /* %rax to %rip, and %r8 to %r15. Where this is 0, no stack can be unwound. */
@@ -60,5 +61,8 @@ void snapshot_stack_copies__fit(struct evlist *evlist, const struct snapshot_opt
  * @attr: a copy of its attr
  */
 void snapshot_stack_copy__hide(const struct evsel *evsel, struct perf_event_attr *attr);
+
+/* If @attr is of another recorder's such event, erase the copy and the registers in place. */
+void snapshot_stack_copy__blank(const struct perf_event_attr *attr, struct perf_sample *sample);
 
 #endif /* __PERF_SNAPSHOT_EVENTS_STACK_COPY_H */

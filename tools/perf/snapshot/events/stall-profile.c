@@ -12,6 +12,8 @@
 #include "util/evlist.h"
 #include "util/evsel.h"
 #include "util/parse-events.h"
+#include "util/sample.h"
+#include "snapshot/base/confined.h"
 #include "snapshot/base/settings.h"
 #include "snapshot/events/configure.h"
 #include "snapshot/events/open.h"
@@ -96,10 +98,11 @@ int snapshot_stall_profile__add(struct snapshot_options *options, bool bpf, bool
 {
 	struct snapshot_switch_formats formats = { };
 	const bool all = snapshot_stall_profile__may_see_all();
-	const bool host = all && snapshot_sees_host_pids();
-	const bool packed = pmu && !snapshot_switch_formats__find(&formats, NULL);
+	const bool traces = all && !snapshot_is_locked_down();
+	const bool host = traces && snapshot_sees_host_pids();
+	const bool packed = pmu && traces && !snapshot_switch_formats__find(&formats, NULL);
 	const bool met[] = {
-		[ANYONE] = true, [ALL_CPUS] = all, [HOST_PIDS] = host,
+		[ANYONE] = true, [ALL_CPUS] = traces, [HOST_PIDS] = host,
 		[UNPACKED] = host && !packed, [PACKED] = packed, [BPF] = bpf, [PMU] = pmu,
 		[UNWINDER] = SNAPSHOT_UNWIND_REGS, [BPF_UNWOUND] = bpf && SNAPSHOT_UNWIND_REGS,
 		[PMU_UNWOUND] = pmu && SNAPSHOT_UNWIND_REGS,
@@ -119,8 +122,8 @@ int snapshot_stall_profile__add(struct snapshot_options *options, bool bpf, bool
 		if (!met[profile[i].need])
 			continue;
 		if (!snapshot_stall_profile__parse(evlist, profile[i].name)) {
-			pr_warning("--snapshot-stalls: %s is not to be had here, so 'perf snapshot why' will not know %s\n",
-				   profile[i].name, profile[i].gives);
+			pr_warning("--snapshot-stalls: %s is not to be had here, so 'perf snapshot why' will not know %s; %s\n",
+				   profile[i].name, profile[i].gives, snapshot_tracing_remedy());
 			continue;
 		}
 
@@ -159,6 +162,10 @@ int snapshot_stall_profile__set_type(struct evsel *evsel, enum snapshot_stack_ki
 	attr->sample_type |= stack ? PERF_SAMPLE_CALLCHAIN : 0;
 	attr->sample_type |= regs ? PERF_SAMPLE_REGS_USER : 0;
 	attr->sample_regs_user = regs;
+	if (regs && !snapshot_purpose__findnew(evsel))
+		return -ENOMEM;
+	if (regs)
+		snapshot_purpose__findnew(evsel)->has_argument = true;
 	attr->sample_stack_user = 0;
 	attr->sample_regs_intr = 0;
 	attr->branch_sample_type = 0;
@@ -171,8 +178,18 @@ int snapshot_stall_profile__set_type(struct evsel *evsel, enum snapshot_stack_ki
 	return stack == SNAPSHOT_STACK_WHOLE ? snapshot_stack_copy__set(evsel, WAIT_STACK_SIZE) : 0;
 }
 
+u64 *snapshot_stall_profile__argument(const struct evsel *evsel, const struct perf_sample *sample)
+{
+	const u64 lowest = WAIT_REGS & -WAIT_REGS;
+	const struct regs_dump *regs = sample->user_regs;
+
+	if (!snapshot_purpose(evsel)->has_argument || !regs || !regs->abi)
+		return NULL;
+	return regs->regs + hweight64(evsel->core.attr.sample_regs_user & (lowest - 1));
+}
+
 /* Whole stacks fill a ring in seconds, so the ticks are there to reach further back. */
-static int configure_clock(struct evsel *evsel)
+static int configure_clock(struct evsel *evsel, const struct snapshot_options *options)
 {
 	const struct snapshot_purpose *purpose = snapshot_purpose(evsel);
 	const bool ticks = purpose->role == SNAPSHOT_ROLE_TICKS;
@@ -183,7 +200,7 @@ static int configure_clock(struct evsel *evsel)
 
 	/* These need no privileges, and say when a thread was off its CPU. */
 	if (ticks || !SNAPSHOT_UNWIND_REGS)
-		attr->context_switch |= !purpose->anywhere;
+		attr->context_switch |= options->plain_switches;
 	if (!ticks)
 		return 0;
 
@@ -205,7 +222,7 @@ int snapshot_stall_profile__configure(struct evsel *evsel, const struct snapshot
 	}
 
 	if (purpose->role == SNAPSHOT_ROLE_CLOCK || purpose->role == SNAPSHOT_ROLE_TICKS)
-		return configure_clock(evsel);
+		return configure_clock(evsel, options);
 
 	err = snapshot_stall_profile__set_type(evsel, snapshot_role__has_waits(purpose->role) ?
 					       SNAPSHOT_STACK_WHOLE : SNAPSHOT_STACK_NONE);

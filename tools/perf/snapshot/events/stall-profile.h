@@ -9,6 +9,7 @@
 
 struct evlist;
 struct evsel;
+struct perf_sample;
 struct perf_event_attr;
 struct snapshot_events;
 struct snapshot_options;
@@ -103,5 +104,8 @@ int snapshot_stall_profile__opened(struct snapshot_events *events);
  * @attr: a copy of its attr
  */
 void snapshot_stall_profile__in_file(const struct evsel *evsel, struct perf_event_attr *attr);
+
+/* Where a wait's sample has the register of a system call's first argument; or NULL. */
+u64 *snapshot_stall_profile__argument(const struct evsel *evsel, const struct perf_sample *sample);
 
 #endif /* __PERF_SNAPSHOT_EVENTS_STALL_PROFILE_H */

@@ -52,6 +52,7 @@ u64 snapshot_stand_in__add_waits(struct evlist *recorded, const struct evsel *li
 	purpose = snapshot_purpose__findnew(evlist__last(recorded));
 	purpose->unwound = snapshot_purpose(like)->unwound;
 	purpose->regs_in_file = snapshot_purpose(like)->regs_in_file;
+	purpose->has_argument = snapshot_purpose(like)->has_argument;
 	return id;
 }
 

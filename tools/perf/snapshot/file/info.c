@@ -70,6 +70,11 @@ static const struct snapshot_loss_type loss_types[SNAPSHOT_LOSS_END] = {
 	[SNAPSHOT_LOSS_TRACE_LATE] = {
 		"after", "bytes", "of trace were cut by --snapshot-after", true
 	},
+	[SNAPSHOT_LOSS_DAMAGE] = { "damage", "bytes", "of a ring could not be parsed", false },
+	[SNAPSHOT_LOSS_CGROUP] = { "cgroup", NULL, "a new cgroup was not yet recorded", false },
+	[SNAPSHOT_LOSS_RESTARTS] = {
+		"cgroup", "records", "were cut, being of events that were closed long ago", false
+	},
 };
 
 static const char *const cause_names[SNAPSHOT_CAUSE_END] = {

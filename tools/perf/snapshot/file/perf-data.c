@@ -10,6 +10,7 @@
 #include "util/auxtrace.h"
 #include "util/evlist.h"
 #include "util/session.h"
+#include "snapshot/base/disk.h"
 #include "snapshot/file/perf-data.h"
 
 /* Compressed or not, this much fits one record, so none is left in the stream. */
@@ -20,14 +21,39 @@
 /* What the features that are written anew may take. */
 #define TAIL_SLACK	(8 << 10)
 
+/* Others write to the disk too, so it is looked at again after this much. */
+#define ALLOWED_STEP	(16 << 20)
+
+/* Returns 0 if the file may have that @size. Otherwise *@lacking is what that would add. */
+static int check_room(struct snapshot_perf_data *file, u64 size, u64 *lacking)
+{
+	struct stat st;
+	s64 room;
+
+	if (!file->room || size <= file->allowed || fstat(file->fd, &st))
+		return 0;
+
+	*lacking = size - min_t(u64, size, st.st_blocks * 512);
+	room = snapshot_disk__room(file->fd, SNAPSHOT_DISK_SNAPSHOTS) - *lacking;
+	if (room < 0)
+		return -ENOSPC;
+
+	file->allowed = size + min_t(u64, room, ALLOWED_STEP);
+	return 0;
+}
+
 static void put(struct snapshot_perf_data *file, const void *data, size_t len)
 {
+	u64 lacking = len;
+
 	if (file->err || !len)
 		return;
 
 	do {
-		file->err = writen(file->fd, data, len) < 0 ? -errno : 0;
-	} while (snapshot_room__made(file->room, file->err, len) &&
+		file->err = check_room(file, file->size + len, &lacking);
+		if (!file->err && writen(file->fd, data, len) < 0)
+			file->err = -errno;
+	} while (snapshot_room__made(file->room, file->err, lacking) &&
 		 lseek(file->fd, file->size, SEEK_SET) >= 0);
 	file->size += len;
 }
@@ -35,15 +61,18 @@ static void put(struct snapshot_perf_data *file, const void *data, size_t len)
 /* Blocks are found at once, not page by page. A file system may be unable to. */
 static void reserve(struct snapshot_perf_data *file, u64 size)
 {
-	struct stat st;
+	u64 lacking = size;
+	int err;
 
 	for (int feat = 0; feat < HEADER_LAST_FEATURE; feat++)
 		size += file->template->features[feat].len;
 	size += TAIL_SLACK;
 
-	while (fallocate(file->fd, 0, 0, size) && !fstat(file->fd, &st) &&
-	       snapshot_room__made(file->room, -errno, size - min_t(u64, size, st.st_blocks * 512)))
-		;
+	do {
+		err = check_room(file, size, &lacking);
+		if (!err && fallocate(file->fd, 0, 0, size))
+			err = -errno;
+	} while (snapshot_room__made(file->room, err, lacking));
 }
 
 void snapshot_perf_data__begin(struct snapshot_perf_data *file,

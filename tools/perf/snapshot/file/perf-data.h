@@ -39,8 +39,9 @@ static inline bool snapshot_room__made(struct snapshot_room *room, int err, u64 
  * @err: the first error. After one, nothing more is written.
  * @head: all that comes before the data
  * @size: how much has been written
+ * @allowed: how large it may get before the disk is looked at again
  * @written_back: how much is on its way to the disk
- * @room: is asked to free some when the disk is full, unless it is NULL
+ * @room: is asked to free some when the disk is nearly full. If it is NULL, no reserve is kept.
  * @zstd: for -z
  * @raw_bytes: that went into it
  * @compressed_bytes: that came out
@@ -50,7 +51,7 @@ struct snapshot_perf_data {
 	int fd;
 	int err;
 	struct strbuf head;
-	u64 size, written_back;
+	u64 size, allowed, written_back;
 	struct snapshot_room *room;
 	struct zstd_data zstd;
 	u64 raw_bytes, compressed_bytes;

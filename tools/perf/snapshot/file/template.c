@@ -2,6 +2,7 @@
 /* What is collected once for all of a run's files, so that writing one is quick. */
 #include <errno.h>
 #include <unistd.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <internal/lib.h>
 #include <linux/err.h>
@@ -19,6 +20,7 @@
 #include "util/session.h"
 #include "util/synthetic-events.h"
 #include "util/trace-event.h"
+#include "snapshot/base/confined.h"
 #include "snapshot/base/tool.h"
 #include "snapshot/events/stack-copy.h"
 #include "snapshot/events/stall-profile.h"
@@ -27,8 +29,12 @@
 
 #define TRAILER_MAX	(6 * sizeof(u64))
 
+/* The ids of closed events stay until this many more have been closed, as rings may have them. */
+#define CLOSED_IDS_KEPT	4096
+
 struct snapshot_late_id {
 	struct snapshot_late_id *next;
+	unsigned long closed;	/* as the how-manieth; or 0 */
 	struct perf_sample_id sid;
 };
 
@@ -226,7 +232,7 @@ static int collect_features(struct snapshot_template *template)
 	close(fd);
 	describe_as_in_file(template);
 	if (!err && tracepoints && !perf_header__has_feat(header, HEADER_TRACING_DATA)) {
-		pr_err("Cannot read the tracepoints' formats; check the permissions of tracefs\n");
+		pr_err("Cannot read the tracepoints' formats; %s\n", snapshot_tracing_remedy());
 		err = -EACCES;
 	}
 	return err;
@@ -260,12 +266,54 @@ int snapshot_template__refresh(struct snapshot_template *template, int feat)
 	return err;
 }
 
+/* Other threads walk the lists, so a node is never taken out; but it can get another id. */
+static struct snapshot_late_id *find_expired(const struct snapshot_template *template,
+					     const struct evsel *evsel, struct hlist_head *head)
+{
+	struct perf_sample_id *sid;
+
+	hlist_for_each_entry(sid, head, node) {
+		struct snapshot_late_id *late = container_of(sid, struct snapshot_late_id, sid);
+
+		if (sid->evsel == &evsel->core && !sid->tid && late->closed &&
+		    template->nr_closed - late->closed >= CLOSED_IDS_KEPT)
+			return late;
+	}
+	return NULL;
+}
+
+void snapshot_template__closing(struct snapshot_template *template, int fd)
+{
+	u64 id;
+
+	if (ioctl(fd, PERF_EVENT_IOC_ID, &id))
+		return;
+
+	for (struct snapshot_late_id *late = template->late_ids; late; late = late->next) {
+		if (late->sid.id == id)
+			late->closed = ++template->nr_closed;
+	}
+}
+
+bool snapshot_template__has_forgotten_ids(const struct snapshot_template *template)
+{
+	return __atomic_load_n(&template->forgot_ids, __ATOMIC_SEQ_CST);
+}
+
 int snapshot_template__add_id(struct snapshot_template *template, struct evsel *evsel, u64 id)
 {
 	struct hlist_head *heads = evlist__core(evsel->evlist)->heads;
 	struct hlist_head *head = &heads[hash_64(id, PERF_EVLIST__HLIST_BITS)];
-	struct snapshot_late_id *late = zalloc(sizeof(*late));
+	struct snapshot_late_id *late = find_expired(template, evsel, head);
 
+	if (late) {
+		__atomic_store_n(&template->forgot_ids, true, __ATOMIC_SEQ_CST);
+		__atomic_store_n(&late->sid.id, id, __ATOMIC_RELAXED);
+		late->closed = 0;
+		return 0;
+	}
+
+	late = zalloc(sizeof(*late));
 	if (!late)
 		return -ENOMEM;
 

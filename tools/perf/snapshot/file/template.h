@@ -35,6 +35,8 @@ extern const struct perf_header_feature_ops feat_ops[HEADER_LAST_FEATURE];
  * @prologue: the first records
  * @features: each header feature's bytes. For the writer only.
  * @late_ids: of events that were opened later. Only added to, atomically.
+ * @nr_closed: how many of those events have been closed
+ * @forgot_ids: the id of one has made way for a new one. Written atomically.
  */
 struct snapshot_template {
 	struct perf_tool tool;
@@ -47,6 +49,8 @@ struct snapshot_template {
 	struct strbuf prologue;
 	struct strbuf features[HEADER_LAST_FEATURE];
 	struct snapshot_late_id *late_ids;
+	unsigned long nr_closed;
+	bool forgot_ids;
 };
 
 /**
@@ -104,6 +108,10 @@ void snapshot_template__exit(struct snapshot_template *template);
  * Return: 0, or -ENOMEM.
  */
 int snapshot_template__add_id(struct snapshot_template *template, struct evsel *evsel, u64 id);
+
+/* Such an event is about to be closed, so its id may be forgotten in time. Likewise serialised. */
+void snapshot_template__closing(struct snapshot_template *template, int fd);
+bool snapshot_template__has_forgotten_ids(const struct snapshot_template *template);
 
 /**
  * snapshot_template__is_late() - ask whether an id was added in that way

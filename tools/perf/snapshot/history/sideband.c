@@ -58,7 +58,7 @@ static void add(struct snapshot_sideband *sideband, const union perf_event *even
 	buf[size / sizeof(u64)] = 0;
 	memcpy(copy, event, size);
 	copy->header.size = round_up(size, sizeof(u64));
-	snapshot_registry__note(sideband->registry, copy);
+	snapshot_registry__note(sideband->registry, copy, sideband->rings.clock, stamp->time);
 	snapshot_history__add(&sideband->history, copy, stamp);
 	snapshot_scan__see(&sideband->scan, copy, stamp);
 }
@@ -135,7 +135,7 @@ void snapshot_sideband__add_scanned(struct snapshot_sideband *sideband, u64 time
 		if (is_needless(sideband, event))
 			continue;
 
-		snapshot_registry__note(sideband->registry, event);
+		snapshot_registry__note(sideband->registry, event, sideband->rings.clock, time);
 		snapshot_history__add(&sideband->history, event, &stamp);
 	}
 }

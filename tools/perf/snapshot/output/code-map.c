@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Samples come ring by ring, not in order of time, so nothing is folded: all times are kept. */
 #include <linux/kernel.h>
+#include "snapshot/file/names.h"
 #include "snapshot/output/code-map.h"
 
 /* How many forks a mapping is looked for behind. */
@@ -25,12 +26,19 @@ static int add_space(struct snapshot_code_map *map, u32 pid, u64 time, u32 paren
 	return strbuf_add(&map->spaces, &space, sizeof(space));
 }
 
-static int add_range(struct snapshot_code_map *map, const struct perf_record_mmap2 *mmap2, u64 time)
+int snapshot_code_map__add_mapping(struct snapshot_code_map *map,
+				   const struct perf_record_mmap2 *mmap2,
+				   const struct perf_record_mmap2 *in_file, u64 key, u64 time)
 {
 	const struct snapshot_code_range range = {
 		.pid = mmap2->pid, .order = next_order(map), .time = time,
 		.start = mmap2->start, .end = mmap2->start + mmap2->len, .record = map->records.len,
+		.key = key, .generated = in_file->pgoff == in_file->start,
+		.to_offset = (key == SNAPSHOT_NAMES_VDSO ? 0 : in_file->pgoff) - in_file->start,
 	};
+
+	if (mmap2->header.misc & PERF_RECORD_MISC_MMAP_DATA)
+		return 0;
 
 	return strbuf_add(&map->records, mmap2, mmap2->header.size) ?:
 	       strbuf_add(&map->ranges, &range, sizeof(range));
@@ -45,8 +53,6 @@ int snapshot_code_map__add(struct snapshot_code_map *map, const union perf_event
 				 misc & PERF_RECORD_MISC_FORK_EXEC ? 0 : event->fork.ppid);
 	if (type == PERF_RECORD_COMM && (misc & PERF_RECORD_MISC_COMM_EXEC))
 		return add_space(map, event->comm.pid, time, 0);
-	if (type == PERF_RECORD_MMAP2 && !(misc & PERF_RECORD_MISC_MMAP_DATA))
-		return add_range(map, &event->mmap2, time);
 	return 0;
 }
 

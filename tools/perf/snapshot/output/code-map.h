@@ -28,24 +28,34 @@ struct snapshot_code_map {
  * @end: the one after its last
  * @reach: the highest @end of the process's ranges up to this one
  * @record: where that is in the map's records
+ * @key: of its names, or 0
+ * @to_offset: what to add to an address, to have it as those do
+ * @generated: they are a JIT's
  * @user: the caller's, NULL at first
  */
 struct snapshot_code_range {
 	u32 pid, order;
 	u64 time, start, end, reach;
 	size_t record;
+	u64 key, to_offset;
+	bool generated;
 	void *user;
 };
 
 /**
  * snapshot_code_map__add() - see a record of the task history
  * @map: the map
- * @event: any
+ * @event: any but a mapping
  * @time: from which it holds
  *
  * Return: 0, or -ENOMEM.
  */
 int snapshot_code_map__add(struct snapshot_code_map *map, const union perf_event *event, u64 time);
+
+/* Likewise a mapping, as the task history has it and as it is @in_file, with the @key of that. */
+int snapshot_code_map__add_mapping(struct snapshot_code_map *map,
+				   const struct perf_record_mmap2 *mmap2,
+				   const struct perf_record_mmap2 *in_file, u64 key, u64 time);
 
 /**
  * snapshot_code_map__index() - make it ready, once it has seen them all

@@ -4,6 +4,7 @@
 #include <unistd.h>
 #include <linux/kernel.h>
 
+#include "snapshot/base/disk.h"
 #include "snapshot/output/draft.h"
 
 /* A snapshot waits for at most one write of this many zeroes. */
@@ -21,6 +22,9 @@ static bool fill(struct snapshot_draft *draft)
 
 	if (offset + FILL_STEP > expected ||
 	    (draft->file.fd < 0 && snapshot_atomic_file__open(&draft->file, draft->path)))
+		return false;
+
+	if (!offset && snapshot_disk__room(draft->file.fd, SNAPSHOT_DISK_SNAPSHOTS) < (s64)expected)
 		return false;
 
 	if (!offset)

@@ -8,7 +8,6 @@
 #include <string.h>
 #include <unistd.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 
 #include "util/debug.h"
@@ -24,9 +23,6 @@
 #define KILL_AFTER_NS	(2ULL * NSEC_PER_SEC)
 
 #define WHY_TIMEOUT_NS	(60ULL * NSEC_PER_SEC)
-
-/* Several times what it takes, with three times the size of the file. */
-#define WHY_MEMORY	(192 << 20)
 
 struct job {
 	struct list_head node;
@@ -83,14 +79,10 @@ static int spawn_command(const char *command, const char *path, pid_t *pid)
 
 static int spawn_why(struct snapshot_exec *exec, const char *path, pid_t *pid)
 {
-	const char *const argv[] = { "perf", "snapshot", "why", "--", path, NULL };
-	struct stat st;
+	const char *const argv[] = { "perf", "snapshot", "why", "--no-binaries", "--", path, NULL };
+	const u64 most = min(snapshot_scratch(SNAPSHOT_SCRATCH_WHY) + exec->idle_bytes,
+			     snapshot_memory().available / 2);
 	int err;
-
-	if (stat(path, &st))
-		return -errno;
-	if (snapshot_memory().available < WHY_MEMORY + 3ULL * st.st_size)
-		return -ENOMEM;
 
 	exec->output = memfd_create("perf-why", MFD_CLOEXEC);
 	if (exec->output < 0)
@@ -99,6 +91,8 @@ static int spawn_why(struct snapshot_exec *exec, const char *path, pid_t *pid)
 	err = spawn("/proc/self/exe", argv, exec->output, pid);
 	if (err)
 		close(exec->output);
+	else
+		snapshot_memory__limit(*pid, most);
 	return err;
 }
 
@@ -108,7 +102,8 @@ static void report_verdict(struct snapshot_exec *exec, const char *path)
 	char line[1024] = "";
 
 	if (pread(exec->output, line, sizeof(line) - 1, 0) <= 0)
-		pr_warning("[ perf record: 'perf snapshot why' failed on %s ]\n", path);
+		pr_warning("[ perf record: no verdict within the memory and the time that there are here; run 'perf snapshot why' on %s ]\n",
+			   path);
 	else if (!quiet)
 		fprintf(debug_file(), "[ perf record: why %s: %.*s ]\n", path,
 			(int)strcspn(line, "\n"), line);
@@ -135,14 +130,26 @@ static bool has_ended(pid_t pid)
 	return waitid(P_PID, pid, &info, WEXITED | WNOHANG | WNOWAIT) || info.si_pid;
 }
 
+static void say_pruned(const char *path)
+{
+	pr_warning("--snapshot-exec: %s was pruned before its turn; raise --snapshot-keep\n", path);
+}
+
 /* Returns whether the program is done with the file. */
 static bool start(struct snapshot_exec *exec, const struct job *job)
 {
 	pid_t pid;
 	int err;
 
+	/* The quota has taken it. */
+	if (access(job->path, F_OK)) {
+		if (!job->why)
+			say_pruned(job->path);
+		return true;
+	}
+
 	/* The command may well be "perf archive". */
-	if (snapshot_registry__saving(exec->registry) == SNAPSHOT_SAVING)
+	if (!job->why && snapshot_registry__saving(exec->registry) == SNAPSHOT_SAVING)
 		return false;
 
 	err = job->why ? spawn_why(exec, job->path, &pid) :
@@ -156,6 +163,7 @@ static bool start(struct snapshot_exec *exec, const struct job *job)
 			   strerror(-err));
 	exec->deadline = rdclock() + (job->why ? WHY_TIMEOUT_NS : exec->options->exec_timeout);
 	exec->timed_out = false;
+	exec->displaced = false;
 	return err;
 }
 
@@ -186,6 +194,12 @@ static bool check_on(struct snapshot_exec *exec, const struct job *job)
 		return false;
 
 	waitpid(exec->pid, &status, 0);
+	if (exec->displaced && WIFSIGNALED(status)) {
+		close(exec->output);
+		set_pid(exec, 0);
+		return false;
+	}
+
 	if (job->why)
 		report_verdict(exec, path);
 	else if (status && !exec->timed_out)
@@ -212,9 +226,11 @@ u64 snapshot_exec__step(struct snapshot_exec *exec, bool *released)
 }
 
 void snapshot_exec__init(struct snapshot_exec *exec, const struct snapshot_options *options,
-			 struct snapshot_registry *registry)
+			 struct snapshot_registry *registry, u64 idle_bytes)
 {
-	*exec = (struct snapshot_exec){ .options = options, .registry = registry };
+	*exec = (struct snapshot_exec){
+		.options = options, .registry = registry, .idle_bytes = idle_bytes,
+	};
 	INIT_LIST_HEAD(&exec->queue);
 }
 
@@ -230,6 +246,22 @@ void snapshot_exec__add(struct snapshot_exec *exec, const char *path, bool why)
 	memcpy(job->path, path, size);
 	list_add_tail(&job->node, &exec->queue);
 	__atomic_add_fetch(&exec->nr_due, 1, __ATOMIC_RELAXED);
+}
+
+void snapshot_exec__make_way(struct snapshot_exec *exec)
+{
+	if (!exec->pid || !list_first_entry(&exec->queue, struct job, node)->why)
+		return;
+
+	exec->displaced = true;
+	kill(exec->pid, SIGKILL);
+}
+
+const char *snapshot_exec__current(const struct snapshot_exec *exec)
+{
+	const struct job *job = list_first_entry_or_null(&exec->queue, struct job, node);
+
+	return job ? job->path : NULL;
 }
 
 unsigned int snapshot_exec__due(const struct snapshot_exec *exec)
@@ -257,8 +289,7 @@ bool snapshot_exec__busy(void *arg, const char *path)
 			return true;
 
 		if (exec->options->exec)
-			pr_warning("--snapshot-exec: %s was pruned before its turn; raise --snapshot-keep\n",
-				   path);
+			say_pruned(path);
 		drop(exec, job);
 		break;
 	}

@@ -18,22 +18,25 @@ struct snapshot_registry;
  * struct snapshot_exec - The command, and the files that are due
  * @options: have the command
  * @registry: whose cache must be idle first
+ * @idle_bytes: of the budget, which only the capture of a snapshot uses
  * @queue: the paths. The command has the first, or is about to.
  * @nr_due: how many. Written atomically.
  * @pid: the command's, or 0. Likewise.
  * @output: what it prints, if it is perf snapshot why
  * @deadline: for it, by rdclock()
  * @timed_out: it has been told to end
+ * @displaced: or to make way, and is to run again
  */
 struct snapshot_exec {
 	const struct snapshot_options *options;
 	struct snapshot_registry *registry;
+	u64 idle_bytes;
 	struct list_head queue;
 	unsigned int nr_due;
 	pid_t pid;
 	int output;
 	u64 deadline;
-	bool timed_out;
+	bool timed_out, displaced;
 };
 
 /**
@@ -41,9 +44,10 @@ struct snapshot_exec {
  * @exec: the command
  * @options: the settings
  * @registry: the registry
+ * @idle_bytes: see above
  */
 void snapshot_exec__init(struct snapshot_exec *exec, const struct snapshot_options *options,
-			 struct snapshot_registry *registry);
+			 struct snapshot_registry *registry, u64 idle_bytes);
 
 /**
  * snapshot_exec__add() - queue a finished file, if there is a command
@@ -61,6 +65,12 @@ void snapshot_exec__add(struct snapshot_exec *exec, const char *path, bool why);
  * Return: How soon to call again, or SNAPSHOT_FOREVER if no file is due.
  */
 u64 snapshot_exec__step(struct snapshot_exec *exec, bool *released);
+
+/* End a perf snapshot why that is running, since the next snapshot needs its memory. */
+void snapshot_exec__make_way(struct snapshot_exec *exec);
+
+/* The file that the command has, or is about to have; or NULL. */
+const char *snapshot_exec__current(const struct snapshot_exec *exec);
 
 /**
  * snapshot_exec__due() - count the files that the command has yet to finish, in any thread

@@ -3,12 +3,10 @@
  * No sample is parsed. Any word that points into such code counts, be it in a call chain, a
  * branch, a register or a copy of a stack that a reader is yet to unwind.
  */
-#include <unistd.h>
-#include <sys/mman.h>
-#include <internal/lib.h>
+#include <stdlib.h>
 
-#include "snapshot/base/id-map.h"
 #include "snapshot/ring/window.h"
+#include "snapshot/events/stamp.h"
 #include "snapshot/binaries/jit-map.h"
 #include "snapshot/output/jit-hits.h"
 
@@ -16,10 +14,11 @@ struct range {
 	u64 start, end;
 };
 
-void snapshot_jit_hits__init(struct snapshot_jit_hits *hits)
+void snapshot_jit_hits__init(struct snapshot_jit_hits *hits, u64 room)
 {
-	*hits = (struct snapshot_jit_hits){ .incomplete = sizeof(long) < sizeof(u64) };
-	snapshot_id_map__init(&hits->addresses);
+	*hits = (struct snapshot_jit_hits){ .room = room };
+	snapshot_address_set__init(&hits->addresses);
+	hits->addresses.incomplete = sizeof(long) < sizeof(u64);
 }
 
 void snapshot_jit_hits__watch(struct snapshot_jit_hits *hits,
@@ -28,10 +27,10 @@ void snapshot_jit_hits__watch(struct snapshot_jit_hits *hits,
 	const struct range range = { mmap2->start, mmap2->start + mmap2->len };
 
 	if (snapshot_jit_map__pid(mmap2->filename))
-		hits->incomplete |= strbuf_add(&hits->ranges, &range, sizeof(range));
+		hits->addresses.incomplete |= strbuf_add(&hits->ranges, &range, sizeof(range));
 }
 
-/* Of addresses, or of ranges by their starts. */
+/* By their starts. */
 static int in_order(const void *a, const void *b)
 {
 	const u64 *x = a, *y = b;
@@ -63,45 +62,49 @@ static void merge_ranges(struct snapshot_jit_hits *hits)
 	hits->sorted = true;
 }
 
-void snapshot_jit_hits__scan(struct snapshot_jit_hits *hits, const struct snapshot_window *window)
+static bool is_hit(const struct snapshot_jit_hits *hits, u64 word)
 {
 	const struct range *ranges = (const void *)hits->ranges.buf;
-	const u64 *words = (const void *)window->data;
-	size_t nr;
+	const size_t nr = hits->ranges.len / sizeof(*ranges);
 
-	if (!hits->ranges.len || hits->incomplete)
+	return word - ranges->start <= ranges[nr - 1].end - ranges->start &&
+	       bsearch(&word, ranges, nr, sizeof(*ranges), is_within);
+}
+
+void snapshot_jit_hits__scan(struct snapshot_jit_hits *hits, const struct snapshot_window *window,
+			     struct evlist *evlist)
+{
+	const size_t offset = snapshot_sample_start__offset(evlist);
+	union perf_event *event;
+
+	if (!hits->ranges.len || hits->addresses.incomplete)
 		return;
 	if (!hits->sorted)
 		merge_ranges(hits);
 
-	nr = hits->ranges.len / sizeof(*ranges);
-	for (size_t i = 0; i < window->len / sizeof(*words); i++) {
-		if (words[i] - ranges->start <= ranges[nr - 1].end - ranges->start &&
-		    bsearch(&words[i], ranges, nr, sizeof(*ranges), is_within))
-			hits->incomplete |= hashmap__set(&hits->addresses, (long)words[i], 0, NULL,
-							 NULL);
+	snapshot_window__for_each(window, event) {
+		const struct snapshot_sample_start *start = (void *)event + offset;
+		const u64 *word = (const void *)event, *end = word + event->header.size / sizeof(u64);
+
+		/* A return address may lie just past its function. */
+		for (; event->header.type == PERF_RECORD_SAMPLE && word < end; word++) {
+			if (!is_hit(hits, *word))
+				continue;
+
+			snapshot_address_set__add(&hits->addresses, *word, start->time, &hits->room);
+			snapshot_address_set__add(&hits->addresses, *word - 1, start->time,
+						  &hits->room);
+		}
 	}
 }
 
-int snapshot_jit_hits__finish(struct snapshot_jit_hits *hits)
+int snapshot_jit_hits__finish(struct snapshot_jit_hits *hits, const struct snapshot_clock *clock)
 {
-	const size_t size = hashmap__size(&hits->addresses) * sizeof(u64);
-	u64 *list = hits->ranges.len && !hits->incomplete ? malloc(size + 1) : NULL;
-	int fd = list ? memfd_create("perf-jit-hits", MFD_CLOEXEC) : -1;
-	struct hashmap_entry *entry;
-	size_t bucket, nr = 0;
+	int fd = -1;
 
-	if (fd >= 0) {
-		hashmap__for_each_entry((&hits->addresses), entry, bucket)
-			list[nr++] = entry->key;
-		qsort(list, nr, sizeof(*list), in_order);
-		if (writen(fd, list, size) < 0) {
-			close(fd);
-			fd = -1;
-		}
-	}
-	free(list);
-	hashmap__clear(&hits->addresses);
+	if (hits->ranges.len && !hits->addresses.incomplete)
+		fd = snapshot_address_set__file(&hits->addresses, clock);
+	snapshot_address_set__exit(&hits->addresses);
 	strbuf_release(&hits->ranges);
 	return fd;
 }

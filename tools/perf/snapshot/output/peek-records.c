@@ -14,6 +14,8 @@
 #include "util/sample.h"
 #include "util/trace-event.h"
 #include "snapshot/base/id-map.h"
+#include "snapshot/ring/mend.h"
+#include "snapshot/events/stack-copy.h"
 #include "snapshot/output/peek-records.h"
 
 /* A dummy event that only owns a ring. */
@@ -269,6 +271,8 @@ static int add_record(struct snapshot_peek_records *peek_records, const struct r
 
 	perf_sample__init(&sample, /*all=*/false);
 	err = evlist__parse_sample(peek_records->evlist, copy, &sample);
+	if (!err && copy->header.type == PERF_RECORD_SAMPLE)
+		snapshot_stack_copy__blank(&source->attr, &sample);
 	perf_sample__exit(&sample);
 	if (err)
 		return 1;
@@ -288,6 +292,9 @@ int snapshot_peek_records__add(struct snapshot_peek_records *peek_records,
 	const struct snapshot_loss overrun = {
 		.kind = SNAPSHOT_LOSS_OVERRUN, .cpu = window->place.cpu, .amount = window->overrun,
 	};
+	struct snapshot_loss damage = {
+		.kind = SNAPSHOT_LOSS_DAMAGE, .cpu = window->place.cpu, .amount = window->unparsed,
+	};
 	struct snapshot_span *span;
 	union perf_event *event;
 	unsigned int unread = 0;
@@ -305,8 +312,14 @@ int snapshot_peek_records__add(struct snapshot_peek_records *peek_records,
 
 	snapshot_window__for_each(window, event) {
 		u64 time = 0;
-		int ret = add_record(peek_records, &key, event, span, &time);
+		int ret;
 
+		if (event->header.type == SNAPSHOT_RECORD_UNPARSED) {
+			damage.amount += event->header.size;
+			continue;
+		}
+
+		ret = add_record(peek_records, &key, event, span, &time);
 		if (ret < 0 || note_loss(info, event, window->place.cpu, time))
 			return -ENOMEM;
 		unread += ret && event->header.type == PERF_RECORD_SAMPLE;
@@ -318,5 +331,5 @@ int snapshot_peek_records__add(struct snapshot_peek_records *peek_records,
 	span->ring_size = window->ring_size;
 	span->since = span->first;
 	info->head.end = max(info->head.end, span->last);
-	return snapshot_info__add_loss(info, &overrun);
+	return snapshot_info__add_loss(info, &overrun) ?: snapshot_info__add_loss(info, &damage);
 }

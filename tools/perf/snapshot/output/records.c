@@ -6,6 +6,7 @@
 #include "util/evlist.h"
 #include "util/evsel.h"
 #include "util/vdso.h"
+#include "snapshot/base/memory.h"
 #include "snapshot/ring/compress.h"
 #include "snapshot/events/configure.h"
 #include "snapshot/events/purpose.h"
@@ -62,10 +63,16 @@ static int put_marks(struct snapshot_records *records, const struct perf_record_
 static int put_mapping(struct snapshot_records *records, const struct perf_record_mmap2 *mmap2,
 		       struct snapshot_stamp stamp)
 {
+	const struct perf_record_mmap2 *original = mmap2;
 	struct perf_record_mmap2 rewritten;
 
 	if (snapshot_registry__want(records->sideband->registry, mmap2, &rewritten))
 		mmap2 = &rewritten;
+	if (records->unwind.active &&
+	    snapshot_code_map__add_mapping(&records->unwind.code, original, mmap2,
+					   snapshot_names__key(mmap2), stamp.time))
+		return -ENOMEM;
+
 	stamp.time = stamp.time ?: !records->template->aux;
 	snapshot_jit_hits__watch(&records->jit_hits, mmap2);
 
@@ -127,10 +134,10 @@ void snapshot_records__init(struct snapshot_records *records, struct snapshot *s
 	snapshot_id_map__init(&records->names);
 	snapshot_doubts__init(&records->replay.doubts);
 	snapshot_unwind__init(&records->unwind, template->evlist, sideband->registry);
-	snapshot_jit_hits__init(&records->jit_hits);
+	snapshot_jit_hits__init(&records->jit_hits, snapshot_scratch(SNAPSHOT_SCRATCH_NAMES) / 4);
 
 	/* Only a decoder knows where a trace has been. */
-	records->jit_hits.incomplete |= template->aux;
+	records->jit_hits.addresses.incomplete |= template->aux;
 	evlist__for_each_entry(template->evlist, evsel) {
 		records->has_copies |= !template->aux && !snapshot_purpose(evsel)->unwound &&
 				       (evsel->core.attr.sample_type & PERF_SAMPLE_STACK_USER);
@@ -230,23 +237,24 @@ int snapshot_records__gather(struct snapshot_records *records)
 		return err;
 
 	snapshot_unwind__window(&records->unwind, &loose);
-	snapshot_jit_hits__scan(&records->jit_hits, &loose);
+	snapshot_jit_hits__scan(&records->jit_hits, &loose, records->template->evlist);
 	trigger->len = loose.len;
 	return 0;
 }
 
 int snapshot_records__load(struct snapshot_records *records, struct snapshot_window *window)
 {
-	int err = snapshot_window__load(window) ?:
-		  snapshot__trim(records->snapshot, window, records->template->evlist,
-				 &records->replay);
+	int err;
 
+	records->snapshot->forgot_ids = snapshot_template__has_forgotten_ids(records->template);
+	err = snapshot_window__load(window) ?:
+	      snapshot__trim(records->snapshot, window, records->template->evlist, &records->replay);
 	if (err)
 		return err;
 
 	snapshot_unwind__window(&records->unwind, window);
 	if (!is_packed(records, window))
-		snapshot_jit_hits__scan(&records->jit_hits, window);
+		snapshot_jit_hits__scan(&records->jit_hits, window, records->template->evlist);
 	return 0;
 }
 
@@ -297,9 +305,19 @@ void snapshot_records__put(struct snapshot_records *records, struct snapshot_per
 		snapshot_perf_data__add(file, data, len);
 }
 
+int snapshot_records__add_names(struct snapshot_records *records)
+{
+	struct snapshot_sideband *sideband = records->sideband;
+
+	if (!records->unwind.active)
+		return 0;
+	return snapshot_names__finish(&records->unwind.names, sideband->registry,
+				      sideband->rings.clock, &records->snapshot->info);
+}
+
 void snapshot_records__finish(struct snapshot_records *records, bool written)
 {
-	int addresses = snapshot_jit_hits__finish(&records->jit_hits);
+	int addresses = snapshot_jit_hits__finish(&records->jit_hits, records->sideband->rings.clock);
 
 	snapshot_registry__save(records->sideband->registry, written, addresses);
 	if (addresses >= 0)

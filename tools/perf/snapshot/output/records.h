@@ -91,6 +91,9 @@ u64 snapshot_records__most_bytes(const struct snapshot_records *records,
 void snapshot_records__put(struct snapshot_records *records, struct snapshot_perf_data *file,
 			   const struct snapshot_window *window, char *data, size_t len);
 
+/* Once all windows are written, put the names of their addresses in the description. */
+int snapshot_records__add_names(struct snapshot_records *records);
+
 /**
  * snapshot_records__finish() - have the symbols saved, and free it
  * @records: the work

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The names of snapshots, and how many are kept. */
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -8,12 +9,15 @@
 #include <time.h>
 #include <unistd.h>
 #include <sys/stat.h>
-#include <sys/statvfs.h>
 #include <linux/kernel.h>
 #include <linux/time64.h>
 
 #include "util/debug.h"
 #include "util/util.h"
+#include "snapshot/base/disk.h"
+#include "snapshot/base/settings.h"
+#include "snapshot/base/units.h"
+#include "snapshot/output/quota.h"
 #include "snapshot/output/retention.h"
 
 /* As --switch-output names files: local time, to a hundredth of a second. */
@@ -31,26 +35,27 @@ struct stored {
 	struct source *source;
 	bool first;		/* of its source */
 	bool doomed;		/* it goes as soon as it is not busy */
-	bool shared;		/* there may be a copy */
-	struct strbuf symbols;
 	struct stat st;
 	char path[];
 };
 
-int snapshot_retention__init(struct snapshot_retention *retention, const char *path, u64 keep_files,
-			     u64 keep_bytes)
+int snapshot_retention__init(struct snapshot_retention *retention,
+			     const struct snapshot_options *options)
 {
+	const char *path = options->path;
 	const char *name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
 	struct snapshot_atomic_file draft;
 	struct stat st;
 	int err;
 
 	*retention = (struct snapshot_retention){
-		.path = path, .keep_files = keep_files, .keep_bytes = keep_bytes,
+		.path = path, .keep_files = options->keep_files, .keep_bytes = options->keep_bytes,
+		.quota = options->quota,
 	};
 	INIT_LIST_HEAD(&retention->files);
 	snapshot_id_map__init(&retention->sources);
-	snapshot_id_map__init(&retention->symbols.counts);
+	if (options->quota && options->build_ids && options->save_symbols)
+		retention->quota -= options->cache_size;
 
 	if (!*name || (!stat(path, &st) && !S_ISREG(st.st_mode))) {
 		pr_err("-o: '%s' is not a regular file; -S needs a file name to add times to\n",
@@ -77,11 +82,8 @@ void snapshot_retention__exit(struct snapshot_retention *retention)
 	if (!retention->path)
 		return;
 
-	list_for_each_entry_safe(file, next, &retention->files, node) {
-		strbuf_release(&file->symbols);
+	list_for_each_entry_safe(file, next, &retention->files, node)
 		free(file);
-	}
-	snapshot_id_map__clear(&retention->symbols.counts);
 	snapshot_id_map__clear(&retention->sources);
 }
 
@@ -162,28 +164,10 @@ int snapshot_retention__publish(struct snapshot_retention *retention,
 	return 0;
 }
 
-void snapshot_retention__needs(struct snapshot_retention *retention, const struct strbuf *history,
-			       bool shared)
+static void forget(struct stored *file)
 {
-	struct stored *file = list_last_entry(&retention->files, struct stored, node);
-
-	file->shared = shared;
-	snapshot_symbol_refs__get(&retention->symbols, history, &file->symbols);
-}
-
-static void forget(struct snapshot_retention *retention, struct stored *file)
-{
-	snapshot_symbol_refs__put(&retention->symbols, &file->symbols, file->shared);
 	list_del(&file->node);
 	free(file);
-}
-
-static bool remove_file(struct stored *file)
-{
-	struct stat st;
-
-	file->shared |= !lstat(file->path, &st) && st.st_nlink > 1;
-	return !unlink(file->path);
 }
 
 /* The user may have moved it away, or put something else in its place. */
@@ -235,11 +219,11 @@ static int cost_of_removing(const struct snapshot_retention *retention, const st
 
 static bool remove_for_room(struct snapshot_retention *retention, struct stored *file)
 {
-	if (!remove_file(file))
+	if (unlink(file->path))
 		return false;
 
 	if (!retention->warned)
-		pr_warning("The disk is full, so %s was removed to make room, and others may follow; free some space, or lower --snapshot-keep\n",
+		pr_warning("The disk is nearly full, so %s was removed to make room, and others may follow; free some space, or lower --snapshot-keep\n",
 			   file->path);
 	retention->warned = true;
 	if (list_is_last(&file->node, &retention->files) &&
@@ -247,7 +231,7 @@ static bool remove_for_room(struct snapshot_retention *retention, struct stored 
 		unlink(retention->path);
 
 	doom(file);
-	forget(retention, file);
+	forget(file);
 	return true;
 }
 
@@ -255,18 +239,16 @@ bool snapshot_retention__make_room(struct snapshot_retention *retention, u64 byt
 				   bool (*busy)(void *arg, const char *path), void *arg)
 {
 	struct stored *file;
-	struct statvfs disk;
-	u64 room = 0;
+	int newest = open(retention->path, O_PATH | O_CLOEXEC);
+	s64 room = snapshot_disk__room(newest, SNAPSHOT_DISK_SNAPSHOTS);
 
-	list_for_each_entry(file, &retention->files, node) {
-		if (!room && !statvfs(file->path, &disk))
-			room = (u64)(geteuid() ? disk.f_bavail : disk.f_bfree) * disk.f_frsize;
-	}
+	if (newest >= 0)
+		close(newest);
 	list_for_each_entry(file, &retention->files, node)
 		room += cost_of_removing(retention, file) < 0 ? 0 : file->st.st_blocks * 512;
 
 	/* A write that would fail all the same is to cost no file. */
-	if (room < bytes)
+	if (room < (s64)bytes)
 		return false;
 
 	for (int cost = 0; cost <= 1 + WORTH_KEEPING; cost++) {
@@ -278,6 +260,41 @@ bool snapshot_retention__make_room(struct snapshot_retention *retention, u64 byt
 	return false;
 }
 
+struct pruning {
+	struct snapshot_retention *retention;
+	const char *busy;
+};
+
+/* Another run's files go first, along with those of ours that are worth little. */
+static int worth_of(void *arg, const struct stat *st)
+{
+	const struct pruning *pruning = arg;
+	const struct stored *file;
+
+	list_for_each_entry(file, &pruning->retention->files, node) {
+		if (file->st.st_ino != st->st_ino)
+			continue;
+		if (pruning->busy && !strcmp(file->path, pruning->busy))
+			return -1;
+		return worth(pruning->retention, file);
+	}
+	return WORTH_LITTLE;
+}
+
+void snapshot_retention__keep_quota(struct snapshot_retention *retention, const char *busy)
+{
+	struct pruning pruning = { retention, busy };
+
+	if (!retention->quota ||
+	    snapshot_quota__enforce(retention->path, retention->quota, worth_of, &pruning) ||
+	    busy || retention->warned_of_quota)
+		return;
+
+	retention->warned_of_quota = true;
+	pr_warning("--snapshot-quota: the newest snapshots alone take more than the %s that it leaves them; raise it\n",
+		   snapshot_size_text(retention->quota).s);
+}
+
 void snapshot_retention__prune(struct snapshot_retention *retention,
 			       bool (*busy)(void *arg, const char *path), void *arg)
 {
@@ -287,8 +304,7 @@ void snapshot_retention__prune(struct snapshot_retention *retention,
 	list_for_each_entry_safe(file, next, &retention->files, node) {
 		if (!still_ours(file)) {
 			doom(file);
-			file->shared = true;
-			forget(retention, file);
+			forget(file);
 		} else if (!file->doomed) {
 			files++;
 			bytes += file->st.st_size;
@@ -308,7 +324,7 @@ void snapshot_retention__prune(struct snapshot_retention *retention,
 	}
 
 	list_for_each_entry_safe(file, next, &retention->files, node) {
-		if (file->doomed && !busy(arg, file->path) && remove_file(file))
-			forget(retention, file);
+		if (file->doomed && !busy(arg, file->path) && !unlink(file->path))
+			forget(file);
 	}
 }

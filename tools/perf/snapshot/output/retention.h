@@ -12,40 +12,39 @@
 
 #include "snapshot/base/atomic-file.h"
 #include "snapshot/base/id-map.h"
-#include "snapshot/output/symbol-refs.h"
+
+struct snapshot_options;
 
 /**
  * struct snapshot_retention - The snapshots that this run has written
  * @path: perf.data
  * @keep_files: either may be 0, for no limit
  * @keep_bytes: either may be 0, for no limit
+ * @quota: the most bytes of all snapshots in its directory, or 0
  * @files: oldest first
  * @last_stamp: in the newest's name
  * @warned: that files go for want of space
+ * @warned_of_quota: that it cannot be kept to
  * @sources: what they were taken for, to a count of its files
- * @symbols: that they need
  */
 struct snapshot_retention {
 	const char *path;
-	u64 keep_files, keep_bytes;
+	u64 keep_files, keep_bytes, quota;
 	struct list_head files;
 	u64 last_stamp;
-	bool warned;
+	bool warned, warned_of_quota;
 	struct hashmap sources;
-	struct snapshot_symbol_refs symbols;
 };
 
 /**
  * snapshot_retention__init() - check that snapshots can be written, and change nothing
  * @retention: the run's files
- * @path: -o, which must outlive this
- * @keep_files: the most files, or 0
- * @keep_bytes: the most bytes, or 0
+ * @options: the settings, which must outlive this
  *
  * Return: 0, or an error that has been reported.
  */
-int snapshot_retention__init(struct snapshot_retention *retention, const char *path, u64 keep_files,
-			     u64 keep_bytes);
+int snapshot_retention__init(struct snapshot_retention *retention,
+			     const struct snapshot_options *options);
 
 /**
  * snapshot_retention__exit() - free the list, and leave the files
@@ -76,15 +75,6 @@ int snapshot_retention__publish(struct snapshot_retention *retention,
 				u64 wall_time, const void *source, char **path);
 
 /**
- * snapshot_retention__needs() - note the saved symbols that the newest file needs
- * @retention: the run's files
- * @history: its records of tasks
- * @shared: it may be copied, so they are not to go with it
- */
-void snapshot_retention__needs(struct snapshot_retention *retention, const struct strbuf *history,
-			       bool shared);
-
-/**
  * snapshot_retention__prune() - remove files until the limit holds, or only those worth
  *	keeping are left
  * @retention: the run's files
@@ -93,6 +83,9 @@ void snapshot_retention__needs(struct snapshot_retention *retention, const struc
  */
 void snapshot_retention__prune(struct snapshot_retention *retention,
 			       bool (*busy)(void *arg, const char *path), void *arg);
+
+/* Remove any run's files until --snapshot-quota holds. The one at @busy, if any, must stay. */
+void snapshot_retention__keep_quota(struct snapshot_retention *retention, const char *busy);
 
 /**
  * snapshot_retention__make_room() - remove the least valuable file, as the disk is full

@@ -4,6 +4,7 @@
 #include "util/branch.h"
 #include "util/event.h"
 #include "util/evlist.h"
+#include "snapshot/ring/mend.h"
 #include "snapshot/history/kernel-modules.h"
 
 #include "snapshot/output/trim.h"
@@ -116,7 +117,11 @@ static int sift(struct snapshot *snapshot, struct snapshot_window *window, struc
 		struct snapshot_sample_start stamp = snapshot_record__quick_stamp(evlist, offset,
 										  event);
 
-		if (list_empty(&snapshot->aux) || !is_switch(event))
+		if (event->header.type == SNAPSHOT_RECORD_UNPARSED)
+			loss = (struct snapshot_loss){ SNAPSHOT_LOSS_DAMAGE, .amount = size };
+		else if (snapshot->forgot_ids && !evlist__event2evsel(evlist, event))
+			loss.kind = SNAPSHOT_LOSS_RESTARTS;
+		else if (list_empty(&snapshot->aux) || !is_switch(event))
 			loss.kind = why_cut(snapshot, stamp.time, stamp.time);
 		if (!loss.kind) {
 			if (snapshot_record__is_loss(event))
@@ -150,7 +155,10 @@ static int add_missing(struct snapshot *snapshot, const struct snapshot_window *
 	struct snapshot_loss loss = {
 		SNAPSHOT_LOSS_OVERRUN, window->place.cpu, .amount = window->overrun,
 	};
-	u64 begin = window->end - window->len;
+	const struct snapshot_loss damage = {
+		SNAPSHOT_LOSS_DAMAGE, window->place.cpu, .amount = window->unparsed,
+	};
+	u64 begin = window->end - window->len - window->unparsed;
 
 	/* Bytes missing from the middle, not from the old end, make a hole. */
 	if (span->ring_size) {
@@ -160,6 +168,7 @@ static int add_missing(struct snapshot *snapshot, const struct snapshot_window *
 		loss.amount = begin > window->after ? begin - window->after : 0;
 	}
 	return snapshot_info__add_loss(&snapshot->info, &share) ?:
+	       snapshot_info__add_loss(&snapshot->info, &damage) ?:
 	       snapshot_info__add_loss(&snapshot->info, &loss);
 }
 
@@ -177,7 +186,7 @@ int snapshot__trim(struct snapshot *snapshot, struct snapshot_window *window,
 	if (window->end > window->len)
 		since = extent->records ? extent->first : snapshot->info.head.end;
 
-	if (extent->losses || why_cut(snapshot, extent->first, extent->last) ||
+	if (snapshot->forgot_ids || extent->losses || why_cut(snapshot, extent->first, extent->last) ||
 	    replay->doubts.list.len || replay->doubts.moved ||
 	    has_reuse_after(replay, extent->first)) {
 		int err = sift(snapshot, window, evlist, replay);

@@ -19,11 +19,12 @@
 #include "snapshot/ring/window.h"
 #include "snapshot/events/purpose.h"
 #include "snapshot/events/stand-in.h"
+#include "snapshot/file/landmarks.h"
 #include "snapshot/binaries/registry.h"
+#include "snapshot/history/kernel-functions.h"
 #include "snapshot/stack/walk.h"
 #include "snapshot/output/unwind.h"
 
-#define TABLES_MAX	(256 << 20)
 #define FRAMES_MAX	1024
 
 /* What a sample may have beside its frames. */
@@ -85,12 +86,16 @@ void snapshot_unwind__init(struct snapshot_unwind *unwind, struct evlist *evlist
 	*unwind = (struct snapshot_unwind){ .evlist = evlist, .registry = registry };
 	hashmap__init(&unwind->files, hash_file, is_same_file, NULL);
 	snapshot_id_map__init(&unwind->deep);
-	evlist__for_each_entry(evlist, evsel)
+	snapshot_names__init(&unwind->names, &unwind->code,
+			     snapshot_scratch(SNAPSHOT_SCRATCH_NAMES) / 4 * 3);
+	evlist__for_each_entry(evlist, evsel) {
 		unwind->active |= snapshot_purpose(evsel)->unwound;
+		unwind->has_waits |= snapshot_purpose(evsel)->has_argument;
+	}
 	if (!unwind->active)
 		return;
 
-	unwind->room = min_t(u64, snapshot_memory().available / 4, TABLES_MAX);
+	unwind->room = min(snapshot_memory().available / 4, snapshot_scratch(SNAPSHOT_SCRATCH_TABLES));
 	unwind->max_stack = sysctl__max_stack();
 }
 
@@ -103,6 +108,7 @@ void snapshot_unwind__exit(struct snapshot_unwind *unwind)
 		snapshot_cfi__close(((struct file *)entry->pvalue)->cfi);
 	snapshot_id_map__clear(&unwind->files);
 	snapshot_id_map__clear(&unwind->deep);
+	snapshot_names__exit(&unwind->names);
 	snapshot_code_map__clear(&unwind->code);
 }
 
@@ -129,7 +135,7 @@ static struct file *open_file(struct snapshot_unwind *unwind, const struct perf_
 
 	if (!fstat(fd, &st))
 		unwind->room -= min_t(u64, unwind->room, st.st_blocks * 512);
-	file->cfi = snapshot_cfi__open(fd, /*debug_frame=*/false);
+	file->cfi = snapshot_cfi__open(fd, &unwind->room);
 	close(fd);
 	return file;
 }
@@ -252,6 +258,48 @@ static unsigned int regs_for_file(const struct evsel *evsel, const struct regs_d
 	return nr;
 }
 
+/* The sample keeps @nr_kept entries of its own chain, and gets the @nr_user in @user. */
+static void see_sample(struct snapshot_unwind *unwind, const struct evsel *evsel,
+		       const struct perf_sample *sample, u64 nr_kept, const u64 *user, u64 nr_user)
+{
+	const u64 own[] = {
+		sample->cpumode == PERF_RECORD_MISC_KERNEL ? PERF_CONTEXT_KERNEL : PERF_CONTEXT_USER,
+		sample->ip,
+	};
+	struct snapshot_names *names = &unwind->names;
+
+	if (snapshot_purpose(evsel)->role == SNAPSHOT_ROLE_WAIT_STACKS)
+		return;
+
+	snapshot_names__see(names, sample->pid, sample->time, own, ARRAY_SIZE(own));
+	if (nr_kept)
+		snapshot_names__see(names, sample->pid, sample->time, sample->callchain->ips, nr_kept);
+	snapshot_names__see(names, sample->pid, sample->time, user, nr_user);
+}
+
+static bool waits_for_futex(const struct ip_callchain *chain)
+{
+	for (u64 i = 0; i < chain->nr && chain->ips[i] != PERF_CONTEXT_USER; i++) {
+		const struct snapshot_kernel_function *function;
+
+		function = snapshot_kernel_functions__find(chain->ips[i] - (i > 1));
+		if (function && function->is_landmark &&
+		    snapshot_landmark__mark(snapshot_kernel_function__name(function)) ==
+		    SNAPSHOT_MARK_FUTEX)
+			return true;
+	}
+	return false;
+}
+
+/* That register is wanted as a futex's address. Anywhere else it may be the program's data. */
+static void hide_argument(const struct evsel *evsel, const struct perf_sample *sample)
+{
+	u64 *argument = snapshot_stall_profile__argument(evsel, sample);
+
+	if (argument && !waits_for_futex(sample->callchain))
+		*argument = 0;
+}
+
 /* @out is not after @event. Returns the new size, which is no larger. */
 static size_t rewrite(struct snapshot_unwind *unwind, struct evsel *evsel, union perf_event *event,
 		      const struct perf_sample *sample, char *out)
@@ -283,6 +331,7 @@ static size_t rewrite(struct snapshot_unwind *unwind, struct evsel *evsel, union
 				 ips + 1, room);
 	ips[0] = PERF_CONTEXT_USER;
 	nr += !!nr;
+	see_sample(unwind, evsel, sample, nr_kernel, ips, nr);
 
 	head = (const char *)(chain->ips + nr_kernel) - in;
 	between = cut - middle;
@@ -299,32 +348,37 @@ static size_t rewrite(struct snapshot_unwind *unwind, struct evsel *evsel, union
 	return head + tail;
 }
 
-static bool has_copy(struct evsel *evsel, const union perf_event *event)
-{
-	const struct snapshot_purpose *purpose = snapshot_purpose(evsel);
-
-	if (purpose->stand_in && evsel__is_dummy_event(evsel))
-		return snapshot_victim_sample__has_copy((const void *)event);
-	return purpose->unwound;
-}
-
-/* A sample that cannot be parsed would give its copy away, and so takes no room. */
+/* A sample that cannot be parsed might give a copy away, and so takes no room. */
 static size_t move_record(struct snapshot_unwind *unwind, union perf_event *event, char *out)
 {
-	struct evsel *evsel = event->header.type == PERF_RECORD_SAMPLE ?
-			      evlist__event2evsel(unwind->evlist, event) : NULL;
-	size_t size = event->header.size;
+	const bool is_sample = event->header.type == PERF_RECORD_SAMPLE;
+	struct evsel *evsel = is_sample ? evlist__event2evsel(unwind->evlist, event) : NULL;
+	size_t size = is_sample && !evsel ? 0 : event->header.size;
 	struct perf_sample sample;
 
-	if (!evsel || !has_copy(evsel, event)) {
-		if (out != (char *)event)
-			memmove(out, event, size);
+	if (!evsel || snapshot_purpose(evsel)->packed) {
+		memmove(out, event, size);
 		return size;
 	}
 
 	perf_sample__init(&sample, /*all=*/false);
-	size = evsel__parse_sample(evsel, event, &sample) ? 0 :
-	       rewrite(unwind, evsel, event, &sample, out);
+	if (snapshot_purpose(evsel)->stand_in && evsel__is_dummy_event(evsel) &&
+	    !snapshot_victim_sample__has_copy((const void *)event)) {
+		const struct snapshot_victim_sample *victim = (const void *)event;
+
+		snapshot_names__see(&unwind->names, victim->start.pid, victim->start.time,
+				    (const u64 *)(victim + 1), victim->nr);
+		memmove(out, event, size);
+	} else if (evsel__parse_sample(evsel, event, &sample)) {
+		size = 0;
+	} else if (snapshot_purpose(evsel)->unwound) {
+		hide_argument(evsel, &sample);
+		size = rewrite(unwind, evsel, event, &sample, out);
+	} else {
+		hide_argument(evsel, &sample);
+		see_sample(unwind, evsel, &sample, sample.callchain ? sample.callchain->nr : 0, NULL, 0);
+		memmove(out, event, size);
+	}
 	perf_sample__exit(&sample);
 	return size;
 }
@@ -370,7 +424,7 @@ void snapshot_unwind__window(struct snapshot_unwind *unwind, struct snapshot_win
 {
 	char *in = window->data, *out = in, *end = in + window->len;
 
-	if (!unwind->active)
+	if (!unwind->active && !unwind->has_waits)
 		return;
 
 	while (in < end) {

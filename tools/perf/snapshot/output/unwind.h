@@ -6,8 +6,7 @@
 #ifndef __PERF_SNAPSHOT_OUTPUT_UNWIND_H
 #define __PERF_SNAPSHOT_OUTPUT_UNWIND_H
 
-#include "util/hashmap.h"
-#include "snapshot/output/code-map.h"
+#include "snapshot/output/names.h"
 
 struct snapshot_registry;
 struct snapshot_window;
@@ -16,8 +15,10 @@ struct snapshot_window;
  * struct snapshot_unwind - That work, for one snapshot
  * @evlist: the recorded events
  * @registry: gets the unwind tables
- * @active: some event has copies. Otherwise nothing is done.
+ * @active: some event has copies. Otherwise nothing is unwound or named.
+ * @has_waits: some event has a register that may be a program's data
  * @code: for the caller to fill and index, if so
+ * @names: gets the addresses of all samples
  * @files: the tables that have been asked for
  * @room: how much more memory they may take
  * @max_stack: the most frames that the kernel gives a sample
@@ -26,8 +27,9 @@ struct snapshot_window;
 struct snapshot_unwind {
 	struct evlist *evlist;
 	struct snapshot_registry *registry;
-	bool active;
+	bool active, has_waits;
 	struct snapshot_code_map code;
+	struct snapshot_names names;
 	struct hashmap files;
 	u64 room;
 	unsigned int max_stack;

@@ -9,6 +9,7 @@
 #include "snapshot/base/memory.h"
 #include "snapshot/base/settings.h"
 #include "snapshot/file/perf-data.h"
+#include "snapshot/history/kernel-functions.h"
 #include "snapshot/history/sideband.h"
 #include "snapshot/stall/stalls.h"
 #include "snapshot/output/exec.h"
@@ -68,6 +69,7 @@ static int write_file(struct snapshot_writer *writer, struct snapshot_records *r
 	list_for_each_entry(window, &snapshot->aux, node)
 		snapshot_perf_data__add_aux(&file, (union perf_event *)window->data, window->len);
 	snapshot_records__write(records, &file);
+	file.err = file.err ?: snapshot_records__add_names(records);
 
 	drop_old_losses(&snapshot->info);
 	err = snapshot_perf_data__finish(&file, &snapshot->info);
@@ -86,8 +88,11 @@ static int write_snapshot(struct snapshot_writer *writer, struct snapshot *snaps
 	struct snapshot_records records;
 	int err;
 
+	snapshot_exec__make_way(writer->exec);
 	snapshot_records__init(&records, snapshot, writer->sideband, &writer->history,
 			       writer->capture->started);
+	if (records.unwind.active || writer->stalls)
+		snapshot_kernel_functions__update();
 	err = snapshot->err ?: snapshot_stalls__describe(writer->stalls, snapshot) ?:
 	      snapshot__add_victim(snapshot) ?: snapshot_records__gather(&records);
 	err = snapshot_capture__landed(writer->capture, snapshot) ?: err;
@@ -102,8 +107,6 @@ static int write_snapshot(struct snapshot_writer *writer, struct snapshot *snaps
 	if (!err) {
 		snapshot->fd = file.fd;
 		file.fd = -1;
-		snapshot_retention__needs(writer->retention, &writer->history,
-					  snapshot->copied_out || writer->exec->options->exec);
 	}
 	snapshot_atomic_file__close(&file);
 	snapshot_records__finish(&records, !err);
@@ -116,6 +119,7 @@ static int write_snapshot(struct snapshot_writer *writer, struct snapshot *snaps
 static void prune(struct snapshot_writer *writer)
 {
 	snapshot_retention__prune(writer->retention, snapshot_exec__busy, writer->exec);
+	snapshot_retention__keep_quota(writer->retention, snapshot_exec__current(writer->exec));
 }
 
 static void process(struct snapshot_job_queue *queue, struct list_head *job)
@@ -136,10 +140,11 @@ static void process(struct snapshot_job_queue *queue, struct list_head *job)
 static u64 between_snapshots(struct snapshot_job_queue *queue)
 {
 	struct snapshot_writer *writer = container_of(queue, struct snapshot_writer, queue);
+	const bool finished = writer->finished;
 	bool released;
 	u64 timeout;
 
-	if (writer->finished)
+	if (finished)
 		snapshot_wake(writer->done_fd);
 	writer->finished = false;
 
@@ -149,6 +154,8 @@ static u64 between_snapshots(struct snapshot_job_queue *queue)
 		close(writer->unsynced_fd);
 		writer->unsynced_fd = -1;
 	}
+	if (finished)
+		snapshot_memory__trim();
 
 	timeout = snapshot_exec__step(writer->exec, &released);
 	if (released)
@@ -167,7 +174,6 @@ int snapshot_writer__start(struct snapshot_writer *writer)
 
 	writer->unsynced_fd = -1;
 	writer->room.make = make_room;
-	writer->retention->symbols.registry = writer->sideband->registry;
 	return snapshot_draft__start(&writer->draft, writer->retention->path) ?:
 	       snapshot_job_queue__start(&writer->queue, &writer_ops) ?:
 	       -pthread_getcpuclockid(writer->queue.thread.handle, &writer->progress.clock);

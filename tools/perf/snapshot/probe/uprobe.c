@@ -31,6 +31,7 @@
 #include "util/debug.h"
 #include "util/evsel.h"
 #include "util/target.h"
+#include "snapshot/base/confined.h"
 #include "snapshot/base/helper.h"
 #include "snapshot/events/purpose.h"
 #include "snapshot/probe/lease.h"
@@ -289,8 +290,11 @@ int snapshot_uprobe__add(const struct snapshot_uprobe *probe)
 	if (!err || err == -EEXIST)
 		return snapshot_leases__take(probe->file, probe->event);
 
-	pr_err("--snapshot-on: cannot probe a function: %s; it takes root, tracefs and CONFIG_UPROBE_EVENTS%s\n",
-	       strerror(-err), probe->alone ? "" : ", and Linux 5.4");
+	if (snapshot_is_locked_down())
+		pr_err("--snapshot-on: cannot probe a function: %s\n", snapshot_tracing_remedy());
+	else
+		pr_err("--snapshot-on: cannot probe a function: %s; it takes root, tracefs and CONFIG_UPROBE_EVENTS%s\n",
+		       strerror(-err), probe->alone ? "" : ", and Linux 5.4");
 	pr_debug("snapshot: uprobe_events did not take %s", line);
 	return err;
 }

@@ -5,6 +5,7 @@
 #include <limits.h>
 #include <string.h>
 #include <unistd.h>
+#include <sys/inotify.h>
 #include <sys/stat.h>
 #include <api/fs/fs.h>
 
@@ -12,26 +13,44 @@
 #include "util/debug.h"
 #include "util/evlist.h"
 #include "util/evsel.h"
-#include "snapshot/events/open.h"
 #include "snapshot/record/cgroup-follow.h"
 #include "snapshot/record/hotplug.h"
 
-/* Each move adds an id for each event and CPU, to the memory and to every later file. */
-#define MOVES_MAX	100
+/* A crash loop is not to fill the log, so after this many only each doubling is told. */
+#define MOVES_TOLD	16
+
+/* A service that crashes at its start is gone before the next tick. */
+static void watch_parent(struct snapshot_cgroups *cgroups, size_t index, const char *path)
+{
+	char parent[PATH_MAX];
+	size_t len = strlen(path);
+	int watch, *old;
+
+	while (len > 1 && path[len - 1] == '/')
+		len--;
+	scnprintf(parent, sizeof(parent), "%.*s", (int)len, path);
+	*strrchr(parent, '/') = '\0';
+
+	watch = inotify_add_watch(cgroups->fd, parent, IN_CREATE);
+	if (index == cgroups->watches.len / sizeof(watch))
+		strbuf_add(&cgroups->watches, &watch, sizeof(watch));
+	if (index >= cgroups->watches.len / sizeof(watch))
+		return;
+
+	/* The parent has been made anew too. */
+	old = (int *)cgroups->watches.buf + index;
+	if (*old != watch)
+		inotify_rm_watch(cgroups->fd, *old);
+	*old = watch;
+}
 
 /* Returns whether the cgroup's descriptor is now that of a new one. */
-static bool renew(const struct cgroup *cgroup)
+static bool renew(const struct cgroup *cgroup, const char *path)
 {
-	char mount[PATH_MAX], path[PATH_MAX];
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
 	struct stat old, new;
 	bool renewed;
-	int fd;
 
-	if (cgroupfs_find_mountpoint(mount, sizeof(mount), "perf_event"))
-		return false;
-
-	scnprintf(path, sizeof(path), "%s/%s", mount, cgroup->name);
-	fd = open(path, O_RDONLY | O_CLOEXEC);
 	if (fd < 0)
 		return false;
 
@@ -41,37 +60,67 @@ static bool renew(const struct cgroup *cgroup)
 	return renewed;
 }
 
-static void move(struct snapshot_hotplug *hotplug, const struct cgroup *cgroup, unsigned int nr)
+static void move(struct snapshot_cgroups *cgroups, struct snapshot_hotplug *hotplug,
+		 const struct cgroup *cgroup)
 {
-	int err;
+	struct snapshot_capture *capture = hotplug->ring_sizes->capture;
+	struct snapshot_loss hole = { SNAPSHOT_LOSS_CGROUP, -1, .from = cgroups->looked };
+	const int err = snapshot_hotplug__reopen_cgroup(hotplug, cgroup);
+	const u64 nr = ++cgroups->nr_moves;
 
-	if (nr > MOVES_MAX) {
-		pr_warning("-G %s: a cgroup has been made anew %d times, and is no longer recorded; restart perf, or name the cgroup above it\n",
-			   cgroup->name, MOVES_MAX);
+	/* It may be gone again already. Otherwise the hole lasts until the next one is recorded. */
+	if (!err || err == -ENOENT)
+		hole.to = snapshot_clock__now(capture->clock);
+	snapshot_capture__note(capture, &hole);
+
+	if (nr > MOVES_TOLD && (nr & (nr - 1)))
 		return;
-	}
-
-	err = snapshot_hotplug__reopen_cgroup(hotplug, cgroup);
-	if (err)
+	if (!hole.to)
 		pr_warning("-G %s: the cgroup was made anew, and cannot be recorded: %s\n",
 			   cgroup->name, strerror(-err));
 	else if (!quiet)
-		fprintf(debug_file(), "[ perf record: now records the new cgroup %s ]\n",
-			cgroup->name);
+		fprintf(debug_file(), "[ perf record: now records the new cgroup %s (restart %llu) ]\n",
+			cgroup->name, (unsigned long long)nr);
 }
 
-void snapshot_cgroups__follow(struct snapshot_hotplug *hotplug, unsigned int *nr_moves)
+void snapshot_cgroups__follow(struct snapshot_cgroups *cgroups, struct snapshot_hotplug *hotplug)
 {
+	const u64 now = snapshot_clock__now(hotplug->ring_sizes->capture->clock);
+	char mount[PATH_MAX], path[PATH_MAX];
 	const struct cgroup *last = NULL;
 	struct evsel *evsel;
+	size_t index = 0;
 	int list;
 
+	while (cgroups->fd >= 0 && read(cgroups->fd, path, sizeof(path)) > 0)
+		;
+
 	snapshot_events__for_each(hotplug->ring_sizes->events, list, evsel) {
-		if (!evsel->cgrp || evsel->cgrp == last || *nr_moves > MOVES_MAX)
+		if (!evsel->cgrp || evsel->cgrp == last ||
+		    cgroupfs_find_mountpoint(mount, sizeof(mount), "perf_event"))
 			continue;
 
 		last = evsel->cgrp;
-		if (renew(last))
-			move(hotplug, last, ++*nr_moves);
+		scnprintf(path, sizeof(path), "%s/%s", mount, last->name);
+		watch_parent(cgroups, index++, path);
+		if (renew(last, path))
+			move(cgroups, hotplug, last);
 	}
+	cgroups->looked = now;
+}
+
+void snapshot_cgroups__init(struct snapshot_cgroups *cgroups, struct snapshot_hotplug *hotplug)
+{
+	*cgroups = (struct snapshot_cgroups){
+		.fd = nr_cgroups ? inotify_init1(IN_NONBLOCK | IN_CLOEXEC) : -1,
+		.watches = STRBUF_INIT, .looked = hotplug->ring_sizes->capture->started,
+	};
+	snapshot_cgroups__follow(cgroups, hotplug);
+}
+
+void snapshot_cgroups__exit(struct snapshot_cgroups *cgroups)
+{
+	if (cgroups->fd >= 0)
+		close(cgroups->fd);
+	strbuf_release(&cgroups->watches);
 }

@@ -1,17 +1,32 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Following -G to the new cgroup that a service gets at each restart. For the main thread only.
+ * -G follows a path, since systemd gives a service a new cgroup at each restart. For the main
+ * thread only.
  */
 #ifndef __PERF_SNAPSHOT_RECORD_CGROUP_FOLLOW_H
 #define __PERF_SNAPSHOT_RECORD_CGROUP_FOLLOW_H
 
+#include "util/strbuf.h"
+
 struct snapshot_hotplug;
 
 /**
- * snapshot_cgroups__follow() - move the events of each cgroup whose name is now another's
- * @hotplug: opens them anew
- * @nr_moves: how often that was called for; 0 at first
+ * struct snapshot_cgroups - Those that are recorded
+ * @fd: is readable when a directory has been made beside one of them; or -1
+ * @watches: an int for each, which is its parent's in @fd
+ * @looked: when each was last seen to be the current one
+ * @nr_moves: how often one has been made anew
  */
-void snapshot_cgroups__follow(struct snapshot_hotplug *hotplug, unsigned int *nr_moves);
+struct snapshot_cgroups {
+	int fd;
+	struct strbuf watches;
+	u64 looked, nr_moves;
+};
+
+void snapshot_cgroups__init(struct snapshot_cgroups *cgroups, struct snapshot_hotplug *hotplug);
+void snapshot_cgroups__exit(struct snapshot_cgroups *cgroups);
+
+/* Record each that has been made anew. Due when @fd is readable, and a few times a second. */
+void snapshot_cgroups__follow(struct snapshot_cgroups *cgroups, struct snapshot_hotplug *hotplug);
 
 #endif /* __PERF_SNAPSHOT_RECORD_CGROUP_FOLLOW_H */

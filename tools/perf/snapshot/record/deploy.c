@@ -109,11 +109,11 @@ static int find_version(const struct snapshot_followed *point, const struct stat
 	return -1;
 }
 
-static void close_events(struct version_events *events)
+static void close_events(struct snapshot_hotplug *hotplug, struct version_events *events)
 {
 	while (events->fds.len) {
 		events->fds.len -= sizeof(int);
-		close(*(int *)(events->fds.buf + events->fds.len));
+		snapshot_hotplug__close(hotplug, *(int *)(events->fds.buf + events->fds.len));
 	}
 	strbuf_release(&events->fds);
 }
@@ -191,7 +191,7 @@ static void drop_version(struct snapshot_followed *point, int nr, bool in_use)
 		retire(point, point->entry);
 		retire(point, point->exits);
 	}
-	close_events(events);
+	close_events(point->deploys->hotplug, events);
 	snapshot_version__remove(&point->probes->versions[nr]);
 	*events = (struct version_events){ };
 }
@@ -355,7 +355,7 @@ static void reopen(struct snapshot_followed *point)
 			continue;
 
 		mute(point);
-		close_events(&point->events[i]);
+		close_events(point->deploys->hotplug, &point->events[i]);
 		if (open_events(point, i))
 			drop_version(point, i, /*in_use=*/false);
 	}
@@ -437,7 +437,8 @@ bool snapshot_deploys__stop(struct snapshot_deploys *deploys)
 
 	for (; deploys->nr_points; deploys->nr_points--) {
 		for (int i = 0; i < SNAPSHOT_VERSIONS_MAX; i++)
-			close_events(&deploys->points[deploys->nr_points - 1].events[i]);
+			close_events(deploys->hotplug,
+				     &deploys->points[deploys->nr_points - 1].events[i]);
 	}
 	zfree(&deploys->points);
 	return true;

@@ -12,6 +12,8 @@
 #include <linux/string.h>
 #include <perf/cpumap.h>
 
+#include <api/fs/fs.h>
+
 #include "perf-sys.h"
 #include "util/cgroup.h"
 #include "util/cpumap.h"
@@ -65,6 +67,7 @@ static int install(struct snapshot_hotplug *hotplug, struct evsel *evsel, int cp
 	struct snapshot_extra *extras;
 
 	if (old) {
+		snapshot_template__closing(hotplug->template, *old);
 		ret = dup3(fd, *old, O_CLOEXEC) < 0 ? -errno : *old;
 		close(fd);
 		return ret;
@@ -139,6 +142,17 @@ static int connect_event(struct snapshot_hotplug *hotplug, enum snapshot_list li
 	       snapshot_stalls__connect(hotplug->stalls, evsel, cpu, fd);
 }
 
+/* The kernel lowers its limit when samples take too long, and then refuses a rate above it. */
+static int open_event(struct perf_event_attr attr, const struct evsel *evsel, int cpu, int leader)
+{
+	int most;
+
+	if (attr.freq && !sysctl__read_int("kernel/perf_event_max_sample_rate", &most) && most > 0)
+		attr.sample_freq = min_t(u64, attr.sample_freq, most);
+	return sys_perf_event_open(&attr, evsel->cgrp ? evsel->cgrp->fd : -1, cpu, leader,
+				   evsel->open_flags);
+}
+
 static int reopen(struct snapshot_hotplug *hotplug, enum snapshot_list list, struct evsel *evsel,
 		  int cpu)
 {
@@ -148,8 +162,7 @@ static int reopen(struct snapshot_hotplug *hotplug, enum snapshot_list list, str
 	int fd;
 
 	attr.disabled = !leader;
-	fd = sys_perf_event_open(&attr, evsel->cgrp ? evsel->cgrp->fd : -1, cpu,
-				 leader ? *leader : -1, evsel->open_flags);
+	fd = open_event(attr, evsel, cpu, leader ? *leader : -1);
 	fd = fd < 0 ? -errno : install(hotplug, evsel, cpu, fd);
 	return fd < 0 ? fd : connect_event(hotplug, list, evsel, cpu, fd);
 }
@@ -163,8 +176,7 @@ int snapshot_hotplug__open_like(struct snapshot_hotplug *hotplug, struct evsel *
 	    !perf_cpu_map__has(evsel->core.cpus, (struct perf_cpu){ cpu }))
 		return -ENODEV;
 
-	fd = sys_perf_event_open(attr, evsel->cgrp ? evsel->cgrp->fd : -1, cpu, -1,
-				 evsel->open_flags);
+	fd = open_event(*attr, evsel, cpu, -1);
 	if (fd < 0)
 		return -errno;
 
@@ -176,6 +188,14 @@ int snapshot_hotplug__open_like(struct snapshot_hotplug *hotplug, struct evsel *
 	if (err)
 		close(fd);
 	return err ?: fd;
+}
+
+void snapshot_hotplug__close(struct snapshot_hotplug *hotplug, int fd)
+{
+	mutex_lock(&hotplug->lock);
+	snapshot_template__closing(hotplug->template, fd);
+	mutex_unlock(&hotplug->lock);
+	close(fd);
 }
 
 unsigned int snapshot_hotplug__nr_reopened(struct snapshot_hotplug *hotplug)

@@ -102,6 +102,9 @@ void snapshot_hotplug__retire(struct snapshot_hotplug *hotplug, struct evsel *ev
 int snapshot_hotplug__open_like(struct snapshot_hotplug *hotplug, struct evsel *evsel,
 				struct perf_event_attr *attr, int cpu);
 
+/* Close what that has opened. */
+void snapshot_hotplug__close(struct snapshot_hotplug *hotplug, int fd);
+
 /**
  * snapshot_hotplug__nr_reopened() - count how often events were opened anew; for any thread
  * @hotplug: the hotplug state

@@ -38,6 +38,7 @@ enum source {
 	SOURCE_SOCKET,
 	SOURCE_HOTPLUG,
 	SOURCE_HOLDER,
+	SOURCE_CGROUPS,
 	NR_SOURCES,
 };
 
@@ -45,7 +46,7 @@ struct loop {
 	struct snapshot_recorder *rec;
 	struct snapshot_requests requests;
 	int first_source;	/* in the evlist's pollfd array, after --control and -D */
-	unsigned int nr_cgroup_moves;
+	struct snapshot_cgroups cgroups;
 	u64 next_tick, next_sync, enable_at;
 	unsigned int stops;	/* times that we were told to */
 	u64 ending;		/* since when */
@@ -68,6 +69,7 @@ static int add_sources(struct loop *loop)
 		[SOURCE_SOCKET]	  = rec->server.poll_fd,
 		[SOURCE_HOTPLUG]  = rec->hotplug.fd,
 		[SOURCE_HOLDER]	  = rec->registry.holder.sock,
+		[SOURCE_CGROUPS]  = loop->cgroups.fd,
 	};
 
 	if (evlist__initialize_ctlfd(evlist, rec->opts->ctl_fd, rec->opts->ctl_fd_ack))
@@ -234,13 +236,15 @@ static void tick(struct loop *loop, u64 now)
 
 	loop->next_tick = now + TICK_NS;
 	snapshot_hotplug__process(&rec->hotplug);
-	snapshot_cgroups__follow(&rec->hotplug, &loop->nr_cgroup_moves);
+	snapshot_cgroups__follow(&loop->cgroups, &rec->hotplug);
 	snapshot_sideband__drain(&rec->sideband, behind ? 0 : oldest);
 	if (!rec->options->stalls)
 		warn_if_short(loop, held);
 	snapshot_stalls__tick(rec->options->profile);
 	look_for_dead(loop);
 	snapshot_requests__watch_writer(&loop->requests);
+	if (snapshot_writer__idle(&rec->writer))
+		snapshot_recorder__share_memory(rec);
 
 	if (!rec->clock.use_clockid && now >= loop->next_sync) {
 		loop->next_sync = now + SYNC_NS;
@@ -283,6 +287,8 @@ static void step(struct loop *loop, u64 *next)
 		snapshot_requests__collect(&loop->requests);
 	if (ready(loop, SOURCE_HOTPLUG))
 		snapshot_hotplug__process(&rec->hotplug);
+	if (ready(loop, SOURCE_CGROUPS))
+		snapshot_cgroups__follow(&loop->cgroups, &rec->hotplug);
 	if (ready(loop, SOURCE_TARGET))
 		look_for_dead(loop);
 	if (is_over(loop))
@@ -442,6 +448,7 @@ int snapshot_recorder__loop(struct snapshot_recorder *rec, int *signo)
 	u64 next = 0;
 
 	snapshot_requests__init(&loop.requests, rec);
+	snapshot_cgroups__init(&loop.cgroups, &rec->hotplug);
 	if (delay)
 		pr_info(EVLIST_DISABLED_MSG);
 	if (delay > 0)
@@ -471,6 +478,7 @@ int snapshot_recorder__loop(struct snapshot_recorder *rec, int *signo)
 		written = take_last(&loop);
 	}
 	snapshot_requests__exit(&loop.requests);
+	snapshot_cgroups__exit(&loop.cgroups);
 	end_workload(&loop);
 	await(&loop, NSEC_PER_SEC, saving, "symbols to be saved");
 	if (rec->options->exec)

@@ -26,11 +26,13 @@
 #include "snapshot/probe/probes.h"
 #include "snapshot/trigger/trigger.h"
 #include "snapshot/stall/stalls.h"
+#include "snapshot/output/quota.h"
 #include "snapshot/record/options.h"
 
 /* Low enough to leave on where a timer interrupt is a VM exit, and out of step with the tick. */
 #define DEFAULT_RATE	249
 #define KEEP_MAX	100000
+#define QUOTA_MIN	(1 << 20)
 #define SHARE_MIN	4096
 #define STACK_MIN	256
 #define STACK_MAX	(64 * 1024)
@@ -59,6 +61,7 @@ static int parse_keep(struct snapshot_options *options, const char *option, cons
 {
 	char more;
 
+	options->keep_given = true;
 	options->keep_files = 0;
 	options->keep_bytes = 0;
 	if (strpbrk(text, "bBkKmMgGtT"))
@@ -71,6 +74,17 @@ static int parse_keep(struct snapshot_options *options, const char *option, cons
 
 	pr_err("%s: '%s' is neither a count from 1 to %d nor a size such as 500M\n", option, text,
 	       KEEP_MAX);
+	return -EINVAL;
+}
+
+static int parse_quota(struct snapshot_options *options, const char *option, const char *text)
+{
+	int err = snapshot_parse_size(option, text, &options->quota);
+
+	if (err || options->quota >= QUOTA_MIN)
+		return err;
+
+	pr_err("%s: '%s' would hardly hold one snapshot; give at least 1M\n", option, text);
 	return -EINVAL;
 }
 
@@ -151,6 +165,8 @@ int snapshot_options__parse(const struct option *opt, const char *text, int unse
 		return snapshot_parse_time(option, text, &options->window);
 	if (!strcmp(name, "exec-timeout"))
 		return snapshot_parse_time(option, text, &options->exec_timeout);
+	if (!strcmp(name, "quota"))
+		return parse_quota(options, option, text);
 	if (!strcmp(name, "cache"))
 		return parse_memory(option, text, &options->cache_size);
 	if (!strcmp(name, "memory"))
@@ -346,6 +362,11 @@ int snapshot_options__choose(struct snapshot_options *options, struct record_opt
 		pr_warning("-m: that is %s; a number without a unit counts pages\n",
 			   snapshot_size_text((u64)opts->mmap_pages * page_size).s);
 	options->default_rate = opts->user_freq == UINT_MAX && opts->user_interval == ULLONG_MAX;
+	if (options->quota && !options->keep_given)
+		options->keep_files = 0;
+	if (options->quota)
+		options->cache_size = min(options->cache_size,
+					  options->quota / SNAPSHOT_QUOTA_CACHE_SHARE);
 	opts->freq = DEFAULT_RATE;
 	opts->overwrite = false;
 	opts->sample_time_set = true;

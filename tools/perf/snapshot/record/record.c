@@ -21,9 +21,21 @@
 #include "snapshot/events/stack-copy.h"
 #include "snapshot/events/stand-in.h"
 #include "snapshot/events/thinning.h"
+#include "snapshot/history/kernel-functions.h"
 #include "snapshot/probe/uprobe.h"
 #include "snapshot/record/record.h"
 #include "snapshot/record/recorder.h"
+
+/* For the files that perf-files has closed: a sixteenth of the budget, within bounds. */
+#define STORE_SHARE	16
+#define STORE_MIN	(256 << 10)
+#define STORE_MAX	(64 << 20)
+
+/* Without --snapshot-memory, the store goes by a budget of this much. */
+#define STORE_BUDGET	(128 << 20)
+
+/* What the helper processes have of their own between snapshots. */
+#define HELPER_BYTES	(1 << 20)
 
 /* Time stamps in a file mean something to people only with a clock that can be read. */
 static int choose_clock(struct snapshot_recorder *rec)
@@ -78,6 +90,22 @@ static int start_unwinder(struct snapshot_recorder *rec)
 	return rec->options->stalls ? snapshot_unwinder__start(&rec->unwinder) : 0;
 }
 
+/* Unwind tables and code are several times the size of the names. */
+static int start_holder(struct snapshot_recorder *rec, bool traces)
+{
+	struct snapshot_options *options = rec->options;
+	const u64 most = (traces || options->stalls || options->unwind ? 2ULL : 1) * STORE_BUDGET;
+	const u64 budget = options->memory ?: min(snapshot_memory().limit / 8, most);
+	struct snapshot_holder_limits limits = { .with_code = traces };
+
+	if (options->build_ids && options->save_symbols) {
+		limits.quota = options->cache_size;
+		limits.store_size = max_t(u64, min_t(u64, budget / STORE_SHARE, STORE_MAX), STORE_MIN);
+	}
+	options->set_aside += limits.store_size + HELPER_BYTES * (1 + !!rec->unwinder.pid);
+	return snapshot_registry__init(&rec->registry, options->build_ids, &limits);
+}
+
 /* The processes are forked first: there must be no thread yet, and no changed limit. */
 static int prepare(struct snapshot_recorder *rec, const char **argv)
 {
@@ -88,14 +116,11 @@ static int prepare(struct snapshot_recorder *rec, const char **argv)
 	if (rec->signal_fd < 0 || rec->wake_fd < 0)
 		return explained(-errno, "make a descriptor");
 
-	return snapshot_retention__init(&rec->retention, options->path, options->keep_files,
-					options->keep_bytes) ?:
+	return snapshot_retention__init(&rec->retention, options) ?:
 	       explained(snapshot_target__init(&rec->target, rec->evlist, &rec->opts->target, argv),
 			 "start the workload") ?:
-	       explained(snapshot_registry__init(&rec->registry, options->build_ids,
-						 options->save_symbols ? options->cache_size : 0),
-			 "start perf-files") ?:
 	       explained(start_unwinder(rec), "start perf-stack") ?:
+	       explained(start_holder(rec, rec->opts->full_auxtrace), "start perf-files") ?:
 	       explained(snapshot_log__start(), "start a thread") ?: choose_clock(rec) ?:
 	       explained(snapshot_events__configure(&rec->events, rec->evlist, rec->opts, options,
 						    &rec->clock), "configure the events");
@@ -107,7 +132,7 @@ static int open_events(struct snapshot_recorder *rec, struct auxtrace_record *it
 	u64 deadlines;
 	int err;
 
-	err = snapshot_capture__init(capture, &rec->clock, rec->options) ?:
+	err = snapshot_capture__init(capture, &rec->clock, rec->evlist, rec->options) ?:
 	      snapshot_aux__init(&capture->aux, itr, rec->evlist, rec->opts, &rec->clock) ?:
 	      snapshot_sideband__init(&rec->sideband, &rec->clock, &rec->events, rec->opts,
 				      &capture->aux.log, &rec->registry) ?:
@@ -123,6 +148,8 @@ static int open_events(struct snapshot_recorder *rec, struct auxtrace_record *it
 	deadlines = snapshot_detector__use_kernel(&rec->triggers.detector, capture->backend.poll_fd,
 						  rec->options->memory);
 	rec->options->set_aside += deadlines;
+	if (rec->options->unwind)
+		snapshot_kernel_functions__update();
 	rec->ring_sizes = (struct snapshot_ring_sizes){
 		.events = &rec->events,
 		.capture = capture,
@@ -150,6 +177,14 @@ static int open_events(struct snapshot_recorder *rec, struct auxtrace_record *it
 						&rec->unwinder), "set up --snapshot-stalls");
 }
 
+/* With triggers, the budget has a copy of the rings for an aftermath, and always one of the log. */
+static u64 idle_bytes(const struct snapshot_recorder *rec)
+{
+	const struct snapshot_ring_sizes *sizes = &rec->ring_sizes;
+
+	return snapshot_budget__rings(&sizes->budget, &sizes->sizes) + sizes->sizes.log;
+}
+
 static int start_threads(struct snapshot_recorder *rec)
 {
 	struct snapshot_options *options = rec->options;
@@ -163,7 +198,7 @@ static int start_threads(struct snapshot_recorder *rec)
 		.stalls = options->profile,
 		.done_fd = rec->wake_fd,
 	};
-	snapshot_exec__init(&rec->exec, options, &rec->registry);
+	snapshot_exec__init(&rec->exec, options, &rec->registry, idle_bytes(rec));
 	if (!evlist__exclude_kernel(rec->evlist) && !symbol_conf.kptr_restrict)
 		snapshot_registry__add_kernel(&rec->registry);
 	rec->triggers.detector.holder = rec->registry.holder.pid;
@@ -189,6 +224,15 @@ static int start_history(struct snapshot_recorder *rec, struct auxtrace_record *
 u64 snapshot_recorder__memory(struct snapshot_recorder *rec)
 {
 	return snapshot_ring_sizes__all_bytes(&rec->ring_sizes);
+}
+
+void snapshot_recorder__share_memory(struct snapshot_recorder *rec)
+{
+	const struct snapshot_budget *budget = &rec->ring_sizes.budget;
+	const u64 left = budget->limit - min(budget->limit, snapshot_recorder__memory(rec));
+
+	/* The rings of --snapshot-window may grow into the rest at any moment. */
+	snapshot_scratch__set(rec->options->window ? budget->scratch : max(left, budget->scratch));
 }
 
 /* The state of the tasks has no bound but their number. It takes about as much in memory. */
@@ -299,6 +343,9 @@ static int set_up(struct snapshot_recorder *rec, struct auxtrace_record *itr, co
 	if (err)
 		return err;
 
+	snapshot_retention__keep_quota(&rec->retention, NULL);
+	snapshot_memory__trim();
+	snapshot_recorder__share_memory(rec);
 	enable(rec);
 	announce(rec);
 	snapshot_target__start(&rec->target);

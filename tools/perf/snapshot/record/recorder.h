@@ -82,6 +82,9 @@ struct snapshot_recorder {
  */
 u64 snapshot_recorder__memory(struct snapshot_recorder *recorder);
 
+/* Give the work on a snapshot what the rest leaves of the budget. */
+void snapshot_recorder__share_memory(struct snapshot_recorder *recorder);
+
 /**
  * snapshot_recorder__loop() - serve requests until it is time to end
  * @recorder: the recorder

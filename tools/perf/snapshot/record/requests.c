@@ -220,7 +220,6 @@ u64 snapshot_requests__serve(struct snapshot_requests *requests, bool at_once)
 	struct snapshot_batch *pending = &requests->pending, *serving = &requests->serving;
 	struct snapshot_recorder *rec = requests->rec;
 	u64 now = snapshot_clock__now(&rec->clock);
-	struct snapshot_client *client;
 	struct snapshot *snapshot;
 	int err;
 
@@ -239,9 +238,6 @@ u64 snapshot_requests__serve(struct snapshot_requests *requests, bool at_once)
 		answer(requests, NULL, -ENOMEM);
 		return UINT64_MAX;
 	}
-
-	list_for_each_entry(client, &serving->clients, node)
-		snapshot->copied_out |= client->request.type == SNAPSHOT_REQUEST_DUMP_TO_COPY;
 
 	snapshot_writer__expect(&rec->writer);
 	err = snapshot_stalls__look(rec->options->profile, snapshot);

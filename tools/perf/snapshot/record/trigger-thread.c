@@ -189,6 +189,11 @@ static void admit_blindness(struct snapshot_trigger_thread *triggers, u64 now)
 	};
 
 	snapshot_capture__note(triggers->capture, &loss);
+
+	/* That was no overflow, and whoever has reopened the events has said so. */
+	if (triggers->detector.blind == triggers->reopened_at)
+		return;
+
 	if (!triggers->warned)
 		pr_warning("--snapshot-on: events of a duration trigger were lost, so a slow call may have been missed; narrow it with --filter, or run as root\n");
 	triggers->warned = true;
@@ -393,6 +398,7 @@ void snapshot_trigger_thread__forget_calls(struct snapshot_trigger_thread *trigg
 {
 	mutex_lock(&triggers->lock);
 	triggers->detector.blind_since = since;
+	triggers->reopened_at = since;
 	mutex_unlock(&triggers->lock);
 	if (triggers->thread.running)
 		snapshot_wake(triggers->thread.wake_fd);

@@ -56,6 +56,7 @@ struct snapshot_holdoff {
  * @nr_fired: snapshots so far
  * @suppressed: since the last that fired
  * @counting: a storm is on
+ * @reopened_at: since when calls were last forgotten on purpose
  * @warned: that events were lost
  */
 struct snapshot_trigger_thread {
@@ -73,6 +74,7 @@ struct snapshot_trigger_thread {
 	u64 nr_fired;
 	u64 suppressed;
 	bool counting;
+	u64 reopened_at;
 	bool warned;
 };
 

@@ -13,26 +13,25 @@
 #ifdef HAVE_ZSTD_SUPPORT
 #define LEVEL	1
 
-static size_t squeeze(void *to, size_t room, const void *from, size_t len)
+size_t snapshot_compress(void *to, const void *from, size_t len)
 {
-	size_t size = ZSTD_compress(to, room, from, len, LEVEL);
+	size_t size = ZSTD_compress(to, len, from, len, LEVEL);
 
 	return ZSTD_isError(size) ? len : size;
 }
 
-static bool expand(void *to, size_t len, const void *from, size_t size)
+bool snapshot_decompress(void *to, size_t len, const void *from, size_t size)
 {
 	return ZSTD_decompress(to, len, from, size) == len;
 }
 #else
-static size_t squeeze(void *to __maybe_unused, size_t room __maybe_unused,
-		      const void *from __maybe_unused, size_t len)
+size_t snapshot_compress(void *to __maybe_unused, const void *from __maybe_unused, size_t len)
 {
 	return len;
 }
 
-static bool expand(void *to __maybe_unused, size_t len __maybe_unused,
-		   const void *from __maybe_unused, size_t size __maybe_unused)
+bool snapshot_decompress(void *to __maybe_unused, size_t len __maybe_unused,
+			 const void *from __maybe_unused, size_t size __maybe_unused)
 {
 	return false;
 }
@@ -47,7 +46,7 @@ int snapshot_window__compress(struct snapshot_window *window)
 
 	refcount_set(&compressed->refs, 1);
 	compressed->len = window->len;
-	compressed->size = squeeze(compressed->data, window->len, window->data, window->len);
+	compressed->size = snapshot_compress(compressed->data, window->data, window->len);
 	if (compressed->size == compressed->len)
 		memcpy(compressed->data, window->data, window->len);
 
@@ -89,7 +88,8 @@ int snapshot_window__load(struct snapshot_window *window)
 	window->len = compressed->len;
 	if (compressed->size == compressed->len)
 		memcpy(window->data, compressed->data, compressed->len);
-	else if (!expand(window->data, compressed->len, compressed->data, compressed->size))
+	else if (!snapshot_decompress(window->data, compressed->len, compressed->data,
+				      compressed->size))
 		return -EIO;
 	return 0;
 }

@@ -8,6 +8,10 @@
 
 #include "snapshot/ring/window.h"
 
+/* @to has room for @len bytes. Returns how many it got, or @len if they did not get smaller. */
+size_t snapshot_compress(void *to, const void *from, size_t len);
+bool snapshot_decompress(void *to, size_t len, const void *from, size_t size);
+
 /**
  * snapshot_window__compress() - compress a window's records, and free its buffer
  * @window: the window

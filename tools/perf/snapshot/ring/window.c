@@ -7,6 +7,7 @@
 #include <linux/kernel.h>
 #include <linux/zalloc.h>
 
+#include "snapshot/ring/mend.h"
 #include "snapshot/ring/window.h"
 
 static void *map_buffer(size_t size, int flags)
@@ -117,18 +118,47 @@ void snapshot_windows__delete(struct list_head *windows)
 		snapshot_window__delete(window);
 }
 
+static void copy_out(char *to, const char *ring, size_t ring_size, size_t offset, size_t size)
+{
+	const size_t before_edge = min(ring_size - offset, size);
+
+	memcpy(to, ring + offset, before_edge);
+	if (size > before_edge)
+		memcpy(to + before_edge, ring, size - before_edge);
+}
+
+/* Returns its header, of the size 0 if there is none. @scratch has room for @limit bytes. */
+static struct perf_event_header mend(char *scratch, const char *ring, size_t ring_size,
+				     size_t offset, size_t limit, struct evlist *evlist)
+{
+	const size_t len = min_t(size_t, limit, UINT16_MAX + 1) & ~(sizeof(u64) - 1);
+	union perf_event *event = (void *)scratch;
+
+	copy_out(scratch, ring, ring_size, offset, len);
+	return snapshot_record__mend(event, len, evlist) ? event->header :
+							   (struct perf_event_header){ };
+}
+
 void snapshot_window__fill(struct snapshot_window *window, const char *ring, size_t ring_size,
-			   size_t offset, size_t limit)
+			   size_t offset, size_t limit, struct evlist *evlist)
 {
 	char *out = window->data;
+	bool damaged = false;
 
 	limit = min(limit, (size_t)(out - window->buf));
 	while (limit >= sizeof(struct perf_event_header)) {
-		const struct perf_event_header *header = (const void *)ring + offset;
-		size_t size = __atomic_load_n(&header->size, __ATOMIC_RELAXED);
-		size_t before_edge = ring_size - offset;
+		const u64 word = __atomic_load_n((const u64 *)(ring + offset), __ATOMIC_RELAXED);
+		struct perf_event_header header;
 
-		if (!size || size % sizeof(u64) || size > limit)
+		memcpy(&header, &word, sizeof(header));
+		if (unlikely(!snapshot_header__is_sound(header))) {
+			header = mend(out - round_down(limit, sizeof(u64)), ring, ring_size, offset,
+				      limit, evlist);
+
+			/* The oldest may only be cut off, which would have been no loss. */
+			damaged = !header.size && (word || limit > UINT16_MAX);
+		}
+		if (!header.size || header.size > limit)
 			break;
 
 		/* The next address depends on this load, so say what is coming. */
@@ -136,24 +166,24 @@ void snapshot_window__fill(struct snapshot_window *window, const char *ring, siz
 		__builtin_prefetch(ring + offset + 2048 + 64);
 		__builtin_prefetch(out - 2048, 1);
 		__builtin_prefetch(out - 2048 - 64, 1);
-		out -= size;
-		if (size < before_edge) {
-			memcpy(out, header, size);
-			offset += size;
-		} else {
-			memcpy(out, header, before_edge);
-			offset = size - before_edge;
-			memcpy(out + before_edge, ring, offset);
-		}
-		((struct perf_event_header *)out)->size = size;
-		limit -= size;
+		out -= header.size;
+		copy_out(out, ring, ring_size, offset, header.size);
+		memcpy(out, &header, sizeof(header));
+		offset += header.size;
+		offset -= offset >= ring_size ? ring_size : 0;
+		limit -= header.size;
 	}
 	window->len += window->data - out;
 	window->data = out;
+
+	/* Where all that was written was to be taken, no record is cut off. */
+	if (damaged || window->len + limit == window->end - window->after)
+		window->unparsed = limit;
 }
 
 void snapshot_window__keep_newest(struct snapshot_window *window, u64 limit)
 {
+	window->unparsed = min(window->unparsed, limit > window->len ? limit - window->len : 0);
 	while (window->len > limit) {
 		size_t size = ((struct perf_event_header *)window->data)->size;
 

@@ -15,6 +15,8 @@
 #include <linux/types.h>
 #include <perf/event.h>
 
+struct evlist;
+
 /**
  * struct snapshot_place - Where a ring's records come from
  * @lane: which of the sets of rings for that CPU or thread
@@ -58,7 +60,7 @@ struct snapshot_compressed {
  * @last: the latest
  * @records: how many
  * @disorder: the most by which one is older than another before it
- * @losses: some are the kernel's reports of a loss
+ * @losses: some are the kernel's reports of a loss, or could not be parsed
  */
 struct snapshot_extent {
 	u64 first, last;
@@ -79,6 +81,7 @@ struct snapshot_extent {
  * @data: the records
  * @len: their size
  * @overrun: older bytes that writers destroyed during the copy
+ * @unparsed: older bytes that are behind a record which could not be mended
  * @unwanted: bytes that the ring had, but that were over the limit
  * @aftermath: it follows what the snapshot had before, so a limit has kept its oldest bytes
  * @extent: once it has been surveyed
@@ -98,6 +101,7 @@ struct snapshot_window {
 	char *data;
 	size_t len;
 	u64 overrun;
+	u64 unparsed;
 	u64 unwanted;
 	bool aftermath;
 	struct snapshot_extent extent;
@@ -214,13 +218,14 @@ void snapshot_windows__delete(struct list_head *windows);
  * @ring_size: its size
  * @offset: where in it the newest record starts
  * @limit: the most bytes to take, at most @ring_size
+ * @evlist: for mending records, or NULL
  *
  * The ring may be live, and its oldest records rubbish by the time they are
  * read. Each size is read once and stored as read, so the copy can be walked in
  * any case; snapshot_window__keep_newest() then drops what is not to be trusted.
  */
 void snapshot_window__fill(struct snapshot_window *window, const char *ring, size_t ring_size,
-			   size_t offset, size_t limit);
+			   size_t offset, size_t limit, struct evlist *evlist);
 
 /**
  * snapshot_window__keep_newest() - drop the oldest records

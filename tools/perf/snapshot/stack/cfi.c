@@ -13,11 +13,16 @@
 #include <elfutils/libdw.h>
 #include <linux/zalloc.h>
 #include "snapshot/base/id-map.h"
+#include "snapshot/stack/cfi-check.h"
 
 #define OPERANDS_MAX	8
 
 /* A program's first instructions, for which the dynamic linker has no tables. */
 #define ENTRY_SIZE	64
+
+/* What a rule takes, with what libdw keeps of its entry; and one that has expressions. */
+#define RULE_BYTES	384
+#define FRAME_BYTES	(16 * 1024)
 
 /* %rbx, %rbp, and %r12 to %r15 */
 #define CALLEE_SAVED	(BIT(3) | BIT(SNAPSHOT_REG_BP) | GENMASK(15, 12))
@@ -26,7 +31,8 @@ struct snapshot_cfi {
 	Elf *elf;
 	Dwarf *dwarf;
 	Dwarf_CFI *eh_frame, *debug_frame;
-	u64 entry;
+	struct snapshot_eh_frame checked;
+	u64 entry, *room;
 	bool go;
 	struct hashmap rules;	/* by offset */
 };
@@ -47,7 +53,7 @@ static bool is_go(Elf *elf)
 	return false;
 }
 
-struct snapshot_cfi *snapshot_cfi__open(int fd, bool debug_frame)
+struct snapshot_cfi *snapshot_cfi__open(int fd, u64 *room)
 {
 	struct snapshot_cfi *cfi = zalloc(sizeof(*cfi));
 	GElf_Ehdr ehdr;
@@ -56,6 +62,7 @@ struct snapshot_cfi *snapshot_cfi__open(int fd, bool debug_frame)
 		return NULL;
 
 	snapshot_id_map__init(&cfi->rules);
+	cfi->room = room;
 	elf_version(EV_CURRENT);
 	cfi->elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
 	if (!gelf_getehdr(cfi->elf, &ehdr) || elf_cntl(cfi->elf, ELF_C_FDREAD)) {
@@ -68,8 +75,9 @@ struct snapshot_cfi *snapshot_cfi__open(int fd, bool debug_frame)
 		return cfi;
 
 	cfi->entry = ehdr.e_entry;
-	cfi->eh_frame = dwarf_getcfi_elf(cfi->elf);
-	cfi->dwarf = debug_frame ? dwarf_begin_elf(cfi->elf, DWARF_C_READ, NULL) : NULL;
+	if (snapshot_eh_frame__open(&cfi->checked, cfi->elf))
+		cfi->eh_frame = dwarf_getcfi_elf(cfi->elf);
+	cfi->dwarf = dwarf_begin_elf(cfi->elf, DWARF_C_READ, NULL);
 	cfi->debug_frame = dwarf_getcfi(cfi->dwarf);
 	return cfi;
 }
@@ -91,7 +99,7 @@ void snapshot_cfi__close(struct snapshot_cfi *cfi)
 	free(cfi);
 }
 
-u64 snapshot_cfi__address(const struct snapshot_cfi *cfi, u64 offset)
+static u64 address_of(const struct snapshot_cfi *cfi, u64 offset)
 {
 	GElf_Phdr phdr;
 
@@ -100,6 +108,14 @@ u64 snapshot_cfi__address(const struct snapshot_cfi *cfi, u64 offset)
 			return phdr.p_vaddr + offset - phdr.p_offset;
 	}
 	return 0;
+}
+
+u64 snapshot_cfi__function(const struct snapshot_cfi *cfi, u64 offset)
+{
+	const u64 address = address_of(cfi, offset);
+	const u64 start = cfi->eh_frame ? snapshot_eh_frame__function(&cfi->checked, address) : 0;
+
+	return start ? offset - (address - start) : 0;
 }
 
 /* A register that the tables call undefined is mostly one that they do not mention. */
@@ -154,7 +170,7 @@ const struct snapshot_cfi_rule *snapshot_cfi__rule(struct snapshot_cfi *cfi, u64
 	Dwarf_Frame *frame;
 	u64 address;
 
-	if (rule)
+	if (rule || *cfi->room < RULE_BYTES + FRAME_BYTES)
 		return rule;
 
 	rule = snapshot_id_map__findnew(&cfi->rules, offset, sizeof(*rule));
@@ -162,12 +178,14 @@ const struct snapshot_cfi_rule *snapshot_cfi__rule(struct snapshot_cfi *cfi, u64
 		return NULL;
 
 	rule->go = cfi->go;
-	address = snapshot_cfi__address(cfi, offset);
-	if (!dwarf_cfi_addrframe(cfi->eh_frame, address, &frame) ||
+	address = address_of(cfi, offset);
+	if ((cfi->eh_frame && snapshot_eh_frame__is_safe(&cfi->checked, address) &&
+	     !dwarf_cfi_addrframe(cfi->eh_frame, address, &frame)) ||
 	    !dwarf_cfi_addrframe(cfi->debug_frame, address, &frame))
 		read_rule(rule, frame);
 	else
 		rule->outermost = cfi->entry && address - cfi->entry < ENTRY_SIZE;
+	*cfi->room -= RULE_BYTES + (rule->frame ? FRAME_BYTES : 0);
 	return rule;
 }
 
@@ -320,7 +338,7 @@ bool snapshot_cfi_rule__apply(const struct snapshot_cfi_rule *rule,
 
 #else /* HAVE_LIBDW_SUPPORT */
 
-struct snapshot_cfi *snapshot_cfi__open(int fd __maybe_unused, bool debug_frame __maybe_unused)
+struct snapshot_cfi *snapshot_cfi__open(int fd __maybe_unused, u64 *room __maybe_unused)
 {
 	return NULL;
 }

@@ -35,12 +35,13 @@ struct snapshot_cfi_rule {
 
 /**
  * snapshot_cfi__open() - read a file's headers
- * @fd: the file, which stays the caller's. It must not shrink.
- * @debug_frame: use that section too, for which all of the debugging information is loaded
+ * @fd: what snapshot_elf__extract() has made of it, which stays the caller's. A .debug_frame
+ *	is not checked, so it is only for a process whose memory is limited.
+ * @room: how much memory the rules of this and other files may yet take. It is counted down.
  *
  * Return: The tables, which may be empty, or NULL if the file is no ELF file.
  */
-struct snapshot_cfi *snapshot_cfi__open(int fd, bool debug_frame);
+struct snapshot_cfi *snapshot_cfi__open(int fd, u64 *room);
 
 /**
  * snapshot_cfi__close() - free them, and their rules
@@ -48,21 +49,15 @@ struct snapshot_cfi *snapshot_cfi__open(int fd, bool debug_frame);
  */
 void snapshot_cfi__close(struct snapshot_cfi *cfi);
 
-/**
- * snapshot_cfi__address() - find where an instruction was linked
- * @cfi: the tables
- * @offset: of the instruction in the file
- *
- * Return: Its address, or 0.
- */
-u64 snapshot_cfi__address(const struct snapshot_cfi *cfi, u64 offset);
+/* The offset of the function that has a described instruction; or 0 if that is not known. */
+u64 snapshot_cfi__function(const struct snapshot_cfi *cfi, u64 offset);
 
 /**
  * snapshot_cfi__rule() - look an instruction up
  * @cfi: the tables
  * @offset: of the instruction in the file
  *
- * Return: Its rule, or NULL if memory ran out.
+ * Return: Its rule, or NULL if memory or room ran out.
  */
 const struct snapshot_cfi_rule *snapshot_cfi__rule(struct snapshot_cfi *cfi, u64 offset);
 

@@ -68,9 +68,10 @@ void snapshot_still__kernel_frames(struct snapshot_still *still);
 /**
  * snapshot_still__user_frames() - walk the user stack
  * @still: one that was taken, of a process that is alive
+ * @room: the most memory for copies of unwind tables, and for their rules
  *
  * Only x86-64 has this, with libdw.
  */
-void snapshot_still__user_frames(struct snapshot_still *still);
+void snapshot_still__user_frames(struct snapshot_still *still, u64 room);
 
 #endif /* __PERF_SNAPSHOT_STACK_STILL_H */

@@ -13,7 +13,9 @@
 
 #include "util/debug.h"
 #include "util/time-utils.h"
+#include "snapshot/base/cgroup.h"
 #include "snapshot/base/helper.h"
+#include "snapshot/base/memory.h"
 #include "snapshot/base/message.h"
 #include "snapshot/base/task.h"
 #include "snapshot/base/thread.h"
@@ -27,13 +29,14 @@
 
 struct question {
 	pid_t pid, tid;
-	u64 asked;
+	u64 asked, room;
 	u64 is_victim;
 };
 
 struct job {
 	int fd;
-	u64 deadline, cpu;
+	u64 deadline, cpu, room;
+	bool is_victim;
 	struct snapshot_still still;
 };
 
@@ -58,23 +61,67 @@ static void drop(struct job *job)
 	__atomic_sub_fetch(&nr_threads, 1, __ATOMIC_RELAXED);
 }
 
+/* Half of its room is for copies of tables, and half for what libdw makes of those. */
+static void __noreturn walk_in_child(struct job *job __maybe_unused)
+{
+#ifdef HAVE_SNAPSHOT_FUNCTIONS
+	const u64 own = snapshot_read_number("/proc/self", "status", "VmData:", 0) << 10;
+
+	snapshot_memory__limit(0, own + job->room / 2);
+	snapshot_still__user_frames(&job->still, job->room / 2);
+	snapshot_message__send(SNAPSHOT_HELPER_FD, &job->still.user, sizeof(job->still.user), -1);
+#endif
+	_exit(0);
+}
+
+/*
+ * A child walks the user stack, since its memory can be limited and all of it comes back. Two
+ * run at a time, so that no victim waits for the other threads. Returns its pid, or 0.
+ */
+static pid_t walk_user_stack(struct job *job)
+{
+	static pthread_mutex_t turns[2] = { PTHREAD_MUTEX_INITIALIZER, PTHREAD_MUTEX_INITIALIZER };
+	struct pollfd child = { .fd = -1, .events = POLLIN };
+	struct snapshot_chain chain;
+	pid_t pid;
+
+	pthread_mutex_lock(&turns[job->is_victim]);
+	pid = snapshot_helper__fork("perf-stack", &child.fd);
+	if (!pid)
+		walk_in_child(job);
+
+	if (pid > 0) {
+		snapshot_poll(&child, 1, job->deadline - min_t(u64, job->deadline, rdclock()));
+		if (recv(child.fd, &chain, sizeof(chain), MSG_DONTWAIT) == sizeof(chain))
+			job->still.user = chain;
+		close(child.fd);
+		kill(pid, SIGKILL);
+	}
+	pthread_mutex_unlock(&turns[job->is_victim]);
+	return max(pid, 0);
+}
+
 /* The still is taken in real time, as the machine may be starved. The rest can wait. */
 static void *look(void *arg)
 {
 	const struct sched_param normal = { };
 	struct job *job = arg;
+	pid_t child = 0;
 
 	if (snapshot_still__take(&job->still, job->deadline)) {
 		job->cpu = snapshot_task__stat(job->still.tid, SNAPSHOT_STAT_CPU);
 		answer(job);
 		pthread_setschedparam(pthread_self(), SCHED_OTHER, &normal);
-#ifdef HAVE_SNAPSHOT_FUNCTIONS
-		snapshot_still__user_frames(&job->still);
+		child = walk_user_stack(job);
 		answer(job);
-#endif
 		snapshot_still__kernel_frames(&job->still);
 		answer(job);
 	}
+
+	/* The recorder is not to wait for a child that hangs. */
+	shutdown(job->fd, SHUT_RDWR);
+	if (child)
+		waitpid(child, NULL, 0);
 	drop(job);
 	return NULL;
 }
@@ -99,6 +146,8 @@ static void __noreturn serve(void)
 
 		job->fd = fd;
 		job->deadline = question.asked + SNAPSHOT_STACK_WAIT_NS;
+		job->room = question.room;
+		job->is_victim = question.is_victim;
 		job->still.pid = question.pid;
 		job->still.tid = question.tid;
 		job->still.tracepoint = -1;
@@ -136,7 +185,9 @@ void snapshot_unwinder__stop(struct snapshot_unwinder *unwinder)
 int snapshot_unwinder__ask(const struct snapshot_unwinder *unwinder, pid_t pid, pid_t tid,
 			   bool is_victim)
 {
-	const struct question question = { pid, tid, rdclock(), is_victim };
+	const struct question question = {
+		pid, tid, rdclock(), snapshot_scratch(SNAPSHOT_SCRATCH_STACKS) / 2, is_victim,
+	};
 	int fds[2];
 
 	if (!unwinder->pid || tid <= 0 ||

@@ -1,20 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Walking a still's user stack, with the files that its process has mapped now. */
 #include <fcntl.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
-#include <api/fs/fs.h>
+#include <sys/mman.h>
 #include <linux/bits.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
 
+#include "util/intel-pt-decoder/intel-pt-insn-decoder.h"
+#include "util/strbuf.h"
 #include "snapshot/base/id-map.h"
 #include "snapshot/binaries/binary.h"
+#include "snapshot/binaries/elf-extract.h"
 #include "snapshot/binaries/task-root.h"
 #include "snapshot/events/stack-copy.h"
-#include "snapshot/probe/executable.h"
-#include "snapshot/probe/instruction.h"
 #include "snapshot/stack/still.h"
 #include "snapshot/stack/walk.h"
 
@@ -24,7 +26,8 @@
 #define KERNEL_FRAMES	16
 
 struct mapping {
-	int fd;
+	struct snapshot_image file;
+	bool is_elf;
 	struct snapshot_cfi *cfi;
 	char name[PATH_MAX];
 };
@@ -32,7 +35,8 @@ struct mapping {
 struct process {
 	pid_t pid;
 	bool debug_frame;
-	char *maps;
+	u64 room;
+	struct strbuf maps;		/* the lines that are of code */
 	struct hashmap mappings;	/* by their lines in that */
 	const struct mapping *last;	/* that was found */
 };
@@ -40,26 +44,42 @@ struct process {
 static int open_mapped(pid_t pid, u64 start, u64 end, const char *name)
 {
 	char path[PATH_MAX];
-	int fd, root;
+	int fd;
 
+	/* The first way takes more privileges than the second. */
 	scnprintf(path, sizeof(path), "/proc/%d/map_files/%llx-%llx", pid,
 		  (unsigned long long)start, (unsigned long long)end);
 	fd = open(path, O_PATH | O_CLOEXEC);
-	if (fd >= 0)
-		return snapshot_task_root__read(fd);
+	return fd >= 0 ? snapshot_task_root__read(fd) : snapshot_task_root__read_path(pid, name);
+}
 
-	/* That takes more privileges than this. */
-	root = snapshot_task_root__open(pid);
-	fd = snapshot_task_root__read(snapshot_task_root__below(root, name));
-	close(root);
-	return fd;
+/* Given the file itself, libdw would inflate all of its DWARF for the sake of .debug_frame. */
+static void read_tables(struct process *process, struct mapping *mapping)
+{
+	unsigned int parts = SNAPSHOT_ELF_FRAMES;
+	struct snapshot_image tables;
+	struct snapshot_elf elf;
+
+	mapping->is_elf = !snapshot_elf__open(&elf, &mapping->file);
+	if (process->debug_frame &&
+	    snapshot_elf__bytes(&elf, parts | SNAPSHOT_ELF_DEBUG_FRAME) <= process->room)
+		parts |= SNAPSHOT_ELF_DEBUG_FRAME;
+
+	tables = snapshot_image__of_file(memfd_create("perf-unwind-tables", MFD_CLOEXEC));
+	if (mapping->is_elf && snapshot_elf__bytes(&elf, parts) <= process->room &&
+	    !snapshot_elf__extract(&elf, parts, NULL, &tables)) {
+		process->room -= snapshot_elf__bytes(&elf, parts);
+		mapping->cfi = snapshot_cfi__open(tables.fd, &process->room);
+	}
+	snapshot_image__close(&tables);
+	snapshot_elf__close(&elf);
 }
 
 static struct mapping *open_mapping(struct process *process, const char *line, u64 start, u64 end)
 {
 	struct mapping *mapping = snapshot_id_map__findnew(&process->mappings, (long)line,
 							   sizeof(*mapping));
-	struct snapshot_binary vdso = { .fd = -1 };
+	struct snapshot_binary vdso = { .image.fd = -1 };
 
 	if (!mapping)
 		return NULL;
@@ -68,9 +88,11 @@ static struct mapping *open_mapping(struct process *process, const char *line, u
 	scnprintf(mapping->name, sizeof(mapping->name), "%.*s", (int)strcspn(line, "\n"), line);
 	if (!strcmp(mapping->name, "[vdso]"))
 		snapshot_binary__open_vdso(&vdso);
-	mapping->fd = *line == '/' ? open_mapped(process->pid, start, end, mapping->name) : vdso.fd;
-	if (mapping->fd >= 0)
-		mapping->cfi = snapshot_cfi__open(mapping->fd, process->debug_frame);
+	mapping->file = vdso.image;
+	if (*line == '/')
+		mapping->file = snapshot_image__of_file(open_mapped(process->pid, start, end,
+								    mapping->name));
+	read_tables(process, mapping);
 	return mapping;
 }
 
@@ -78,13 +100,12 @@ static bool find_code(void *arg, u64 address, struct snapshot_code *code)
 {
 	struct process *process = arg;
 
-	for (const char *line = process->maps; *line; line += strspn(line, "\n")) {
+	for (const char *line = process->maps.buf; *line; line += strspn(line, "\n")) {
 		char *at;
 		u64 start = strtoull(line, &at, 16), end = strtoull(at + 1, &at, 16);
 		const struct mapping *mapping;
 
-		/* The offset follows the four letters of the mode. */
-		if (address < start || address >= end || at[3] != 'x') {
+		if (address < start || address >= end) {
 			line = strchrnul(line, '\n');
 			continue;
 		}
@@ -94,8 +115,10 @@ static bool find_code(void *arg, u64 address, struct snapshot_code *code)
 		if (!mapping)
 			break;
 
+		/* The offset follows the four letters of the mode. */
 		*code = (struct snapshot_code){
-			mapping->name, !mapping->cfi && (mapping->fd >= 0 || *mapping->name != '/'),
+			mapping->name,
+			!mapping->is_elf && (mapping->file.fd >= 0 || *mapping->name != '/'),
 			mapping->cfi, strtoull(at + 5, NULL, 16) + address - start,
 		};
 		process->last = mapping;
@@ -104,17 +127,19 @@ static bool find_code(void *arg, u64 address, struct snapshot_code *code)
 	return false;
 }
 
-/* How far the prologue at @addr leaves %rsp below %rbp; or -1. */
-static s64 frame_size(const struct snapshot_executable *exe, u64 addr)
+/* How far the prologue at @offset leaves %rsp below %rbp; or -1. The file has no breakpoints. */
+static s64 frame_size(const struct snapshot_image *file, u64 offset)
 {
-	struct snapshot_insn insn = { .next = addr };
+	u8 code[INTEL_PT_INSN_BUF_SZ];
+	struct intel_pt_insn insn;
 	s64 size = -1;
 
-	for (int i = 0; i < PROLOGUE_MAX && !snapshot_insn__decode(&insn, exe, insn.next); i++) {
-		u64 left, len = insn.next - insn.addr;
-		const u8 *code = snapshot_executable__bytes(exe, insn.addr, PF_X, &left);
+	for (int i = 0; i < PROLOGUE_MAX && snapshot_image__read(file, code, sizeof(code), offset) &&
+	     !intel_pt_get_insn(code, sizeof(code), /*x86_64=*/1, &insn); i++) {
+		const int len = insn.length;
 		s32 immediate = (s8)code[len - 1];
 
+		offset += len;
 		if (len == 7)
 			memcpy(&immediate, code + 3, sizeof(immediate));
 
@@ -122,7 +147,7 @@ static s64 frame_size(const struct snapshot_executable *exe, u64 addr)
 			size = 0;
 		else if (size < 0)
 			continue;
-		else if (insn.kind != SNAPSHOT_INSN_PLAIN)
+		else if (insn.branch != INTEL_PT_BR_NO_BRANCH)
 			break;
 		else if ((len == 1 || (len == 2 && *code == 0x41)) &&
 			 (code[len - 1] & 0xf8) == 0x50)
@@ -162,24 +187,18 @@ static bool find_frame_pointer(struct snapshot_walk *walk, struct process *proce
 {
 	const u64 sp = walk->last.values[SNAPSHOT_REG_SP];
 	u64 pc = walk->last.values[SNAPSHOT_REG_PC] - (sp != walk->stack.start), caller;
-	struct snapshot_function function;
-	struct snapshot_executable exe;
+	const struct snapshot_cfi_rule *rule;
 	struct snapshot_code code;
-	const char *why;
-	char path[32];
 	s64 size = -1;
 
 	if ((walk->last.known & BIT(SNAPSHOT_REG_BP)) || !find_code(process, pc, &code) ||
 	    !code.cfi)
 		return false;
 
-	pc = snapshot_cfi__address(code.cfi, code.offset);
-	scnprintf(path, sizeof(path), "/proc/self/fd/%d", process->last->fd);
-	if (!snapshot_executable__open(&exe, path, &why) &&
-	    snapshot_executable__frame(&exe, pc).reg == SNAPSHOT_REG_BP &&
-	    snapshot_executable__function_at(&exe, pc, &function))
-		size = frame_size(&exe, function.start);
-	snapshot_executable__close(&exe);
+	rule = snapshot_cfi__rule(code.cfi, code.offset);
+	pc = snapshot_cfi__function(code.cfi, code.offset);
+	if (rule && rule->described && rule->cfa_reg == SNAPSHOT_REG_BP && pc)
+		size = frame_size(&process->last->file, pc);
 
 	snapshot_registers__set(&walk->regs, SNAPSHOT_REG_BP, sp + size);
 	return size >= 0 &&
@@ -187,11 +206,30 @@ static bool find_frame_pointer(struct snapshot_walk *walk, struct process *proce
 	       follows_call(process->pid, caller);
 }
 
-void snapshot_still__user_frames(struct snapshot_still *still)
+static bool read_maps(struct process *process, const struct snapshot_still *still)
+{
+	char line[PATH_MAX + 128];
+	FILE *maps;
+
+	scnprintf(line, sizeof(line), "/proc/%d/task/%d/maps", still->pid, still->tid);
+	maps = fopen(line, "re");
+	while (maps && fgets(line, sizeof(line), maps)) {
+		const char *mode = strchr(line, ' ');
+
+		if (mode && strlen(mode) > 5 && mode[3] == 'x')
+			strbuf_addstr(&process->maps, line);
+	}
+	if (maps)
+		fclose(maps);
+	return process->maps.len;
+}
+
+void snapshot_still__user_frames(struct snapshot_still *still, u64 room)
 {
 	/* Go has no other tables than that, and needs none if %rbp is known. */
 	struct process process = {
 		.pid = still->pid, .debug_frame = !(still->regs.known & BIT(SNAPSHOT_REG_BP)),
+		.room = room, .maps = STRBUF_INIT,
 	};
 	struct snapshot_chain chain;
 	struct snapshot_walk walk = {
@@ -202,16 +240,14 @@ void snapshot_still__user_frames(struct snapshot_still *still)
 		.ips = chain.ips, .max = SNAPSHOT_CHAIN_MAX - KERNEL_FRAMES,
 	};
 	struct hashmap_entry *entry;
-	size_t len, bucket;
-	char path[48];
+	size_t bucket;
 
-	scnprintf(path, sizeof(path), "/proc/%d/task/%d/maps", still->pid, still->tid);
 	if (!SNAPSHOT_UNWIND_REGS || !still->regs.known || !still->user.nr ||
-	    filename__read_str(path, &process.maps, &len))
+	    !read_maps(&process, still))
 		return;
 
 	snapshot_id_map__init(&process.mappings);
-	if (len && snapshot_walk__run(&walk) && find_frame_pointer(&walk, &process))
+	if (snapshot_walk__run(&walk) && find_frame_pointer(&walk, &process))
 		snapshot_walk__run(&walk);
 	chain.nr = walk.nr;
 	if (chain.nr)
@@ -221,9 +257,8 @@ void snapshot_still__user_frames(struct snapshot_still *still)
 		struct mapping *mapping = entry->pvalue;
 
 		snapshot_cfi__close(mapping->cfi);
-		if (mapping->fd >= 0)
-			close(mapping->fd);
+		snapshot_image__close(&mapping->file);
 	}
 	snapshot_id_map__clear(&process.mappings);
-	free(process.maps);
+	strbuf_release(&process.maps);
 }

@@ -6,6 +6,8 @@
 #include <linux/kernel.h>
 #include <linux/zalloc.h>
 
+#include <bpf/btf.h>
+
 #include "util/debug.h"
 #include "util/strbuf.h"
 #include "util/time-utils.h"
@@ -81,8 +83,31 @@ static int print_if_verbose(enum libbpf_print_level level __maybe_unused, const 
 	return veprintf(1, verbose, format, args);
 }
 
+/* Of its low word. Returns 0 if the kernel has no BTF. A relocation would make all need that. */
+static u32 find_state_offset(void)
+{
+	struct btf *btf = btf__load_vmlinux_btf();
+	const int id = btf ? btf__find_by_name_kind(btf, "task_struct", BTF_KIND_STRUCT) : -1;
+	const struct btf_type *task = id < 0 ? NULL : btf__type_by_id(btf, id);
+	u32 offset = 0;
+
+	for (u32 i = 0; task && i < (u32)btf_vlen(task); i++) {
+		const struct btf_member *member = &btf_members(task)[i];
+		const char *name = btf__name_by_offset(btf, member->name_off);
+
+		if (strcmp(name, "state") && strcmp(name, "__state"))
+			continue;
+
+		offset = btf_member_bit_offset(task, i) / 8;
+		if (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__)
+			offset += btf__resolve_size(btf, member->type) - sizeof(u32);
+	}
+	btf__free(btf);
+	return offset;
+}
+
 /* With @probed, threads are seen to resume in that function. */
-static struct snapshot_gate_bpf *load(unsigned int max_tasks, const char *probed)
+static struct snapshot_gate_bpf *load(unsigned int max_tasks, const char *probed, u32 state_offset)
 {
 	struct snapshot_gate_bpf *skel = snapshot_gate_bpf__open();
 	struct bpf_program *resume;
@@ -93,6 +118,7 @@ static struct snapshot_gate_bpf *load(unsigned int max_tasks, const char *probed
 	resume = probed ? skel->progs.on_resume_probe : skel->progs.on_resume;
 	bpf_program__set_autoload(resume, true);
 	bpf_map__set_max_entries(skel->maps.tasks, max_tasks);
+	skel->rodata->state_offset = state_offset;
 	if (snapshot_gate_bpf__load(skel))
 		goto fail;
 
@@ -119,9 +145,14 @@ struct snapshot_gate *snapshot_gate__new_bpf(const char *finish_switch)
 	const unsigned int max_tasks = snapshot_gate__max_tasks();
 	libbpf_print_fn_t print = libbpf_set_print(print_if_verbose);
 	struct bpf_gate *bpf = zalloc(sizeof(*bpf));
+	u32 state_offset = 0;
 
 	if (bpf)
-		bpf->skel = load(max_tasks, NULL) ?: load(max_tasks, finish_switch);
+		bpf->skel = load(max_tasks, NULL, 0) ?: load(max_tasks, finish_switch, 0);
+	if (bpf && !bpf->skel)
+		state_offset = find_state_offset();
+	if (state_offset)
+		bpf->skel = load(max_tasks, finish_switch, state_offset);
 	libbpf_set_print(print);
 	if (!bpf || !bpf->skel) {
 		free(bpf);

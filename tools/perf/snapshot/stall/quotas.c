@@ -9,7 +9,9 @@
 #include <linux/time64.h>
 #include <linux/zalloc.h>
 
+#include "util/debug.h"
 #include "util/time-utils.h"
+#include "snapshot/base/confined.h"
 #include "snapshot/stall/quotas.h"
 
 /* With very many cgroups they are read less often, so that it takes this share of a CPU. */
@@ -237,6 +239,8 @@ int snapshot_quotas__start(struct snapshot_quotas *quotas, const struct snapshot
 {
 	if (!snapshot_hierarchy__find(&quotas->cpu, "cpu"))
 		return 0;
+	if (!snapshot_sees_host_cgroups(quotas->cpu.mount))
+		pr_warning("--snapshot-stalls: " SNAPSHOT_HOST_CGROUPS_REMEDY "\n");
 
 	quotas->done_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	if (quotas->done_fd < 0)

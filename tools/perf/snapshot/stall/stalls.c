@@ -6,17 +6,18 @@
 #include <internal/xyarray.h>
 #include <linux/string.h>
 #include <linux/zalloc.h>
-#include <symbol/kallsyms.h>
 
 #include "util/debug.h"
 #include "util/evlist.h"
 #include "util/evsel.h"
 #include "util/time-utils.h"
+#include "snapshot/base/confined.h"
 #include "snapshot/base/settings.h"
 #include "snapshot/events/configure.h"
 #include "snapshot/events/open.h"
 #include "snapshot/events/purpose.h"
 #include "snapshot/file/landmarks.h"
+#include "snapshot/history/kernel-functions.h"
 #include "snapshot/stack/unwinder.h"
 #include "snapshot/stall/gate.h"
 #include "snapshot/stall/pace.h"
@@ -32,8 +33,6 @@ struct snapshot_stalls {
 	struct snapshot_gate *gate;
 	struct snapshot_pace paces[2];
 	struct snapshot_quotas quotas;
-	struct strbuf landmarks;
-	char finish_switch[64];
 	bool host_pids, hangs;
 
 	struct snapshot_events *events;
@@ -41,62 +40,48 @@ struct snapshot_stalls {
 	const struct snapshot_unwinder *unwinder;
 };
 
-struct symbols {
-	struct snapshot_stalls *stalls;
-	struct strbuf addresses;
-};
-
-static int note_symbol(void *arg, const char *name, char type, u64 start)
+/* The compiler may have given it a suffix. */
+static const char *find_finish_switch(void)
 {
-	struct snapshot_landmark landmark = { .start = start };
-	struct symbols *symbols = arg;
-	struct snapshot_stalls *stalls = symbols->stalls;
+	const struct snapshot_kernel_function *function;
 
-	if (strbuf_add(&symbols->addresses, &start, sizeof(start)))
-		return -ENOMEM;
-	if (!kallsyms__is_function(type))
-		return 0;
-	if (strstarts(name, "finish_task_switch") && !strstr(name, ".cold"))
-		strlcpy(stalls->finish_switch, name, sizeof(stalls->finish_switch));
-	if (!start || !snapshot_landmark__mark(name))
-		return 0;
+	snapshot_kernel_functions__for_each(function) {
+		const char *name = snapshot_kernel_function__name(function);
 
-	strlcpy(landmark.name, name, sizeof(landmark.name));
-	return strbuf_add(&stalls->landmarks, &landmark, sizeof(landmark));
+		if (strstarts(name, "finish_task_switch") && !strstr(name, ".cold"))
+			return name;
+	}
+	return "finish_task_switch";
 }
 
-/* A function ends at the next higher address. A module's symbols come in no order. */
-static void find_landmarks(struct snapshot_stalls *stalls)
+static int list_landmarks(struct strbuf *table)
 {
-	struct symbols symbols = { stalls, STRBUF_INIT };
-	struct snapshot_landmark *landmark;
-	const u64 *addresses;
+	const struct snapshot_kernel_function *function;
+	int err = 0;
 
-	kallsyms__parse("/proc/kallsyms", &symbols, note_symbol);
-	addresses = (const void *)symbols.addresses.buf;
-	for (size_t at = 0; at < stalls->landmarks.len; at += sizeof(*landmark)) {
-		u64 last = UINT64_MAX;
+	snapshot_kernel_functions__for_each(function) {
+		struct snapshot_landmark landmark = { function->start, function->size, "" };
 
-		/* Those that are not higher wrap round. */
-		landmark = (void *)stalls->landmarks.buf + at;
-		for (size_t i = 0; i < symbols.addresses.len / sizeof(*addresses); i++)
-			last = min(last, addresses[i] - landmark->start - 1);
-		landmark->size = last < UINT32_MAX ? last + 1 : 0;
+		if (err || !function->is_landmark)
+			continue;
+
+		strlcpy(landmark.name, snapshot_kernel_function__name(function), sizeof(landmark.name));
+		err = strbuf_add(table, &landmark, sizeof(landmark));
 	}
-	strbuf_release(&symbols.addresses);
+	return err;
 }
 
 static struct snapshot_gate *new_gate(const struct snapshot_stalls *stalls, const char *choice)
 {
 	struct snapshot_gate *gate = NULL;
 
-	if (!snapshot_stall_profile__may_see_all())
+	if (!snapshot_stall_profile__may_see_all() || snapshot_is_locked_down())
 		return NULL;
 
 	if (!*choice || !strcmp(choice, "kernel"))
 		gate = snapshot_gate__new_kernel();
 	if (!gate && (!*choice || !strcmp(choice, "bpf")))
-		gate = snapshot_gate__new_bpf(stalls->finish_switch);
+		gate = snapshot_gate__new_bpf(find_finish_switch());
 	if (!gate && (!*choice || !strcmp(choice, "user")) && stalls->host_pids)
 		gate = snapshot_gate__new_user();
 	return gate;
@@ -105,6 +90,22 @@ static struct snapshot_gate *new_gate(const struct snapshot_stalls *stalls, cons
 static u64 kind_of(const struct snapshot_stalls *stalls)
 {
 	return stalls->gate ? stalls->gate->ops->kind : SNAPSHOT_GATE_NONE;
+}
+
+static void warn_of_gaps(const struct snapshot_stalls *stalls)
+{
+	const bool only_pids = !stalls->host_pids && !snapshot_is_locked_down() &&
+			       snapshot_stall_profile__may_see_all();
+
+	if (!stalls->gate)
+		pr_warning("--snapshot-stalls: the scheduler cannot be watched, so 'perf snapshot why' will know when a thread waited, but not where or for whom; %s\n",
+			   only_pids ? "allow BPF, or " SNAPSHOT_HOST_PIDS_REMEDY :
+				       snapshot_tracing_remedy());
+	else if (!snapshot_kernel_functions__next(NULL))
+		pr_warning("--snapshot-stalls: the kernel's addresses are hidden, so 'perf snapshot why' will know little of what a wait was for; it takes CAP_SYSLOG, and a kernel.kptr_restrict under 2\n");
+
+	if (stalls->gate && only_pids)
+		pr_warning("--snapshot-stalls: threads outside this pid namespace have no names, and only long waits are recorded; " SNAPSHOT_HOST_PIDS_REMEDY "\n");
 }
 
 int snapshot_stalls__choose(struct snapshot_options *options)
@@ -125,7 +126,7 @@ int snapshot_stalls__choose(struct snapshot_options *options)
 	stalls->paces[1] = (struct snapshot_pace){
 		SNAPSHOT_ROLE_REQUESTS, SNAPSHOT_LOSS_REQUESTS, .budget = STREAM_BUDGET,
 	};
-	find_landmarks(stalls);
+	snapshot_kernel_functions__update();
 	stalls->gate = new_gate(stalls, choice);
 	if (*choice && !stalls->gate) {
 		pr_err("PERF_SNAPSHOT_WAITS=%s: give 'user' or 'bpf', or 'kernel' on one with CONFIG_PERF_SCHED_WAIT, as root; -v shows why BPF fails\n",
@@ -133,10 +134,8 @@ int snapshot_stalls__choose(struct snapshot_options *options)
 		return -EINVAL;
 	}
 
-	if (!stalls->gate)
-		pr_warning("--snapshot-stalls: the scheduler cannot be watched, so 'perf snapshot why' will know when a thread waited, but not where or for whom; run as root\n");
-	else if (!stalls->landmarks.len)
-		pr_warning("--snapshot-stalls: the kernel's addresses are hidden, so 'perf snapshot why' will know little of what a wait was for; lower kernel.kptr_restrict\n");
+	warn_of_gaps(stalls);
+	options->plain_switches = !stalls->gate;
 	options->set_aside = stalls->gate ? stalls->gate->bytes : 0;
 	return snapshot_stall_profile__add(options, kind_of(stalls) == SNAPSHOT_GATE_BPF,
 					   kind_of(stalls) == SNAPSHOT_GATE_KERNEL);
@@ -324,8 +323,8 @@ int snapshot_stalls__describe(struct snapshot_stalls *stalls, struct snapshot *s
 		return 0;
 
 	return snapshot_quotas__describe(&stalls->quotas, &snapshot->info, &profile->quotas_read) ?:
-	       strbuf_add(&tables[SNAPSHOT_TABLE_LANDMARKS], stalls->landmarks.buf,
-			  stalls->landmarks.len) ?: list_devices(&tables[SNAPSHOT_TABLE_DEVICES]);
+	       list_landmarks(&tables[SNAPSHOT_TABLE_LANDMARKS]) ?:
+	       list_devices(&tables[SNAPSHOT_TABLE_DEVICES]);
 }
 
 void snapshot_stalls__stop(struct snapshot_stalls *stalls)
@@ -345,6 +344,5 @@ void snapshot_stalls__delete(struct snapshot_stalls *stalls)
 	if (!stalls || stalls->hangs)
 		return;
 
-	strbuf_release(&stalls->landmarks);
 	free(stalls);
 }

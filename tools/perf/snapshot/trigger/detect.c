@@ -7,6 +7,7 @@
 #include "util/evlist.h"
 #include "util/evsel.h"
 #include "util/sample.h"
+#include "snapshot/base/confined.h"
 #include "snapshot/base/memory.h"
 #include "snapshot/events/open.h"
 #include "snapshot/events/purpose.h"

@@ -16,10 +16,10 @@
 #include "util/evlist.h"
 #include "util/evsel.h"
 #include "util/strbuf.h"
+#include "snapshot/base/confined.h"
 #include "snapshot/base/cgroup.h"
 #include "snapshot/trigger/kind.h"
 
-#define INITIAL_CGROUP_NS_INODE	0xeffffffbU
 
 #define SWITCH		"sched:sched_switch"
 #define WAKEUP		"sched:sched_wakeup"
@@ -61,14 +61,12 @@ static int add(struct snapshot_trigger *trigger, struct evlist *evlist, const ch
 static int need_quotas(const struct snapshot_trigger *trigger)
 {
 	struct snapshot_hierarchy cpu;
-	struct stat st;
 
 	if (!snapshot_hierarchy__find(&cpu, "cpu"))
 		return snapshot_trigger__refuse(trigger,
 						"no cgroup file system is mounted; mount the one with the cpu controller");
-	if (!stat("/proc/self/ns/cgroup", &st) && st.st_ino != INITIAL_CGROUP_NS_INODE)
-		pr_warning("--snapshot-on '%s': only the quotas in perf's own cgroup namespace are seen; for the others, run it as with 'docker run --cgroupns=host'\n",
-			   trigger->text);
+	if (!snapshot_sees_host_cgroups(cpu.mount))
+		pr_warning("--snapshot-on '%s': " SNAPSHOT_HOST_CGROUPS_REMEDY "\n", trigger->text);
 	return 0;
 }
 

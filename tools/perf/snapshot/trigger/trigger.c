@@ -11,6 +11,7 @@
 #include "util/evlist.h"
 #include "util/evsel.h"
 #include "util/parse-events.h"
+#include "snapshot/base/confined.h"
 #include "snapshot/base/units.h"
 #include "snapshot/events/open.h"
 #include "snapshot/probe/probes.h"
@@ -139,7 +140,7 @@ int snapshot_trigger__need_host_pids(const struct snapshot_trigger *trigger)
 		return 0;
 
 	return snapshot_trigger__refuse(trigger,
-					"this needs the host's pids; run perf in its pid namespace, as with 'docker run --pid=host'");
+					"this needs the host's pids; " SNAPSHOT_HOST_PIDS_REMEDY);
 }
 
 static int find_fields(struct evsel *evsel, const char *const *names, unsigned int nr)
@@ -171,7 +172,8 @@ static int parse_event_name(struct snapshot_trigger *trigger, struct evlist *evl
 	err = parse_events(evlist, name, &error);
 	if (err && otherwise) {
 		parse_events_error__print(&error, name);
-		snapshot_trigger__refuse(trigger, otherwise);
+		snapshot_trigger__refuse(trigger, snapshot_is_locked_down() ?
+						  snapshot_tracing_remedy() : otherwise);
 	}
 	parse_events_error__exit(&error);
 	return err ? -EINVAL : 0;

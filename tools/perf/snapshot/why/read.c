@@ -67,12 +67,29 @@ struct reader {
 /* The tool is the model's, and has no room for this. */
 static struct reader *reader;
 
-static bool is_clock(struct evsel *evsel)
+/* Where sysfs or a table has the event, a core's cycles are of that PMU's own type. */
+static bool is_cycles(struct evsel *evsel)
 {
 	const struct perf_event_attr *attr = &evsel->core.attr;
 
-	return evsel__is_clock(evsel) || (attr->freq && attr->type == PERF_TYPE_HARDWARE &&
-					  (u32)attr->config == PERF_COUNT_HW_CPU_CYCLES);
+	if (attr->type == PERF_TYPE_HARDWARE)
+		return (u32)attr->config == PERF_COUNT_HW_CPU_CYCLES;
+	return strstr(evsel__name(evsel), "/cycles/") || strstr(evsel__name(evsel), "/cpu-cycles/");
+}
+
+static bool is_clock(struct evsel *evsel)
+{
+	return evsel__is_clock(evsel) || (evsel->core.attr.freq && is_cycles(evsel));
+}
+
+/* A hybrid CPU has an event for each kind of core, and together they are one clock. */
+static bool is_twin(struct evsel *evsel, struct evsel *clock)
+{
+	const struct perf_event_attr *attr = &evsel->core.attr;
+
+	return clock && attr->freq && is_cycles(evsel) && is_cycles(clock) &&
+	       attr->sample_freq == clock->core.attr.sample_freq &&
+	       (attr->type != clock->core.attr.type || attr->config != clock->core.attr.config);
 }
 
 static void survey_tracepoint(struct evsel *evsel, enum source source)
@@ -106,7 +123,7 @@ static void survey(void)
 		}
 		if (evsel__name_is(evsel, SNAPSHOT_VICTIM_EVENT))
 			reader->events[STILL] = evsel;
-		if (is_clock(evsel) && attr->sample_period &&
+		if (is_clock(evsel) && attr->sample_period && !is_twin(evsel, reader->events[CLOCK]) &&
 		    (!reader->events[CLOCK] || (model->profile && attr->write_backward))) {
 			if (reader->events[CLOCK] != evsel)
 				reader->events[OTHER_CLOCK] = reader->events[CLOCK];
@@ -130,6 +147,10 @@ static enum source source_of(struct evsel *evsel)
 
 	while (source < NR_SOURCES && reader->events[source] != evsel)
 		source++;
+	for (enum source clock = CLOCK; source == NR_SOURCES && clock <= OTHER_CLOCK; clock++) {
+		if (is_twin(evsel, reader->events[clock]))
+			source = clock;
+	}
 	return source;
 }
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * The gate: of all waits, it lets those through that gate-rules.h chooses. The tasks'
- * addresses are only keys, so this needs no BTF.
+ * addresses are only keys, so this needs no BTF from Linux 5.18 on.
  */
 #include "vmlinux.h"
 #include <bpf/bpf_helpers.h>
@@ -31,6 +31,9 @@ struct {
 	__uint(key_size, sizeof(__u32));
 	__uint(value_size, sizeof(__u32));
 } waits SEC(".maps"), long_waits SEC(".maps"), stacks SEC(".maps");
+
+/* Before 5.18, sched_switch does not pass the state, which is this far into a task. */
+const volatile __u32 state_offset;
 
 __u64 started;
 __u64 untracked;
@@ -85,7 +88,18 @@ static __always_inline void leaves(void *ctx, __u64 key, __u64 now, __u32 state)
 	bpf_map_delete_elem(&tasks, &key);
 }
 
-/* The arguments are: preempt, prev, next, prev_state. */
+static __always_inline __u32 state_of_prev(__u64 *args)
+{
+	__u32 state = 0;
+
+	if (!state_offset)
+		return args[3];
+
+	bpf_probe_read_kernel(&state, sizeof(state), (void *)args[1] + state_offset);
+	return state;
+}
+
+/* The arguments are: preempt, prev, next, and perhaps prev_state. */
 SEC("raw_tp/sched_switch")
 int on_switch(__u64 *args)
 {
@@ -94,7 +108,7 @@ int on_switch(__u64 *args)
 	struct snapshot_gate_task *task;
 	__u32 zero = 0;
 
-	leaves(args, args[1], now, args[0] ? 0 : args[3]);
+	leaves(args, args[1], now, args[0] ? 0 : state_of_prev(args));
 	task = bpf_map_lookup_elem(&tasks, &next);
 	if (!task || !snapshot_gate_task__runs(task, now, &wait))
 		return 0;

@@ -1,0 +1,763 @@
+// SPDX-License-Identifier: GPL-2.0
+/* There is no record of a munmap(), so only asking tells that a file is no longer used. */
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <pthread.h>
+#include <signal.h>
+#include <unistd.h>
+#include <sys/resource.h>
+#include <linux/time64.h>
+#include <linux/zalloc.h>
+
+#include "util/namespaces.h"
+#include "util/strbuf.h"
+#include "util/time-utils.h"
+#include "snapshot/base/id-map.h"
+#include "snapshot/binaries/elf-extract.h"
+#include "snapshot/binaries/held.h"
+#include "snapshot/binaries/jit-map.h"
+#include "snapshot/binaries/store.h"
+#include "snapshot/binaries/task-root.h"
+
+#define HELD_MAX	1024
+#define LOAN_NS		(900 * NSEC_PER_MSEC)
+
+/* Keys in the store. Those of build ids have the top bit. */
+#define DEBUG_KEY(id)	(snapshot_build_id__key(id) ^ BIT_ULL(62))
+#define JIT_KEY(serial)	(serial)
+
+/**
+ * struct jit - A process with generated code
+ * @pid: the process, or 0 if this is a binary
+ * @own_pid: as it knows it
+ * @uid: its user
+ * @viewer: a process that has the same /tmp and outlives it; 0 for us, or -1 for none
+ * @tmp: in the last case that /tmp, since a map may be written at the very end; or -1
+ */
+struct jit {
+	pid_t pid, own_pid;
+	uid_t uid;
+	pid_t viewer;
+	int tmp;
+};
+
+struct held {
+	u64 queue;
+	struct snapshot_binary binary;
+	struct snapshot_image debug;
+	struct snapshot_file_state state;
+	char *name;
+	struct jit jit;
+	struct snapshot_jit_growth *growth;
+	bool unused;	/* and about to be let go of */
+};
+
+static struct {
+	pthread_mutex_t lock;	/* for all of this, and for each struct held */
+	pthread_cond_t revoked;
+	struct hashmap by_serial;
+	struct list_head loans;
+	u64 nr_loans;
+	unsigned int nr_open, max_open, parts;
+	pid_t checking[SNAPSHOT_HELD_CHECKERS];
+	struct snapshot_binary vdso;
+} all = {
+	.lock = PTHREAD_MUTEX_INITIALIZER, .revoked = PTHREAD_COND_INITIALIZER,
+	.loans = LIST_HEAD_INIT(all.loans),
+};
+
+static const struct held nothing = { .binary.image.fd = -1, .debug.fd = -1, .jit.tmp = -1 };
+
+int snapshot_held__init(size_t store_size, unsigned int parts, struct build_id *vdso)
+{
+	struct rlimit fds;
+
+	/* A debug file takes a second descriptor, and there are the loans. */
+	getrlimit(RLIMIT_NOFILE, &fds);
+	all.max_open = min_t(u64, HELD_MAX, fds.rlim_cur / 3);
+	all.parts = parts;
+	snapshot_id_map__init(&all.by_serial);
+	snapshot_binary__open_vdso(&all.vdso);
+	*vdso = all.vdso.id;
+	return snapshot_store__init(store_size);
+}
+
+/* Returns it, or NULL. The lock is held in either case. */
+static struct held *lock_and_find(u64 serial)
+{
+	pthread_mutex_lock(&all.lock);
+	return snapshot_id_map__find(&all.by_serial, serial);
+}
+
+static void unlock(void)
+{
+	pthread_mutex_unlock(&all.lock);
+}
+
+static bool is_open(const struct held *held)
+{
+	return held->binary.image.fd >= 0 || held->jit.tmp >= 0;
+}
+
+static void close_files(struct held *held)
+{
+	snapshot_image__close(&held->binary.image);
+	snapshot_image__close(&held->debug);
+	if (held->jit.tmp >= 0)
+		close(held->jit.tmp);
+	held->jit.tmp = -1;
+}
+
+/* Closing can hang, so descriptors are traded under the lock and closed after it. */
+static void swap_files(struct held *held, struct held *other)
+{
+	const struct held old = *held;
+
+	all.nr_open += is_open(other) - is_open(held);
+	held->binary = other->binary;
+	held->debug = other->debug;
+	held->jit.tmp = other->jit.tmp;
+	other->binary = old.binary;
+	other->debug = old.debug;
+	other->jit.tmp = old.jit.tmp;
+}
+
+static struct snapshot_image duplicate(const struct snapshot_image *image)
+{
+	return (struct snapshot_image){ fcntl(image->fd, F_DUPFD_CLOEXEC, 0), NULL, image->size };
+}
+
+/* Its descriptors are the caller's to close. Returns false if there is no such. */
+static bool get_copy(u64 serial, struct held *copy)
+{
+	const struct held *held = lock_and_find(serial);
+
+	*copy = held ? *held : nothing;
+	copy->binary.image = duplicate(&copy->binary.image);
+	copy->debug = duplicate(&copy->debug);
+	copy->jit.tmp = fcntl(copy->jit.tmp, F_DUPFD_CLOEXEC, 0);
+	unlock();
+	return held;
+}
+
+/* Takes the descriptors and the name of @new, unless that serial number is open already. */
+static void add(u64 serial, struct held *new)
+{
+	struct held *held = lock_and_find(serial);
+
+	if (!held) {
+		held = snapshot_id_map__findnew(&all.by_serial, serial, sizeof(*held));
+		if (held) {
+			*held = *new;
+			held->binary.image.fd = -1;
+			held->debug.fd = -1;
+			held->jit.tmp = -1;
+			swap_files(held, new);
+			new->name = NULL;
+		}
+	}
+	unlock();
+	close_files(new);
+	free(new->name);
+}
+
+void snapshot_held__forget(u64 serial)
+{
+	struct held *held = lock_and_find(serial);
+
+	if (held) {
+		all.nr_open -= is_open(held);
+		hashmap__delete(&all.by_serial, serial, NULL, NULL);
+	}
+	unlock();
+	if (!held)
+		return;
+
+	close_files(held);
+	free(held->growth);
+	free(held->name);
+	free(held);
+}
+
+bool snapshot_held__is_empty(void)
+{
+	bool empty;
+
+	pthread_mutex_lock(&all.lock);
+	empty = !all.nr_open && list_empty(&all.loans);
+	unlock();
+	return empty;
+}
+
+static bool is_full(void)
+{
+	bool full;
+
+	pthread_mutex_lock(&all.lock);
+	full = all.nr_open >= all.max_open;
+	unlock();
+	return full;
+}
+
+static bool has_symtab(const struct snapshot_image *image)
+{
+	struct snapshot_elf elf;
+	bool has = !snapshot_elf__open(&elf, image) && snapshot_elf__has_symtab(&elf);
+
+	snapshot_elf__close(&elf);
+	return has;
+}
+
+static bool is_stored(u64 key)
+{
+	struct snapshot_stored *stored = snapshot_store__get(key);
+
+	snapshot_stored__put(stored);
+	return stored;
+}
+
+/* Returns 0, -EFBIG, or another negative errno. */
+static int store_parts(const struct snapshot_binary *binary, const struct snapshot_image *image,
+		       unsigned int parts, u64 key)
+{
+	const struct build_id *id = snapshot_build_id__is_made_up(&binary->id) ? &binary->id : NULL;
+	struct snapshot_image copy;
+	struct snapshot_elf elf;
+	int err;
+
+	if (!snapshot_image__exists(image) || is_stored(key))
+		return 0;
+
+	err = snapshot_elf__open(&elf, image);
+	if (!err && snapshot_elf__bytes(&elf, parts) > snapshot_store__file_max())
+		err = -EFBIG;
+
+	copy = snapshot_image__of_stored(err ? NULL : snapshot_store__new());
+	if (copy.stored)
+		err = snapshot_elf__extract(&elf, parts, id, &copy);
+	if (copy.stored && !err && !snapshot_binary__has_changed(binary) &&
+	    snapshot_image__has_build_id(&copy, &binary->id))
+		snapshot_stored__name(copy.stored, key);
+	snapshot_image__close(&copy);
+	snapshot_elf__close(&elf);
+	return err;
+}
+
+static int store_binary(struct held *held, const char *name)
+{
+	const struct snapshot_binary *binary = &held->binary;
+	int err = store_parts(binary, &binary->image, all.parts,
+			      snapshot_build_id__key(&binary->id));
+
+	if (err || has_symtab(&binary->image) || is_stored(DEBUG_KEY(&binary->id)))
+		return err;
+
+	if (held->debug.fd < 0)
+		held->debug = snapshot_binary__debug_file(binary, binary->mapped.task, name);
+	return store_parts(binary, &held->debug, SNAPSHOT_ELF_SYMBOLS, DEBUG_KEY(&binary->id));
+}
+
+/* Of a map that is too large, the newest lines are kept. */
+static void store_map(u64 serial, const struct snapshot_image *map)
+{
+	const u64 len = min(map->size, snapshot_store__file_max() / 2), from = map->size - len;
+	struct snapshot_image copy = snapshot_image__of_stored(snapshot_store__new());
+
+	if (copy.stored && !snapshot_image__copy(&copy, from, map, from, len))
+		snapshot_stored__name(copy.stored, JIT_KEY(serial));
+	snapshot_image__close(&copy);
+}
+
+static struct snapshot_file_state describe(const struct snapshot_binary *binary)
+{
+	const struct stat *st = &binary->mapped.st;
+
+	return (struct snapshot_file_state){
+		.found = true, .deleted = !st->st_nlink, .id = binary->id, .device = st->st_dev,
+		.size = st->st_size,
+		.mtime = st->st_mtim.tv_sec * (u64)NSEC_PER_SEC + st->st_mtim.tv_nsec,
+	};
+}
+
+static bool open_binary(struct snapshot_binary *binary,
+			const struct snapshot_holder_request *request, unsigned int through)
+{
+	const struct snapshot_sought sought = { request->save.id, request->mapped_at };
+
+	return snapshot_binary__open(binary, &request->mmap2, &sought, through);
+}
+
+/* An upgrade replaces both, and a container takes both with it. */
+static void hold_debug_file(struct held *held)
+{
+	const struct snapshot_mapped *mapped = &held->binary.mapped;
+	struct stat st;
+
+	held->debug = snapshot_binary__debug_file(&held->binary, mapped->task, held->name);
+
+	/* The program does not keep that other file system busy. */
+	if (!fstat(held->debug.fd, &st) && st.st_dev != mapped->st.st_dev)
+		snapshot_image__close(&held->debug);
+}
+
+void snapshot_held__open(const struct snapshot_holder_request *request,
+			 struct snapshot_file_state *state)
+{
+	struct held new = nothing;
+
+	if (!open_binary(&new.binary, request, request->op == SNAPSHOT_HOLDER_OPEN_AGAIN ?
+			 SNAPSHOT_THROUGH_MAPPING : SNAPSHOT_THROUGH_EITHER))
+		return;
+
+	*state = describe(&new.binary);
+	if (state->id.size && request->op != SNAPSHOT_HOLDER_IDENTIFY)
+		new.name = strndup(request->mmap2.filename,
+				   snapshot_path_length(request->mmap2.filename));
+
+	state->held = new.name && !is_full();
+	if (state->held) {
+		new.queue = state->device;
+		new.state = *state;
+		hold_debug_file(&new);
+		snapshot_store__demote(snapshot_build_id__key(&state->id));
+		add(request->serial, &new);
+		return;
+	}
+
+	if (new.name)
+		store_binary(&new, new.name);
+	close_files(&new);
+	free(new.name);
+}
+
+/* One that has not been waited for has no executable, and no other thread. */
+static bool has_ended(pid_t pid)
+{
+	char path[32], byte;
+	struct stat st;
+
+	scnprintf(path, sizeof(path), "/proc/%d/exe", pid);
+	if (readlink(path, &byte, sizeof(byte)) >= 0 || errno == EACCES)
+		return false;
+
+	scnprintf(path, sizeof(path), "/proc/%d/task", pid);
+	return stat(path, &st) || st.st_nlink <= 3;
+}
+
+static bool is_tmp_of(pid_t viewer, const struct stat *tmp)
+{
+	char path[32] = "/tmp";
+	struct stat st;
+
+	if (viewer)
+		scnprintf(path, sizeof(path), "/proc/%d/root/tmp", viewer);
+	return !stat(path, &st) && st.st_dev == tmp->st_dev && st.st_ino == tmp->st_ino;
+}
+
+/* Under the service we have a /tmp of our own, and init has the host's. */
+static struct jit find_jit(pid_t pid)
+{
+	struct nsinfo *nsi = nsinfo__new(pid);
+	int root = snapshot_task_root__open(pid);
+	struct jit jit = { pid, pid, geteuid(), -1, snapshot_task_root__below(root, "tmp") };
+	struct stat st;
+	char path[32];
+
+	scnprintf(path, sizeof(path), "/proc/%d", pid);
+	if (!stat(path, &st))
+		jit.uid = st.st_uid;
+	if (nsi && root >= 0)
+		jit.own_pid = nsinfo__nstgid(nsi);
+
+	if (fstat(jit.tmp, &st) || is_tmp_of(0, &st))
+		jit.viewer = 0;
+	else if (is_tmp_of(1, &st))
+		jit.viewer = 1;
+	else if (is_full())
+		jit.viewer = pid;
+
+	if (jit.viewer >= 0 && jit.tmp >= 0) {
+		close(jit.tmp);
+		jit.tmp = -1;
+	}
+	if (root >= 0)
+		close(root);
+	nsinfo__put(nsi);
+	return jit;
+}
+
+static void note_size(struct held *held, u64 size)
+{
+	held->growth = held->growth ?: zalloc(sizeof(*held->growth));
+	if (held->growth)
+		snapshot_jit_growth__add(held->growth, size, rdclock());
+}
+
+/* A map that is open stays so until another takes its name. One that is stored stays as it is. */
+static void look_at_jit(u64 serial, struct held *copy)
+{
+	const struct jit *jit = &copy->jit;
+	const bool ended = copy->state.ended || has_ended(jit->pid);
+	const ino_t inode = copy->binary.mapped.st.st_ino;
+	struct snapshot_image *map = &copy->binary.image;
+	struct held *held;
+	int fd = -1;
+
+	/* Once it has ended, a new map of that name is another process's. */
+	if (!(ended && copy->state.found))
+		fd = jit->viewer < 0 ? snapshot_jit_map__open(jit->tmp, jit->own_pid, jit->uid) :
+				       snapshot_jit_map__open_as(jit->viewer, jit->own_pid, jit->uid);
+	if (fd >= 0) {
+		snapshot_image__close(map);
+		map->fd = fd;
+	}
+	if (!fstat(map->fd, &copy->binary.mapped.st)) {
+		map->size = copy->binary.mapped.st.st_size;
+		copy->state = describe(&copy->binary);
+		copy->state.hash = snapshot_jit_map__hash(map, map->size);
+	}
+	copy->state.ended = ended;
+
+	held = lock_and_find(serial);
+	if (held && !held->unused) {
+		if (inode != copy->binary.mapped.st.st_ino)
+			zfree(&held->growth);
+		if (map->fd >= 0)
+			note_size(held, map->size);
+		held->state = copy->state;
+		if (fd >= 0)
+			swap_files(held, copy);
+	}
+	unlock();
+}
+
+void snapshot_held__look(const struct snapshot_holder_request *request,
+			 struct snapshot_file_state *state)
+{
+	struct snapshot_binary named;
+	struct held copy;
+
+	if (get_copy(request->serial, &copy) && copy.jit.pid) {
+		look_at_jit(request->serial, &copy);
+		*state = copy.state;
+	} else if (open_binary(&named, request, SNAPSHOT_THROUGH_NAME)) {
+		*state = describe(&named);
+		snapshot_image__close(&named.image);
+	}
+	close_files(&copy);
+}
+
+void snapshot_held__open_jit(const struct snapshot_holder_request *request,
+			     struct snapshot_file_state *state)
+{
+	struct held new = nothing;
+
+	new.queue = request->queue;
+	new.jit = find_jit(request->mmap2.pid);
+	add(request->serial, &new);
+	snapshot_held__look(request, state);
+}
+
+/* Returns -1 if that cannot be told. The file system is not asked. */
+static s64 size_if_named(int fd)
+{
+	struct statx st;
+
+	if (statx(fd, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_NLINK | STATX_SIZE, &st))
+		return -1;
+	return st.stx_nlink ? (s64)st.stx_size : -1;
+}
+
+/* With the lock. Returns a place in all.checking, or NULL if another check is stuck on @task. */
+static pid_t *begin_check(pid_t task)
+{
+	pid_t *place = NULL;
+
+	for (int i = 0; i < SNAPSHOT_HELD_CHECKERS; i++) {
+		if (task && all.checking[i] == task)
+			return NULL;
+		if (!all.checking[i])
+			place = &all.checking[i];
+	}
+	if (place)
+		*place = task;
+	return place;
+}
+
+/*
+ * The descriptors are only borrowed, as closing a duplicate can hang. If one is closed
+ * meanwhile, the worst is that a file is stored too early.
+ */
+static void check_held(u64 serial, void (*unused)(u64 serial, u64 queue))
+{
+	struct held *held = lock_and_find(serial), seen = held ? *held : nothing;
+	pid_t *place = NULL;
+	bool is_used;
+	s64 size;
+
+	if (is_open(&seen) && !seen.unused)
+		place = begin_check(seen.jit.pid ?: seen.binary.mapped.task);
+	unlock();
+	if (!place)
+		return;
+
+	size = seen.jit.pid ? size_if_named(seen.binary.image.fd) : -1;
+	if (seen.jit.pid)
+		is_used = !has_ended(seen.jit.pid) && (seen.binary.image.fd < 0 || size >= 0);
+	else
+		is_used = snapshot_mapped__is_current(&seen.binary.mapped, seen.binary.image.fd) &&
+			  (seen.debug.fd < 0 || size_if_named(seen.debug.fd) >= 0);
+
+	held = lock_and_find(serial);
+	*place = 0;
+	if (held && size >= 0)
+		note_size(held, size);
+	if (held)
+		held->unused |= !is_used;
+	unlock();
+	if (held && !is_used)
+		unused(serial, seen.queue);
+}
+
+static struct snapshot_loan *lock_and_find_loan(u64 after)
+{
+	struct snapshot_loan *loan;
+
+	pthread_mutex_lock(&all.lock);
+	list_for_each_entry(loan, &all.loans, node) {
+		if (loan->number > after && !loan->revoking && rdclock() > loan->since + LOAN_NS)
+			return loan;
+	}
+	return NULL;
+}
+
+/* The borrower may be stuck on another disk. So its descriptors stay, but lead nowhere. */
+static void revoke_loan(u64 number)
+{
+	struct snapshot_loan *loan = lock_and_find_loan(number - 1);
+	int null;
+
+	if (!loan || loan->number != number) {
+		unlock();
+		return;
+	}
+	loan->revoking = true;
+	unlock();
+
+	null = open("/dev/null", O_RDONLY | O_CLOEXEC);
+	dup3(null, loan->binary.image.fd, O_CLOEXEC);
+	dup3(null, loan->debug.fd, O_CLOEXEC);
+	close(null);
+
+	pthread_mutex_lock(&all.lock);
+	loan->revoking = false;
+	list_del_init(&loan->node);
+	pthread_cond_broadcast(&all.revoked);
+	unlock();
+}
+
+static void check_loans(void)
+{
+	struct snapshot_loan *loan;
+	u64 number = 0;
+
+	while ((loan = lock_and_find_loan(number))) {
+		const struct snapshot_binary binary = loan->binary;
+		pid_t *place = begin_check(binary.mapped.task);
+
+		number = loan->number;
+		unlock();
+		if (!place)
+			continue;
+
+		if (!snapshot_mapped__is_current(&binary.mapped, binary.image.fd))
+			revoke_loan(number);
+		pthread_mutex_lock(&all.lock);
+		*place = 0;
+		unlock();
+	}
+	unlock();
+}
+
+void snapshot_held__check(void (*unused)(u64 serial, u64 queue))
+{
+	struct strbuf serials = STRBUF_INIT;
+	struct hashmap_entry *entry;
+	size_t bucket;
+
+	pthread_mutex_lock(&all.lock);
+	hashmap__for_each_entry((&all.by_serial), entry, bucket) {
+		if (is_open(entry->pvalue))
+			strbuf_add(&serials, &entry->key, sizeof(long));
+	}
+	unlock();
+
+	for (size_t i = 0; i < serials.len / sizeof(long); i++)
+		check_held(((long *)serials.buf)[i], unused);
+	strbuf_release(&serials);
+	check_loans();
+}
+
+static void watch(struct snapshot_loan *loan)
+{
+	pthread_mutex_lock(&all.lock);
+	loan->number = ++all.nr_loans;
+	loan->since = rdclock();
+	list_add_tail(&loan->node, &all.loans);
+	unlock();
+}
+
+static void let_go_of_jit(u64 serial)
+{
+	struct held *held, copy, closed = nothing;
+
+	/* It may have written its map with its last breath. */
+	held = lock_and_find(serial);
+	if (held)
+		held->unused = false;
+	unlock();
+	get_copy(serial, &copy);
+	look_at_jit(serial, &copy);
+	close_files(&copy);
+
+	get_copy(serial, &copy);
+	if (copy.binary.image.fd >= 0) {
+		copy.binary.image.size = copy.state.size;
+		store_map(serial, &copy.binary.image);
+	}
+
+	/* One that lives on keeps its /tmp, as does whoever has put another map there meanwhile. */
+	held = lock_and_find(serial);
+	if (held && held->binary.mapped.st.st_ino == copy.binary.mapped.st.st_ino) {
+		closed.binary.mapped = held->binary.mapped;
+		if (!copy.state.ended)
+			closed.jit.tmp = fcntl(held->jit.tmp, F_DUPFD_CLOEXEC, 0);
+		swap_files(held, &closed);
+	}
+	unlock();
+	close_files(&closed);
+	close_files(&copy);
+}
+
+bool snapshot_held__let_go(struct snapshot_holder_request *request, struct snapshot_loan *loan)
+{
+	struct held *held = lock_and_find(request->serial), copy;
+	const bool is_binary = held && !held->jit.pid;
+	char *name = request->mmap2.filename;
+
+	if (is_binary)
+		scnprintf(name, sizeof(request->mmap2.filename), "%s", held->name);
+	unlock();
+	if (!is_binary) {
+		if (held)
+			let_go_of_jit(request->serial);
+		return false;
+	}
+
+	/* It stays in the table until it is in the store, so that a snapshot finds it in one. */
+	if (get_copy(request->serial, &copy) && store_binary(&copy, name) == -EFBIG) {
+		*loan = (struct snapshot_loan){ .binary = copy.binary, .debug = copy.debug };
+		request->save.id = copy.binary.id;
+		watch(loan);
+		snapshot_held__forget(request->serial);
+		return true;
+	}
+	snapshot_held__forget(request->serial);
+	close_files(&copy);
+	return false;
+}
+
+static void take_map(struct snapshot_loan *loan, u64 serial)
+{
+	const struct held *held = lock_and_find(serial);
+
+	if (held && held->growth)
+		loan->growth = *held->growth;
+	unlock();
+
+	if (loan->binary.image.fd >= 0)
+		loan->binary.image = snapshot_image__of_file(loan->binary.image.fd);
+	else
+		loan->binary.image = snapshot_image__of_stored(snapshot_store__get(JIT_KEY(serial)));
+}
+
+static void take_stored(struct snapshot_binary *binary, const struct build_id *id)
+{
+	if (snapshot_image__exists(&binary->image) || !id->size)
+		return;
+
+	binary->image = snapshot_image__of_stored(snapshot_store__get(snapshot_build_id__key(id)));
+	binary->id = *id;
+}
+
+/* One that was let go of may still be reached by its name, or through another process. */
+static void take_binary(struct snapshot_binary *binary,
+			const struct snapshot_holder_request *request, enum snapshot_loan_need need)
+{
+	const struct build_id *id = &request->save.id;
+
+	if (need == SNAPSHOT_NEED_STORED || snapshot_binary__has_changed(binary))
+		snapshot_image__close(&binary->image);
+	if (need != SNAPSHOT_NEED_CODE)
+		take_stored(binary, id);
+	if (need != SNAPSHOT_NEED_STORED && !snapshot_image__exists(&binary->image))
+		open_binary(binary, request, SNAPSHOT_THROUGH_EITHER);
+	take_stored(binary, id);
+	if (need < SNAPSHOT_NEED_CODE && !snapshot_image__exists(&binary->image) && id->size)
+		binary->image = snapshot_cache__open(id, "elf");
+}
+
+static void take_debug_file(struct snapshot_loan *loan,
+			    const struct snapshot_holder_request *request,
+			    enum snapshot_loan_need need)
+{
+	const struct build_id *id = &loan->binary.id;
+
+	if (need != SNAPSHOT_NEED_STORED && !snapshot_image__exists(&loan->debug))
+		loan->debug = snapshot_binary__debug_file(&loan->binary, request->mmap2.pid,
+							  request->mmap2.filename);
+	if (!snapshot_image__exists(&loan->debug))
+		loan->debug = snapshot_image__of_stored(snapshot_store__get(DEBUG_KEY(id)));
+	if (need == SNAPSHOT_NEED_SYMBOLS && !snapshot_image__exists(&loan->debug))
+		loan->debug = snapshot_cache__open(id, "debug");
+}
+
+bool snapshot_loan__take(struct snapshot_loan *loan, const struct snapshot_holder_request *request,
+			 enum snapshot_loan_need need)
+{
+	struct held copy;
+
+	get_copy(request->serial, &copy);
+	*loan = (struct snapshot_loan){ .binary = copy.binary, .debug = copy.debug };
+	INIT_LIST_HEAD(&loan->node);
+	if (copy.jit.tmp >= 0)
+		close(copy.jit.tmp);
+	if (need == SNAPSHOT_NEED_STORED)
+		snapshot_image__close(&loan->debug);
+
+	/* These two are never revoked: one is our own, and the other is read in a moment. */
+	if (request->save.kind == SNAPSHOT_SAVE_VDSO) {
+		loan->binary.image = duplicate(&all.vdso.image);
+	} else if (copy.jit.pid) {
+		take_map(loan, request->serial);
+	} else if (request->save.kind == SNAPSHOT_SAVE_BINARY) {
+		take_binary(&loan->binary, request, need);
+		if (need != SNAPSHOT_NEED_FRAMES && snapshot_image__exists(&loan->binary.image))
+			take_debug_file(loan, request, need);
+		watch(loan);
+	}
+	return snapshot_image__exists(&loan->binary.image);
+}
+
+void snapshot_loan__put(struct snapshot_loan *loan)
+{
+	pthread_mutex_lock(&all.lock);
+	while (loan->revoking)
+		pthread_cond_wait(&all.revoked, &all.lock);
+	list_del_init(&loan->node);
+	unlock();
+
+	snapshot_image__close(&loan->binary.image);
+	snapshot_image__close(&loan->debug);
+}

@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The names of a snapshot's own addresses, which it carries if its stacks were unwound. They are
+ * three tables of its description: the files, their symbols, and the text of those, each of
+ * which ends in a NUL. All of this is in files.
+ */
+#ifndef __PERF_SNAPSHOT_FILE_NAMES_H
+#define __PERF_SNAPSHOT_FILE_NAMES_H
+
+#include <linux/types.h>
+
+/* Keys that are not those of a binary. */
+#define SNAPSHOT_NAMES_KERNEL	1
+#define SNAPSHOT_NAMES_VDSO	2
+
+/**
+ * struct snapshot_named_file - A binary, a JIT's code or the kernel
+ * @key: see snapshot_mapping__key()
+ * @first: of its symbols, counting from 0
+ * @nr: how many
+ * @nr_unnamed: addresses that had none, or for which there was no room
+ */
+struct snapshot_named_file {
+	u64 key;
+	u64 first, nr;
+	u64 nr_unnamed;
+};
+
+/**
+ * struct snapshot_name - A symbol
+ * @start: its offset in a binary, or else its address
+ * @size: in bytes
+ * @text: where its name begins. It is not demangled.
+ */
+struct snapshot_name {
+	u64 start;
+	u32 size, text;
+};
+
+#endif /* __PERF_SNAPSHOT_FILE_NAMES_H */

@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The running kernel's functions, by address. Reading kallsyms takes a tenth of a second, so it
+ * is kept. The main thread may use these before the writer starts, and then only that does.
+ */
+#ifndef __PERF_SNAPSHOT_HISTORY_KERNEL_FUNCTIONS_H
+#define __PERF_SNAPSHOT_HISTORY_KERNEL_FUNCTIONS_H
+
+#include <stdbool.h>
+#include <linux/types.h>
+
+/**
+ * struct snapshot_kernel_function - One of them
+ * @start: its address
+ * @size: up to the next symbol
+ * @name_at: where its name is
+ * @is_landmark: see file/landmarks.h
+ */
+struct snapshot_kernel_function {
+	u64 start;
+	u32 size;
+	u32 name_at:31, is_landmark:1;
+};
+
+/* Read them, unless the same modules are loaded as last time. Hidden addresses give none. */
+void snapshot_kernel_functions__update(void);
+
+const struct snapshot_kernel_function *snapshot_kernel_functions__next(const void *previous);
+
+#define snapshot_kernel_functions__for_each(function) \
+	for (function = NULL; (function = snapshot_kernel_functions__next(function));)
+
+/* Returns NULL if @address is in none. */
+const struct snapshot_kernel_function *snapshot_kernel_functions__find(u64 address);
+
+const char *snapshot_kernel_function__name(const struct snapshot_kernel_function *function);
+
+#endif /* __PERF_SNAPSHOT_HISTORY_KERNEL_FUNCTIONS_H */

@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Giving a snapshot the names of its own addresses, as file/names.h has them. For the writer only.
+ */
+#ifndef __PERF_SNAPSHOT_OUTPUT_NAMES_H
+#define __PERF_SNAPSHOT_OUTPUT_NAMES_H
+
+#include "snapshot/output/address-set.h"
+#include "snapshot/output/code-map.h"
+
+struct snapshot_info;
+struct snapshot_registry;
+
+/**
+ * struct snapshot_names - That work, for one snapshot
+ * @code: where each process had which file
+ * @files: the addresses in each, by key
+ * @kernel: and in the kernel
+ * @room: how much more memory they may take
+ */
+struct snapshot_names {
+	const struct snapshot_code_map *code;
+	struct hashmap files;
+	struct snapshot_address_set kernel;
+	u64 room;
+};
+
+void snapshot_names__init(struct snapshot_names *names, const struct snapshot_code_map *code,
+			  u64 room);
+void snapshot_names__exit(struct snapshot_names *names);
+
+/* The key of a mapping as it goes into the file, or 0 if it is of nothing that has names. */
+u64 snapshot_names__key(const struct perf_record_mmap2 *mmap2);
+
+/**
+ * snapshot_names__see() - note the addresses of a sample
+ * @names: the work
+ * @pid: its process
+ * @time: its time
+ * @ips: its call chain, or any part that begins with a context
+ * @nr: how many
+ *
+ * Some readers look a caller up one byte earlier than others, so both get a name.
+ */
+void snapshot_names__see(struct snapshot_names *names, u32 pid, u64 time, const u64 *ips, u64 nr);
+
+/* Look them all up, and put them in @info. A file that does not answer is left out. */
+int snapshot_names__finish(struct snapshot_names *names, struct snapshot_registry *registry,
+			   const struct snapshot_clock *clock, struct snapshot_info *info);
+
+#endif /* __PERF_SNAPSHOT_OUTPUT_NAMES_H */

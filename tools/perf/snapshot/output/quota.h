@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * --snapshot-quota: one limit for the snapshots in a directory, whichever run or recorder wrote
+ * them. There is no state, so any number of recorders can keep to it together.
+ */
+#ifndef __PERF_SNAPSHOT_OUTPUT_QUOTA_H
+#define __PERF_SNAPSHOT_OUTPUT_QUOTA_H
+
+#include <sys/stat.h>
+#include <linux/types.h>
+
+/* The build-id cache gets this part of the quota, and the snapshots get the rest. */
+#define SNAPSHOT_QUOTA_CACHE_SHARE	4
+
+/* Returns how dear a file is, from 0; or a negative number if it must stay. */
+typedef int (*snapshot_worth_fn)(void *arg, const struct stat *st);
+
+/**
+ * snapshot_quota__enforce() - remove snapshots, the least dear and oldest first, until all fit
+ * @path: -o
+ * @bytes: that they may take
+ * @worth: is asked about each
+ * @arg: for @worth
+ *
+ * No recorder's newest is removed.
+ *
+ * Return: Whether they fit.
+ */
+bool snapshot_quota__enforce(const char *path, u64 bytes, snapshot_worth_fn worth, void *arg);
+
+#endif /* __PERF_SNAPSHOT_OUTPUT_QUOTA_H */

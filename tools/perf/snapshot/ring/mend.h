@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Mending a record whose header was overwritten in the ring. Stable kernels such as 5.10 and 6.1
+ * write a stack sample of a task that has no mm 8 bytes longer than they have reserved. In a
+ * backward ring, what follows a record is the header of the one before. There is no state.
+ */
+#ifndef __PERF_SNAPSHOT_RING_MEND_H
+#define __PERF_SNAPSHOT_RING_MEND_H
+
+#include <stdbool.h>
+#include <perf/event.h>
+
+struct evlist;
+
+/* Stands in a window for bytes that could not be parsed. It goes into no file. */
+#define SNAPSHOT_RECORD_UNPARSED	0
+
+static inline bool snapshot_header__is_sound(struct perf_event_header header)
+{
+	return header.type && header.type < PERF_RECORD_USER_TYPE_START && header.size &&
+	       !(header.size % sizeof(__u64));
+}
+
+/**
+ * snapshot_record__mend() - give a record a header again
+ * @event: a copy of it, and of what follows it in the ring
+ * @len: how many bytes that is
+ * @evlist: the ring's events, or NULL
+ *
+ * A sample is restored whole. Any other record becomes SNAPSHOT_RECORD_UNPARSED.
+ *
+ * Return: Whether its end was found.
+ */
+bool snapshot_record__mend(union perf_event *event, size_t len, struct evlist *evlist);
+
+#endif /* __PERF_SNAPSHOT_RING_MEND_H */
