@@ -104,7 +104,7 @@ on_kernel=$(one_of wrapped 'storm*' steady resized event 'stopped_recorder*' han
 	kprobe plain_overwrite crash_after_counted_hit 'linked cc' loaded_later cgroup \
 	frozen_binaries frozen_output reloaded module_saved oom_by_another 'throttled 200' usdt \
 	'stalls_there*' mixed 'pair*' by_key 'timed_function 1' 'starved -a' 'by_gate kernel' \
-	'paused kernel' stranger_after_deploy)
+	'paused kernel' stranger_after_deploy rate_lowered late_landmarks no_stack_copies)
 
 suite_vm()
 {

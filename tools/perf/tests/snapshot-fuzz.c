@@ -4,14 +4,19 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+#include <sys/mman.h>
 #include <sys/socket.h>
 #include <linux/kernel.h>
+#include <linux/sizes.h>
 #include <linux/time64.h>
 
+#include "util/build-id.h"
 #include "util/strbuf.h"
 #include "snapshot/base/units.h"
 #include "snapshot/events/sampled-tasks.h"
 #include "snapshot/file/info.h"
+#include "snapshot/binaries/elf-extract.h"
+#include "snapshot/binaries/jit-elf.h"
 #include "snapshot/control/server.h"
 #include "snapshot/history/history.h"
 #include "snapshot/history/replay.h"
@@ -74,13 +79,17 @@ static bool fuzz_cut(const u8 *data, size_t size)
 {
 	struct snapshot_window *window = snapshot_window__new(RING_SIZE, NULL);
 	struct input in = { data, size };
-	size_t offset = take_byte(&in) * sizeof(u64) % RING_SIZE;
-	size_t limit = RING_SIZE - take_byte(&in), newest = RING_SIZE - 2 * take_byte(&in);
-	size_t oldest = RING_SIZE - 2 * take_byte(&in);
+	size_t offset, limit, newest, oldest;
 	char *ring = malloc(RING_SIZE);
+	u8 choices[sizeof(u64)];
 	bool any;
 
 	MUST(window && ring);
+	take(&in, choices, sizeof(choices));
+	offset = choices[0] * sizeof(u64) % RING_SIZE;
+	limit = RING_SIZE - choices[1];
+	newest = RING_SIZE - 2 * choices[2];
+	oldest = RING_SIZE - 2 * choices[3];
 	take(&in, ring + offset, RING_SIZE - offset);
 	take(&in, ring, offset);
 
@@ -349,11 +358,85 @@ static bool fuzz_feature(const u8 *data, size_t size)
 	return true;
 }
 
+static int check_symbol(void *arg, u64 start __maybe_unused, u64 size __maybe_unused,
+			u8 info __maybe_unused, const char *name)
+{
+	MUST(strlen(name) < SNAPSHOT_SYMBOL_MAX);
+	*(bool *)arg = true;
+	return 0;
+}
+
+static struct snapshot_image image_of(const void *data, size_t size)
+{
+	struct snapshot_image image = snapshot_image__of_file(memfd_create("fuzz", MFD_CLOEXEC));
+
+	MUST(!snapshot_image__write(&image, data, size, 0));
+	return image;
+}
+
+/* The input says which bytes of a small, sound ELF file to change. Its extract is sound again. */
+static bool fuzz_elf(const u8 *data, size_t size)
+{
+	static const char sound_map[] = "1000 20 first\n1020 40 second\n";
+	struct snapshot_image map = image_of(sound_map, strlen(sound_map));
+	struct snapshot_image image = image_of("", 0), copy = image_of("", 0), none = { .fd = -1 };
+	struct snapshot_address addresses[] = { { 0x1008, 0 }, { 0x1030, 0 } };
+	struct snapshot_lookup lookup = { .found = check_symbol };
+	struct build_id id = { .size = 20 };
+	struct input in = { data, size };
+	struct snapshot_elf elf;
+	bool any = false;
+
+	MUST(!snapshot_jit_elf__write(&map, NULL, (struct snapshot_lookup){ }, &id, &image));
+	for (int changes = 1 + take_byte(&in) % 8; changes; changes--) {
+		const u64 offset = take_byte(&in) * 4 % (image.size & ~3);
+		u32 word;
+
+		take(&in, &word, sizeof(word));
+		MUST(!snapshot_image__write(&image, &word, sizeof(word), offset));
+	}
+
+	lookup.arg = &any;
+	snapshot_image__build_id(&image, &id);
+	if (!snapshot_elf__open(&elf, &image)) {
+		snapshot_elf__lookup(&elf, &none, &lookup);
+		lookup.addresses = addresses;
+		lookup.nr = ARRAY_SIZE(addresses);
+		snapshot_elf__lookup(&elf, &none, &lookup);
+		if (!snapshot_elf__extract(&elf, SNAPSHOT_ELF_ALL, NULL, &copy))
+			MUST(copy.size <= image.size * (elf.ehdr.e_shnum + 2) + SZ_1M);
+	}
+	snapshot_elf__close(&elf);
+	snapshot_image__close(&copy);
+	snapshot_image__close(&image);
+	snapshot_image__close(&map);
+	return any;
+}
+
+/* It follows a sound line, which it may replace. */
+static bool fuzz_map(const u8 *data, size_t size)
+{
+	struct snapshot_image map = image_of("1000 20 first\n", strlen("1000 20 first\n"));
+	struct snapshot_address addresses[] = { { 1, 0 }, { 0x1008, 0 }, { -1ULL, 0 } };
+	bool any = false;
+	struct snapshot_lookup lookup = { .found = check_symbol, .arg = &any, .max_lines = 8 };
+
+	MUST(!snapshot_image__write(&map, data, size, map.size));
+	MUST(!snapshot_jit_map__lookup(&map, NULL, &lookup));
+	lookup.addresses = addresses;
+	lookup.nr = ARRAY_SIZE(addresses);
+	MUST(!snapshot_jit_map__lookup(&map, NULL, &lookup) && lookup.nr_named <= lookup.nr);
+	snapshot_image__close(&map);
+	return any;
+}
+
 const struct snapshot_fuzz_target snapshot_fuzz_targets[] = {
 	{ "cut",	fuzz_cut },
 	{ "history",	fuzz_history },
 	{ "trigger",	fuzz_trigger },
 	{ "socket",	fuzz_socket },
 	{ "feature",	fuzz_feature },
+	{ "elf",	fuzz_elf },
+	{ "map",	fuzz_map },
 	{ }
 };

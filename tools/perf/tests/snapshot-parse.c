@@ -202,7 +202,8 @@ static size_t random_input(struct test_random *random, u8 *data, size_t room)
 		"..", ">", "a:b", "/bin/x:f", "../", "crash", " ", "1.5", "50", "ms", "s", "GiB",
 		"/", "key=", "string=arg1", ",", "+", "%", "_ZN", "<", "(", "runnable", ">5ms",
 	};
-	static const u64 numbers[] = { 1, 1, 1, 2, 3, 4, 0, 8, 16, 56, -1ULL, 24ULL << 48 };
+	static const u64 numbers[] = { 1, 1, 1, 2, 3, 4, 0, 8, 16, 56, -1ULL,
+				       24ULL << 48 | PERF_RECORD_SAMPLE };
 	unsigned int kind = test_random__below(random, 3);
 	size_t size = 0;
 

@@ -4,8 +4,11 @@
 #include <linux/kernel.h>
 
 #include "util/debug.h"
+#include "util/evlist.h"
+#include "util/evsel.h"
 #include "snapshot/ring/compress.h"
 #include "snapshot/ring/forward-reader.h"
+#include "snapshot/ring/mend.h"
 #include "snapshot/capture/copy.h"
 #include "snapshot-random.h"
 #include "tests.h"
@@ -27,7 +30,7 @@ static u64 word_of(unsigned int serial, unsigned int i, u16 size)
 	union {
 		struct perf_event_header header;
 		u64 word;
-	} value = { .header = { serial, i, i ? (serial + i) % 5 * 4 : size } };
+	} value = { .header = { 1 + serial % 20, serial + i, i ? (serial + i) % 5 * 4 : size } };
 
 	return value.word;
 }
@@ -117,6 +120,87 @@ static int test__cut(struct test_suite *test __maybe_unused, int subtest __maybe
 	return TEST_OK;
 }
 
+#define DAMAGE_CASES	500
+#define SAMPLES_MAX	24
+
+/* Writes a sample with a stack copy whose words could pass for headers. Returns its words. */
+static size_t write_sample(u64 *words, unsigned int serial, struct test_random *random)
+{
+	const unsigned int frames = test_random__below(random, 4);
+	const unsigned int copied = test_random__below(random, 12);
+	size_t nr = 1;
+
+	words[nr++] = 0x400000 + serial;
+	words[nr++] = frames;
+	for (unsigned int i = 0; i < frames; i++)
+		words[nr++] = 0x500000 + i;
+	words[nr++] = copied * sizeof(u64);
+	for (unsigned int i = 0; i < copied; i++)
+		words[nr++] = word_of(PERF_RECORD_SAMPLE - 1, 0, 8 + 8 * (i % 5));
+	if (copied)
+		words[nr++] = copied * sizeof(u64);
+
+	*(struct perf_event_header *)words = (struct perf_event_header){
+		PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER, nr * sizeof(u64)
+	};
+	return nr;
+}
+
+/* With @evlist every sample comes back as it was. Without, what is not in the window is stated. */
+static int one_damage(unsigned int seed, struct evlist *evlist, struct snapshot_window *window)
+{
+	struct test_random random = test_random__seed(seed);
+	u64 whole[RING_SIZE / sizeof(u64)] = { }, ring[ARRAY_SIZE(whole)] = { };
+	size_t starts[SAMPLES_MAX + 1] = { }, len, stated;
+	unsigned int nr = 0;
+	union perf_event *event;
+
+	for (unsigned int i = 0; i < SAMPLES_MAX; i++)
+		starts[i + 1] = starts[i] + write_sample(whole + starts[i], i, &random);
+	len = starts[SAMPLES_MAX] * sizeof(u64);
+	memcpy(ring, whole, len);
+	for (unsigned int i = 0; i <= seed % 6; i++)
+		ring[starts[1 + test_random__below(&random, SAMPLES_MAX - 1)]] = 0;
+
+	window->end = len;
+	snapshot_window__fill(window, (const void *)ring, RING_SIZE, 0, len, evlist);
+	stated = window->unparsed;
+	snapshot_window__for_each(window, event) {
+		const u64 *was = whole + starts[SAMPLES_MAX - ++nr];
+
+		stated += event->header.type == SNAPSHOT_RECORD_UNPARSED ? event->header.size : 0;
+		if (evlist)
+			TEST_ASSERT_VAL("restored", !memcmp(event, was, event->header.size));
+	}
+	TEST_ASSERT_VAL("all", window->len + window->unparsed == len);
+	TEST_ASSERT_VAL("loss", evlist ? nr == SAMPLES_MAX && !stated : stated);
+	return TEST_OK;
+}
+
+static int test__damage(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
+{
+	struct perf_event_attr attr = {
+		.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER,
+	};
+	struct evlist *evlist = evlist__new();
+	struct evsel *evsel = evsel__new(&attr);
+	int result = TEST_OK;
+
+	TEST_ASSERT_VAL("events", evlist && evsel);
+	evlist__add(evlist, evsel);
+	for (unsigned int seed = 0; seed < DAMAGE_CASES && !result; seed++) {
+		struct snapshot_window *window = snapshot_window__new(RING_SIZE, NULL);
+
+		result = window ? one_damage(seed, seed % 5 ? evlist : NULL, window) : TEST_FAIL;
+		if (window)
+			snapshot_window__delete(window);
+		if (result)
+			pr_debug("seed %u\n", seed);
+	}
+	evlist__put(evlist);
+	return result;
+}
+
 /* The mark must never be newer than the oldest record, nor much older. */
 static int test__marks(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
 {
@@ -189,6 +273,7 @@ static int test__late_overflow(struct test_suite *test __maybe_unused, int subte
 
 static struct test_case tests__snapshot_window[] = {
 	TEST_CASE("Cut of a ring that is being overwritten", cut),
+	TEST_CASE("Headers that were overwritten", damage),
 	TEST_CASE("Age of a ring's oldest record", marks),
 	TEST_CASE("Positions on a 32-bit kernel", narrow_head),
 	TEST_CASE("Overflow during a drain", late_overflow),

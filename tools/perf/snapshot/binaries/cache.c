@@ -29,6 +29,9 @@
 /* Beside another's DWARF, the names of many programs must still fit. */
 #define DWARF_SHARE	8
 
+/* Large code leaves this share of the quota to the names of the programs that come after. */
+#define NAMES_SHARE	4
+
 #define KALLSYMS_GUESS	(16 << 20)
 
 struct path {
@@ -276,8 +279,11 @@ static int write_parts(struct snapshot_atomic_file *draft, const struct snapshot
 		parts &= ~SNAPSHOT_ELF_DWARF;
 	do {
 		const u64 bytes = snapshot_elf__bytes(&elf, parts);
+		struct snapshot_save within = *save;
 
-		err = bytes > save->quota ? -EDQUOT : open_draft(draft, save, bytes);
+		if (parts & ~SNAPSHOT_ELF_NAMES && !image->stored)
+			within.quota -= save->quota / NAMES_SHARE;
+		err = bytes > within.quota ? -EDQUOT : open_draft(draft, &within, bytes);
 		if (err)
 			parts = bytes ? snapshot_elf__parts_for(&elf, bytes - 1) : 0;
 	} while (parts && (err == -EDQUOT || err == -ENOSPC));

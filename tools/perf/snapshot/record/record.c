@@ -221,15 +221,20 @@ static int start_history(struct snapshot_recorder *rec, struct auxtrace_record *
 					  ring->page, rec->options->build_ids);
 }
 
+/* Unwinding and naming a usual snapshot take some of what is set aside for the worst. */
 u64 snapshot_recorder__memory(struct snapshot_recorder *rec)
 {
-	return snapshot_ring_sizes__all_bytes(&rec->ring_sizes);
+	const struct snapshot_budget *budget = &rec->ring_sizes.budget;
+
+	return snapshot_ring_sizes__all_bytes(&rec->ring_sizes) +
+	       (budget->unwinds ? budget->scratch / 4 : 0);
 }
 
 void snapshot_recorder__share_memory(struct snapshot_recorder *rec)
 {
 	const struct snapshot_budget *budget = &rec->ring_sizes.budget;
-	const u64 left = budget->limit - min(budget->limit, snapshot_recorder__memory(rec));
+	const u64 taken = snapshot_ring_sizes__all_bytes(&rec->ring_sizes);
+	const u64 left = budget->limit - min(budget->limit, taken);
 
 	/* The rings of --snapshot-window may grow into the rest at any moment. */
 	snapshot_scratch__set(rec->options->window ? budget->scratch : max(left, budget->scratch));

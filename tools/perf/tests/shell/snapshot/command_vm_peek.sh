@@ -76,6 +76,24 @@ own_layouts()
 	is "$(grep -c 'perl .*minor-faults' "$out")" -ge 90 "minor faults"
 }
 
+# The recorder's rings have copies of stacks, which only its own snapshots leave out.
+no_stack_copies()
+{
+	need_root
+	need cc
+	need_feature dwarf
+	cc -O2 -pthread -o frames "$tests_dir/snapshot/frames.c"
+	touch hold
+	record -N -e page-faults:u -c 1 --call-graph auto -- ./frames buffer=256
+	need_fdinfo "$recorder"
+	await test -e up
+	ask peek "$recorder" -o peeked
+	script comm,event peeked -G
+	has "$out" 'frames .*page-faults'
+	! grep -ac IVTIIVTI peeked || fail "the stack is in the file"
+}
+
+check no_stack_copies "peek leaves out the stacks that a recorder has copied to unwind"
 check stopped_recorder "peek copies a stopped recorder's live rings, in whole records"
 check plain_overwrite "peek reads perf record --overwrite, which keeps its own data"
 check own_layouts "events without ids, and with layouts that differ, go into one file"

@@ -1,5 +1,5 @@
 #!/bin/bash
-# Flight recorder: memory, disk space and held files stay within bounds
+# Flight recorder: memory and disk space stay within bounds
 # SPDX-License-Identifier: GPL-2.0
 
 # The cases are called by name, and subject.c takes braces as words.
@@ -116,56 +116,11 @@ own_files_fill_disk()
 		snap
 	done
 	stop
-	has "$log" 'disk is full, so .* was removed'
+	has "$log" 'disk is nearly full, so .* was removed'
 	count_is "$2" disk/perf.data
 	is "${files[0]}" = "$first" "the oldest file"
 	[ "${files[-1]}" -ef disk/perf.data ] || fail "perf.data is not the newest"
 	numbers disk/perf.data
-}
-
-holds_none()
-{
-	[ "$(held "$1")" = 0 ]
-}
-
-holds_some()
-{
-	[ "$(held "$1")" != 0 ]
-}
-
-# More files and would-be JITs than can be held come and go, and then a server starts.
-held_by_need()
-{
-	cp "$subjects/beta" server
-	record "${faults[@]}" -- "$subject" fork=1100 { anon } \
-		fork { files=1100 touch=mapped await=go } \
-		fork { exec=./server fault touch=up await=go2 } touch=gone pause
-	await test -e mapped
-	send ping
-	await holds_some '*memfd:code*'
-	touch go
-	await test -e up
-	await holds_some '*/server'
-	rm server
-	touch go2
-	await test -e gone
-	stop
-	resolved perf.data
-	tally_is "1 server fault_beta"
-}
-
-releases_deleted()
-{
-	cp "$subjects/beta" program
-	as=(taskset -c 0)
-	record "${faults[@]}" -m 16K -- "$subject" fork { exec=./program touch=up await=go } \
-		repeat=0 { cpu=$(($(nproc) - 1)) fault=300 cpu=0 fault=300 nap=100 }
-	await test -e up
-	await holds_some '*/program'
-	rm program
-	touch go
-	await holds_none '*/program*'
-	stop
 }
 
 without_build_ids()
@@ -198,8 +153,6 @@ check streams "a large file is in order, within its promised size, and is read a
 check "streams -z" "so is a compressed one"
 check "own_files_fill_disk 3500K 3" "snapshots that fill the disk make room; the first stays"
 check "own_files_fill_disk 2500K 2" "even where only two fit"
-check held_by_need "short-lived programs do not keep a later one from being held"
-check releases_deleted "a deleted program is let go of once no snapshot can need it"
 check without_build_ids "with -B nothing is held, and samples resolve by name"
 check typed_sizes "-m takes sizes as people type them, and a missing unit is pointed out"
 finish

@@ -258,10 +258,23 @@ bad_triggers()
 	as=(unshare -pf --mount-proc)
 	refused "needs the host's pids" -S --snapshot-on 'blocked>1s' touch ran
 	[ ! -e ran ] || fail "the workload was started"
+}
 
-	as=(unshare -C)
+# A container has a cgroup namespace, and a mount that shows no more than that.
+in_cgroup_namespace()
+{
+	local type=cgroup2 options=rw
+
+	need_tracepoints
+	make_cgroup cpu
+	[ ! -e "$cgroup/cpu.cfs_quota_us" ] || type=cgroup options=cpu
+	[[ $(realpath "$cgroup_root") != *cpuacct* ]] || options=cpu,cpuacct
+	as=("${enter[@]}" unshare -Cm sh -c "umount -l $cgroup_root &&
+		mount -t $type -o $options none $cgroup_root && exec \"\$@\"" -)
 	watch_once 'throttled>1s' true
-	has "$log" "only the quotas in perf's own cgroup namespace"
+	has "$log" "only the CPU quotas in perf's own cgroup namespace.*--cgroupns=host"
+	once -a --snapshot-stalls true
+	has "$log" "snapshot-stalls: only the CPU quotas in perf's own cgroup namespace"
 }
 
 check "restarted exit" "-G follows a cgroup that is made anew"
@@ -285,4 +298,5 @@ check "call sleeps wait_for_disk -O0" "also if that has frame pointers"
 check "call computes compute" "and of one that runs"
 check stack_too_late "a stack from after the incident is left out"
 check bad_triggers "a bad trigger is refused before the workload starts"
+check in_cgroup_namespace "in a cgroup namespace, the cause and the remedy are named"
 finish

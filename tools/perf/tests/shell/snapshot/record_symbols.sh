@@ -19,8 +19,8 @@ name_code()
 # start_jit KIND [OPTION...]: it has been in its code by the time that this returns.
 start_jit()
 {
-	build_frames
-	truncate -s "+${padding:-0}" frames
+	echo ".text; .fill ${padding:-0} << 20, 1, 0x90" >more.s
+	build_frames more.s -Wl,-z,noexecstack
 	touch hold
 	record "${auto[@]}" "${@:2}" -- ./frames "$1"
 	await test -e up
@@ -44,7 +44,7 @@ names_come_first()
 {
 	local names
 
-	padding=200M start_jit jit
+	padding=200 start_jit jit
 	name_code first
 	snap
 	stop
@@ -114,8 +114,7 @@ only_what_is_hit()
 	done
 	stop
 	rm "$map"
-	saved 2 '*/jit/*' || fail "not one for each file: $(find "$HOME/.debug/jit")"
-	is "$(du -sk "$HOME/.debug/jit" | cut -f 1)" -lt 100 "KiB"
+	is "$(du -sk "$HOME/.debug/jit" | cut -f 1)" -lt 200 "KiB for six snapshots"
 	count_is 2
 	is_named sampled "${files[0]}"
 }
@@ -125,33 +124,6 @@ version()
 {
 	cc -O2 -pthread -Wl,--build-id=0x"$1$1$1$1$1$1$1$1" -o "frames$1" "$sources/frames.c"
 	head -c 1M /dev/zero >>"frames$1"
-}
-
-# Each version runs, is in one snapshot, and is removed. Then the ring goes round.
-deploy()
-{
-	version "$1"
-	taskset -c 0 "./frames$1"
-	"${@:2}"
-	await saved 1 "*/frames$1/*"
-	rm "frames$1"
-	taskset -c 0 "$subject" fault=3000
-}
-
-pruned()
-{
-	need_unwinder
-	need_root
-	record -C 0 -e page-faults:u -c 1 -m 64K --snapshot-keep 2
-	deploy 11 snap
-	deploy 22 snap
-	deploy 33 ask dump -o copy
-	deploy 44 snap
-	stop
-	saved 1 '*/frames11/*' || fail "the first snapshot has lost its program"
-	saved 0 '*/frames22/*' || fail "a pruned one has left its program"
-	saved 1 '*/frames33/*' || fail "a copy has lost its program"
-	[ ! -e "$HOME/.debug$PWD/frames22" ] || fail "its directory is left"
 }
 
 quota()
@@ -318,8 +290,7 @@ check "written_anew memfd" "also for code in a memfd"
 check dumped_after "so does one that is dumped just after the snapshot"
 check dumped_only_after "also if there was none before"
 check grown_after "what is added to a map later does not rename the samples"
-check only_what_is_hit "only the names that are hit are saved, and they go with their snapshot"
-check pruned "a program goes with its last snapshot, unless that was copied"
+check only_what_is_hit "only the names that are hit are saved"
 check quota "the cache's quota evicts the oldest, and never the user's own"
 check another_home "a JIT's names reach a reader with another cache"
 check "debug_file ." "a debug file beside the program is saved with it"

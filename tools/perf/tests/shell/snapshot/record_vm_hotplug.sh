@@ -67,6 +67,25 @@ comes_late()
 	resolves_there
 }
 
+# The kernel does that by itself when samples take too long.
+rate_lowered()
+{
+	local limit=/proc/sys/kernel/perf_event_max_sample_rate
+
+	need_hotplug
+	echo 0 >"$online"
+	record -a -e cpu-clock -F 200 -- "$subject" await=go cpu=1 spin=200 touch=done pause
+	# shellcheck disable=SC2064
+	trap "echo $(<$limit) >$limit" EXIT
+	echo 100 >$limit
+	plug
+	touch go
+	await test -e "done"
+	stop
+	script comm,cpu
+	has "$out" 'alpha .*\[001\]'
+}
+
 # stalls_there kernel|bpf|user
 stalls_there()
 {
@@ -86,6 +105,7 @@ stalls_there()
 check comes_back "one that comes back is recorded, triggers, and its hole is stated"
 check "comes_late -a" "so is one that was offline at the start"
 check comes_late "also when the target is a workload"
+check rate_lowered "and when the kernel has since lowered its limit on the rate"
 check "stalls_there bpf" "its waits are recorded"
 check "stalls_there user" "also without BPF"
 check "stalls_there kernel" "and by the sched_wait PMU"

@@ -59,6 +59,24 @@ module_saved()
 	has "$out" 'minix_fill_super .*minix'
 }
 
+# The recorder has read the kernel's functions, landmarks among them, before the module comes.
+late_landmarks()
+{
+	[ -n "${SNAPSHOT_SPARE_MODULE:-}" ] || skip "it takes a module to spare"
+	need_tracepoints
+	record -N -a -e block:block_bio_queue --call-graph auto
+	snap
+	insmod "$SNAPSHOT_SPARE_MODULE"
+	at_end 'rmmod minix'
+	truncate -s 1M image
+	! mount -t minix -o loop image /mnt 2>/dev/null || fail "an empty image was mounted"
+	stop
+	rmmod minix
+	perf snapshot timeline -o - >"$out"
+	has "$out" minix_fill_super
+}
+
+check late_landmarks "the functions of a module that is loaded later are in the file"
 check module_saved "a module resolves once it is unloaded and its file is gone"
 check reloaded "a module that takes another's place costs no earlier sample"
 finish

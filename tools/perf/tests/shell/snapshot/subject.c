@@ -83,10 +83,18 @@ static void step_fault(const char *count)
 	fault_with(fault_here, atol(count));
 }
 
+static void *loaded;
+
 static void step_load(const char *path)
 {
-	if (!dlopen(path, RTLD_NOW))
+	loaded = dlopen(path, RTLD_NOW);
+	if (!loaded)
 		die(path);
+}
+
+static void step_unload(const char *unused)
+{
+	dlclose(loaded);
 }
 
 static void step_dlopen(const char *path)
@@ -98,6 +106,8 @@ static void step_dlopen(const char *path)
 	fault_with(dlsym(library, "fault_here"), 1);
 	dlclose(library);
 }
+
+static void *generated;
 
 /* Copy a function to anonymous memory, name it in a map as a JIT would, and run it. */
 static void step_jit(const char *name)
@@ -116,17 +126,58 @@ static void step_jit(const char *name)
 	__builtin___clear_cache(code, code + 64);
 	fprintf(map, "%lx 40 replaced\n%lx 40 %s\n", (long)code, (long)code, name);
 	fclose(map);
-	fault_with((void *)code, 3);
+	generated = code;
+	fault_with(generated, 3);
 }
 
-/* Map a copy of the file "copied", as code, from a memfd of that name. */
+/* Run that copy some more. */
+static void step_jitted(const char *unused)
+{
+	fault_with(generated, 1000);
+}
+
+/* A memfd of that name, with what is in the file "copied". */
+static int copy_to_memfd(const char *name)
+{
+	int from = open("copied", O_RDONLY), fd = memfd_create(name, 0);
+
+	if (sendfile(fd, from, NULL, 1 << 30) < 0)
+		die(name);
+	close(from);
+	return fd;
+}
+
+static void map_code(int fd)
+{
+	if (mmap(NULL, PAGE, PROT_READ | PROT_EXEC, MAP_PRIVATE, fd, 0) == MAP_FAILED)
+		die("mmap");
+}
+
 static void step_memfd(const char *name)
 {
-	int self = open("copied", O_RDONLY), fd = memfd_create(name, 0);
+	map_code(copy_to_memfd(name));
+}
 
-	if (sendfile(fd, self, NULL, 1 << 30) < 0 ||
-	    mmap(NULL, PAGE, PROT_READ | PROT_EXEC, MAP_PRIVATE, fd, 0) == MAP_FAILED)
-		die(name);
+/* Load such a copy as a library, and call it. */
+static void step_plugin(const char *name)
+{
+	int fd = copy_to_memfd(name);
+	char path[32];
+
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
+	step_load(path);
+	close(fd);
+	fault_with(dlsym(loaded, "fault_here"), 1);
+}
+
+/* As .NET's allocator of code does. */
+static void step_sparse(const char *unused)
+{
+	int fd = memfd_create("sparse", 0);
+
+	if (ftruncate64(fd, 2LL << 40))
+		die("sparse");
+	map_code(fd);
 }
 
 static void __distinct NAMED(spin, NAME)(long ms)
@@ -342,9 +393,9 @@ static void step_files(const char *count)
 	for (long i = atol(count); i; i--) {
 		int fd = memfd_create("code", 0);
 
-		if (ftruncate(fd, PAGE) ||
-		    mmap(NULL, PAGE, PROT_READ | PROT_EXEC, MAP_PRIVATE, fd, 0) == MAP_FAILED)
+		if (ftruncate(fd, PAGE))
 			die("files");
+		map_code(fd);
 		close(fd);
 	}
 }
@@ -398,6 +449,8 @@ static const struct {
 	{ "memfd", step_memfd },	{ "leave", step_leave },	{ "bpf", step_bpf },
 	{ "eat", step_eat },		{ "anon", step_anon },		{ "files", step_files },
 	{ "unbpf", step_unbpf },	{ "switch", step_switch },	{ "reap", step_reap },
+	{ "unload", step_unload },	{ "plugin", step_plugin },	{ "sparse", step_sparse },
+	{ "jitted", step_jitted },
 };
 
 static char **group_end(char **argv)
