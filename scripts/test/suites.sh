@@ -65,7 +65,7 @@ suite_systemd()
 		VM_SYSTEMD=1 "$top/scripts/vm/run" "$top/scripts/test/systemd"
 }
 
-# in_guest PATTERN [FILE]: the cases that match it, of that file or else of the host's tests
+# in_guest PATTERN [FILE...]: the cases that match it, of those files or else of the host's tests
 # and the guest's own.
 in_guest()
 {
@@ -78,7 +78,7 @@ in_guest()
 	for file in "$tests"/record_*.sh "$tests"/command_vm_*.sh; do
 		[[ $file = *_redis.sh || $file = *_soak.sh ]] || files+=("$file")
 	done
-	[ $# = 1 ] || files=("$2")
+	[ $# = 1 ] || files=("${@:2}")
 	VM_TIMEOUT=14400 "$top/scripts/vm/run" "export SNAPSHOT_HOTPLUG=1 SNAPSHOT_STOPPED_FOR=6
 		export SNAPSHOT_PATIENCE=$patience SNAPSHOT_SLOW_MS=3000 SNAPSHOT_GUEST=1
 		export SNAPSHOT_FUSE_MODULE=$fs/fuse/fuse.ko SNAPSHOT_SPARE_MODULE=$fs/minix/minix.ko
@@ -114,6 +114,25 @@ suite_vm()
 suite_vm_rest()
 {
 	in_guest "${SNAPSHOT_ONLY:-!$on_kernel}"
+}
+
+# For one of Debian's kernels: each kind of trigger, cgroup v2's limits, and then the defaults.
+suite_distro()
+{
+	local cases
+
+	cases=$(one_of event 'crash segv' hang heartbeat kept_from_cpu 'throttled 200' \
+		oom_by_another one_snapshot_for_the_end 'restarted exit' usdt keys in_cgroup \
+		in_cgroup_namespace 'by_gate bpf' 'by_gate user' exited unloaded_memfd \
+		exits_keep_history first_example own_pid_namespace locked_down) &&
+		in_guest "${SNAPSHOT_ONLY:-@(@$cases|blocked -G)}" \
+			"$tests"/record_{triggers,incidents,points,bounds,stalls,harm}.sh \
+			"$tests/distro_defaults.sh"
+}
+
+suite_suspend()
+{
+	"$top/scripts/vm/run" "$top/scripts/test/suspend"
 }
 
 # The planted incidents, with the sched_wait PMU in place of BPF.

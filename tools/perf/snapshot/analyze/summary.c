@@ -35,7 +35,8 @@ static u64 time_of(const struct perf_sample *sample)
 
 static bool is_generated(const struct dso *dso)
 {
-	return is_perf_pid_map_name(dso__long_name(dso)) || snapshot_jit_map__pid(dso__long_name(dso));
+	return is_perf_pid_map_name(dso__long_name(dso)) ||
+	       snapshot_jit_map__pid(dso__long_name(dso));
 }
 
 /* Some readers look a caller up one byte before its address. */

@@ -232,7 +232,7 @@ static struct snapshot_image try_debug_file(const struct snapshot_binary *binary
 	struct stat st;
 
 	if (fstat(fd, &st) || (st.st_ino == own->st_ino && st.st_dev == own->st_dev) ||
-	    (st.st_uid != own->st_uid && !(st.st_mode & S_IROTH)) ||
+	    (st.st_uid != own->st_uid && !(st.st_mode & 0004)) ||
 	    !snapshot_image__has_build_id(&debug, &binary->id))
 		snapshot_image__close(&debug);
 	return debug;

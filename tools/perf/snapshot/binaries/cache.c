@@ -11,6 +11,7 @@
 #include <unistd.h>
 #include <sys/file.h>
 #include <linux/kernel.h>
+#include <linux/sizes.h>
 #include <linux/string.h>
 
 #include "util/strlist.h"
@@ -24,7 +25,7 @@
 #define NAMES_ONLY	"names-only"
 
 /* Room for a smaller file is made only once it is written. */
-#define SMALL_FILE	(1 << 20)
+#define SMALL_FILE	SZ_1M
 
 /* Beside another's DWARF, the names of many programs must still fit. */
 #define DWARF_SHARE	8

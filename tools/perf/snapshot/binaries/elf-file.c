@@ -195,7 +195,8 @@ const Elf64_Shdr *snapshot_elf__section(const struct snapshot_elf *elf, const ch
 	const Elf64_Shdr *section;
 
 	snapshot_elf__for_each_section(elf, section) {
-		if (section->sh_type != SHT_NOBITS && !strcmp(snapshot_elf__name(elf, section), name))
+		if (section->sh_type != SHT_NOBITS &&
+		    !strcmp(snapshot_elf__name(elf, section), name))
 			return section;
 	}
 	return NULL;

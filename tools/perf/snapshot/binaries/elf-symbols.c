@@ -61,7 +61,8 @@ static size_t read_name(const struct candidate *symbol, char *name)
 {
 	static const char suffix[] = "@plt";
 	size_t len = snapshot_image__read_text(symbol->image, name,
-					       SNAPSHOT_SYMBOL_MAX - strlen(suffix), symbol->name, 0);
+					       SNAPSHOT_SYMBOL_MAX - strlen(suffix),
+					       symbol->name, 0);
 
 	if (len && symbol->plt)
 		strcpy(name + len, suffix);
@@ -271,7 +272,8 @@ static int scan_plt(struct search *search)
 		const u64 slot = (relas[i].r_offset - lowest) / sizeof(u64);
 
 		if (slot < nr)
-			err = see_plt_entry(search, relocations, &relas[i], first + slot * PLT_ENTRY);
+			err = see_plt_entry(search, relocations, &relas[i],
+					    first + slot * PLT_ENTRY);
 	}
 	free(relas);
 	return err;
@@ -332,7 +334,9 @@ static int report_nearest(struct search *search)
 int snapshot_elf__lookup(const struct snapshot_elf *elf, const struct snapshot_image *debug,
 			 struct snapshot_lookup *lookup)
 {
-	struct search search = { elf, lookup, calloc(lookup->nr + 1, sizeof(*search.nearest)), 0, 0 };
+	struct search search = {
+		elf, lookup, calloc(lookup->nr + 1, sizeof(*search.nearest)), 0, 0,
+	};
 	struct snapshot_image unpacked = { .fd = -1 };
 	struct snapshot_elf other = { };
 	int err;

@@ -14,18 +14,13 @@
 #include "util/strbuf.h"
 #include "util/time-utils.h"
 #include "snapshot/base/id-map.h"
-#include "snapshot/binaries/elf-extract.h"
 #include "snapshot/binaries/held.h"
 #include "snapshot/binaries/jit-map.h"
 #include "snapshot/binaries/store.h"
+#include "snapshot/binaries/stored-files.h"
 #include "snapshot/binaries/task-root.h"
 
 #define HELD_MAX	1024
-#define LOAN_NS		(900 * NSEC_PER_MSEC)
-
-/* Keys in the store. Those of build ids have the top bit. */
-#define DEBUG_KEY(id)	(snapshot_build_id__key(id) ^ BIT_ULL(62))
-#define JIT_KEY(serial)	(serial)
 
 /**
  * struct jit - A process with generated code
@@ -55,17 +50,10 @@ struct held {
 
 static struct {
 	pthread_mutex_t lock;	/* for all of this, and for each struct held */
-	pthread_cond_t revoked;
 	struct hashmap by_serial;
-	struct list_head loans;
-	u64 nr_loans;
 	unsigned int nr_open, max_open, parts;
-	pid_t checking[SNAPSHOT_HELD_CHECKERS];
 	struct snapshot_binary vdso;
-} all = {
-	.lock = PTHREAD_MUTEX_INITIALIZER, .revoked = PTHREAD_COND_INITIALIZER,
-	.loans = LIST_HEAD_INIT(all.loans),
-};
+} all = { .lock = PTHREAD_MUTEX_INITIALIZER };
 
 static const struct held nothing = { .binary.image.fd = -1, .debug.fd = -1, .jit.tmp = -1 };
 
@@ -185,9 +173,9 @@ bool snapshot_held__is_empty(void)
 	bool empty;
 
 	pthread_mutex_lock(&all.lock);
-	empty = !all.nr_open && list_empty(&all.loans);
+	empty = !all.nr_open;
 	unlock();
-	return empty;
+	return empty && snapshot_loans__none();
 }
 
 static bool is_full(void)
@@ -198,75 +186,6 @@ static bool is_full(void)
 	full = all.nr_open >= all.max_open;
 	unlock();
 	return full;
-}
-
-static bool has_symtab(const struct snapshot_image *image)
-{
-	struct snapshot_elf elf;
-	bool has = !snapshot_elf__open(&elf, image) && snapshot_elf__has_symtab(&elf);
-
-	snapshot_elf__close(&elf);
-	return has;
-}
-
-static bool is_stored(u64 key)
-{
-	struct snapshot_stored *stored = snapshot_store__get(key);
-
-	snapshot_stored__put(stored);
-	return stored;
-}
-
-/* Returns 0, -EFBIG, or another negative errno. */
-static int store_parts(const struct snapshot_binary *binary, const struct snapshot_image *image,
-		       unsigned int parts, u64 key)
-{
-	const struct build_id *id = snapshot_build_id__is_made_up(&binary->id) ? &binary->id : NULL;
-	struct snapshot_image copy;
-	struct snapshot_elf elf;
-	int err;
-
-	if (!snapshot_image__exists(image) || is_stored(key))
-		return 0;
-
-	err = snapshot_elf__open(&elf, image);
-	if (!err && snapshot_elf__bytes(&elf, parts) > snapshot_store__file_max())
-		err = -EFBIG;
-
-	copy = snapshot_image__of_stored(err ? NULL : snapshot_store__new());
-	if (copy.stored)
-		err = snapshot_elf__extract(&elf, parts, id, &copy);
-	if (copy.stored && !err && !snapshot_binary__has_changed(binary) &&
-	    snapshot_image__has_build_id(&copy, &binary->id))
-		snapshot_stored__name(copy.stored, key);
-	snapshot_image__close(&copy);
-	snapshot_elf__close(&elf);
-	return err;
-}
-
-static int store_binary(struct held *held, const char *name)
-{
-	const struct snapshot_binary *binary = &held->binary;
-	int err = store_parts(binary, &binary->image, all.parts,
-			      snapshot_build_id__key(&binary->id));
-
-	if (err || has_symtab(&binary->image) || is_stored(DEBUG_KEY(&binary->id)))
-		return err;
-
-	if (held->debug.fd < 0)
-		held->debug = snapshot_binary__debug_file(binary, binary->mapped.task, name);
-	return store_parts(binary, &held->debug, SNAPSHOT_ELF_SYMBOLS, DEBUG_KEY(&binary->id));
-}
-
-/* Of a map that is too large, the newest lines are kept. */
-static void store_map(u64 serial, const struct snapshot_image *map)
-{
-	const u64 len = min(map->size, snapshot_store__file_max() / 2), from = map->size - len;
-	struct snapshot_image copy = snapshot_image__of_stored(snapshot_store__new());
-
-	if (copy.stored && !snapshot_image__copy(&copy, from, map, from, len))
-		snapshot_stored__name(copy.stored, JIT_KEY(serial));
-	snapshot_image__close(&copy);
 }
 
 static struct snapshot_file_state describe(const struct snapshot_binary *binary)
@@ -326,7 +245,7 @@ void snapshot_held__open(const struct snapshot_holder_request *request,
 	}
 
 	if (new.name)
-		store_binary(&new, new.name);
+		snapshot_stored__add_binary(&new.binary, &new.debug, new.name, all.parts);
 	close_files(&new);
 	free(new.name);
 }
@@ -406,8 +325,9 @@ static void look_at_jit(u64 serial, struct held *copy)
 
 	/* Once it has ended, a new map of that name is another process's. */
 	if (!(ended && copy->state.found))
-		fd = jit->viewer < 0 ? snapshot_jit_map__open(jit->tmp, jit->own_pid, jit->uid) :
-				       snapshot_jit_map__open_as(jit->viewer, jit->own_pid, jit->uid);
+		fd = jit->viewer < 0 ?
+		     snapshot_jit_map__open(jit->tmp, jit->own_pid, jit->uid) :
+		     snapshot_jit_map__open_as(jit->viewer, jit->own_pid, jit->uid);
 	if (fd >= 0) {
 		snapshot_image__close(map);
 		map->fd = fd;
@@ -469,22 +389,6 @@ static s64 size_if_named(int fd)
 	return st.stx_nlink ? (s64)st.stx_size : -1;
 }
 
-/* With the lock. Returns a place in all.checking, or NULL if another check is stuck on @task. */
-static pid_t *begin_check(pid_t task)
-{
-	pid_t *place = NULL;
-
-	for (int i = 0; i < SNAPSHOT_HELD_CHECKERS; i++) {
-		if (task && all.checking[i] == task)
-			return NULL;
-		if (!all.checking[i])
-			place = &all.checking[i];
-	}
-	if (place)
-		*place = task;
-	return place;
-}
-
 /*
  * The descriptors are only borrowed, as closing a duplicate can hang. If one is closed
  * meanwhile, the worst is that a file is stored too early.
@@ -496,9 +400,9 @@ static void check_held(u64 serial, void (*unused)(u64 serial, u64 queue))
 	bool is_used;
 	s64 size;
 
-	if (is_open(&seen) && !seen.unused)
-		place = begin_check(seen.jit.pid ?: seen.binary.mapped.task);
 	unlock();
+	if (is_open(&seen) && !seen.unused)
+		place = snapshot_check__begin(seen.jit.pid ?: seen.binary.mapped.task);
 	if (!place)
 		return;
 
@@ -509,8 +413,8 @@ static void check_held(u64 serial, void (*unused)(u64 serial, u64 queue))
 		is_used = snapshot_mapped__is_current(&seen.binary.mapped, seen.binary.image.fd) &&
 			  (seen.debug.fd < 0 || size_if_named(seen.debug.fd) >= 0);
 
+	snapshot_check__end(place);
 	held = lock_and_find(serial);
-	*place = 0;
 	if (held && size >= 0)
 		note_size(held, size);
 	if (held)
@@ -518,66 +422,6 @@ static void check_held(u64 serial, void (*unused)(u64 serial, u64 queue))
 	unlock();
 	if (held && !is_used)
 		unused(serial, seen.queue);
-}
-
-static struct snapshot_loan *lock_and_find_loan(u64 after)
-{
-	struct snapshot_loan *loan;
-
-	pthread_mutex_lock(&all.lock);
-	list_for_each_entry(loan, &all.loans, node) {
-		if (loan->number > after && !loan->revoking && rdclock() > loan->since + LOAN_NS)
-			return loan;
-	}
-	return NULL;
-}
-
-/* The borrower may be stuck on another disk. So its descriptors stay, but lead nowhere. */
-static void revoke_loan(u64 number)
-{
-	struct snapshot_loan *loan = lock_and_find_loan(number - 1);
-	int null;
-
-	if (!loan || loan->number != number) {
-		unlock();
-		return;
-	}
-	loan->revoking = true;
-	unlock();
-
-	null = open("/dev/null", O_RDONLY | O_CLOEXEC);
-	dup3(null, loan->binary.image.fd, O_CLOEXEC);
-	dup3(null, loan->debug.fd, O_CLOEXEC);
-	close(null);
-
-	pthread_mutex_lock(&all.lock);
-	loan->revoking = false;
-	list_del_init(&loan->node);
-	pthread_cond_broadcast(&all.revoked);
-	unlock();
-}
-
-static void check_loans(void)
-{
-	struct snapshot_loan *loan;
-	u64 number = 0;
-
-	while ((loan = lock_and_find_loan(number))) {
-		const struct snapshot_binary binary = loan->binary;
-		pid_t *place = begin_check(binary.mapped.task);
-
-		number = loan->number;
-		unlock();
-		if (!place)
-			continue;
-
-		if (!snapshot_mapped__is_current(&binary.mapped, binary.image.fd))
-			revoke_loan(number);
-		pthread_mutex_lock(&all.lock);
-		*place = 0;
-		unlock();
-	}
-	unlock();
 }
 
 void snapshot_held__check(void (*unused)(u64 serial, u64 queue))
@@ -596,16 +440,7 @@ void snapshot_held__check(void (*unused)(u64 serial, u64 queue))
 	for (size_t i = 0; i < serials.len / sizeof(long); i++)
 		check_held(((long *)serials.buf)[i], unused);
 	strbuf_release(&serials);
-	check_loans();
-}
-
-static void watch(struct snapshot_loan *loan)
-{
-	pthread_mutex_lock(&all.lock);
-	loan->number = ++all.nr_loans;
-	loan->since = rdclock();
-	list_add_tail(&loan->node, &all.loans);
-	unlock();
+	snapshot_loans__check();
 }
 
 static void let_go_of_jit(u64 serial)
@@ -624,7 +459,7 @@ static void let_go_of_jit(u64 serial)
 	get_copy(serial, &copy);
 	if (copy.binary.image.fd >= 0) {
 		copy.binary.image.size = copy.state.size;
-		store_map(serial, &copy.binary.image);
+		snapshot_stored__add_map(serial, &copy.binary.image);
 	}
 
 	/* One that lives on keeps its /tmp, as does whoever has put another map there meanwhile. */
@@ -656,10 +491,11 @@ bool snapshot_held__let_go(struct snapshot_holder_request *request, struct snaps
 	}
 
 	/* It stays in the table until it is in the store, so that a snapshot finds it in one. */
-	if (get_copy(request->serial, &copy) && store_binary(&copy, name) == -EFBIG) {
+	if (get_copy(request->serial, &copy) &&
+	    snapshot_stored__add_binary(&copy.binary, &copy.debug, name, all.parts) == -EFBIG) {
 		*loan = (struct snapshot_loan){ .binary = copy.binary, .debug = copy.debug };
 		request->save.id = copy.binary.id;
-		watch(loan);
+		snapshot_loan__watch(loan);
 		snapshot_held__forget(request->serial);
 		return true;
 	}
@@ -679,7 +515,7 @@ static void take_map(struct snapshot_loan *loan, u64 serial)
 	if (loan->binary.image.fd >= 0)
 		loan->binary.image = snapshot_image__of_file(loan->binary.image.fd);
 	else
-		loan->binary.image = snapshot_image__of_stored(snapshot_store__get(JIT_KEY(serial)));
+		loan->binary.image = snapshot_stored__map(serial);
 }
 
 static void take_stored(struct snapshot_binary *binary, const struct build_id *id)
@@ -687,7 +523,7 @@ static void take_stored(struct snapshot_binary *binary, const struct build_id *i
 	if (snapshot_image__exists(&binary->image) || !id->size)
 		return;
 
-	binary->image = snapshot_image__of_stored(snapshot_store__get(snapshot_build_id__key(id)));
+	binary->image = snapshot_stored__binary(id);
 	binary->id = *id;
 }
 
@@ -718,7 +554,7 @@ static void take_debug_file(struct snapshot_loan *loan,
 		loan->debug = snapshot_binary__debug_file(&loan->binary, request->mmap2.pid,
 							  request->mmap2.filename);
 	if (!snapshot_image__exists(&loan->debug))
-		loan->debug = snapshot_image__of_stored(snapshot_store__get(DEBUG_KEY(id)));
+		loan->debug = snapshot_stored__debug_file(id);
 	if (need == SNAPSHOT_NEED_SYMBOLS && !snapshot_image__exists(&loan->debug))
 		loan->debug = snapshot_cache__open(id, "debug");
 }
@@ -745,19 +581,7 @@ bool snapshot_loan__take(struct snapshot_loan *loan, const struct snapshot_holde
 		take_binary(&loan->binary, request, need);
 		if (need != SNAPSHOT_NEED_FRAMES && snapshot_image__exists(&loan->binary.image))
 			take_debug_file(loan, request, need);
-		watch(loan);
+		snapshot_loan__watch(loan);
 	}
 	return snapshot_image__exists(&loan->binary.image);
-}
-
-void snapshot_loan__put(struct snapshot_loan *loan)
-{
-	pthread_mutex_lock(&all.lock);
-	while (loan->revoking)
-		pthread_cond_wait(&all.revoked, &all.lock);
-	list_del_init(&loan->node);
-	unlock();
-
-	snapshot_image__close(&loan->binary.image);
-	snapshot_image__close(&loan->debug);
 }

@@ -9,35 +9,11 @@
 #ifndef __PERF_SNAPSHOT_BINARIES_HELD_H
 #define __PERF_SNAPSHOT_BINARIES_HELD_H
 
-#include <linux/list.h>
 #include "snapshot/binaries/holder.h"
+#include "snapshot/binaries/loan.h"
 
 /* Files are checked this often, so that one is closed within two seconds of its last use. */
 #define SNAPSHOT_HELD_CHECK_MS	750
-
-/* A check waits for each process's mmap_lock. The next goes round one that is stuck. */
-#define SNAPSHOT_HELD_CHECKERS	3
-
-/**
- * struct snapshot_loan - A file for one job, which may outlast the holding of it
- * @node: among all loans
- * @number: tells it from those
- * @since: when it was taken, by rdclock()
- * @revoking: its descriptors are being replaced
- * @binary: a binary, or a JIT's map
- * @debug: the debug file of a binary
- * @growth: of a map
- *
- * After a second, one that no process uses is revoked: reads then fail with -ESTALE.
- */
-struct snapshot_loan {
-	struct list_head node;
-	u64 number, since;
-	bool revoking;
-	struct snapshot_binary binary;
-	struct snapshot_image debug;
-	struct snapshot_jit_growth growth;
-};
 
 /* @parts of each binary are stored. @vdso gets its build id. Returns 0, or -ENOMEM. */
 int snapshot_held__init(size_t store_size, unsigned int parts, struct build_id *vdso);
@@ -77,6 +53,5 @@ enum snapshot_loan_need {
 /* Returns whether the file is to be had. The loan must be put in any case. */
 bool snapshot_loan__take(struct snapshot_loan *loan, const struct snapshot_holder_request *request,
 			 enum snapshot_loan_need need);
-void snapshot_loan__put(struct snapshot_loan *loan);
 
 #endif /* __PERF_SNAPSHOT_BINARIES_HELD_H */

@@ -311,7 +311,8 @@ static void __noreturn serve(void)
 	cond_init(&holder.for_copiers);
 	cond_init(&holder.for_others);
 	INIT_LIST_HEAD(&holder.jobs);
-	holder.stored_parts = SNAPSHOT_ELF_NAMES | (holder.limits.with_code ? SNAPSHOT_ELF_CODE : 0);
+	holder.stored_parts = SNAPSHOT_ELF_NAMES |
+			      (holder.limits.with_code ? SNAPSHOT_ELF_CODE : 0);
 	if (snapshot_held__init(holder.limits.store_size, holder.stored_parts, &vdso))
 		_exit(1);
 

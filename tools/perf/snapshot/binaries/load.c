@@ -112,7 +112,8 @@ static struct build_id id_of(const struct dso *dso)
 
 static const struct snapshot_named_file *find_names(const struct reading *reading, struct dso *dso)
 {
-	const u64 nr = reading->info.tables[SNAPSHOT_TABLE_NAMES].len / sizeof(struct snapshot_name);
+	const u64 nr = reading->info.tables[SNAPSHOT_TABLE_NAMES].len /
+		       sizeof(struct snapshot_name);
 	const struct dso_id *inode = dso__id_const(dso);
 	const struct build_id id = id_of(dso);
 	const struct snapshot_named_file *file;
@@ -168,7 +169,8 @@ static int add_symbol(void *arg, u64 start, u64 size, u8 info, const char *name)
 static int add_names(const struct reading *reading, const struct snapshot_named_file *file,
 		     struct map *map)
 {
-	const struct strbuf *tables = reading->info.tables, *text = &tables[SNAPSHOT_TABLE_NAME_TEXT];
+	const struct strbuf *tables = reading->info.tables;
+	const struct strbuf *text = &tables[SNAPSHOT_TABLE_NAME_TEXT];
 	const struct snapshot_name *names = (const void *)tables[SNAPSHOT_TABLE_NAMES].buf;
 	const bool kernel = file && file->key == SNAPSHOT_NAMES_KERNEL;
 	struct loading loading = { .dso = map__dso(map) };
@@ -178,7 +180,8 @@ static int add_names(const struct reading *reading, const struct snapshot_named_
 		const u64 start = kernel ? map__map_ip(map, name->start) : name->start;
 		struct symbol *there;
 
-		if (name->text >= text->len || !memchr(text->buf + name->text, 0, text->len - name->text) ||
+		if (name->text >= text->len ||
+		    !memchr(text->buf + name->text, 0, text->len - name->text) ||
 		    (kernel && (name->start < map__start(map) || name->start >= map__end(map))))
 			continue;
 
@@ -299,7 +302,8 @@ static int open_map(struct dso *dso)
 	char path[32];
 	struct stat st;
 
-	sscanf(strrchr(dso__long_name(dso), '/') + 1, SNAPSHOT_JIT_NAME, &pid);
+	if (sscanf(strrchr(dso__long_name(dso), '/') + 1, SNAPSHOT_JIT_NAME, &pid) != 1)
+		pid = 0;
 	scnprintf(path, sizeof(path), "/proc/%d", pid);
 	if (!stat(path, &st))
 		uid = st.st_uid;
@@ -383,7 +387,8 @@ int snapshot_symbols__load(struct dso *dso, struct map *map)
 {
 	const struct reading *reading = reading_of(dso__dsos(dso));
 	const struct snapshot_named_file *names = reading ? find_names(reading, dso) : NULL;
-	const bool is_users = !dso__kernel(dso) && !dso__is_vdso(dso) && *dso__long_name(dso) == '/';
+	const bool is_users = !dso__kernel(dso) && !dso__is_vdso(dso) &&
+			      *dso__long_name(dso) == '/';
 	struct modules modules = { reading, names };
 	int nr = 0, added;
 

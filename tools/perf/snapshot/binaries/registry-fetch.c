@@ -52,7 +52,8 @@ static bool ask(struct snapshot_registry *registry, struct fetch *fetch, int soc
 		request.queue = snapshot_mapping__queue(mmap2);
 	fetch->queue = request.queue;
 
-	if ((!binary && is_jit(mmap2)) || (registry->hung && request.queue == registry->hung_queue) ||
+	if ((!binary && is_jit(mmap2)) ||
+	    (registry->hung && request.queue == registry->hung_queue) ||
 	    (binary && binary->replies && rdclock() > binary->asked + ANSWER_NS) ||
 	    !snapshot_holder_client__make(&request, mmap2, &list))
 		return false;
@@ -70,7 +71,8 @@ static int fetch_file(struct snapshot_registry *registry, struct fetch *fetch)
 	int fds[2], file = -1;
 	bool asked;
 
-	if (*fetch->waited >= TOTAL_NS || socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, fds))
+	if (*fetch->waited >= TOTAL_NS ||
+	    socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, fds))
 		return -1;
 
 	asked = fetch->addresses < 0 || !snapshot_message__send(fds[0], "", 1, fetch->addresses);
@@ -98,7 +100,9 @@ static int fetch_file(struct snapshot_registry *registry, struct fetch *fetch)
 int snapshot_registry__unwind_tables(struct snapshot_registry *registry,
 				     const struct perf_record_mmap2 *mmap2, u64 room)
 {
-	struct fetch fetch = { SNAPSHOT_HOLDER_TABLES, mmap2, room, &registry->tables_ns, -1, 0, 0 };
+	struct fetch fetch = {
+		SNAPSHOT_HOLDER_TABLES, mmap2, room, &registry->tables_ns, -1, 0, 0,
+	};
 
 	return fetch_file(registry, &fetch);
 }

@@ -167,7 +167,8 @@ static void leave_without_id(const struct binary *binary, struct perf_record_mma
 
 static bool may_lack_id(const struct snapshot_registry *registry, const struct binary *binary)
 {
-	return snapshot_build_id__is_made_up(id_of(binary)) && (!registry->save || binary->uncached);
+	return snapshot_build_id__is_made_up(id_of(binary)) &&
+	       (!registry->save || binary->uncached);
 }
 
 /* No reader finds the id that was made up for a file in that file, but only in its copy. */
@@ -209,7 +210,8 @@ static void want(struct snapshot_registry *registry, struct binary *binary,
 
 	/* A map grows, and a file may have lost its name. */
 	binary->wanted_in = registry->pass;
-	if (first && !registry->settled && (!id_of(binary)->size || may_lack_id(registry, binary))) {
+	if (first && !registry->settled &&
+	    (!id_of(binary)->size || may_lack_id(registry, binary))) {
 		if (!binary->replies && (binary->jit || id_of(binary)->size))
 			snapshot_registry__ask(registry, binary, SNAPSHOT_HOLDER_LOOK, mmap2);
 		binary->awaited = binary->replies;

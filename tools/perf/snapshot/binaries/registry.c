@@ -348,7 +348,8 @@ static bool is_unchanged(const struct binary *binary)
 static void take_reply(struct snapshot_registry *registry, struct binary *binary,
 		       const struct snapshot_holder_reply *reply)
 {
-	const bool first = reply->op == SNAPSHOT_HOLDER_OPEN || reply->op == SNAPSHOT_HOLDER_IDENTIFY;
+	const bool first = reply->op == SNAPSHOT_HOLDER_OPEN ||
+			   reply->op == SNAPSHOT_HOLDER_IDENTIFY;
 	const bool opened = first || reply->op == SNAPSHOT_HOLDER_OPEN_AGAIN;
 	const bool at_rest = reply->state.mtime == binary->state.mtime;
 

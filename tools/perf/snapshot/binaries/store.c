@@ -234,7 +234,8 @@ static bool load_chunk(const struct chunk *chunk)
 		block = store.next[block];
 	}
 	store.cached = chunk;
-	if (to == compressed && !snapshot_decompress(store.plain, chunk->len, to, chunk->compressed))
+	if (to == compressed &&
+	    !snapshot_decompress(store.plain, chunk->len, to, chunk->compressed))
 		store.cached = NULL;
 	return store.cached;
 }

@@ -198,7 +198,8 @@ static int count_rings(struct snapshot_ring_sizes *ring_sizes,
 		.spill = options->spill,
 		.set_aside = options->set_aside,
 		.own = snapshot_memory__own() + OWN_TO_COME,
-		.unwinds = options->stalls || options->stack_lanes || !list_empty(&options->triggers),
+		.unwinds = options->stalls || options->stack_lanes ||
+			   !list_empty(&options->triggers),
 	};
 	for (unsigned int i = 0; i < capture->nr_lanes; i++)
 		budget->counts[i] = capture->lanes[i].nr;

@@ -12,6 +12,7 @@
 #include <sys/stat.h>
 #include <internal/lib.h>
 #include <linux/bitmap.h>
+#include <linux/sizes.h>
 #include <subcmd/parse-options.h>
 #include <subcmd/run-command.h>
 
@@ -40,7 +41,7 @@
 #define TOP	"perf-snapshot"
 
 /* Of one file. Beyond that its DWARF is left out, and then its code. */
-#define FILE_MAX	(1ULL << 30)
+#define FILE_MAX	((u64)SZ_1G)
 
 struct pack {
 	struct snapshot_summary summary;
@@ -138,7 +139,8 @@ static bool add_extract(struct pack *pack, const struct snapshot_image *image,
 	if (!err && !parts)
 		err = -EFBIG;
 	err = err ?: snapshot_elf__extract(&elf, parts,
-					   snapshot_image__has_build_id(image, id) ? NULL : id, &out);
+					   snapshot_image__has_build_id(image, id) ? NULL : id,
+					   &out);
 	snapshot_elf__close(&elf);
 	return keep(pack, &out, path, err);
 }
@@ -177,14 +179,17 @@ static int write_map(const struct pack *pack, struct dso *dso, struct snapshot_i
 	int err = 0;
 
 	dso__for_each_symbol(dso, symbol, node) {
-		if (err || (!pack->decodes && !hashmap__find(&pack->summary.jit_symbols, symbol, NULL)))
+		int len;
+
+		if (err ||
+		    (!pack->decodes && !hashmap__find(&pack->summary.jit_symbols, symbol, NULL)))
 			continue;
 
-		err = snapshot_image__write(out, line,
-					    scnprintf(line, sizeof(line), "%llx %llx %.*s\n",
-						      (unsigned long long)symbol->start,
-						      (unsigned long long)symbol->end - symbol->start,
-						      SNAPSHOT_SYMBOL_MAX, symbol->name), out->size);
+		len = scnprintf(line, sizeof(line), "%llx %llx %.*s\n",
+				(unsigned long long)symbol->start,
+				(unsigned long long)symbol->end - symbol->start,
+				SNAPSHOT_SYMBOL_MAX, symbol->name);
+		err = snapshot_image__write(out, line, len, out->size);
 	}
 	return err ?: out->size ? 0 : -ENOENT;
 }
@@ -231,7 +236,8 @@ static int add_dso(struct dso *dso, void *arg)
 	} else if (is_perf_pid_map_name(name)) {
 		added = add_map(pack, dso);
 	} else {
-		added = (snapshot_jit_map__pid(name) && add_jit(pack, dso)) || add_binary(pack, dso);
+		added = (snapshot_jit_map__pid(name) && add_jit(pack, dso)) ||
+			add_binary(pack, dso);
 	}
 
 	pack->nr_packed += added;

@@ -29,7 +29,6 @@
 
 #define GROUP_TRIES		8
 
-
 /* TRACE_FLAG_HARDIRQ, _SOFTIRQ and _NMI: the hit only interrupted the task. */
 #define IN_INTERRUPT		0x58
 

@@ -36,6 +36,7 @@ void snapshot_address_set__add(struct snapshot_address_set *set, u64 address, u6
 size_t snapshot_address_set__sort(struct snapshot_address_set *set);
 
 /* A memfd of the sorted list, for perf-files; or -1. Its times are then by rdclock(). */
-int snapshot_address_set__file(struct snapshot_address_set *set, const struct snapshot_clock *clock);
+int snapshot_address_set__file(struct snapshot_address_set *set,
+			       const struct snapshot_clock *clock);
 
 #endif /* __PERF_SNAPSHOT_OUTPUT_ADDRESS_SET_H */

@@ -84,14 +84,16 @@ void snapshot_jit_hits__scan(struct snapshot_jit_hits *hits, const struct snapsh
 
 	snapshot_window__for_each(window, event) {
 		const struct snapshot_sample_start *start = (void *)event + offset;
-		const u64 *word = (const void *)event, *end = word + event->header.size / sizeof(u64);
+		const u64 *word = (const void *)event;
+		const u64 *end = word + event->header.size / sizeof(u64);
 
 		/* A return address may lie just past its function. */
 		for (; event->header.type == PERF_RECORD_SAMPLE && word < end; word++) {
 			if (!is_hit(hits, *word))
 				continue;
 
-			snapshot_address_set__add(&hits->addresses, *word, start->time, &hits->room);
+			snapshot_address_set__add(&hits->addresses, *word, start->time,
+						  &hits->room);
 			snapshot_address_set__add(&hits->addresses, *word - 1, start->time,
 						  &hits->room);
 		}

@@ -181,7 +181,8 @@ static int name_file(struct snapshot_names *names, struct file *file,
 	room = min(room, nr * NAME_BYTES + names->room / 3);
 	if (addresses >= 0) {
 		answer = snapshot_registry__names(registry,
-						  snapshot_code_map__record(names->code, file->range),
+						  snapshot_code_map__record(names->code,
+									    file->range),
 						  addresses, room, &nr_named);
 		close(addresses);
 	}

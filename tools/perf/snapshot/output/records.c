@@ -248,7 +248,8 @@ int snapshot_records__load(struct snapshot_records *records, struct snapshot_win
 
 	records->snapshot->forgot_ids = snapshot_template__has_forgotten_ids(records->template);
 	err = snapshot_window__load(window) ?:
-	      snapshot__trim(records->snapshot, window, records->template->evlist, &records->replay);
+	      snapshot__trim(records->snapshot, window, records->template->evlist,
+			     &records->replay);
 	if (err)
 		return err;
 
@@ -317,7 +318,8 @@ int snapshot_records__add_names(struct snapshot_records *records)
 
 void snapshot_records__finish(struct snapshot_records *records, bool written)
 {
-	int addresses = snapshot_jit_hits__finish(&records->jit_hits, records->sideband->rings.clock);
+	int addresses = snapshot_jit_hits__finish(&records->jit_hits,
+						  records->sideband->rings.clock);
 
 	snapshot_registry__save(records->sideband->registry, written, addresses);
 	if (addresses >= 0)

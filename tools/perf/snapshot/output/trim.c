@@ -186,7 +186,8 @@ int snapshot__trim(struct snapshot *snapshot, struct snapshot_window *window,
 	if (window->end > window->len)
 		since = extent->records ? extent->first : snapshot->info.head.end;
 
-	if (snapshot->forgot_ids || extent->losses || why_cut(snapshot, extent->first, extent->last) ||
+	if (snapshot->forgot_ids || extent->losses ||
+	    why_cut(snapshot, extent->first, extent->last) ||
 	    replay->doubts.list.len || replay->doubts.moved ||
 	    has_reuse_after(replay, extent->first)) {
 		int err = sift(snapshot, window, evlist, replay);

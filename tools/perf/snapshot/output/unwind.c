@@ -95,7 +95,8 @@ void snapshot_unwind__init(struct snapshot_unwind *unwind, struct evlist *evlist
 	if (!unwind->active)
 		return;
 
-	unwind->room = min(snapshot_memory().available / 4, snapshot_scratch(SNAPSHOT_SCRATCH_TABLES));
+	unwind->room = min(snapshot_memory().available / 4,
+			   snapshot_scratch(SNAPSHOT_SCRATCH_TABLES));
 	unwind->max_stack = sysctl__max_stack();
 }
 
@@ -263,7 +264,8 @@ static void see_sample(struct snapshot_unwind *unwind, const struct evsel *evsel
 		       const struct perf_sample *sample, u64 nr_kept, const u64 *user, u64 nr_user)
 {
 	const u64 own[] = {
-		sample->cpumode == PERF_RECORD_MISC_KERNEL ? PERF_CONTEXT_KERNEL : PERF_CONTEXT_USER,
+		sample->cpumode == PERF_RECORD_MISC_KERNEL ? PERF_CONTEXT_KERNEL :
+							     PERF_CONTEXT_USER,
 		sample->ip,
 	};
 	struct snapshot_names *names = &unwind->names;
@@ -273,7 +275,8 @@ static void see_sample(struct snapshot_unwind *unwind, const struct evsel *evsel
 
 	snapshot_names__see(names, sample->pid, sample->time, own, ARRAY_SIZE(own));
 	if (nr_kept)
-		snapshot_names__see(names, sample->pid, sample->time, sample->callchain->ips, nr_kept);
+		snapshot_names__see(names, sample->pid, sample->time, sample->callchain->ips,
+				    nr_kept);
 	snapshot_names__see(names, sample->pid, sample->time, user, nr_user);
 }
 
@@ -376,7 +379,8 @@ static size_t move_record(struct snapshot_unwind *unwind, union perf_event *even
 		size = rewrite(unwind, evsel, event, &sample, out);
 	} else {
 		hide_argument(evsel, &sample);
-		see_sample(unwind, evsel, &sample, sample.callchain ? sample.callchain->nr : 0, NULL, 0);
+		see_sample(unwind, evsel, &sample, sample.callchain ? sample.callchain->nr : 0,
+			   NULL, 0);
 		memmove(out, event, size);
 	}
 	perf_sample__exit(&sample);

@@ -79,7 +79,8 @@ static void move(struct snapshot_cgroups *cgroups, struct snapshot_hotplug *hotp
 		pr_warning("-G %s: the cgroup was made anew, and cannot be recorded: %s\n",
 			   cgroup->name, strerror(-err));
 	else if (!quiet)
-		fprintf(debug_file(), "[ perf record: now records the new cgroup %s (restart %llu) ]\n",
+		fprintf(debug_file(),
+			"[ perf record: now records the new cgroup %s (restart %llu) ]\n",
 			cgroup->name, (unsigned long long)nr);
 }
 

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
@@ -287,6 +288,37 @@ static void came_online(struct snapshot_hotplug *hotplug, int cpu, u64 since)
 	pr_debug("snapshot: CPU %d is online\n", cpu);
 }
 
+static s64 read_clock(clockid_t id)
+{
+	struct timespec now;
+
+	clock_gettime(id, &now);
+	return now.tv_sec * (s64)NSEC_PER_SEC + now.tv_nsec;
+}
+
+/* The two clocks differ by the time spent suspended, which one reading gives between bounds. */
+static bool has_resumed(struct snapshot_hotplug *hotplug)
+{
+	const s64 before = read_clock(CLOCK_MONOTONIC), boot = read_clock(CLOCK_BOOTTIME);
+	const bool resumed = boot - read_clock(CLOCK_MONOTONIC) > hotplug->suspended_max;
+
+	if (resumed || boot - before < hotplug->suspended_max)
+		hotplug->suspended_max = boot - before;
+	return resumed;
+}
+
+/* A suspend takes CPUs down and up again, and sends no uevent for either. */
+static void reopen_cpus(struct snapshot_hotplug *hotplug, u64 since)
+{
+	struct perf_cpu_map *online = perf_cpu_map__new_online_cpus();
+	struct perf_cpu cpu;
+	unsigned int idx;
+
+	perf_cpu_map__for_each_cpu(cpu, idx, online)
+		came_online(hotplug, cpu.cpu, since);
+	perf_cpu_map__put(online);
+}
+
 void snapshot_hotplug__process(struct snapshot_hotplug *hotplug)
 {
 	struct snapshot_capture *capture = hotplug->ring_sizes->capture;
@@ -298,6 +330,8 @@ void snapshot_hotplug__process(struct snapshot_hotplug *hotplug)
 		return;
 
 	hotplug->looked = snapshot_clock__now(capture->clock);
+	if (has_resumed(hotplug))
+		reopen_cpus(hotplug, since);
 	while ((len = recv(hotplug->fd, message, sizeof(message) - 1, 0)) > 0) {
 		struct snapshot_loss hole = { SNAPSHOT_LOSS_OFFLINE, .from = since };
 		const char *device;
@@ -373,6 +407,8 @@ void snapshot_hotplug__start(struct snapshot_hotplug *hotplug)
 	const struct sockaddr_nl kernel = { .nl_family = AF_NETLINK, .nl_groups = 1 };
 
 	hotplug->looked = snapshot_clock__now(hotplug->ring_sizes->capture->clock);
+	hotplug->suspended_max = INT64_MAX;
+	has_resumed(hotplug);
 	hotplug->fd = -1;
 	snapshot_mutex__init(&hotplug->lock);
 	if (!may_use_whole_cpus(hotplug->ring_sizes->events))

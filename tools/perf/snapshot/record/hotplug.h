@@ -18,6 +18,7 @@ struct snapshot_trigger_thread;
  * struct snapshot_hotplug - What that takes. The pointers are the caller's to set
  * @fd: uevents; -1 if no event is on whole CPUs
  * @looked: nothing before this has been missed
+ * @suspended_max: the machine had been suspended for no longer than this by then
  * @ring_sizes: the events and their rings
  * @template: gets their new ids
  * @sideband: is told of the hole
@@ -32,6 +33,7 @@ struct snapshot_trigger_thread;
 struct snapshot_hotplug {
 	int fd;
 	u64 looked;
+	s64 suspended_max;
 	struct snapshot_ring_sizes *ring_sizes;
 	struct snapshot_template *template;
 	struct snapshot_sideband *sideband;

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <internal/lib.h>
 #include <linux/ctype.h>
+#include <linux/sizes.h>
 #include <linux/string.h>
 #include <subcmd/parse-options.h>
 
@@ -32,7 +33,7 @@
 /* Low enough to leave on where a timer interrupt is a VM exit, and out of step with the tick. */
 #define DEFAULT_RATE	249
 #define KEEP_MAX	100000
-#define QUOTA_MIN	(1 << 20)
+#define QUOTA_MIN	SZ_1M
 #define SHARE_MIN	4096
 #define STACK_MIN	256
 #define STACK_MAX	(64 * 1024)

@@ -5,6 +5,7 @@
 #include <sched.h>
 #include <string.h>
 #include <unistd.h>
+#include <linux/sizes.h>
 #include <sys/eventfd.h>
 #include <perf/evsel.h>
 
@@ -35,7 +36,7 @@
 #define STORE_BUDGET	(128 << 20)
 
 /* What the helper processes have of their own between snapshots. */
-#define HELPER_BYTES	(1 << 20)
+#define HELPER_BYTES	SZ_1M
 
 /* Time stamps in a file mean something to people only with a clock that can be read. */
 static int choose_clock(struct snapshot_recorder *rec)
@@ -100,7 +101,8 @@ static int start_holder(struct snapshot_recorder *rec, bool traces)
 
 	if (options->build_ids && options->save_symbols) {
 		limits.quota = options->cache_size;
-		limits.store_size = max_t(u64, min_t(u64, budget / STORE_SHARE, STORE_MAX), STORE_MIN);
+		limits.store_size = max_t(u64, min_t(u64, budget / STORE_SHARE, STORE_MAX),
+					  STORE_MIN);
 	}
 	options->set_aside += limits.store_size + HELPER_BYTES * (1 + !!rec->unwinder.pid);
 	return snapshot_registry__init(&rec->registry, options->build_ids, &limits);

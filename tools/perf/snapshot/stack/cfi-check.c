@@ -5,6 +5,7 @@
 #include <string.h>
 #include <elfutils/libdw.h>
 #include <linux/kernel.h>
+#include <linux/sizes.h>
 
 #include "snapshot/stack/cfi-check.h"
 
@@ -12,7 +13,7 @@
 #define REGISTERS_MAX	160
 #define STATES_MAX	64
 #define EXPRESSION_MAX	256
-#define ENTRY_MAX	(1 << 20)
+#define ENTRY_MAX	SZ_1M
 #define ALIASES_MAX	16
 
 /* Without an index, libdw keeps each entry that it passes. */
@@ -151,7 +152,8 @@ static bool check_entry(const struct snapshot_eh_frame *frames, const Dwarf_CFI_
 	Dwarf_Off next;
 
 	if (dwarf_cfi_cie_p(entry) ||
-	    dwarf_next_cfi(frames->ident, frames->data, true, entry->fde.CIE_pointer, &next, &cie) ||
+	    dwarf_next_cfi(frames->ident, frames->data, true, entry->fde.CIE_pointer,
+			   &next, &cie) ||
 	    !dwarf_cfi_cie_p(&cie))
 		return true;
 

@@ -134,7 +134,8 @@ static s64 frame_size(const struct snapshot_image *file, u64 offset)
 	struct intel_pt_insn insn;
 	s64 size = -1;
 
-	for (int i = 0; i < PROLOGUE_MAX && snapshot_image__read(file, code, sizeof(code), offset) &&
+	for (int i = 0; i < PROLOGUE_MAX &&
+	     snapshot_image__read(file, code, sizeof(code), offset) &&
 	     !intel_pt_get_insn(code, sizeof(code), /*x86_64=*/1, &insn); i++) {
 		const int len = insn.length;
 		s32 immediate = (s8)code[len - 1];

@@ -65,7 +65,8 @@ static int list_landmarks(struct strbuf *table)
 		if (err || !function->is_landmark)
 			continue;
 
-		strlcpy(landmark.name, snapshot_kernel_function__name(function), sizeof(landmark.name));
+		strlcpy(landmark.name, snapshot_kernel_function__name(function),
+			sizeof(landmark.name));
 		err = strbuf_add(table, &landmark, sizeof(landmark));
 	}
 	return err;
@@ -105,7 +106,8 @@ static void warn_of_gaps(const struct snapshot_stalls *stalls)
 		pr_warning("--snapshot-stalls: the kernel's addresses are hidden, so 'perf snapshot why' will know little of what a wait was for; it takes CAP_SYSLOG, and a kernel.kptr_restrict under 2\n");
 
 	if (stalls->gate && only_pids)
-		pr_warning("--snapshot-stalls: threads outside this pid namespace have no names, and only long waits are recorded; " SNAPSHOT_HOST_PIDS_REMEDY "\n");
+		pr_warning("--snapshot-stalls: threads outside this pid namespace have no names, and only long waits are recorded; %s\n",
+			   SNAPSHOT_HOST_PIDS_REMEDY);
 }
 
 int snapshot_stalls__choose(struct snapshot_options *options)

@@ -20,7 +20,6 @@
 #include "snapshot/base/cgroup.h"
 #include "snapshot/trigger/kind.h"
 
-
 #define SWITCH		"sched:sched_switch"
 #define WAKEUP		"sched:sched_wakeup"
 

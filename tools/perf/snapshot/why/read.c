@@ -123,7 +123,8 @@ static void survey(void)
 		}
 		if (evsel__name_is(evsel, SNAPSHOT_VICTIM_EVENT))
 			reader->events[STILL] = evsel;
-		if (is_clock(evsel) && attr->sample_period && !is_twin(evsel, reader->events[CLOCK]) &&
+		if (is_clock(evsel) && attr->sample_period &&
+		    !is_twin(evsel, reader->events[CLOCK]) &&
 		    (!reader->events[CLOCK] || (model->profile && attr->write_backward))) {
 			if (reader->events[CLOCK] != evsel)
 				reader->events[OTHER_CLOCK] = reader->events[CLOCK];

@@ -33,7 +33,7 @@ struct {
 } waits SEC(".maps"), long_waits SEC(".maps"), stacks SEC(".maps");
 
 /* Before 5.18, sched_switch does not pass the state, which is this far into a task. */
-const volatile __u32 state_offset;
+const __u32 state_offset;
 
 __u64 started;
 __u64 untracked;
@@ -90,12 +90,15 @@ static __always_inline void leaves(void *ctx, __u64 key, __u64 now, __u32 state)
 
 static __always_inline __u32 state_of_prev(__u64 *args)
 {
+	const __u32 *offset = &state_offset;
 	__u32 state = 0;
 
-	if (!state_offset)
+	/* The compiler must not take it for 0. The verifier knows it, and drops the other path. */
+	barrier_var(offset);
+	if (!*offset)
 		return args[3];
 
-	bpf_probe_read_kernel(&state, sizeof(state), (void *)args[1] + state_offset);
+	bpf_probe_read_kernel(&state, sizeof(state), (void *)args[1] + *offset);
 	return state;
 }
 

@@ -83,7 +83,10 @@ no_build_id()
 	objcopy -R .note.gnu.build-id "$subject" bare
 	once -e page-faults/period=1/u -- ./bare fault=7
 	ask info --json
-	holds "[.unsaved[] | [.dso, .build_id]] == [[\"$PWD/bare\", null]]"
+	holds '.unsaved == []'
+	once -N -e page-faults/period=1/u -- ./bare fault=7
+	ask info --json
+	holds "any(.unsaved[]; .dso == \"$PWD/bare\" and .build_id == null)"
 }
 
 ordinary()
@@ -231,7 +234,7 @@ check "not_thinned -c 10 -e sched:sched_switch" "but not while samples have thei
 check "not_thinned -e cpu-clock/freq=99/ -e sched:sched_switch" "nor does another event's rate"
 check cut "a cut is listed with its cause, in a compressed file too"
 check unsaved "binaries that the cache lacks are listed, odd names as text"
-check no_build_id "a binary without a build id is listed"
+check no_build_id "a binary without a build id is saved, or else listed"
 check ordinary "an ordinary file and a pipe are described"
 check foreign "what is no perf.data is refused, and told what it is"
 check truncated "truncated, unfinished and damaged files are refused"

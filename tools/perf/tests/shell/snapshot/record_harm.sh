@@ -76,8 +76,8 @@ deleted()
 	mount_tmpfs volume 100M
 	awk -v n="${1:-0}" 'BEGIN { for (i = 0; i < n; i++)
 		printf ".globl s%d_%0200d\ns%d_%0200d: ret\n", i, 0, i, 0 }' >more.s
-	cc -O1 -DNAME=beta -Wl,--build-id,-z,noexecstack -o volume/beta "$sources/subject.c" more.s \
-		-pthread -ldl
+	cc -O1 -DNAME=beta -Wl,--build-id,-z,noexecstack -o volume/beta \
+		"$sources/subject.c" more.s -pthread -ldl
 	head -c 60M /dev/zero >>volume/beta
 	record "${faults[@]}" --snapshot-memory 64M -- \
 		"$subject" fork { exec=volume/beta fault touch=up await=go } pause
@@ -107,7 +107,7 @@ crowded()
 	tally_is "1 server fault_beta"
 }
 
-# within_budget COMMAND...: the service's options, in a cgroup that has little more than they ask.
+# within_budget COMMAND...: that stalls. The recorder's cgroup has little more than its budget.
 within_budget()
 {
 	need_tracepoints
@@ -116,28 +116,18 @@ within_budget()
 	record -a -g --snapshot-stalls --snapshot-memory 256M --snapshot-on "$begin..$end>10ms"
 	as=()
 	"$@"
-	"$subject" begin nap=100 end
 	await logged 'record: why '
 	stop
 	is "$(oom_kills)" = 0 "OOM kills"
-}
-
-# Each has a thread that is stuck at the snapshot, whose stack is walked then.
-stuck_in()
-{
-	spawn "$@" touch=up thread=4 { switch=500 spin=300 touch=spun await=never } switch=2000 \
-		touch=stuck pause
-	await test -e spun -a -e stuck
-	nap 1
 }
 
 compressed_dwarf()
 {
 	need_unwinder
 	echo '.section .debug_macinfo, "", @progbits; .fill 400 << 20, 1, 1' >more.s
-	cc -O1 -g -gz -DNAME=beta -Wl,--build-id,-z,noexecstack -o beta "$sources/subject.c" more.s \
-		-pthread -ldl
-	within_budget stuck_in ./beta
+	cc -O1 -g -gz -DNAME=beta -Wl,--build-id,-z,noexecstack -o beta \
+		"$sources/subject.c" more.s -pthread -ldl
+	within_budget ./beta begin nap=500 end
 }
 
 # libdw makes room for every register up to the one that a rule names.
@@ -146,8 +136,8 @@ damaged_frames()
 	need_unwinder
 	cc -O1 -DNAME=beta -S -o beta.s "$sources/subject.c"
 	sed -i 's/\.cfi_startproc/&; .cfi_offset 30000000, -16/' beta.s
-	cc -Wl,--build-id -o beta beta.s -pthread -ldl
-	within_budget stuck_in ./beta
+	cc -Wl,--build-id beta.s -o beta -pthread -ldl
+	within_budget ./beta begin nap=500 end
 }
 
 jit_with_map()
@@ -156,7 +146,7 @@ jit_with_map()
 	await test -e up
 	at_end "rm -f /tmp/perf-$pid.map"
 	"$@" >>"/tmp/perf-$pid.map"
-	nap 1
+	"$subject" begin nap=1000 end
 }
 
 huge_map()
@@ -174,9 +164,15 @@ kib_in()
 # version N [KIB]: a program of its own build id, with that much code, or a megabyte.
 version()
 {
-	echo ".text; .fill ${2:-1024} << 10, 1, 0x90" >more.s
-	cc -O1 -DNAME=beta -Wl,--build-id=0x"$1$1$1$1$1$1$1$1",-z,noexecstack -o "beta$1" \
-		"$sources/subject.c" more.s -pthread -ldl
+	local first=first${2:-}
+
+	if [ ! -e "$first" ]; then
+		echo ".text; .fill ${2:-1024} << 10, 1, 0x90" >more.s
+		cc -O1 -DNAME=beta -Wl,--build-id=0x4275696c644e4e2e,-z,noexecstack -o "$first" \
+			"$sources/subject.c" more.s -pthread -ldl
+	fi
+	sed "s/BuildNN\./Build$1./" "$first" >"beta$1"
+	chmod +x "beta$1"
 }
 
 # They share a directory and a cache, in which an earlier run has left too much.
@@ -218,14 +214,14 @@ disk_reserve()
 
 	need cc
 	mount_tmpfs disk 6M
-	for n in 11 22 33 44 55 66 77 88; do
-		version $n
+	for n in {10..49}; do
+		version "$n" 200
 		steps+=(fork { "exec=./beta$n" fault })
 	done
 	HOME=$PWD/disk once "${faults[@]}" -o disk/perf.data -- "$subject" "${steps[@]}"
 	is "$(df --output=avail disk | tail -n 1)" -ge 600 "KiB that are free"
 	HOME=$PWD/disk reader=perf resolved disk/perf.data
-	is "$(grep -c fault_beta got)" = 8 "named samples"
+	is "$(grep -c fault_beta got)" = 40 "named samples"
 }
 
 # The code of the first ones would fill the cache. Each is gone when the file is read.
@@ -247,12 +243,10 @@ names_before_code()
 
 crash_loop()
 {
-	local restart
-
 	need_tracepoints
 	make_cgroup perf_event
 	record -e cpu-clock -a -G "${cgroup#"$cgroup_root"/}"
-	for restart in {1..128}; do
+	for _ in {1..128}; do
 		rmdir "$cgroup"
 		mkdir "$cgroup"
 		await holds_cgroup

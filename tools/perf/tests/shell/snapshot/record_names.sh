@@ -128,6 +128,7 @@ address_reused()
 	snap
 	await grep -rq sampled "$HOME/.debug/jit"
 	echo '7780000 10 later' >>"$map"
+	snap
 	stop
 	ask timeline -o -
 	has "$out" through_generated
@@ -150,12 +151,13 @@ hybrid()
 	need_tracepoints
 	need_unwinder
 	need perl
-	once -g -e dummy/freq=99/ -e cpu-clock/freq=99/ -e sched:sched_switch -e sched:sched_waking \
-		--snapshot-on "$begin..$end>${threshold}ms" -- "$subject" begin "spin=$stall" end
+	once -g -e dummy/freq=99/ -e cpu-clock/freq=99/ -e sched:sched_switch \
+		-e sched:sched_waking --snapshot-on "$begin..$end>${threshold}ms" -- \
+		"$subject" begin "spin=$stall" end
 	list_files
 	file=${files[0]}
 
-	# The header says where the attributes are. Cycles have their PMU in the upper half of config.
+	# The header says where the attributes are. The upper half of config has the PMU.
 	# shellcheck disable=SC2016
 	perl -0777 -pi -e '($size, $at) = unpack "x16 QQ";
 		for $i (0, 1) {

@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The files that perf-files' jobs have in hand. A job can be stuck on a slow disk for long, and
+ * must pin nothing meanwhile that its process has let go of. Any thread may call these.
+ */
+#ifndef __PERF_SNAPSHOT_BINARIES_LOAN_H
+#define __PERF_SNAPSHOT_BINARIES_LOAN_H
+#include <linux/list.h>
+#include "snapshot/binaries/binary.h"
+#include "snapshot/binaries/symbols.h"
+
+/* A check waits for each process's mmap_lock. The next goes round one that is stuck. */
+#define SNAPSHOT_HELD_CHECKERS	3
+
+/**
+ * struct snapshot_loan - A file for one job, which may outlast the holding of it
+ * @node: among all loans
+ * @number: tells it from those
+ * @since: when it was taken, by rdclock()
+ * @revoking: its descriptors are being replaced
+ * @binary: a binary, or a JIT's map
+ * @debug: the debug file of a binary
+ * @growth: of a map
+ *
+ * After a second, one that no process uses is revoked: reads then fail with -ESTALE.
+ */
+struct snapshot_loan {
+	struct list_head node;
+	u64 number, since;
+	bool revoking;
+	struct snapshot_binary binary;
+	struct snapshot_image debug;
+	struct snapshot_jit_growth growth;
+};
+
+/* From now on it can be revoked. */
+void snapshot_loan__watch(struct snapshot_loan *loan);
+void snapshot_loan__put(struct snapshot_loan *loan);
+
+/* Revoke those that are due. */
+void snapshot_loans__check(void);
+bool snapshot_loans__none(void);
+
+/* Around a look at what @task has mapped. Returns NULL if another check is stuck on that. */
+pid_t *snapshot_check__begin(pid_t task);
+void snapshot_check__end(pid_t *place);
+
+#endif /* __PERF_SNAPSHOT_BINARIES_LOAN_H */
