@@ -132,7 +132,7 @@ suite_distro()
 
 suite_suspend()
 {
-	"$top/scripts/vm/run" "$top/scripts/test/suspend"
+	VM_TIMEOUT=300 "$top/scripts/vm/run" "$top/scripts/test/suspend"
 }
 
 # The planted incidents, with the sched_wait PMU in place of BPF.

@@ -34,8 +34,28 @@ int snapshot_holder_client__init(struct snapshot_holder_client *client,
 		return pid;
 
 	client->pid = pid;
+	client->limits = *limits;
 	INIT_LIST_HEAD(&client->unsent);
 	return 0;
+}
+
+bool snapshot_holder_client__restart(struct snapshot_holder_client *client)
+{
+	struct build_id vdso;
+	int sock = -1;
+	pid_t pid;
+
+	waitpid(client->pid, NULL, WNOHANG);
+	pid = snapshot_holder__start(&client->limits, &sock, &vdso);
+	if (pid > 0) {
+		snapshot_holder_client__drop(&client->unsent);
+		dup3(sock, client->sock, O_CLOEXEC);
+		client->pid = pid;
+		client->lost = false;
+	}
+	if (sock >= 0)
+		close(sock);
+	return pid > 0;
 }
 
 void snapshot_holder_client__exit(struct snapshot_holder_client *client)
@@ -131,7 +151,7 @@ bool snapshot_holder_client__receive(struct snapshot_holder_client *client,
 	if (len > 0 || client->lost || (len < 0 && errno == EAGAIN))
 		return len > 0;
 
-	pr_warning("The process perf-files has died, so no more symbols are saved; start perf again\n");
+	pr_warning("perf-files has died, and is started again; programs that had ended before may lack their names\n");
 	client->lost = true;
 
 	/* Others poll that number, and are to hear no more from it. */

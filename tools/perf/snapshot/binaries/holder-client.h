@@ -15,6 +15,7 @@
  * @pid: the holder's, or 0 if there is none
  * @sock: readable when there is a reply. -1 if there is no holder.
  * @lost: the holder has died
+ * @limits: its own
  * @vdso: the build id of everyone's
  * @unsent: requests that the socket has had no room for
  */
@@ -22,6 +23,7 @@ struct snapshot_holder_client {
 	pid_t pid;
 	int sock;
 	bool lost;
+	struct snapshot_holder_limits limits;
 	struct build_id vdso;
 	struct list_head unsent;
 };
@@ -37,6 +39,9 @@ struct snapshot_holder_client {
  */
 int snapshot_holder_client__init(struct snapshot_holder_client *client,
 				 const struct snapshot_holder_limits *limits);
+
+/* Put another in the place of one that has died. Returns whether that has worked. */
+bool snapshot_holder_client__restart(struct snapshot_holder_client *client);
 
 /**
  * snapshot_holder_client__exit() - let the holder end, and wait a little for that

@@ -341,7 +341,8 @@ pid_t snapshot_holder__start(const struct snapshot_holder_limits *limits, int *s
 
 	/* mkdir_p() takes no relative path, and without a $HOME the default is one. */
 	snapshot_path__absolute(dir, sizeof(dir), buildid_dir);
-	set_buildid_dir(dir);
+	if (strcmp(dir, buildid_dir))
+		set_buildid_dir(dir);
 
 	holder.limits = *limits;
 	pid = snapshot_helper__fork("perf-files", sock);

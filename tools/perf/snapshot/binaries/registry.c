@@ -31,6 +31,7 @@
 #include "snapshot/binaries/registry-entry.h"
 
 #define SWEEP_NS	(10ULL * NSEC_PER_SEC)
+#define RESTART_NS	(10ULL * NSEC_PER_SEC)
 
 /* A file that has only an inode to go by may have been rewritten. It is read this often. */
 #define REOPEN_NS	(250 * NSEC_PER_MSEC)
@@ -475,6 +476,28 @@ static void look_for_maps(struct snapshot_registry *registry, u64 now)
 	}
 }
 
+/* No reply is due any more. The sweep that follows has the files that are in use opened again. */
+static void restart_holder(struct snapshot_registry *registry, u64 now)
+{
+	struct perf_record_mmap2 mmap2 = { .header.size = offsetof(typeof(mmap2), filename) };
+	struct binary *binary;
+
+	registry->next_restart = now + RESTART_NS;
+	if (!snapshot_holder_client__restart(&registry->holder))
+		return;
+
+	registry->nr_saving = 0;
+	registry->next_sweep = now;
+	list_for_each_entry(binary, &registry->binaries, node) {
+		binary->held = false;
+		binary->replies = 0;
+		binary->saves = 0;
+		mmap2.pid = binary->pid;
+		if (binary->jit)
+			snapshot_registry__ask(registry, binary, SNAPSHOT_HOLDER_OPEN_JIT, &mmap2);
+	}
+}
+
 void snapshot_registry__sweep(struct snapshot_registry *registry, snapshot_walk_fn walk,
 			      void *history)
 {
@@ -486,6 +509,8 @@ void snapshot_registry__sweep(struct snapshot_registry *registry, snapshot_walk_
 
 	mutex_lock(&registry->lock);
 	now = rdclock();
+	if (registry->holder.lost && now >= registry->next_restart)
+		restart_holder(registry, now);
 	snapshot_holder_client__flush(&registry->holder);
 	if (now >= registry->next_jit_look) {
 		look_for_maps(registry, now);

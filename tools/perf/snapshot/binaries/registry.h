@@ -32,6 +32,7 @@ typedef void (*snapshot_walk_fn)(void *history, snapshot_entry_fn fn, void *arg)
  * @nonce: makes the JITs' build ids this run's own
  * @serial: the last that was given out
  * @next_sweep: by rdclock()
+ * @next_restart: a holder that keeps dying is not started again before this
  * @next_jit_look: likewise
  * @pass: counts the passes over a snapshot's mappings
  * @pass_time: when this one began, in seconds since the epoch; or 0
@@ -58,7 +59,7 @@ struct snapshot_registry {
 	struct list_head binaries;
 	struct hashmap by_serial, by_id, by_inode, by_pid;
 	u64 nonce, serial;
-	u64 next_sweep, next_jit_look;
+	u64 next_sweep, next_restart, next_jit_look;
 
 	u64 pass, pass_time;
 	bool awaiting, settled;

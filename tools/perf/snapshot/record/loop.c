@@ -240,6 +240,7 @@ static void tick(struct loop *loop, u64 now)
 	snapshot_sideband__drain(&rec->sideband, behind ? 0 : oldest);
 	if (!rec->options->stalls)
 		warn_if_short(loop, held);
+	snapshot_unwinder__revive(&rec->unwinder);
 	snapshot_stalls__tick(rec->options->profile);
 	look_for_dead(loop);
 	snapshot_requests__watch_writer(&loop->requests);

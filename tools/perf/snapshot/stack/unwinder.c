@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The perf-stack process. Each question has a thread and a socket of its own. */
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <pthread.h>
 #include <sched.h>
@@ -171,6 +172,21 @@ int snapshot_unwinder__start(struct snapshot_unwinder *unwinder)
 	return min(pid, 0);
 }
 
+void snapshot_unwinder__revive(struct snapshot_unwinder *unwinder)
+{
+	struct pollfd hangup = { unwinder->sock, 0, 0 };
+	struct snapshot_unwinder next;
+
+	if (!unwinder->pid || poll(&hangup, 1, 0) <= 0 || snapshot_unwinder__start(&next))
+		return;
+
+	pr_warning("perf-stack has died, and is started again\n");
+	waitpid(unwinder->pid, NULL, WNOHANG);
+	dup3(next.sock, unwinder->sock, O_CLOEXEC);
+	close(next.sock);
+	WRITE_ONCE(unwinder->pid, next.pid);
+}
+
 void snapshot_unwinder__stop(struct snapshot_unwinder *unwinder)
 {
 	if (!unwinder->pid)
@@ -190,13 +206,12 @@ int snapshot_unwinder__ask(const struct snapshot_unwinder *unwinder, pid_t pid, 
 	};
 	int fds[2];
 
-	if (!unwinder->pid || tid <= 0 ||
+	if (!READ_ONCE(unwinder->pid) || tid <= 0 ||
 	    socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, fds))
 		return -1;
 
 	/* If this fails, the other end reads no answer. */
-	if (snapshot_message__send(unwinder->sock, &question, sizeof(question), fds[1]) == -EPIPE)
-		pr_warning("perf-stack has ended, so this snapshot lacks the victim's stack; start perf again\n");
+	snapshot_message__send(unwinder->sock, &question, sizeof(question), fds[1]);
 	close(fds[1]);
 	return fds[0];
 }

@@ -41,6 +41,9 @@ struct snapshot_stack {
  */
 int snapshot_unwinder__start(struct snapshot_unwinder *unwinder);
 
+/* If it has died, start another. For the main thread, every so often. */
+void snapshot_unwinder__revive(struct snapshot_unwinder *unwinder);
+
 /**
  * snapshot_unwinder__stop() - end it
  * @unwinder: need not have been started

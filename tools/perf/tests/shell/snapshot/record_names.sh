@@ -135,6 +135,45 @@ address_reused()
 	lacks "$out" later
 }
 
+is_another()
+{
+	[ "$(helper "$1")" ] && [ "$(helper "$1")" != "$2" ]
+}
+
+# The OOM killer may choose them. The program and the JIT were there before.
+helpers_killed()
+{
+	local name old
+
+	need_unwinder
+	build old sha1
+	watch_stalls "$begin..$end"
+	spawn ./server touch=up jit=compiled await=go repeat=20 { jitted } begin "spin=$stall" end \
+		pause
+	at_end "rm -f /tmp/perf-$pid.map"
+	await test -e up
+	snap
+	for name in perf-files perf-stack; do
+		old=$(helper $name)
+		kill -9 "$old"
+		await is_another $name "$old"
+	done
+	await holds_server
+	rm server
+	touch go
+	explain
+	link_has 0 spin_old
+	ask info --json "$file"
+	holds '.incident.stack | any(.function == "spin_old")'
+	ask timeline "$file" -o -
+	has "$out" compiled
+}
+
+holds_server()
+{
+	[ "$(held '*/server')" != 0 ]
+}
+
 # A precise sample's registers are older than its stack.
 not_precise()
 {
@@ -180,6 +219,7 @@ check "cut_entry 4096" "so is one that has lost its end"
 check copy_outlives_original "a cp of a snapshot keeps its names when the original is pruned"
 check other_kernel "another kernel's frames do not get this one's names"
 check address_reused "a JIT's later code does not give its name to an earlier sample"
+check helpers_killed "helpers that are killed are started again"
 check not_precise "an event whose stacks are unwound is not precise"
 check hybrid "why counts the cycles of each kind of core"
 finish
