@@ -413,6 +413,39 @@ static bool fuzz_elf(const u8 *data, size_t size)
 	return any;
 }
 
+#define MAP_SPAN	64
+
+/* @arg has the number of the last line that covers each address, and a line is named by that. */
+static int check_latest(void *arg, u64 start, u64 size, u8 info __maybe_unused, const char *name)
+{
+	const int *latest = arg;
+
+	for (u64 address = start; address < start + size; address++)
+		MUST(latest[address] == atoi(name));
+	return 0;
+}
+
+/* Lines that overlap at random. A name that is given is that of the last line for its address. */
+static void check_overlaps(struct input in)
+{
+	struct snapshot_image map = image_of("", 0);
+	int latest[2 * MAP_SPAN + 1] = { };
+	struct snapshot_lookup lookup = { .found = check_latest, .arg = latest };
+
+	for (int number = 1; number < 8 && in.size; number++) {
+		const unsigned int start = 1 + take_byte(&in) % MAP_SPAN;
+		const unsigned int size = 1 + take_byte(&in) % (MAP_SPAN >> number % 4);
+		char line[32];
+
+		MUST(!snapshot_image__write(&map, line, scnprintf(line, sizeof(line), "%x %x %d\n",
+								  start, size, number), map.size));
+		for (unsigned int i = 0; i < size; i++)
+			latest[start + i] = number;
+	}
+	MUST(!snapshot_jit_map__lookup(&map, NULL, &lookup));
+	snapshot_image__close(&map);
+}
+
 /* It follows a sound line, which it may replace. */
 static bool fuzz_map(const u8 *data, size_t size)
 {
@@ -421,6 +454,7 @@ static bool fuzz_map(const u8 *data, size_t size)
 	bool any = false;
 	struct snapshot_lookup lookup = { .found = check_symbol, .arg = &any, .max_lines = 8 };
 
+	check_overlaps((struct input){ data, size });
 	MUST(!snapshot_image__write(&map, data, size, map.size));
 	MUST(!snapshot_jit_map__lookup(&map, NULL, &lookup));
 	lookup.addresses = addresses;

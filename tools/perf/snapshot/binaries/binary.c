@@ -98,11 +98,19 @@ void snapshot_binary__init(struct snapshot_binary *binary, int fd)
 bool snapshot_binary__has_changed(const struct snapshot_binary *binary)
 {
 	const struct stat *then = &binary->mapped.st;
+	struct snapshot_image image = binary->image;
 	struct stat now;
 
-	return binary->image.fd >= 0 && snapshot_build_id__is_made_up(&binary->id) &&
-	       (fstat(binary->image.fd, &now) || now.st_size != then->st_size ||
-		ns_of(now.st_mtim) != ns_of(then->st_mtim));
+	if (image.fd < 0 || !binary->id.size)
+		return false;
+	if (fstat(image.fd, &now))
+		return true;
+	if (now.st_size == then->st_size && ns_of(now.st_mtim) == ns_of(then->st_mtim))
+		return false;
+
+	image.size = now.st_size;
+	return snapshot_build_id__is_made_up(&binary->id) ||
+	       !snapshot_image__has_build_id(&image, &binary->id);
 }
 
 /* A file that is still mapped keeps its inode, so it may have been renamed or removed. */

@@ -100,7 +100,7 @@ static u64 bytes_of(const char *hex)
 
 	while ((file = readdir(dir))) {
 		if (!fstatat(dirfd(dir), file->d_name, &st, 0) && S_ISREG(st.st_mode))
-			bytes += st.st_blocks * 512 / st.st_nlink;
+			bytes += st.st_blocks * 512 / (st.st_nlink ?: 1);
 	}
 	closedir(dir);
 	return bytes;

@@ -9,6 +9,7 @@
 #include "util/build-id.h"
 #include "snapshot/binaries/elf-file.h"
 
+#define FRAMES_MAX	500000
 #define SEGMENTS_MAX	256
 #define SECTIONS_MAX	4096
 #define NAMES_MAX	(256 * 1024)
@@ -102,6 +103,30 @@ static void make_up_section(struct snapshot_elf *elf, const char *name, u32 type
 }
 
 /* The index says where the tables begin. Only their segment says where they end. */
+/* An entry of length 0 ends them. The program's data may follow. */
+static u64 frames_size(const struct snapshot_image *image, u64 offset, u64 most)
+{
+	u64 size = 0;
+	u32 length;
+
+	for (int i = 0; i < FRAMES_MAX; i++) {
+		if (!snapshot_image__read(image, &length, sizeof(length), offset + size) ||
+		    sizeof(length) + (u64)length > most - size)
+			break;
+
+		size += sizeof(length) + (u64)length;
+		if (!length)
+			break;
+	}
+	return size;
+}
+
+/* Many linkers put the headers, the code and the constants in one segment. */
+static bool has_only_code(const Elf64_Phdr *segment)
+{
+	return (segment->p_flags & (PF_X | PF_W)) == PF_X && segment->p_offset;
+}
+
 static void make_up_frames(struct snapshot_elf *elf, const Elf64_Phdr *index)
 {
 	struct { u8 version, encodings[3]; s32 frames; } head;
@@ -120,7 +145,8 @@ static void make_up_frames(struct snapshot_elf *elf, const Elf64_Phdr *index)
 			continue;
 
 		frames.p_offset = segment->p_offset + into;
-		frames.p_filesz = segment->p_filesz - into;
+		frames.p_filesz = frames_size(elf->image, frames.p_offset,
+					      segment->p_filesz - into);
 		make_up_section(elf, ".eh_frame_hdr", SHT_PROGBITS, 0, index);
 		make_up_section(elf, ".eh_frame", SHT_PROGBITS, 0, &frames);
 		return;
@@ -137,7 +163,7 @@ static bool make_up_sections(struct snapshot_elf *elf)
 	snapshot_elf__for_each_segment(elf, segment) {
 		if (segment->p_type == PT_NOTE)
 			make_up_section(elf, ".note", SHT_NOTE, 0, segment);
-		else if (segment->p_type == PT_LOAD && (segment->p_flags & PF_X))
+		else if (segment->p_type == PT_LOAD && has_only_code(segment))
 			make_up_section(elf, ".text", SHT_PROGBITS, SHF_EXECINSTR, segment);
 		else if (segment->p_type == PT_GNU_EH_FRAME)
 			make_up_frames(elf, segment);

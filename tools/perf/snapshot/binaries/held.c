@@ -250,20 +250,6 @@ void snapshot_held__open(const struct snapshot_holder_request *request,
 	free(new.name);
 }
 
-/* One that has not been waited for has no executable, and no other thread. */
-static bool has_ended(pid_t pid)
-{
-	char path[32], byte;
-	struct stat st;
-
-	scnprintf(path, sizeof(path), "/proc/%d/exe", pid);
-	if (readlink(path, &byte, sizeof(byte)) >= 0 || errno == EACCES)
-		return false;
-
-	scnprintf(path, sizeof(path), "/proc/%d/task", pid);
-	return stat(path, &st) || st.st_nlink <= 3;
-}
-
 static bool is_tmp_of(pid_t viewer, const struct stat *tmp)
 {
 	char path[32] = "/tmp";
@@ -317,7 +303,7 @@ static void note_size(struct held *held, u64 size)
 static void look_at_jit(u64 serial, struct held *copy)
 {
 	const struct jit *jit = &copy->jit;
-	const bool ended = copy->state.ended || has_ended(jit->pid);
+	const bool ended = copy->state.ended || snapshot_task__has_ended(jit->pid);
 	const ino_t inode = copy->binary.mapped.st.st_ino;
 	struct snapshot_image *map = &copy->binary.image;
 	struct held *held;
@@ -408,7 +394,8 @@ static void check_held(u64 serial, void (*unused)(u64 serial, u64 queue))
 
 	size = seen.jit.pid ? size_if_named(seen.binary.image.fd) : -1;
 	if (seen.jit.pid)
-		is_used = !has_ended(seen.jit.pid) && (seen.binary.image.fd < 0 || size >= 0);
+		is_used = !snapshot_task__has_ended(seen.jit.pid) &&
+			  (seen.binary.image.fd < 0 || size >= 0);
 	else
 		is_used = snapshot_mapped__is_current(&seen.binary.mapped, seen.binary.image.fd) &&
 			  (seen.debug.fd < 0 || size_if_named(seen.debug.fd) >= 0);
@@ -475,9 +462,10 @@ static void let_go_of_jit(u64 serial)
 	close_files(&copy);
 }
 
-bool snapshot_held__let_go(struct snapshot_holder_request *request, struct snapshot_loan *loan)
+bool snapshot_held__let_go(struct snapshot_holder_request *request, struct snapshot_loan *loan,
+			   bool late)
 {
-	struct held *held = lock_and_find(request->serial), copy;
+	struct held *held = lock_and_find(request->serial), copy = nothing;
 	const bool is_binary = held && !held->jit.pid;
 	char *name = request->mmap2.filename;
 
@@ -491,7 +479,7 @@ bool snapshot_held__let_go(struct snapshot_holder_request *request, struct snaps
 	}
 
 	/* It stays in the table until it is in the store, so that a snapshot finds it in one. */
-	if (get_copy(request->serial, &copy) &&
+	if (!late && get_copy(request->serial, &copy) &&
 	    snapshot_stored__add_binary(&copy.binary, &copy.debug, name, all.parts) == -EFBIG) {
 		*loan = (struct snapshot_loan){ .binary = copy.binary, .debug = copy.debug };
 		request->save.id = copy.binary.id;
@@ -572,11 +560,14 @@ bool snapshot_loan__take(struct snapshot_loan *loan, const struct snapshot_holde
 	if (need == SNAPSHOT_NEED_STORED)
 		snapshot_image__close(&loan->debug);
 
-	/* These two are never revoked: one is our own, and the other is read in a moment. */
 	if (request->save.kind == SNAPSHOT_SAVE_VDSO) {
 		loan->binary.image = duplicate(&all.vdso.image);
 	} else if (copy.jit.pid) {
+		if (need == SNAPSHOT_NEED_STORED)
+			snapshot_image__close(&loan->binary.image);
 		take_map(loan, request->serial);
+		loan->jit = copy.jit.pid;
+		snapshot_loan__watch(loan);
 	} else if (request->save.kind == SNAPSHOT_SAVE_BINARY) {
 		take_binary(&loan->binary, request, need);
 		if (need != SNAPSHOT_NEED_FRAMES && snapshot_image__exists(&loan->binary.image))

@@ -13,7 +13,7 @@
 #include "snapshot/binaries/loan.h"
 
 /* Files are checked this often, so that one is closed within two seconds of its last use. */
-#define SNAPSHOT_HELD_CHECK_MS	750
+#define SNAPSHOT_HELD_CHECK_MS	600
 
 /* @parts of each binary are stored. @vdso gets its build id. Returns 0, or -ENOMEM. */
 int snapshot_held__init(size_t store_size, unsigned int parts, struct build_id *vdso);
@@ -38,10 +38,12 @@ void snapshot_held__check(void (*unused)(u64 serial, u64 queue));
  * snapshot_held__let_go() - store a file, and close it
  * @request: has its serial number. It gets the file's build id and its name.
  * @loan: gets the file, if that is too large for the store
+ * @late: there is no time left to store a binary
  *
  * Return: Whether it is, and must be put.
  */
-bool snapshot_held__let_go(struct snapshot_holder_request *request, struct snapshot_loan *loan);
+bool snapshot_held__let_go(struct snapshot_holder_request *request, struct snapshot_loan *loan,
+			   bool late);
 
 enum snapshot_loan_need {
 	SNAPSHOT_NEED_FRAMES,

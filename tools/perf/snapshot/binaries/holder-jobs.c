@@ -129,6 +129,23 @@ static int save_binary(const struct snapshot_holder_request *request, enum snaps
 	return err;
 }
 
+/* Likewise. */
+static int save_map(const struct snapshot_holder_request *request, int addresses)
+{
+	int err = -ESTALE;
+
+	for (int need = SNAPSHOT_NEED_CODE; need <= SNAPSHOT_NEED_STORED && err == -ESTALE;
+	     need++) {
+		struct snapshot_loan loan;
+
+		err = !snapshot_loan__take(&loan, request, need) ? -ENOENT :
+		      snapshot_cache__add_jit(&request->save, request->mmap2.filename,
+					      &loan.binary.image, &loan.growth, addresses);
+		snapshot_loan__put(&loan);
+	}
+	return err;
+}
+
 /* Only its name tells whether a module is compressed, so perf's own code identifies it. */
 static int open_kernel_file(const struct snapshot_holder_request *request)
 {
@@ -162,6 +179,8 @@ int snapshot_holder__save(const struct snapshot_holder_request *request, int add
 		return 0;
 	if (save->kind == SNAPSHOT_SAVE_BINARY)
 		return save_binary(request, cached);
+	if (save->kind >= SNAPSHOT_SAVE_JIT)
+		return save_map(request, addresses);
 
 	snapshot_loan__take(&loan, request, SNAPSHOT_NEED_CODE);
 	if (save->kind == SNAPSHOT_SAVE_KALLSYMS || save->kind == SNAPSHOT_SAVE_MODULE)
@@ -170,8 +189,6 @@ int snapshot_holder__save(const struct snapshot_holder_request *request, int add
 	image = &loan.binary.image;
 	if (!snapshot_image__exists(image))
 		err = -ENOENT;
-	else if (save->kind >= SNAPSHOT_SAVE_JIT)
-		err = snapshot_cache__add_jit(save, name, image, &loan.growth, addresses);
 	else
 		err = snapshot_cache__add_file(save, name, image->fd);
 	snapshot_loan__put(&loan);

@@ -28,6 +28,13 @@
 #define STACK_SIZE	(512 * 1024)
 
 #define CHECK_NS	((u64)SNAPSHOT_HELD_CHECK_MS * NSEC_PER_MSEC)
+
+/* A file that has waited this long behind others is closed without being stored. */
+#define LET_GO_NS	(1200 * NSEC_PER_MSEC)
+
+/* However many answers hang, some threads are left to check files and to close them. */
+#define ANSWERS_MAX	(THREADS - COPIERS - SNAPSHOT_HELD_CHECKERS)
+
 #define END_STEP_MS	10
 
 /* Each file system has a queue of each kind, so that what is slow holds up nothing quick. */
@@ -42,6 +49,7 @@ enum kind {
 struct job {
 	struct list_head node;
 	enum kind kind;
+	u64 added;
 	int fd;				/* that came with it, or -1 */
 	struct snapshot_loan *loan;	/* of a file that did not fit in the store */
 	struct snapshot_holder_request *request;
@@ -57,6 +65,7 @@ static struct {
 	struct list_head jobs;
 	struct job *running[THREADS];
 	unsigned int nr_checks, nr_jobs;
+	struct snapshot_cache_mark last_mark;
 } holder;
 
 static bool is_copy(const struct job *job)
@@ -83,8 +92,15 @@ static void add_job(enum kind kind, const struct snapshot_holder_request *reques
 		_exit(1);
 
 	*job = (struct job){ .kind = kind, .fd = fd, .loan = loan, .request = (void *)(job + 1) };
+	job->added = rdclock();
 	memcpy(job->request, request, size);
 	mutex_lock(&holder.lock);
+
+	/* What is saved between snapshots must not push out what the last one needs. */
+	if (loan)
+		job->request->save.mark = holder.last_mark;
+	else if (request->op == SNAPSHOT_HOLDER_SAVE)
+		holder.last_mark = request->save.mark;
 	*(kind == KIND_CHECK ? &holder.nr_checks : &holder.nr_jobs) += 1;
 	list_add_tail(&job->node, &holder.jobs);
 	cond_signal(is_copy(job) ? &holder.for_copiers : &holder.for_others);
@@ -101,11 +117,11 @@ static void add_let_go(u64 serial, u64 queue)
 }
 
 /* What is too large for the store goes to the cache, or its names would be lost with it. */
-static void let_go(struct snapshot_holder_request *request)
+static void let_go(struct snapshot_holder_request *request, u64 asked)
 {
 	struct snapshot_loan *loan = malloc(sizeof(*loan));
 
-	if (!loan || !snapshot_held__let_go(request, loan)) {
+	if (!loan || !snapshot_held__let_go(request, loan, rdclock() > asked + LET_GO_NS)) {
 		free(loan);
 		return;
 	}
@@ -124,7 +140,7 @@ static void save_let_go(const struct snapshot_holder_request *request, struct sn
 	free(loan);
 }
 
-static void serve_request(struct snapshot_holder_request *request, int fd)
+static void serve_request(struct snapshot_holder_request *request, int fd, u64 asked)
 {
 	struct snapshot_holder_reply reply = { .op = request->op, .serial = request->serial };
 
@@ -149,7 +165,7 @@ static void serve_request(struct snapshot_holder_request *request, int fd)
 		scnprintf(reply.name, sizeof(reply.name), "%s", request->mmap2.filename);
 		break;
 	case SNAPSHOT_HOLDER_LET_GO:
-		let_go(request);
+		let_go(request, asked);
 		break;
 	case SNAPSHOT_HOLDER_CLOSE:
 	case SNAPSHOT_HOLDER_SAVING:
@@ -173,7 +189,7 @@ static void run(struct job *job)
 	} else {
 		if (job->kind != KIND_CLOSE)
 			memcpy(&request.mmap2, mmap2, mmap2->header.size);
-		serve_request(&request, job->fd);
+		serve_request(&request, job->fd, job->added);
 	}
 	if (job->fd >= 0)
 		close(job->fd);
@@ -181,14 +197,18 @@ static void run(struct job *job)
 
 static bool must_wait(const struct job *job)
 {
+	int alike = 0;
+
 	for (int i = 0; job->kind != KIND_CHECK && i < THREADS; i++) {
 		const struct job *other = holder.running[i];
 
-		if (other && other->kind == job->kind &&
-		    other->request->queue == job->request->queue)
+		if (!other || other->kind != job->kind)
+			continue;
+		if (other->request->queue == job->request->queue)
 			return true;
+		alike++;
 	}
-	return false;
+	return job->kind == KIND_ANSWER && alike >= ANSWERS_MAX;
 }
 
 /* Whoever finishes a job may leave the next of its queue for another, so each wakes one more. */

@@ -71,22 +71,47 @@ static int by_address_then_age(const void *a, const void *b)
 	return (x->name > y->name) - (x->name < y->name);
 }
 
-/* Leaves one of each line, and of those that overlap, the later. */
+/* A line that is dropped has still replaced the older ones in all of its range. */
+struct dropped {
+	u64 end, latest;
+};
+
+static void drop(struct dropped *dropped, const struct line *line)
+{
+	dropped->end = max_t(u64, dropped->end, line->start + line->size);
+	dropped->latest = max_t(u64, dropped->latest, line->name);
+}
+
+/* Leaves one of each line, and none that a later one overlaps. */
 static void drop_replaced(struct search *search)
 {
 	struct line *lines = search->lines;
+	struct dropped dropped = { };
 	size_t kept = 0;
 
 	qsort(lines, search->nr, sizeof(*lines), by_address_then_age);
 	for (size_t i = 0; i < search->nr; i++) {
+		const struct line line = lines[i];
 		struct line *last = kept ? &lines[kept - 1] : NULL;
 
-		if (!last || lines[i].start - last->start >= last->size)
-			lines[kept++] = lines[i];
-		else if (last->name < lines[i].name)
-			*last = lines[i];
-		else if (last->name == lines[i].name)
-			last->unsure |= lines[i].unsure;
+		if (last && line.start - last->start >= last->size)
+			last = NULL;
+		if (last && last->name == line.name) {
+			last->unsure |= line.unsure;
+			continue;
+		}
+
+		if (line.start >= dropped.end)
+			dropped.latest = 0;
+		if (last && last->name < line.name) {
+			drop(&dropped, last);
+			kept--;
+			last = NULL;
+		}
+		if (last || line.name < dropped.latest)
+			drop(&dropped, &line);
+		else
+			lines[kept++] = line;
 	}
 	search->nr = kept;
 }

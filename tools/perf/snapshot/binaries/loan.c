@@ -7,6 +7,7 @@
 
 #include "util/time-utils.h"
 #include "snapshot/binaries/loan.h"
+#include "snapshot/binaries/task-root.h"
 
 #define LOAN_NS		(900 * NSEC_PER_MSEC)
 
@@ -94,15 +95,17 @@ void snapshot_loans__check(void)
 
 	while ((loan = lock_and_find_loan(number))) {
 		const struct snapshot_binary binary = loan->binary;
+		const pid_t jit = loan->jit;
 		pid_t *place;
 
 		number = loan->number;
 		unlock();
-		place = snapshot_check__begin(binary.mapped.task);
+		place = snapshot_check__begin(jit ?: binary.mapped.task);
 		if (!place)
 			continue;
 
-		if (!snapshot_mapped__is_current(&binary.mapped, binary.image.fd))
+		if (jit ? snapshot_task__has_ended(jit) :
+			  !snapshot_mapped__is_current(&binary.mapped, binary.image.fd))
 			revoke_loan(number);
 		snapshot_check__end(place);
 	}

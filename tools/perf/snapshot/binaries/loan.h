@@ -18,6 +18,7 @@
  * @number: tells it from those
  * @since: when it was taken, by rdclock()
  * @revoking: its descriptors are being replaced
+ * @jit: the process, if this is its map; or 0
  * @binary: a binary, or a JIT's map
  * @debug: the debug file of a binary
  * @growth: of a map
@@ -28,6 +29,7 @@ struct snapshot_loan {
 	struct list_head node;
 	u64 number, since;
 	bool revoking;
+	pid_t jit;
 	struct snapshot_binary binary;
 	struct snapshot_image debug;
 	struct snapshot_jit_growth growth;

@@ -493,7 +493,8 @@ static void restart_holder(struct snapshot_registry *registry, u64 now)
 		binary->replies = 0;
 		binary->saves = 0;
 		mmap2.pid = binary->pid;
-		if (binary->jit)
+		if (!binary->state.ended &&
+		    snapshot_id_map__find(&registry->by_pid, binary->pid) == binary)
 			snapshot_registry__ask(registry, binary, SNAPSHOT_HOLDER_OPEN_JIT, &mmap2);
 	}
 }

@@ -208,6 +208,20 @@ int snapshot_info__locate(struct perf_header *header, int fd, struct perf_file_s
 	return 0;
 }
 
+bool snapshot_info__is_in(int fd)
+{
+	struct perf_header header = { };
+	struct perf_file_section section;
+	struct perf_file_header file;
+
+	if (pread(fd, &file, sizeof(file), 0) != sizeof(file) || !is_perf_magic(file.magic))
+		return false;
+
+	memcpy(header.adds_features, file.adds_features, sizeof(header.adds_features));
+	return perf_header__has_feat(&header, FORMAT1_FEATURE) ||
+	       !snapshot_info__locate(&header, fd, &section);
+}
+
 int snapshot_info__read(struct snapshot_info *info, struct perf_session *session)
 {
 	int fd = perf_data__fd(session->data), err;

@@ -294,6 +294,9 @@ int snapshot_info__decode(struct snapshot_info *info, const void *data, size_t s
  */
 int snapshot_info__locate(struct perf_header *header, int fd, struct perf_file_section *section);
 
+/* Whether the file @fd is a snapshot, by its first bytes. */
+bool snapshot_info__is_in(int fd);
+
 /**
  * snapshot_info__read() - read a file's description
  * @info: gets it

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A snapshot is known by the time that ends its name. It may have a second name without. */
+/* A snapshot has a time at the end of its name. It may have a second name without. */
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -10,6 +10,7 @@
 #include <linux/kernel.h>
 
 #include "util/strbuf.h"
+#include "snapshot/file/info.h"
 #include "snapshot/output/quota.h"
 
 #define STAMP_DIGITS	16
@@ -42,14 +43,26 @@ static bool is_snapshot(int dir, struct file *file, const char *own)
 	const char *ending = strrchr(file->name, '.') ?: file->name;
 	const bool is_old = !strcmp(ending, OLD) && !strncmp(file->name, own, strlen(own)) &&
 			    file->name + strlen(own) == ending;
+	bool found;
+	int fd;
 
 	file->base = ending - file->name;
 	if (!is_old && (!file->base || strlen(ending + 1) != STAMP_DIGITS ||
 			strspn(ending + 1, "0123456789") != STAMP_DIGITS))
 		return false;
 
-	return !fstatat(dir, file->name, &file->st, AT_SYMLINK_NOFOLLOW) &&
-	       S_ISREG(file->st.st_mode) && (!is_old || file->st.st_nlink == 1);
+	if (fstatat(dir, file->name, &file->st, AT_SYMLINK_NOFOLLOW) ||
+	    !S_ISREG(file->st.st_mode) || (is_old && file->st.st_nlink != 1))
+		return false;
+
+	/* Logs and the files of --switch-output have such names too. */
+	fd = openat(dir, file->name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+	if (fd < 0)
+		return false;
+
+	found = snapshot_info__is_in(fd);
+	close(fd);
+	return found;
 }
 
 static int by_worth_then_age(const void *a, const void *b)

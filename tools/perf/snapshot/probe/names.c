@@ -7,6 +7,7 @@
 
 #include "util/debug.h"
 #include "util/strbuf.h"
+#include "snapshot/base/escape.h"
 #include "snapshot/probe/inlined.h"
 #include "snapshot/probe/names.h"
 #include "snapshot/probe/nearest.h"
@@ -99,7 +100,7 @@ static int report_unknown(const struct search *search)
 
 	if (callers) {
 		pr_err("--snapshot-on: %s has no function '%s', as every call of it was inlined: in %s. Name one of those\n",
-		       point->path, point->name, callers);
+		       point->path, point->name, snapshot_escaped(callers).s);
 		free(callers);
 		return -ENOENT;
 	}
@@ -133,9 +134,10 @@ static int report_ambiguous(const struct search *search)
 		char *name = snapshot_spelling__demangle(linked);
 		bool mangled = name && !strstarts(linked, name);
 
-		pr_err("  %#" PRIx64 "  %s%s%s%s%s\n", candidate->symbol->start, name ?: linked,
-		       version ? "@" : "", version ?: "", mangled ? "  " : "",
-		       mangled ? linked : "");
+		pr_err("  %#" PRIx64 "  %s%s%s%s%s\n", candidate->symbol->start,
+		       snapshot_escaped(name ?: linked).s, version ? "@" : "",
+		       snapshot_escaped(version ?: "").s, mangled ? "  " : "",
+		       snapshot_escaped(mangled ? linked : "").s);
 		free(name);
 	}
 	if (nr > CANDIDATES_SHOWN)
@@ -151,7 +153,8 @@ static void warn_of_copies(const struct search *search, const struct snapshot_fu
 
 	if (search->best == SNAPSHOT_MATCH_COPY)
 		pr_warning("--snapshot-on: %s has '%s' only as %s, a copy that the compiler has changed; that is probed, and its arguments may differ\n",
-			   search->point->path, search->point->name, function->name);
+			   search->point->path, search->point->name,
+			   snapshot_escaped(function->name).s);
 
 	/* A ".part" is called by the function, and by the callers that the rest is inlined in. */
 	for (size_t i = 0; i < exe->nr_symbols; i++) {
@@ -161,13 +164,13 @@ static void warn_of_copies(const struct search *search, const struct snapshot_fu
 		    exe->symbols[i].start != function->start &&
 		    snapshot_spelling__copy_suffix(name) == name + len)
 			pr_warning("--snapshot-on: some calls of '%s' go straight to %s, a copy that the compiler made, and cannot be seen; give that a trigger too\n",
-				   search->point->name, name);
+				   search->point->name, snapshot_escaped(name).s);
 	}
 
 	callers = snapshot_inlined__callers(search->exe, function->name, function);
 	if (callers)
 		pr_warning("--snapshot-on: some calls of '%s' were inlined, and cannot be seen: in %s. To catch those, name the caller\n",
-			   search->point->name, callers);
+			   search->point->name, snapshot_escaped(callers).s);
 	free(callers);
 }
 

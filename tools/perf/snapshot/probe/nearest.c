@@ -6,6 +6,7 @@
 
 #include "util/debug.h"
 #include "util/levenshtein.h"
+#include "snapshot/base/escape.h"
 #include "snapshot/probe/nearest.h"
 
 /* What one wrong letter counts for. A part that was left out, such as a class, counts less. */
@@ -48,7 +49,7 @@ void snapshot_nearest__report(struct snapshot_nearest *nearest)
 		pr_err("The nearest:\n");
 	for (int i = 0; i < SNAPSHOT_NEAREST_MAX; i++) {
 		if (nearest->names[i])
-			pr_err("  %s\n", nearest->names[i]);
+			pr_err("  %s\n", snapshot_escaped(nearest->names[i]).s);
 		free(nearest->names[i]);
 	}
 }

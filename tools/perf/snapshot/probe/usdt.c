@@ -19,6 +19,7 @@
 #include "util/perf_regs.h"
 #include "util/strbuf.h"
 #include "util/symbol.h"
+#include "snapshot/base/escape.h"
 #include "snapshot/probe/nearest.h"
 #include "snapshot/probe/unwinders.h"
 #include "snapshot/probe/usdt.h"
@@ -190,7 +191,7 @@ static int fetch_arguments(struct snapshot_probes *probes, const struct note *no
 
 		if (!fetch && is_needed(point, i + 1)) {
 			pr_err("--snapshot-on: arg%d of %s cannot be read; its arguments are '%s'\n",
-			       i + 1, point->name, note->arguments);
+			       i + 1, point->name, snapshot_escaped(note->arguments).s);
 			err = -EINVAL;
 		} else if (point->strings & 2U << i) {
 			err = strbuf_addf(fields, " arg%d=+0(%s):string", i + 1, fetch);

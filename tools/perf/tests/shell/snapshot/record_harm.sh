@@ -184,7 +184,10 @@ one_quota()
 	need_tracepoints
 	need cc
 	mkdir state
-	head -c 9M /dev/zero | tee state/first.202001010000000{1,2} >mine
+	for n in 1 2; do
+		cat "$sources/version$n.data" <(head -c 9M /dev/zero) >state/first.202001010000000$n
+	done
+	echo 'no snapshot' | tee state/first >state/log.2020010100000000
 	for name in first second; do
 		spawn env HOME="$PWD/state" perf record -S -o state/$name --snapshot-quota 12M \
 			-C 0 -m 1M "${numbered[@]}" -e page-faults/period=1/u -d 2>$name.log
@@ -201,6 +204,8 @@ one_quota()
 	kill -INT "${recorders[@]}"
 	wait "${recorders[@]}"
 	is "$(kib_in state)" -le $((12 << 10)) "KiB of both, with the cache"
+	has state/log.2020010100000000 'no snapshot'
+	has state/first.old 'no snapshot'
 	is "$(kib_in state)" -ge $((6 << 10)) "KiB that were kept"
 	for name in first second; do
 		HOME=$PWD/state resolved state/$name

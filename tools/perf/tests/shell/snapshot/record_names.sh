@@ -67,6 +67,22 @@ replaced_without_id()
 	tally_is "1 server fault_old"
 }
 
+# A library is written over in place, while it is mapped.
+overwritten()
+{
+	need_unwinder
+	cp "$subjects/libgamma.so" library.so
+	record -e page-faults:u -c 1 --call-graph auto -- \
+		"$subject" load=./library.so dlopen=./library.so touch=up pause
+	await test -e up
+	await holds_file library.so
+	cp "$subjects/libdelta.so" library.so
+	stop
+	ask timeline -o -
+	has "$out" step_dlopen\|library.so
+	lacks "$out" fault_delta
+}
+
 # cut_entry SIZE: what a power cut has left of it.
 cut_entry()
 {
@@ -158,7 +174,7 @@ helpers_killed()
 		kill -9 "$old"
 		await is_another $name "$old"
 	done
-	await holds_server
+	await holds_file server
 	rm server
 	touch go
 	explain
@@ -169,9 +185,9 @@ helpers_killed()
 	has "$out" compiled
 }
 
-holds_server()
+holds_file()
 {
-	[ "$(held '*/server')" != 0 ]
+	[ "$(held "*/$1")" != 0 ]
 }
 
 # A precise sample's registers are older than its stack.
@@ -214,6 +230,7 @@ check carried_jit "and for a JIT"
 check replaced_without_id "a program without a build id keeps its names through a deploy"
 check "replaced_without_id --call-graph auto" "also with whole stacks"
 check "replaced_without_id -N" "or has none, if nothing was saved"
+check overwritten "a library that is overwritten does not get the new one's names"
 check "cut_entry 0" "an empty entry in the cache is saved again"
 check "cut_entry 4096" "so is one that has lost its end"
 check copy_outlives_original "a cp of a snapshot keeps its names when the original is pruned"

@@ -91,6 +91,19 @@ program_data()
 	has pack spin_beta
 }
 
+# Only the segments say what is code, and one of them has the constants too.
+no_sections()
+{
+	need cc
+	echo 'const char key[] = "HUSH";' >more.c
+	cc -O1 -DNAME=beta -Wl,--build-id,-z,noseparate-code -o beta "$sources/subject.c" more.c \
+		-pthread -ldl
+	head -c 4 /dev/zero | dd of=beta bs=1 seek=60 conv=notrunc status=none
+	once -g -e cpu-clock:u -- ./beta spin=50
+	all_readers_keep_quiet
+	is "$(find "$HOME/.debug" -path '*/beta/*' -name elf | wc -l)" = 1 "copies"
+}
+
 preempted_register()
 {
 	need_tracepoints
@@ -137,6 +150,14 @@ odd_text()
 	is_utf8
 }
 
+odd_suggestion()
+{
+	need_uprobes
+	objcopy --redefine-sym $'probed_call=probed_cal\e' "$subject" server
+	refused 'probed_cal.x1b' -S --snapshot-on ./server:probed_call true
+	lacks "$case_dir/refusal" $'\e'
+}
+
 for kind in link hardlink fifo device; do
 	check "false_map $kind" "a JIT's map that is a $kind is not read"
 	check "false_map $kind after" "nor if it becomes a $kind later"
@@ -147,7 +168,9 @@ for kind in link fifo device secret; do
 done
 check "program_data sha1" "neither the cache nor a pack has a program's data"
 check "program_data none" "nor of one without a build id"
+check no_sections "nor of one without section headers"
 check "preempted_register bpf" "a preempted thread's registers are not in the file"
 check "preempted_register user" "nor without BPF"
 check odd_text "a program's text has no effect on a terminal"
+check odd_suggestion "nor has a name that is suggested for a trigger"
 finish
