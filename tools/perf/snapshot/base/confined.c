@@ -29,7 +29,7 @@ bool snapshot_is_locked_down(void)
 const char *snapshot_tracing_remedy(void)
 {
 	if (snapshot_is_locked_down())
-		return "the kernel is locked down for confidentiality; boot with lockdown=integrity";
+		return "the kernel is in confidentiality lockdown; boot with lockdown=integrity";
 	if (geteuid())
 		return "run as root";
 	if (!tracefs__mountpoint())

@@ -78,7 +78,7 @@ locked_down()
 	need_unwinder
 	echo confidentiality >/sys/kernel/security/lockdown
 	once "${service[@]}" -- "$subject" spin=300 nap=20 spin=100
-	has "$log" 'locked down for confidentiality; boot with lockdown=integrity'
+	has "$log" 'confidentiality lockdown; boot with lockdown=integrity'
 	lacks "$log" 'run as root|mount it'
 	script comm,event,ip,sym perf.data --show-switch-events
 	has "$out" spin_alpha

@@ -263,14 +263,14 @@ bad_triggers()
 # A container has a cgroup namespace, and a mount that shows no more than that.
 in_cgroup_namespace()
 {
-	local type=cgroup2 options=rw
+	local type=cgroup2 flags=rw
 
 	need_tracepoints
 	make_cgroup cpu
-	[ ! -e "$cgroup/cpu.cfs_quota_us" ] || type=cgroup options=cpu
-	[[ $(realpath "$cgroup_root") != *cpuacct* ]] || options=cpu,cpuacct
+	[ ! -e "$cgroup/cpu.cfs_quota_us" ] || type=cgroup flags=cpu
+	[[ $(realpath "$cgroup_root") != *cpuacct* ]] || flags=cpu,cpuacct
 	as=("${enter[@]}" unshare -Cm sh -c "umount -l $cgroup_root &&
-		mount -t $type -o $options none $cgroup_root && exec \"\$@\"" -)
+		mount -t $type -o $flags none $cgroup_root && exec \"\$@\"" -)
 	watch_once 'throttled>1s' true
 	has "$log" "only the CPU quotas in perf's own cgroup namespace.*--cgroupns=host"
 	once -a --snapshot-stalls true
