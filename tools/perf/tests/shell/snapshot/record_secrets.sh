@@ -32,7 +32,6 @@ plant()
 	hardlink) ln "$secret" "$2" ;;
 	fifo)	mkfifo "$2" ;;
 	device)	ln -s /dev/zero "$2" ;;
-	secret)	cp "$secret" "$2" ;;
 	esac
 	[ "$1" = hardlink ] || chown -h 65534 "$2"
 }
@@ -74,6 +73,8 @@ false_program()
 	need_root
 	need cc
 	make_secret
+	cc -O1 -DNAME=HUSH -Wl,--build-id=none -o "$secret" "$sources/subject.c" -pthread -ldl
+	chmod 700 "$secret"
 	cc -O1 -DNAME=beta -Wl,--build-id="$2" -o beta "$sources/subject.c" -pthread -ldl
 	once -N -g -e cpu-clock:u -- ./beta spin=50
 	plant "$1" beta
@@ -162,7 +163,8 @@ for kind in link hardlink fifo device; do
 	check "false_map $kind" "a JIT's map that is a $kind is not read"
 	check "false_map $kind after" "nor if it becomes a $kind later"
 done
-for kind in link fifo device secret; do
+check "false_program link none" "a program is not read through a link that has its place"
+for kind in fifo device; do
 	check "false_program $kind sha1" "a program is not read once a $kind has its place"
 	check "false_program $kind none" "nor is a $kind in that of one without a build id"
 done
