@@ -17,7 +17,7 @@ exits_keep_history()
 
 	need_guest
 	need_unwinder
-	echo never >$never
+	echo never >"$never"
 	record "${service[@]}"
 	has "$log" 'ready: .*stalls by BPF'
 	"$subject" cpu=0 rename=earlier spin=300 "nap=$stall"

@@ -185,18 +185,19 @@ one_quota()
 	need cc
 	mkdir state
 	for n in 1 2; do
-		cat "$sources/version$n.data" <(head -c 9M /dev/zero) >state/first.202001010000000$n
+		cat "$sources/version$n.data" <(head -c 9M /dev/zero) \
+			>"state/first.202001010000000$n"
 	done
 	echo 'no snapshot' | tee state/first >state/log.2020010100000000
 	for name in first second; do
-		spawn env HOME="$PWD/state" perf record -S -o state/$name --snapshot-quota 12M \
-			-C 0 -m 1M "${numbered[@]}" -e page-faults/period=1/u -d 2>$name.log
+		spawn env HOME="$PWD/state" perf record -S -o "state/$name" --snapshot-quota 12M \
+			-C 0 -m 1M "${numbered[@]}" -e page-faults/period=1/u -d 2>"$name.log"
 		at_end "kill -9 $pid"
 		recorders+=("$pid")
-		await grep -q ready: $name.log
+		await grep -q ready: "$name.log"
 	done
 	for n in 11 22 33 44 55 66; do
-		version $n
+		version "$n"
 		"./beta$n" cpu=0 count=20000 fault
 		perf snapshot dump "${recorders[0]}" >"$out"
 		perf snapshot dump "${recorders[1]}" >>"$out"
@@ -208,7 +209,7 @@ one_quota()
 	has state/first.old 'no snapshot'
 	is "$(kib_in state)" -ge $((6 << 10)) "KiB that were kept"
 	for name in first second; do
-		HOME=$PWD/state resolved state/$name
+		HOME=$PWD/state resolved "state/$name"
 		has got '^beta66 fault_beta$'
 	done
 }
@@ -236,7 +237,7 @@ names_before_code()
 
 	need cc
 	for n in 11 22 33 44 55 66 77 88; do
-		version $n $((n == 44 ? 1880 : 2000))
+		version "$n" $((n == 44 ? 1880 : 2000))
 		steps+=(fork { "exec=./beta$n" fault })
 	done
 	once "${faults[@]}" --snapshot-cache 8M -- "$subject" "${steps[@]}"

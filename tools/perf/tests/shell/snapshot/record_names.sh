@@ -134,7 +134,7 @@ other_kernel()
 # The sampled code is thrown away, and other code takes its place before the snapshot.
 address_reused()
 {
-	build_frames
+	build_frames -O2
 	touch hold
 	record -e page-faults:u -c 1 --call-graph auto -- ./frames jit
 	await test -e up
@@ -170,9 +170,9 @@ helpers_killed()
 	await test -e up
 	snap
 	for name in perf-files perf-stack; do
-		old=$(helper $name)
+		old=$(helper "$name")
 		kill -9 "$old"
-		await is_another $name "$old"
+		await is_another "$name" "$old"
 	done
 	await holds_file server
 	rm server

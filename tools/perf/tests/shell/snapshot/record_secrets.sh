@@ -50,7 +50,7 @@ false_map()
 	local map
 
 	need_root
-	build_frames
+	build_frames -O2
 	make_secret
 	chown 65534 .
 	touch hold

@@ -76,8 +76,8 @@ rate_lowered()
 	echo 0 >"$online"
 	record -a -e cpu-clock -F 200 -- "$subject" await=go cpu=1 spin=200 touch=done pause
 	# shellcheck disable=SC2064
-	trap "echo $(<$limit) >$limit" EXIT
-	echo 100 >$limit
+	trap "echo $(<"$limit") >$limit" EXIT
+	echo 100 >"$limit"
 	plug
 	touch go
 	await test -e "done"
