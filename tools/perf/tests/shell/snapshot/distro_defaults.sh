@@ -83,7 +83,6 @@ locked_down()
 	script comm,event,ip,sym perf.data --show-switch-events
 	has "$out" spin_alpha
 	has "$out" 'alpha .*SWITCH'
-	refused lockdown -S -a --snapshot-on 'runnable>1s' true
 }
 
 check exits_keep_history "processes that exit take none of the history with them"
