@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The flight recorder's parsers, as targets for a fuzzer or for seeded random input. */
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -446,17 +447,20 @@ static void check_overlaps(struct input in)
 	snapshot_image__close(&map);
 }
 
-/* It follows a sound line, which it may replace. */
+/* It follows a sound line, which it may replace, and one that wraps around. */
 static bool fuzz_map(const u8 *data, size_t size)
 {
-	struct snapshot_image map = image_of("1000 20 first\n", strlen("1000 20 first\n"));
+	static const char first[] = "1000 20 first\n2000 ffffffffffffffff wraps\n";
+	struct snapshot_image map = image_of(first, strlen(first));
 	struct snapshot_address addresses[] = { { 1, 0 }, { 0x1008, 0 }, { -1ULL, 0 } };
 	bool any = false;
 	struct snapshot_lookup lookup = { .found = check_symbol, .arg = &any, .max_lines = 8 };
+	int err;
 
 	check_overlaps((struct input){ data, size });
 	MUST(!snapshot_image__write(&map, data, size, map.size));
-	MUST(!snapshot_jit_map__lookup(&map, NULL, &lookup));
+	err = snapshot_jit_map__lookup(&map, NULL, &lookup);
+	MUST(!err || err == -EFBIG);
 	lookup.addresses = addresses;
 	lookup.nr = ARRAY_SIZE(addresses);
 	MUST(!snapshot_jit_map__lookup(&map, NULL, &lookup) && lookup.nr_named <= lookup.nr);

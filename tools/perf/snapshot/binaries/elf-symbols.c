@@ -209,6 +209,10 @@ static int scan_file(struct search *search, const struct snapshot_elf *file)
 	const Elf64_Shdr *section;
 	int err = 0;
 
+	/* There may be no debug file. */
+	if (!file->sections)
+		return 0;
+
 	snapshot_elf__for_each_section(file, section) {
 		if (!err && (section->sh_type == SHT_SYMTAB || section->sh_type == SHT_DYNSYM))
 			err = scan_table(search, file, section);

@@ -149,7 +149,8 @@ static int parse_line(struct search *search, const char *text, u64 offset)
 
 	line.start = strtoull(text, &at, 16);
 	line.size = strtoull(at, &at, 16) ?: 1;
-	if (!line.start || *at != ' ' || !at[strspn(at, " ")])
+	if (!line.start || line.start + line.size < line.start || *at != ' ' ||
+	    !at[strspn(at, " ")])
 		return 0;
 
 	line.name = offset + (at + strspn(at, " ") - text);
