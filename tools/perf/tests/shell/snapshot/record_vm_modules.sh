@@ -70,6 +70,7 @@ late_landmarks()
 	at_end 'rmmod minix'
 	truncate -s 1M image
 	! mount -t minix -o loop image /mnt 2>/dev/null || fail "an empty image was mounted"
+	snap
 	stop
 	rmmod minix
 	perf snapshot timeline -o - >"$out"
