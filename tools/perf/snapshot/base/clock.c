@@ -16,12 +16,17 @@
 #define SYNC_SLACK_NS	(200 * NSEC_PER_USEC)
 #define SYNC_TRIES	8
 
-static u64 read_clock(clockid_t id)
+u64 snapshot_timespec_ns(struct timespec time)
 {
-	struct timespec now;
+	return time.tv_sec * (u64)NSEC_PER_SEC + time.tv_nsec;
+}
+
+u64 snapshot_read_clock(clockid_t id)
+{
+	struct timespec now = { };
 
 	clock_gettime(id, &now);
-	return now.tv_sec * (u64)NSEC_PER_SEC + now.tv_nsec;
+	return snapshot_timespec_ns(now);
 }
 
 void snapshot_clock__dummy(const struct snapshot_clock *clock, struct perf_event_attr *attr)
@@ -43,10 +48,10 @@ static void measure(struct snapshot_clock *clock, const struct perf_event_mmap_p
 
 	prctl(PR_GET_NAME, name);
 	for (int try = 1; try <= SYNC_TRIES; try++) {
-		u64 before = read_clock(clock->id), after, stamp;
+		u64 before = snapshot_read_clock(clock->id), after, stamp;
 
 		prctl(PR_SET_NAME, name);
-		after = read_clock(clock->id);
+		after = snapshot_read_clock(clock->id);
 		if (!page->data_head || (after - before > SYNC_SLACK_NS && try < SYNC_TRIES))
 			continue;
 
@@ -91,10 +96,10 @@ void snapshot_clock__init(struct snapshot_clock *clock, bool use_clockid, clocki
 
 u64 snapshot_clock__now(const struct snapshot_clock *clock)
 {
-	return read_clock(clock->id) + __atomic_load_n(&clock->offset, __ATOMIC_RELAXED);
+	return snapshot_read_clock(clock->id) + __atomic_load_n(&clock->offset, __ATOMIC_RELAXED);
 }
 
 u64 snapshot_clock__to_wall(const struct snapshot_clock *clock, u64 time)
 {
-	return read_clock(CLOCK_REALTIME) - snapshot_clock__now(clock) + time;
+	return snapshot_read_clock(CLOCK_REALTIME) - snapshot_clock__now(clock) + time;
 }

@@ -66,4 +66,9 @@ u64 snapshot_clock__to_wall(const struct snapshot_clock *clock, u64 time);
  */
 void snapshot_clock__dummy(const struct snapshot_clock *clock, struct perf_event_attr *attr);
 
+u64 snapshot_timespec_ns(struct timespec time);
+
+/* In nanoseconds; or 0 if there is no such clock. */
+u64 snapshot_read_clock(clockid_t id);
+
 #endif /* __PERF_SNAPSHOT_BASE_CLOCK_H */

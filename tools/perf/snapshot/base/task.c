@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What /proc says of a thread. */
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
+#include <sys/stat.h>
 #include <api/fs/fs.h>
 #include <linux/kernel.h>
 
@@ -50,4 +53,18 @@ u32 snapshot_task__process(u32 tid)
 char *snapshot_task__comm(u32 tid)
 {
 	return tid ? read_file(tid, "comm") : strdup("swapper");
+}
+
+/* One that has not been waited for has no executable, and no other thread. */
+bool snapshot_task__has_ended(pid_t pid)
+{
+	char path[32], byte;
+	struct stat st;
+
+	scnprintf(path, sizeof(path), "/proc/%d/exe", pid);
+	if (readlink(path, &byte, sizeof(byte)) >= 0 || errno == EACCES)
+		return false;
+
+	scnprintf(path, sizeof(path), "/proc/%d/task", pid);
+	return stat(path, &st) || st.st_nlink <= 3;
 }

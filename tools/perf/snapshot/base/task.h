@@ -5,6 +5,8 @@
 #ifndef __PERF_SNAPSHOT_BASE_TASK_H
 #define __PERF_SNAPSHOT_BASE_TASK_H
 
+#include <stdbool.h>
+#include <sys/types.h>
 #include <linux/types.h>
 
 /* Fields of /proc/PID/stat, counting from 1. */
@@ -38,5 +40,8 @@ u32 snapshot_task__process(u32 tid);
  * Return: It, to be freed; or NULL if the thread is gone.
  */
 char *snapshot_task__comm(u32 tid);
+
+/* Whether the process has, even if its parent is yet to wait for it. */
+bool snapshot_task__has_ended(pid_t pid);
 
 #endif /* __PERF_SNAPSHOT_BASE_TASK_H */

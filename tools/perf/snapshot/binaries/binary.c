@@ -10,9 +10,9 @@
 #include <internal/lib.h>
 #include <linux/bits.h>
 #include <linux/kernel.h>
-#include <linux/time64.h>
 
 #include "util/find-map.c"
+#include "snapshot/base/clock.h"
 #include "snapshot/binaries/binary.h"
 #include "snapshot/binaries/elf-file.h"
 #include "snapshot/binaries/task-root.h"
@@ -37,11 +37,6 @@ size_t snapshot_path_length(const char *filename)
 	size_t len = strlen(filename), suffix = strlen(DELETED);
 
 	return len > suffix && !strcmp(filename + len - suffix, DELETED) ? len - suffix : len;
-}
-
-static u64 ns_of(struct timespec time)
-{
-	return time.tv_sec * (u64)NSEC_PER_SEC + time.tv_nsec;
 }
 
 static u64 mix(u64 hash, u64 value)
@@ -89,8 +84,8 @@ void snapshot_binary__init(struct snapshot_binary *binary, int fd)
 	if (!snapshot_image__build_id(&binary->image, &binary->id) || binary->id.size)
 		return;
 
-	id.written = mix(mix(mix(0, st->st_ino), st->st_size), ns_of(st->st_mtim));
-	id.changed = mix(id.written, ns_of(st->st_ctim));
+	id.written = mix(mix(mix(0, st->st_ino), st->st_size), snapshot_timespec_ns(st->st_mtim));
+	id.changed = mix(id.written, snapshot_timespec_ns(st->st_ctim));
 	memcpy(id.magic, MADE_UP_MAGIC, sizeof(id.magic));
 	build_id__init(&binary->id, (const u8 *)&id, sizeof(id));
 }
@@ -105,7 +100,8 @@ bool snapshot_binary__has_changed(const struct snapshot_binary *binary)
 		return false;
 	if (fstat(image.fd, &now))
 		return true;
-	if (now.st_size == then->st_size && ns_of(now.st_mtim) == ns_of(then->st_mtim))
+	if (now.st_size == then->st_size &&
+	    snapshot_timespec_ns(now.st_mtim) == snapshot_timespec_ns(then->st_mtim))
 		return false;
 
 	image.size = now.st_size;
@@ -125,8 +121,8 @@ static bool is_sought(struct snapshot_binary *binary, const struct perf_record_m
 		build_id__init(&id, mmap2->build_id, mmap2->build_id_size);
 	if (!id.size)
 		return st->st_ino == mmap2->ino &&
-		       (ns_of(st->st_ctim) <= sought->mapped_at ||
-			(still_mapped && ns_of(st->st_mtim) <= sought->mapped_at));
+		       (snapshot_timespec_ns(st->st_ctim) <= sought->mapped_at ||
+			(still_mapped && snapshot_timespec_ns(st->st_mtim) <= sought->mapped_at));
 
 	if (still_mapped && snapshot_build_id__is_made_up(&id))
 		from = offsetof(struct made_up_id, written);

@@ -16,6 +16,7 @@
 #include "util/build-id.h"
 #include "util/strbuf.h"
 #include "util/util.h"
+#include "snapshot/base/clock.h"
 #include "snapshot/base/disk.h"
 #include "snapshot/binaries/cache-marks.h"
 
@@ -59,7 +60,7 @@ static u64 read_mark(const char *hex, struct snapshot_cache_mark *mark)
 	if (fstat(fd, &st) || read(fd, mark, sizeof(*mark)) != sizeof(*mark))
 		*mark = (struct snapshot_cache_mark){ };
 	close(fd);
-	return st.st_mtim.tv_sec * (u64)NSEC_PER_SEC + st.st_mtim.tv_nsec + 1;
+	return snapshot_timespec_ns(st.st_mtim) + 1;
 }
 
 void snapshot_cache_mark__set(struct snapshot_cache_mark mark, const char *hex, bool made)

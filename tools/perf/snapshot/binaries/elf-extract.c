@@ -180,7 +180,7 @@ static int add_names(struct extraction *out)
 	       snapshot_image__write(out->to, more, sizeof(more), section.sh_offset + size);
 }
 
-/* The file's header comes last, as a made-up .text may have the old one in it. */
+/* The file's header comes last, since it says where the sections' table has gone. */
 static int add_tables(struct extraction *out)
 {
 	const struct snapshot_elf *elf = out->elf;

@@ -102,8 +102,7 @@ static void make_up_section(struct snapshot_elf *elf, const char *name, u32 type
 	};
 }
 
-/* The index says where the tables begin. Only their segment says where they end. */
-/* An entry of length 0 ends them. The program's data may follow. */
+/* The index says where the tables begin, and an entry of length 0 ends them. Data may follow. */
 static u64 frames_size(const struct snapshot_image *image, u64 offset, u64 most)
 {
 	u64 size = 0;

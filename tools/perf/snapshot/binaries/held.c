@@ -13,7 +13,9 @@
 #include "util/namespaces.h"
 #include "util/strbuf.h"
 #include "util/time-utils.h"
+#include "snapshot/base/clock.h"
 #include "snapshot/base/id-map.h"
+#include "snapshot/base/task.h"
 #include "snapshot/binaries/held.h"
 #include "snapshot/binaries/jit-map.h"
 #include "snapshot/binaries/store.h"
@@ -195,7 +197,7 @@ static struct snapshot_file_state describe(const struct snapshot_binary *binary)
 	return (struct snapshot_file_state){
 		.found = true, .deleted = !st->st_nlink, .id = binary->id, .device = st->st_dev,
 		.size = st->st_size,
-		.mtime = st->st_mtim.tv_sec * (u64)NSEC_PER_SEC + st->st_mtim.tv_nsec,
+		.mtime = snapshot_timespec_ns(st->st_mtim),
 	};
 }
 

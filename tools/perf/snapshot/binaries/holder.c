@@ -15,6 +15,7 @@
 #include "util/rlimit.h"
 #include "util/time-utils.h"
 #include "util/util.h"
+#include "snapshot/base/clock.h"
 #include "snapshot/base/helper.h"
 #include "snapshot/base/memory.h"
 #include "snapshot/base/message.h"
@@ -270,12 +271,8 @@ static void tell_progress(void)
 	static u64 told;
 	u64 used = 0;
 
-	for (int i = 0; i < COPIERS; i++) {
-		struct timespec time = { };
-
-		clock_gettime(holder.copier_clocks[i], &time);
-		used += time.tv_sec * (u64)NSEC_PER_SEC + time.tv_nsec;
-	}
+	for (int i = 0; i < COPIERS; i++)
+		used += snapshot_read_clock(holder.copier_clocks[i]);
 	if (used != told)
 		send(SNAPSHOT_HELPER_FD, &reply, sizeof(reply), MSG_NOSIGNAL | MSG_DONTWAIT);
 	told = used;

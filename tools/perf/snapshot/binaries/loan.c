@@ -6,8 +6,8 @@
 #include <linux/time64.h>
 
 #include "util/time-utils.h"
+#include "snapshot/base/task.h"
 #include "snapshot/binaries/loan.h"
-#include "snapshot/binaries/task-root.h"
 
 #define LOAN_NS		(900 * NSEC_PER_MSEC)
 

@@ -5,6 +5,7 @@
  */
 #ifndef __PERF_SNAPSHOT_BINARIES_LOAN_H
 #define __PERF_SNAPSHOT_BINARIES_LOAN_H
+
 #include <linux/list.h>
 #include "snapshot/binaries/binary.h"
 #include "snapshot/binaries/symbols.h"

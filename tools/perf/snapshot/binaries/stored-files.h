@@ -5,6 +5,7 @@
  */
 #ifndef __PERF_SNAPSHOT_BINARIES_STORED_FILES_H
 #define __PERF_SNAPSHOT_BINARIES_STORED_FILES_H
+
 #include "snapshot/binaries/binary.h"
 
 /**

@@ -106,17 +106,3 @@ int snapshot_task_root__read_path(pid_t pid, const char *path)
 		close(root);
 	return fd;
 }
-
-/* One that has not been waited for has no executable, and no other thread. */
-bool snapshot_task__has_ended(pid_t pid)
-{
-	char path[32], byte;
-	struct stat st;
-
-	scnprintf(path, sizeof(path), "/proc/%d/exe", pid);
-	if (readlink(path, &byte, sizeof(byte)) >= 0 || errno == EACCES)
-		return false;
-
-	scnprintf(path, sizeof(path), "/proc/%d/task", pid);
-	return stat(path, &st) || st.st_nlink <= 3;
-}

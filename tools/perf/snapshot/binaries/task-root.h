@@ -7,7 +7,6 @@
 #ifndef __PERF_SNAPSHOT_BINARIES_TASK_ROOT_H
 #define __PERF_SNAPSHOT_BINARIES_TASK_ROOT_H
 
-#include <stdbool.h>
 #include <sys/types.h>
 
 /**
@@ -46,7 +45,5 @@ int snapshot_task_root__read(int path_fd);
 
 /* Read @path in the root of @pid, or in ours for 0, following no link. Returns it, or -1. */
 int snapshot_task_root__read_path(pid_t pid, const char *path);
-
-bool snapshot_task__has_ended(pid_t pid);
 
 #endif /* __PERF_SNAPSHOT_BINARIES_TASK_ROOT_H */

@@ -62,9 +62,8 @@ int cmd_snapshot_dump(int argc, const char **argv)
 	if (err)
 		return err;
 
-	err = snapshot_client__call(argc ? argv[0] : NULL,
-				    SNAPSHOT_REQUEST_DUMP, 0,
-				    timeout, &reply, &fd);
+	err = snapshot_client__call(argc ? argv[0] : NULL, SNAPSHOT_REQUEST_DUMP, 0, timeout,
+				    &reply, &fd);
 	if (!err && path && copy(fd, &output)) {
 		fputs("The recorder's own copy is ", stderr);
 		snapshot_escape__print(stderr, reply.text);

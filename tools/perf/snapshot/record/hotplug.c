@@ -288,19 +288,13 @@ static void came_online(struct snapshot_hotplug *hotplug, int cpu, u64 since)
 	pr_debug("snapshot: CPU %d is online\n", cpu);
 }
 
-static s64 read_clock(clockid_t id)
-{
-	struct timespec now;
-
-	clock_gettime(id, &now);
-	return now.tv_sec * (s64)NSEC_PER_SEC + now.tv_nsec;
-}
-
 /* The two clocks differ by the time spent suspended, which one reading gives between bounds. */
 static bool has_resumed(struct snapshot_hotplug *hotplug)
 {
-	const s64 before = read_clock(CLOCK_MONOTONIC), boot = read_clock(CLOCK_BOOTTIME);
-	const bool resumed = boot - read_clock(CLOCK_MONOTONIC) > hotplug->suspended_max;
+	const s64 before = snapshot_read_clock(CLOCK_MONOTONIC);
+	const s64 boot = snapshot_read_clock(CLOCK_BOOTTIME);
+	const s64 after = snapshot_read_clock(CLOCK_MONOTONIC);
+	const bool resumed = boot - after > hotplug->suspended_max;
 
 	if (resumed || boot - before < hotplug->suspended_max)
 		hotplug->suspended_max = boot - before;

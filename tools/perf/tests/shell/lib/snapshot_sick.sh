@@ -132,6 +132,12 @@ held()
 	find "/proc/$(helper perf-files)/fd" -lname "$1" | wc -l
 }
 
+holds_some()
+{
+	send ping
+	[ "$(held "$1")" != 0 ]
+}
+
 # Sets $in_all to what the ready line says that the recorder takes, in KiB.
 read_in_all()
 {

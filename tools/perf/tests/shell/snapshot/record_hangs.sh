@@ -32,7 +32,7 @@ fuse_hangs()
 	start_both
 	[ "$1" = after ] || kill -STOP "$fuse"
 	record -a "${faults[@]}"
-	[ "$1" = before ] || await holds_beta
+	[ "$1" = before ] || await holds_some '*/sick/beta*'
 	kill -STOP "$fuse"
 
 	send ping
@@ -48,11 +48,6 @@ fuse_hangs()
 	lacks got 'local fault_beta|beta fault_alpha'
 }
 
-holds_beta()
-{
-	[ "$(held '*/sick/beta*')" != 0 ]
-}
-
 # Letting go of a deleted file writes to its file system, and so does saving to the cache.
 frozen_binaries()
 {
@@ -61,7 +56,7 @@ frozen_binaries()
 	start_both
 	echo -e "[buildid]\ndir = $PWD/sick/cache" >"$HOME/.perfconfig"
 	record -a "${faults[@]}"
-	await holds_beta
+	await holds_some '*/sick/beta*'
 	rm sick/beta
 	kill "$(sed -n 1p "$case_dir/pids")"
 	fsfreeze -f sick

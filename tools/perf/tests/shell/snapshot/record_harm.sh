@@ -13,12 +13,6 @@ holds_none()
 	[ "$(held "$1")" = 0 ]
 }
 
-holds_some()
-{
-	send ping
-	[ "$(held "$1")" != 0 ]
-}
-
 # gone_from_volume STEP...: those use the volume, and then let go of it.
 gone_from_volume()
 {

@@ -75,7 +75,7 @@ overwritten()
 	record -e page-faults:u -c 1 --call-graph auto -- \
 		"$subject" load=./library.so dlopen=./library.so touch=up pause
 	await test -e up
-	await holds_file library.so
+	await holds_some '*/library.so'
 	cp "$subjects/libdelta.so" library.so
 	stop
 	ask timeline -o -
@@ -174,7 +174,7 @@ helpers_killed()
 		kill -9 "$old"
 		await is_another "$name" "$old"
 	done
-	await holds_file server
+	await holds_some '*/server'
 	rm server
 	touch go
 	explain
@@ -183,11 +183,6 @@ helpers_killed()
 	holds '.incident.stack | any(.function == "spin_old")'
 	ask timeline "$file" -o -
 	has "$out" compiled
-}
-
-holds_file()
-{
-	[ "$(held "*/$1")" != 0 ]
 }
 
 # A precise sample's registers are older than its stack.

@@ -171,16 +171,10 @@ debug_file()
 	mkdir dir
 	record -o dir/perf.data "${auto[@]}" -- ./frames library
 	await test -e up
-	await holds_open frames.debug
+	await holds_some '*/frames.debug'
 	rm frames "$1/frames.debug"
 	stop
 	is_named through_library dir/perf.data
-}
-
-holds_open()
-{
-	send ping
-	find "/proc/$(pgrep -P "$recorder" perf-files)/fd" -lname "*/$1" | grep -q .
 }
 
 # It is in the stack only, and never the sampled address.
