@@ -84,7 +84,7 @@ static int open_file(struct snapshot_writer *writer, struct snapshot_atomic_file
 
 static int write_snapshot(struct snapshot_writer *writer, struct snapshot *snapshot)
 {
-	struct snapshot_atomic_file file;
+	struct snapshot_atomic_file file = { .fd = -1 };
 	struct snapshot_records records;
 	int err;
 
@@ -97,7 +97,6 @@ static int write_snapshot(struct snapshot_writer *writer, struct snapshot *snaps
 	      snapshot__add_victim(snapshot) ?: snapshot_records__gather(&records);
 	err = snapshot_capture__landed(writer->capture, snapshot) ?: err;
 
-	file = snapshot_draft__take(&writer->draft);
 	while (!err && snapshot_room__made(&writer->room, open_file(writer, &file), 0))
 		;
 	err = err ?: open_file(writer, &file) ?: check_tmpfs(writer, file.fd, records.bytes) ?:
@@ -174,8 +173,7 @@ int snapshot_writer__start(struct snapshot_writer *writer)
 
 	writer->unsynced_fd = -1;
 	writer->room.make = make_room;
-	return snapshot_draft__start(&writer->draft, writer->retention->path) ?:
-	       snapshot_job_queue__start(&writer->queue, &writer_ops) ?:
+	return snapshot_job_queue__start(&writer->queue, &writer_ops) ?:
 	       -pthread_getcpuclockid(writer->queue.thread.handle, &writer->progress.clock);
 }
 
@@ -187,15 +185,7 @@ void snapshot_writer__stop(struct snapshot_writer *writer)
 	snapshot_job_queue__stop(&writer->queue, &uncollected);
 	list_for_each_entry_safe(snapshot, next, &uncollected, node)
 		snapshot__delete(snapshot);
-	snapshot_draft__stop(&writer->draft);
 	strbuf_release(&writer->history);
-}
-
-void snapshot_writer__expect(struct snapshot_writer *writer)
-{
-	/* Those files are much smaller than the rings. */
-	if (!writer->template->comp_level && !writer->exec->options->stack_lanes)
-		snapshot_draft__expect(&writer->draft, snapshot_capture__bytes(writer->capture));
 }
 
 void snapshot_writer__submit(struct snapshot_writer *writer, struct snapshot *snapshot)

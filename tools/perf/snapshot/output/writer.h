@@ -9,7 +9,6 @@
 #include "snapshot/base/job-queue.h"
 #include "snapshot/capture/capture.h"
 #include "snapshot/file/perf-data.h"
-#include "snapshot/output/draft.h"
 #include "snapshot/output/retention.h"
 
 struct snapshot_template;
@@ -31,7 +30,6 @@ struct snapshot_stalls;
  * @progress: a watch on it, for the main thread
  * @room: prunes when the disk is full
  * @history: kept, to be resident next time
- * @draft: the next file
  * @finished: a snapshot has been written, and @done_fd is due
  * @unsynced_fd: that file, or -1
  */
@@ -48,7 +46,6 @@ struct snapshot_writer {
 	struct snapshot_progress progress;
 	struct snapshot_room room;
 	struct strbuf history;
-	struct snapshot_draft draft;
 	bool finished;
 	int unsynced_fd;
 };
@@ -69,13 +66,6 @@ int snapshot_writer__start(struct snapshot_writer *writer);
  * What has not been collected is dropped.
  */
 void snapshot_writer__stop(struct snapshot_writer *writer);
-
-/**
- * snapshot_writer__expect() - say that all the rings hold is about to be captured, and
- *	then submitted
- * @writer: the writer
- */
-void snapshot_writer__expect(struct snapshot_writer *writer);
 
 /**
  * snapshot_writer__submit() - hand a snapshot over

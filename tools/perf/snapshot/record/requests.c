@@ -239,7 +239,6 @@ u64 snapshot_requests__serve(struct snapshot_requests *requests, bool at_once)
 		return UINT64_MAX;
 	}
 
-	snapshot_writer__expect(&rec->writer);
 	err = snapshot_stalls__look(rec->options->profile, snapshot);
 	snapshot->err = snapshot_capture__take(&rec->capture, snapshot, SNAPSHOT_TAKE_ALL) ?: err;
 	requests->snapshot = snapshot;
