@@ -175,15 +175,15 @@ static bool check_history(const struct snapshot_history *history, unsigned int m
 		.everyone = !members, .until = until, .fn = check_entry, .arg = &replayed,
 	};
 
-	snapshot_doubts__init(&replay.doubts);
+	snapshot_unresolved__init(&replay.unresolved);
 	for (u32 id = 0; id < NR_IDS; id++) {
 		if (members >> id & 1)
-			*snapshot_sampled_tasks__add(&replay.doubts.sampled, id) =
+			*snapshot_sampled_tasks__add(&replay.unresolved.sampled, id) =
 				(struct snapshot_sampled_task){ until, until, id,
 								.is_process = true };
 	}
 	MUST(!snapshot_history__replay(history, &replay));
-	snapshot_doubts__exit(&replay.doubts);
+	snapshot_unresolved__exit(&replay.unresolved);
 
 	MUST(history->head - history->tail <= history->size && !history->damaged);
 	return replayed.nr;

@@ -263,13 +263,13 @@ static int check_replay(const struct snapshot_history *history, const struct wor
 	struct record *record;
 	int err;
 
-	snapshot_doubts__init(&replay.doubts);
+	snapshot_unresolved__init(&replay.unresolved);
 	for (int step = first; step <= last; step++) {
 		u32 tid = truth[step].sampled, pid = truth[step].tasks[tid].pid;
 
 		if (tid) {
-			see(&replay.doubts.sampled, tid, pid, AT(step, 1));
-			see(&replay.doubts.sampled, pid, pid, AT(step, 1));
+			see(&replay.unresolved.sampled, tid, pid, AT(step, 1));
+			see(&replay.unresolved.sampled, pid, pid, AT(step, 1));
 		}
 	}
 	err = snapshot_history__replay(history, &replay);
@@ -280,7 +280,8 @@ static int check_replay(const struct snapshot_history *history, const struct wor
 	reader.nr_spaces = 0;
 	for (int step = first; !err && step <= last; step++) {
 		u32 tid = truth[step].sampled, pid = truth[step].tasks[tid].pid;
-		bool in_doubt = snapshot_doubts__of_sample(&replay.doubts, pid, tid, AT(step, 1));
+		bool in_doubt = snapshot_unresolved__of_sample(&replay.unresolved, pid, tid,
+							       AT(step, 1));
 
 		for (; (char *)record < records.buf + records.len && record->time <= AT(step, 1);
 		     record++)
@@ -290,7 +291,7 @@ static int check_replay(const struct snapshot_history *history, const struct wor
 		if (err)
 			pr_debug("step %d of %d to %d, task %u/%u\n", step, first, last, pid, tid);
 	}
-	snapshot_doubts__exit(&replay.doubts);
+	snapshot_unresolved__exit(&replay.unresolved);
 	strbuf_release(&records);
 	return err;
 }
@@ -482,12 +483,12 @@ static int stays_bounded(struct snapshot_history *history, unsigned int seed __m
 	}
 	snapshot_history__fold(history, UINT64_MAX);
 	snapshot_history__walk(history, count_maps, counts);
-	snapshot_doubts__init(&replay.doubts);
+	snapshot_unresolved__init(&replay.unresolved);
 	snapshot_history__replay(history, &replay);
 	TEST_ASSERT_VAL("it is in no sample", !replay.dropped_maps);
-	snapshot_sampled_tasks__add(&replay.doubts.sampled, 1)->last_seen = stamp.time;
+	snapshot_sampled_tasks__add(&replay.unresolved.sampled, 1)->last_seen = stamp.time;
 	snapshot_history__replay(history, &replay);
-	snapshot_doubts__exit(&replay.doubts);
+	snapshot_unresolved__exit(&replay.unresolved);
 
 	TEST_ASSERT_VAL("tasks", hashmap__size(&history->tasks.threads) < 1000);
 	TEST_ASSERT_EQUAL("the oldest mapping, which is code", counts[0], 1);
@@ -517,22 +518,22 @@ static int orders_exits(struct snapshot_history *history, unsigned int seed __ma
 	u64 order[4] = { };
 	struct snapshot_replay replay = { .until = 50, .fn = note_exit, .arg = order };
 
-	snapshot_doubts__init(&replay.doubts);
+	snapshot_unresolved__init(&replay.unresolved);
 	for (u32 tid = 1; tid <= 3; tid++) {
 		event.fork = (struct perf_record_fork){
 			.header = { PERF_RECORD_EXIT, 0, sizeof(event.fork) },
 			.pid = tid, .tid = tid,
 		};
 		snapshot_history__add(history, &event, &stamp);
-		snapshot_sampled_tasks__add(&replay.doubts.sampled, tid)->last_seen = tid == 1 ? 5 :
-												 50;
+		snapshot_sampled_tasks__add(&replay.unresolved.sampled, tid)->last_seen =
+			tid == 1 ? 5 : 50;
 	}
 	event.header.type = PERF_RECORD_FORK;
 	stamp.time = 30;
 	snapshot_history__add(history, &event, &stamp);
 
 	snapshot_history__replay(history, &replay);
-	snapshot_doubts__exit(&replay.doubts);
+	snapshot_unresolved__exit(&replay.unresolved);
 	TEST_ASSERT_VAL("order", order[1] == 10 && order[2] == 51 && order[3] == 29);
 	return TEST_OK;
 }

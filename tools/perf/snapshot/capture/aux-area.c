@@ -258,7 +258,7 @@ int snapshot_aux__copy(struct snapshot_aux *aux, struct snapshot *snapshot, u64 
 		reading.area->map.auxtrace_mmap.prev = reading.area->head;
 		label(snapshot, last, reading.area, time);
 	}
-	return snapshot_unit_log__copy(&aux->log, &snapshot->trigger);
+	return snapshot_unit_log__copy(&aux->log, &snapshot->extra_records);
 }
 
 int snapshot_aux__absorb(struct snapshot_aux *aux, u64 *gap)

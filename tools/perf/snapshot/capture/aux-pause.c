@@ -24,7 +24,7 @@
 #include "util/evlist.h"
 #include "util/evsel.h"
 #include "util/target.h"
-#include "snapshot/events/purpose.h"
+#include "snapshot/events/evsel-info.h"
 #include "snapshot/capture/aux-pause.h"
 
 #define RESUME_AFTER_NS	(20 * NSEC_PER_USEC)
@@ -79,7 +79,7 @@ static int add_group(struct snapshot_aux_pause *pause, struct evlist *evlist,
 	int err = 0;
 
 	evlist__for_each_entry(evlist, evsel) {
-		if (err || !snapshot_purpose(evsel)->trigger)
+		if (err || !snapshot_evsel_info(evsel)->trigger)
 			continue;
 
 		/* A twin that counts up to a period would not fire along with its trigger. */
@@ -119,7 +119,7 @@ void snapshot_aux_pause__open(struct snapshot_aux_pause *pause, struct evlist *e
 	int err = 0;
 
 	evlist__for_each_entry(evlist, unit)
-		triggers |= !!snapshot_purpose(unit)->trigger;
+		triggers |= !!snapshot_evsel_info(unit)->trigger;
 
 	evlist__for_each_entry(evlist, unit) {
 		if (!triggers || !unit->needs_auxtrace_mmap || err)

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "util/debug.h"
-#include "snapshot/events/purpose.h"
+#include "snapshot/events/evsel-info.h"
 #include "snapshot/capture/budget.h"
 #include "snapshot/ring/compress.h"
 #include "snapshot/capture/capture.h"
@@ -139,7 +139,7 @@ static bool has_last_switches(struct snapshot_capture *capture, const struct sna
 	u64 newer = 0;
 
 	if (!capture->aux.itr || !kept->len ||
-	    kept->place.lane != snapshot_purpose__lane_of_switches(capture->aux.evlist))
+	    kept->place.lane != snapshot_evlist__switches_lane(capture->aux.evlist))
 		return false;
 
 	list_for_each_entry_continue(later, &capture->kept, node) {

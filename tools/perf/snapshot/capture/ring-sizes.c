@@ -13,7 +13,7 @@
 #include "snapshot/events/anchor.h"
 #include "snapshot/events/attach.h"
 #include "snapshot/events/open.h"
-#include "snapshot/events/purpose.h"
+#include "snapshot/events/evsel-info.h"
 #include "snapshot/trigger/trigger.h"
 #include "snapshot/capture/ring-sizes.h"
 
@@ -30,21 +30,21 @@ struct snapshot_rings *snapshot_ring_sizes__rings(const struct snapshot_ring_siz
 		return ring_sizes->tracking;
 	if (list == SNAPSHOT_TIMED)
 		return ring_sizes->timed;
-	if (snapshot_purpose(evsel)->trigger)
+	if (snapshot_evsel_info(evsel)->trigger)
 		return ring_sizes->triggers;
 	if (evsel->needs_auxtrace_mmap)
 		return &ring_sizes->capture->aux.rings;
-	return &ring_sizes->capture->lanes[snapshot_purpose(evsel)->lane];
+	return &ring_sizes->capture->lanes[snapshot_evsel_info(evsel)->lane];
 }
 
 /* A trigger has rings of its own, so that the storm of another cannot crowd it out. */
 int snapshot_ring_sizes__lane(const struct snapshot_ring_sizes *ring_sizes,
 			      const struct evsel *evsel)
 {
-	const struct snapshot_trigger *trigger = snapshot_purpose(evsel)->trigger;
+	const struct snapshot_trigger *trigger = snapshot_evsel_info(evsel)->trigger;
 
 	if (!trigger)
-		return snapshot_purpose(evsel)->lane;
+		return snapshot_evsel_info(evsel)->lane;
 
 	return snapshot_trigger__timed(trigger) || ring_sizes->triggers_share ? 0 : trigger->index;
 }
@@ -70,16 +70,16 @@ static void unmap_all(struct snapshot_ring_sizes *ring_sizes)
 static int try_aux_areas(struct snapshot_ring_sizes *ring_sizes, bool split)
 {
 	struct snapshot_aux *aux = &ring_sizes->capture->aux;
-	struct snapshot_rings stand_ins;
+	struct snapshot_rings synthetics;
 	struct evsel *evsel;
-	int err = snapshot_rings__init(&stand_ins, aux->rings.clock, /*backward=*/false);
+	int err = snapshot_rings__init(&synthetics, aux->rings.clock, /*backward=*/false);
 
-	stand_ins.size = aux->area_size << split;
+	synthetics.size = aux->area_size << split;
 	evlist__for_each_entry(aux->evlist, evsel) {
 		if (!err && evsel->needs_auxtrace_mmap)
-			err = snapshot_rings__cover(&stand_ins, 0, evsel);
+			err = snapshot_rings__cover(&synthetics, 0, evsel);
 	}
-	snapshot_rings__exit(&stand_ins);
+	snapshot_rings__exit(&synthetics);
 	return err;
 }
 

@@ -17,7 +17,7 @@ struct snapshot *snapshot__new(enum snapshot_cause cause, const char *detail, u6
 	INIT_LIST_HEAD(&snapshot->node);
 	INIT_LIST_HEAD(&snapshot->windows);
 	INIT_LIST_HEAD(&snapshot->aux);
-	strbuf_init(&snapshot->trigger, 0);
+	strbuf_init(&snapshot->extra_records, 0);
 	snapshot->until = UINT64_MAX;
 	snapshot->fd = -1;
 	snapshot->victim.fd = -1;
@@ -40,7 +40,7 @@ void snapshot__delete(struct snapshot *snapshot)
 {
 	snapshot__drop_data(snapshot);
 	snapshot_info__exit(&snapshot->info);
-	strbuf_release(&snapshot->trigger);
+	strbuf_release(&snapshot->extra_records);
 	strbuf_release(&snapshot->victim.taken);
 	list_del(&snapshot->node);
 	if (snapshot->fd >= 0)

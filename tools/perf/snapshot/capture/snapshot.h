@@ -41,7 +41,7 @@ struct snapshot_victim {
  * @windows: those of one ring are in order
  * @aux: windows that hold an AUXTRACE record. Their extents end when they were taken.
  * @tsc: converts that trace's times, if it is Intel PT and they can be
- * @trigger: the records that are in no window: the trigger's or the BEGIN's, the victim's,
+ * @extra_records: the records that are in no window: the trigger's or the BEGIN's, the victim's,
  *	a trace's AUX records, and some of --snapshot-stalls
  * @victim: how to get the victim's
  * @stuck: and those of threads that were still waiting at the end
@@ -62,7 +62,7 @@ struct snapshot {
 	struct list_head windows;
 	struct list_head aux;
 	struct perf_tsc_conversion tsc;
-	struct strbuf trigger;
+	struct strbuf extra_records;
 	struct snapshot_victim victim, stuck[SNAPSHOT_STUCK_MAX];
 	const void *source;
 	u64 copied;

@@ -20,7 +20,7 @@
 #include "util/target.h"
 #include "snapshot/events/anchor.h"
 #include "snapshot/events/configure.h"
-#include "snapshot/events/purpose.h"
+#include "snapshot/events/evsel-info.h"
 
 struct anchor {
 	const struct evsel *evsel;
@@ -34,7 +34,7 @@ static struct perf_event_attr *tracking(const struct snapshot_events *events)
 
 static bool needs_anchor(const struct snapshot_events *events, const struct evsel *evsel)
 {
-	return snapshot_purpose(evsel)->probe && evsel->core.attr.inherit &&
+	return snapshot_evsel_info(evsel)->probe && evsel->core.attr.inherit &&
 	       !target__has_cpu(events->target);
 }
 

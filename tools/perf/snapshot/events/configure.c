@@ -26,7 +26,7 @@
 #include "snapshot/base/settings.h"
 #include "snapshot/events/anchor.h"
 #include "snapshot/events/configure.h"
-#include "snapshot/events/purpose.h"
+#include "snapshot/events/evsel-info.h"
 #include "snapshot/events/stack-copy.h"
 #include "snapshot/events/stamp.h"
 
@@ -154,17 +154,17 @@ static void take_sideband(struct perf_event_attr *to, struct perf_event_attr *fr
 static bool has_data_addresses(struct evsel *evsel)
 {
 	return (evsel->core.attr.sample_type & PERF_SAMPLE_ADDR) && !evsel__is_clock(evsel) &&
-	       !snapshot_purpose(evsel)->packed &&
+	       !snapshot_evsel_info(evsel)->packed &&
 	       !evsel__is_dummy_event(evsel) && evsel->core.attr.type != PERF_TYPE_TRACEPOINT;
 }
 
 /* Tracking them is costly, and libdw does without. So only a user's own call graphs get them. */
 static bool needs_data_mappings(const struct evsel *evsel)
 {
-	const struct snapshot_purpose *purpose = snapshot_purpose(evsel);
+	const struct snapshot_evsel_info *info = snapshot_evsel_info(evsel);
 
-	return (evsel->core.attr.sample_type & PERF_SAMPLE_STACK_USER) && !purpose->unwound &&
-	       (UNWINDER_NEEDS_DATA_MAPPINGS || !purpose->trigger);
+	return (evsel->core.attr.sample_type & PERF_SAMPLE_STACK_USER) && !info->unwound &&
+	       (UNWINDER_NEEDS_DATA_MAPPINGS || !info->trigger);
 }
 
 /*
@@ -185,7 +185,8 @@ static int add_tracking(struct snapshot_events *events, const struct snapshot_cl
 	evlist__for_each_entry(recorded, evsel) {
 		take_sideband(&attr, &evsel->core.attr);
 		unwinds |= needs_data_mappings(evsel);
-		everyone |= snapshot_purpose(evsel)->role && snapshot_purpose(evsel)->anywhere;
+		everyone |= snapshot_evsel_info(evsel)->role &&
+			    snapshot_evsel_info(evsel)->anywhere;
 		addresses |= has_data_addresses(evsel);
 	}
 	attr.mmap_data |= unwinds;
@@ -235,7 +236,7 @@ static void add_stack(struct evsel *evsel, struct record_opts *opts)
 	param.enabled = true;
 	param.record_mode = CALLCHAIN_FP;
 #if defined(__x86_64__) || defined(__aarch64__)
-	if (snapshot_purpose(evsel)->fatal && !SNAPSHOT_UNWIND_REGS) {
+	if (snapshot_evsel_info(evsel)->fatal && !SNAPSHOT_UNWIND_REGS) {
 		param.record_mode = CALLCHAIN_DWARF;
 		param.dump_size = FATAL_STACK_SIZE;
 	}
@@ -246,7 +247,7 @@ static void add_stack(struct evsel *evsel, struct record_opts *opts)
 /* -F and -c are for what is recorded. A trigger fires on each hit, or as its terms say. */
 static void configure_trigger(struct evsel *evsel, struct record_opts *opts)
 {
-	const struct snapshot_purpose *purpose = snapshot_purpose(evsel);
+	const struct snapshot_evsel_info *info = snapshot_evsel_info(evsel);
 	struct perf_event_attr *attr = &evsel->core.attr;
 
 	if (!has_own_rate(evsel)) {
@@ -255,9 +256,9 @@ static void configure_trigger(struct evsel *evsel, struct record_opts *opts)
 	}
 	attr->write_backward = 0;
 
-	if (purpose->timed) {
+	if (info->timed) {
 		attr->sample_type = SNAPSHOT_PLAIN_SAMPLE_TYPE;
-		if (purpose->raw && attr->type == PERF_TYPE_TRACEPOINT)
+		if (info->raw && attr->type == PERF_TYPE_TRACEPOINT)
 			attr->sample_type |= PERF_SAMPLE_RAW;
 		evsel->sample_size = __evsel__sample_size(attr->sample_type);
 		evsel__calc_id_pos(evsel);
@@ -269,7 +270,7 @@ static void configure_trigger(struct evsel *evsel, struct record_opts *opts)
 		attr->wakeup_events = 1;
 	}
 
-	if (purpose->anywhere) {
+	if (info->anywhere) {
 		attr->inherit = 0;
 		attr->disabled = 1;
 		attr->enable_on_exec = 0;
@@ -286,15 +287,15 @@ static void track_in(struct evlist *evlist, bool execs)
 	struct evsel *evsel, *chosen = NULL;
 
 	evlist__for_each_entry(evlist, evsel) {
-		const struct snapshot_purpose *purpose = snapshot_purpose(evsel);
+		const struct snapshot_evsel_info *info = snapshot_evsel_info(evsel);
 
-		if (purpose->trigger && !purpose->probe && (purpose->all_cpus || !purpose->timed) &&
-		    (!chosen || purpose->anywhere > snapshot_purpose(chosen)->anywhere))
+		if (info->trigger && !info->probe && (info->all_cpus || !info->timed) &&
+		    (!chosen || info->anywhere > snapshot_evsel_info(chosen)->anywhere))
 			chosen = evsel;
 	}
 
 	evlist__for_each_entry(evlist, evsel) {
-		if (chosen ? evsel != chosen : !snapshot_purpose(evsel)->trigger)
+		if (chosen ? evsel != chosen : !snapshot_evsel_info(evsel)->trigger)
 			continue;
 
 		evsel->core.attr.task = 1;
@@ -308,7 +309,7 @@ static bool needs_members(struct evlist *evlist)
 	struct evsel *evsel;
 
 	evlist__for_each_entry(evlist, evsel) {
-		if (snapshot_purpose(evsel)->anywhere || snapshot_purpose(evsel)->probe)
+		if (snapshot_evsel_info(evsel)->anywhere || snapshot_evsel_info(evsel)->probe)
 			return true;
 	}
 	return false;
@@ -347,9 +348,9 @@ static int add_triggers(struct snapshot_events *events, struct record_opts *opts
 	perf_thread_map__put(threads);
 
 	evlist__for_each_entry_safe(options->trigger_events, next, evsel) {
-		const struct snapshot_purpose *purpose = snapshot_purpose(evsel);
+		const struct snapshot_evsel_info *info = snapshot_evsel_info(evsel);
 
-		if (purpose->anywhere) {
+		if (info->anywhere) {
 			cgroup__put(evsel->cgrp);
 			evsel->cgrp = NULL;
 		} else if (!evsel->cgrp) {
@@ -358,10 +359,10 @@ static int add_triggers(struct snapshot_events *events, struct record_opts *opts
 
 		/* The triggers' samples are of other types than those that are recorded. */
 		opts->sample_identifier = true;
-		evsel->core.system_wide = purpose->anywhere ||
-					  (opts->target.cpu_list && purpose->all_cpus);
+		evsel->core.system_wide = info->anywhere ||
+					  (opts->target.cpu_list && info->all_cpus);
 		evlist__remove(options->trigger_events, evsel);
-		evlist__add(purpose->timed ? timed : recorded, evsel);
+		evlist__add(info->timed ? timed : recorded, evsel);
 		evsel->tracking = false;
 	}
 
@@ -379,22 +380,22 @@ static int add_triggers(struct snapshot_events *events, struct record_opts *opts
 static void set_switches_apart(struct evlist *evlist, struct record_opts *opts,
 			       struct snapshot_options *options)
 {
-	struct snapshot_purpose *purpose = NULL;
+	struct snapshot_evsel_info *info = NULL;
 	bool shared = false;
 	struct evsel *evsel;
 
 	evlist__for_each_entry(evlist, evsel) {
-		if (!purpose && evsel__is_dummy_event(evsel) && evsel->core.attr.context_switch)
-			purpose = snapshot_purpose__findnew(evsel);
-		shared |= snapshot_purpose__is_recorded(evsel) && !snapshot_purpose(evsel)->lane &&
+		if (!info && evsel__is_dummy_event(evsel) && evsel->core.attr.context_switch)
+			info = snapshot_evsel_info__findnew(evsel);
+		shared |= snapshot_evsel__is_recorded(evsel) && !snapshot_evsel_info(evsel)->lane &&
 			  !evsel->needs_auxtrace_mmap;
 	}
-	if (!purpose || purpose->lane || !shared)
+	if (!info || info->lane || !shared)
 		return;
 
-	purpose->lane = options->nr_lanes++;
-	options->own_lanes |= BIT(purpose->lane);
-	options->lane_sizes[purpose->lane] =
+	info->lane = options->nr_lanes++;
+	options->own_lanes |= BIT(info->lane);
+	options->lane_sizes[info->lane] =
 		max((u64)opts->auxtrace_mmap_pages * page_size / 4, (u64)SWITCHES_MIN);
 }
 
@@ -453,9 +454,9 @@ int snapshot_events__configure(struct snapshot_events *events, struct evlist *ev
 
 		/* An AUX area needs a control page that can be written. */
 		evsel->core.attr.write_backward = !evsel->needs_auxtrace_mmap;
-		if (snapshot_purpose(evsel)->trigger)
+		if (snapshot_evsel_info(evsel)->trigger)
 			configure_trigger(evsel, opts);
-		if (snapshot_purpose(evsel)->role)
+		if (snapshot_evsel_info(evsel)->role)
 			err = err ?: snapshot_stall_profile__configure(evsel, options);
 	}
 	if (opts->full_auxtrace)
@@ -506,7 +507,7 @@ static u64 bytes_per_hertz(const struct evsel *evsel)
 static bool has_default_rate(struct evsel *evsel, unsigned int lane)
 {
 	return evsel->core.attr.freq && !has_own_rate(evsel) &&
-	       snapshot_purpose(evsel)->lane == lane;
+	       snapshot_evsel_info(evsel)->lane == lane;
 }
 
 void snapshot_events__set_rate(struct snapshot_events *events, unsigned int lane, size_t ring_size)

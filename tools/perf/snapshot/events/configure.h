@@ -34,7 +34,7 @@ enum snapshot_list {
  * @anchors: see anchor.c
  * @data_only_to_unwind: data mappings are tracked, but no sample has an address in one
  * @inherits: the children of the target are recorded too
- * @victim_id: that of the stand-in for the victim's stack, or 0
+ * @victim_id: that of the synthetic event for the victim's stack, or 0
  * @switches: what packed switches are made into
  * @helper: the process whose hits are left out along with the recorder's, or 0
  */

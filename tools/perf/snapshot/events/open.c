@@ -22,7 +22,7 @@
 #include "util/thread_map.h"
 #include "snapshot/base/confined.h"
 #include "snapshot/events/open.h"
-#include "snapshot/events/purpose.h"
+#include "snapshot/events/evsel-info.h"
 
 /* For files, sockets, wake-ups and what is open already. */
 #define OTHER_FDS		64
@@ -39,7 +39,7 @@ static u64 count_fds(const struct snapshot_events *events)
 	int list;
 
 	snapshot_events__for_each(events, list, evsel) {
-		const struct snapshot_purpose *purpose = snapshot_purpose(evsel);
+		const struct snapshot_evsel_info *info = snapshot_evsel_info(evsel);
 		u64 cpus = perf_cpu_map__nr(evsel->core.cpus);
 		u64 threads = perf_thread_map__nr(evsel->core.threads);
 
@@ -47,7 +47,7 @@ static u64 count_fds(const struct snapshot_events *events)
 		fds += cpus * threads;
 
 		/* The kernel's timer of waits or of probes is told of each recorded thread. */
-		if (list == SNAPSHOT_TIMED && (purpose->anywhere ? purpose->ends : purpose->probe))
+		if (list == SNAPSHOT_TIMED && (info->anywhere ? info->ends : info->probe))
 			fds += perf_thread_map__nr(evlist__core(evsel->evlist)->threads);
 		if (!evsel->core.idx || evsel->priv || evsel->needs_auxtrace_mmap)
 			fds += perf_cpu_map__has_any_cpu(evsel->core.cpus) ? threads : cpus;
@@ -329,9 +329,9 @@ out:
 static bool should_exclude_us(struct evsel *evsel)
 {
 	bool traces = evsel->core.attr.type == PERF_TYPE_TRACEPOINT ||
-		      (snapshot_purpose(evsel)->probe && evsel->core.attr.uprobe_path);
+		      (snapshot_evsel_info(evsel)->probe && evsel->core.attr.uprobe_path);
 
-	return traces && evsel->core.fd && !evsel->cgrp && !snapshot_purpose(evsel)->anywhere &&
+	return traces && evsel->core.fd && !evsel->cgrp && !snapshot_evsel_info(evsel)->anywhere &&
 	       !evsel__is_function_event(evsel) && !strstarts(evsel__name(evsel), "sched:");
 }
 
@@ -357,14 +357,14 @@ static bool ignore_us(const struct snapshot_events *events, struct evsel *evsel)
 static int exclude_us(const struct snapshot_events *events, struct evsel *evsel,
 		      const struct strbuf *filter)
 {
-	struct snapshot_purpose *purpose = snapshot_purpose__findnew(evsel);
+	struct snapshot_evsel_info *info = snapshot_evsel_info__findnew(evsel);
 
-	if (!purpose)
+	if (!info)
 		return -ENOMEM;
 
-	purpose->ignores_us = ignore_us(events, evsel);
-	purpose->excludes_us = purpose->ignores_us || filter->len;
-	return !purpose->ignores_us && filter->len && evsel__append_tp_filter(evsel, filter->buf) ?
+	info->ignores_us = ignore_us(events, evsel);
+	info->excludes_us = info->ignores_us || filter->len;
+	return !info->ignores_us && filter->len && evsel__append_tp_filter(evsel, filter->buf) ?
 	       -ENOMEM : 0;
 }
 

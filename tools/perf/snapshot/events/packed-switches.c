@@ -8,8 +8,8 @@
 
 #include "util/evlist.h"
 #include "util/evsel.h"
-#include "snapshot/events/purpose.h"
-#include "snapshot/events/stand-in.h"
+#include "snapshot/events/evsel-info.h"
+#include "snapshot/events/synthetic-evsel.h"
 
 #define COMM_SIZE	16
 
@@ -50,7 +50,7 @@ static int find_format(struct snapshot_switch_format *format, unsigned int which
 	    SNAPSHOT_UNPACKED_RATIO * sizeof(struct snapshot_packed_switch))
 		return -EPROTO;
 
-	format->id = recorded ? snapshot_stand_in__add_tracepoint(recorded, evsel) : 1;
+	format->id = recorded ? snapshot_synthetic_evsel__add_tracepoint(recorded, evsel) : 1;
 	return format->id ? 0 : -ENOMEM;
 }
 

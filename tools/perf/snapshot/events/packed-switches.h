@@ -29,7 +29,7 @@ struct snapshot_packed_switch {
 
 /**
  * struct snapshot_switch_format - One of the two tracepoints
- * @id: of its stand-in
+ * @id: of its synthetic event
  * @type: its own number
  * @raw_size: of its samples
  * @common: the type, the flags and the pid
@@ -53,7 +53,7 @@ struct snapshot_switch_formats {
 };
 
 /**
- * snapshot_switch_formats__find() - read the tracepoints' formats, and add their stand-ins
+ * snapshot_switch_formats__find() - read the tracepoints' formats, and add their synthetic events
  * @formats: gets them
  * @recorded: the recorded events, which are open; or NULL, only to see that it can be done
  *

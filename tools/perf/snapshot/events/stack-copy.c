@@ -8,7 +8,7 @@
 #include "util/evsel_config.h"
 #include "util/sample.h"
 #include "snapshot/base/settings.h"
-#include "snapshot/events/purpose.h"
+#include "snapshot/events/evsel-info.h"
 #include "snapshot/events/stack-copy.h"
 
 #define LANE_SIZE	(8 << 20)
@@ -22,10 +22,10 @@
 
 int snapshot_stack_copy__set(struct evsel *evsel, unsigned int size)
 {
-	struct snapshot_purpose *purpose = snapshot_purpose__findnew(evsel);
+	struct snapshot_evsel_info *info = snapshot_evsel_info__findnew(evsel);
 	struct perf_event_attr *attr = &evsel->core.attr;
 
-	if (!purpose)
+	if (!info)
 		return -ENOMEM;
 
 	evsel__set_sample_bit(evsel, CALLCHAIN);
@@ -42,12 +42,12 @@ int snapshot_stack_copy__set(struct evsel *evsel, unsigned int size)
 
 	attr->precise_ip = 0;
 	evsel->precise_max = false;
-	purpose->unwound = true;
-	purpose->regs_in_file = attr->sample_type & PERF_SAMPLE_REGS_USER ?
+	info->unwound = true;
+	info->regs_in_file = attr->sample_type & PERF_SAMPLE_REGS_USER ?
 				attr->sample_regs_user : 0;
 	evsel__set_sample_bit(evsel, REGS_USER);
 	evsel__set_sample_bit(evsel, STACK_USER);
-	attr->sample_regs_user = purpose->regs_in_file | SNAPSHOT_UNWIND_REGS;
+	attr->sample_regs_user = info->regs_in_file | SNAPSHOT_UNWIND_REGS;
 	attr->sample_stack_user = size;
 	return 0;
 }
@@ -55,7 +55,7 @@ int snapshot_stack_copy__set(struct evsel *evsel, unsigned int size)
 /* The size of the copy that @evsel is still to get, or 0. */
 static unsigned int size_for(struct evsel *evsel, const struct snapshot_options *options)
 {
-	const struct snapshot_purpose *purpose = snapshot_purpose(evsel);
+	const struct snapshot_evsel_info *info = snapshot_evsel_info(evsel);
 	const unsigned int size = options->stack_size ?: SNAPSHOT_STACK_COPY_DEFAULT;
 
 	if (!evsel__has_callchain(evsel) || evsel__is_dummy_event(evsel) ||
@@ -63,14 +63,14 @@ static unsigned int size_for(struct evsel *evsel, const struct snapshot_options 
 	    evsel__get_config_term(evsel, CALLGRAPH))
 		return 0;
 
-	if (purpose->trigger)
-		return purpose->fatal || options->unwind || options->stalls ? TRIGGER_COPY : 0;
-	return options->unwind || purpose->role == SNAPSHOT_ROLE_CLOCK ? size : 0;
+	if (info->trigger)
+		return info->fatal || options->unwind || options->stalls ? TRIGGER_COPY : 0;
+	return options->unwind || info->role == SNAPSHOT_ROLE_CLOCK ? size : 0;
 }
 
 static bool is_in_default_rings(struct evsel *evsel)
 {
-	return snapshot_purpose__is_recorded(evsel) && !snapshot_purpose(evsel)->lane &&
+	return snapshot_evsel__is_recorded(evsel) && !snapshot_evsel_info(evsel)->lane &&
 	       !evsel->needs_auxtrace_mmap;
 }
 
@@ -86,8 +86,8 @@ int snapshot_stack_copies__configure(struct evlist *evlist, struct snapshot_opti
 		if (size && snapshot_stack_copy__set(evsel, size))
 			return -ENOMEM;
 
-		with |= is_in_default_rings(evsel) && snapshot_purpose(evsel)->unwound;
-		without |= is_in_default_rings(evsel) && !snapshot_purpose(evsel)->unwound;
+		with |= is_in_default_rings(evsel) && snapshot_evsel_info(evsel)->unwound;
+		without |= is_in_default_rings(evsel) && !snapshot_evsel_info(evsel)->unwound;
 	}
 	if (!with)
 		return 0;
@@ -100,8 +100,8 @@ int snapshot_stack_copies__configure(struct evlist *evlist, struct snapshot_opti
 	options->lane_sizes[lane] = LANE_SIZE;
 	options->stack_lanes |= BIT(lane);
 	evlist__for_each_entry(evlist, evsel) {
-		if (is_in_default_rings(evsel) && snapshot_purpose(evsel)->unwound)
-			snapshot_purpose__findnew(evsel)->lane = lane;
+		if (is_in_default_rings(evsel) && snapshot_evsel_info(evsel)->unwound)
+			snapshot_evsel_info__findnew(evsel)->lane = lane;
 	}
 	return 0;
 }
@@ -112,11 +112,11 @@ void snapshot_stack_copies__fit(struct evlist *evlist, const struct snapshot_opt
 	struct evsel *evsel;
 
 	evlist__for_each_entry(evlist, evsel) {
-		const struct snapshot_purpose *purpose = snapshot_purpose(evsel);
-		const size_t most = max_t(size_t, ring_sizes[purpose->lane] / RING_SAMPLES,
+		const struct snapshot_evsel_info *info = snapshot_evsel_info(evsel);
+		const size_t most = max_t(size_t, ring_sizes[info->lane] / RING_SAMPLES,
 					  COPY_MIN);
 
-		if (purpose->unwound && !purpose->trigger && !options->stack_size &&
+		if (info->unwound && !info->trigger && !options->stack_size &&
 		    evsel->core.attr.sample_stack_user > most)
 			evsel->core.attr.sample_stack_user = most;
 	}
@@ -124,15 +124,15 @@ void snapshot_stack_copies__fit(struct evlist *evlist, const struct snapshot_opt
 
 void snapshot_stack_copy__hide(const struct evsel *evsel, struct perf_event_attr *attr)
 {
-	const struct snapshot_purpose *purpose = snapshot_purpose(evsel);
+	const struct snapshot_evsel_info *info = snapshot_evsel_info(evsel);
 
-	if (!purpose->unwound)
+	if (!info->unwound)
 		return;
 
 	attr->sample_type &= ~(u64)PERF_SAMPLE_STACK_USER;
-	if (!purpose->regs_in_file)
+	if (!info->regs_in_file)
 		attr->sample_type &= ~(u64)PERF_SAMPLE_REGS_USER;
-	attr->sample_regs_user = purpose->regs_in_file;
+	attr->sample_regs_user = info->regs_in_file;
 	attr->sample_stack_user = 0;
 }
 

@@ -17,7 +17,7 @@
 #include "snapshot/base/settings.h"
 #include "snapshot/events/configure.h"
 #include "snapshot/events/open.h"
-#include "snapshot/events/purpose.h"
+#include "snapshot/events/evsel-info.h"
 #include "snapshot/events/stack-copy.h"
 
 /* Every wait has this much: enough to get out of the C library, and on to frame pointers. */
@@ -115,7 +115,7 @@ int snapshot_stall_profile__add(struct snapshot_options *options, bool bpf, bool
 		const bool first = profile[i].role == SNAPSHOT_ROLE_CLOCK &&
 				   evlist__empty(*options->evlistp);
 		struct evlist *evlist = first ? *options->evlistp : options->trigger_events;
-		struct snapshot_purpose *purpose;
+		struct snapshot_evsel_info *info;
 		struct evsel *evsel;
 
 		lane_size = profile[i].lane_size ?: lane_size;
@@ -128,9 +128,9 @@ int snapshot_stall_profile__add(struct snapshot_options *options, bool bpf, bool
 		}
 
 		evsel = evlist__last(evlist);
-		purpose = snapshot_purpose__findnew(evsel);
-		if (!purpose || (profile[i].role == SNAPSHOT_ROLE_SIGNALS &&
-				 evsel__set_filter(evsel, STOP_SIGNALS))) {
+		info = snapshot_evsel_info__findnew(evsel);
+		if (!info || (profile[i].role == SNAPSHOT_ROLE_SIGNALS &&
+			      evsel__set_filter(evsel, STOP_SIGNALS))) {
 			pr_err("No memory for the events of --snapshot-stalls\n");
 			return -ENOMEM;
 		}
@@ -141,7 +141,7 @@ int snapshot_stall_profile__add(struct snapshot_options *options, bool bpf, bool
 			options->lane_sizes[lane] = lane_size;
 		}
 		lane_size = 0;
-		*purpose = (struct snapshot_purpose){
+		*info = (struct snapshot_evsel_info){
 			.lane = lane, .role = profile[i].role, .all_cpus = all, .anywhere = all,
 			.packed = profile[i].need == PACKED,
 		};
@@ -157,15 +157,15 @@ int snapshot_stall_profile__set_type(struct evsel *evsel, enum snapshot_stack_ki
 
 	attr->freq = 0;
 	attr->sample_period = 1;
-	attr->sample_type = snapshot_purpose(evsel)->packed ? PERF_SWITCH_SAMPLE_TYPE :
+	attr->sample_type = snapshot_evsel_info(evsel)->packed ? PERF_SWITCH_SAMPLE_TYPE :
 			    SNAPSHOT_PLAIN_SAMPLE_TYPE | PERF_SAMPLE_RAW;
 	attr->sample_type |= stack ? PERF_SAMPLE_CALLCHAIN : 0;
 	attr->sample_type |= regs ? PERF_SAMPLE_REGS_USER : 0;
 	attr->sample_regs_user = regs;
-	if (regs && !snapshot_purpose__findnew(evsel))
+	if (regs && !snapshot_evsel_info__findnew(evsel))
 		return -ENOMEM;
 	if (regs)
-		snapshot_purpose__findnew(evsel)->has_argument = true;
+		snapshot_evsel_info__findnew(evsel)->has_argument = true;
 	attr->sample_stack_user = 0;
 	attr->sample_regs_intr = 0;
 	attr->branch_sample_type = 0;
@@ -183,7 +183,7 @@ u64 *snapshot_stall_profile__argument(const struct evsel *evsel, const struct pe
 	const u64 lowest = WAIT_REGS & -WAIT_REGS;
 	const struct regs_dump *regs = sample->user_regs;
 
-	if (!snapshot_purpose(evsel)->has_argument || !regs || !regs->abi)
+	if (!snapshot_evsel_info(evsel)->has_argument || !regs || !regs->abi)
 		return NULL;
 	return regs->regs + hweight64(evsel->core.attr.sample_regs_user & (lowest - 1));
 }
@@ -191,8 +191,8 @@ u64 *snapshot_stall_profile__argument(const struct evsel *evsel, const struct pe
 /* Whole stacks fill a ring in seconds, so the ticks are there to reach further back. */
 static int configure_clock(struct evsel *evsel, const struct snapshot_options *options)
 {
-	const struct snapshot_purpose *purpose = snapshot_purpose(evsel);
-	const bool ticks = purpose->role == SNAPSHOT_ROLE_TICKS;
+	const struct snapshot_evsel_info *info = snapshot_evsel_info(evsel);
+	const bool ticks = info->role == SNAPSHOT_ROLE_TICKS;
 	struct perf_event_attr *attr = &evsel->core.attr;
 
 	evsel__set_sample_bit(evsel, CALLCHAIN);
@@ -211,22 +211,22 @@ static int configure_clock(struct evsel *evsel, const struct snapshot_options *o
 
 int snapshot_stall_profile__configure(struct evsel *evsel, const struct snapshot_options *options)
 {
-	const struct snapshot_purpose *purpose = snapshot_purpose(evsel);
+	const struct snapshot_evsel_info *info = snapshot_evsel_info(evsel);
 	struct perf_event_attr *attr = &evsel->core.attr;
 	int err;
 
-	if (purpose->anywhere) {
+	if (info->anywhere) {
 		attr->inherit = 0;
 		attr->disabled = 1;
 		attr->enable_on_exec = 0;
 	}
 
-	if (purpose->role == SNAPSHOT_ROLE_CLOCK || purpose->role == SNAPSHOT_ROLE_TICKS)
+	if (info->role == SNAPSHOT_ROLE_CLOCK || info->role == SNAPSHOT_ROLE_TICKS)
 		return configure_clock(evsel, options);
 
-	err = snapshot_stall_profile__set_type(evsel, snapshot_role__has_waits(purpose->role) ?
+	err = snapshot_stall_profile__set_type(evsel, snapshot_role__has_waits(info->role) ?
 					       SNAPSHOT_STACK_WHOLE : SNAPSHOT_STACK_NONE);
-	if (purpose->role == SNAPSHOT_ROLE_WAIT_STACKS)
+	if (info->role == SNAPSHOT_ROLE_WAIT_STACKS)
 		attr->sample_stack_user = options->stack_size ?: SNAPSHOT_STACK_COPY_DEFAULT;
 	return err;
 }
@@ -237,8 +237,8 @@ int snapshot_stall_profile__opened(struct snapshot_events *events)
 	struct evsel *evsel;
 
 	evlist__for_each_entry(recorded, evsel) {
-		if (snapshot_purpose(evsel)->packed)
-			events->switches.lane = snapshot_purpose(evsel)->lane;
+		if (snapshot_evsel_info(evsel)->packed)
+			events->switches.lane = snapshot_evsel_info(evsel)->lane;
 	}
 	return events->switches.lane ? snapshot_switch_formats__find(&events->switches, recorded) :
 				       0;
@@ -247,15 +247,15 @@ int snapshot_stall_profile__opened(struct snapshot_events *events)
 /* Readers choose their fields by an event's type, and refuse one that lacks a CPU. */
 void snapshot_stall_profile__in_file(const struct evsel *evsel, struct perf_event_attr *attr)
 {
-	const struct snapshot_purpose *purpose = snapshot_purpose(evsel);
+	const struct snapshot_evsel_info *info = snapshot_evsel_info(evsel);
 
-	if (!purpose->packed && !snapshot_role__has_waits(purpose->role))
+	if (!info->packed && !snapshot_role__has_waits(info->role))
 		return;
 
 	attr->type = PERF_TYPE_SOFTWARE;
-	attr->config = purpose->packed ? PERF_COUNT_SW_DUMMY : PERF_COUNT_SW_BPF_OUTPUT;
+	attr->config = info->packed ? PERF_COUNT_SW_DUMMY : PERF_COUNT_SW_BPF_OUTPUT;
 	attr->config1 = 0;
 	attr->config2 = 0;
-	if (purpose->packed)
+	if (info->packed)
 		attr->sample_type = SNAPSHOT_PLAIN_SAMPLE_TYPE;
 }

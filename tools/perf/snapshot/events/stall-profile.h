@@ -91,7 +91,7 @@ int snapshot_stall_profile__set_type(struct evsel *evsel, enum snapshot_stack_ki
 int snapshot_stall_profile__configure(struct evsel *evsel, const struct snapshot_options *options);
 
 /**
- * snapshot_stall_profile__opened() - add the stand-ins that the profile's events need
+ * snapshot_stall_profile__opened() - add the synthetic events that the profile's events need
  * @events: the recorder's, which have been opened
  *
  * Return: 0, or a negative errno.

@@ -37,7 +37,7 @@ enum snapshot_incident_kind {
  * @lasted: how long it had by the trigger
  * @ended: when it did, or 0 if that was not before the snapshot's end
  * @status: the signal of a crash, or the status of an exit
- * @roams: it is a goroutine's or has a key, and so need not keep its thread busy
+ * @migrates: it is a goroutine's or has a key, and so need not keep its thread busy
  * @ended_by: the thread in which it ended, or 0
  */
 struct snapshot_incident {
@@ -45,7 +45,7 @@ struct snapshot_incident {
 	u64 threshold;
 	u64 began, lasted, ended;
 	u64 status;
-	u64 roams, ended_by;
+	u64 migrates, ended_by;
 };
 
 /* Add to the end. */

@@ -13,7 +13,7 @@
 
 static struct snapshot_sampled_task *find(const struct snapshot_replay *replay, u32 id)
 {
-	return snapshot_id_map__find(&replay->doubts.sampled, id);
+	return snapshot_id_map__find(&replay->unresolved.sampled, id);
 }
 
 static bool is_exec(const union perf_event *event)
@@ -22,7 +22,7 @@ static bool is_exec(const union perf_event *event)
 	       (event->header.misc & PERF_RECORD_MISC_COMM_EXEC);
 }
 
-/* Whether its doubts have been worked out. */
+/* Whether its unresolved have been worked out. */
 static bool is_followed(const struct snapshot_replay *replay, u32 pid)
 {
 	return find(replay, pid) && find(replay, pid)->is_process;
@@ -42,7 +42,7 @@ static int add_anyone(void *arg, const union perf_event *event,
 	for (unsigned int i = 0; i < ARRAY_SIZE(ids); i++) {
 		struct snapshot_sampled_task *task;
 
-		task = snapshot_sampled_tasks__add(&replay->doubts.sampled, ids[i]);
+		task = snapshot_sampled_tasks__add(&replay->unresolved.sampled, ids[i]);
 		if (!task)
 			return -ENOMEM;
 
@@ -86,7 +86,7 @@ static int read_forks(const struct snapshot_history *history, struct snapshot_re
 		    (fork->header.misc & PERF_RECORD_MISC_FORK_EXEC))
 			continue;
 
-		task = snapshot_sampled_tasks__add(&replay->doubts.sampled, fork->ppid);
+		task = snapshot_sampled_tasks__add(&replay->unresolved.sampled, fork->ppid);
 		if (!task)
 			return -ENOMEM;
 
@@ -134,8 +134,8 @@ static int give_blank(struct snapshot_replay *replay, u32 pid, u32 tid, u64 time
 static int blank_thread(struct snapshot_replay *replay, u32 tid,
 			const struct snapshot_sampled_task *task, u64 until)
 {
-	const struct snapshot_doubts *doubts = &replay->doubts;
-	const struct snapshot_doubt *doubt = (const void *)doubts->losses.buf;
+	const struct snapshot_unresolved *unresolved = &replay->unresolved;
+	const struct snapshot_doubt *doubt = (const void *)unresolved->losses.buf;
 	const struct snapshot_sampled_task *process = find(replay, task->member_of);
 	u64 free_from = task->last_exit && tid != task->member_of ? task->last_exit->stamp.time :
 			UINT64_MAX;
@@ -143,15 +143,15 @@ static int blank_thread(struct snapshot_replay *replay, u32 tid,
 
 	if (!is_followed(replay, task->member_of))
 		free_from = task->member_since;
-	for (size_t i = 0; i < doubts->losses.len / sizeof(*doubt); i++) {
+	for (size_t i = 0; i < unresolved->losses.len / sizeof(*doubt); i++) {
 		u64 time = max(doubt[i].from, free_from + 1);
 
 		if (doubt[i].to > free_from && time < until)
 			err = err ?: give_blank(replay, tid, tid, time);
 	}
 
-	for (doubt = snapshot_doubts__get(doubts, process ? process->last_doubt : 0); doubt;
-	     doubt = snapshot_doubts__get(doubts, doubt->previous)) {
+	for (doubt = snapshot_unresolved__get(unresolved, process ? process->last_doubt : 0); doubt;
+	     doubt = snapshot_unresolved__get(unresolved, doubt->previous)) {
 		if (!doubt->folded && doubt->from >= task->member_since && doubt->from < until)
 			err = err ?: give_blank(replay, tid, tid, doubt->from);
 	}
@@ -162,8 +162,8 @@ static int blank_thread(struct snapshot_replay *replay, u32 tid,
 static int give_symbol(struct snapshot_replay *replay, const union perf_event *event,
 		       const struct snapshot_stamp *stamp)
 {
-	const struct snapshot_doubt *loss = (const void *)replay->doubts.losses.buf;
-	const struct snapshot_doubt *end = loss + replay->doubts.losses.len / sizeof(*loss);
+	const struct snapshot_doubt *loss = (const void *)replay->unresolved.losses.buf;
+	const struct snapshot_doubt *end = loss + replay->unresolved.losses.len / sizeof(*loss);
 	struct snapshot_stamp later = *stamp;
 	union perf_event gone;
 
@@ -199,7 +199,7 @@ static int give_mapping(struct snapshot_replay *replay, const union perf_event *
 static int give(void *arg, const union perf_event *event, const struct snapshot_stamp *stamp)
 {
 	struct snapshot_replay *replay = arg;
-	const struct snapshot_doubts *doubts = &replay->doubts;
+	const struct snapshot_unresolved *unresolved = &replay->unresolved;
 	const u32 type = event->header.type, pid = event->comm.pid;
 	int err = 0;
 
@@ -208,11 +208,11 @@ static int give(void *arg, const union perf_event *event, const struct snapshot_
 		return 0;
 	if (type == PERF_RECORD_KSYMBOL)
 		return give_symbol(replay, event, stamp);
-	if ((!doubts->list.len && !doubts->losses.len && !doubts->moved) ||
+	if ((!unresolved->list.len && !unresolved->losses.len && !unresolved->moved) ||
 	    (type != PERF_RECORD_FORK && type != PERF_RECORD_COMM && type != PERF_RECORD_MMAP2))
 		return replay->fn(replay->arg, event, stamp);
 
-	if (snapshot_doubts__at(doubts, pid, stamp->time))
+	if (snapshot_unresolved__at(unresolved, pid, stamp->time))
 		return type == PERF_RECORD_FORK ?
 		       give_blank(replay, event->fork.tid, event->fork.tid, stamp->time) : 0;
 
@@ -220,7 +220,7 @@ static int give(void *arg, const union perf_event *event, const struct snapshot_
 		return give_mapping(replay, event, stamp);
 
 	/* Threads that were made in the doubt must not share what the new program maps. */
-	if (is_exec(event) && snapshot_doubts__at(doubts, pid, stamp->time - 1))
+	if (is_exec(event) && snapshot_unresolved__at(unresolved, pid, stamp->time - 1))
 		err = give_blank(replay, pid, pid, stamp->time);
 	return err ?: replay->fn(replay->arg, event, stamp);
 }
@@ -268,7 +268,7 @@ static int place_thread(const struct snapshot_history *history, struct snapshot_
 	if (task->moved && (task->unplaced || !folded))
 		return give_blank(replay, tid, tid, 1);
 	if (tid == task->pid || !process || task->unplaced <= time || task->first_seen >= time ||
-	    snapshot_doubts__at(&replay->doubts, task->pid, time))
+	    snapshot_unresolved__at(&replay->unresolved, task->pid, time))
 		return 0;
 	return give_blank(replay, task->pid, tid, time);
 }
@@ -276,7 +276,7 @@ static int place_thread(const struct snapshot_history *history, struct snapshot_
 /* Follow each tid from one process to the next. */
 static int give_blanks(const struct snapshot_history *history, struct snapshot_replay *replay)
 {
-	struct hashmap *sampled = &replay->doubts.sampled;
+	struct hashmap *sampled = &replay->unresolved.sampled;
 	const struct snapshot_entry *entry;
 	struct snapshot_sampled_task *task;
 	struct hashmap_entry *id;
@@ -287,7 +287,8 @@ static int give_blanks(const struct snapshot_history *history, struct snapshot_r
 	hashmap__for_each_entry(sampled, id, bucket)
 		err = err ?: place_thread(history, replay, id->key, id->pvalue);
 
-	while (!err && replay->doubts.list.len && (entry = snapshot_history__next(history, &pos))) {
+	while (!err && replay->unresolved.list.len &&
+	       (entry = snapshot_history__next(history, &pos))) {
 		const union perf_event *event = &entry->event;
 		const bool exits = event->header.type == PERF_RECORD_EXIT, execs = is_exec(event);
 		const u32 tid = execs ? event->comm.tid : event->fork.tid;
@@ -340,11 +341,11 @@ int snapshot_history__replay(const struct snapshot_history *history, struct snap
 
 	snapshot_id_map__init(&reborn);
 	err = read_forks(history, replay, &reborn) ?:
-	      snapshot_doubts__find(&replay->doubts, history) ?:
-	      snapshot_tasks__replay(&history->tasks, &replay->doubts.sampled, give, replay) ?:
+	      snapshot_unresolved__find(&replay->unresolved, history) ?:
+	      snapshot_tasks__replay(&history->tasks, &replay->unresolved.sampled, give, replay) ?:
 	      snapshot_kernel_objects__replay(&history->objects, give, replay) ?:
 	      give_blanks(history, replay) ?: give_log(history, replay, &reborn);
 	hashmap__clear(&reborn);
-	replay->dropped_maps = count_dropped(history, &replay->doubts.sampled);
+	replay->dropped_maps = count_dropped(history, &replay->unresolved.sampled);
 	return err;
 }

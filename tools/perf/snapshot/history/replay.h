@@ -6,11 +6,11 @@
 #define __PERF_SNAPSHOT_HISTORY_REPLAY_H
 
 #include "snapshot/events/stamp.h"
-#include "snapshot/history/doubts.h"
+#include "snapshot/history/unresolved.h"
 
 /**
  * struct snapshot_replay - A request for the task history
- * @doubts: has who is in the samples, and gets when their state is not known
+ * @unresolved: has who is in the samples, and gets when their state is not known
  * @everyone: there is trace, and only a decoder can tell who is in that
  * @started: when recording did
  * @until: the time of the last sample
@@ -20,7 +20,7 @@
  * @reused: gets a struct snapshot_reused_range for each, from the sideband
  */
 struct snapshot_replay {
-	struct snapshot_doubts doubts;
+	struct snapshot_unresolved unresolved;
 	bool everyone;
 	u64 started, until;
 	snapshot_entry_fn fn;

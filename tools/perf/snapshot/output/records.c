@@ -9,7 +9,7 @@
 #include "snapshot/base/memory.h"
 #include "snapshot/ring/compress.h"
 #include "snapshot/events/configure.h"
-#include "snapshot/events/purpose.h"
+#include "snapshot/events/evsel-info.h"
 #include "snapshot/file/build-id-table.h"
 #include "snapshot/file/cut-short.h"
 #include "snapshot/file/perf-data.h"
@@ -132,14 +132,14 @@ void snapshot_records__init(struct snapshot_records *records, struct snapshot *s
 	};
 	history->len = 0;
 	snapshot_id_map__init(&records->names);
-	snapshot_doubts__init(&records->replay.doubts);
+	snapshot_unresolved__init(&records->replay.unresolved);
 	snapshot_unwind__init(&records->unwind, template->evlist, sideband->registry);
 	snapshot_jit_hits__init(&records->jit_hits, snapshot_scratch(SNAPSHOT_SCRATCH_NAMES) / 4);
 
 	/* Only a decoder knows where a trace has been. */
 	records->jit_hits.addresses.incomplete |= template->aux;
 	evlist__for_each_entry(template->evlist, evsel) {
-		records->has_copies |= !template->aux && !snapshot_purpose(evsel)->unwound &&
+		records->has_copies |= !template->aux && !snapshot_evsel_info(evsel)->unwound &&
 				       (evsel->core.attr.sample_type & PERF_SAMPLE_STACK_USER);
 	}
 }
@@ -154,7 +154,7 @@ u64 snapshot_records__most_bytes(const struct snapshot_records *records,
 /* Find who is in the snapshot, and what its records take. */
 static int survey(struct snapshot_records *records, struct snapshot_window *loose)
 {
-	struct hashmap *sampled = &records->replay.doubts.sampled;
+	struct hashmap *sampled = &records->replay.unresolved.sampled;
 	struct snapshot *snapshot = records->snapshot;
 	struct evlist *evlist = records->template->evlist;
 	struct snapshot_window *window;
@@ -205,13 +205,13 @@ static int list_unwound(struct snapshot_records *records)
 	int err = 0;
 
 	evlist__for_each_entry(records->template->evlist, evsel) {
-		const struct snapshot_purpose *purpose = snapshot_purpose(evsel);
+		const struct snapshot_evsel_info *info = snapshot_evsel_info(evsel);
 		const struct snapshot_unwound row = {
 			evsel->core.idx, evsel->core.attr.sample_stack_user,
 		};
 
-		if (purpose->unwound && !purpose->stand_in &&
-		    (!purpose->role || purpose->role == SNAPSHOT_ROLE_CLOCK))
+		if (info->unwound && !info->synthetic &&
+		    (!info->role || info->role == SNAPSHOT_ROLE_CLOCK))
 			err = err ?: strbuf_add(table, &row, sizeof(row));
 	}
 	return err;
@@ -219,7 +219,7 @@ static int list_unwound(struct snapshot_records *records)
 
 int snapshot_records__gather(struct snapshot_records *records)
 {
-	struct strbuf *trigger = &records->snapshot->trigger;
+	struct strbuf *trigger = &records->snapshot->extra_records;
 	struct snapshot_window *window, loose = { .data = trigger->buf, .len = trigger->len };
 	LIST_HEAD(deep);
 	int err;
@@ -326,6 +326,6 @@ void snapshot_records__finish(struct snapshot_records *records, bool written)
 		close(addresses);
 	snapshot_unwind__exit(&records->unwind);
 	snapshot_task_names__clear(&records->names);
-	snapshot_doubts__exit(&records->replay.doubts);
+	snapshot_unresolved__exit(&records->replay.unresolved);
 	strbuf_release(&records->replay.reused);
 }

@@ -63,8 +63,8 @@ static int write_in_turn(struct merge *merge, const struct strbuf *history)
 					      window->len);
 		snapshot_window__unload(window);
 	}
-	snapshot_perf_data__add(merge->file, merge->snapshot->trigger.buf,
-				merge->snapshot->trigger.len);
+	snapshot_perf_data__add(merge->file, merge->snapshot->extra_records.buf,
+				merge->snapshot->extra_records.len);
 	return err;
 }
 
@@ -210,7 +210,7 @@ static int write_merged(struct merge *merge, const struct strbuf *history)
 {
 	int err = strbuf_init(&merge->history, 1) ?: strbuf_init(&merge->windows, 1) ?:
 		  strbuf_init(&merge->gathered, 1) ?: add_entries(merge, history) ?:
-		  add_entries(merge, &merge->snapshot->trigger) ?: add_windows(merge);
+		  add_entries(merge, &merge->snapshot->extra_records) ?: add_windows(merge);
 
 	if (!err) {
 		merge->entry = (void *)merge->history.buf;

@@ -8,7 +8,7 @@
 #include <linux/bits.h>
 
 #include "util/intel-pt-decoder/intel-pt-pkt-decoder.h"
-#include "snapshot/events/purpose.h"
+#include "snapshot/events/evsel-info.h"
 #include "snapshot/output/trace-cut.h"
 
 /* A packet has this many bits of the TSC, and the record's reference has the rest. */
@@ -178,7 +178,7 @@ static int cut_aftermath(struct snapshot *snapshot, struct snapshot_window *wind
 
 int snapshot__cut_trace(struct snapshot *snapshot, struct evlist *evlist, u64 started)
 {
-	const int lane = snapshot_purpose__lane_of_switches(evlist);
+	const int lane = snapshot_evlist__switches_lane(evlist);
 	struct snapshot_window *window, *next;
 	int err = 0;
 

@@ -74,8 +74,8 @@ static enum snapshot_loss_kind why_unresolved(const struct snapshot_replay *repl
 					      struct evlist *evlist, union perf_event *event,
 					      struct snapshot_sample_start *start)
 {
-	const struct snapshot_doubt *doubt = snapshot_doubts__of_sample(&replay->doubts, start->pid,
-									start->tid, start->time);
+	const struct snapshot_doubt *doubt = snapshot_unresolved__of_sample(
+		&replay->unresolved, start->pid, start->tid, start->time);
 	bool cleared = has_reuse_after(replay, start->time) &&
 		       clear_reused(replay, evlist, event, start);
 
@@ -188,7 +188,7 @@ int snapshot__trim(struct snapshot *snapshot, struct snapshot_window *window,
 
 	if (snapshot->forgot_ids || extent->losses ||
 	    why_cut(snapshot, extent->first, extent->last) ||
-	    replay->doubts.list.len || replay->doubts.moved ||
+	    replay->unresolved.list.len || replay->unresolved.moved ||
 	    has_reuse_after(replay, extent->first)) {
 		int err = sift(snapshot, window, evlist, replay);
 

@@ -17,8 +17,8 @@
 #include "snapshot/base/id-map.h"
 #include "snapshot/base/memory.h"
 #include "snapshot/ring/window.h"
-#include "snapshot/events/purpose.h"
-#include "snapshot/events/stand-in.h"
+#include "snapshot/events/evsel-info.h"
+#include "snapshot/events/synthetic-evsel.h"
 #include "snapshot/file/landmarks.h"
 #include "snapshot/binaries/registry.h"
 #include "snapshot/history/kernel-functions.h"
@@ -89,8 +89,8 @@ void snapshot_unwind__init(struct snapshot_unwind *unwind, struct evlist *evlist
 	snapshot_names__init(&unwind->names, &unwind->code,
 			     snapshot_scratch(SNAPSHOT_SCRATCH_NAMES) / 4 * 3);
 	evlist__for_each_entry(evlist, evsel) {
-		unwind->active |= snapshot_purpose(evsel)->unwound;
-		unwind->has_waits |= snapshot_purpose(evsel)->has_argument;
+		unwind->active |= snapshot_evsel_info(evsel)->unwound;
+		unwind->has_waits |= snapshot_evsel_info(evsel)->has_argument;
 	}
 	if (!unwind->active)
 		return;
@@ -225,11 +225,11 @@ static unsigned int user_frames(struct snapshot_unwind *unwind, struct evsel *ev
 	const struct user_chain *deep = NULL;
 	unsigned int nr;
 
-	if (snapshot_role__has_waits(snapshot_purpose(evsel)->role))
+	if (snapshot_role__has_waits(snapshot_evsel_info(evsel)->role))
 		deep = snapshot_id_map__find(&unwind->deep, wait_key(sample));
 	if (!deep) {
 		nr = walk_sample(unwind, &evsel->core.attr, sample, first, ips, max);
-		if (nr && snapshot_purpose(evsel)->role == SNAPSHOT_ROLE_WAIT_STACKS)
+		if (nr && snapshot_evsel_info(evsel)->role == SNAPSHOT_ROLE_WAIT_STACKS)
 			keep_deep(unwind, sample, ips, nr);
 		return nr;
 	}
@@ -245,7 +245,7 @@ static unsigned int user_frames(struct snapshot_unwind *unwind, struct evsel *ev
 static unsigned int regs_for_file(const struct evsel *evsel, const struct regs_dump *regs,
 				  u64 *words)
 {
-	const u64 kept = snapshot_purpose(evsel)->regs_in_file;
+	const u64 kept = snapshot_evsel_info(evsel)->regs_in_file;
 	const u64 *value = regs && regs->abi ? regs->regs : NULL;
 	unsigned int nr = 0;
 
@@ -270,7 +270,7 @@ static void see_sample(struct snapshot_unwind *unwind, const struct evsel *evsel
 	};
 	struct snapshot_names *names = &unwind->names;
 
-	if (snapshot_purpose(evsel)->role == SNAPSHOT_ROLE_WAIT_STACKS)
+	if (snapshot_evsel_info(evsel)->role == SNAPSHOT_ROLE_WAIT_STACKS)
 		return;
 
 	snapshot_names__see(names, sample->pid, sample->time, own, ARRAY_SIZE(own));
@@ -359,13 +359,13 @@ static size_t move_record(struct snapshot_unwind *unwind, union perf_event *even
 	size_t size = is_sample && !evsel ? 0 : event->header.size;
 	struct perf_sample sample;
 
-	if (!evsel || snapshot_purpose(evsel)->packed) {
+	if (!evsel || snapshot_evsel_info(evsel)->packed) {
 		memmove(out, event, size);
 		return size;
 	}
 
 	perf_sample__init(&sample, /*all=*/false);
-	if (snapshot_purpose(evsel)->stand_in && evsel__is_dummy_event(evsel) &&
+	if (snapshot_evsel_info(evsel)->synthetic && evsel__is_dummy_event(evsel) &&
 	    !snapshot_victim_sample__has_copy((const void *)event)) {
 		const struct snapshot_victim_sample *victim = (const void *)event;
 
@@ -374,7 +374,7 @@ static size_t move_record(struct snapshot_unwind *unwind, union perf_event *even
 		memmove(out, event, size);
 	} else if (evsel__parse_sample(evsel, event, &sample)) {
 		size = 0;
-	} else if (snapshot_purpose(evsel)->unwound) {
+	} else if (snapshot_evsel_info(evsel)->unwound) {
 		hide_argument(evsel, &sample);
 		size = rewrite(unwind, evsel, event, &sample, out);
 	} else {
@@ -393,10 +393,10 @@ static struct evsel *find_copying(const struct snapshot_unwind *unwind, int lane
 	struct evsel *evsel;
 
 	evlist__for_each_entry(unwind->evlist, evsel) {
-		const struct snapshot_purpose *purpose = snapshot_purpose(evsel);
+		const struct snapshot_evsel_info *info = snapshot_evsel_info(evsel);
 
-		if (purpose->unwound && !purpose->trigger && !purpose->stand_in &&
-		    (int)purpose->lane == lane)
+		if (info->unwound && !info->trigger && !info->synthetic &&
+		    (int)info->lane == lane)
 			return evsel;
 	}
 	return NULL;
@@ -410,7 +410,7 @@ void snapshot_unwind__set_aside(const struct snapshot_unwind *unwind, struct lis
 	list_for_each_entry_safe(window, next, windows, node) {
 		const struct evsel *evsel = find_copying(unwind, window->place.lane);
 
-		if (evsel && snapshot_purpose(evsel)->role == SNAPSHOT_ROLE_WAIT_STACKS)
+		if (evsel && snapshot_evsel_info(evsel)->role == SNAPSHOT_ROLE_WAIT_STACKS)
 			list_move_tail(&window->node, deep);
 	}
 }

@@ -2,7 +2,7 @@
 /* The sample that has the victim's stack, and the victim's name. */
 #include <string.h>
 
-#include "snapshot/events/stand-in.h"
+#include "snapshot/events/synthetic-evsel.h"
 #include "snapshot/stack/unwinder.h"
 #include "snapshot/output/victim.h"
 
@@ -27,17 +27,18 @@ static int add_stack(struct snapshot *snapshot, const struct snapshot_victim *vi
 
 	if (!snapshot_stack__receive(&stack, victim->fd, victim->asked) ||
 	    (victim->moved_on && stack.time >= victim->moved_on))
-		return victim->taken.len ?
-		       strbuf_add(&snapshot->trigger, victim->taken.buf, victim->taken.len) : 0;
+		return victim->taken.len ? strbuf_add(&snapshot->extra_records, victim->taken.buf,
+						      victim->taken.len) :
+					   0;
 
 	sample.cpu = stack.cpu;
 	sample.nr = stack.kernel.nr + !!stack.kernel.nr + stack.user.nr + !!stack.user.nr;
 	sample.start.ip = stack.kernel.nr ? stack.kernel.ips[0] : stack.user.ips[0];
 	sample.header.misc = stack.kernel.nr ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER;
 	sample.header.size = sizeof(sample) + sample.nr * sizeof(u64);
-	return strbuf_add(&snapshot->trigger, &sample, sizeof(sample)) ?:
-	       add_chain(&snapshot->trigger, PERF_CONTEXT_KERNEL, &stack.kernel) ?:
-	       add_chain(&snapshot->trigger, PERF_CONTEXT_USER, &stack.user);
+	return strbuf_add(&snapshot->extra_records, &sample, sizeof(sample)) ?:
+	       add_chain(&snapshot->extra_records, PERF_CONTEXT_KERNEL, &stack.kernel) ?:
+	       add_chain(&snapshot->extra_records, PERF_CONTEXT_USER, &stack.user);
 }
 
 int snapshot__add_victim(struct snapshot *snapshot)

@@ -33,7 +33,7 @@
 #include "util/target.h"
 #include "snapshot/base/confined.h"
 #include "snapshot/base/helper.h"
-#include "snapshot/events/purpose.h"
+#include "snapshot/events/evsel-info.h"
 #include "snapshot/probe/lease.h"
 #include "snapshot/probe/uprobe.h"
 
@@ -232,7 +232,7 @@ struct evsel *snapshot_uprobe__trade(struct evsel *tracepoint, const struct targ
 	int type;
 
 	if (!target->system_wide || sysconf(_SC_NPROCESSORS_ONLN) > PMU_CPUS_MAX ||
-	    tracepoint->filter || snapshot_purpose(tracepoint)->raw ||
+	    tracepoint->filter || snapshot_evsel_info(tracepoint)->raw ||
 	    sysfs__read_int("bus/event_source/devices/uprobe/type", &type))
 		return tracepoint;
 

@@ -25,7 +25,7 @@
 #include "util/strbuf.h"
 #include "util/time-utils.h"
 #include "snapshot/events/anchor.h"
-#include "snapshot/events/purpose.h"
+#include "snapshot/events/evsel-info.h"
 #include "snapshot/probe/lease.h"
 #include "snapshot/probe/probes.h"
 #include "snapshot/probe/users.h"
@@ -141,7 +141,7 @@ static int open_tracepoint(struct snapshot_followed *point, struct evsel *evsel,
 	attr.disabled = 1;
 	attr.enable_on_exec = 0;
 	attr.task |= evsel == point->entry;
-	attr.comm |= attr.task && snapshot_purpose(evsel)->timed;
+	attr.comm |= attr.task && snapshot_evsel_info(evsel)->timed;
 	attr.comm_exec = attr.comm;
 
 	for (int cpu = 0; !err && cpu < cpu__max_present_cpu().cpu; cpu++) {
@@ -395,7 +395,7 @@ static void add_point(struct snapshot_deploys *deploys, const struct snapshot_tr
 	point->end = !ends && trigger->probes[1] ? point - 1 : NULL;
 	point->events[0].original = true;
 	snapshot_events__for_each(deploys->hotplug->ring_sizes->events, list, evsel) {
-		if (snapshot_purpose(evsel)->trigger != trigger)
+		if (snapshot_evsel_info(evsel)->trigger != trigger)
 			continue;
 
 		if (evsel__name_is(evsel, first->entry))

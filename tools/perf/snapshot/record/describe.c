@@ -6,7 +6,7 @@
 #include "util/evsel.h"
 #include "util/sample.h"
 #include "util/time-utils.h"
-#include "snapshot/events/purpose.h"
+#include "snapshot/events/evsel-info.h"
 #include "snapshot/events/stamp.h"
 #include "snapshot/record/describe.h"
 
@@ -43,25 +43,25 @@ void snapshot__ask_for_stack(struct snapshot *snapshot, const struct snapshot_hi
 						    /*is_victim=*/true);
 }
 
-/* The copy has the id of its event's stand-in. */
+/* The copy has the id of its event's synthetic event. */
 static int add_begin(struct snapshot *snapshot, union perf_event *event, struct evlist *timed)
 {
 	struct evsel *evsel = evlist__id2evsel(timed, event->sample.array[0]);
-	const struct snapshot_trigger *trigger = snapshot_purpose(evsel)->trigger;
+	const struct snapshot_trigger *trigger = snapshot_evsel_info(evsel)->trigger;
 	char **texts = snapshot->info.texts, key[256];
 	struct perf_sample sample;
 
 	perf_sample__init(&sample, /*all=*/false);
 	if (trigger->points[0].nr_keys && !evsel__parse_sample(evsel, event, &sample)) {
-		snapshot_fields__scnprintf(&snapshot_purpose(evsel)->fields, &sample, key,
+		snapshot_fields__scnprintf(&snapshot_evsel_info(evsel)->fields, &sample, key,
 					   sizeof(key));
 		texts[SNAPSHOT_TEXT_KEY] = strdup(key);
 	}
 	perf_sample__exit(&sample);
 
 	texts[SNAPSHOT_TEXT_BEGIN_EVENT] = strdup(evsel__name(evsel));
-	event->sample.array[0] = snapshot_purpose(evsel)->id_in_file;
-	return strbuf_add(&snapshot->trigger, event, event->header.size);
+	event->sample.array[0] = snapshot_evsel_info(evsel)->id_in_file;
+	return strbuf_add(&snapshot->extra_records, event, event->header.size);
 }
 
 int snapshot__describe_hit(struct snapshot *snapshot, const struct snapshot_hit *hit,
@@ -74,7 +74,7 @@ int snapshot__describe_hit(struct snapshot *snapshot, const struct snapshot_hit 
 	snapshot->info.incident = (struct snapshot_incident){
 		trigger->incident, trigger->threshold, hit->began, hit->lasted,
 		.status = hit->status,
-		.roams = snapshot_trigger__has_key(trigger) || snapshot_trigger__in_go(trigger),
+		.migrates = snapshot_trigger__has_key(trigger) || snapshot_trigger__in_go(trigger),
 	};
 	texts[SNAPSHOT_TEXT_COMM] = snapshot_task__comm(hit->tid);
 	if (trigger->incident == SNAPSHOT_INCIDENT_THROTTLED)
@@ -88,7 +88,7 @@ int snapshot__describe_hit(struct snapshot *snapshot, const struct snapshot_hit 
 		return 0;
 
 	return timer ? add_begin(snapshot, hit->sample, detector->events->lists[SNAPSHOT_TIMED]) :
-		       strbuf_add(&snapshot->trigger, hit->sample, hit->sample->header.size);
+		       strbuf_add(&snapshot->extra_records, hit->sample, hit->sample->header.size);
 }
 
 void snapshot__describe_end(struct snapshot *snapshot, const struct snapshot_detector *detector,

@@ -23,7 +23,7 @@
 #include "util/evsel.h"
 #include "util/target.h"
 #include "snapshot/events/open.h"
-#include "snapshot/events/purpose.h"
+#include "snapshot/events/evsel-info.h"
 #include "snapshot/file/template.h"
 #include "snapshot/history/sideband.h"
 #include "snapshot/stall/stalls.h"
@@ -137,7 +137,7 @@ static int connect_event(struct snapshot_hotplug *hotplug, enum snapshot_list li
 	if (err == -ENXIO)
 		err = add_ring(hotplug, rings, &place) ?:
 		      connect_to_ring(hotplug, rings, &place, fd);
-	if (!err && snapshot_purpose(evsel)->ignores_us)
+	if (!err && snapshot_evsel_info(evsel)->ignores_us)
 		err = snapshot_events__ignore_us(hotplug->ring_sizes->events, fd);
 	return err ?: snapshot_detector__bind(&hotplug->triggers->detector, evsel, fd) ?:
 	       snapshot_stalls__connect(hotplug->stalls, evsel, cpu, fd);
@@ -182,7 +182,7 @@ int snapshot_hotplug__open_like(struct snapshot_hotplug *hotplug, struct evsel *
 		return -errno;
 
 	mutex_lock(&hotplug->lock);
-	err = connect_event(hotplug, snapshot_purpose(evsel)->timed ? SNAPSHOT_TIMED :
+	err = connect_event(hotplug, snapshot_evsel_info(evsel)->timed ? SNAPSHOT_TIMED :
 								      SNAPSHOT_RECORDED,
 			    evsel, cpu, fd);
 	mutex_unlock(&hotplug->lock);
@@ -214,7 +214,7 @@ static bool wanted_on(struct snapshot_hotplug *hotplug, enum snapshot_list list,
 {
 	const struct snapshot_events *events = hotplug->ring_sizes->events;
 
-	return evsel->core.fd && !snapshot_purpose(evsel)->retired &&
+	return evsel->core.fd && !snapshot_evsel_info(evsel)->retired &&
 	       on_whole_cpus(events, list, evsel) && (!cgroup || evsel->cgrp == cgroup) &&
 	       (list == SNAPSHOT_TRACKING || !events->target->cpu_list ||
 		evsel->core.system_wide || fd_of(hotplug, evsel, cpu));
@@ -364,7 +364,7 @@ void snapshot_hotplug__retire(struct snapshot_hotplug *hotplug, struct evsel *ev
 	struct xyarray *fds = evsel->core.fd;
 
 	mutex_lock(&hotplug->lock);
-	snapshot_purpose__findnew(evsel)->retired = true;
+	snapshot_evsel_info__findnew(evsel)->retired = true;
 	for (unsigned int i = 0; i < hotplug->nr_extras; i++) {
 		fd = hotplug->extras[i].fd;
 		if (hotplug->extras[i].evsel != evsel)
@@ -390,7 +390,7 @@ static bool may_use_whole_cpus(const struct snapshot_events *events)
 	int list;
 
 	snapshot_events__for_each(events, list, evsel) {
-		if (snapshot_purpose(evsel)->anywhere || snapshot_purpose(evsel)->probe)
+		if (snapshot_evsel_info(evsel)->anywhere || snapshot_evsel_info(evsel)->probe)
 			return true;
 	}
 	return target__has_cpu(events->target);

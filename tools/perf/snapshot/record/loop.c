@@ -14,7 +14,7 @@
 #include "util/record.h"
 #include "util/time-utils.h"
 #include "snapshot/base/units.h"
-#include "snapshot/events/purpose.h"
+#include "snapshot/events/evsel-info.h"
 #include "snapshot/trigger/trigger.h"
 #include "snapshot/record/cgroup-follow.h"
 #include "snapshot/record/requests.h"
@@ -173,7 +173,7 @@ static void note_pause(struct loop *loop)
 	struct evsel *evsel;
 
 	evlist__for_each_entry(rec->evlist, evsel) {
-		if (!snapshot_purpose__is_recorded(evsel))
+		if (!snapshot_evsel__is_recorded(evsel))
 			continue;
 
 		any = true;

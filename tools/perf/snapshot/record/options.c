@@ -22,7 +22,7 @@
 #include "perf.h"
 #include "snapshot/base/units.h"
 #include "snapshot/ring/ring.h"
-#include "snapshot/events/purpose.h"
+#include "snapshot/events/evsel-info.h"
 #include "snapshot/events/stack-copy.h"
 #include "snapshot/probe/probes.h"
 #include "snapshot/trigger/trigger.h"
@@ -95,7 +95,7 @@ static int parse_ring(struct snapshot_options *options, const char *option, cons
 	struct evsel *evsel;
 	bool last = true;
 
-	if (evlist__empty(evlist) || snapshot_purpose(evlist__last(evlist))->trigger) {
+	if (evlist__empty(evlist) || snapshot_evsel_info(evlist__last(evlist))->trigger) {
 		pr_err("%s must follow the -e whose events it is for\n", option);
 		return -EINVAL;
 	}
@@ -107,9 +107,9 @@ static int parse_ring(struct snapshot_options *options, const char *option, cons
 	evlist__for_each_entry_reverse(evlist, evsel) {
 		if (!last && evsel->cmdline_group_boundary)
 			break;
-		if (!snapshot_purpose__findnew(evsel))
+		if (!snapshot_evsel_info__findnew(evsel))
 			return -ENOMEM;
-		snapshot_purpose__findnew(evsel)->lane = options->nr_lanes;
+		snapshot_evsel_info__findnew(evsel)->lane = options->nr_lanes;
 		last = false;
 	}
 	return parse_memory(option, text, &options->lane_sizes[options->nr_lanes++]);
@@ -329,9 +329,9 @@ static int set_triggers_aside(struct snapshot_options *options, const struct tar
 	}
 	list_for_each_entry_safe(evsel, next, &all, core.node) {
 		list_del_init(&evsel->core.node);
-		if (snapshot_purpose(evsel)->probe)
+		if (snapshot_evsel_info(evsel)->probe)
 			evsel = snapshot_uprobe__trade(evsel, target);
-		evlist__add(snapshot_purpose(evsel)->trigger ? options->trigger_events : evlist,
+		evlist__add(snapshot_evsel_info(evsel)->trigger ? options->trigger_events : evlist,
 			    evsel);
 	}
 	return 0;

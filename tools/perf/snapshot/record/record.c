@@ -18,9 +18,9 @@
 #include "snapshot/base/log.h"
 #include "snapshot/base/units.h"
 #include "snapshot/events/open.h"
-#include "snapshot/events/purpose.h"
+#include "snapshot/events/evsel-info.h"
 #include "snapshot/events/stack-copy.h"
-#include "snapshot/events/stand-in.h"
+#include "snapshot/events/synthetic-evsel.h"
 #include "snapshot/events/thinning.h"
 #include "snapshot/history/kernel-functions.h"
 #include "snapshot/probe/uprobe.h"
@@ -171,12 +171,10 @@ static int open_events(struct snapshot_recorder *rec, struct auxtrace_record *it
 							(rec->options->share ?: UINT64_MAX)));
 	}
 	return snapshot_ring_sizes__open(&rec->ring_sizes) ?:
-	       explained(snapshot_stand_ins__add(&rec->events,
-						 rec->unwinder.pid ? SNAPSHOT_VICTIM_EVENT : NULL,
-						 deadlines),
-			 "describe the triggers' samples") ?:
-	       explained(snapshot_stalls__start(rec->options->profile, &rec->events, capture,
-						&rec->unwinder), "set up --snapshot-stalls");
+		       explained(snapshot_synthetic_evsels__add(&rec->events, rec->unwinder.pid ? SNAPSHOT_VICTIM_EVENT : NULL, deadlines), "describe the triggers' samples") ?:
+		       explained(snapshot_stalls__start(rec->options->profile, &rec->events,
+							capture, &rec->unwinder),
+				 "set up --snapshot-stalls");
 }
 
 /* With triggers, the budget has a copy of the rings for an aftermath, and always one of the log. */
@@ -301,13 +299,13 @@ static void enable(struct snapshot_recorder *rec)
 
 	/* CPUs are enabled in turn, and what begins on one may end on another. */
 	evlist__for_each_entry(rec->events.lists[SNAPSHOT_TIMED], evsel) {
-		if (!target__none(target) && snapshot_purpose(evsel)->ends)
+		if (!target__none(target) && snapshot_evsel_info(evsel)->ends)
 			evsel__enable(evsel);
 	}
 
 	/* A workload's events enable themselves when it execs. The ENDs come first. */
 	snapshot_events__for_each(&rec->events, list, evsel) {
-		if (target__none(target) && snapshot_purpose(evsel)->anywhere &&
+		if (target__none(target) && snapshot_evsel_info(evsel)->anywhere &&
 		    (list == SNAPSHOT_TIMED || !target->initial_delay))
 			evsel__enable(evsel);
 	}

@@ -16,7 +16,7 @@
 #include "snapshot/base/atomic-file.h"
 #include "snapshot/base/escape.h"
 #include "snapshot/base/units.h"
-#include "snapshot/events/purpose.h"
+#include "snapshot/events/evsel-info.h"
 #include "snapshot/record/requests.h"
 
 /* Signals that come faster than this are a burst, and share a snapshot. */
@@ -99,7 +99,7 @@ static void answer_status(struct snapshot_requests *requests, struct snapshot_cl
 	reply.nr_rings = snapshot_capture__count_rings(&rec->capture, &reply.ring_size);
 
 	evlist__for_each_entry(rec->evlist, evsel) {
-		if (snapshot_purpose__is_recorded(evsel))
+		if (snapshot_evsel__is_recorded(evsel))
 			len += scnprintf(reply.events + len, sizeof(reply.events) - len, "%s%s",
 					 len ? "\n" : "", evsel__name(evsel));
 	}

@@ -154,7 +154,7 @@ static u64 look_for_end(struct snapshot_trigger_thread *triggers, struct snapsho
 
 	snapshot__describe_end(snapshot, &triggers->detector, now);
 	ended = incident->ended;
-	if (!ended && kill(incident->roams ? head->pid : head->tid, 0) && errno == ESRCH)
+	if (!ended && kill(incident->migrates ? head->pid : head->tid, 0) && errno == ESRCH)
 		ended = now;
 	if (!ended)
 		return now + END_LOOK_NS;

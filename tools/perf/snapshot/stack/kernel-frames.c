@@ -7,7 +7,7 @@
 #include <linux/string.h>
 #include <symbol/kallsyms.h>
 
-#include "snapshot/stack/still.h"
+#include "snapshot/stack/task-stack.h"
 
 struct frame {
 	const char *name;
@@ -77,9 +77,9 @@ static void consult_known(struct search *search, struct frame *frame)
 }
 
 /* A line is "[<0>] NAME+OFFSET/SIZE [MODULE]". */
-void snapshot_still__kernel_frames(struct snapshot_still *still)
+void snapshot_task_stack__kernel_frames(struct snapshot_task_stack *task)
 {
-	char *rest = still->kernel_text, *line;
+	char *rest = task->kernel_text, *line;
 	struct search search = { };
 
 	while ((line = strsep(&rest, "\n")) && search.nr < SNAPSHOT_CHAIN_MAX) {
@@ -97,7 +97,7 @@ void snapshot_still__kernel_frames(struct snapshot_still *still)
 
 	for (unsigned int i = 0; i < search.nr && search.frames[i].start; i++) {
 		consult_known(&search, &search.frames[i]);
-		still->kernel.ips[still->kernel.nr++] = search.frames[i].start +
+		task->kernel.ips[task->kernel.nr++] = search.frames[i].start +
 							search.frames[i].offset;
 	}
 }

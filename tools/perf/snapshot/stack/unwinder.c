@@ -38,7 +38,7 @@ struct job {
 	int fd;
 	u64 deadline, cpu, room;
 	bool is_victim;
-	struct snapshot_still still;
+	struct snapshot_task_stack task;
 };
 
 static unsigned int nr_threads;
@@ -47,7 +47,7 @@ static unsigned int nr_threads;
 static void answer(const struct job *job)
 {
 	const struct snapshot_stack stack = {
-		job->still.time, job->cpu, job->still.kernel, job->still.user,
+		job->task.time, job->cpu, job->task.kernel, job->task.user,
 	};
 
 	snapshot_message__send(job->fd, &stack, sizeof(stack), -1);
@@ -56,8 +56,8 @@ static void answer(const struct job *job)
 static void drop(struct job *job)
 {
 	close(job->fd);
-	if (job->still.tracepoint >= 0)
-		close(job->still.tracepoint);
+	if (job->task.tracepoint >= 0)
+		close(job->task.tracepoint);
 	free(job);
 	__atomic_sub_fetch(&nr_threads, 1, __ATOMIC_RELAXED);
 }
@@ -69,8 +69,8 @@ static void __noreturn walk_in_child(struct job *job __maybe_unused)
 	const u64 own = snapshot_read_number("/proc/self", "status", "VmData:", 0) << 10;
 
 	snapshot_memory__limit(0, own + job->room / 2);
-	snapshot_still__user_frames(&job->still, job->room / 2);
-	snapshot_message__send(SNAPSHOT_HELPER_FD, &job->still.user, sizeof(job->still.user), -1);
+	snapshot_task_stack__user_frames(&job->task, job->room / 2);
+	snapshot_message__send(SNAPSHOT_HELPER_FD, &job->task.user, sizeof(job->task.user), -1);
 #endif
 	_exit(0);
 }
@@ -94,7 +94,7 @@ static pid_t walk_user_stack(struct job *job)
 	if (pid > 0) {
 		snapshot_poll(&child, 1, job->deadline - min_t(u64, job->deadline, rdclock()));
 		if (recv(child.fd, &chain, sizeof(chain), MSG_DONTWAIT) == sizeof(chain))
-			job->still.user = chain;
+			job->task.user = chain;
 		close(child.fd);
 		kill(pid, SIGKILL);
 	}
@@ -102,20 +102,20 @@ static pid_t walk_user_stack(struct job *job)
 	return max(pid, 0);
 }
 
-/* The still is taken in real time, as the machine may be starved. The rest can wait. */
+/* The stack is read in real time, as the machine may be starved. The rest can wait. */
 static void *look(void *arg)
 {
 	const struct sched_param normal = { };
 	struct job *job = arg;
 	pid_t child = 0;
 
-	if (snapshot_still__take(&job->still, job->deadline)) {
-		job->cpu = snapshot_task__stat(job->still.tid, SNAPSHOT_STAT_CPU);
+	if (snapshot_task_stack__take(&job->task, job->deadline)) {
+		job->cpu = snapshot_task__stat(job->task.tid, SNAPSHOT_STAT_CPU);
 		answer(job);
 		pthread_setschedparam(pthread_self(), SCHED_OTHER, &normal);
 		child = walk_user_stack(job);
 		answer(job);
-		snapshot_still__kernel_frames(&job->still);
+		snapshot_task_stack__kernel_frames(&job->task);
 		answer(job);
 	}
 
@@ -149,9 +149,9 @@ static void __noreturn serve(void)
 		job->deadline = question.asked + SNAPSHOT_STACK_WAIT_NS;
 		job->room = question.room;
 		job->is_victim = question.is_victim;
-		job->still.pid = question.pid;
-		job->still.tid = question.tid;
-		job->still.tracepoint = -1;
+		job->task.pid = question.pid;
+		job->task.tid = question.tid;
+		job->task.tracepoint = -1;
 		if (__atomic_add_fetch(&nr_threads, 1, __ATOMIC_RELAXED) >
 		    THREADS_MAX / (question.is_victim ? 1 : 2) ||
 		    pthread_create(&thread, NULL, look, job))

@@ -6,7 +6,7 @@
 #ifndef __PERF_SNAPSHOT_STACK_UNWINDER_H
 #define __PERF_SNAPSHOT_STACK_UNWINDER_H
 
-#include "snapshot/stack/still.h"
+#include "snapshot/stack/task-stack.h"
 
 /**
  * struct snapshot_unwinder - That process

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Walking a still's user stack, with the files that its process has mapped now. */
+/* Walking a task's user stack, with the files that its process has mapped now. */
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
@@ -17,7 +17,7 @@
 #include "snapshot/binaries/elf-extract.h"
 #include "snapshot/binaries/task-root.h"
 #include "snapshot/events/stack-copy.h"
-#include "snapshot/stack/still.h"
+#include "snapshot/stack/task-stack.h"
 #include "snapshot/stack/walk.h"
 
 #define PROLOGUE_MAX	32
@@ -207,12 +207,12 @@ static bool find_frame_pointer(struct snapshot_walk *walk, struct process *proce
 	       follows_call(process->pid, caller);
 }
 
-static bool read_maps(struct process *process, const struct snapshot_still *still)
+static bool read_maps(struct process *process, const struct snapshot_task_stack *task)
 {
 	char line[PATH_MAX + 128];
 	FILE *maps;
 
-	scnprintf(line, sizeof(line), "/proc/%d/task/%d/maps", still->pid, still->tid);
+	scnprintf(line, sizeof(line), "/proc/%d/task/%d/maps", task->pid, task->tid);
 	maps = fopen(line, "re");
 	while (maps && fgets(line, sizeof(line), maps)) {
 		const char *mode = strchr(line, ' ');
@@ -225,26 +225,26 @@ static bool read_maps(struct process *process, const struct snapshot_still *stil
 	return process->maps.len;
 }
 
-void snapshot_still__user_frames(struct snapshot_still *still, u64 room)
+void snapshot_task_stack__user_frames(struct snapshot_task_stack *task, u64 room)
 {
 	/* Go has no other tables than that, and needs none if %rbp is known. */
 	struct process process = {
-		.pid = still->pid, .debug_frame = !(still->regs.known & BIT(SNAPSHOT_REG_BP)),
+		.pid = task->pid, .debug_frame = !(task->regs.known & BIT(SNAPSHOT_REG_BP)),
 		.room = room, .maps = STRBUF_INIT,
 	};
 	struct snapshot_chain chain;
 	struct snapshot_walk walk = {
-		.find = find_code, .arg = &process, .regs = still->regs,
-		.stack = { still->regs.values[SNAPSHOT_REG_SP], still->size, still->stack },
-		.more = still->size >= SNAPSHOT_STILL_SAMPLED,
-		.linked = (const __u64 *)still->user.ips, .nr_linked = still->user.nr,
+		.find = find_code, .arg = &process, .regs = task->regs,
+		.stack = { task->regs.values[SNAPSHOT_REG_SP], task->size, task->stack },
+		.more = task->size >= SNAPSHOT_TASK_STACK_SAMPLED,
+		.linked = (const __u64 *)task->user.ips, .nr_linked = task->user.nr,
 		.ips = chain.ips, .max = SNAPSHOT_CHAIN_MAX - KERNEL_FRAMES,
 	};
 	struct hashmap_entry *entry;
 	size_t bucket;
 
-	if (!SNAPSHOT_UNWIND_REGS || !still->regs.known || !still->user.nr ||
-	    !read_maps(&process, still))
+	if (!SNAPSHOT_UNWIND_REGS || !task->regs.known || !task->user.nr ||
+	    !read_maps(&process, task))
 		return;
 
 	snapshot_id_map__init(&process.mappings);
@@ -252,7 +252,7 @@ void snapshot_still__user_frames(struct snapshot_still *still, u64 room)
 		snapshot_walk__run(&walk);
 	chain.nr = walk.nr;
 	if (chain.nr)
-		still->user = chain;
+		task->user = chain;
 
 	hashmap__for_each_entry((&process.mappings), entry, bucket) {
 		struct mapping *mapping = entry->pvalue;

@@ -23,7 +23,7 @@
 #include "snapshot/ring/forward-reader.h"
 #include "snapshot/events/field.h"
 #include "snapshot/events/stall-profile.h"
-#include "snapshot/events/stand-in.h"
+#include "snapshot/events/synthetic-evsel.h"
 #include "snapshot/capture/capture.h"
 #include "snapshot/stall/gate.h"
 
@@ -449,8 +449,8 @@ static int start(struct snapshot_gate *gate, struct snapshot_capture *capture,
 	type = evlist__first(user->evlist)->core.attr.sample_type;
 	user->no_stack_size = (!!(type & PERF_SAMPLE_REGS_USER) +
 			       !!(type & PERF_SAMPLE_STACK_USER)) * sizeof(u64);
-	user->id = snapshot_stand_in__add_waits(recorded, evlist__first(user->evlist),
-						SNAPSHOT_WAIT_EVENT);
+	user->id = snapshot_synthetic_evsel__add_waits(recorded, evlist__first(user->evlist),
+						       SNAPSHOT_WAIT_EVENT);
 	return user->id ? snapshot_thread__start(&user->thread, "perf-waits", true, watch, user) :
 			  -ENOMEM;
 }
@@ -463,7 +463,7 @@ static int add_kept(struct snapshot *snapshot, const struct strbuf *kept)
 
 	while (at < end && ((const struct start *)at)->time < from)
 		at += ((const struct start *)at)->header.size;
-	return strbuf_add(&snapshot->trigger, at, end - at);
+	return strbuf_add(&snapshot->extra_records, at, end - at);
 }
 
 static int look(struct snapshot_gate *gate, struct strbuf *tasks, struct snapshot *snapshot,

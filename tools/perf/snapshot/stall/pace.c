@@ -5,7 +5,7 @@
  */
 #include "util/evlist.h"
 #include "util/evsel.h"
-#include "snapshot/events/purpose.h"
+#include "snapshot/events/evsel-info.h"
 #include "snapshot/stall/pace.h"
 
 #define TRY_AGAIN_NS	(10ULL * NSEC_PER_SEC)
@@ -32,7 +32,7 @@ static struct evsel *first_with(struct evlist *recorded, enum snapshot_role role
 	struct evsel *evsel;
 
 	evlist__for_each_entry(recorded, evsel) {
-		if (snapshot_purpose(evsel)->role == role)
+		if (snapshot_evsel_info(evsel)->role == role)
 			return evsel;
 	}
 	return NULL;
@@ -43,7 +43,7 @@ static void set_enabled(struct evlist *recorded, enum snapshot_role role, bool e
 	struct evsel *evsel;
 
 	evlist__for_each_entry(recorded, evsel) {
-		if (snapshot_purpose(evsel)->role == role)
+		if (snapshot_evsel_info(evsel)->role == role)
 			(enabled ? evsel__enable : evsel__disable)(evsel);
 	}
 }
@@ -61,7 +61,7 @@ void snapshot_pace__check(struct snapshot_pace *pace, struct snapshot_capture *c
 		return;
 
 	pace->looked = now;
-	rate = 1e9 * most_written(capture, snapshot_purpose(stream)->lane) / (elapsed + 1);
+	rate = 1e9 * most_written(capture, snapshot_evsel_info(stream)->lane) / (elapsed + 1);
 
 	/* The user may disable and enable all events too, and the clock shows which they are. */
 	if (pace->off_since && !clock->disabled && now - pace->off_since >= TRY_AGAIN_NS)

@@ -15,7 +15,7 @@
 #include "snapshot/base/settings.h"
 #include "snapshot/events/configure.h"
 #include "snapshot/events/open.h"
-#include "snapshot/events/purpose.h"
+#include "snapshot/events/evsel-info.h"
 #include "snapshot/file/landmarks.h"
 #include "snapshot/history/kernel-functions.h"
 #include "snapshot/stack/unwinder.h"
@@ -146,7 +146,7 @@ int snapshot_stalls__choose(struct snapshot_options *options)
 int snapshot_stalls__connect(struct snapshot_stalls *stalls, const struct evsel *evsel, int cpu,
 			     int fd)
 {
-	const enum snapshot_role role = snapshot_purpose(evsel)->role;
+	const enum snapshot_role role = snapshot_evsel_info(evsel)->role;
 
 	if (!snapshot_role__has_waits(role) || !stalls->gate->ops->connect)
 		return 0;
@@ -171,7 +171,7 @@ int snapshot_stalls__start(struct snapshot_stalls *stalls, struct snapshot_event
 	stalls->capture = capture;
 	stalls->unwinder = unwinder;
 	evlist__for_each_entry(recorded, evsel) {
-		if (!snapshot_purpose(evsel)->role)
+		if (!snapshot_evsel_info(evsel)->role)
 			continue;
 
 		perf_cpu_map__for_each_cpu(cpu, idx, evsel->core.cpus) {

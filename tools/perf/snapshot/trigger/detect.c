@@ -10,7 +10,7 @@
 #include "snapshot/base/confined.h"
 #include "snapshot/base/memory.h"
 #include "snapshot/events/open.h"
-#include "snapshot/events/purpose.h"
+#include "snapshot/events/evsel-info.h"
 #include "snapshot/file/template.h"
 #include "snapshot/trigger/detect.h"
 
@@ -50,27 +50,27 @@ static bool is_our_doing(const struct snapshot_detector *detector, const struct 
 			 u32 pid)
 {
 	return is_ours(detector, pid) &&
-	       !(is_recorder(detector, pid) && snapshot_purpose(evsel)->excludes_us);
+	       !(is_recorder(detector, pid) && snapshot_evsel_info(evsel)->excludes_us);
 }
 
 /* A probe that was made after a deploy is on whole CPUs, whatever the target. */
 static bool counts(struct snapshot_detector *detector, const struct evsel *evsel,
 		   const struct perf_sample *sample)
 {
-	if (snapshot_purpose(evsel)->anywhere)
+	if (snapshot_evsel_info(evsel)->anywhere)
 		return true;
 
 	/* A task that has been reaped has no tid, and no EXIT will follow. */
-	if ((sample->tid == (u32)-1 && snapshot_purpose(evsel)->timed) ||
+	if ((sample->tid == (u32)-1 && snapshot_evsel_info(evsel)->timed) ||
 	    is_our_doing(detector, evsel, sample->pid))
 		return false;
 
 	/* The tasks outside our pid namespace are all called 0, so only a key tells them apart. */
-	if (!sample->tid && !detector->host_pids && snapshot_purpose(evsel)->timed &&
-	    snapshot_purpose(evsel)->trigger->pairing != SNAPSHOT_PAIR_KEY)
+	if (!sample->tid && !detector->host_pids && snapshot_evsel_info(evsel)->timed &&
+	    snapshot_evsel_info(evsel)->trigger->pairing != SNAPSHOT_PAIR_KEY)
 		return false;
 
-	return !snapshot_purpose(evsel)->probe || evsel->cgrp ||
+	return !snapshot_evsel_info(evsel)->probe || evsel->cgrp ||
 	       !snapshot_template__is_late(evsel, sample->id) ||
 	       snapshot_members__has(&detector->members, sample->tid, /*afresh=*/false);
 }
@@ -108,7 +108,7 @@ static bool find_victim(struct snapshot_detector *detector, const struct evsel *
 	u32 *last = &detector->victims[hit->trigger->index];
 
 	if (victim == *last ||
-	    (snapshot_purpose(evsel)->anywhere &&
+	    (snapshot_evsel_info(evsel)->anywhere &&
 	     !snapshot_members__has(&detector->members, victim, /*afresh=*/true)))
 		return false;
 
@@ -122,11 +122,11 @@ static bool find_victim(struct snapshot_detector *detector, const struct evsel *
 static void trigger_sample(struct snapshot_detector *detector, struct evsel *evsel,
 			   union perf_event *event, const struct perf_sample *sample)
 {
-	const struct snapshot_purpose *purpose = snapshot_purpose(evsel);
+	const struct snapshot_evsel_info *info = snapshot_evsel_info(evsel);
 	struct snapshot_hit hit = {
-		purpose->trigger, sample->pid, sample->tid, sample->time, .sample = event,
+		info->trigger, sample->pid, sample->tid, sample->time, .sample = event,
 	};
-	u64 value = purpose->fields.nr ? snapshot_field__number(purpose->fields.list, sample) : 0;
+	u64 value = info->fields.nr ? snapshot_field__number(info->fields.list, sample) : 0;
 
 	if (hit.trigger->incident != SNAPSHOT_INCIDENT_OOM)
 		hit.status = value & 0xff;
@@ -226,7 +226,7 @@ static void timed_sample(struct snapshot_detector *detector, union perf_event *e
 	if (evsel && !evsel__parse_sample(evsel, event, &sample) &&
 	    counts(detector, evsel, &sample) &&
 	    !snapshot_timer__sample(snapshot_detector__timer(detector,
-							     snapshot_purpose(evsel)->trigger),
+							     snapshot_evsel_info(evsel)->trigger),
 				    evsel, event, &sample))
 		detector->blind_since = detector->blind_since ?: sample.time;
 	perf_sample__exit(&sample);
@@ -452,7 +452,7 @@ int snapshot_detector__bind(const struct snapshot_detector *detector, const stru
 {
 	const struct snapshot_timer *timer;
 
-	timer = snapshot_detector__timer(detector, snapshot_purpose(evsel)->trigger);
+	timer = snapshot_detector__timer(detector, snapshot_evsel_info(evsel)->trigger);
 	return timer ? snapshot_kernel_timer__bind(&timer->kernel, evsel, fd) : 0;
 }
 

@@ -22,9 +22,9 @@
 #include "util/evlist.h"
 #include "util/evsel.h"
 #include "util/target.h"
-#include "snapshot/events/purpose.h"
+#include "snapshot/events/evsel-info.h"
 #include "snapshot/events/stack-copy.h"
-#include "snapshot/events/stand-in.h"
+#include "snapshot/events/synthetic-evsel.h"
 #include "snapshot/events/thinning.h"
 #include "snapshot/probe/site.h"
 #include "snapshot/trigger/timer.h"
@@ -46,7 +46,8 @@
 /* The kernel takes a hit before any period or BPF filter sees it. */
 static bool can_be_bound(struct evsel *evsel)
 {
-	return (evsel->core.attr.type == PERF_TYPE_TRACEPOINT || snapshot_purpose(evsel)->probe) &&
+	return (evsel->core.attr.type == PERF_TYPE_TRACEPOINT ||
+		snapshot_evsel_info(evsel)->probe) &&
 	       !snapshot_thinning__applies(evsel) && list_empty(&evsel->bpf_filters);
 }
 
@@ -108,11 +109,11 @@ u64 snapshot_kernel_timer__open(struct snapshot_kernel_timer *timer,
 		return 0;
 
 	evlist__for_each_entry(events->lists[SNAPSHOT_TIMED], evsel) {
-		if (snapshot_purpose(evsel)->trigger != trigger)
+		if (snapshot_evsel_info(evsel)->trigger != trigger)
 			continue;
 		if (!can_be_bound(evsel))
 			return 0;
-		if (!waits && !snapshot_purpose(evsel)->ends)
+		if (!waits && !snapshot_evsel_info(evsel)->ends)
 			payload = max(payload, snapshot_payload__size(evsel, STRINGS_MAX));
 	}
 
@@ -159,16 +160,16 @@ static struct perf_deadline_field field_for_kernel(const struct snapshot_field *
  * out of any. So a call that is late there is late.
  */
 static void describe_sites(const struct snapshot_kernel_timer *timer,
-			   const struct snapshot_purpose *purpose, struct perf_deadline_bind *bind)
+			   const struct snapshot_evsel_info *info, struct perf_deadline_bind *bind)
 {
-	const unsigned int site = purpose->fields.list->offset;
+	const unsigned int site = info->fields.list->offset;
 
 	if (timer->trigger->pairing != SNAPSHOT_PAIR_FRAME) {
 		bind->actions = PERF_DEADLINE_CANCEL;
 		return;
 	}
 
-	if (!purpose->ends) {
+	if (!info->ends) {
 		bind->actions |= PERF_DEADLINE_CANCEL;
 		bind->skip_offset = site;
 		bind->skip_mask = SNAPSHOT_SITE_KIND_MASK;
@@ -182,28 +183,28 @@ static void describe_sites(const struct snapshot_kernel_timer *timer,
 int snapshot_kernel_timer__bind(const struct snapshot_kernel_timer *timer,
 				const struct evsel *evsel, int fd)
 {
-	const struct snapshot_purpose *purpose = snapshot_purpose(evsel);
+	const struct snapshot_evsel_info *info = snapshot_evsel_info(evsel);
 	const struct snapshot_trigger *trigger = timer->trigger;
 	struct perf_deadline_bind bind = {
 		.size = sizeof(bind), .fd = fd,
-		.actions = purpose->ends ? PERF_DEADLINE_END : PERF_DEADLINE_BEGIN,
+		.actions = info->ends ? PERF_DEADLINE_END : PERF_DEADLINE_BEGIN,
 	};
 
 	if (timer->fd < 0)
 		return 0;
 
-	if (purpose->sites) {
-		describe_sites(timer, purpose, &bind);
+	if (info->sites) {
+		describe_sites(timer, info, &bind);
 	} else if (trigger->pairing == SNAPSHOT_PAIR_WAITER) {
 		/* One that has left its CPU was not waiting, whatever went unseen. */
-		bind.actions |= purpose->ends ? 0 : PERF_DEADLINE_CANCEL;
+		bind.actions |= info->ends ? 0 : PERF_DEADLINE_CANCEL;
 		bind.nr_fields = 1;
 	} else {
 		bind.actions |= trigger->heartbeat ? PERF_DEADLINE_END : 0;
-		bind.nr_fields = snapshot_trigger__has_key(trigger) ? purpose->fields.nr : 0;
+		bind.nr_fields = snapshot_trigger__has_key(trigger) ? info->fields.nr : 0;
 	}
-	for (unsigned int i = 0; !purpose->sites && i < bind.nr_fields; i++)
-		bind.key[i] = field_for_kernel(&purpose->fields.list[i]);
+	for (unsigned int i = 0; !info->sites && i < bind.nr_fields; i++)
+		bind.key[i] = field_for_kernel(&info->fields.list[i]);
 
 	bind.actions |= timer->alone ? 0 : PERF_DEADLINE_SAMPLE;
 	return ioctl(timer->fd, PERF_DEADLINE_IOC_BIND, &bind) ? -errno : 0;
@@ -252,7 +253,7 @@ void snapshot_kernel_timer__start(struct snapshot_kernel_timer *timer,
 	evlist__for_each_entry(events->lists[SNAPSHOT_TIMED], evsel) {
 		struct xyarray *fds = evsel->core.fd;
 
-		if (snapshot_purpose(evsel)->trigger != timer->trigger)
+		if (snapshot_evsel_info(evsel)->trigger != timer->trigger)
 			continue;
 
 		for (int cpu = 0; cpu < xyarray__max_x(fds); cpu++) {

@@ -126,7 +126,7 @@ static int take_filter(struct snapshot_trigger *trigger, struct evlist *evlist)
 	int err = 0;
 
 	evsel->filter = NULL;
-	for (; !err && !snapshot_purpose(evsel)->ends; evsel = evsel__prev(evsel)) {
+	for (; !err && !snapshot_evsel_info(evsel)->ends; evsel = evsel__prev(evsel)) {
 		bool is_switch = evsel__name_is(evsel, SWITCH);
 
 		translated.len = 0;

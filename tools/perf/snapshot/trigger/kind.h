@@ -6,7 +6,7 @@
 #ifndef __PERF_SNAPSHOT_TRIGGER_KIND_H
 #define __PERF_SNAPSHOT_TRIGGER_KIND_H
 
-#include "snapshot/events/purpose.h"
+#include "snapshot/events/evsel-info.h"
 #include "snapshot/trigger/trigger.h"
 
 extern const struct snapshot_trigger_ops snapshot_trigger_crash;
@@ -23,7 +23,7 @@ extern const struct snapshot_trigger_ops snapshot_trigger_wait;
  * @filter: or NULL
  * @fields: that the trigger reads
  * @nr_fields: how many
- * @ends: as in struct snapshot_purpose
+ * @ends: as in struct snapshot_evsel_info
  * @anywhere: likewise
  * @probe: likewise
  * @sites: likewise

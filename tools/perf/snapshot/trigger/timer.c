@@ -7,7 +7,7 @@
 #include "util/debug.h"
 #include "util/evsel.h"
 #include "util/sample.h"
-#include "snapshot/events/purpose.h"
+#include "snapshot/events/evsel-info.h"
 #include "snapshot/probe/probes.h"
 #include "snapshot/trigger/trigger.h"
 #include "snapshot/trigger/waits.h"
@@ -117,11 +117,11 @@ static bool apply_to_calls(struct snapshot_timer *timer, const struct snapshot_s
 	return true;
 }
 
-static bool apply_site(struct snapshot_timer *timer, const struct snapshot_purpose *purpose,
+static bool apply_site(struct snapshot_timer *timer, const struct snapshot_evsel_info *info,
 		       union perf_event *event, struct perf_sample *sample)
 {
 	const struct snapshot_version *versions = timer->trigger->probes[0]->versions;
-	const void *fields = sample->raw_data + purpose->fields.list->offset;
+	const void *fields = sample->raw_data + info->fields.list->offset;
 	struct snapshot_stack_point at;
 	struct snapshot_site_hit hit;
 
@@ -142,7 +142,7 @@ static bool apply_site(struct snapshot_timer *timer, const struct snapshot_purpo
 }
 #else
 static bool apply_site(struct snapshot_timer *timer __maybe_unused,
-		       const struct snapshot_purpose *purpose __maybe_unused,
+		       const struct snapshot_evsel_info *info __maybe_unused,
 		       union perf_event *event __maybe_unused,
 		       struct perf_sample *sample __maybe_unused)
 {
@@ -164,7 +164,7 @@ static void refuse_keys(struct snapshot_timer *timer, u64 nr, u64 from, u64 to)
 }
 
 /* Unless they are the key, the fields of a BEGIN are its stack pointer. */
-static void apply_point(struct snapshot_timer *timer, const struct snapshot_purpose *purpose,
+static void apply_point(struct snapshot_timer *timer, const struct snapshot_evsel_info *info,
 			union perf_event *event, const struct perf_sample *sample)
 {
 	const struct snapshot_opening opening = { sample->pid, sample->tid, sample->time, event };
@@ -173,12 +173,12 @@ static void apply_point(struct snapshot_timer *timer, const struct snapshot_purp
 	u64 frame = 0;
 
 	if (snapshot_trigger__has_key(timer->trigger))
-		key = snapshot_fields__hash(&purpose->fields, sample,
+		key = snapshot_fields__hash(&info->fields, sample,
 					    pairing == SNAPSHOT_PAIR_KEY ? 0 : sample->pid);
-	else if (purpose->fields.nr)
-		frame = snapshot_field__number(purpose->fields.list, sample);
+	else if (info->fields.nr)
+		frame = snapshot_field__number(info->fields.list, sample);
 
-	if (purpose->ends)
+	if (info->ends)
 		snapshot_deadlines__end(&timer->deadlines, key, sample->time);
 	else if (!snapshot_deadlines__begin(&timer->deadlines, key, &opening, frame))
 		refuse_keys(timer, 1, sample->time, sample->time);
@@ -187,7 +187,7 @@ static void apply_point(struct snapshot_timer *timer, const struct snapshot_purp
 bool snapshot_timer__sample(struct snapshot_timer *timer, struct evsel *evsel,
 			    union perf_event *event, struct perf_sample *sample)
 {
-	const struct snapshot_purpose *purpose = snapshot_purpose(evsel);
+	const struct snapshot_evsel_info *info = snapshot_evsel_info(evsel);
 
 	if (sample->time < timer->since)
 		return true;
@@ -197,13 +197,13 @@ bool snapshot_timer__sample(struct snapshot_timer *timer, struct evsel *evsel,
 		return true;
 	}
 
-	timer->hits += !purpose->ends;
+	timer->hits += !info->ends;
 	timer->calls.durations.tid = sample->tid;
 	timer->deadlines.durations.tid = sample->tid;
-	if (purpose->sites)
-		return apply_site(timer, purpose, event, sample);
+	if (info->sites)
+		return apply_site(timer, info, event, sample);
 
-	apply_point(timer, purpose, event, sample);
+	apply_point(timer, info, event, sample);
 	return true;
 }
 

@@ -145,19 +145,19 @@ int snapshot_trigger__need_host_pids(const struct snapshot_trigger *trigger)
 
 static int find_fields(struct evsel *evsel, const char *const *names, unsigned int nr)
 {
-	struct snapshot_purpose *purpose = snapshot_purpose__findnew(evsel);
+	struct snapshot_evsel_info *info = snapshot_evsel_info__findnew(evsel);
 	char available[400], problem[600];
 
 	for (unsigned int i = 0; i < nr; i++) {
-		purpose->raw = true;
-		if (snapshot_fields__add(&purpose->fields, evsel, names[i]))
+		info->raw = true;
+		if (snapshot_fields__add(&info->fields, evsel, names[i]))
 			continue;
 
 		snapshot_fields__available(evsel, available, sizeof(available));
 		scnprintf(problem, sizeof(problem), "%s has no field '%s'; its fields are: %s",
-			  purpose->probe ? purpose->trigger->points[purpose->ends].name :
+			  info->probe ? info->trigger->points[info->ends].name :
 					   evsel__name(evsel), names[i], available);
-		return snapshot_trigger__refuse(purpose->trigger, problem);
+		return snapshot_trigger__refuse(info->trigger, problem);
 	}
 	return 0;
 }
@@ -189,10 +189,10 @@ int snapshot_trigger__add_events(struct snapshot_trigger *trigger, struct evlist
 	evlist__for_each_entry(evlist, evsel) {
 		if (err || evsel->core.idx < first)
 			continue;
-		if (!snapshot_purpose__findnew(evsel))
+		if (!snapshot_evsel_info__findnew(evsel))
 			return -ENOMEM;
 
-		*snapshot_purpose__findnew(evsel) = (struct snapshot_purpose){
+		*snapshot_evsel_info__findnew(evsel) = (struct snapshot_evsel_info){
 			.trigger = trigger,
 			.ends = event->ends,
 			.timed = snapshot_trigger__timed(trigger),
@@ -287,7 +287,7 @@ struct evsel *snapshot_trigger__last_event(const struct snapshot_trigger *trigge
 	struct evsel *evsel;
 
 	evlist__for_each_entry_reverse(evlist, evsel) {
-		if (snapshot_purpose(evsel)->trigger == trigger)
+		if (snapshot_evsel_info(evsel)->trigger == trigger)
 			return evsel;
 	}
 	return NULL;

@@ -46,7 +46,7 @@ enum snapshot_pairing {
 };
 
 /**
- * struct snapshot_trigger - One --snapshot-on. Its events are those whose purpose
+ * struct snapshot_trigger - One --snapshot-on. Its events are those whose info
  *	points here
  * @node: in the settings' list
  * @ops: its kind

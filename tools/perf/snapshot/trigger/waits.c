@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* From the scheduler's samples to deadlines. kind-wait.c chooses the events and the fields. */
 #include "util/sample.h"
-#include "snapshot/events/purpose.h"
+#include "snapshot/events/evsel-info.h"
 #include "snapshot/trigger/trigger.h"
 #include "snapshot/trigger/waits.h"
 
@@ -26,16 +26,16 @@ static void end_wait(struct snapshot_timer *timer, u32 tid, u64 time)
 void snapshot_waits__sample(struct snapshot_timer *timer, struct evsel *evsel,
 			    const struct perf_sample *sample)
 {
-	const struct snapshot_purpose *purpose = snapshot_purpose(evsel);
-	const struct snapshot_field *fields = purpose->fields.list;
+	const struct snapshot_evsel_info *info = snapshot_evsel_info(evsel);
+	const struct snapshot_field *fields = info->fields.list;
 	const struct snapshot_opening wait = {
 		.tid = snapshot_field__number(&fields[0], sample), .time = sample->time,
 	};
-	bool woken = purpose->fields.nr > 1;
+	bool woken = info->fields.nr > 1;
 	u32 cpu = woken ? snapshot_field__number(&fields[1], sample) : sample->cpu;
 	u32 *running = cpu < timer->nr_cpus ? &timer->running[cpu] : NULL;
 
-	if (purpose->ends) {
+	if (info->ends) {
 		if (!woken && running)
 			*running = wait.tid;
 		end_wait(timer, wait.tid, wait.time);

@@ -20,7 +20,7 @@ static bool take_incident(struct snapshot_answer *answer)
 	struct snapshot_model *model = &answer->model;
 	const struct snapshot_info *info = &model->input.info;
 	const struct snapshot_incident *incident = &info->incident;
-	const u32 tid = (incident->roams ? incident->ended_by : 0) ?: (u32)info->head.tid;
+	const u32 tid = (incident->migrates ? incident->ended_by : 0) ?: (u32)info->head.tid;
 	const u64 end = model->profile ? model->profile->time : model->end;
 
 	if (!incident->began)
@@ -295,7 +295,7 @@ static bool was_elsewhere(const struct snapshot_answer *answer)
 	const struct snapshot_incident *incident = &answer->model.input.info.incident;
 	const struct snapshot_stall *stall = answer->stalls;
 
-	return incident->roams && stall->from == incident->began &&
+	return incident->migrates && stall->from == incident->began &&
 	       (!incident->ended ? answer->verdict == SNAPSHOT_TIMER :
 		snapshot_life__longest_spell(stall->life, stall->from, stall->to) <
 		(stall->to - stall->from) / 2);

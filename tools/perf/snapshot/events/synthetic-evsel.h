@@ -4,8 +4,8 @@
  * the recorder itself puts in a triggered snapshot: a BEGIN's, whose own event is in no
  * file, and the one with the victim's stack.
  */
-#ifndef __PERF_SNAPSHOT_EVENTS_STAND_IN_H
-#define __PERF_SNAPSHOT_EVENTS_STAND_IN_H
+#ifndef __PERF_SNAPSHOT_EVENTS_SYNTHETIC_EVSEL_H
+#define __PERF_SNAPSHOT_EVENTS_SYNTHETIC_EVSEL_H
 
 #include "snapshot/events/configure.h"
 #include "snapshot/events/stamp.h"
@@ -44,33 +44,33 @@ static inline bool snapshot_victim_sample__has_copy(const struct snapshot_victim
 }
 
 /**
- * snapshot_stand_ins__add() - add them to the recorded events
+ * snapshot_synthetic_evsels__add() - add them to the recorded events
  * @events: the recorder's, which have been opened. No other thread may be using them yet.
  * @victim: the name of the victim's event, or NULL if none is needed
  * @copied: some of its samples will have a copy of the stack
  *
  * Return: 0, or -ENOMEM.
  */
-int snapshot_stand_ins__add(struct snapshot_events *events, const char *victim, bool copied);
+int snapshot_synthetic_evsels__add(struct snapshot_events *events, const char *victim, bool copied);
 
 /**
- * snapshot_stand_in__add_waits() - add the event of the waits that are kept without BPF
+ * snapshot_synthetic_evsel__add_waits() - add the event of the waits that are kept without BPF
  * @recorded: the recorded events, which are open
  * @like: the event of the samples that they are made from
  * @name: for it
  *
  * Return: Its id, or 0 if memory ran out.
  */
-u64 snapshot_stand_in__add_waits(struct evlist *recorded, const struct evsel *like,
-				 const char *name);
+u64 snapshot_synthetic_evsel__add_waits(struct evlist *recorded, const struct evsel *like,
+					const char *name);
 
 /**
- * snapshot_stand_in__add_tracepoint() - add one whose samples are made from others
+ * snapshot_synthetic_evsel__add_tracepoint() - add one whose samples are made from others
  * @recorded: the recorded events, which are open
  * @tracepoint: an event of that tracepoint
  *
  * Return: Its id, or 0 if memory ran out.
  */
-u64 snapshot_stand_in__add_tracepoint(struct evlist *recorded, struct evsel *tracepoint);
+u64 snapshot_synthetic_evsel__add_tracepoint(struct evlist *recorded, struct evsel *tracepoint);
 
-#endif /* __PERF_SNAPSHOT_EVENTS_STAND_IN_H */
+#endif /* __PERF_SNAPSHOT_EVENTS_SYNTHETIC_EVSEL_H */

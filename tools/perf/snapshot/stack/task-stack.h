@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * A still of another thread: its registers and its stack at one instant. The thread is
+ * Another thread's registers and stack at one instant. The thread is
  * not stopped or signalled, since a system call of its would then fail. For the threads of
  * the perf-stack process, as these may wait for as long as the other's memory is locked.
  */
-#ifndef __PERF_SNAPSHOT_STACK_STILL_H
-#define __PERF_SNAPSHOT_STACK_STILL_H
+#ifndef __PERF_SNAPSHOT_STACK_TASK_STACK_H
+#define __PERF_SNAPSHOT_STACK_TASK_STACK_H
 
 #include <stdbool.h>
 #include <sys/types.h>
@@ -14,7 +14,7 @@
 #define SNAPSHOT_CHAIN_MAX	127
 
 /* How much is taken of the stack of a thread that runs. */
-#define SNAPSHOT_STILL_SAMPLED	(60 * 1024)
+#define SNAPSHOT_TASK_STACK_SAMPLED	(60 * 1024)
 
 /**
  * struct snapshot_chain - The frames of one stack
@@ -27,7 +27,7 @@ struct snapshot_chain {
 };
 
 /**
- * struct snapshot_still - A still
+ * struct snapshot_task_stack - Those
  * @pid: the process
  * @tid: the thread
  * @tracepoint: -1, or a descriptor. Closing it is slow, so the owner does that last.
@@ -39,7 +39,7 @@ struct snapshot_chain {
  * @size: how much there is of @stack
  * @stack: from the stack pointer on
  */
-struct snapshot_still {
+struct snapshot_task_stack {
 	pid_t pid, tid;
 	int tracepoint;
 	u64 time;
@@ -51,27 +51,27 @@ struct snapshot_still {
 };
 
 /**
- * snapshot_still__take() - take one
- * @still: has its process, its thread and no tracepoint, and zeroes
+ * snapshot_task_stack__take() - take one
+ * @task: has its process, its thread and no tracepoint, and zeroes
  * @deadline: by rdclock(). A thread that waits for a CPU can be seen only once it has one.
  *
  * Return: Whether that worked.
  */
-bool snapshot_still__take(struct snapshot_still *still, u64 deadline);
+bool snapshot_task_stack__take(struct snapshot_task_stack *task, u64 deadline);
 
 /**
- * snapshot_still__kernel_frames() - turn the names of the kernel's frames into addresses
- * @still: one that was taken
+ * snapshot_task_stack__kernel_frames() - turn the names of the kernel's frames into addresses
+ * @task: one that was taken
  */
-void snapshot_still__kernel_frames(struct snapshot_still *still);
+void snapshot_task_stack__kernel_frames(struct snapshot_task_stack *task);
 
 /**
- * snapshot_still__user_frames() - walk the user stack
- * @still: one that was taken, of a process that is alive
+ * snapshot_task_stack__user_frames() - walk the user stack
+ * @task: one that was taken, of a process that is alive
  * @room: the most memory for copies of unwind tables, and for their rules
  *
  * Only x86-64 has this, with libdw.
  */
-void snapshot_still__user_frames(struct snapshot_still *still, u64 room);
+void snapshot_task_stack__user_frames(struct snapshot_task_stack *task, u64 room);
 
-#endif /* __PERF_SNAPSHOT_STACK_STILL_H */
+#endif /* __PERF_SNAPSHOT_STACK_TASK_STACK_H */

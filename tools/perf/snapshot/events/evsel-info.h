@@ -2,8 +2,8 @@
 /*
  * What the recorder notes on an evsel. The main thread writes it during start-up.
  */
-#ifndef __PERF_SNAPSHOT_EVENTS_PURPOSE_H
-#define __PERF_SNAPSHOT_EVENTS_PURPOSE_H
+#ifndef __PERF_SNAPSHOT_EVENTS_EVSEL_INFO_H
+#define __PERF_SNAPSHOT_EVENTS_EVSEL_INFO_H
 
 #include <stdbool.h>
 
@@ -15,7 +15,7 @@ struct evsel;
 struct snapshot_trigger;
 
 /**
- * struct snapshot_purpose - What an event is for, if it is not just to be recorded in
+ * struct snapshot_evsel_info - What an event is for, if it is not just to be recorded in
  *	lane 0
  * @lane: that of its --snapshot-ring
  * @role: in --snapshot-stalls, or 0
@@ -33,14 +33,14 @@ struct snapshot_trigger;
  * @unwound: it is one of stack-copy.h
  * @regs_in_file: which of its user registers stay then
  * @has_argument: one of those is a system call's first argument, if it is in one
- * @stand_in: it is one of stand-in.h
- * @id_in_file: of a BEGIN: that of its stand-in, or 0
+ * @synthetic: it is one of synthetic-evsel.h
+ * @id_in_file: of a BEGIN: that of its synthetic event, or 0
  * @retired: its probes are gone. The hotplug lock guards this.
  * @excludes_us: its filter leaves out what the recorder does
  * @ignores_us: or rather the kernel does, having been told on each descriptor
  * @packed: its samples are those of packed-switches.h
  */
-struct snapshot_purpose {
+struct snapshot_evsel_info {
 	unsigned int lane;
 	enum snapshot_role role;
 	struct snapshot_trigger *trigger;
@@ -56,7 +56,7 @@ struct snapshot_purpose {
 	bool unwound;
 	u64 regs_in_file;
 	bool has_argument;
-	bool stand_in;
+	bool synthetic;
 	u64 id_in_file;
 	bool retired;
 	bool excludes_us, ignores_us;
@@ -64,35 +64,35 @@ struct snapshot_purpose {
 };
 
 /**
- * snapshot_purpose() - read an event's purpose
+ * snapshot_evsel_info() - read what is noted on an event
  * @evsel: the event
  *
  * Return: Never NULL. All zeroes for a plain event.
  */
-const struct snapshot_purpose *snapshot_purpose(const struct evsel *evsel);
+const struct snapshot_evsel_info *snapshot_evsel_info(const struct evsel *evsel);
 
 /**
- * snapshot_purpose__is_recorded() - ask whether an event is one that the user records
+ * snapshot_evsel__is_recorded() - ask whether an event is one that the user records
  * @evsel: the event
  *
  * Return: True if so.
  */
-bool snapshot_purpose__is_recorded(struct evsel *evsel);
+bool snapshot_evsel__is_recorded(struct evsel *evsel);
 
 /**
- * snapshot_purpose__lane_of_switches() - find the rings that say whose a CPU's trace is
+ * snapshot_evlist__switches_lane() - find the rings that say whose a CPU's trace is
  * @evlist: the recorded events
  *
  * Return: Their lane, or -1 if there is none.
  */
-int snapshot_purpose__lane_of_switches(struct evlist *evlist);
+int snapshot_evlist__switches_lane(struct evlist *evlist);
 
 /**
- * snapshot_purpose__findnew() - get an event's purpose, to change it
+ * snapshot_evsel_info__findnew() - get what is noted on an event, to change it
  * @evsel: the event
  *
  * Return: It, or NULL if memory ran out.
  */
-struct snapshot_purpose *snapshot_purpose__findnew(struct evsel *evsel);
+struct snapshot_evsel_info *snapshot_evsel_info__findnew(struct evsel *evsel);
 
-#endif /* __PERF_SNAPSHOT_EVENTS_PURPOSE_H */
+#endif /* __PERF_SNAPSHOT_EVENTS_EVSEL_INFO_H */

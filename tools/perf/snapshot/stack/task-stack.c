@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Taking a still. /proc gives the stack pointer of a thread that sleeps, and one that runs
- * is sampled, once. So is one that waits for a CPU, when it gets one.
+ * Reading another thread's stack. /proc gives the stack pointer of a thread that sleeps, and
+ * one that runs is sampled, once. So is one that waits for a CPU, when it gets one.
  */
 #include <fcntl.h>
 #include <limits.h>
@@ -22,20 +22,20 @@
 #include "perf-sys.h"
 #include "util/time-utils.h"
 #include "snapshot/events/stack-copy.h"
-#include "snapshot/stack/still.h"
+#include "snapshot/stack/task-stack.h"
 
 #define SAMPLE_AFTER_NS	20000
 #define RING_SIZE	(128 * 1024)
 #define LOOK_AGAIN_MS	2
 
-static ssize_t read_proc(const struct snapshot_still *still, const char *name, void *buf,
+static ssize_t read_proc(const struct snapshot_task_stack *task, const char *name, void *buf,
 			 size_t size, u64 offset)
 {
 	char path[64];
 	ssize_t len;
 	int fd;
 
-	scnprintf(path, sizeof(path), "/proc/%d/task/%d/%s", still->pid, still->tid, name);
+	scnprintf(path, sizeof(path), "/proc/%d/task/%d/%s", task->pid, task->tid, name);
 	fd = open(path, O_RDONLY | O_CLOEXEC);
 	len = fd < 0 ? -1 : pread(fd, buf, size, offset);
 	if (fd >= 0)
@@ -44,25 +44,25 @@ static ssize_t read_proc(const struct snapshot_still *still, const char *name, v
 }
 
 /* @call is "NR ARGUMENTS... SP PC". Returns false if the thread has moved meanwhile. */
-static bool take_asleep(struct snapshot_still *still, char *call, size_t len)
+static bool take_asleep(struct snapshot_task_stack *task, char *call, size_t len)
 {
 	char again[256], *pc = strrchr(call, ' '), *sp = pc ? memrchr(call, ' ', pc - call) : NULL;
 
 	if (!sp)
 		return false;
 
-	still->user.ips[0] = strtoull(pc, NULL, 16);
-	still->regs.known = 0;
-	snapshot_registers__set(&still->regs, SNAPSHOT_REG_SP, strtoull(sp, NULL, 16));
-	snapshot_registers__set(&still->regs, SNAPSHOT_REG_PC, still->user.ips[0]);
-	still->user.nr = !!still->user.ips[0];
+	task->user.ips[0] = strtoull(pc, NULL, 16);
+	task->regs.known = 0;
+	snapshot_registers__set(&task->regs, SNAPSHOT_REG_SP, strtoull(sp, NULL, 16));
+	snapshot_registers__set(&task->regs, SNAPSHOT_REG_PC, task->user.ips[0]);
+	task->user.nr = !!task->user.ips[0];
 
-	memset(still->kernel_text, 0, sizeof(still->kernel_text));
-	read_proc(still, "stack", still->kernel_text, sizeof(still->kernel_text) - 1, 0);
-	still->time = rdclock();
-	still->size = max_t(ssize_t, 0, read_proc(still, "mem", still->stack, sizeof(still->stack),
-						  still->regs.values[SNAPSHOT_REG_SP]));
-	return read_proc(still, "syscall", again, sizeof(again), 0) == (ssize_t)len &&
+	memset(task->kernel_text, 0, sizeof(task->kernel_text));
+	read_proc(task, "stack", task->kernel_text, sizeof(task->kernel_text) - 1, 0);
+	task->time = rdclock();
+	task->size = max_t(ssize_t, 0, read_proc(task, "mem", task->stack, sizeof(task->stack),
+						 task->regs.values[SNAPSHOT_REG_SP]));
+	return read_proc(task, "syscall", again, sizeof(again), 0) == (ssize_t)len &&
 	       !memcmp(call, again, len);
 }
 
@@ -75,7 +75,7 @@ static int open_sampler(pid_t tid, u32 type, u64 config, u64 period)
 		.sample_period = period,
 		.sample_type = PERF_SAMPLE_TIME | PERF_SAMPLE_CALLCHAIN,
 		.sample_regs_user = SNAPSHOT_UNWIND_REGS,
-		.sample_stack_user = SNAPSHOT_STILL_SAMPLED,
+		.sample_stack_user = SNAPSHOT_TASK_STACK_SAMPLED,
 		.disabled = 1,
 		.wakeup_events = 1,
 		.use_clockid = 1,
@@ -117,18 +117,18 @@ static int arm_return(pid_t tid, int ring)
 	return fd;
 }
 
-static void take_sample(struct snapshot_still *still, const u64 *at)
+static void take_sample(struct snapshot_task_stack *task, const u64 *at)
 {
 	struct snapshot_chain *chain = NULL;
 	u64 abi, size;
 
-	*still->kernel_text = '\0';
-	still->user.nr = 0;
-	still->regs.known = 0;
-	still->time = *at++;
+	*task->kernel_text = '\0';
+	task->user.nr = 0;
+	task->regs.known = 0;
+	task->time = *at++;
 	for (u64 nr = *at++; nr; nr--, at++) {
 		if (*at >= PERF_CONTEXT_MAX)
-			chain = *at == PERF_CONTEXT_USER ? &still->user : &still->kernel;
+			chain = *at == PERF_CONTEXT_USER ? &task->user : &task->kernel;
 		else if (chain && chain->nr < SNAPSHOT_CHAIN_MAX)
 			chain->ips[chain->nr++] = *at;
 	}
@@ -137,14 +137,14 @@ static void take_sample(struct snapshot_still *still, const u64 *at)
 	if (abi != PERF_SAMPLE_REGS_ABI_64)
 		return;
 
-	snapshot_registers__from_sample(&still->regs, SNAPSHOT_UNWIND_REGS, at);
+	snapshot_registers__from_sample(&task->regs, SNAPSHOT_UNWIND_REGS, at);
 	at += __builtin_popcountll(SNAPSHOT_UNWIND_REGS);
 	size = *at++;
-	still->size = size ? at[size / sizeof(*at)] : 0;
-	memcpy(still->stack, at, still->size);
+	task->size = size ? at[size / sizeof(*at)] : 0;
+	memcpy(task->stack, at, task->size);
 }
 
-bool snapshot_still__take(struct snapshot_still *still, u64 deadline)
+bool snapshot_task_stack__take(struct snapshot_task_stack *task, u64 deadline)
 {
 	struct pollfd sampler = { .fd = -1, .events = POLLIN };
 	struct perf_event_mmap_page *page = NULL;
@@ -156,20 +156,20 @@ bool snapshot_still__take(struct snapshot_still *still, u64 deadline)
 		ssize_t len;
 
 		if (page && ring_buffer_read_head(page) && first->type == PERF_RECORD_SAMPLE) {
-			take_sample(still, (const u64 *)(first + 1));
+			take_sample(task, (const u64 *)(first + 1));
 			taken = true;
 			break;
 		}
 
-		len = read_proc(still, "syscall", call, sizeof(call) - 1, 0);
+		len = read_proc(task, "syscall", call, sizeof(call) - 1, 0);
 		if (len <= 0)
 			break;
 		if (!strstarts(call, "running"))
-			taken = take_asleep(still, call, len);
+			taken = take_asleep(task, call, len);
 		if (!taken && page && looks == 1)
-			still->tracepoint = arm_return(still->tid, sampler.fd);
+			task->tracepoint = arm_return(task->tid, sampler.fd);
 		if (!taken && sampler.fd < 0)
-			page = arm_sample(still->tid, &sampler.fd);
+			page = arm_sample(task->tid, &sampler.fd);
 		if (!taken && poll(&sampler, !!page, LOOK_AGAIN_MS) > 0 &&
 		    !ring_buffer_read_head(page))
 			break;

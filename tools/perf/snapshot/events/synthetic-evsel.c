@@ -6,9 +6,9 @@
 
 #include "util/evlist.h"
 #include "util/evsel.h"
-#include "snapshot/events/purpose.h"
+#include "snapshot/events/evsel-info.h"
 #include "snapshot/events/stack-copy.h"
-#include "snapshot/events/stand-in.h"
+#include "snapshot/events/synthetic-evsel.h"
 
 /* The kernel counts its ids from 1. */
 #define FIRST_ID	BIT_ULL(62)
@@ -24,21 +24,21 @@ static u64 add(struct evlist *evlist, struct perf_event_attr attr, const char *n
 
 	evlist__add(evlist, evsel);
 	evsel->name = strdup(name);
-	if (!evsel->name || !snapshot_purpose__findnew(evsel) ||
+	if (!evsel->name || !snapshot_evsel_info__findnew(evsel) ||
 	    perf_evsel__alloc_id(&evsel->core, 1, 1))
 		return 0;
 
-	snapshot_purpose__findnew(evsel)->stand_in = true;
+	snapshot_evsel_info__findnew(evsel)->synthetic = true;
 	perf_evlist__id_add(evlist__core(evlist), &evsel->core, 0, 0, id);
 	return id;
 }
 
-u64 snapshot_stand_in__add_waits(struct evlist *recorded, const struct evsel *like,
-				 const char *name)
+u64 snapshot_synthetic_evsel__add_waits(struct evlist *recorded, const struct evsel *like,
+					const char *name)
 {
 	const struct perf_event_attr *first = &evlist__first(recorded)->core.attr;
 	struct perf_event_attr attr = like->core.attr;
-	struct snapshot_purpose *purpose;
+	struct snapshot_evsel_info *info;
 	u64 id;
 
 	attr.type = PERF_TYPE_SOFTWARE;
@@ -49,14 +49,14 @@ u64 snapshot_stand_in__add_waits(struct evlist *recorded, const struct evsel *li
 	if (!id)
 		return 0;
 
-	purpose = snapshot_purpose__findnew(evlist__last(recorded));
-	purpose->unwound = snapshot_purpose(like)->unwound;
-	purpose->regs_in_file = snapshot_purpose(like)->regs_in_file;
-	purpose->has_argument = snapshot_purpose(like)->has_argument;
+	info = snapshot_evsel_info__findnew(evlist__last(recorded));
+	info->unwound = snapshot_evsel_info(like)->unwound;
+	info->regs_in_file = snapshot_evsel_info(like)->regs_in_file;
+	info->has_argument = snapshot_evsel_info(like)->has_argument;
 	return id;
 }
 
-u64 snapshot_stand_in__add_tracepoint(struct evlist *recorded, struct evsel *tracepoint)
+u64 snapshot_synthetic_evsel__add_tracepoint(struct evlist *recorded, struct evsel *tracepoint)
 {
 	const struct perf_event_attr *first = &evlist__first(recorded)->core.attr;
 	const struct perf_event_attr attr = {
@@ -75,7 +75,7 @@ u64 snapshot_stand_in__add_tracepoint(struct evlist *recorded, struct evsel *tra
 	return add(recorded, attr, evsel__name(tracepoint));
 }
 
-int snapshot_stand_ins__add(struct snapshot_events *events, const char *victim, bool copied)
+int snapshot_synthetic_evsels__add(struct snapshot_events *events, const char *victim, bool copied)
 {
 	struct evlist *recorded = events->lists[SNAPSHOT_RECORDED];
 	const struct perf_event_attr *first = &evlist__first(recorded)->core.attr;
@@ -91,18 +91,18 @@ int snapshot_stand_ins__add(struct snapshot_events *events, const char *victim, 
 	struct evsel *evsel;
 
 	evlist__for_each_entry(events->lists[SNAPSHOT_TIMED], evsel) {
-		struct snapshot_purpose *purpose = snapshot_purpose__findnew(evsel);
+		struct snapshot_evsel_info *info = snapshot_evsel_info__findnew(evsel);
 
 		/* Readers would take one of the scheduler's samples for a recording of them all. */
 		attr.exclude_kernel &= evsel->core.attr.exclude_kernel;
-		if (purpose->ends || purpose->anywhere)
+		if (info->ends || info->anywhere)
 			continue;
 
 		attr.type = evsel->core.attr.type;
 		attr.config = evsel->core.attr.config;
 		attr.sample_type = evsel->core.attr.sample_type;
-		purpose->id_in_file = add(recorded, attr, evsel__name(evsel));
-		if (!purpose->id_in_file)
+		info->id_in_file = add(recorded, attr, evsel__name(evsel));
+		if (!info->id_in_file)
 			return -ENOMEM;
 	}
 	if (!victim)

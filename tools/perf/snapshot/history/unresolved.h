@@ -1,0 +1,99 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * When the state of each process in a snapshot is not known. Its samples of those times stay,
+ * and a reader is given nothing to resolve them with. For the writer only.
+ */
+#ifndef __PERF_SNAPSHOT_HISTORY_UNRESOLVED_H
+#define __PERF_SNAPSHOT_HISTORY_UNRESOLVED_H
+
+#include "util/strbuf.h"
+#include "snapshot/events/sampled-tasks.h"
+
+struct snapshot_history;
+
+/**
+ * struct snapshot_doubt - One such time
+ * @from: its start
+ * @to: the first instant after it, or UINT64_MAX
+ * @folded: the history no longer goes back that far. Otherwise records were lost.
+ * @previous: the number of the process's doubt before this, or 0
+ */
+struct snapshot_doubt {
+	u64 from, to;
+	bool folded;
+	unsigned int previous;
+};
+
+/**
+ * struct snapshot_unresolved - All of them
+ * @sampled: who is in the samples, for the caller to fill
+ * @list: the unresolved, numbered from 1
+ * @losses: a doubt for each loss of records, which is from its first to its last
+ * @moved: some tid has been in several processes, and there is no telling when
+ */
+struct snapshot_unresolved {
+	struct hashmap sampled;
+	struct strbuf list, losses;
+	bool moved;
+};
+
+/**
+ * snapshot_unresolved__init() - begin with nobody
+ * @unresolved: the unresolved
+ */
+void snapshot_unresolved__init(struct snapshot_unresolved *unresolved);
+
+/**
+ * snapshot_unresolved__exit() - free them
+ * @unresolved: the unresolved
+ */
+void snapshot_unresolved__exit(struct snapshot_unresolved *unresolved);
+
+/**
+ * snapshot_unresolved__find() - work them out anew
+ * @unresolved: has the sampled tasks, and the parents of those
+ * @history: the task history, whose lock is held
+ *
+ * Return: 0, or -ENOMEM.
+ */
+int snapshot_unresolved__find(struct snapshot_unresolved *unresolved,
+			      const struct snapshot_history *history);
+
+/**
+ * snapshot_unresolved__get() - look one up by its number
+ * @unresolved: the unresolved
+ * @number: a task's last_doubt, or a doubt's previous
+ *
+ * Return: It, or NULL for 0.
+ */
+static inline struct snapshot_doubt *
+snapshot_unresolved__get(const struct snapshot_unresolved *unresolved, unsigned int number)
+{
+	return number ? (struct snapshot_doubt *)unresolved->list.buf + number - 1 : NULL;
+}
+
+/**
+ * snapshot_unresolved__at() - ask whether a process is in doubt
+ * @unresolved: the unresolved
+ * @pid: the process
+ * @time: when
+ *
+ * Return: The doubt, or NULL.
+ */
+const struct snapshot_doubt *snapshot_unresolved__at(const struct snapshot_unresolved *unresolved,
+						     u32 pid, u64 time);
+
+/**
+ * snapshot_unresolved__of_sample() - the same for a sample, whose thread may be in doubt too
+ * @unresolved: the unresolved
+ * @pid: its process
+ * @tid: its thread
+ * @time: its time
+ *
+ * Return: The doubt, or NULL.
+ */
+const struct snapshot_doubt *
+snapshot_unresolved__of_sample(const struct snapshot_unresolved *unresolved, u32 pid, u32 tid,
+			       u64 time);
+
+#endif /* __PERF_SNAPSHOT_HISTORY_UNRESOLVED_H */
