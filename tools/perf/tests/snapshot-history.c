@@ -5,7 +5,7 @@
  * Tasks fork, exec, map, rename and exit at random, and reuse their few pids.
  * Now and then records are lost, and the tasks are scanned. What the history replays is
  * given to a model of a reader. That must never disagree with the table, and must know
- * the mappings of each sample that is not said to be in doubt.
+ * the mappings of each sample that is not said to be unresolved.
  */
 #include <string.h>
 #include <unistd.h>
@@ -251,7 +251,7 @@ static void see(struct hashmap *sampled, u32 id, u32 pid, u64 time)
 	task->last_seen = time;
 }
 
-/* Of the samples from @first to @last, @unresolved gets how many are in doubt. */
+/* Of the samples from @first to @last, @unresolved gets how many are unresolved. */
 static int check_replay(const struct snapshot_history *history, const struct world *truth,
 			int first, int last, unsigned int *unresolved)
 {

@@ -8,7 +8,7 @@
 #include "util/evsel.h"
 #include "snapshot/ring/compress.h"
 #include "snapshot/ring/forward-reader.h"
-#include "snapshot/ring/mend.h"
+#include "snapshot/ring/repair.h"
 #include "snapshot/capture/copy.h"
 #include "snapshot-random.h"
 #include "tests.h"

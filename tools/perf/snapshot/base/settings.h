@@ -17,7 +17,7 @@ struct snapshot_stalls;
 #define SNAPSHOT_RING_OPTIONS_MAX	7
 
 /* With the default, one for stacks, one for a trace's switches, and those of --snapshot-stalls. */
-#define SNAPSHOT_LANES_MAX		(SNAPSHOT_RING_OPTIONS_MAX + 11)
+#define SNAPSHOT_RING_GROUPS_MAX		(SNAPSHOT_RING_OPTIONS_MAX + 11)
 
 /**
  * struct snapshot_options - The settings. Times are in nanoseconds, sizes in bytes, and
@@ -43,11 +43,11 @@ struct snapshot_stalls;
  * @triggers: a struct snapshot_trigger for each --snapshot-on
  * @trigger_events: and those of --snapshot-stalls, set aside until the other events are complete
  * @profile: what --snapshot-stalls has set up, or NULL
- * @lane_sizes: each --snapshot-ring. A lane is a set of rings, and lane 0 is the
+ * @ring_sizes: each --snapshot-ring. A ring group is a set of rings, and group 0 is the
  *	default.
- * @nr_lanes: 1, and one for each of those
- * @own_lanes: has a bit for each whose size is ours to choose, but for the default
- * @stack_lanes: and for each that is large for the copies of stacks
+ * @nr_groups: 1, and one for each of those
+ * @own_groups: has a bit for each whose size is ours to choose, but for the default
+ * @stack_groups: and for each that is large for the copies of stacks
  * @unwind: --call-graph auto
  * @stack_size: and its size
  * @cache_size: --snapshot-cache
@@ -77,8 +77,8 @@ struct snapshot_options {
 	struct list_head triggers;
 	struct evlist *trigger_events;
 	struct snapshot_stalls *profile;
-	u64 lane_sizes[SNAPSHOT_LANES_MAX];
-	unsigned int nr_lanes, own_lanes, stack_lanes;
+	u64 ring_sizes[SNAPSHOT_RING_GROUPS_MAX];
+	unsigned int nr_groups, own_groups, stack_groups;
 	bool unwind;
 	unsigned int stack_size;
 	u64 cache_size;

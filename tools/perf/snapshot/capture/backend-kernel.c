@@ -99,10 +99,10 @@ static int read_window(int set, struct snapshot_copy *copy, struct snapshot_ring
 
 static int index_rings(struct snapshot_copy *copy, struct hashmap *by_id)
 {
-	struct snapshot_rings *lane;
+	struct snapshot_rings *group;
 	struct snapshot_ring *ring;
 
-	snapshot_copy__for_each_ring(copy, lane, ring) {
+	snapshot_copy__for_each_ring(copy, group, ring) {
 		if (hashmap__add(by_id, ring->id, ring))
 			return -ENOMEM;
 	}

@@ -53,8 +53,8 @@ u64 snapshot_budget__rings(const struct snapshot_budget *budget, const struct sn
 {
 	u64 bytes = 0;
 
-	for (unsigned int i = 0; i < SNAPSHOT_LANES_MAX; i++)
-		bytes += (u64)sizes->lanes[i] * budget->counts[i];
+	for (unsigned int i = 0; i < SNAPSHOT_RING_GROUPS_MAX; i++)
+		bytes += (u64)sizes->groups[i] * budget->counts[i];
 	return bytes;
 }
 
@@ -86,20 +86,20 @@ struct snapshot_sizes snapshot_sizes__asked(const struct snapshot_options *optio
 					    const struct snapshot_budget *budget)
 {
 	struct snapshot_sizes sizes = {
-		.lanes[0] = options->lane_sizes[0] ?: RING_DEFAULT, .side = SIDE_DEFAULT,
+		.groups[0] = options->ring_sizes[0] ?: RING_DEFAULT, .side = SIDE_DEFAULT,
 	};
 	u64 log = options->spill;
 
 	if (options->ring_pages != UINT_MAX)
-		sizes.lanes[0] = snapshot_ring_size((u64)options->ring_pages * page_size);
+		sizes.groups[0] = snapshot_ring_size((u64)options->ring_pages * page_size);
 	else if (options->share)
-		sizes.lanes[0] = snapshot_ring_size(max_t(u64, options->share, KiB(128)));
-	for (unsigned int i = 1; i < options->nr_lanes; i++)
-		sizes.lanes[i] = snapshot_ring_size(options->lane_sizes[i]);
+		sizes.groups[0] = snapshot_ring_size(max_t(u64, options->share, KiB(128)));
+	for (unsigned int i = 1; i < options->nr_groups; i++)
+		sizes.groups[i] = snapshot_ring_size(options->ring_sizes[i]);
 
-	for (unsigned int i = 0; i < options->nr_lanes; i++) {
-		if (!((options->own_lanes | options->stack_lanes) >> i & 1))
-			log += (u64)sizes.lanes[i] * budget->counts[i];
+	for (unsigned int i = 0; i < options->nr_groups; i++) {
+		if (!((options->own_groups | options->stack_groups) >> i & 1))
+			log += (u64)sizes.groups[i] * budget->counts[i];
 	}
 
 	/* A recorder that wakes late empties all sideband rings into it at once. */
@@ -109,13 +109,13 @@ struct snapshot_sizes snapshot_sizes__asked(const struct snapshot_options *optio
 	return sizes;
 }
 
-bool snapshot_sizes__halve_lane(struct snapshot_sizes *sizes, unsigned int which)
+bool snapshot_sizes__halve_group(struct snapshot_sizes *sizes, unsigned int which)
 {
 	size_t *largest = NULL;
 
-	for (unsigned int i = 0; i < SNAPSHOT_LANES_MAX; i++) {
-		if ((which >> i & 1) && (!largest || sizes->lanes[i] > *largest))
-			largest = &sizes->lanes[i];
+	for (unsigned int i = 0; i < SNAPSHOT_RING_GROUPS_MAX; i++) {
+		if ((which >> i & 1) && (!largest || sizes->groups[i] > *largest))
+			largest = &sizes->groups[i];
 	}
 	if (!largest || *largest <= max_t(size_t, RING_LOW, page_size))
 		return false;
@@ -144,8 +144,8 @@ static bool halve_log(struct snapshot_sizes *sizes)
 
 static bool rings_fit(const struct snapshot_budget *budget, const struct snapshot_sizes *sizes)
 {
-	for (unsigned int i = 0; i < SNAPSHOT_LANES_MAX; i++) {
-		if (sizes->lanes[i] > SNAPSHOT_RING_MAX)
+	for (unsigned int i = 0; i < SNAPSHOT_RING_GROUPS_MAX; i++) {
+		if (sizes->groups[i] > SNAPSHOT_RING_MAX)
 			return false;
 	}
 	return snapshot_budget__rings(budget, sizes) <= budget->rings_max;
@@ -155,7 +155,7 @@ int snapshot_budget__cap_rings(const struct snapshot_budget *budget, struct snap
 			       unsigned int which)
 {
 	while (!rings_fit(budget, sizes)) {
-		if (!snapshot_sizes__halve_lane(sizes, which))
+		if (!snapshot_sizes__halve_group(sizes, which))
 			return -E2BIG;
 	}
 	return 0;
@@ -172,14 +172,14 @@ static bool halve_something(const struct snapshot_budget *budget, struct snapsho
 	    (forward > log ? snapshot_sizes__halve_side(sizes) : halve_log(sizes)))
 		return true;
 
-	return snapshot_sizes__halve_lane(sizes, which) || halve_log(sizes) ||
+	return snapshot_sizes__halve_group(sizes, which) || halve_log(sizes) ||
 	       snapshot_sizes__halve_side(sizes);
 }
 
 int snapshot_budget__fit(struct snapshot_budget *budget, struct snapshot_sizes *sizes,
 			 const struct snapshot_options *options, struct snapshot_memory memory)
 {
-	const unsigned int ours = options->own_lanes | (options->ring_pages == UINT_MAX);
+	const unsigned int ours = options->own_groups | (options->ring_pages == UINT_MAX);
 	/* In a cgroup, the programs that are recorded are killed for what is taken here. */
 	const u64 most = memory.limit < memory.ram ? memory.available / 4 * 3 : UINT64_MAX;
 	const u64 fixed = fixed_bytes(budget);
@@ -192,8 +192,8 @@ int snapshot_budget__fit(struct snapshot_budget *budget, struct snapshot_sizes *
 	if (snapshot_budget__cap_rings(budget, sizes, ours))
 		return -E2BIG;
 
-	for (unsigned int i = !!options->share; i < SNAPSHOT_LANES_MAX; i++)
-		given.lanes[i] = ours >> i & 1 ? 0 : sizes->lanes[i];
+	for (unsigned int i = !!options->share; i < SNAPSHOT_RING_GROUPS_MAX; i++)
+		given.groups[i] = ours >> i & 1 ? 0 : sizes->groups[i];
 	asked = snapshot_budget__rings(budget, &given) * budget->copies + fixed;
 	target = min(memory.limit / 8, memory.available / 2);
 	target = min_t(u64, target, (options->window ? BUDGET_FOR_WINDOW : BUDGET_DEFAULT));

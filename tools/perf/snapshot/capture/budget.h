@@ -13,18 +13,18 @@
 
 /**
  * struct snapshot_sizes - What there is to choose
- * @lanes: the size of each overwrite ring
+ * @groups: the size of each overwrite ring
  * @side: of a sideband ring. The other forward rings go by it.
  * @log: of the task history's log
  */
 struct snapshot_sizes {
-	size_t lanes[SNAPSHOT_LANES_MAX];
+	size_t groups[SNAPSHOT_RING_GROUPS_MAX];
 	size_t side, log;
 };
 
 /**
  * struct snapshot_budget - What the sizes are multiplied by, and what they may come to
- * @counts: of the rings of each lane
+ * @counts: of the rings of each ring group
  * @copies: of each of those that there can be, with the ring itself
  * @nr_tracking: sideband rings
  * @nr_timed: rings of duration triggers
@@ -42,7 +42,7 @@ struct snapshot_sizes {
  * @rings_max: is set to the most that overwrite rings may take, if they are asked for
  */
 struct snapshot_budget {
-	unsigned int counts[SNAPSHOT_LANES_MAX];
+	unsigned int counts[SNAPSHOT_RING_GROUPS_MAX];
 	unsigned int copies;
 	unsigned int nr_tracking, nr_timed, nr_triggers, nr_shared, nr_aux, aux_copies;
 	u64 aux_size, spill, set_aside, own;
@@ -56,7 +56,7 @@ struct snapshot_budget {
  * @timed: of those of duration triggers
  * @triggers: of the other triggers'
  * @aux: of those beside AUX areas
- * @triggers_share: there is one lane for all triggers
+ * @triggers_share: there is one ring group for all triggers
  */
 struct snapshot_forward_sizes {
 	size_t tracking, timed, triggers, aux;
@@ -82,13 +82,13 @@ struct snapshot_sizes snapshot_sizes__asked(const struct snapshot_options *optio
 					    const struct snapshot_budget *budget);
 
 /**
- * snapshot_sizes__halve_lane() - halve the largest of some lanes
+ * snapshot_sizes__halve_group() - halve the largest of some ring groups
  * @sizes: the sizes
- * @which: a mask of lanes
+ * @which: a mask of ring groups
  *
  * Return: False if they are as small as can be.
  */
-bool snapshot_sizes__halve_lane(struct snapshot_sizes *sizes, unsigned int which);
+bool snapshot_sizes__halve_group(struct snapshot_sizes *sizes, unsigned int which);
 
 /**
  * snapshot_sizes__halve_side() - halve the forward rings
@@ -119,10 +119,10 @@ u64 snapshot_budget__total(const struct snapshot_budget *budget,
 			   const struct snapshot_sizes *sizes);
 
 /**
- * snapshot_budget__cap_rings() - shrink some lanes until the rings are within @rings_max
+ * snapshot_budget__cap_rings() - shrink some ring groups until the rings are within @rings_max
  * @budget: the budget
  * @sizes: the sizes
- * @which: a mask of lanes
+ * @which: a mask of ring groups
  *
  * Return: 0, or -E2BIG.
  */

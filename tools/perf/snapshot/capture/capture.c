@@ -38,7 +38,7 @@ int snapshot_capture__init(struct snapshot_capture *capture, const struct snapsh
 	*capture = (struct snapshot_capture){
 		.clock = clock,
 		.evlist = evlist,
-		.nr_lanes = options->nr_lanes,
+		.nr_groups = options->nr_groups,
 		.share = options->share,
 		.window = options->window,
 		.spill = options->spill,
@@ -49,8 +49,8 @@ int snapshot_capture__init(struct snapshot_capture *capture, const struct snapsh
 	snapshot_backend__init_user(&capture->backend, &capture->writers);
 
 	err = snapshot_wait_writers__init(&capture->writers, clock);
-	for (unsigned int i = 0; !err && i < capture->nr_lanes; i++)
-		err = snapshot_rings__init(&capture->lanes[i], clock, /*backward=*/true);
+	for (unsigned int i = 0; !err && i < capture->nr_groups; i++)
+		err = snapshot_rings__init(&capture->groups[i], clock, /*backward=*/true);
 	return err ?: choose_backend(capture);
 }
 
@@ -63,8 +63,8 @@ void snapshot_capture__exit(struct snapshot_capture *capture)
 		close(capture->backend.poll_fd);
 	snapshot_windows__delete(&capture->kept);
 	snapshot_aux__exit(&capture->aux);
-	for (unsigned int i = 0; i < capture->nr_lanes; i++)
-		snapshot_rings__exit(&capture->lanes[i]);
+	for (unsigned int i = 0; i < capture->nr_groups; i++)
+		snapshot_rings__exit(&capture->groups[i]);
 	snapshot_wait_writers__exit(&capture->writers);
 	mutex_destroy(&capture->lock);
 	mutex_destroy(&capture->moving);
@@ -83,7 +83,7 @@ int snapshot_capture__add_ring(struct snapshot_capture *capture, struct snapshot
 		return err;
 
 	mutex_lock(&capture->lock);
-	snapshot_rings__add(&capture->lanes[ring->place.lane], ring);
+	snapshot_rings__add(&capture->groups[ring->place.group], ring);
 	mutex_unlock(&capture->lock);
 	return 0;
 }
@@ -109,7 +109,7 @@ unsigned int snapshot_capture__count_rings(struct snapshot_capture *capture, u64
 	unsigned int nr = 0;
 
 	mutex_lock(&capture->lock);
-	snapshot_rings__for_each(&capture->lanes[0], ring) {
+	snapshot_rings__for_each(&capture->groups[0], ring) {
 		if (!ring->replaced) {
 			*largest = max_t(u64, *largest, ring->size);
 			nr++;
@@ -139,7 +139,7 @@ static bool has_last_switches(struct snapshot_capture *capture, const struct sna
 	u64 newer = 0;
 
 	if (!capture->aux.itr || !kept->len ||
-	    kept->place.lane != snapshot_evlist__switches_lane(capture->aux.evlist))
+	    kept->place.group != snapshot_evlist__switches_group(capture->aux.evlist))
 		return false;
 
 	list_for_each_entry_continue(later, &capture->kept, node) {
@@ -162,7 +162,7 @@ static bool is_stale(struct snapshot_capture *capture, const struct snapshot_win
 		       capture->kept_raw > capture->spill * SNAPSHOT_SPILL_RATIO;
 
 	/* It was carried over by a resize, and no longer adjoins what the new ring holds. */
-	ring = snapshot_rings__find(&capture->lanes[place->lane], place);
+	ring = snapshot_rings__find(&capture->groups[place->group], place);
 	return snapshot_ring__written(ring) > ring->size;
 }
 
@@ -294,15 +294,15 @@ static int add_notes(struct snapshot_capture *capture, struct snapshot *snapshot
 int snapshot_capture__take(struct snapshot_capture *capture, struct snapshot *snapshot,
 			   enum snapshot_take what)
 {
-	u64 share = capture->share / capture->nr_lanes;
+	u64 share = capture->share / capture->nr_groups;
 	struct snapshot_head *head = &snapshot->info.head;
 	bool first = what != SNAPSHOT_TAKE_AFTERMATH;
 	struct snapshot_window *window;
 	LIST_HEAD(news);
 	struct snapshot_copy copy = {
 		.evlist = capture->evlist,
-		.lanes = capture->lanes,
-		.nr_lanes = capture->nr_lanes,
+		.groups = capture->groups,
+		.nr_groups = capture->nr_groups,
 		.limit = share && first ? share : UINT64_MAX,
 		.triggered = what == SNAPSHOT_TAKE_LEAD_UP,
 		.windows = &news,
@@ -355,12 +355,12 @@ u64 snapshot_capture__written(struct snapshot_capture *capture, struct snapshot_
 
 u64 snapshot_capture__bytes(struct snapshot_capture *capture)
 {
-	u64 bytes = 0, share = capture->share / capture->nr_lanes ?: UINT64_MAX;
+	u64 bytes = 0, share = capture->share / capture->nr_groups ?: UINT64_MAX;
 	struct snapshot_ring *ring;
 
 	mutex_lock(&capture->lock);
-	for (unsigned int i = 0; i < capture->nr_lanes; i++) {
-		snapshot_rings__for_each(&capture->lanes[i], ring) {
+	for (unsigned int i = 0; i < capture->nr_groups; i++) {
+		snapshot_rings__for_each(&capture->groups[i], ring) {
 			u64 held = min_t(u64, snapshot_ring__written(ring), ring->size);
 
 			bytes += min(held, share);
@@ -418,8 +418,8 @@ u64 snapshot_capture__oldest(struct snapshot_capture *capture, u64 *held)
 
 	*held = UINT64_MAX;
 	mutex_lock(&capture->lock);
-	for (unsigned int i = 0; i < capture->nr_lanes; i++) {
-		snapshot_rings__for_each(&capture->lanes[i], ring) {
+	for (unsigned int i = 0; i < capture->nr_groups; i++) {
+		snapshot_rings__for_each(&capture->groups[i], ring) {
 			u64 time = snapshot_ring__mark(ring, now, held);
 
 			oldest = min(oldest, time);

@@ -22,8 +22,8 @@
  *	the trigger thread's lock, and never with the sideband's.
  * @clock: the events'
  * @evlist: the recorded events
- * @lanes: the overwrite rings. The first is the default.
- * @nr_lanes: how many
+ * @groups: the overwrite rings. The first is the default.
+ * @nr_groups: how many
  * @aux: the AUX areas
  * @writers: for copying live rings
  * @backend: how to copy
@@ -44,8 +44,8 @@ struct snapshot_capture {
 	struct mutex lock;	/* for what follows */
 	const struct snapshot_clock *clock;
 	struct evlist *evlist;
-	struct snapshot_rings lanes[SNAPSHOT_LANES_MAX];
-	unsigned int nr_lanes;
+	struct snapshot_rings groups[SNAPSHOT_RING_GROUPS_MAX];
+	unsigned int nr_groups;
 	struct snapshot_aux aux;
 	struct snapshot_wait_writers writers;
 	struct snapshot_backend backend;
@@ -158,7 +158,7 @@ int snapshot_capture__add_ring(struct snapshot_capture *capture, struct snapshot
  * snapshot_capture__attach() - redirect an event that was opened late
  * @capture: the capture
  * @rings: any group of the recorder's
- * @place: the CPU or thread, and the lane
+ * @place: the CPU or thread, and the ring group
  * @fd: the event
  *
  * For the main thread only.
@@ -169,7 +169,7 @@ int snapshot_capture__attach(struct snapshot_capture *capture, struct snapshot_r
 			     const struct snapshot_place *place, int fd);
 
 /**
- * snapshot_capture__count_rings() - count the default lane's rings
+ * snapshot_capture__count_rings() - count the default ring group's rings
  * @capture: the capture
  * @largest: raised to the size of the largest
  *

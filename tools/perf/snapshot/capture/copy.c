@@ -36,10 +36,10 @@ struct snapshot_window *snapshot_copy__add_window(struct snapshot_copy *copy,
 void snapshot_copy__skip(struct snapshot_copy *copy, const struct list_head *windows)
 {
 	const struct snapshot_window *window;
-	struct snapshot_rings *lane;
+	struct snapshot_rings *group;
 	struct snapshot_ring *ring;
 
-	snapshot_copy__for_each_ring(copy, lane, ring) {
+	snapshot_copy__for_each_ring(copy, group, ring) {
 		ring->taken = 0;
 		list_for_each_entry(window, windows, node) {
 			if (window->ring_id == ring->id)

@@ -11,8 +11,8 @@
 /**
  * struct snapshot_copy - What a back end is asked for
  * @evlist: the rings' events, or NULL
- * @lanes: the rings
- * @nr_lanes: how many groups of them
+ * @groups: the rings
+ * @nr_groups: how many groups of them
  * @limit: the most bytes from one ring
  * @only: or NULL, for all; a live copy heeds it
  * @triggered: the caller saw a trigger's sample
@@ -24,8 +24,8 @@
  */
 struct snapshot_copy {
 	struct evlist *evlist;
-	struct snapshot_rings *lanes;
-	unsigned int nr_lanes;
+	struct snapshot_rings *groups;
+	unsigned int nr_groups;
 	u64 limit;
 	const struct snapshot_ring *only;
 	bool triggered, swaps;
@@ -35,9 +35,9 @@ struct snapshot_copy {
 	u64 time;
 };
 
-#define snapshot_copy__for_each_ring(copy, lane, ring)					\
-	for (lane = (copy)->lanes; lane < (copy)->lanes + (copy)->nr_lanes; lane++)	\
-		snapshot_rings__for_each(lane, ring)
+#define snapshot_copy__for_each_ring(copy, group, ring)					\
+	for (group = (copy)->groups; group < (copy)->groups + (copy)->nr_groups; group++)	\
+		snapshot_rings__for_each(group, ring)
 
 /**
  * snapshot_copy__skip() - leave out all that is as old as something that was copied

@@ -92,7 +92,7 @@ static unsigned int settle_some(const struct snapshot_wait_writers *writers, str
 static int copy_ring(struct snapshot_wait_writers *writers, struct snapshot_copy *copy,
 		     struct snapshot_ring *ring, struct unsettled *u)
 {
-	const struct snapshot_clock *clock = copy->lanes->clock;
+	const struct snapshot_clock *clock = copy->groups->clock;
 	u64 head = snapshot_ring__head(ring);
 	u64 end = snapshot_ring__position(ring, head);
 	u64 wanted = snapshot_copy__wanted(copy, ring, end);
@@ -141,30 +141,30 @@ static int settle_all(struct snapshot_wait_writers *writers, const struct snapsh
 
 int snapshot_copy__live(struct snapshot_wait_writers *writers, struct snapshot_copy *copy)
 {
-	struct snapshot_rings *lane;
+	struct snapshot_rings *group;
 	struct snapshot_ring *ring;
 	struct unsettled *list;
 	unsigned int nr = 0;
 	int ret = 0;
 
-	for (unsigned int i = 0; i < copy->nr_lanes; i++)
-		nr += copy->lanes[i].nr;
+	for (unsigned int i = 0; i < copy->nr_groups; i++)
+		nr += copy->groups[i].nr;
 	list = calloc(nr + 1, sizeof(*list));
 	if (!list)
 		return -ENOMEM;
 
 	nr = 0;
-	snapshot_copy__for_each_ring(copy, lane, ring) {
+	snapshot_copy__for_each_ring(copy, group, ring) {
 		if (copy->only && ring != copy->only)
 			continue;
 
-		copy->time = snapshot_clock__now(lane->clock);
+		copy->time = snapshot_clock__now(group->clock);
 		ret = copy_ring(writers, copy, ring, &list[nr]);
 		if (ret < 0)
 			goto out;
 		nr = settle_some(writers, list, nr + ret);
 	}
-	ret = settle_all(writers, copy->lanes->clock, list, nr);
+	ret = settle_all(writers, copy->groups->clock, list, nr);
 out:
 	free(list);
 	return ret;

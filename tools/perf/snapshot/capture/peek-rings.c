@@ -88,7 +88,7 @@ static bool describe(int fd, struct snapshot_peek_event *event)
 	return event->attr.size;
 }
 
-/* Rings that serve one place are told apart as a recorder's are, by a lane. */
+/* Rings that serve one place are told apart as a recorder's are, by a ring group. */
 static bool place_ring(struct snapshot_peek_rings *peeked, const struct snapshot_peek_event *event,
 		       struct snapshot_place *place)
 {
@@ -98,7 +98,7 @@ static bool place_ring(struct snapshot_peek_rings *peeked, const struct snapshot
 	snapshot_rings__for_each(&peeked->rings, ring) {
 		if (ring->id == event->ring_id)
 			return false;
-		place->lane += snapshot_place__equal(&ring->place, place);
+		place->group += snapshot_place__equal(&ring->place, place);
 	}
 	return true;
 }

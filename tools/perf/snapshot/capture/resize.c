@@ -32,10 +32,10 @@
 #define RING_FLOOR	(1024 * 1024)
 
 /* Only this thread removes rings, so @ring stays valid without the lock. */
-static struct snapshot_ring *next_ring(struct snapshot_capture *capture, unsigned int lane,
+static struct snapshot_ring *next_ring(struct snapshot_capture *capture, unsigned int group,
 				       struct snapshot_ring *ring)
 {
-	struct list_head *head = &capture->lanes[lane].list, *next;
+	struct list_head *head = &capture->groups[group].list, *next;
 
 	mutex_lock(&capture->lock);
 	next = ring ? ring->node.next : head->next;
@@ -43,8 +43,8 @@ static struct snapshot_ring *next_ring(struct snapshot_capture *capture, unsigne
 	return next == head ? NULL : list_entry(next, struct snapshot_ring, node);
 }
 
-#define for_each_ring(capture, lane, ring) \
-	for (ring = next_ring(capture, lane, NULL); ring; ring = next_ring(capture, lane, ring))
+#define for_each_ring(capture, group, ring) \
+	for (ring = next_ring(capture, group, NULL); ring; ring = next_ring(capture, group, ring))
 
 /* A snapshot that is under way may come back to @ring for its aftermath. */
 static bool retire(struct snapshot_capture *capture, struct snapshot_ring *ring)
@@ -59,7 +59,7 @@ static bool retire(struct snapshot_capture *capture, struct snapshot_ring *ring)
 	busy = snapshot_capture__busy(capture);
 	if (!busy) {
 		capture->backend.ops->remove_ring(&capture->backend, ring);
-		snapshot_rings__remove(&capture->lanes[ring->place.lane], ring);
+		snapshot_rings__remove(&capture->groups[ring->place.group], ring);
 	}
 	mutex_unlock(&capture->lock);
 
@@ -74,9 +74,9 @@ static bool retire_replaced(struct snapshot_capture *capture)
 	struct snapshot_ring *next, *ring;
 	bool waiting = false;
 
-	for (unsigned int lane = 0; lane < capture->nr_lanes; lane++) {
-		for (ring = next_ring(capture, lane, NULL); ring; ring = next) {
-			next = next_ring(capture, lane, ring);
+	for (unsigned int group = 0; group < capture->nr_groups; group++) {
+		for (ring = next_ring(capture, group, NULL); ring; ring = next) {
+			next = next_ring(capture, group, ring);
 			if (ring->replaced && !retire(capture, ring))
 				waiting = true;
 		}
@@ -96,7 +96,7 @@ static int replace(struct snapshot_resizer *resizer, struct snapshot_ring *old, 
 		return -ENOSPC;
 
 	/* A thread that has exited writes no more, and its ring is good as it is. */
-	new = snapshot_rings__make(&capture->lanes[old->place.lane], &old->place, size);
+	new = snapshot_rings__make(&capture->groups[old->place.group], &old->place, size);
 	if (!new)
 		return errno == ESRCH ? 0 : -errno;
 
@@ -121,16 +121,19 @@ static int replace(struct snapshot_resizer *resizer, struct snapshot_ring *old, 
 	return snapshot_wait_writers__all(&capture->writers);
 }
 
-/* The bytes of the rings that are to stay; those of lane @of count as @size if it is not 0. */
+/*
+ * The bytes of the rings that are to stay; those of ring group @of count as @size if it is not
+ * 0.
+ */
 static u64 live_bytes(struct snapshot_capture *capture, unsigned int of, size_t size)
 {
 	struct snapshot_ring *ring;
 	u64 bytes = 0;
 
-	for (unsigned int lane = 0; lane < capture->nr_lanes; lane++) {
-		for_each_ring(capture, lane, ring) {
+	for (unsigned int group = 0; group < capture->nr_groups; group++) {
+		for_each_ring(capture, group, ring) {
 			if (!ring->replaced)
-				bytes += size && lane == of ? size : ring->size;
+				bytes += size && group == of ? size : ring->size;
 		}
 	}
 	return bytes;
@@ -161,7 +164,7 @@ static int resize_all(struct snapshot_resizer *resizer, size_t size)
 	} while (ring && !err && !snapshot_thread__stopping(&resizer->thread));
 
 	if (!err) {
-		__atomic_store_n(&capture->lanes[0].size, size, __ATOMIC_RELAXED);
+		__atomic_store_n(&capture->groups[0].size, size, __ATOMIC_RELAXED);
 		resizer->floors[0] = size;
 	}
 	return err;
@@ -171,7 +174,7 @@ static void warn_short(struct snapshot_resizer *resizer, struct snapshot_ring *r
 		       int err)
 {
 	struct snapshot_capture *capture = resizer->ring_sizes->capture;
-	u64 all = live_bytes(capture, ring->place.lane, snapshot_ring_size(needed));
+	u64 all = live_bytes(capture, ring->place.group, snapshot_ring_size(needed));
 	const struct snapshot_memory memory = snapshot_memory();
 	const bool tight = memory.limit < memory.ram && memory.available < 4 * all;
 	double share = ring->size * HEADROOM / needed;
@@ -215,7 +218,7 @@ static void fit_to_window(struct snapshot_resizer *resizer, struct snapshot_ring
 	};
 	u64 bytes = now.position - ring->rate_mark.position;
 	u64 time = now.time - ring->rate_mark.time;
-	size_t floor = resizer->floors[ring->place.lane];
+	size_t floor = resizer->floors[ring->place.group];
 	double needed = HEADROOM * bytes * capture->window / (time + 1);
 
 	if (bytes < ring->size / 5 && (time < 2 * capture->window || time < SHRINK_AFTER_NS))
@@ -234,9 +237,9 @@ static void look_at_rings(struct snapshot_resizer *resizer)
 	struct snapshot_capture *capture = resizer->ring_sizes->capture;
 	struct snapshot_ring *ring;
 
-	for (unsigned int lane = 0; lane < capture->nr_lanes; lane++) {
-		snapshot_rings__woken(&capture->lanes[lane]);
-		for_each_ring(capture, lane, ring) {
+	for (unsigned int group = 0; group < capture->nr_groups; group++) {
+		snapshot_rings__woken(&capture->groups[group]);
+		for_each_ring(capture, group, ring) {
 			if (ring->replaced || snapshot_thread__stopping(&resizer->thread))
 				continue;
 
@@ -254,11 +257,12 @@ static void *resizer_thread(void *arg)
 	struct snapshot_resizer *resizer = arg;
 	struct snapshot_capture *capture = resizer->ring_sizes->capture;
 	const bool watching = capture->window || capture->spill;
-	struct pollfd fds[SNAPSHOT_LANES_MAX + 1] = { { resizer->thread.wake_fd, POLLIN, 0 } };
+	struct pollfd fds[SNAPSHOT_RING_GROUPS_MAX + 1] = { { resizer->thread.wake_fd, POLLIN,
+							      0 } };
 	unsigned int nr = 1;
 
-	for (unsigned int i = 0; watching && i < capture->nr_lanes; i++)
-		fds[nr++] = (struct pollfd){ capture->lanes[i].poll_fd, POLLIN, 0 };
+	for (unsigned int i = 0; watching && i < capture->nr_groups; i++)
+		fds[nr++] = (struct pollfd){ capture->groups[i].poll_fd, POLLIN, 0 };
 
 	while (!snapshot_thread__stopping(&resizer->thread)) {
 		size_t asked = __atomic_load_n(&resizer->asked, __ATOMIC_ACQUIRE);
@@ -284,7 +288,7 @@ int snapshot_resizer__start(struct snapshot_resizer *resizer,
 			    struct snapshot_ring_sizes *ring_sizes, int done_fd)
 {
 	*resizer = (struct snapshot_resizer){ .ring_sizes = ring_sizes, .done_fd = done_fd };
-	memcpy(resizer->floors, ring_sizes->sizes.lanes, sizeof(resizer->floors));
+	memcpy(resizer->floors, ring_sizes->sizes.groups, sizeof(resizer->floors));
 	resizer->floors[0] = min_t(size_t, RING_FLOOR, resizer->floors[0]);
 	return snapshot_thread__start(&resizer->thread, "perf-resize", false, resizer_thread,
 				      resizer);

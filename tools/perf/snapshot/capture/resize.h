@@ -12,7 +12,7 @@
  * struct snapshot_resizer - That thread
  * @thread: the thread. Up to @round, all is its own.
  * @ring_sizes: the rings
- * @floors: the rings of each lane do not shrink below these by themselves
+ * @floors: the rings of each ring group do not shrink below these by themselves
  * @warned: that the window cannot be held
  * @round: of resizes that were asked for
  * @asked: a size that was asked for, or 0. Accessed atomically.
@@ -22,7 +22,7 @@
 struct snapshot_resizer {
 	struct snapshot_thread thread;
 	struct snapshot_ring_sizes *ring_sizes;
-	size_t floors[SNAPSHOT_LANES_MAX];
+	size_t floors[SNAPSHOT_RING_GROUPS_MAX];
 	bool warned;
 	unsigned int round;
 
@@ -49,7 +49,7 @@ int snapshot_resizer__start(struct snapshot_resizer *resizer,
 void snapshot_resizer__stop(struct snapshot_resizer *resizer);
 
 /**
- * snapshot_resizer__resize() - ask for the default lane's rings to be resized
+ * snapshot_resizer__resize() - ask for the default ring group's rings to be resized
  * @resizer: the resizer
  * @size: from snapshot_ring_size()
  *

@@ -34,17 +34,17 @@ struct snapshot_rings *snapshot_ring_sizes__rings(const struct snapshot_ring_siz
 		return ring_sizes->triggers;
 	if (evsel->needs_auxtrace_mmap)
 		return &ring_sizes->capture->aux.rings;
-	return &ring_sizes->capture->lanes[snapshot_evsel_info(evsel)->lane];
+	return &ring_sizes->capture->groups[snapshot_evsel_info(evsel)->group];
 }
 
 /* A trigger has rings of its own, so that the storm of another cannot crowd it out. */
-int snapshot_ring_sizes__lane(const struct snapshot_ring_sizes *ring_sizes,
-			      const struct evsel *evsel)
+int snapshot_ring_sizes__group(const struct snapshot_ring_sizes *ring_sizes,
+			       const struct evsel *evsel)
 {
 	const struct snapshot_trigger *trigger = snapshot_evsel_info(evsel)->trigger;
 
 	if (!trigger)
-		return snapshot_evsel_info(evsel)->lane;
+		return snapshot_evsel_info(evsel)->group;
 
 	return snapshot_trigger__timed(trigger) || ring_sizes->triggers_share ? 0 : trigger->index;
 }
@@ -54,11 +54,11 @@ static void unmap_all(struct snapshot_ring_sizes *ring_sizes)
 	struct snapshot_capture *capture = ring_sizes->capture;
 	struct snapshot_ring *ring;
 
-	for (unsigned int i = 0; i < capture->nr_lanes; i++) {
-		snapshot_rings__for_each(&capture->lanes[i], ring) {
+	for (unsigned int i = 0; i < capture->nr_groups; i++) {
+		snapshot_rings__for_each(&capture->groups[i], ring) {
 			capture->backend.ops->remove_ring(&capture->backend, ring);
 		}
-		snapshot_rings__clear(&capture->lanes[i]);
+		snapshot_rings__clear(&capture->groups[i]);
 	}
 	snapshot_rings__clear(&capture->aux.rings);
 	snapshot_rings__clear(ring_sizes->tracking);
@@ -83,13 +83,13 @@ static int try_aux_areas(struct snapshot_ring_sizes *ring_sizes, bool split)
 	return err;
 }
 
-static int adopt_rings(struct snapshot_capture *capture, struct snapshot_rings *lane)
+static int adopt_rings(struct snapshot_capture *capture, struct snapshot_rings *group)
 {
-	for (unsigned int nr = lane->nr; nr; nr--) {
-		struct snapshot_ring *ring = list_first_entry(&lane->list, typeof(*ring), node);
+	for (unsigned int nr = group->nr; nr; nr--) {
+		struct snapshot_ring *ring = list_first_entry(&group->list, typeof(*ring), node);
 		int err;
 
-		snapshot_rings__remove(lane, ring);
+		snapshot_rings__remove(group, ring);
 		err = snapshot_capture__add_ring(capture, ring);
 		if (err) {
 			snapshot_ring__delete(ring);
@@ -106,9 +106,9 @@ static int cover_all(struct snapshot_ring_sizes *ring_sizes)
 
 	snapshot_events__for_each(ring_sizes->events, list, evsel) {
 		struct snapshot_rings *rings = snapshot_ring_sizes__rings(ring_sizes, list, evsel);
-		int lane = snapshot_ring_sizes__lane(ring_sizes, evsel);
+		int group = snapshot_ring_sizes__group(ring_sizes, evsel);
 
-		err = err ?: snapshot_rings__cover(rings, lane, evsel);
+		err = err ?: snapshot_rings__cover(rings, group, evsel);
 	}
 	return err;
 }
@@ -121,8 +121,8 @@ static int try_sizes(struct snapshot_ring_sizes *ring_sizes, const struct snapsh
 	int err;
 
 	unmap_all(ring_sizes);
-	for (unsigned int i = 0; i < capture->nr_lanes; i++)
-		capture->lanes[i].size = sizes->lanes[i];
+	for (unsigned int i = 0; i < capture->nr_groups; i++)
+		capture->groups[i].size = sizes->groups[i];
 	ring_sizes->tracking->size = forward.tracking;
 	ring_sizes->timed->size = forward.timed;
 	ring_sizes->triggers->size = forward.triggers;
@@ -130,12 +130,12 @@ static int try_sizes(struct snapshot_ring_sizes *ring_sizes, const struct snapsh
 	capture->aux.rings.size = forward.aux;
 
 	err = cover_all(ring_sizes);
-	for (unsigned int i = 0; !err && i < capture->nr_lanes; i++)
-		err = adopt_rings(capture, &capture->lanes[i]);
+	for (unsigned int i = 0; !err && i < capture->nr_groups; i++)
+		err = adopt_rings(capture, &capture->groups[i]);
 	return err ?: try_aux_areas(ring_sizes, /*split=*/false);
 }
 
-/* Shrink the sideband and the lanes in @which until all can be locked. */
+/* Shrink the sideband and the ring groups in @which until all can be locked. */
 static int shrink_to_lock(struct snapshot_ring_sizes *ring_sizes, struct snapshot_sizes *sizes,
 			  unsigned int which)
 {
@@ -145,8 +145,9 @@ static int shrink_to_lock(struct snapshot_ring_sizes *ring_sizes, struct snapsho
 		if (err != -EPERM && err != -ENOMEM)
 			return err;
 
-		if (!(sizes->side > sizes->lanes[0] / 4 && snapshot_sizes__halve_side(sizes)) &&
-		    !snapshot_sizes__halve_lane(sizes, which) && !snapshot_sizes__halve_side(sizes))
+		if (!(sizes->side > sizes->groups[0] / 4 && snapshot_sizes__halve_side(sizes)) &&
+		    !snapshot_sizes__halve_group(sizes, which) &&
+		    !snapshot_sizes__halve_side(sizes))
 			return -EPERM;
 	}
 }
@@ -156,7 +157,7 @@ static int explain(struct snapshot_ring_sizes *ring_sizes, const struct snapshot
 		   int err, const char *remedy)
 {
 	struct snapshot_sizes sizes = *asked;
-	int lane = 0;
+	int group = 0;
 
 	/* Mapping gigabytes only to see that root may would make a refusal slow. */
 	if (snapshot_budget__cap_rings(&ring_sizes->budget, &sizes, ~0U) ||
@@ -167,13 +168,13 @@ static int explain(struct snapshot_ring_sizes *ring_sizes, const struct snapshot
 		return -EPERM;
 	}
 
-	for (int i = 1; i < SNAPSHOT_LANES_MAX; i++) {
-		if (sizes.lanes[i] < asked->lanes[i])
-			lane = i;
+	for (int i = 1; i < SNAPSHOT_RING_GROUPS_MAX; i++) {
+		if (sizes.groups[i] < asked->groups[i])
+			group = i;
 	}
 	pr_err("%u rings of that size do not fit, but %s %lluK would; for more, %s\n",
-	       ring_sizes->budget.counts[lane], lane ? "--snapshot-ring" : "-m",
-	       (unsigned long long)sizes.lanes[lane] >> 10, remedy);
+	       ring_sizes->budget.counts[group], group ? "--snapshot-ring" : "-m",
+	       (unsigned long long)sizes.groups[group] >> 10, remedy);
 	return -EPERM;
 }
 
@@ -184,7 +185,7 @@ static int count_rings(struct snapshot_ring_sizes *ring_sizes,
 	struct snapshot_capture *capture = ring_sizes->capture;
 	struct snapshot_budget *budget = &ring_sizes->budget;
 	const struct snapshot_ring *ring;
-	int first_lane = 0, err = cover_all(ring_sizes);
+	int first_group = 0, err = cover_all(ring_sizes);
 
 	*budget = (struct snapshot_budget){
 		/* A trigger's aftermath is copied while its lead-up is held. */
@@ -198,14 +199,14 @@ static int count_rings(struct snapshot_ring_sizes *ring_sizes,
 		.spill = options->spill,
 		.set_aside = options->set_aside,
 		.own = snapshot_memory__own() + OWN_TO_COME,
-		.unwinds = options->stalls || options->stack_lanes ||
+		.unwinds = options->stalls || options->stack_groups ||
 			   !list_empty(&options->triggers),
 	};
-	for (unsigned int i = 0; i < capture->nr_lanes; i++)
-		budget->counts[i] = capture->lanes[i].nr;
+	for (unsigned int i = 0; i < capture->nr_groups; i++)
+		budget->counts[i] = capture->groups[i].nr;
 	snapshot_rings__for_each(ring_sizes->triggers, ring) {
-		first_lane = budget->nr_shared ? first_lane : ring->place.lane;
-		budget->nr_shared += ring->place.lane == first_lane;
+		first_group = budget->nr_shared ? first_group : ring->place.group;
+		budget->nr_shared += ring->place.group == first_group;
 	}
 	return err;
 }
@@ -266,20 +267,20 @@ int snapshot_ring_sizes__fit(struct snapshot_ring_sizes *ring_sizes,
 		return explain(ring_sizes, &asked, -E2BIG,
 			       remedy_for_size(budget, options, &memory));
 
-	affordable = sizes->lanes[0];
+	affordable = sizes->groups[0];
 	err = shrink_to_lock(ring_sizes, sizes,
-			     options->own_lanes | (options->ring_pages == UINT_MAX));
+			     options->own_groups | (options->ring_pages == UINT_MAX));
 	if (err == -EPERM)
 		return explain(ring_sizes, &asked, err, MORE_MEMORY);
 	if (err)
 		return open_failed(err);
 
 	ring_sizes->capture->aux.may_split = has_room_for_halves(ring_sizes);
-	if (sizes->lanes[0] < asked.lanes[0] && !options->memory)
+	if (sizes->groups[0] < asked.groups[0] && !options->memory)
 		pr_warning("Rings shrunk from %s to %s to fit; for more, %s\n",
-			   snapshot_size_text(asked.lanes[0]).s,
-			   snapshot_size_text(sizes->lanes[0]).s,
-			   sizes->lanes[0] < affordable ? MORE_MEMORY : "raise --snapshot-memory");
+			   snapshot_size_text(asked.groups[0]).s,
+			   snapshot_size_text(sizes->groups[0]).s,
+			   sizes->groups[0] < affordable ? MORE_MEMORY : "raise --snapshot-memory");
 	return 0;
 }
 
@@ -293,7 +294,7 @@ static int open_list(struct snapshot_ring_sizes *ring_sizes, enum snapshot_list 
 			break;
 
 		err = snapshot_rings__attach(snapshot_ring_sizes__rings(ring_sizes, list, evsel),
-					     snapshot_ring_sizes__lane(ring_sizes, evsel), evsel);
+					     snapshot_ring_sizes__group(ring_sizes, evsel), evsel);
 		if (err)
 			pr_err("Cannot connect %s to its rings: %s\n", evsel__name(evsel),
 			       strerror(-err));
@@ -375,8 +376,8 @@ u64 snapshot_ring_sizes__all_bytes(const struct snapshot_ring_sizes *ring_sizes)
 	u64 rings = 0, own = snapshot_memory__own(), counted;
 
 	mutex_lock(&capture->lock);
-	for (unsigned int i = 0; i < capture->nr_lanes; i++)
-		rings += snapshot_rings__bytes(&capture->lanes[i]);
+	for (unsigned int i = 0; i < capture->nr_groups; i++)
+		rings += snapshot_rings__bytes(&capture->groups[i]);
 	counted = rings + rest.log + (capture->spill ? capture->kept_bytes : 0);
 	mutex_unlock(&capture->lock);
 
@@ -415,17 +416,17 @@ u64 snapshot_ring_sizes__file_max(const struct snapshot_ring_sizes *ring_sizes, 
 {
 	const struct snapshot_capture *capture = ring_sizes->capture;
 	const struct snapshot_budget *budget = &ring_sizes->budget;
-	const unsigned int lane = ring_sizes->events->switches.lane;
+	const unsigned int group = ring_sizes->events->switches.group;
 	u64 rings = snapshot_budget__rings(budget, &ring_sizes->sizes);
 
 	if (capture->window && !capture->spill)
 		rings = snapshot_ring_sizes__grow_max(ring_sizes);
-	if (lane)
-		rings += (u64)ring_sizes->sizes.lanes[lane] * budget->counts[lane] *
+	if (group)
+		rings += (u64)ring_sizes->sizes.groups[group] * budget->counts[group] *
 			 (SNAPSHOT_UNPACKED_RATIO - 1);
 	rings += triggers ? rings : 0;
 	if (capture->share)
-		rings = min(rings, capture->share * budget->counts[0] * (lane ? 2 : 1));
+		rings = min(rings, capture->share * budget->counts[0] * (group ? 2 : 1));
 	return rings + budget->spill * SNAPSHOT_SPILL_RATIO +
 	       budget->aux_size * budget->nr_aux * (triggers && capture->aux.split ? 2 : 1) +
 	       ring_sizes->sizes.log;

@@ -17,7 +17,7 @@
  * @tracking: the sideband's
  * @triggers: of the triggers that fire on a sample
  * @timed: of duration triggers
- * @triggers_share: one lane of rings, for want of memory
+ * @triggers_share: one ring group of rings, for want of memory
  * @budget: of memory
  * @sizes: as they were chosen at the start
  */
@@ -44,14 +44,14 @@ struct snapshot_rings *snapshot_ring_sizes__rings(const struct snapshot_ring_siz
 						  const struct evsel *evsel);
 
 /**
- * snapshot_ring_sizes__lane() - find its lane in that group
+ * snapshot_ring_sizes__group() - find its ring group in that group
  * @ring_sizes: the recorder's rings
  * @evsel: the event
  *
- * Return: The lane.
+ * Return: The ring group.
  */
-int snapshot_ring_sizes__lane(const struct snapshot_ring_sizes *ring_sizes,
-			      const struct evsel *evsel);
+int snapshot_ring_sizes__group(const struct snapshot_ring_sizes *ring_sizes,
+			       const struct evsel *evsel);
 
 /**
  * snapshot_ring_sizes__fit() - make every ring

@@ -12,8 +12,8 @@ int snapshot_spill__ring(struct snapshot_capture *capture, struct snapshot_ring 
 	LIST_HEAD(windows);
 	struct snapshot_copy copy = {
 		.evlist = capture->evlist,
-		.lanes = capture->lanes,
-		.nr_lanes = capture->nr_lanes,
+		.groups = capture->groups,
+		.nr_groups = capture->nr_groups,
 		.limit = UINT64_MAX,
 		.only = ring,
 		.windows = &windows,

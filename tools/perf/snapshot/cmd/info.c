@@ -51,7 +51,7 @@ static u64 wall_time_of(const struct snapshot_summary *summary, u64 time)
 static void json_span(struct snapshot_json *json, const struct snapshot_span *span)
 {
 	snapshot_json__open(json, NULL, '{');
-	snapshot_json__s64(json, "lane", span->lane);
+	snapshot_json__s64(json, "lane", span->group);
 	snapshot_json__s64(json, "cpu", span->cpu);
 	snapshot_json__s64(json, "tid", span->tid);
 	snapshot_json__u64(json, "ring_size", span->ring_size);
@@ -276,8 +276,8 @@ static void print_span(const struct snapshot_info *info, const struct snapshot_s
 		len = scnprintf(place, sizeof(place), "CPU %d", (int)span->cpu);
 	else if (span->tid >= 0)
 		len = scnprintf(place, sizeof(place), "tid %d", (int)span->tid);
-	if (span->lane)
-		scnprintf(place + len, sizeof(place) - len, " ring %d", (int)span->lane);
+	if (span->group)
+		scnprintf(place + len, sizeof(place) - len, " ring %d", (int)span->group);
 
 	memset(bar, '.', BAR_WIDTH);
 	for (int i = column(since, from, head->end);
@@ -387,8 +387,8 @@ static int by_place(const void *a, const void *b)
 {
 	const struct snapshot_span *x = a, *y = b;
 
-	if (x->lane != y->lane)
-		return x->lane < y->lane ? -1 : 1;
+	if (x->group != y->group)
+		return x->group < y->group ? -1 : 1;
 	if (x->cpu != y->cpu)
 		return x->cpu < y->cpu ? -1 : 1;
 	return (x->tid > y->tid) - (x->tid < y->tid);

@@ -47,7 +47,7 @@ static int copy_rings(struct peek *peek)
 	struct snapshot_window *window;
 	LIST_HEAD(windows);
 	struct snapshot_copy copy = {
-		.lanes = &peeked->rings, .nr_lanes = 1, .limit = UINT64_MAX, .windows = &windows,
+		.groups = &peeked->rings, .nr_groups = 1, .limit = UINT64_MAX, .windows = &windows,
 	};
 	int err = snapshot_wait_writers__init(&writers, &peeked->clock) ?:
 		  snapshot_copy__live(&writers, &copy);

@@ -387,15 +387,15 @@ static void set_switches_apart(struct evlist *evlist, struct record_opts *opts,
 	evlist__for_each_entry(evlist, evsel) {
 		if (!info && evsel__is_dummy_event(evsel) && evsel->core.attr.context_switch)
 			info = snapshot_evsel_info__findnew(evsel);
-		shared |= snapshot_evsel__is_recorded(evsel) && !snapshot_evsel_info(evsel)->lane &&
-			  !evsel->needs_auxtrace_mmap;
+		shared |= snapshot_evsel__is_recorded(evsel) &&
+			  !snapshot_evsel_info(evsel)->group && !evsel->needs_auxtrace_mmap;
 	}
-	if (!info || info->lane || !shared)
+	if (!info || info->group || !shared)
 		return;
 
-	info->lane = options->nr_lanes++;
-	options->own_lanes |= BIT(info->lane);
-	options->lane_sizes[info->lane] =
+	info->group = options->nr_groups++;
+	options->own_groups |= BIT(info->group);
+	options->ring_sizes[info->group] =
 		max((u64)opts->auxtrace_mmap_pages * page_size / 4, (u64)SWITCHES_MIN);
 }
 
@@ -504,25 +504,25 @@ static u64 bytes_per_hertz(const struct evsel *evsel)
 	return (size + attr->sample_stack_user) * STACK_SECONDS;
 }
 
-static bool has_default_rate(struct evsel *evsel, unsigned int lane)
+static bool has_default_rate(struct evsel *evsel, unsigned int group)
 {
 	return evsel->core.attr.freq && !has_own_rate(evsel) &&
-	       snapshot_evsel_info(evsel)->lane == lane;
+	       snapshot_evsel_info(evsel)->group == group;
 }
 
-void snapshot_events__set_rate(struct snapshot_events *events, unsigned int lane, size_t ring_size)
+void snapshot_events__set_rate(struct snapshot_events *events, unsigned int group, size_t ring_size)
 {
 	struct evlist *evlist = events->lists[SNAPSHOT_RECORDED];
 	struct evsel *evsel;
 	u64 bytes = 0;
 
 	evlist__for_each_entry(evlist, evsel)
-		bytes += has_default_rate(evsel, lane) ? bytes_per_hertz(evsel) : 0;
+		bytes += has_default_rate(evsel, group) ? bytes_per_hertz(evsel) : 0;
 
 	evlist__for_each_entry(evlist, evsel) {
 		struct perf_event_attr *attr = &evsel->core.attr;
 
-		if (has_default_rate(evsel, lane) && attr->sample_freq > ring_size / bytes)
+		if (has_default_rate(evsel, group) && attr->sample_freq > ring_size / bytes)
 			attr->sample_freq = max_t(u64, ring_size / bytes, RATE_MIN);
 	}
 }

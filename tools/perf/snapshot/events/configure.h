@@ -81,10 +81,11 @@ void snapshot_events__set_threads(struct snapshot_events *events, struct perf_th
  * snapshot_events__set_rate() - lower the default rate until rings hold what is
  *	promised
  * @events: the recorder's events
- * @lane: of those rings
+ * @group: of those rings
  * @ring_size: their size
  */
-void snapshot_events__set_rate(struct snapshot_events *events, unsigned int lane, size_t ring_size);
+void snapshot_events__set_rate(struct snapshot_events *events, unsigned int group,
+			       size_t ring_size);
 
 /**
  * snapshot_events__exit() - close all events

@@ -34,13 +34,13 @@ struct snapshot_evsel_info *snapshot_evsel_info__findnew(struct evsel *evsel)
 	return evsel->priv;
 }
 
-int snapshot_evlist__switches_lane(struct evlist *evlist)
+int snapshot_evlist__switches_group(struct evlist *evlist)
 {
 	struct evsel *evsel;
 
 	evlist__for_each_entry(evlist, evsel) {
 		if (evsel->core.attr.context_switch && evsel__is_dummy_event(evsel))
-			return snapshot_evsel_info(evsel)->lane;
+			return snapshot_evsel_info(evsel)->group;
 	}
 	return -1;
 }

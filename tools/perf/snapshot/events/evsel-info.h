@@ -16,8 +16,8 @@ struct snapshot_trigger;
 
 /**
  * struct snapshot_evsel_info - What an event is for, if it is not just to be recorded in
- *	lane 0
- * @lane: that of its --snapshot-ring
+ *	group 0
+ * @group: that of its --snapshot-ring
  * @role: in --snapshot-stalls, or 0
  * @trigger: that it belongs to, or NULL
  * @ends: it is the END of a duration trigger
@@ -41,7 +41,7 @@ struct snapshot_trigger;
  * @packed: its samples are those of packed-switches.h
  */
 struct snapshot_evsel_info {
-	unsigned int lane;
+	unsigned int group;
 	enum snapshot_role role;
 	struct snapshot_trigger *trigger;
 	bool ends;
@@ -80,12 +80,12 @@ const struct snapshot_evsel_info *snapshot_evsel_info(const struct evsel *evsel)
 bool snapshot_evsel__is_recorded(struct evsel *evsel);
 
 /**
- * snapshot_evlist__switches_lane() - find the rings that say whose a CPU's trace is
+ * snapshot_evlist__switches_group() - find the rings that say whose a CPU's trace is
  * @evlist: the recorded events
  *
- * Return: Their lane, or -1 if there is none.
+ * Return: Their ring group, or -1 if there is none.
  */
-int snapshot_evlist__switches_lane(struct evlist *evlist);
+int snapshot_evlist__switches_group(struct evlist *evlist);
 
 /**
  * snapshot_evsel_info__findnew() - get what is noted on an event, to change it

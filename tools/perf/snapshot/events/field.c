@@ -69,7 +69,7 @@ size_t snapshot_payload__size(struct evsel *evsel, size_t dynamic)
 	return round_up(size + more + sizeof(u32), sizeof(u64)) - sizeof(u32);
 }
 
-void snapshot_payload__mend(struct evsel *evsel, u8 *raw, size_t size)
+void snapshot_payload__repair(struct evsel *evsel, u8 *raw, size_t size)
 {
 	const struct tep_event *format = format_of(evsel);
 
@@ -98,8 +98,8 @@ size_t snapshot_payload__size(struct evsel *evsel __maybe_unused, size_t dynamic
 	return 0;
 }
 
-void snapshot_payload__mend(struct evsel *evsel __maybe_unused, u8 *raw __maybe_unused,
-			    size_t size __maybe_unused)
+void snapshot_payload__repair(struct evsel *evsel __maybe_unused, u8 *raw __maybe_unused,
+			      size_t size __maybe_unused)
 {
 }
 

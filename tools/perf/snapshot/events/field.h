@@ -100,11 +100,11 @@ void snapshot_fields__scnprintf(const struct snapshot_fields *fields,
 size_t snapshot_payload__size(struct evsel *evsel, size_t dynamic);
 
 /**
- * snapshot_payload__mend() - make raw data that was cut short point to nothing beyond it
+ * snapshot_payload__repair() - make raw data that was cut short point to nothing beyond it
  * @evsel: the event
  * @raw: the data
  * @size: what there is of it
  */
-void snapshot_payload__mend(struct evsel *evsel, u8 *raw, size_t size);
+void snapshot_payload__repair(struct evsel *evsel, u8 *raw, size_t size);
 
 #endif /* __PERF_SNAPSHOT_EVENTS_FIELD_H */

@@ -45,11 +45,11 @@ struct snapshot_switch_format {
 /**
  * struct snapshot_switch_formats - Both
  * @of: a switch, and a waking
- * @lane: that has nothing but packed ones; or 0 if there are none
+ * @group: that has nothing but packed ones; or 0 if there are none
  */
 struct snapshot_switch_formats {
 	struct snapshot_switch_format of[2];
-	unsigned int lane;
+	unsigned int group;
 };
 
 /**

@@ -2,7 +2,7 @@
 /* Finding out when a window begins and ends, and who is in it. */
 #include <errno.h>
 
-#include "snapshot/ring/mend.h"
+#include "snapshot/ring/repair.h"
 #include "snapshot/ring/window.h"
 #include "snapshot/events/sampled-tasks.h"
 #include "snapshot/events/stamp.h"

@@ -24,7 +24,7 @@ struct snapshot_window;
  * @member_since: likewise: since when
  * @scanned: likewise: when it was last read from /proc
  * @unplaced: likewise: until when it has samples, but the history does not say whose it was
- * @last_doubt: likewise: the latest time in which its state is not known
+ * @last_gap: likewise: the latest time in which its state is not known
  * @has_forked: for the replay: it is a parent
  * @mapped_since: likewise: its older mappings are not needed
  */
@@ -36,7 +36,7 @@ struct snapshot_sampled_task {
 	u32 member_of;
 	u64 member_since;
 	u64 scanned, unplaced;
-	unsigned int last_doubt;
+	unsigned int last_gap;
 	bool has_forked;
 	u64 mapped_since;
 };

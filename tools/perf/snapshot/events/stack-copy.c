@@ -11,7 +11,7 @@
 #include "snapshot/events/evsel-info.h"
 #include "snapshot/events/stack-copy.h"
 
-#define LANE_SIZE	(8 << 20)
+#define RING_SIZE	(8 << 20)
 
 /* Triggers' rings are small. */
 #define TRIGGER_COPY	(16 * 1024)
@@ -70,13 +70,13 @@ static unsigned int size_for(struct evsel *evsel, const struct snapshot_options 
 
 static bool is_in_default_rings(struct evsel *evsel)
 {
-	return snapshot_evsel__is_recorded(evsel) && !snapshot_evsel_info(evsel)->lane &&
+	return snapshot_evsel__is_recorded(evsel) && !snapshot_evsel_info(evsel)->group &&
 	       !evsel->needs_auxtrace_mmap;
 }
 
 int snapshot_stack_copies__configure(struct evlist *evlist, struct snapshot_options *options)
 {
-	unsigned int lane = 0;
+	unsigned int group = 0;
 	bool with = false, without = false;
 	struct evsel *evsel;
 
@@ -94,14 +94,14 @@ int snapshot_stack_copies__configure(struct evlist *evlist, struct snapshot_opti
 
 	/* One copy would push out hundreds of other samples. */
 	if (without) {
-		lane = options->nr_lanes++;
-		options->own_lanes |= BIT(lane);
+		group = options->nr_groups++;
+		options->own_groups |= BIT(group);
 	}
-	options->lane_sizes[lane] = LANE_SIZE;
-	options->stack_lanes |= BIT(lane);
+	options->ring_sizes[group] = RING_SIZE;
+	options->stack_groups |= BIT(group);
 	evlist__for_each_entry(evlist, evsel) {
 		if (is_in_default_rings(evsel) && snapshot_evsel_info(evsel)->unwound)
-			snapshot_evsel_info__findnew(evsel)->lane = lane;
+			snapshot_evsel_info__findnew(evsel)->group = group;
 	}
 	return 0;
 }
@@ -113,7 +113,7 @@ void snapshot_stack_copies__fit(struct evlist *evlist, const struct snapshot_opt
 
 	evlist__for_each_entry(evlist, evsel) {
 		const struct snapshot_evsel_info *info = snapshot_evsel_info(evsel);
-		const size_t most = max_t(size_t, ring_sizes[info->lane] / RING_SAMPLES,
+		const size_t most = max_t(size_t, ring_sizes[info->group] / RING_SAMPLES,
 					  COPY_MIN);
 
 		if (info->unwound && !info->trigger && !options->stack_size &&

@@ -40,7 +40,7 @@ int snapshot_stack_copy__set(struct evsel *evsel, unsigned int size);
 /**
  * snapshot_stack_copies__configure() - do that for --call-graph auto
  * @evlist: the recorded events, configured
- * @options: the settings. They get a lane if some events are to go without.
+ * @options: the settings. They get a ring group if some events are to go without.
  *
  * Return: 0, or -ENOMEM.
  */
@@ -50,7 +50,7 @@ int snapshot_stack_copies__configure(struct evlist *evlist, struct snapshot_opti
  * snapshot_stack_copies__fit() - make the copies smaller where their rings are small
  * @evlist: the recorded events
  * @options: the settings. A size that was given stays.
- * @ring_sizes: for each lane
+ * @ring_sizes: for each ring group
  */
 void snapshot_stack_copies__fit(struct evlist *evlist, const struct snapshot_options *options,
 				const size_t *ring_sizes);

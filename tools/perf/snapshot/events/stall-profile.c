@@ -24,7 +24,7 @@
 #define WAIT_STACK_SIZE	768
 #define TICK_STACK_SIZE	64
 
-#define STACKS_LANE	(8 << 20)
+#define STACKS_RING	(8 << 20)
 
 /* SIGCONT, and the four that stop a process. */
 #define STOP_SIGNALS	"sig >= 18 && sig <= 22"
@@ -49,7 +49,7 @@ static const struct {
 	const char *name;
 	enum snapshot_role role;
 	enum need need;
-	u64 lane_size;		/* 0 to share that of the event before */
+	u64 ring_size;		/* 0 to share that of the event before */
 	const char *gives;
 } profile[] = {
 	{ "sched:sched_switch", SNAPSHOT_ROLE_SWITCHES, UNPACKED, 2 << 20, "each switch" },
@@ -58,17 +58,17 @@ static const struct {
 	  "each switch" },
 	{ "bpf-output/name=wait/", SNAPSHOT_ROLE_WAITS, BPF, 4 << 20, "waits" },
 	{ "bpf-output/name=long-wait/", SNAPSHOT_ROLE_LONG_WAITS, BPF, 4 << 20, "long waits" },
-	{ "bpf-output/name=wait-stack/", SNAPSHOT_ROLE_WAIT_STACKS, BPF_UNWOUND, STACKS_LANE,
+	{ "bpf-output/name=wait-stack/", SNAPSHOT_ROLE_WAIT_STACKS, BPF_UNWOUND, STACKS_RING,
 	  "whole stacks" },
 	{ ACCOUNTS("max_us=80000,name=wait"), SNAPSHOT_ROLE_WAITS, PMU, 4 << 20, "waits" },
 	{ ACCOUNTS("min_us=80000,name=long-wait"), SNAPSHOT_ROLE_LONG_WAITS, PMU, 4 << 20,
 	  "long waits" },
 	{ ACCOUNTS("min_us=500,name=wait-stack"), SNAPSHOT_ROLE_WAIT_STACKS, PMU_UNWOUND,
-	  STACKS_LANE, "whole stacks" },
+	  STACKS_RING, "whole stacks" },
 	{ "block:block_bio_queue", SNAPSHOT_ROLE_REQUESTS, ALL_CPUS, 512 << 10, "each device" },
 	{ "block:block_rq_complete", SNAPSHOT_ROLE_REQUESTS, ALL_CPUS, 0, "each device" },
 	{ "cpu-clock/freq=99/", SNAPSHOT_ROLE_CLOCK, ANYONE,
-	  SNAPSHOT_UNWIND_REGS ? STACKS_LANE : 512 << 10, "what ran" },
+	  SNAPSHOT_UNWIND_REGS ? STACKS_RING : 512 << 10, "what ran" },
 	{ "cpu-clock/freq=99,name=tick/", SNAPSHOT_ROLE_TICKS, UNWINDER, 1 << 20, "what had run" },
 	{ "signal:signal_generate", SNAPSHOT_ROLE_SIGNALS, HOST_PIDS, 32 << 10, "who stops whom" },
 };
@@ -107,8 +107,8 @@ int snapshot_stall_profile__add(struct snapshot_options *options, bool bpf, bool
 		[UNWINDER] = SNAPSHOT_UNWIND_REGS, [BPF_UNWOUND] = bpf && SNAPSHOT_UNWIND_REGS,
 		[PMU_UNWOUND] = pmu && SNAPSHOT_UNWIND_REGS,
 	};
-	unsigned int lane = 0;
-	u64 lane_size = 0;
+	unsigned int group = 0;
+	u64 ring_size = 0;
 
 	for (unsigned int i = 0; i < ARRAY_SIZE(profile); i++) {
 		/* The clock takes the place of the default event. */
@@ -118,7 +118,7 @@ int snapshot_stall_profile__add(struct snapshot_options *options, bool bpf, bool
 		struct snapshot_evsel_info *info;
 		struct evsel *evsel;
 
-		lane_size = profile[i].lane_size ?: lane_size;
+		ring_size = profile[i].ring_size ?: ring_size;
 		if (!met[profile[i].need])
 			continue;
 		if (!snapshot_stall_profile__parse(evlist, profile[i].name)) {
@@ -135,14 +135,14 @@ int snapshot_stall_profile__add(struct snapshot_options *options, bool bpf, bool
 			return -ENOMEM;
 		}
 
-		if (lane_size) {
-			lane = first ? 0 : options->nr_lanes++;
-			options->own_lanes |= first ? 0 : BIT(lane);
-			options->lane_sizes[lane] = lane_size;
+		if (ring_size) {
+			group = first ? 0 : options->nr_groups++;
+			options->own_groups |= first ? 0 : BIT(group);
+			options->ring_sizes[group] = ring_size;
 		}
-		lane_size = 0;
+		ring_size = 0;
 		*info = (struct snapshot_evsel_info){
-			.lane = lane, .role = profile[i].role, .all_cpus = all, .anywhere = all,
+			.group = group, .role = profile[i].role, .all_cpus = all, .anywhere = all,
 			.packed = profile[i].need == PACKED,
 		};
 		evsel->core.system_wide = all;
@@ -238,9 +238,9 @@ int snapshot_stall_profile__opened(struct snapshot_events *events)
 
 	evlist__for_each_entry(recorded, evsel) {
 		if (snapshot_evsel_info(evsel)->packed)
-			events->switches.lane = snapshot_evsel_info(evsel)->lane;
+			events->switches.group = snapshot_evsel_info(evsel)->group;
 	}
-	return events->switches.lane ? snapshot_switch_formats__find(&events->switches, recorded) :
+	return events->switches.group ? snapshot_switch_formats__find(&events->switches, recorded) :
 				       0;
 }
 

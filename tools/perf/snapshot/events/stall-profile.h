@@ -45,7 +45,7 @@ enum snapshot_stack_kind {
 
 /**
  * snapshot_stall_profile__add() - add what this kernel has and this user may record
- * @options: get the events and their lanes
+ * @options: get the events and their ring groups
  * @bpf: add the events that the BPF program writes to
  * @pmu: or those of the sched_wait PMU
  *

@@ -42,7 +42,7 @@ static const struct snapshot_loss_type loss_types[SNAPSHOT_LOSS_END] = {
 		"history", "samples", "have no user symbols, being older than the task history",
 		false
 	},
-	[SNAPSHOT_LOSS_DOUBT] = {
+	[SNAPSHOT_LOSS_NO_STATE] = {
 		"sideband", "samples", "have no user symbols, as task records were lost", false
 	},
 	[SNAPSHOT_LOSS_MODULE] = {
@@ -156,7 +156,8 @@ struct snapshot_span *snapshot_info__findnew_span(struct snapshot_info *info,
 
 	for (unsigned int i = 0; i < info->nr_spans; i++) {
 		span = &info->spans[i];
-		if (span->lane == place->lane && span->cpu == place->cpu && span->tid == place->tid)
+		if (span->group == place->group && span->cpu == place->cpu &&
+		    span->tid == place->tid)
 			return span;
 	}
 
@@ -166,7 +167,9 @@ struct snapshot_span *snapshot_info__findnew_span(struct snapshot_info *info,
 
 	info->spans = span;
 	span += info->nr_spans++;
-	*span = (struct snapshot_span){ .lane = place->lane, .cpu = place->cpu, .tid = place->tid };
+	*span = (struct snapshot_span){ .group = place->group,
+					.cpu = place->cpu,
+					.tid = place->tid };
 	return span;
 }
 

@@ -60,7 +60,7 @@ enum snapshot_loss_kind {
 	SNAPSHOT_LOSS_OFFLINE,
 	SNAPSHOT_LOSS_BLIND,
 	SNAPSHOT_LOSS_FOLDED,
-	SNAPSHOT_LOSS_DOUBT,
+	SNAPSHOT_LOSS_NO_STATE,
 	SNAPSHOT_LOSS_MODULE,
 	SNAPSHOT_LOSS_PAUSE,
 	SNAPSHOT_LOSS_KEYS,
@@ -93,7 +93,7 @@ struct snapshot_loss {
 
 /**
  * struct snapshot_span - What the file holds from one ring
- * @lane: as in struct snapshot_place
+ * @group: as in struct snapshot_place
  * @cpu: likewise
  * @tid: likewise
  * @ring_size: in bytes
@@ -104,7 +104,7 @@ struct snapshot_loss {
  * @bytes: their size
  */
 struct snapshot_span {
-	s64 lane, cpu, tid;
+	s64 group, cpu, tid;
 	u64 ring_size;
 	u64 since;
 	u64 first, last, records, bytes;
@@ -211,7 +211,7 @@ int snapshot_info__add_loss(struct snapshot_info *info, const struct snapshot_lo
 /**
  * snapshot_info__findnew_span() - find or add the span of a place
  * @info: the description
- * @place: the CPU or thread, and the lane
+ * @place: the CPU or thread, and the ring group
  *
  * Return: It, valid until the next call, or NULL.
  */

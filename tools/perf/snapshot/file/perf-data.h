@@ -20,7 +20,7 @@ struct snapshot_room {
 };
 
 /**
- * snapshot_room__made() - try to mend an error
+ * snapshot_room__made() - try to repair an error
  * @room: or NULL
  * @err: 0, or a negative errno
  * @bytes: how many are needed

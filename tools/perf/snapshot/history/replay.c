@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A reader must not resolve a sample with a state that is in doubt. So at the start of a
- * doubt each of the process's threads gets a FORK from nobody, which leaves it no name and
- * no mappings, and during the doubt no record tells of it.
+ * A reader must not resolve a sample with a state that is unresolved. So at the start of a
+ * gap each of the process's threads gets a FORK from nobody, which leaves it no name and
+ * no mappings, and during the gap no record tells of it.
  */
 #include <errno.h>
 #include <string.h>
@@ -127,7 +127,7 @@ static int give_blank(struct snapshot_replay *replay, u32 pid, u32 tid, u64 time
 }
 
 /*
- * Blank a thread whenever its process came into doubt, up to @until. It becomes a process of
+ * Blank a thread whenever its process became unresolved, up to @until. It becomes a process of
  * its own, as there is no telling whose it has become. A tid that was free may have been
  * taken in any loss.
  */
@@ -135,7 +135,7 @@ static int blank_thread(struct snapshot_replay *replay, u32 tid,
 			const struct snapshot_sampled_task *task, u64 until)
 {
 	const struct snapshot_unresolved *unresolved = &replay->unresolved;
-	const struct snapshot_doubt *doubt = (const void *)unresolved->losses.buf;
+	const struct snapshot_history_gap *gap = (const void *)unresolved->losses.buf;
 	const struct snapshot_sampled_task *process = find(replay, task->member_of);
 	u64 free_from = task->last_exit && tid != task->member_of ? task->last_exit->stamp.time :
 			UINT64_MAX;
@@ -143,17 +143,17 @@ static int blank_thread(struct snapshot_replay *replay, u32 tid,
 
 	if (!is_followed(replay, task->member_of))
 		free_from = task->member_since;
-	for (size_t i = 0; i < unresolved->losses.len / sizeof(*doubt); i++) {
-		u64 time = max(doubt[i].from, free_from + 1);
+	for (size_t i = 0; i < unresolved->losses.len / sizeof(*gap); i++) {
+		u64 time = max(gap[i].from, free_from + 1);
 
-		if (doubt[i].to > free_from && time < until)
+		if (gap[i].to > free_from && time < until)
 			err = err ?: give_blank(replay, tid, tid, time);
 	}
 
-	for (doubt = snapshot_unresolved__get(unresolved, process ? process->last_doubt : 0); doubt;
-	     doubt = snapshot_unresolved__get(unresolved, doubt->previous)) {
-		if (!doubt->folded && doubt->from >= task->member_since && doubt->from < until)
-			err = err ?: give_blank(replay, tid, tid, doubt->from);
+	for (gap = snapshot_unresolved__get(unresolved, process ? process->last_gap : 0); gap;
+	     gap = snapshot_unresolved__get(unresolved, gap->previous)) {
+		if (!gap->folded && gap->from >= task->member_since && gap->from < until)
+			err = err ?: give_blank(replay, tid, tid, gap->from);
 	}
 	return err;
 }
@@ -162,8 +162,9 @@ static int blank_thread(struct snapshot_replay *replay, u32 tid,
 static int give_symbol(struct snapshot_replay *replay, const union perf_event *event,
 		       const struct snapshot_stamp *stamp)
 {
-	const struct snapshot_doubt *loss = (const void *)replay->unresolved.losses.buf;
-	const struct snapshot_doubt *end = loss + replay->unresolved.losses.len / sizeof(*loss);
+	const struct snapshot_history_gap *loss = (const void *)replay->unresolved.losses.buf;
+	const struct snapshot_history_gap *end = loss +
+						 replay->unresolved.losses.len / sizeof(*loss);
 	struct snapshot_stamp later = *stamp;
 	union perf_event gone;
 
@@ -219,7 +220,7 @@ static int give(void *arg, const union perf_event *event, const struct snapshot_
 	if (type == PERF_RECORD_MMAP2)
 		return give_mapping(replay, event, stamp);
 
-	/* Threads that were made in the doubt must not share what the new program maps. */
+	/* Threads that were made in the gap must not share what the new program maps. */
 	if (is_exec(event) && snapshot_unresolved__at(unresolved, pid, stamp->time - 1))
 		err = give_blank(replay, pid, pid, stamp->time);
 	return err ?: replay->fn(replay->arg, event, stamp);
@@ -259,8 +260,8 @@ static int place_thread(const struct snapshot_history *history, struct snapshot_
 	task->member_of = folded ? folded->pid : task->pid;
 	task->member_since = 0;
 	task->last_exit = NULL;
-	if (folded && folded->doubt_from && !is_followed(replay, folded->pid)) {
-		u64 stale = max(folded->doubt_from, folded->since);
+	if (folded && folded->unresolved_from && !is_followed(replay, folded->pid)) {
+		u64 stale = max(folded->unresolved_from, folded->since);
 
 		if (give_blank(replay, tid, tid, max(stale, task->unplaced)))
 			return -ENOMEM;

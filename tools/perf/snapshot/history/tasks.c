@@ -110,7 +110,7 @@ static struct task *findnew_task(struct snapshot_tasks *tasks, u32 pid, u32 tid,
 	if (!process->threads.next) {
 		process->pid = pid;
 		process->since = time;
-		process->doubt_from = tasks->incomplete ? time : 0;
+		process->unresolved_from = tasks->incomplete ? time : 0;
 		INIT_LIST_HEAD(&process->threads);
 	}
 
@@ -161,14 +161,14 @@ static int fold_fork(struct snapshot_tasks *tasks, const struct perf_record_fork
 
 	/* One that was made up from /proc: its name and mappings follow. */
 	if (fork->header.misc & PERF_RECORD_MISC_FORK_EXEC) {
-		task->process->doubt_from = 0;
+		task->process->unresolved_from = 0;
 		return 0;
 	}
 
 	parent_process = snapshot_id_map__find(&tasks->processes, fork->ppid);
 	if (fork->pid == fork->tid && parent_process) {
 		task->process->mappings = snapshot_mappings__get(parent_process->mappings);
-		task->process->doubt_from = parent_process->doubt_from ? time : 0;
+		task->process->unresolved_from = parent_process->unresolved_from ? time : 0;
 	}
 
 	parent = snapshot_id_map__find(&tasks->threads, fork->ptid);
@@ -204,7 +204,7 @@ static int fold_comm(struct snapshot_tasks *tasks, const struct perf_record_comm
 	task->process->mappings = NULL;
 	task->process->since = time;
 	if (time > tasks->lost_until)
-		task->process->doubt_from = 0;
+		task->process->unresolved_from = 0;
 	return 0;
 }
 
@@ -248,7 +248,8 @@ void snapshot_tasks__lose(struct snapshot_tasks *tasks, u64 from, u64 to)
 	hashmap__for_each_entry((&tasks->processes), entry, bucket) {
 		struct snapshot_process *process = entry->pvalue;
 
-		process->doubt_from = process->doubt_from ?: max(from, process->since + 1);
+		process->unresolved_from = process->unresolved_from ?:
+								      max(from, process->since + 1);
 	}
 }
 
@@ -256,9 +257,10 @@ void snapshot_tasks__idle(struct snapshot_tasks *tasks, u32 pid, u64 until)
 {
 	struct snapshot_process *process = snapshot_id_map__find(&tasks->processes, pid);
 
-	if (process && process->doubt_from)
-		process->doubt_from = until > tasks->lost_until ? 0 :
-								  max(process->doubt_from, until);
+	if (process && process->unresolved_from)
+		process->unresolved_from = until > tasks->lost_until ?
+						   0 :
+						   max(process->unresolved_from, until);
 }
 
 void snapshot_tasks__swept(struct snapshot_tasks *tasks, u64 started, u64 time)
@@ -271,7 +273,7 @@ void snapshot_tasks__swept(struct snapshot_tasks *tasks, u64 started, u64 time)
 	hashmap__for_each_entry((&tasks->processes), entry, bucket) {
 		struct snapshot_process *process = entry->pvalue;
 
-		if (!process->doubt_from || process->doubt_from > started)
+		if (!process->unresolved_from || process->unresolved_from > started)
 			continue;
 
 		list_for_each_entry(task, &process->threads, sibling)

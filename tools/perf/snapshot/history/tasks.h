@@ -20,13 +20,13 @@
  * @ppid: its parent's
  * @mappings: what it has mapped
  * @since: from then on, they resolve each address that it had as it was
- * @doubt_from: 0, or from when records of it may have been lost
+ * @unresolved_from: 0, or from when records of it may have been lost
  * @threads: the leader, if it is there, comes first
  */
 struct snapshot_process {
 	u32 pid, ppid;
 	struct snapshot_mappings *mappings;
-	u64 since, doubt_from;
+	u64 since, unresolved_from;
 	struct list_head threads;
 };
 
@@ -80,12 +80,12 @@ int snapshot_tasks__fold(struct snapshot_tasks *tasks, const union perf_event *e
 void snapshot_tasks__expire(struct snapshot_tasks *tasks, u64 time);
 
 /**
- * snapshot_tasks__lose() - put every process in doubt, as records were lost
+ * snapshot_tasks__lose() - make every process unresolved, as records were lost
  * @tasks: the tasks
  * @from: none of those was older
  * @to: nor newer
  *
- * An exec ends the doubt, and so do the records of a scan.
+ * An exec ends the gap, and so do the records of a scan.
  */
 void snapshot_tasks__lose(struct snapshot_tasks *tasks, u64 from, u64 to);
 
@@ -100,7 +100,7 @@ void snapshot_tasks__idle(struct snapshot_tasks *tasks, u32 pid, u64 until);
 /**
  * snapshot_tasks__swept() - note that every living process has been looked at
  * @tasks: the tasks
- * @started: the end of the loss that this was for. What is in doubt from before is dead.
+ * @started: the end of the loss that this was for. What is unresolved from before is dead.
  * @time: now
  */
 void snapshot_tasks__swept(struct snapshot_tasks *tasks, u64 started, u64 time);

@@ -21,23 +21,23 @@ void snapshot_unresolved__exit(struct snapshot_unresolved *unresolved)
 	strbuf_release(&unresolved->losses);
 }
 
-const struct snapshot_doubt *snapshot_unresolved__at(const struct snapshot_unresolved *unresolved,
-						     u32 pid, u64 time)
+const struct snapshot_history_gap *
+snapshot_unresolved__at(const struct snapshot_unresolved *unresolved, u32 pid, u64 time)
 {
 	const struct snapshot_sampled_task *task = snapshot_id_map__find(&unresolved->sampled, pid);
-	const struct snapshot_doubt *doubt = snapshot_unresolved__get(unresolved,
-								      task ? task->last_doubt : 0);
+	const struct snapshot_history_gap *gap = snapshot_unresolved__get(
+		unresolved, task ? task->last_gap : 0);
 
-	while (doubt && doubt->from > time)
-		doubt = snapshot_unresolved__get(unresolved, doubt->previous);
-	return doubt && time < doubt->to ? doubt : NULL;
+	while (gap && gap->from > time)
+		gap = snapshot_unresolved__get(unresolved, gap->previous);
+	return gap && time < gap->to ? gap : NULL;
 }
 
-const struct snapshot_doubt *
+const struct snapshot_history_gap *
 snapshot_unresolved__of_sample(const struct snapshot_unresolved *unresolved, u32 pid, u32 tid,
 			       u64 time)
 {
-	static const struct snapshot_doubt whose = { .folded = true };
+	static const struct snapshot_history_gap whose = { .folded = true };
 	const struct snapshot_sampled_task *task;
 
 	task = unresolved->moved ? snapshot_id_map__find(&unresolved->sampled, tid) : NULL;
@@ -46,41 +46,41 @@ snapshot_unresolved__of_sample(const struct snapshot_unresolved *unresolved, u32
 	return snapshot_unresolved__at(unresolved, pid, time);
 }
 
-static struct snapshot_doubt *open_doubt(const struct snapshot_unresolved *unresolved, u32 pid)
+static struct snapshot_history_gap *open_gap(const struct snapshot_unresolved *unresolved, u32 pid)
 {
 	const struct snapshot_sampled_task *task = snapshot_id_map__find(&unresolved->sampled, pid);
-	struct snapshot_doubt *last = snapshot_unresolved__get(unresolved,
-							       task ? task->last_doubt : 0);
+	struct snapshot_history_gap *last = snapshot_unresolved__get(unresolved,
+								     task ? task->last_gap : 0);
 
 	return last && last->to == OPEN ? last : NULL;
 }
 
-/* What ended the last doubt is true for its own instant. The idle tasks are always known. */
+/* What ended the last gap is true for its own instant. The idle tasks are always known. */
 static int add(struct snapshot_unresolved *unresolved, u32 pid, u64 from, u64 to)
 {
 	struct snapshot_sampled_task *task = snapshot_id_map__find(&unresolved->sampled, pid);
-	const struct snapshot_doubt *last;
-	struct snapshot_doubt doubt = { .to = to, .folded = to != OPEN };
+	const struct snapshot_history_gap *last;
+	struct snapshot_history_gap gap = { .to = to, .folded = to != OPEN };
 
-	if (!task || !task->is_process || (s32)pid <= 0 || open_doubt(unresolved, pid))
+	if (!task || !task->is_process || (s32)pid <= 0 || open_gap(unresolved, pid))
 		return 0;
 
-	last = snapshot_unresolved__get(unresolved, task->last_doubt);
-	doubt.from = max(from, last ? last->to + 1 : 1);
-	doubt.previous = task->last_doubt;
-	task->last_doubt = unresolved->list.len / sizeof(doubt) + 1;
-	return strbuf_add(&unresolved->list, &doubt, sizeof(doubt));
+	last = snapshot_unresolved__get(unresolved, task->last_gap);
+	gap.from = max(from, last ? last->to + 1 : 1);
+	gap.previous = task->last_gap;
+	task->last_gap = unresolved->list.len / sizeof(gap) + 1;
+	return strbuf_add(&unresolved->list, &gap, sizeof(gap));
 }
 
 static void end(struct snapshot_unresolved *unresolved, u32 pid, u64 time)
 {
-	struct snapshot_doubt *doubt = open_doubt(unresolved, pid);
+	struct snapshot_history_gap *gap = open_gap(unresolved, pid);
 	struct snapshot_sampled_task *task = snapshot_id_map__find(&unresolved->sampled, pid);
 
-	if (doubt && time > doubt->from)
-		doubt->to = time;
-	else if (doubt)
-		task->last_doubt = doubt->previous;
+	if (gap && time > gap->from)
+		gap->to = time;
+	else if (gap)
+		task->last_gap = gap->previous;
 }
 
 static int add_folded(struct snapshot_unresolved *unresolved,
@@ -97,8 +97,8 @@ static int add_folded(struct snapshot_unresolved *unresolved,
 
 		process = snapshot_id_map__find(&history->tasks.processes, entry->key);
 		since = process ? process->since : history->horizon;
-		from = process ? process->doubt_from : history->tasks.incomplete;
-		task->last_doubt = 0;
+		from = process ? process->unresolved_from : history->tasks.incomplete;
+		task->last_gap = 0;
 		task->scanned = 0;
 		task->unplaced =
 			snapshot_tasks__since(&history->tasks, entry->key, history->horizon);
@@ -118,7 +118,7 @@ static int add_folded(struct snapshot_unresolved *unresolved,
 
 static int add_loss(struct snapshot_unresolved *unresolved, u64 from, u64 to)
 {
-	const struct snapshot_doubt loss = { .from = from, .to = to };
+	const struct snapshot_history_gap loss = { .from = from, .to = to };
 	int err = strbuf_add(&unresolved->losses, &loss, sizeof(loss));
 	struct hashmap_entry *entry;
 	size_t bucket;
@@ -127,7 +127,7 @@ static int add_loss(struct snapshot_unresolved *unresolved, u64 from, u64 to)
 		const struct snapshot_sampled_task *task = entry->pvalue;
 
 		/* Being found idle later says nothing of the time before a scan. */
-		if (task->scanned > from && !open_doubt(unresolved, entry->key)) {
+		if (task->scanned > from && !open_gap(unresolved, entry->key)) {
 			err = err ?: add(unresolved, entry->key, from, OPEN);
 			end(unresolved, entry->key, task->scanned);
 		}
@@ -140,12 +140,12 @@ static int add_loss(struct snapshot_unresolved *unresolved, u64 from, u64 to)
 static void take_back(struct snapshot_unresolved *unresolved, u32 pid, u64 until, u64 lost_until)
 {
 	struct snapshot_sampled_task *task = snapshot_id_map__find(&unresolved->sampled, pid);
-	struct snapshot_doubt *doubt = open_doubt(unresolved, pid);
+	struct snapshot_history_gap *gap = open_gap(unresolved, pid);
 
-	if (doubt && until > lost_until)
-		task->last_doubt = doubt->previous;
-	else if (doubt)
-		doubt->from = max(doubt->from, until);
+	if (gap && until > lost_until)
+		task->last_gap = gap->previous;
+	else if (gap)
+		gap->from = max(gap->from, until);
 }
 
 static int begin_process(struct snapshot_unresolved *unresolved,
@@ -154,7 +154,7 @@ static int begin_process(struct snapshot_unresolved *unresolved,
 	struct snapshot_sampled_task *task = snapshot_id_map__find(&unresolved->sampled, fork->pid);
 	bool scanned = fork->header.misc & PERF_RECORD_MISC_FORK_EXEC;
 
-	if (!scanned && open_doubt(unresolved, fork->ppid))
+	if (!scanned && open_gap(unresolved, fork->ppid))
 		return add(unresolved, fork->pid, time, OPEN);
 
 	if (task && scanned)

@@ -12,13 +12,13 @@
 struct snapshot_history;
 
 /**
- * struct snapshot_doubt - One such time
+ * struct snapshot_history_gap - One such time
  * @from: its start
  * @to: the first instant after it, or UINT64_MAX
  * @folded: the history no longer goes back that far. Otherwise records were lost.
- * @previous: the number of the process's doubt before this, or 0
+ * @previous: the number of the process's gap before this, or 0
  */
-struct snapshot_doubt {
+struct snapshot_history_gap {
 	u64 from, to;
 	bool folded;
 	unsigned int previous;
@@ -28,7 +28,7 @@ struct snapshot_doubt {
  * struct snapshot_unresolved - All of them
  * @sampled: who is in the samples, for the caller to fill
  * @list: the unresolved, numbered from 1
- * @losses: a doubt for each loss of records, which is from its first to its last
+ * @losses: a gap for each loss of records, which is from its first to its last
  * @moved: some tid has been in several processes, and there is no telling when
  */
 struct snapshot_unresolved {
@@ -62,37 +62,37 @@ int snapshot_unresolved__find(struct snapshot_unresolved *unresolved,
 /**
  * snapshot_unresolved__get() - look one up by its number
  * @unresolved: the unresolved
- * @number: a task's last_doubt, or a doubt's previous
+ * @number: a task's last_gap, or a gap's previous
  *
  * Return: It, or NULL for 0.
  */
-static inline struct snapshot_doubt *
+static inline struct snapshot_history_gap *
 snapshot_unresolved__get(const struct snapshot_unresolved *unresolved, unsigned int number)
 {
-	return number ? (struct snapshot_doubt *)unresolved->list.buf + number - 1 : NULL;
+	return number ? (struct snapshot_history_gap *)unresolved->list.buf + number - 1 : NULL;
 }
 
 /**
- * snapshot_unresolved__at() - ask whether a process is in doubt
+ * snapshot_unresolved__at() - ask whether a process is unresolved
  * @unresolved: the unresolved
  * @pid: the process
  * @time: when
  *
- * Return: The doubt, or NULL.
+ * Return: The gap, or NULL.
  */
-const struct snapshot_doubt *snapshot_unresolved__at(const struct snapshot_unresolved *unresolved,
-						     u32 pid, u64 time);
+const struct snapshot_history_gap *
+snapshot_unresolved__at(const struct snapshot_unresolved *unresolved, u32 pid, u64 time);
 
 /**
- * snapshot_unresolved__of_sample() - the same for a sample, whose thread may be in doubt too
+ * snapshot_unresolved__of_sample() - the same for a sample, whose thread may be unresolved too
  * @unresolved: the unresolved
  * @pid: its process
  * @tid: its thread
  * @time: its time
  *
- * Return: The doubt, or NULL.
+ * Return: The gap, or NULL.
  */
-const struct snapshot_doubt *
+const struct snapshot_history_gap *
 snapshot_unresolved__of_sample(const struct snapshot_unresolved *unresolved, u32 pid, u32 tid,
 			       u64 time);
 

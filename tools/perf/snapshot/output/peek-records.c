@@ -14,7 +14,7 @@
 #include "util/sample.h"
 #include "util/trace-event.h"
 #include "snapshot/base/id-map.h"
-#include "snapshot/ring/mend.h"
+#include "snapshot/ring/repair.h"
 #include "snapshot/events/stack-copy.h"
 #include "snapshot/output/peek-records.h"
 

@@ -25,9 +25,9 @@
 
 static bool is_packed(const struct snapshot_records *records, const struct snapshot_window *window)
 {
-	const int lane = records->sideband->events->switches.lane;
+	const int group = records->sideband->events->switches.group;
 
-	return lane && window->place.lane == lane;
+	return group && window->place.group == group;
 }
 
 static int put(struct snapshot_records *records, const void *event,
@@ -105,7 +105,7 @@ static int add_entry(void *arg, const union perf_event *event, const struct snap
 
 	if (records->unwind.active)
 		err = snapshot_code_map__add(&records->unwind.code, event, stamp->time);
-	if (records->sideband->events->switches.lane)
+	if (records->sideband->events->switches.group)
 		err = err ?: snapshot_task_names__see(&records->names, event, stamp->time);
 	if (event->header.type == PERF_RECORD_MMAP2)
 		return err ?: put_mapping(records, &event->mmap2, *stamp);

@@ -14,7 +14,7 @@
 /* As ftrace has it. */
 static const char unknown[SNAPSHOT_NAME_SIZE] = "<...>";
 
-/* A thread has a strbuf of these, by time. The text is empty where it is in doubt. */
+/* A thread has a strbuf of these, by time. The text is empty where it is unresolved. */
 struct name {
 	u64 since;
 	char text[SNAPSHOT_NAME_SIZE];

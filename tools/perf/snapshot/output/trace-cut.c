@@ -94,9 +94,9 @@ static int keep_part(struct snapshot *snapshot, struct snapshot_window *window, 
 
 /* From when on the file has every switch of @trace's CPU; 0 if it has all. */
 static u64 switches_since(const struct snapshot *snapshot, const struct snapshot_window *trace,
-			  int lane, u64 started)
+			  int group, u64 started)
 {
-	const struct snapshot_place place = snapshot_place(lane, trace->place.cpu, -1);
+	const struct snapshot_place place = snapshot_place(group, trace->place.cpu, -1);
 	const struct snapshot_window *window;
 	bool first = true, resized = false;
 	u64 since = 0;
@@ -124,9 +124,9 @@ static u64 switches_since(const struct snapshot *snapshot, const struct snapshot
 
 /* Up to when the file has every switch of @trace's CPU, if -S<size> has cut the newest. */
 static u64 switches_until(const struct snapshot *snapshot, const struct snapshot_window *trace,
-			  int lane)
+			  int group)
 {
-	const struct snapshot_place place = snapshot_place(lane, trace->place.cpu, -1);
+	const struct snapshot_place place = snapshot_place(group, trace->place.cpu, -1);
 	const struct snapshot_window *window;
 	u64 last = 0;
 
@@ -178,7 +178,7 @@ static int cut_aftermath(struct snapshot *snapshot, struct snapshot_window *wind
 
 int snapshot__cut_trace(struct snapshot *snapshot, struct evlist *evlist, u64 started)
 {
-	const int lane = snapshot_evlist__switches_lane(evlist);
+	const int group = snapshot_evlist__switches_group(evlist);
 	struct snapshot_window *window, *next;
 	int err = 0;
 
@@ -187,8 +187,8 @@ int snapshot__cut_trace(struct snapshot *snapshot, struct evlist *evlist, u64 st
 
 	list_for_each_entry_safe(window, next, &snapshot->aux, node) {
 		const bool shared = window->place.cpu >= 0;
-		u64 since = shared ? switches_since(snapshot, window, lane, started) : 0;
-		u64 until = shared ? switches_until(snapshot, window, lane) : UINT64_MAX;
+		u64 since = shared ? switches_since(snapshot, window, group, started) : 0;
+		u64 until = shared ? switches_until(snapshot, window, group) : UINT64_MAX;
 		const struct perf_record_auxtrace *record = record_of(window);
 
 		if (!err && window->aftermath)

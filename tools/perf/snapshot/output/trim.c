@@ -4,7 +4,7 @@
 #include "util/branch.h"
 #include "util/event.h"
 #include "util/evlist.h"
-#include "snapshot/ring/mend.h"
+#include "snapshot/ring/repair.h"
 #include "snapshot/history/kernel-modules.h"
 
 #include "snapshot/output/trim.h"
@@ -74,13 +74,13 @@ static enum snapshot_loss_kind why_unresolved(const struct snapshot_replay *repl
 					      struct evlist *evlist, union perf_event *event,
 					      struct snapshot_sample_start *start)
 {
-	const struct snapshot_doubt *doubt = snapshot_unresolved__of_sample(
+	const struct snapshot_history_gap *gap = snapshot_unresolved__of_sample(
 		&replay->unresolved, start->pid, start->tid, start->time);
 	bool cleared = has_reuse_after(replay, start->time) &&
 		       clear_reused(replay, evlist, event, start);
 
-	if (doubt)
-		return doubt->folded ? SNAPSHOT_LOSS_FOLDED : SNAPSHOT_LOSS_DOUBT;
+	if (gap)
+		return gap->folded ? SNAPSHOT_LOSS_FOLDED : SNAPSHOT_LOSS_NO_STATE;
 	return cleared ? SNAPSHOT_LOSS_MODULE : 0;
 }
 

@@ -387,8 +387,8 @@ static size_t move_record(struct snapshot_unwind *unwind, union perf_event *even
 	return size;
 }
 
-/* The first event of a lane that has copies, or NULL. */
-static struct evsel *find_copying(const struct snapshot_unwind *unwind, int lane)
+/* The first event of a ring group that has copies, or NULL. */
+static struct evsel *find_copying(const struct snapshot_unwind *unwind, int group)
 {
 	struct evsel *evsel;
 
@@ -396,7 +396,7 @@ static struct evsel *find_copying(const struct snapshot_unwind *unwind, int lane
 		const struct snapshot_evsel_info *info = snapshot_evsel_info(evsel);
 
 		if (info->unwound && !info->trigger && !info->synthetic &&
-		    (int)info->lane == lane)
+		    (int)info->group == group)
 			return evsel;
 	}
 	return NULL;
@@ -408,7 +408,7 @@ void snapshot_unwind__set_aside(const struct snapshot_unwind *unwind, struct lis
 	struct snapshot_window *window, *next;
 
 	list_for_each_entry_safe(window, next, windows, node) {
-		const struct evsel *evsel = find_copying(unwind, window->place.lane);
+		const struct evsel *evsel = find_copying(unwind, window->place.group);
 
 		if (evsel && snapshot_evsel_info(evsel)->role == SNAPSHOT_ROLE_WAIT_STACKS)
 			list_move_tail(&window->node, deep);
@@ -420,7 +420,7 @@ u64 snapshot_unwind__most_bytes(const struct snapshot_unwind *unwind,
 {
 	const u64 most = window->extent.records * (unwind->max_stack * sizeof(u64) + FIELDS_MAX);
 
-	return find_copying(unwind, window->place.lane) ? min_t(u64, most, window->len) :
+	return find_copying(unwind, window->place.group) ? min_t(u64, most, window->len) :
 							  window->len;
 }
 

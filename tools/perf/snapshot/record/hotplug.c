@@ -123,8 +123,8 @@ static int connect_event(struct snapshot_hotplug *hotplug, enum snapshot_list li
 			 struct evsel *evsel, int cpu, int fd)
 {
 	struct snapshot_rings *rings = snapshot_ring_sizes__rings(hotplug->ring_sizes, list, evsel);
-	int lane = snapshot_ring_sizes__lane(hotplug->ring_sizes, evsel), err;
-	const struct snapshot_place place = snapshot_place(lane, cpu, -1);
+	int group = snapshot_ring_sizes__group(hotplug->ring_sizes, evsel), err;
+	const struct snapshot_place place = snapshot_place(group, cpu, -1);
 	u64 id;
 
 	if (ioctl(fd, PERF_EVENT_IOC_ID, &id) ||

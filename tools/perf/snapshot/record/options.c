@@ -99,7 +99,7 @@ static int parse_ring(struct snapshot_options *options, const char *option, cons
 		pr_err("%s must follow the -e whose events it is for\n", option);
 		return -EINVAL;
 	}
-	if (options->nr_lanes > SNAPSHOT_RING_OPTIONS_MAX) {
+	if (options->nr_groups > SNAPSHOT_RING_OPTIONS_MAX) {
 		pr_err("%s can be given at most %d times\n", option, SNAPSHOT_RING_OPTIONS_MAX);
 		return -EINVAL;
 	}
@@ -109,10 +109,10 @@ static int parse_ring(struct snapshot_options *options, const char *option, cons
 			break;
 		if (!snapshot_evsel_info__findnew(evsel))
 			return -ENOMEM;
-		snapshot_evsel_info__findnew(evsel)->lane = options->nr_lanes;
+		snapshot_evsel_info__findnew(evsel)->group = options->nr_groups;
 		last = false;
 	}
-	return parse_memory(option, text, &options->lane_sizes[options->nr_lanes++]);
+	return parse_memory(option, text, &options->ring_sizes[options->nr_groups++]);
 }
 
 static int parse_exec(struct snapshot_options *options, const char *option, const char *text)

@@ -163,11 +163,11 @@ static int open_events(struct snapshot_recorder *rec, struct auxtrace_record *it
 	if (err)
 		return err;
 
-	snapshot_stack_copies__fit(rec->evlist, rec->options, rec->ring_sizes.sizes.lanes);
-	for (unsigned int i = 0; rec->options->default_rate && i < capture->nr_lanes; i++) {
-		if (!i || rec->options->stack_lanes >> i & 1)
+	snapshot_stack_copies__fit(rec->evlist, rec->options, rec->ring_sizes.sizes.groups);
+	for (unsigned int i = 0; rec->options->default_rate && i < capture->nr_groups; i++) {
+		if (!i || rec->options->stack_groups >> i & 1)
 			snapshot_events__set_rate(&rec->events, i,
-						  min_t(u64, capture->lanes[i].size,
+						  min_t(u64, capture->groups[i].size,
 							(rec->options->share ?: UINT64_MAX)));
 	}
 	return snapshot_ring_sizes__open(&rec->ring_sizes) ?:
@@ -250,7 +250,7 @@ static u64 file_max(struct snapshot_recorder *rec)
 
 static void announce(struct snapshot_recorder *rec)
 {
-	const struct snapshot_rings *lane = &rec->capture.lanes[0];
+	const struct snapshot_rings *group = &rec->capture.groups[0];
 	const struct snapshot_aux *aux = &rec->capture.aux;
 	u64 share = rec->options->share, memory = snapshot_recorder__memory(rec);
 	char extra[96] = "", text[SNAPSHOT_THINNING_TEXT], thinned[2 * sizeof(text)] = "";
@@ -262,7 +262,7 @@ static void announce(struct snapshot_recorder *rec)
 				aux->split ? " with a spare" : "");
 	if (share)
 		scnprintf(extra + len, sizeof(extra) - len, ", up to %s of each per snapshot",
-			  snapshot_size_text(aux->itr ? share : min_t(u64, share, lane->size)).s);
+			  snapshot_size_text(aux->itr ? share : min_t(u64, share, group->size)).s);
 
 	if (snapshot_thinning__summary(rec->evlist, text, sizeof(text)) ||
 	    snapshot_thinning__summary(rec->events.lists[SNAPSHOT_TIMED], text, sizeof(text)))
@@ -279,8 +279,8 @@ static void announce(struct snapshot_recorder *rec)
 	if (!quiet)
 		fprintf(debug_file(),
 			"[ perf record: ready: pid %d, %u ring%s of %s%s, %s in all, %s capture%s; 'kill -USR2 %d' takes a snapshot of up to %s%s ]\n",
-			getpid(), lane->nr, lane->nr == 1 ? "" : "s",
-			snapshot_size_text(lane->size).s, extra,
+			getpid(), group->nr, group->nr == 1 ? "" : "s",
+			snapshot_size_text(group->size).s, extra,
 			snapshot_size_text(memory).s, rec->capture.backend.ops->name,
 			snapshot_stalls__ready_text(rec->options->profile), getpid(),
 			snapshot_size_text(file_max(rec)).s, thinned);

@@ -180,7 +180,7 @@ struct snapshot_ring *snapshot_rings__make(const struct snapshot_rings *rings,
 	return ring;
 }
 
-int snapshot_rings__cover(struct snapshot_rings *rings, int lane, const struct evsel *evsel)
+int snapshot_rings__cover(struct snapshot_rings *rings, int group, const struct evsel *evsel)
 {
 	struct perf_cpu cpu;
 	unsigned int idx;
@@ -190,7 +190,7 @@ int snapshot_rings__cover(struct snapshot_rings *rings, int lane, const struct e
 
 		for (int thread = 0; thread < nr_threads; thread++) {
 			pid_t tid = perf_thread_map__pid(evsel->core.threads, thread);
-			const struct snapshot_place place = snapshot_place(lane, cpu.cpu, tid);
+			const struct snapshot_place place = snapshot_place(group, cpu.cpu, tid);
 			struct snapshot_ring *ring;
 
 			if (snapshot_rings__find(rings, &place))
@@ -227,7 +227,7 @@ int snapshot_ring__attach(struct snapshot_ring *ring, int fd)
 	return 0;
 }
 
-int snapshot_rings__attach(struct snapshot_rings *rings, int lane, const struct evsel *evsel)
+int snapshot_rings__attach(struct snapshot_rings *rings, int group, const struct evsel *evsel)
 {
 	struct perf_cpu cpu;
 	unsigned int idx;
@@ -235,7 +235,7 @@ int snapshot_rings__attach(struct snapshot_rings *rings, int lane, const struct 
 	perf_cpu_map__for_each_cpu(cpu, idx, evsel->core.cpus) {
 		for (int thread = 0; thread < perf_thread_map__nr(evsel->core.threads); thread++) {
 			pid_t tid = perf_thread_map__pid(evsel->core.threads, thread);
-			const struct snapshot_place place = snapshot_place(lane, cpu.cpu, tid);
+			const struct snapshot_place place = snapshot_place(group, cpu.cpu, tid);
 			struct snapshot_ring *ring = snapshot_rings__find(rings, &place);
 			int *fd = xyarray__entry(evsel->core.fd, idx, thread);
 			int err = ring ? snapshot_ring__attach(ring, *fd) : -ESRCH;

@@ -70,7 +70,7 @@ struct snapshot_ring {
 
 /**
  * struct snapshot_rings - A ring for each CPU or thread that some events are opened on,
- *	in each lane
+ *	in each group
  * @list: the rings, oldest first
  * @nr: how many
  * @clock: their events'
@@ -131,7 +131,7 @@ u64 snapshot_rings__bytes(const struct snapshot_rings *rings);
 /**
  * snapshot_rings__find() - look for the ring of a place
  * @rings: the group
- * @place: the CPU or thread, and the lane
+ * @place: the CPU or thread, and the ring group
  *
  * Return: The newest, or NULL.
  */
@@ -141,7 +141,7 @@ struct snapshot_ring *snapshot_rings__find(const struct snapshot_rings *rings,
 /**
  * snapshot_rings__make() - make a ring like those of a group, without adding it
  * @rings: the group
- * @place: the CPU or thread, and the lane
+ * @place: the CPU or thread, and the ring group
  * @size: a power of two of pages, or 0
  *
  * Return: The ring, or NULL with errno set.
@@ -166,24 +166,24 @@ void snapshot_rings__remove(struct snapshot_rings *rings, struct snapshot_ring *
 /**
  * snapshot_rings__cover() - make the rings that an event will need
  * @rings: the group
- * @lane: its lane
+ * @group: its ring group
  * @evsel: the event
  *
  * Those that exist are kept. A thread that is gone gets none.
  *
  * Return: 0, or a negative errno.
  */
-int snapshot_rings__cover(struct snapshot_rings *rings, int lane, const struct evsel *evsel);
+int snapshot_rings__cover(struct snapshot_rings *rings, int group, const struct evsel *evsel);
 
 /**
  * snapshot_rings__attach() - redirect each descriptor of an open event to its ring
  * @rings: the group
- * @lane: its lane
+ * @group: its ring group
  * @evsel: the event
  *
  * Return: 0, or a negative errno.
  */
-int snapshot_rings__attach(struct snapshot_rings *rings, int lane, const struct evsel *evsel);
+int snapshot_rings__attach(struct snapshot_rings *rings, int group, const struct evsel *evsel);
 
 /**
  * snapshot_ring__delete() - unmap and free a ring that is in no group

@@ -7,7 +7,7 @@
 #include <linux/kernel.h>
 #include <linux/zalloc.h>
 
-#include "snapshot/ring/mend.h"
+#include "snapshot/ring/repair.h"
 #include "snapshot/ring/window.h"
 
 static void *map_buffer(size_t size, int flags)
@@ -128,14 +128,14 @@ static void copy_out(char *to, const char *ring, size_t ring_size, size_t offset
 }
 
 /* Returns its header, of the size 0 if there is none. @scratch has room for @limit bytes. */
-static struct perf_event_header mend(char *scratch, const char *ring, size_t ring_size,
-				     size_t offset, size_t limit, struct evlist *evlist)
+static struct perf_event_header repair(char *scratch, const char *ring, size_t ring_size,
+				       size_t offset, size_t limit, struct evlist *evlist)
 {
 	const size_t len = min_t(size_t, limit, UINT16_MAX + 1) & ~(sizeof(u64) - 1);
 	union perf_event *event = (void *)scratch;
 
 	copy_out(scratch, ring, ring_size, offset, len);
-	return snapshot_record__mend(event, len, evlist) ? event->header :
+	return snapshot_record__repair(event, len, evlist) ? event->header :
 							   (struct perf_event_header){ };
 }
 
@@ -152,8 +152,8 @@ void snapshot_window__fill(struct snapshot_window *window, const char *ring, siz
 
 		memcpy(&header, &word, sizeof(header));
 		if (unlikely(!snapshot_header__is_sound(header))) {
-			header = mend(out - round_down(limit, sizeof(u64)), ring, ring_size, offset,
-				      limit, evlist);
+			header = repair(out - round_down(limit, sizeof(u64)), ring, ring_size,
+					offset, limit, evlist);
 
 			/* The oldest may only be cut off, which would have been no loss. */
 			damaged = !header.size && (word || limit > UINT16_MAX);

@@ -19,12 +19,12 @@ struct evlist;
 
 /**
  * struct snapshot_place - Where a ring's records come from
- * @lane: which of the sets of rings for that CPU or thread
+ * @group: which of the sets of rings for that CPU or thread
  * @cpu: -1 for a ring that follows a thread
  * @tid: -1 for a ring that belongs to a CPU
  */
 struct snapshot_place {
-	int lane;
+	int group;
 	int cpu;
 	pid_t tid;
 };
@@ -81,7 +81,7 @@ struct snapshot_extent {
  * @data: the records
  * @len: their size
  * @overrun: older bytes that writers destroyed during the copy
- * @unparsed: older bytes that are behind a record which could not be mended
+ * @unparsed: older bytes that are behind a record which could not be repaired
  * @unwanted: bytes that the ring had, but that were over the limit
  * @aftermath: it follows what the snapshot had before, so a limit has kept its oldest bytes
  * @extent: once it has been surveyed
@@ -118,15 +118,15 @@ struct snapshot_window {
 
 /**
  * snapshot_place() - name a place
- * @lane: the lane
+ * @group: the ring group
  * @cpu: the CPU, or -1
  * @tid: the thread, which counts only without a CPU
  *
  * Return: The place.
  */
-static inline struct snapshot_place snapshot_place(int lane, int cpu, pid_t tid)
+static inline struct snapshot_place snapshot_place(int group, int cpu, pid_t tid)
 {
-	return (struct snapshot_place){ lane, cpu, cpu < 0 ? tid : -1 };
+	return (struct snapshot_place){ group, cpu, cpu < 0 ? tid : -1 };
 }
 
 /**
@@ -139,7 +139,7 @@ static inline struct snapshot_place snapshot_place(int lane, int cpu, pid_t tid)
 static inline bool snapshot_place__equal(const struct snapshot_place *a,
 					 const struct snapshot_place *b)
 {
-	return a->lane == b->lane && a->cpu == b->cpu && a->tid == b->tid;
+	return a->group == b->group && a->cpu == b->cpu && a->tid == b->tid;
 }
 
 /**

@@ -11,13 +11,13 @@
 #define TRY_AGAIN_NS	(10ULL * NSEC_PER_SEC)
 
 /* Since the last call, on the busiest CPU. */
-static u64 most_written(struct snapshot_capture *capture, unsigned int lane)
+static u64 most_written(struct snapshot_capture *capture, unsigned int group)
 {
 	struct snapshot_ring *ring;
 	u64 most = 0;
 
 	mutex_lock(&capture->lock);
-	snapshot_rings__for_each(&capture->lanes[lane], ring) {
+	snapshot_rings__for_each(&capture->groups[group], ring) {
 		u64 position = snapshot_ring__written(ring);
 
 		most = max(most, position - ring->paced);
@@ -61,7 +61,7 @@ void snapshot_pace__check(struct snapshot_pace *pace, struct snapshot_capture *c
 		return;
 
 	pace->looked = now;
-	rate = 1e9 * most_written(capture, snapshot_evsel_info(stream)->lane) / (elapsed + 1);
+	rate = 1e9 * most_written(capture, snapshot_evsel_info(stream)->group) / (elapsed + 1);
 
 	/* The user may disable and enable all events too, and the clock shows which they are. */
 	if (pace->off_since && !clock->disabled && now - pace->off_since >= TRY_AGAIN_NS)

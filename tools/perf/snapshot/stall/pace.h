@@ -11,7 +11,7 @@
 
 /**
  * struct snapshot_pace - One stream
- * @role: of its events, which have a lane to themselves
+ * @role: of its events, which have a ring group to themselves
  * @loss: what a time without it is called
  * @budget: the bytes that one CPU may write in a second
  * @looked: when that was last checked

@@ -159,7 +159,7 @@ static void event_record(void *arg, union perf_event *event, u64 time __maybe_un
 		break;
 	case PERF_RECORD_LOST:
 		detector->uncounted += event->lost.lost;
-		snapshot_members__doubt(&detector->members);
+		snapshot_members__invalidate(&detector->members);
 		break;
 	default:
 		break;
@@ -319,7 +319,7 @@ static void give_up(struct snapshot_detector *detector, u64 unseen_since)
 	const u64 now = snapshot_clock__now(detector->timed_rings.clock);
 	bool blind = unseen_since;
 
-	snapshot_members__doubt(&detector->members);
+	snapshot_members__invalidate(&detector->members);
 	for (unsigned int i = 0; i < detector->nr_timers; i++) {
 		struct snapshot_timer *timer = &detector->timers[i];
 

@@ -340,7 +340,7 @@ union perf_event *snapshot_kernel_report__sample(const union snapshot_kernel_rep
 	sample->cpu = head->cpu;
 	sample->raw_size = head->raw_size;
 	memcpy(sample->raw, head->raw, head->raw_size);
-	snapshot_payload__mend(evsel, sample->raw, sample->raw_size);
+	snapshot_payload__repair(evsel, sample->raw, sample->raw_size);
 	return (union perf_event *)sample;
 }
 

@@ -100,7 +100,7 @@ void snapshot_members__follow(struct snapshot_members *members,
 	}
 }
 
-void snapshot_members__doubt(struct snapshot_members *members)
+void snapshot_members__invalidate(struct snapshot_members *members)
 {
 	for (size_t i = 0; members->known && i < BITS_TO_LONGS(TIDS); i++) {
 		if (members->known[i])

@@ -55,10 +55,10 @@ void snapshot_members__follow(struct snapshot_members *members,
 			      const struct perf_record_fork *task);
 
 /**
- * snapshot_members__doubt() - say that such records were lost
+ * snapshot_members__invalidate() - say that such records were lost
  * @members: what is known
  */
-void snapshot_members__doubt(struct snapshot_members *members);
+void snapshot_members__invalidate(struct snapshot_members *members);
 
 /**
  * snapshot_members__has() - ask whether a task is recorded

@@ -8,7 +8,7 @@
 #include "util/evlist.h"
 #include "util/evsel.h"
 #include "util/sample.h"
-#include "snapshot/ring/mend.h"
+#include "snapshot/ring/repair.h"
 
 #define WORD		sizeof(u64)
 #define RECORD_MAX	(UINT16_MAX & ~(WORD - 1))
@@ -46,7 +46,7 @@ static bool may_end_at(const union perf_event *event, size_t size, size_t len)
 }
 
 /* A sample's size is the least at which it parses. */
-static bool mend_sample(union perf_event *event, size_t len, struct evlist *evlist)
+static bool repair_sample(union perf_event *event, size_t len, struct evlist *evlist)
 {
 	size_t low = 1, high = min(len, RECORD_MAX) / WORD;
 	struct evsel *evsel;
@@ -70,9 +70,9 @@ static bool mend_sample(union perf_event *event, size_t len, struct evlist *evli
 	return may_end_at(event, high * WORD, len);
 }
 
-bool snapshot_record__mend(union perf_event *event, size_t len, struct evlist *evlist)
+bool snapshot_record__repair(union perf_event *event, size_t len, struct evlist *evlist)
 {
-	if (mend_sample(event, len, evlist))
+	if (repair_sample(event, len, evlist))
 		return true;
 
 	for (size_t size = OTHER_MIN; size <= OTHER_MAX && size < len; size += WORD) {

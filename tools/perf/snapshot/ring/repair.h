@@ -4,8 +4,8 @@
  * write a stack sample of a task that has no mm 8 bytes longer than they have reserved. In a
  * backward ring, what follows a record is the header of the one before. There is no state.
  */
-#ifndef __PERF_SNAPSHOT_RING_MEND_H
-#define __PERF_SNAPSHOT_RING_MEND_H
+#ifndef __PERF_SNAPSHOT_RING_REPAIR_H
+#define __PERF_SNAPSHOT_RING_REPAIR_H
 
 #include <stdbool.h>
 #include <perf/event.h>
@@ -22,7 +22,7 @@ static inline bool snapshot_header__is_sound(struct perf_event_header header)
 }
 
 /**
- * snapshot_record__mend() - give a record a header again
+ * snapshot_record__repair() - give a record a header again
  * @event: a copy of it, and of what follows it in the ring
  * @len: how many bytes that is
  * @evlist: the ring's events, or NULL
@@ -31,6 +31,6 @@ static inline bool snapshot_header__is_sound(struct perf_event_header header)
  *
  * Return: Whether its end was found.
  */
-bool snapshot_record__mend(union perf_event *event, size_t len, struct evlist *evlist);
+bool snapshot_record__repair(union perf_event *event, size_t len, struct evlist *evlist);
 
-#endif /* __PERF_SNAPSHOT_RING_MEND_H */
+#endif /* __PERF_SNAPSHOT_RING_REPAIR_H */
