@@ -16,7 +16,7 @@
 #include "snapshot/base/units.h"
 #include "snapshot/events/sampled-tasks.h"
 #include "snapshot/file/info.h"
-#include "snapshot/binaries/elf-extract.h"
+#include "snapshot/elf/extract.h"
 #include "snapshot/binaries/jit-elf.h"
 #include "snapshot/control/server.h"
 #include "snapshot/history/history.h"

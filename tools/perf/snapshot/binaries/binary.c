@@ -14,7 +14,7 @@
 #include "util/find-map.c"
 #include "snapshot/base/clock.h"
 #include "snapshot/binaries/binary.h"
-#include "snapshot/binaries/elf-file.h"
+#include "snapshot/elf/headers.h"
 #include "snapshot/binaries/task-root.h"
 
 #define DELETED		" (deleted)"

@@ -10,7 +10,7 @@
 #include <perf/event.h>
 
 #include "util/build-id.h"
-#include "snapshot/binaries/image.h"
+#include "snapshot/elf/image.h"
 
 /**
  * struct snapshot_mapped - Where a process has a file mapped

@@ -17,7 +17,7 @@
 #include "util/strlist.h"
 #include "util/util.h"
 #include "snapshot/binaries/cache.h"
-#include "snapshot/binaries/elf-extract.h"
+#include "snapshot/elf/extract.h"
 #include "snapshot/binaries/jit-elf.h"
 #include "snapshot/binaries/jit-map.h"
 

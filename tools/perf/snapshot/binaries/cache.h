@@ -9,7 +9,7 @@
 #include "snapshot/base/atomic-file.h"
 #include "snapshot/binaries/binary.h"
 #include "snapshot/binaries/cache-marks.h"
-#include "snapshot/binaries/symbols.h"
+#include "snapshot/binaries/jit-symbols.h"
 
 enum snapshot_save_kind {
 	SNAPSHOT_SAVE_BINARY,

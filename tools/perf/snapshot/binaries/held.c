@@ -18,7 +18,7 @@
 #include "snapshot/base/task.h"
 #include "snapshot/binaries/held.h"
 #include "snapshot/binaries/jit-map.h"
-#include "snapshot/binaries/store.h"
+#include "snapshot/elf/store.h"
 #include "snapshot/binaries/stored-files.h"
 #include "snapshot/binaries/task-root.h"
 

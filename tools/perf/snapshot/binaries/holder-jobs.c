@@ -9,7 +9,7 @@
 
 #include "util/symbol.h"
 #include "snapshot/base/message.h"
-#include "snapshot/binaries/elf-extract.h"
+#include "snapshot/elf/extract.h"
 #include "snapshot/binaries/holder-jobs.h"
 #include "snapshot/binaries/task-root.h"
 

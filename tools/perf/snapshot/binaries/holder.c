@@ -19,7 +19,7 @@
 #include "snapshot/base/helper.h"
 #include "snapshot/base/memory.h"
 #include "snapshot/base/message.h"
-#include "snapshot/binaries/elf-extract.h"
+#include "snapshot/elf/extract.h"
 #include "snapshot/binaries/holder-jobs.h"
 
 /* A file system that hangs takes up to two of the other threads, and two of those that copy. */

@@ -5,7 +5,7 @@
 #ifndef __PERF_SNAPSHOT_BINARIES_JIT_ELF_H
 #define __PERF_SNAPSHOT_BINARIES_JIT_ELF_H
 
-#include "snapshot/binaries/symbols.h"
+#include "snapshot/binaries/jit-symbols.h"
 
 /**
  * snapshot_jit_elf__write() - write a map's symbols as an ELF file

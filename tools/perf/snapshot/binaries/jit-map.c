@@ -12,7 +12,7 @@
 #include "util/build-id.h"
 #include "util/dso.h"
 #include "snapshot/base/task.h"
-#include "snapshot/binaries/image.h"
+#include "snapshot/elf/image.h"
 #include "snapshot/binaries/jit-map.h"
 #include "snapshot/binaries/task-root.h"
 

@@ -7,7 +7,7 @@
 
 #include "util/strbuf.h"
 #include "snapshot/binaries/jit-map.h"
-#include "snapshot/binaries/symbols.h"
+#include "snapshot/binaries/jit-symbols.h"
 
 #define BUFFER_SIZE	(32 * 1024)
 

@@ -19,7 +19,7 @@
 #include "snapshot/file/info.h"
 #include "snapshot/file/names.h"
 #include "snapshot/binaries/cache.h"
-#include "snapshot/binaries/elf-extract.h"
+#include "snapshot/elf/extract.h"
 #include "snapshot/binaries/jit-map.h"
 #include "snapshot/binaries/load.h"
 #include "snapshot/binaries/task-root.h"

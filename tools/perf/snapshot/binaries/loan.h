@@ -8,7 +8,7 @@
 
 #include <linux/list.h>
 #include "snapshot/binaries/binary.h"
-#include "snapshot/binaries/symbols.h"
+#include "snapshot/binaries/jit-symbols.h"
 
 /* A check waits for each process's mmap_lock. The next goes round one that is stuck. */
 #define SNAPSHOT_HELD_CHECKERS	3

@@ -3,8 +3,8 @@
 #include <errno.h>
 #include <linux/kernel.h>
 
-#include "snapshot/binaries/elf-extract.h"
-#include "snapshot/binaries/store.h"
+#include "snapshot/elf/extract.h"
+#include "snapshot/elf/store.h"
 #include "snapshot/binaries/stored-files.h"
 
 /* Keys in the store. Those of build ids have the top bit. */

@@ -29,7 +29,7 @@
 #include "snapshot/base/id-map.h"
 #include "snapshot/file/build-id-table.h"
 #include "snapshot/binaries/binary.h"
-#include "snapshot/binaries/elf-extract.h"
+#include "snapshot/elf/extract.h"
 #include "snapshot/binaries/jit-elf.h"
 #include "snapshot/binaries/jit-map.h"
 #include "snapshot/binaries/load.h"

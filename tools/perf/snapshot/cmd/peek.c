@@ -24,7 +24,7 @@
 #include "snapshot/control/client.h"
 #include "snapshot/capture/copy.h"
 #include "snapshot/capture/wait-writers.h"
-#include "snapshot/output/peek-records.h"
+#include "snapshot/peek/records.h"
 #include "snapshot/cmd/commands.h"
 #include "snapshot/cmd/output-file.h"
 

@@ -235,12 +235,13 @@ static void add_stack(struct evsel *evsel, struct record_opts *opts)
 
 	param.enabled = true;
 	param.record_mode = CALLCHAIN_FP;
-#if defined(__x86_64__) || defined(__aarch64__)
-	if (snapshot_evsel_info(evsel)->fatal && !SNAPSHOT_UNWIND_REGS) {
+
+	/* Where we cannot unwind a crash's stack ourselves, a reader may be able to. */
+	if (snapshot_evsel_info(evsel)->fatal && !snapshot_unwind_regs() &&
+	    snapshot_arch__host()->stack_pointer_reg) {
 		param.record_mode = CALLCHAIN_DWARF;
 		param.dump_size = FATAL_STACK_SIZE;
 	}
-#endif
 	evsel__config_callchain(evsel, opts, &param);
 }
 

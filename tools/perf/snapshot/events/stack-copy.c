@@ -29,7 +29,7 @@ int snapshot_stack_copy__set(struct evsel *evsel, unsigned int size)
 		return -ENOMEM;
 
 	evsel__set_sample_bit(evsel, CALLCHAIN);
-	if (!SNAPSHOT_UNWIND_REGS || attr->exclude_callchain_user)
+	if (!snapshot_unwind_regs() || attr->exclude_callchain_user)
 		return 0;
 
 	/* A precise sample's registers are older than the copy, so no walk could trust them. */
@@ -47,7 +47,7 @@ int snapshot_stack_copy__set(struct evsel *evsel, unsigned int size)
 				attr->sample_regs_user : 0;
 	evsel__set_sample_bit(evsel, REGS_USER);
 	evsel__set_sample_bit(evsel, STACK_USER);
-	attr->sample_regs_user = info->regs_in_file | SNAPSHOT_UNWIND_REGS;
+	attr->sample_regs_user = info->regs_in_file | snapshot_unwind_regs();
 	attr->sample_stack_user = size;
 	return 0;
 }
@@ -143,8 +143,8 @@ void snapshot_stack_copy__blank(const struct perf_event_attr *attr, struct perf_
 	char *copy = sample->user_stack.data;
 
 	if (!(attr->sample_type & PERF_SAMPLE_STACK_USER) || attr->exclude_callchain_user ||
-	    (attr->sample_regs_user & SNAPSHOT_UNWIND_REGS) != SNAPSHOT_UNWIND_REGS ||
-	    !SNAPSHOT_UNWIND_REGS || !regs || !regs->abi)
+	    (attr->sample_regs_user & snapshot_unwind_regs()) != snapshot_unwind_regs() ||
+	    !snapshot_unwind_regs() || !regs || !regs->abi)
 		return;
 
 	memset(regs->regs, 0, hweight64(attr->sample_regs_user) * sizeof(u64));

@@ -10,17 +10,12 @@
 #include <linux/bits.h>
 #include <linux/perf_event.h>
 
+#include "snapshot/arch/arch.h"
+
 struct evlist;
 struct evsel;
 struct perf_sample;
 struct snapshot_options;
-
-/* %rax to %rip, and %r8 to %r15. Where this is 0, no stack can be unwound. */
-#if defined(__x86_64__) && defined(HAVE_LIBDW_SUPPORT)
-#define SNAPSHOT_UNWIND_REGS	(GENMASK_ULL(8, 0) | GENMASK_ULL(23, 16))
-#else
-#define SNAPSHOT_UNWIND_REGS	0ULL
-#endif
 
 /* One frame of libuv's takes 12 KiB, and one of Redis's 16. */
 #define SNAPSHOT_STACK_COPY_DEFAULT	(24 * 1024)

@@ -29,15 +29,6 @@
 /* SIGCONT, and the four that stop a process. */
 #define STOP_SIGNALS	"sig >= 18 && sig <= 22"
 
-/* A system call's first argument and the stack pointer, by which a reader tells waits apart. */
-#if defined(__x86_64__)
-#define WAIT_REGS	(BIT_ULL(5) | BIT_ULL(7))
-#elif defined(__aarch64__)
-#define WAIT_REGS	(BIT_ULL(0) | BIT_ULL(31))
-#else
-#define WAIT_REGS	0
-#endif
-
 /* The sched_wait PMU's accounts, with the times of file/wait.h and stall/gate-rules.h. */
 #define ACCOUNTS(terms)	"sched_wait/event=2,threshold=10000000," terms "/"
 
@@ -68,7 +59,7 @@ static const struct {
 	{ "block:block_bio_queue", SNAPSHOT_ROLE_REQUESTS, ALL_CPUS, 512 << 10, "each device" },
 	{ "block:block_rq_complete", SNAPSHOT_ROLE_REQUESTS, ALL_CPUS, 0, "each device" },
 	{ "cpu-clock/freq=99/", SNAPSHOT_ROLE_CLOCK, ANYONE,
-	  SNAPSHOT_UNWIND_REGS ? STACKS_RING : 512 << 10, "what ran" },
+	  STACKS_RING, "what ran" },
 	{ "cpu-clock/freq=99,name=tick/", SNAPSHOT_ROLE_TICKS, UNWINDER, 1 << 20, "what had run" },
 	{ "signal:signal_generate", SNAPSHOT_ROLE_SIGNALS, HOST_PIDS, 32 << 10, "who stops whom" },
 };
@@ -104,8 +95,8 @@ int snapshot_stall_profile__add(struct snapshot_options *options, bool bpf, bool
 	const bool met[] = {
 		[ANYONE] = true, [ALL_CPUS] = traces, [HOST_PIDS] = host,
 		[UNPACKED] = host && !packed, [PACKED] = packed, [BPF] = bpf, [PMU] = pmu,
-		[UNWINDER] = SNAPSHOT_UNWIND_REGS, [BPF_UNWOUND] = bpf && SNAPSHOT_UNWIND_REGS,
-		[PMU_UNWOUND] = pmu && SNAPSHOT_UNWIND_REGS,
+		[UNWINDER] = snapshot_unwind_regs(), [BPF_UNWOUND] = bpf && snapshot_unwind_regs(),
+		[PMU_UNWOUND] = pmu && snapshot_unwind_regs(),
 	};
 	unsigned int group = 0;
 	u64 ring_size = 0;
@@ -153,7 +144,8 @@ int snapshot_stall_profile__add(struct snapshot_options *options, bool bpf, bool
 int snapshot_stall_profile__set_type(struct evsel *evsel, enum snapshot_stack_kind stack)
 {
 	struct perf_event_attr *attr = &evsel->core.attr;
-	const u64 regs = stack == SNAPSHOT_STACK_WHOLE ? WAIT_REGS : 0;
+	const struct snapshot_arch *arch = snapshot_arch__host();
+	const u64 regs = stack ? arch->syscall_argument_reg | arch->stack_pointer_reg : 0;
 
 	attr->freq = 0;
 	attr->sample_period = 1;
@@ -180,7 +172,7 @@ int snapshot_stall_profile__set_type(struct evsel *evsel, enum snapshot_stack_ki
 
 u64 *snapshot_stall_profile__argument(const struct evsel *evsel, const struct perf_sample *sample)
 {
-	const u64 lowest = WAIT_REGS & -WAIT_REGS;
+	const u64 lowest = snapshot_arch__host()->syscall_argument_reg;
 	const struct regs_dump *regs = sample->user_regs;
 
 	if (!snapshot_evsel_info(evsel)->has_argument || !regs || !regs->abi)
@@ -199,7 +191,7 @@ static int configure_clock(struct evsel *evsel, const struct snapshot_options *o
 	evsel__reset_sample_bit(evsel, BRANCH_STACK);
 
 	/* These need no privileges, and say when a thread was off its CPU. */
-	if (ticks || !SNAPSHOT_UNWIND_REGS)
+	if (ticks || !snapshot_unwind_regs())
 		attr->context_switch |= options->plain_switches;
 	if (!ticks)
 		return 0;

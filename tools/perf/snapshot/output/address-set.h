@@ -9,7 +9,7 @@
 #include "util/hashmap.h"
 #include "util/strbuf.h"
 #include "snapshot/base/clock.h"
-#include "snapshot/binaries/symbols.h"
+#include "snapshot/elf/symbols.h"
 
 /* What one takes here and in perf-files, with a name of the usual length. */
 #define SNAPSHOT_ADDRESS_BYTES	256

@@ -171,26 +171,28 @@ static unsigned int walk_sample(struct snapshot_unwind *unwind, const struct per
 	const struct regs_dump *regs = sample->user_regs;
 	struct job job = { unwind, sample, NULL };
 	struct snapshot_walk walk = {
+		.arch = snapshot_arch__host()->frames,
 		.find = find_code, .arg = &job, .ips = ips, .max = max,
 		.linked = (const __u64 *)sample->callchain->ips + first,
 		.nr_linked = sample->callchain->nr - first,
 	};
 
 	if (regs && regs->abi)
-		snapshot_registers__from_sample(&walk.regs, attr->sample_regs_user, regs->regs);
+		snapshot_registers__from_sample(&walk.regs, walk.arch, attr->sample_regs_user,
+						regs->regs);
 	else if (walk.nr_linked)
-		walk.regs = (struct snapshot_registers){
-			BIT(SNAPSHOT_REG_BP) | BIT(SNAPSHOT_REG_PC),
-			{ [SNAPSHOT_REG_PC] = walk.linked[0] },
-		};
+		snapshot_registers__set(&walk.regs, walk.arch->pc, walk.linked[0]);
+
+	/* Without registers, a frame pointer of 0 leads straight to the kernel's own walk. */
+	walk.regs.known |= BIT_ULL(walk.arch->fp);
 
 	/* A thread that the kernel has made for a process has never been in it. */
-	if (!walk.regs.values[SNAPSHOT_REG_PC] && !walk.regs.values[SNAPSHOT_REG_SP])
+	if (!walk.regs.values[walk.arch->pc] && !walk.regs.values[walk.arch->sp])
 		return 0;
 
 	if (regs && regs->abi == PERF_SAMPLE_REGS_ABI_64)
 		walk.stack = (struct snapshot_stack_bytes){
-			walk.regs.values[SNAPSHOT_REG_SP], sample->user_stack.size,
+			walk.regs.values[walk.arch->sp], sample->user_stack.size,
 			sample->user_stack.data,
 		};
 	walk.more = walk.stack.size && walk.stack.size == *((u64 *)sample->user_stack.data - 1);

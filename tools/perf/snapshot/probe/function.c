@@ -12,17 +12,17 @@
 #include <linux/stringify.h>
 
 #include "util/debug.h"
-#include "snapshot/probe/flow.h"
+#include "snapshot/arch/flow.h"
 #include "snapshot/probe/function.h"
 #include "snapshot/probe/names.h"
 #include "snapshot/probe/unwinders.h"
 
 #define EXITS_MAX	1024
-#define ARGUMENTS	6
 
 struct request {
 	const struct snapshot_point *point;
 	struct snapshot_executable *exe;
+	const struct snapshot_arch *arch;
 	struct snapshot_function symbol;
 	struct snapshot_flow flow;
 	char arguments[256];
@@ -38,19 +38,12 @@ static int refuse_timing(const struct request *request, const char *why)
 /* Where a function's first integers and pointers are at its entry; or NULL. */
 static const char *const *argument_places(const struct request *request)
 {
-	static const char *const x86_64[] = { "%di", "%si", "%dx", "%cx", "%r8", "%r9" };
-	static const char *const go[] = { "%ax", "%bx", "%cx", "%di", "%si", "%r8" };
-	static const char *const arm64[] = { "%x0", "%x1", "%x2", "%x3", "%x4", "%x5" };
-	static const char *const x86_32[] = {
-		"+4(%sp)", "+8(%sp)", "+12(%sp)", "+16(%sp)", "+20(%sp)", "+24(%sp)",
-	};
-	const struct snapshot_executable *exe = request->exe;
+	const struct snapshot_arch *arch = request->arch;
 
-	if (exe->go_registers && snapshot_executable__is_go(exe, &request->symbol))
-		return go;
-	if (snapshot_executable__is_x86(exe))
-		return exe->ehdr.e_machine == EM_386 ? x86_32 : x86_64;
-	return exe->ehdr.e_machine == EM_AARCH64 ? arm64 : NULL;
+	if (arch->go_arguments && request->exe->go_registers &&
+	    snapshot_executable__is_go(request->exe, &request->symbol))
+		return arch->go_arguments;
+	return arch->arguments;
 }
 
 static int fetch_arguments(struct request *request)
@@ -59,12 +52,12 @@ static int fetch_arguments(struct request *request)
 	const unsigned int strings = request->point->strings;
 	size_t len = 0;
 
-	if (strings >> (places ? ARGUMENTS + 1 : 0)) {
+	if (strings >> (places ? SNAPSHOT_ARCH_ARGUMENTS + 1 : 0)) {
 		pr_err("--snapshot-on: string= can name arg1 to arg6 of a function, on x86 and arm64\n");
 		return -EINVAL;
 	}
 
-	for (int i = 1; places && i <= ARGUMENTS; i++) {
+	for (int i = 1; places && i <= SNAPSHOT_ARCH_ARGUMENTS; i++) {
 		char *at = request->arguments + len;
 		size_t room = sizeof(request->arguments) - len;
 
@@ -72,7 +65,7 @@ static int fetch_arguments(struct request *request)
 			len += scnprintf(at, room, " arg%d=+0(%s):string", i, places[i - 1]);
 		else
 			len += scnprintf(at, room, " arg%d=%s:x%d", i, places[i - 1],
-					 8 * snapshot_executable__word(request->exe));
+					 8 * request->arch->word);
 	}
 	return 0;
 }
@@ -98,8 +91,8 @@ static int probe_entry(struct request *request, const char *event)
 	u64 addr = request->symbol.start;
 
 	/* Elsewhere the kernel checks the alignment, which is what makes a boundary. */
-	if (snapshot_executable__is_x86(exe)) {
-		if (snapshot_flow__enter(&request->flow, exe, addr)) {
+	if (request->arch->code) {
+		if (request->arch->code->enter(&request->flow, exe, addr)) {
 			pr_err("--snapshot-on: cannot probe %s:%s: %s. Name a function that calls it\n",
 			       request->point->path, request->point->name, request->flow.why);
 			return -EINVAL;
@@ -130,18 +123,18 @@ static enum snapshot_site_kind site_for(const struct snapshot_edge *edge)
 static const char *prove_exits(struct request *request)
 {
 	const struct snapshot_executable *exe = request->exe;
-	struct snapshot_frame frame = snapshot_executable__frame(exe, request->symbol.start);
+	const struct snapshot_arch_code *code = request->arch->code;
 	struct snapshot_flow *flow = &request->flow;
 	const struct snapshot_edge *edge;
 	unsigned int exits = 0;
 
-	if (!snapshot_executable__is_x86(exe))
+	if (!code)
 		return "perf can find the exits of x86 code only";
-	if (frame.known && !frame.empty)
+	if (!code->is_called(exe, request->symbol.start))
 		return "it is not called, but jumped to from another function";
-	if (snapshot_flow__walk(flow, exe, request->symbol.start))
+	if (code->walk(flow, exe, request->symbol.start))
 		return flow->why;
-	if (flow->go && !exe->go_registers)
+	if (flow->go && !(exe->go_registers && request->arch->go_arguments))
 		return "Go must be 1.17 or later, and for x86-64";
 	if (flow->go && strstr(request->symbol.name, ".abi0"))
 		return "Go's assembly does not say which goroutine it is in";
@@ -168,6 +161,7 @@ static const char *prove_exits(struct request *request)
 static bool find_return_site(const struct snapshot_executable *exe, u64 addr,
 			     struct snapshot_insn *after)
 {
+	const struct snapshot_arch_code *code = snapshot_arch__of(exe)->code;
 	struct snapshot_function caller;
 	const struct snapshot_edge *edge;
 	struct snapshot_flow flow;
@@ -176,11 +170,11 @@ static bool find_return_site(const struct snapshot_executable *exe, u64 addr,
 	if (!snapshot_executable__function_at(exe, addr, &caller))
 		return false;
 
-	if (!snapshot_flow__walk(&flow, exe, caller.start)) {
+	if (!code->walk(&flow, exe, caller.start)) {
 		snapshot_flow__for_each_edge(&flow, edge) {
 			found |= edge->insn.addr == addr &&
-				 snapshot_flow__only_follows(&flow, &edge->insn) &&
-				 !snapshot_insn__decode(after, exe, edge->insn.next) &&
+				 code->only_follows(&flow, &edge->insn) &&
+				 !code->decode(after, exe, edge->insn.next) &&
 				 after->can_probe;
 		}
 	}
@@ -198,8 +192,7 @@ static int probe_callers(struct request *request, struct snapshot_timing *timing
 	int err = 0;
 
 	for (int i = 0; !err && i < SNAPSHOT_CALLERS_MAX; i++) {
-		addr = snapshot_next_branch_to(exe, SNAPSHOT_OPCODE_CALL, request->symbol.start,
-					       addr + 1);
+		addr = request->arch->code->next_call_to(exe, request->symbol.start, addr + 1);
 		if (!addr)
 			break;
 		if (!find_return_site(exe, addr, &after))
@@ -229,7 +222,7 @@ static int probe_exits(struct request *request, struct snapshot_timing *timing, 
 		return refuse_timing(request, why);
 
 	timing->go = flow->go;
-	timing->word = snapshot_executable__word(flow->exe);
+	timing->arch = request->arch;
 	snapshot_uprobe__name(request->point->name, exits);
 	snapshot_flow__for_each_edge(flow, edge) {
 		/* Two probes on one instruction fire in no known order. */
@@ -250,7 +243,9 @@ static int probe_exits(struct request *request, struct snapshot_timing *timing, 
 int snapshot_function__probe(const struct snapshot_probes *probes, struct snapshot_version *version,
 			     struct snapshot_executable *exe)
 {
-	struct request request = { .point = probes->point, .exe = exe };
+	struct request request = {
+		.point = probes->point, .exe = exe, .arch = snapshot_arch__of(exe),
+	};
 	int err = find_function(&request) ?: fetch_arguments(&request);
 
 	if (!err && probes->to_end)

@@ -5,7 +5,7 @@
 #ifndef __PERF_SNAPSHOT_PROBE_FUNCTION_H
 #define __PERF_SNAPSHOT_PROBE_FUNCTION_H
 
-#include "snapshot/probe/executable.h"
+#include "snapshot/elf/executable.h"
 #include "snapshot/probe/probes.h"
 
 /**

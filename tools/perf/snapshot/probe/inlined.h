@@ -5,7 +5,7 @@
 #ifndef __PERF_SNAPSHOT_PROBE_INLINED_H
 #define __PERF_SNAPSHOT_PROBE_INLINED_H
 
-#include "snapshot/probe/executable.h"
+#include "snapshot/elf/executable.h"
 
 /**
  * snapshot_inlined__callers() - name some functions that another was inlined in

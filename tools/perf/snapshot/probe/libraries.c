@@ -13,7 +13,7 @@
 #include <linux/string.h>
 #include <subcmd/run-command.h>
 
-#include "snapshot/probe/executable.h"
+#include "snapshot/elf/executable.h"
 #include "snapshot/probe/libraries.h"
 #include "snapshot/probe/users.h"
 

@@ -12,7 +12,7 @@
 #include "snapshot/probe/names.h"
 #include "snapshot/probe/nearest.h"
 #include "snapshot/probe/spelling.h"
-#include "snapshot/probe/versym.h"
+#include "snapshot/elf/versym.h"
 
 #define CANDIDATES_SHOWN	20
 

@@ -12,13 +12,11 @@
 
 #include <sys/stat.h>
 
+#include "snapshot/arch/arch.h"
 #include "snapshot/probe/point.h"
 #include "snapshot/probe/site.h"
 #include "snapshot/probe/uprobe.h"
 
-#if defined(HAVE_LIBDW_SUPPORT) && defined(HAVE_LIBTRACEEVENT)
-#define HAVE_SNAPSHOT_FUNCTIONS
-#endif
 
 #define SNAPSHOT_VERSIONS_MAX	8
 

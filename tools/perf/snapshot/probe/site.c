@@ -5,8 +5,7 @@
 #include <linux/kernel.h>
 #include <linux/unaligned.h>
 
-#include "snapshot/probe/executable.h"
-#include "snapshot/probe/instruction.h"
+#include "snapshot/arch/flow.h"
 #include "snapshot/probe/site.h"
 #include "snapshot/probe/uprobe.h"
 
@@ -29,27 +28,35 @@ static_assert(offsetof(struct fields, link) == SNAPSHOT_SITE_GOROUTINE_OFFSET,
 	      "the kernel's key");
 
 /*
- * Go keeps the goroutine in r14, and that begins with the bounds of its stack. The
- * argument of gogo() is on the stack, and points to an sp, a pc and a goroutine.
+ * A goroutine begins with the bounds of its stack. The argument of gogo() points to an sp, a pc
+ * and a goroutine.
  */
-static const char *fetch(const struct snapshot_sites *sites, enum snapshot_site_kind kind)
+static void describe_fetch(char *buf, size_t size, const struct snapshot_sites *sites,
+			   const struct snapshot_arch_code *code, enum snapshot_site_kind kind)
 {
+	const char *g = code->fetch.goroutine, *gobuf = code->fetch.gogo_argument;
+	const char *sp = code->fetch.sp;
+
 	if (kind == SNAPSHOT_SITE_GO_RECOVER)
-		return "sp=+0(+0(%sp)):x64 link=+16(+0(%sp)):x64 base=+8(+16(+0(%sp))):x64";
-	if (kind == SNAPSHOT_SITE_GO_EXIT)
-		return "sp=+8(%r14):x64 link=%r14:x64 base=+8(%r14):x64";
-	if (sites->timing->go)
-		return "sp=%sp:x64 link=%r14:x64 base=+8(%r14):x64";
-	if (sites->entry)
-		return "sp=%sp:x64 link=+0(%sp):x64 base=%ip:x64";
-	return "sp=%sp:x64 link=\\0:x64 base=\\0:x64";
+		scnprintf(buf, size, "sp=+0(%s):x64 link=+16(%s):x64 base=+8(+16(%s)):x64", gobuf,
+			  gobuf, gobuf);
+	else if (kind == SNAPSHOT_SITE_GO_EXIT)
+		scnprintf(buf, size, "sp=+8(%s):x64 link=%s:x64 base=+8(%s):x64", g, g, g);
+	else if (sites->timing->go)
+		scnprintf(buf, size, "sp=%s:x64 link=%s:x64 base=+8(%s):x64", sp, g, g);
+	else if (sites->entry)
+		scnprintf(buf, size, "sp=%s:x64 link=%s:x64 base=%s:x64", sp,
+			  code->fetch.return_address, code->fetch.pc);
+	else
+		scnprintf(buf, size, "sp=%s:x64 link=\\0:x64 base=\\0:x64", sp);
 }
 
 int snapshot_sites__add(struct snapshot_sites *sites, const struct snapshot_executable *exe,
 			enum snapshot_site_kind kind, const struct snapshot_insn *insn)
 {
 	unsigned int site = kind | insn->condition << 8 | (sites->entry ? SITE_ENTRY : 0);
-	char fields[512];
+	const struct snapshot_arch_code *code = snapshot_arch__of(exe)->code;
+	char fields[512], fetch[128];
 	const struct snapshot_uprobe probe = {
 		.event = sites->event,
 		.file = exe->fd,
@@ -57,8 +64,9 @@ int snapshot_sites__add(struct snapshot_sites *sites, const struct snapshot_exec
 		.fields = fields,
 	};
 
-	scnprintf(fields, sizeof(fields), SNAPSHOT_SITE_FIELD "=\\%u:x32 flags=%%flags:x32 %s%s",
-		  site | sites->timing->version << SITE_VERSION_SHIFT, fetch(sites, kind),
+	describe_fetch(fetch, sizeof(fetch), sites, code, kind);
+	scnprintf(fields, sizeof(fields), SNAPSHOT_SITE_FIELD "=\\%u:x32 flags=%s:x32 %s%s",
+		  site | sites->timing->version << SITE_VERSION_SHIFT, code->fetch.flags, fetch,
 		  sites->arguments ?: "");
 	sites->nr++;
 	return snapshot_uprobe__add(&probe);
@@ -66,7 +74,7 @@ int snapshot_sites__add(struct snapshot_sites *sites, const struct snapshot_exec
 
 static bool caller_is_probed(const struct snapshot_timing *timing, const struct fields *fields)
 {
-	u64 caller = (timing->word == 4 ? (u32)fields->link : fields->link) - fields->base;
+	u64 caller = (timing->arch->word == 4 ? (u32)fields->link : fields->link) - fields->base;
 
 	for (unsigned int i = 0; i < timing->nr_callers; i++) {
 		if (timing->callers[i] == caller)
@@ -89,13 +97,13 @@ struct snapshot_site_hit snapshot_site__read(const struct snapshot_timing *timin
 	hit = (struct snapshot_site_hit){
 		.kind = SITE_KIND(fields.site),
 		.entry = fields.site & SITE_ENTRY,
-		.taken = snapshot_insn__taken(SITE_CONDITION(fields.site), fields.flags),
+		.taken = timing->arch->code->is_taken(SITE_CONDITION(fields.site), fields.flags),
 		.goroutine = timing->go ? fields.link : 0,
 		/* Less one, so that the very top is still the largest. */
 		.frame = timing->go ? fields.sp - fields.base - 1 : fields.sp,
 	};
 	hit.caller_probed = hit.entry && caller_is_probed(timing, &fields);
 	if (hit.kind == SNAPSHOT_SITE_RETURNED)
-		hit.frame -= timing->word;
+		hit.frame -= timing->arch->word;
 	return hit;
 }

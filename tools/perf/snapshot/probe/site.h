@@ -9,6 +9,7 @@
 #include <stdbool.h>
 #include <linux/types.h>
 
+struct snapshot_arch;
 struct snapshot_executable;
 struct snapshot_insn;
 
@@ -32,14 +33,14 @@ enum snapshot_site_kind {
  *	its probes are made
  * @version: the samples have this number, which tells it from others of its point
  * @go: the function is Go's
- * @word: the size of a return address
+ * @arch: of its file
  * @nr_callers: how many
  * @callers: RETURNED sites, relative to the entry's
  */
 struct snapshot_timing {
 	unsigned int version;
 	bool go;
-	unsigned int word;
+	const struct snapshot_arch *arch;
 	unsigned int nr_callers;
 	u64 callers[SNAPSHOT_CALLERS_MAX];
 };

@@ -7,7 +7,7 @@
 #include <linux/kernel.h>
 
 #include "util/debug.h"
-#include "snapshot/probe/flow.h"
+#include "snapshot/arch/flow.h"
 #include "snapshot/probe/libraries.h"
 #include "snapshot/probe/site.h"
 #include "snapshot/probe/unwinders.h"
@@ -37,6 +37,11 @@ static const struct unwinder {
 static const char *const libraries[] = {
 	"libc.so", "libc-2.", "ld-musl-", "libgcc_s", "libunwind.so", "libc++abi.so", NULL
 };
+
+static const struct snapshot_arch_code *code_of(const struct snapshot_executable *exe)
+{
+	return snapshot_arch__of(exe)->code;
+}
 
 static int probe_landings(struct snapshot_sites *sites, const struct snapshot_flow *flow)
 {
@@ -75,7 +80,7 @@ static int probe_delegates(struct snapshot_sites *sites, const struct snapshot_f
 		if (err || edge->kind != SNAPSHOT_EDGE_CALL)
 			continue;
 
-		if (!snapshot_flow__walk(&callee, flow->exe, edge->insn.target) &&
+		if (!code_of(flow->exe)->walk(&callee, flow->exe, edge->insn.target) &&
 		    !returns(&callee))
 			err = probe_landings(sites, &callee);
 		snapshot_flow__exit(&callee);
@@ -89,7 +94,7 @@ static int probe_unwinder(struct snapshot_sites *sites, const struct snapshot_ex
 	struct snapshot_flow flow;
 	int err = 0;
 
-	if (snapshot_flow__walk(&flow, exe, symbol->start)) {
+	if (code_of(exe)->walk(&flow, exe, symbol->start)) {
 		pr_warning("--snapshot-on: a call that is left through %s may seem to hang: %s\n",
 			   symbol->name, flow.why);
 		roles = 0;
@@ -129,7 +134,7 @@ static int probe_library(void *sites, const char *path)
 	/* It may have been a process's, which has exited since. */
 	if (snapshot_executable__open(&library, path, &why))
 		pr_debug("snapshot: %s is not probed: %s\n", path, why);
-	else if (snapshot_executable__is_x86(&library))
+	else if (code_of(&library))
 		err = probe_file(sites, &library);
 	snapshot_executable__close(&library);
 	return err;
@@ -146,7 +151,7 @@ static int probe_go(struct snapshot_sites *sites, const struct snapshot_executab
 
 	gogo = snapshot_executable__symbol(exe, "runtime.gogo.abi0");
 	symbol = snapshot_executable__symbol(exe, "runtime.recovery");
-	if (!snapshot_flow__walk(&flow, exe, symbol ? symbol->start : 0)) {
+	if (!code_of(exe)->walk(&flow, exe, symbol ? symbol->start : 0)) {
 		snapshot_flow__for_each_edge(&flow, edge) {
 			if (!err && edge->insn.target == gogo->start && edge->insn.can_probe)
 				err = snapshot_sites__add(sites, exe, SNAPSHOT_SITE_GO_RECOVER,
@@ -158,7 +163,7 @@ static int probe_go(struct snapshot_sites *sites, const struct snapshot_executab
 		pr_warning("--snapshot-on: with this Go runtime, a call that panics may seem to hang\n");
 
 	symbol = snapshot_executable__symbol(exe, "runtime.Goexit");
-	if (!err && symbol && !snapshot_flow__enter(&flow, exe, symbol->start))
+	if (!err && symbol && !code_of(exe)->enter(&flow, exe, symbol->start))
 		err = snapshot_sites__add(sites, exe, SNAPSHOT_SITE_GO_EXIT, &flow.entry);
 	snapshot_flow__exit(&flow);
 	return err;

@@ -16,15 +16,13 @@
 #include <linux/unaligned.h>
 
 #include "util/debug.h"
-#include "util/perf_regs.h"
 #include "util/strbuf.h"
 #include "util/symbol.h"
 #include "snapshot/base/escape.h"
+#include "snapshot/arch/flow.h"
 #include "snapshot/probe/nearest.h"
 #include "snapshot/probe/unwinders.h"
 #include "snapshot/probe/usdt.h"
-
-#define X86_NOP		0x90
 
 /* A walk over the notes. */
 struct note {
@@ -147,20 +145,7 @@ static int split_arguments(char *text, int *sizes, char **operands)
 /* An operand in tracefs's terms, to be freed; or NULL if it has none for it. */
 static char *translate(const struct snapshot_executable *exe, char *operand)
 {
-	char *fetch = NULL, *digits, *end;
-	long long constant;
-
-	if (!operand || strstr(operand, "mm") || strstr(operand, "%rip"))
-		return NULL;
-
-	digits = operand + (*operand == '$');
-	constant = strtoll(digits, &end, 0);
-	if (end > digits && !*end && (*operand == '$' || exe->ehdr.e_machine == EM_AARCH64))
-		return asprintf(&fetch, "\\%lld", constant) < 0 ? NULL : fetch;
-
-	if (perf_sdt_arg_parse_op(exe->ehdr.e_machine, operand, &fetch) != SDT_ARG_VALID)
-		return NULL;
-	return fetch;
+	return operand ? snapshot_arch__of(exe)->usdt_operand(exe->ehdr.e_machine, operand) : NULL;
 }
 
 static bool is_needed(const struct snapshot_point *point, int nr)
@@ -228,6 +213,15 @@ static bool is_mapped_twice(const struct snapshot_executable *exe, const GElf_Ph
 	return false;
 }
 
+static bool is_nop(const struct snapshot_executable *exe, u64 addr)
+{
+	const char *nop = snapshot_arch__of(exe)->usdt_nop;
+	u64 size;
+	const u8 *code = snapshot_executable__bytes(exe, addr, PF_X, &size);
+
+	return !nop || (size >= strlen(nop) && !memcmp(code, nop, strlen(nop)));
+}
+
 static int probe_site(struct snapshot_probes *probes, const struct note *note, const char *event,
 		      bool first)
 {
@@ -237,11 +231,9 @@ static int probe_site(struct snapshot_probes *probes, const struct note *note, c
 		event, exe->fd, .offset = snapshot_executable__offset(exe, note->addr),
 	};
 	struct strbuf fields = STRBUF_INIT;
-	u64 size;
 	int err;
 
-	if (snapshot_executable__is_x86(exe) &&
-	    *snapshot_executable__bytes(exe, note->addr, PF_X, &size) != X86_NOP)
+	if (!is_nop(exe, note->addr))
 		return refuse_site(probes->point, "its note does not lead to a no-op");
 	if (note->semaphore && !data)
 		return refuse_site(probes->point, "its semaphore is not among the file's data");
@@ -278,9 +270,10 @@ int snapshot_usdt__probe(struct snapshot_probes *probes, struct snapshot_version
 	}
 	if (!found)
 		return report_unknown(probes->point, exe);
-	if (err || !probes->to_end || !snapshot_executable__is_x86(exe))
+	if (err || !probes->to_end || !snapshot_arch__of(exe)->code)
 		return err;
 
+	version->timing.arch = snapshot_arch__of(exe);
 	snapshot_uprobe__name(probes->point->name, version->exits);
 	err = snapshot_unwinders__probe(&landings, exe);
 	if (!err && !landings.nr)

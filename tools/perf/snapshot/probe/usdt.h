@@ -6,7 +6,7 @@
 #ifndef __PERF_SNAPSHOT_PROBE_USDT_H
 #define __PERF_SNAPSHOT_PROBE_USDT_H
 
-#include "snapshot/probe/executable.h"
+#include "snapshot/elf/executable.h"
 #include "snapshot/probe/probes.h"
 
 /**

@@ -184,7 +184,7 @@ int snapshot_options__parse_call_graph(struct snapshot_options *options, const c
 	if (!options->unwind)
 		return 0;
 
-	if (!SNAPSHOT_UNWIND_REGS) {
+	if (!snapshot_unwind_regs()) {
 		pr_err("--call-graph auto takes x86-64, and a perf that is built with libdw; give fp or dwarf\n");
 		return -EINVAL;
 	}

@@ -13,6 +13,7 @@
 #include <elfutils/libdw.h>
 #include <linux/zalloc.h>
 #include "snapshot/base/id-map.h"
+#include "snapshot/elf/libelf.h"
 #include "snapshot/stack/cfi-check.h"
 
 #define OPERANDS_MAX	8
@@ -24,10 +25,8 @@
 #define RULE_BYTES	384
 #define FRAME_BYTES	(16 * 1024)
 
-/* %rbx, %rbp, and %r12 to %r15 */
-#define CALLEE_SAVED	(BIT(3) | BIT(SNAPSHOT_REG_BP) | GENMASK(15, 12))
-
 struct snapshot_cfi {
+	const struct snapshot_arch_frames *arch;
 	Elf *elf;
 	Dwarf *dwarf;
 	Dwarf_CFI *eh_frame, *debug_frame;
@@ -39,18 +38,10 @@ struct snapshot_cfi {
 
 static bool is_go(Elf *elf)
 {
-	Elf_Scn *section = NULL;
-	size_t names = 0;
 	GElf_Shdr shdr;
 
-	elf_getshdrstrndx(elf, &names);
-	while ((section = elf_nextscn(elf, section)) && gelf_getshdr(section, &shdr)) {
-		const char *name = elf_strptr(elf, names, shdr.sh_name) ?: "";
-
-		if (strstr(name, ".gopclntab") || !strcmp(name, ".go.buildinfo"))
-			return true;
-	}
-	return false;
+	return snapshot_libelf__section(elf, "*.gopclntab*", &shdr) ||
+	       snapshot_libelf__section(elf, ".go.buildinfo", &shdr);
 }
 
 struct snapshot_cfi *snapshot_cfi__open(int fd, u64 *room)
@@ -63,15 +54,15 @@ struct snapshot_cfi *snapshot_cfi__open(int fd, u64 *room)
 
 	snapshot_id_map__init(&cfi->rules);
 	cfi->room = room;
-	elf_version(EV_CURRENT);
-	cfi->elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
-	if (!gelf_getehdr(cfi->elf, &ehdr) || elf_cntl(cfi->elf, ELF_C_FDREAD)) {
+	cfi->elf = snapshot_libelf__open(fd, &ehdr);
+	if (!cfi->elf) {
 		snapshot_cfi__close(cfi);
 		return NULL;
 	}
 
 	cfi->go = is_go(cfi->elf);
-	if (ehdr.e_machine != EM_X86_64 || ehdr.e_ident[EI_CLASS] != ELFCLASS64)
+	cfi->arch = snapshot_arch__find(ehdr.e_machine)->frames;
+	if (!cfi->arch || ehdr.e_ident[EI_CLASS] != ELFCLASS64)
 		return cfi;
 
 	cfi->entry = ehdr.e_entry;
@@ -128,13 +119,13 @@ static void read_register(struct snapshot_cfi_rule *rule, Dwarf_Frame *frame, in
 		return;
 
 	if (!nr) {
-		rule->outermost |= reg == SNAPSHOT_REG_PC && ops;
+		rule->outermost |= reg == rule->arch->pc && ops;
 	} else if (nr == 2 && ops[0].atom == DW_OP_call_frame_cfa &&
 		   ops[1].atom == DW_OP_plus_uconst) {
-		rule->saved |= BIT(reg);
+		rule->saved |= BIT_ULL(reg);
 		rule->offsets[reg] = ops[1].number;
 	} else {
-		rule->computed |= BIT(reg);
+		rule->computed |= BIT_ULL(reg);
 	}
 }
 
@@ -143,21 +134,21 @@ static void read_rule(struct snapshot_cfi_rule *rule, Dwarf_Frame *frame)
 	Dwarf_Op *ops;
 	size_t nr;
 
-	rule->described = dwarf_frame_info(frame, NULL, NULL, &rule->signal) == SNAPSHOT_REG_PC &&
+	rule->described = dwarf_frame_info(frame, NULL, NULL, &rule->signal) == rule->arch->pc &&
 			  !dwarf_frame_cfa(frame, &ops, &nr);
 	rule->cfa_reg = -1;
 	if (rule->described && nr == 1 && ops->atom == DW_OP_bregx &&
-	    ops->number < SNAPSHOT_NR_REGS) {
+	    ops->number < SNAPSHOT_REGS_MAX) {
 		rule->cfa_reg = ops->number;
 		rule->cfa_offset = ops->number2;
 	}
-	for (int reg = 0; rule->described && reg < SNAPSHOT_NR_REGS; reg++) {
-		if (reg != SNAPSHOT_REG_SP)
+	for (int reg = 0; rule->described && reg < SNAPSHOT_REGS_MAX; reg++) {
+		if (reg != rule->arch->sp)
 			read_register(rule, frame, reg);
 	}
 
-	rule->frame_pointer = rule->cfa_reg == SNAPSHOT_REG_BP &&
-			      rule->cfa_offset == 2 * sizeof(u64);
+	rule->frame_pointer = rule->cfa_reg == rule->arch->fp &&
+			      rule->cfa_offset == rule->arch->fp_to_cfa;
 	if (rule->cfa_reg < 0 || rule->computed)
 		rule->frame = frame;
 	else
@@ -178,6 +169,7 @@ const struct snapshot_cfi_rule *snapshot_cfi__rule(struct snapshot_cfi *cfi, u64
 		return NULL;
 
 	rule->go = cfi->go;
+	rule->arch = cfi->arch;
 	address = address_of(cfi, offset);
 	if ((cfi->eh_frame && snapshot_eh_frame__is_safe(&cfi->checked, address) &&
 	     !dwarf_cfi_addrframe(cfi->eh_frame, address, &frame)) ||
@@ -208,7 +200,7 @@ static bool push(struct evaluation *eval, u64 value)
 
 static bool push_register(struct evaluation *eval, u64 reg, u64 offset)
 {
-	return reg < SNAPSHOT_NR_REGS && (eval->regs->known & BIT(reg)) &&
+	return reg < SNAPSHOT_REGS_MAX && (eval->regs->known & BIT_ULL(reg)) &&
 	       push(eval, eval->regs->values[reg] + offset);
 }
 
@@ -301,7 +293,7 @@ static bool find_cfa(struct evaluation *eval, const struct snapshot_cfi_rule *ru
 		return !dwarf_frame_cfa(rule->frame, &ops, &nr) &&
 		       evaluate(eval, ops, nr, &eval->cfa);
 
-	if (!(eval->regs->known & BIT(rule->cfa_reg)))
+	if (!(eval->regs->known & BIT_ULL(rule->cfa_reg)))
 		return false;
 
 	eval->cfa = eval->regs->values[rule->cfa_reg] + rule->cfa_offset;
@@ -316,24 +308,25 @@ bool snapshot_cfi_rule__apply(const struct snapshot_cfi_rule *rule,
 	struct evaluation eval = { .stack = stack, .regs = regs };
 
 	*caller = *regs;
-	caller->known &= CALLEE_SAVED;
+	caller->known &= rule->arch->callee_saved;
 	if (!find_cfa(&eval, rule))
 		return false;
 
-	snapshot_registers__set(caller, SNAPSHOT_REG_SP, eval.cfa);
-	for (u32 left = rule->saved | rule->computed; left; left &= left - 1) {
-		const int reg = __builtin_ctz(left);
+	snapshot_registers__set(caller, rule->arch->sp, eval.cfa);
+	for (u64 left = rule->saved | rule->computed; left; left &= left - 1) {
+		const int reg = __builtin_ctzll(left);
 		const u64 slot = eval.cfa + rule->offsets[reg];
 		u64 value;
 
 		/* The tables do not follow an epilogue: what it has popped is in its register. */
-		if (rule->computed & BIT(reg) ? compute_register(&eval, rule->frame, reg, &value) :
-						snapshot_stack_bytes__read(stack, slot, &value))
+		if (rule->computed & BIT_ULL(reg) ?
+			    compute_register(&eval, rule->frame, reg, &value) :
+			    snapshot_stack_bytes__read(stack, slot, &value))
 			snapshot_registers__set(caller, reg, value);
-		else if ((rule->computed & BIT(reg)) || slot >= stack->start)
-			caller->known &= ~BIT(reg);
+		else if ((rule->computed & BIT_ULL(reg)) || slot >= stack->start)
+			caller->known &= ~BIT_ULL(reg);
 	}
-	return caller->known & BIT(SNAPSHOT_REG_PC);
+	return snapshot_registers__has(caller, rule->arch->pc);
 }
 
 #else /* HAVE_LIBDW_SUPPORT */

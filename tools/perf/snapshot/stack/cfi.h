@@ -6,16 +6,17 @@
 #ifndef __PERF_SNAPSHOT_STACK_CFI_H
 #define __PERF_SNAPSHOT_STACK_CFI_H
 
-#include "snapshot/stack/frame.h"
+#include "snapshot/arch/arch.h"
 
 struct snapshot_cfi;
 
 /**
  * struct snapshot_cfi_rule - What the tables say of one instruction
+ * @arch: of the file
  * @described: they say anything at all
  * @outermost: it has no caller
  * @signal: its caller was interrupted, and is not at a return address
- * @frame_pointer: %rbp points at the caller's %rbp, which the return address follows
+ * @frame_pointer: the frame pointer is set up
  * @go: the file is a Go program
  * @cfa_reg: the caller's stack pointer is this register, unless that is -1
  * @cfa_offset: plus this
@@ -25,11 +26,12 @@ struct snapshot_cfi;
  * @frame: libdw's, if there are expressions
  */
 struct snapshot_cfi_rule {
+	const struct snapshot_arch_frames *arch;
 	bool described, outermost, signal, frame_pointer, go;
 	int cfa_reg;
 	s64 cfa_offset;
-	u32 saved, computed;
-	s32 offsets[SNAPSHOT_NR_REGS];
+	u64 saved, computed;
+	s32 offsets[SNAPSHOT_REGS_MAX];
 	void *frame;
 };
 

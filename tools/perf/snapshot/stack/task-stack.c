@@ -21,7 +21,7 @@
 
 #include "perf-sys.h"
 #include "util/time-utils.h"
-#include "snapshot/events/stack-copy.h"
+#include "snapshot/arch/arch.h"
 #include "snapshot/stack/task-stack.h"
 
 #define SAMPLE_AFTER_NS	20000
@@ -46,6 +46,7 @@ static ssize_t read_proc(const struct snapshot_task_stack *task, const char *nam
 /* @call is "NR ARGUMENTS... SP PC". Returns false if the thread has moved meanwhile. */
 static bool take_asleep(struct snapshot_task_stack *task, char *call, size_t len)
 {
+	const struct snapshot_arch_frames *arch = snapshot_arch__host()->frames;
 	char again[256], *pc = strrchr(call, ' '), *sp = pc ? memrchr(call, ' ', pc - call) : NULL;
 
 	if (!sp)
@@ -53,15 +54,17 @@ static bool take_asleep(struct snapshot_task_stack *task, char *call, size_t len
 
 	task->user.ips[0] = strtoull(pc, NULL, 16);
 	task->regs.known = 0;
-	snapshot_registers__set(&task->regs, SNAPSHOT_REG_SP, strtoull(sp, NULL, 16));
-	snapshot_registers__set(&task->regs, SNAPSHOT_REG_PC, task->user.ips[0]);
+	if (snapshot_unwind_regs()) {
+		snapshot_registers__set(&task->regs, arch->sp, strtoull(sp, NULL, 16));
+		snapshot_registers__set(&task->regs, arch->pc, task->user.ips[0]);
+	}
 	task->user.nr = !!task->user.ips[0];
 
 	memset(task->kernel_text, 0, sizeof(task->kernel_text));
 	read_proc(task, "stack", task->kernel_text, sizeof(task->kernel_text) - 1, 0);
 	task->time = rdclock();
 	task->size = max_t(ssize_t, 0, read_proc(task, "mem", task->stack, sizeof(task->stack),
-						 task->regs.values[SNAPSHOT_REG_SP]));
+						 strtoull(sp, NULL, 16)));
 	return read_proc(task, "syscall", again, sizeof(again), 0) == (ssize_t)len &&
 	       !memcmp(call, again, len);
 }
@@ -74,7 +77,7 @@ static int open_sampler(pid_t tid, u32 type, u64 config, u64 period)
 		.config = config,
 		.sample_period = period,
 		.sample_type = PERF_SAMPLE_TIME | PERF_SAMPLE_CALLCHAIN,
-		.sample_regs_user = SNAPSHOT_UNWIND_REGS,
+		.sample_regs_user = snapshot_unwind_regs(),
 		.sample_stack_user = SNAPSHOT_TASK_STACK_SAMPLED,
 		.disabled = 1,
 		.wakeup_events = 1,
@@ -133,12 +136,13 @@ static void take_sample(struct snapshot_task_stack *task, const u64 *at)
 			chain->ips[chain->nr++] = *at;
 	}
 
-	abi = SNAPSHOT_UNWIND_REGS ? *at++ : PERF_SAMPLE_REGS_ABI_NONE;
+	abi = snapshot_unwind_regs() ? *at++ : PERF_SAMPLE_REGS_ABI_NONE;
 	if (abi != PERF_SAMPLE_REGS_ABI_64)
 		return;
 
-	snapshot_registers__from_sample(&task->regs, SNAPSHOT_UNWIND_REGS, at);
-	at += __builtin_popcountll(SNAPSHOT_UNWIND_REGS);
+	snapshot_registers__from_sample(&task->regs, snapshot_arch__host()->frames,
+					snapshot_unwind_regs(), at);
+	at += __builtin_popcountll(snapshot_unwind_regs());
 	size = *at++;
 	task->size = size ? at[size / sizeof(*at)] : 0;
 	memcpy(task->stack, at, task->size);

@@ -9,7 +9,7 @@
 
 #include <stdbool.h>
 #include <sys/types.h>
-#include "snapshot/stack/frame.h"
+#include "snapshot/arch/frame.h"
 
 #define SNAPSHOT_CHAIN_MAX	127
 
@@ -70,7 +70,7 @@ void snapshot_task_stack__kernel_frames(struct snapshot_task_stack *task);
  * @task: one that was taken, of a process that is alive
  * @room: the most memory for copies of unwind tables, and for their rules
  *
- * Only x86-64 has this, with libdw.
+ * It takes libdw, and an architecture whose frames are known.
  */
 void snapshot_task_stack__user_frames(struct snapshot_task_stack *task, u64 room);
 

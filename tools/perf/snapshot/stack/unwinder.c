@@ -20,7 +20,7 @@
 #include "snapshot/base/message.h"
 #include "snapshot/base/task.h"
 #include "snapshot/base/thread.h"
-#include "snapshot/probe/probes.h"
+#include "snapshot/arch/arch.h"
 #include "snapshot/stack/unwinder.h"
 
 /* More than these at once are taken to hang. Half are kept for the triggers' victims. */

@@ -10,17 +10,14 @@
 #include <linux/kernel.h>
 #include <linux/string.h>
 
-#include "util/intel-pt-decoder/intel-pt-insn-decoder.h"
 #include "util/strbuf.h"
 #include "snapshot/base/id-map.h"
+#include "snapshot/arch/flow.h"
 #include "snapshot/binaries/binary.h"
-#include "snapshot/binaries/elf-extract.h"
+#include "snapshot/elf/extract.h"
 #include "snapshot/binaries/task-root.h"
-#include "snapshot/events/stack-copy.h"
 #include "snapshot/stack/task-stack.h"
 #include "snapshot/stack/walk.h"
-
-#define PROLOGUE_MAX	32
 
 /* Readers show no more than a chain's most of both parts together, and the mark comes last. */
 #define KERNEL_FRAMES	16
@@ -127,84 +124,48 @@ static bool find_code(void *arg, u64 address, struct snapshot_code *code)
 	return false;
 }
 
-/* How far the prologue at @offset leaves %rsp below %rbp; or -1. The file has no breakpoints. */
-static s64 frame_size(const struct snapshot_image *file, u64 offset)
-{
-	u8 code[INTEL_PT_INSN_BUF_SZ];
-	struct intel_pt_insn insn;
-	s64 size = -1;
-
-	for (int i = 0; i < PROLOGUE_MAX &&
-	     snapshot_image__read(file, code, sizeof(code), offset) &&
-	     !intel_pt_get_insn(code, sizeof(code), /*x86_64=*/1, &insn); i++) {
-		const int len = insn.length;
-		s32 immediate = (s8)code[len - 1];
-
-		offset += len;
-		if (len == 7)
-			memcpy(&immediate, code + 3, sizeof(immediate));
-
-		if (len == 3 && !memcmp(code, "\x48\x89\xe5", 3))	/* mov %rsp, %rbp */
-			size = 0;
-		else if (size < 0)
-			continue;
-		else if (insn.branch != INTEL_PT_BR_NO_BRANCH)
-			break;
-		else if ((len == 1 || (len == 2 && *code == 0x41)) &&
-			 (code[len - 1] & 0xf8) == 0x50)
-			size += sizeof(u64);				/* push */
-		else if (len < 4 || code[0] != 0x48 || (code[1] & 0xfd) != 0x81)
-			continue;
-		else if (code[2] == 0xec || code[2] == 0xc4)		/* sub or add, to %rsp */
-			size += code[2] == 0xec ? immediate : -immediate;
-	}
-	return size;
-}
-
-/* Direct calls, and the indirect ones of each length. */
-static bool follows_call(pid_t pid, u64 pc)
+static bool follows_call(const struct snapshot_arch_code *code, pid_t pid, u64 pc)
 {
 	char path[48];
-	u8 code[7];
-	bool found = false;
+	u8 bytes[SNAPSHOT_CALL_BYTES];
+	bool found;
 	int fd;
 
 	scnprintf(path, sizeof(path), "/proc/%d/mem", pid);
 	fd = open(path, O_RDONLY | O_CLOEXEC);
-	if (pread(fd, code, sizeof(code), pc - sizeof(code)) == sizeof(code)) {
-		found = code[2] == 0xe8;
-		for (unsigned int i = 0; i + 1 < sizeof(code); i++)
-			found |= code[i] == 0xff && (code[i + 1] & 0x38) == 0x10;
-	}
+	found = pread(fd, bytes, sizeof(bytes), pc - sizeof(bytes)) == sizeof(bytes) &&
+		code->ends_in_call(bytes);
 	close(fd);
 	return found;
 }
 
 /*
- * Of a sleeping thread's registers only two are known. If no inner frame has saved %rbp,
- * it is still that of the frame at which the walk has stopped, whose prologue tells.
+ * Of a sleeping thread's registers only two are known. If no inner frame has saved the frame
+ * pointer, it is still that of the frame at which the walk has stopped, whose prologue tells.
  */
 static bool find_frame_pointer(struct snapshot_walk *walk, struct process *process)
 {
-	const u64 sp = walk->last.values[SNAPSHOT_REG_SP];
-	u64 pc = walk->last.values[SNAPSHOT_REG_PC] - (sp != walk->stack.start), caller;
+	const struct snapshot_arch_code *arch_code = snapshot_arch__host()->code;
+	const struct snapshot_arch_frames *arch = walk->arch;
+	const u64 sp = walk->last.values[arch->sp];
+	u64 pc = walk->last.values[arch->pc] - (sp != walk->stack.start), caller;
 	const struct snapshot_cfi_rule *rule;
 	struct snapshot_code code;
 	s64 size = -1;
 
-	if ((walk->last.known & BIT(SNAPSHOT_REG_BP)) || !find_code(process, pc, &code) ||
+	if (snapshot_registers__has(&walk->last, arch->fp) || !find_code(process, pc, &code) ||
 	    !code.cfi)
 		return false;
 
 	rule = snapshot_cfi__rule(code.cfi, code.offset);
 	pc = snapshot_cfi__function(code.cfi, code.offset);
-	if (rule && rule->described && rule->cfa_reg == SNAPSHOT_REG_BP && pc)
-		size = frame_size(&process->last->file, pc);
+	if (rule && rule->described && rule->cfa_reg == arch->fp && pc)
+		size = arch_code->frame_size(&process->last->file, pc);
 
-	snapshot_registers__set(&walk->regs, SNAPSHOT_REG_BP, sp + size);
+	snapshot_registers__set(&walk->regs, arch->fp, sp + size);
 	return size >= 0 &&
 	       snapshot_stack_bytes__read(&walk->stack, sp + size + sizeof(u64), &caller) &&
-	       follows_call(process->pid, caller);
+	       follows_call(arch_code, process->pid, caller);
 }
 
 static bool read_maps(struct process *process, const struct snapshot_task_stack *task)
@@ -225,17 +186,18 @@ static bool read_maps(struct process *process, const struct snapshot_task_stack 
 	return process->maps.len;
 }
 
-void snapshot_task_stack__user_frames(struct snapshot_task_stack *task, u64 room)
+static void walk_stack(struct snapshot_task_stack *task, const struct snapshot_arch_frames *arch,
+		       u64 room)
 {
-	/* Go has no other tables than that, and needs none if %rbp is known. */
+	/* Go has no other tables than that, and needs none if the frame pointer is known. */
 	struct process process = {
-		.pid = task->pid, .debug_frame = !(task->regs.known & BIT(SNAPSHOT_REG_BP)),
+		.pid = task->pid, .debug_frame = !snapshot_registers__has(&task->regs, arch->fp),
 		.room = room, .maps = STRBUF_INIT,
 	};
 	struct snapshot_chain chain;
 	struct snapshot_walk walk = {
-		.find = find_code, .arg = &process, .regs = task->regs,
-		.stack = { task->regs.values[SNAPSHOT_REG_SP], task->size, task->stack },
+		.arch = arch, .find = find_code, .arg = &process, .regs = task->regs,
+		.stack = { task->regs.values[arch->sp], task->size, task->stack },
 		.more = task->size >= SNAPSHOT_TASK_STACK_SAMPLED,
 		.linked = (const __u64 *)task->user.ips, .nr_linked = task->user.nr,
 		.ips = chain.ips, .max = SNAPSHOT_CHAIN_MAX - KERNEL_FRAMES,
@@ -243,8 +205,7 @@ void snapshot_task_stack__user_frames(struct snapshot_task_stack *task, u64 room
 	struct hashmap_entry *entry;
 	size_t bucket;
 
-	if (!SNAPSHOT_UNWIND_REGS || !task->regs.known || !task->user.nr ||
-	    !read_maps(&process, task))
+	if (!read_maps(&process, task))
 		return;
 
 	snapshot_id_map__init(&process.mappings);
@@ -262,4 +223,10 @@ void snapshot_task_stack__user_frames(struct snapshot_task_stack *task, u64 room
 	}
 	snapshot_id_map__clear(&process.mappings);
 	strbuf_release(&process.maps);
+}
+
+void snapshot_task_stack__user_frames(struct snapshot_task_stack *task, u64 room)
+{
+	if (task->regs.known && task->user.nr)
+		walk_stack(task, snapshot_arch__host()->frames, room);
 }

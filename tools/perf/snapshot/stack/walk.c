@@ -15,7 +15,7 @@ struct frame {
 	const struct snapshot_cfi_rule *rule;
 };
 
-#define reg_of(frame, name)	((frame)->regs.values[SNAPSHOT_REG_ ## name])
+#define reg_of(walk, frame, name)	((frame)->regs.values[(walk)->arch->name])
 
 /* A return address may lie just past its function. Returns false if there is no code. */
 static bool locate(const struct snapshot_walk *walk, struct frame *frame, bool returns)
@@ -24,7 +24,7 @@ static bool locate(const struct snapshot_walk *walk, struct frame *frame, bool r
 
 	frame->code = (struct snapshot_code){ };
 	frame->rule = &none;
-	frame->address = reg_of(frame, PC) - returns;
+	frame->address = reg_of(walk, frame, pc) - returns;
 	if (!walk->find(walk->arg, frame->address, &frame->code))
 		return false;
 
@@ -57,10 +57,10 @@ static enum snapshot_cut lack_of(const struct frame *frame)
 	return frame->code.cfi ? SNAPSHOT_CUT_NO_TABLES : SNAPSHOT_CUT_UNREAD;
 }
 
-/* Which entry of the kernel's walk was read through @bp; or 0 if it did not come by there. */
-static unsigned int find_linked(const struct snapshot_walk *walk, u64 bp)
+/* Which entry of the kernel's walk was read through @fp; or 0 if it did not come by there. */
+static unsigned int find_linked(const struct snapshot_walk *walk, u64 fp)
 {
-	u64 at = walk->regs.values[SNAPSHOT_REG_BP], top, caller = 0;
+	u64 at = walk->regs.values[walk->arch->fp], top, caller = 0;
 	unsigned int i = 1;
 
 	/* At a uprobe on a function's entry, the kernel has put in the word on top. */
@@ -70,7 +70,7 @@ static unsigned int find_linked(const struct snapshot_walk *walk, u64 bp)
 		i++;
 
 	for (; i < walk->nr_linked; i++) {
-		if (at == bp)
+		if (at == fp)
 			return i;
 		if (!snapshot_stack_bytes__read(&walk->stack, at, &at))
 			break;
@@ -84,11 +84,11 @@ static enum snapshot_cut follow_linked(struct snapshot_walk *walk, struct frame 
 {
 	unsigned int first = 0, i;
 
-	if (frame.regs.known & BIT(SNAPSHOT_REG_BP))
-		first = find_linked(walk, reg_of(&frame, BP));
+	if (snapshot_registers__has(&frame.regs, walk->arch->fp))
+		first = find_linked(walk, reg_of(walk, &frame, fp));
 
 	for (i = first; i && i < walk->nr_linked; i++) {
-		reg_of(&frame, PC) = walk->linked[i];
+		reg_of(walk, &frame, pc) = walk->linked[i];
 		if (!locate(walk, &frame, /*returns=*/true))
 			return cut;
 		if (!add(walk, &frame))
@@ -101,45 +101,33 @@ static enum snapshot_cut follow_linked(struct snapshot_walk *walk, struct frame 
 	return i > first && frame.rule->go ? SNAPSHOT_CUT_NONE : cut;
 }
 
-/* The return address is in @slot, and is the last word of the frame. */
-static bool return_through(const struct snapshot_walk *walk, u64 slot, struct frame *caller)
-{
-	snapshot_registers__set(&caller->regs, SNAPSHOT_REG_SP, slot + WORD);
-	return snapshot_stack_bytes__read(&walk->stack, slot, &reg_of(caller, PC)) &&
-	       locate(walk, caller, /*returns=*/true);
-}
-
 static bool by_frame_pointer(const struct snapshot_walk *walk, const struct frame *frame,
 			     struct frame *caller)
 {
-	const u64 bp = reg_of(frame, BP);
-
-	caller->regs.known = BIT(SNAPSHOT_REG_BP) | BIT(SNAPSHOT_REG_PC);
-	return (frame->regs.known & BIT(SNAPSHOT_REG_BP)) && bp >= reg_of(frame, SP) &&
-	       snapshot_stack_bytes__read(&walk->stack, bp, &reg_of(caller, BP)) &&
-	       return_through(walk, bp + WORD, caller);
+	return walk->arch->step_by_fp(&walk->stack, &frame->regs, &caller->regs) &&
+	       locate(walk, caller, /*returns=*/true);
 }
 
-/* For the frames of that many words, which leave the other registers alone. */
+/* That size is a guess, so it counts only if it leads into a function that the tables know. */
 static bool by_size(const struct snapshot_walk *walk, const struct frame *frame,
 		    unsigned int words, struct frame *caller)
 {
-	caller->regs = frame->regs;
-	return return_through(walk, reg_of(frame, SP) + words * WORD, caller) &&
-	       caller->rule->described;
+	return walk->arch->step_by_size(&walk->stack, &frame->regs, words, &caller->regs) &&
+	       locate(walk, caller, /*returns=*/true) && caller->rule->described;
 }
 
 /* Python's trampolines have one word of their own, which only some releases make a link. */
-static bool is_trampoline(const struct frame *frame, const char *callee)
+static bool is_trampoline(const struct snapshot_walk *walk, const struct frame *frame,
+			  const char *callee)
 {
-	return frame->code.generated && reg_of(frame, BP) != reg_of(frame, SP) && callee &&
-	       strstr(strrchr(callee, '/') ?: "", "python");
+	return frame->code.generated && reg_of(walk, frame, fp) != reg_of(walk, frame, sp) &&
+	       callee && strstr(strrchr(callee, '/') ?: "", "python");
 }
 
 static bool step_without_rule(const struct snapshot_walk *walk, const struct frame *frame,
 			      const char *callee, struct frame *caller)
 {
-	if (is_trampoline(frame, callee) && by_size(walk, frame, 1, caller))
+	if (is_trampoline(walk, frame, callee) && by_size(walk, frame, 1, caller))
 		return true;
 	if (by_frame_pointer(walk, frame, caller))
 		return true;
@@ -150,15 +138,15 @@ static bool step_without_rule(const struct snapshot_walk *walk, const struct fra
 
 static enum snapshot_cut end_without_rule(struct snapshot_walk *walk, const struct frame *frame)
 {
-	const bool known = frame->regs.known & BIT(SNAPSHOT_REG_BP);
-	const u64 bp = reg_of(frame, BP);
+	const bool known = snapshot_registers__has(&frame->regs, walk->arch->fp);
+	const u64 fp = reg_of(walk, frame, fp);
 
 	if (!known)
 		return SNAPSHOT_CUT_UNKNOWN;
-	if (!bp && frame->rule->go)
+	if (!fp && frame->rule->go)
 		return SNAPSHOT_CUT_NONE;
 	return follow_linked(walk, *frame,
-			     is_past_copy(walk, bp) ? SNAPSHOT_CUT_BYTES : lack_of(frame));
+			     is_past_copy(walk, fp) ? SNAPSHOT_CUT_BYTES : lack_of(frame));
 }
 
 static enum snapshot_cut end_with_rule(struct snapshot_walk *walk, const struct frame *frame,
@@ -166,8 +154,8 @@ static enum snapshot_cut end_with_rule(struct snapshot_walk *walk, const struct 
 {
 	enum snapshot_cut cut = SNAPSHOT_CUT_UNKNOWN;
 
-	if (caller->known & BIT(SNAPSHOT_REG_SP) ?
-	    is_past_copy(walk, caller->values[SNAPSHOT_REG_SP]) : walk->more)
+	if (snapshot_registers__has(caller, walk->arch->sp) ?
+	    is_past_copy(walk, caller->values[walk->arch->sp]) : walk->more)
 		cut = SNAPSHOT_CUT_BYTES;
 	return frame->rule->frame_pointer ? follow_linked(walk, *frame, cut) : cut;
 }
@@ -196,7 +184,7 @@ static enum snapshot_cut walk_frames(struct snapshot_walk *walk)
 		} else if (!snapshot_cfi_rule__apply(rule, &walk->stack, &frame.regs,
 						     &caller.regs)) {
 			return end_with_rule(walk, &frame, &caller.regs);
-		} else if (!reg_of(&caller, PC)) {
+		} else if (!reg_of(walk, &caller, pc)) {
 			/* That is how a coroutine's stack ends. */
 			return SNAPSHOT_CUT_NONE;
 		} else if (!locate(walk, &caller, !rule->signal)) {

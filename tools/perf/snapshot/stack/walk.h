@@ -25,6 +25,7 @@ struct snapshot_code {
 
 /**
  * struct snapshot_walk - One walk. All before @nr is the caller's to set
+ * @arch: of the program
  * @find: fills in a snapshot_code of zeroes. Returns false where there is no code.
  * @arg: for @find
  * @regs: of the innermost frame, with at least its address
@@ -39,6 +40,7 @@ struct snapshot_code {
  * @last: gets the registers of the last frame that the bytes have led to
  */
 struct snapshot_walk {
+	const struct snapshot_arch_frames *arch;
 	bool (*find)(void *arg, u64 address, struct snapshot_code *code);
 	void *arg;
 	struct snapshot_registers regs;

@@ -124,8 +124,8 @@ u64 snapshot_kernel_timer__open(struct snapshot_kernel_timer *timer,
 		.nr_slots = snapshot_trigger__has_key(trigger) ? SNAPSHOT_KEYS_MAX : THREADS_MAX,
 		.threshold_ns = trigger->threshold,
 		.raw_size = payload,
-		.stack_size = SNAPSHOT_UNWIND_REGS ? SNAPSHOT_VICTIM_COPY : 0,
-		.regs = SNAPSHOT_UNWIND_REGS,
+		.stack_size = snapshot_unwind_regs() ? SNAPSHOT_VICTIM_COPY : 0,
+		.regs = snapshot_unwind_regs(),
 	};
 	alone &= payload <= PERF_DEADLINE_MAX_RAW &&
 		 attr->nr_slots * (SLOT_BYTES + payload) <= room;
@@ -349,7 +349,7 @@ static int add_copy(struct strbuf *out, const struct perf_deadline_stack *stack,
 {
 	const u64 abi = stack->abi, filled = stack->data_size;
 	const u64 size = abi ? SNAPSHOT_VICTIM_COPY : 0;
-	const size_t nr_regs = abi ? __builtin_popcountll(SNAPSHOT_UNWIND_REGS) : 0;
+	const size_t nr_regs = abi ? __builtin_popcountll(snapshot_unwind_regs()) : 0;
 
 	return strbuf_add(out, &abi, sizeof(abi)) ?:
 	       strbuf_add(out, stack->regs, nr_regs * sizeof(u64)) ?:
@@ -372,7 +372,7 @@ static int make_sample(struct strbuf *out, struct snapshot_victim_sample sample,
 	      strbuf_add(out, &kernel, nr ? sizeof(kernel) : 0) ?:
 	      strbuf_add(out, stack->frames, nr * sizeof(u64)) ?:
 	      strbuf_add(out, user, stack->abi ? sizeof(user) : 0) ?:
-	      (SNAPSHOT_UNWIND_REGS ? add_copy(out, stack, data) : 0);
+	      (snapshot_unwind_regs() ? add_copy(out, stack, data) : 0);
 	if (err)
 		strbuf_release(out);
 	else

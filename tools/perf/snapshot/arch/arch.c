@@ -1,0 +1,81 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The table of architectures. */
+#include <elf.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <linux/kernel.h>
+
+#include "util/perf_regs.h"
+#include "snapshot/arch/arch.h"
+#include "snapshot/arch/arm64/arm64.h"
+#include "snapshot/arch/x86/x86.h"
+
+static const struct snapshot_arch *const table[] = {
+	&snapshot_arch_x86_64,
+	&snapshot_arch_i386,
+	&snapshot_arch_arm64,
+};
+
+static const struct snapshot_arch other = {
+	.word		= sizeof(long),
+	.usdt_operand	= snapshot_usdt_operand,
+};
+
+const struct snapshot_arch *snapshot_arch__find(u16 e_machine)
+{
+	for (unsigned int i = 0; i < ARRAY_SIZE(table); i++) {
+		if (table[i]->e_machine == e_machine)
+			return table[i];
+	}
+	return &other;
+}
+
+const struct snapshot_arch *snapshot_arch__find_by_uname(const char *uname)
+{
+	for (unsigned int i = 0; uname && i < ARRAY_SIZE(table); i++) {
+		for (const char *const *name = table[i]->unames; *name; name++) {
+			if (!strcmp(*name, uname))
+				return table[i];
+		}
+	}
+	return &other;
+}
+
+const struct snapshot_arch *snapshot_arch__host(void)
+{
+#if defined(__x86_64__)
+	return &snapshot_arch_x86_64;
+#elif defined(__i386__)
+	return &snapshot_arch_i386;
+#elif defined(__aarch64__)
+	return &snapshot_arch_arm64;
+#else
+	return &other;
+#endif
+}
+
+u64 snapshot_unwind_regs(void)
+{
+#ifdef HAVE_LIBDW_SUPPORT
+	if (snapshot_arch__host()->frames)
+		return snapshot_arch__host()->frames->sampled_regs;
+#endif
+	return 0;
+}
+
+char *snapshot_usdt_operand(u16 e_machine __maybe_unused, char *operand)
+{
+	char *fetch = NULL;
+
+	return perf_sdt_arg_parse_op(e_machine, operand, &fetch) == SDT_ARG_VALID ? fetch : NULL;
+}
+
+char *snapshot_usdt_constant(const char *text)
+{
+	char *end, *fetch;
+	const long long value = strtoll(text, &end, 0);
+
+	if (end == text || *end || asprintf(&fetch, "\\%lld", value) < 0)
+		return NULL;
+	return fetch;
+}

@@ -1,0 +1,27 @@
+// SPDX-License-Identifier: GPL-2.0
+/* arm64. Its stacks go by the kernel's frame pointers, and its functions cannot be timed. */
+#include <elf.h>
+
+#include "snapshot/arch/arm64/arm64.h"
+
+/* perf's numbers. Its header for them has the same enum as every other architecture's. */
+#define PERF_REG_X0	0
+#define PERF_REG_SP	31
+
+/* A constant has no prefix here. */
+static char *usdt_operand(u16 e_machine, char *operand)
+{
+	return snapshot_usdt_constant(operand) ?: snapshot_usdt_operand(e_machine, operand);
+}
+
+const struct snapshot_arch snapshot_arch_arm64 = {
+	.e_machine		= EM_AARCH64,
+	.unames			= (const char *const []){ "aarch64", "arm64", NULL },
+	.word			= 8,
+	.syscall_argument_reg	= BIT_ULL(PERF_REG_X0),
+	.stack_pointer_reg	= BIT_ULL(PERF_REG_SP),
+	.arguments		= (const char *const []){
+		"%x0", "%x1", "%x2", "%x3", "%x4", "%x5",
+	},
+	.usdt_operand		= usdt_operand,
+};

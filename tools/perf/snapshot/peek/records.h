@@ -1,0 +1,61 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Putting another process's events and records in a form that one perf.data can hold.
+ * For perf snapshot peek, which has one thread.
+ */
+#ifndef __PERF_SNAPSHOT_PEEK_RECORDS_H
+#define __PERF_SNAPSHOT_PEEK_RECORDS_H
+
+#include "util/hashmap.h"
+#include "util/strbuf.h"
+#include "snapshot/file/info.h"
+#include "snapshot/peek/rings.h"
+
+/**
+ * struct snapshot_peek_records - That form
+ * @peeked: where they are from
+ * @evlist: the file's events
+ * @add_ids: to the records of events that lack PERF_SAMPLE_IDENTIFIER
+ * @sources: from an event's id to its snapshot_peek_event
+ * @tids: that were sampled; there are no values
+ * @records: the file's data
+ */
+struct snapshot_peek_records {
+	struct snapshot_peek_rings *peeked;
+	struct evlist *evlist;
+	bool add_ids;
+	struct hashmap sources;
+	struct hashmap tids;
+	struct strbuf records;
+};
+
+/**
+ * snapshot_peek_records__init() - make the file's events
+ * @peek_records: gets them
+ * @peeked: the process's rings
+ *
+ * snapshot_peek_records__exit() is due in any case.
+ *
+ * Return: 0, or a negative errno.
+ */
+int snapshot_peek_records__init(struct snapshot_peek_records *peek_records,
+				struct snapshot_peek_rings *peeked);
+
+/**
+ * snapshot_peek_records__add() - add a window's records
+ * @peek_records: gets them
+ * @window: the window
+ * @info: gets their span and their losses
+ *
+ * Return: 0, or a negative errno.
+ */
+int snapshot_peek_records__add(struct snapshot_peek_records *peek_records,
+			       const struct snapshot_window *window, struct snapshot_info *info);
+
+/**
+ * snapshot_peek_records__exit() - free all
+ * @peek_records: the records
+ */
+void snapshot_peek_records__exit(struct snapshot_peek_records *peek_records);
+
+#endif /* __PERF_SNAPSHOT_PEEK_RECORDS_H */
