@@ -18,6 +18,7 @@
 #include "util/symbol.h"
 #include "util/thread.h"
 #include "util/time-utils.h"
+#include "snapshot/events/sched.h"
 #include "snapshot/analyze/timeline.h"
 #include "snapshot/analyze/tracepoint.h"
 
@@ -48,11 +49,11 @@ static void survey_events(struct snapshot_timeline *tl)
 
 	tl->nr_surveyed = evlist__nr_entries(evlist);
 	evlist__for_each_entry(evlist, evsel) {
-		if (!tl->sched.sched_switch && evsel__name_is(evsel, "sched:sched_switch"))
-			tl->sched.sched_switch = evsel;
+		if (!tl->sched_switch && evsel__name_is(evsel, "sched:sched_switch"))
+			tl->sched_switch = evsel;
 		if (!tl->profile && is_profile(evsel))
 			tl->profile = evsel;
-		tl->switches |= tl->sched.sched_switch || evsel->core.attr.context_switch;
+		tl->switches |= tl->sched_switch || evsel->core.attr.context_switch;
 	}
 	callchain_param_setup(evlist__combined_sample_type(evlist),
 			      perf_session__e_machine(tl->input.session, /*e_flags=*/NULL));
@@ -160,21 +161,30 @@ static void follow_scheduler(struct snapshot_timeline *tl, struct machine *machi
 			     const struct perf_sample *sample, struct snapshot_thread_row *row,
 			     struct snapshot_cpu_row *cpu)
 {
-	struct snapshot_sched_change change = snapshot_sched_state__read(&tl->sched, evsel, sample);
-	struct snapshot_thread_row *woken;
+	const struct snapshot_sched_format format = snapshot_sched_format__of(evsel);
+	const struct snapshot_sched_sample sched = snapshot_sched_format__read(&format, sample);
+	struct snapshot_thread_row *woken = NULL;
 
-	if (change.stops && row)
-		snapshot_timeline_rows__stop(&tl->rows, row, change.state, sample->time);
-	if (change.runs >= 0)
-		snapshot_timeline_rows__run(&tl->rows, row_of(tl, machine, change.runs), cpu,
-					    sample->time);
-
-	woken = row_of(tl, machine, change.woken);
+	if (format.kind == SNAPSHOT_SCHED_SWITCH && evsel == tl->sched_switch) {
+		/* The tracepoints' pids are taken for the samples' only while they look it. */
+		if (sample->tid != (u32)-1)
+			tl->other_pids = sched.prev != sample->tid;
+		if (row)
+			snapshot_timeline_rows__stop(&tl->rows, row,
+						     snapshot_task_state__name(sched.state),
+						     sample->time);
+		if (!tl->other_pids)
+			snapshot_timeline_rows__run(&tl->rows, row_of(tl, machine, sched.next), cpu,
+						    sample->time);
+	} else if (format.kind >= SNAPSHOT_SCHED_WAKING && !tl->other_pids) {
+		woken = row_of(tl, machine, sched.next);
+	}
 	if (!woken)
 		return;
 
 	snapshot_timeline_rows__wake(&tl->rows, woken, sample->time);
-	if (change.by_thread && row && row != woken)
+	if (format.kind == SNAPSHOT_SCHED_WAKING && !sched.in_hardirq && !sched.in_softirq &&
+	    row && row != woken)
 		snapshot_track__arrow(&row->track, &woken->track, "wakes", ++tl->rows.nr_arrows,
 				      max(sample->time, woken->track.time));
 }
@@ -257,7 +267,7 @@ static int on_switch(const struct perf_tool *tool, union perf_event *event,
 	struct snapshot_thread_row *row;
 	u16 misc = event->header.misc;
 
-	if (!wanted(tl, sample->time) || tl->sched.sched_switch || sample->tid == (u32)-1)
+	if (!wanted(tl, sample->time) || tl->sched_switch || sample->tid == (u32)-1)
 		return 0;
 
 	row = row_of(tl, machine, sample->tid);

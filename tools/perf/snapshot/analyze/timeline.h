@@ -7,7 +7,6 @@
 
 #include "util/auxtrace.h"
 #include "snapshot/analyze/input.h"
-#include "snapshot/analyze/sched-state.h"
 #include "snapshot/analyze/timeline-rows.h"
 
 struct perf_time_interval;
@@ -23,7 +22,8 @@ struct perf_time_interval;
  * @nr_ranges: how many
  * @nr_surveyed: events that the next three come from
  * @profile: whose stacks make the flame chart
- * @sched: follows the scheduler
+ * @sched_switch: that event, or NULL
+ * @other_pids: the tracepoints' are not the samples'
  * @switches: of either kind are in the file
  * @first: the earliest time that was drawn
  * @last: the latest
@@ -42,8 +42,8 @@ struct snapshot_timeline {
 
 	int nr_surveyed;
 	struct evsel *profile;
-	struct snapshot_sched_state sched;
-	bool switches;
+	struct evsel *sched_switch;
+	bool other_pids, switches;
 
 	u64 first, last;
 	u64 drawn, untimed;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A tracepoint's fields. Unlike evsel__intval(), this checks that the sample holds them. */
+/* A tracepoint's fields as JSON. */
 #include <string.h>
 #include <linux/bits.h>
 #include <traceevent/event-parse.h>
@@ -8,6 +8,7 @@
 #include "util/sample.h"
 #include "util/trace-event.h"
 #include "snapshot/base/json.h"
+#include "snapshot/events/field.h"
 #include "snapshot/analyze/trace-json.h"
 #include "snapshot/analyze/tracepoint.h"
 
@@ -19,48 +20,18 @@ static bool is_word(u64 size)
 	return size == 1 || size == 2 || size == 4 || size == 8;
 }
 
-static const void *locate(const struct tep_format_field *field, const struct perf_sample *sample,
-			  u64 *size)
+static void put_word(FILE *fp, const struct tep_format_field *format, const void *data, int size)
 {
-	u64 offset = (u32)field->offset;
+	const struct snapshot_field field = snapshot_field__of(format);
+	u64 value = snapshot_field__decode(&field, data, size);
+	const u64 negated = -value;
+	const bool negative = field.is_signed && (s64)value < 0;
 
-	*size = (u32)field->size;
-	if (!sample->raw_data || offset + *size > sample->raw_size)
-		return NULL;
-
-	if ((field->flags & TEP_FIELD_IS_DYNAMIC) && *size == sizeof(u32)) {
-		u32 place = tep_read_number(field->event->tep, sample->raw_data + offset, *size);
-
-		offset = tep_field_is_relative(field->flags) ? offset + *size : 0;
-		offset += place & 0xffff;
-		*size = place >> 16;
-	}
-	return offset + *size <= sample->raw_size ? sample->raw_data + offset : NULL;
-}
-
-bool snapshot_tracepoint__get(struct evsel *evsel, const struct perf_sample *sample,
-			      const char *name, u64 *value)
-{
-	struct tep_format_field *field = evsel->tp_format ? evsel__field(evsel, name) : NULL;
-	const void *data;
-	u64 size;
-
-	data = field ? locate(field, sample, &size) : NULL;
-	if (data)
-		*value = tep_read_number(field->event->tep, data, size);
-	return data;
-}
-
-static void put_word(FILE *fp, const struct tep_format_field *field, const void *data, int size)
-{
-	u64 value = tep_read_number(field->event->tep, data, size);
-	u64 negated = (~value + 1) & (~0ULL >> (64 - 8 * size));
-
-	if ((field->flags & TEP_FIELD_IS_SIGNED) && value >> (8 * size - 1) &&
-	    negated < EXACT_MAX) {
+	value &= ~0ULL >> (64 - 8 * size);
+	if (negative && negated < EXACT_MAX) {
 		putc_unlocked('-', fp);
 		snapshot_trace_json__number(fp, negated);
-	} else if (value < EXACT_MAX && !(field->flags & TEP_FIELD_IS_POINTER)) {
+	} else if (value < EXACT_MAX && !(format->flags & TEP_FIELD_IS_POINTER)) {
 		snapshot_trace_json__number(fp, value);
 	} else {
 		fprintf(fp, "\"%#llx\"", (unsigned long long)value);
@@ -88,8 +59,9 @@ void snapshot_tracepoint__json(FILE *fp, struct evsel *evsel, const struct perf_
 		return;
 
 	for (field = evsel->tp_format->format.fields; field; field = field->next) {
-		u64 size;
-		const void *data = locate(field, sample, &size);
+		const struct snapshot_field where = snapshot_field__of(field);
+		size_t size;
+		const void *data = snapshot_field__bytes(&where, sample, &size);
 
 		if (!data)
 			continue;
@@ -97,7 +69,7 @@ void snapshot_tracepoint__json(FILE *fp, struct evsel *evsel, const struct perf_
 		snapshot_trace_json__string(fp, field->name);
 		putc_unlocked(':', fp);
 		if (field->flags & TEP_FIELD_IS_STRING)
-			snapshot_json__quote(fp, data, strnlen(data, size));
+			snapshot_json__quote(fp, data, size);
 		else if ((field->flags & TEP_FIELD_IS_ARRAY) || !is_word(size))
 			put_array(fp, field, data, size);
 		else

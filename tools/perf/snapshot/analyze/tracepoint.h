@@ -15,18 +15,6 @@ struct perf_sample;
 
 #ifdef HAVE_LIBTRACEEVENT
 /**
- * snapshot_tracepoint__get() - read a number
- * @evsel: the event
- * @sample: the sample
- * @name: its field
- * @value: gets it
- *
- * Return: Whether the sample has it.
- */
-bool snapshot_tracepoint__get(struct evsel *evsel, const struct perf_sample *sample,
-			      const char *name, u64 *value);
-
-/**
  * snapshot_tracepoint__json() - write all fields as members of a JSON object, each with
  *	a comma after it
  * @fp: where to write
@@ -35,14 +23,6 @@ bool snapshot_tracepoint__get(struct evsel *evsel, const struct perf_sample *sam
  */
 void snapshot_tracepoint__json(FILE *fp, struct evsel *evsel, const struct perf_sample *sample);
 #else
-static inline bool snapshot_tracepoint__get(struct evsel *evsel __maybe_unused,
-					    const struct perf_sample *sample __maybe_unused,
-					    const char *name __maybe_unused,
-					    u64 *value __maybe_unused)
-{
-	return false;
-}
-
 static inline void snapshot_tracepoint__json(FILE *fp __maybe_unused,
 					     struct evsel *evsel __maybe_unused,
 					     const struct perf_sample *sample __maybe_unused)

@@ -27,7 +27,7 @@ struct snapshot_arch_code;
  * @word: the size of a pointer
  * @syscall_argument_reg: has the bit, as in sample_regs_user, of a system call's first argument
  * @stack_pointer_reg: likewise for the stack pointer
- * @interrupt_entries: the kernel functions at which a hard interrupt begins, as shell patterns
+ * @interrupt_entries: the kernel functions at which a hard interrupt begins
  * @arguments: where a function's first integers are at its entry, in tracefs's terms
  * @go_arguments: the same for Go 1.17 and later
  * @usdt_operand: translates an operand of a USDT note into tracefs's terms. The caller frees

@@ -109,9 +109,17 @@ u64 snapshot_hierarchy__period(const struct snapshot_hierarchy *cpu, const char 
 	return snapshot_read_number(dir, "cpu.max", first, 0) * NSEC_PER_USEC;
 }
 
-u64 snapshot_hierarchy__throttled(const struct snapshot_hierarchy *cpu, const char *dir)
+struct snapshot_cpu_quota snapshot_hierarchy__quota(const struct snapshot_hierarchy *cpu,
+						    const char *dir)
 {
+	struct snapshot_cpu_quota quota = { .period = snapshot_hierarchy__period(cpu, dir) };
+
 	if (cpu->v1)
-		return snapshot_read_number(dir, "cpu.stat", "throttled_time ", 0);
-	return snapshot_read_number(dir, "cpu.stat", "throttled_usec ", 0) * NSEC_PER_USEC;
+		quota.throttled = snapshot_read_number(dir, "cpu.stat", "throttled_time ", 0);
+	else
+		quota.throttled = snapshot_read_number(dir, "cpu.stat", "throttled_usec ", 0) *
+				  NSEC_PER_USEC;
+	if (quota.throttled)
+		quota.nr_throttled = snapshot_read_number(dir, "cpu.stat", "nr_throttled ", 0);
+	return quota;
 }

@@ -60,16 +60,16 @@ bool snapshot_hierarchy__up(const struct snapshot_hierarchy *hierarchy, char *di
  */
 u64 snapshot_hierarchy__period(const struct snapshot_hierarchy *cpu, const char *dir);
 
-/**
- * snapshot_hierarchy__throttled() - read for how long that quota has ever held it back
- * @cpu: the cpu controller's hierarchy
- * @dir: the cgroup
- *
- * The kernel adds to this only when it lets the cgroup run again.
- *
- * Return: The nanoseconds, summed over the CPUs.
- */
-u64 snapshot_hierarchy__throttled(const struct snapshot_hierarchy *cpu, const char *dir);
+/* The kernel adds to the last two only when it lets the cgroup run again. */
+struct snapshot_cpu_quota {
+	u64 period;		/* in nanoseconds; 0 if it has no quota */
+	u64 throttled;		/* for how long it has ever been held back, summed over the CPUs */
+	u64 nr_throttled;
+};
+
+/* These files can hang, as when a cgroup's removal is stuck. Hold no lock. */
+struct snapshot_cpu_quota snapshot_hierarchy__quota(const struct snapshot_hierarchy *cpu,
+						    const char *dir);
 
 /**
  * snapshot_read_number() - read a number from a file of a cgroup, or of /proc

@@ -12,12 +12,8 @@
 #include <linux/types.h>
 
 struct evlist;
-struct snapshot_stalls;
 
 #define SNAPSHOT_RING_OPTIONS_MAX	7
-
-/* With the default, one for stacks, one for a trace's switches, and those of --snapshot-stalls. */
-#define SNAPSHOT_RING_GROUPS_MAX		(SNAPSHOT_RING_OPTIONS_MAX + 11)
 
 /**
  * struct snapshot_options - The settings. Times are in nanoseconds, sizes in bytes, and
@@ -32,22 +28,16 @@ struct snapshot_stalls;
  * @after: --snapshot-after
  * @after_given: or --no-snapshot-after
  * @stalls: --snapshot-stalls
- * @plain_switches: that cannot watch the scheduler, and has only perf's own records of switches
  * @interval: --snapshot-interval
  * @window: --snapshot-window
  * @memory: --snapshot-memory
- * @set_aside: of that, for what has no ring
  * @spill: --snapshot-spill
  * @exec: --snapshot-exec
  * @exec_timeout: --snapshot-exec-timeout
  * @triggers: a struct snapshot_trigger for each --snapshot-on
- * @trigger_events: and those of --snapshot-stalls, set aside until the other events are complete
- * @profile: what --snapshot-stalls has set up, or NULL
- * @ring_sizes: each --snapshot-ring. A ring group is a set of rings, and group 0 is the
- *	default.
- * @nr_groups: 1, and one for each of those
- * @own_groups: has a bit for each whose size is ours to choose, but for the default
- * @stack_groups: and for each that is large for the copies of stacks
+ * @trigger_events: the triggers' events, kept apart until the others are configured
+ * @ring_sizes: each --snapshot-ring
+ * @nr_ring_sizes: how many
  * @unwind: --call-graph auto
  * @stack_size: and its size
  * @cache_size: --snapshot-cache
@@ -70,15 +60,14 @@ struct snapshot_options {
 	bool keep_given;
 	u64 quota;
 	u64 after, interval, window;
-	bool after_given, stalls, plain_switches;
-	u64 memory, set_aside, spill;
+	bool after_given, stalls;
+	u64 memory, spill;
 	const char *exec;
 	u64 exec_timeout;
 	struct list_head triggers;
 	struct evlist *trigger_events;
-	struct snapshot_stalls *profile;
-	u64 ring_sizes[SNAPSHOT_RING_GROUPS_MAX];
-	unsigned int nr_groups, own_groups, stack_groups;
+	u64 ring_sizes[SNAPSHOT_RING_OPTIONS_MAX];
+	unsigned int nr_ring_sizes;
 	bool unwind;
 	unsigned int stack_size;
 	u64 cache_size;

@@ -70,7 +70,7 @@ static u64 forward_bytes(const struct snapshot_budget *budget, const struct snap
 
 static u64 fixed_bytes(const struct snapshot_budget *budget)
 {
-	return budget->spill + budget->set_aside +
+	return budget->spill + budget->plan->set_aside +
 	       budget->aux_copies * budget->aux_size * budget->nr_aux;
 }
 
@@ -86,7 +86,7 @@ struct snapshot_sizes snapshot_sizes__asked(const struct snapshot_options *optio
 					    const struct snapshot_budget *budget)
 {
 	struct snapshot_sizes sizes = {
-		.groups[0] = options->ring_sizes[0] ?: RING_DEFAULT, .side = SIDE_DEFAULT,
+		.groups[0] = budget->plan->ring_sizes[0] ?: RING_DEFAULT, .side = SIDE_DEFAULT,
 	};
 	u64 log = options->spill;
 
@@ -94,11 +94,11 @@ struct snapshot_sizes snapshot_sizes__asked(const struct snapshot_options *optio
 		sizes.groups[0] = snapshot_ring_size((u64)options->ring_pages * page_size);
 	else if (options->share)
 		sizes.groups[0] = snapshot_ring_size(max_t(u64, options->share, KiB(128)));
-	for (unsigned int i = 1; i < options->nr_groups; i++)
-		sizes.groups[i] = snapshot_ring_size(options->ring_sizes[i]);
+	for (unsigned int i = 1; i < budget->plan->nr_groups; i++)
+		sizes.groups[i] = snapshot_ring_size(budget->plan->ring_sizes[i]);
 
-	for (unsigned int i = 0; i < options->nr_groups; i++) {
-		if (!((options->own_groups | options->stack_groups) >> i & 1))
+	for (unsigned int i = 0; i < budget->plan->nr_groups; i++) {
+		if (!((budget->plan->own_groups | budget->plan->stack_groups) >> i & 1))
 			log += (u64)sizes.groups[i] * budget->counts[i];
 	}
 
@@ -179,7 +179,7 @@ static bool halve_something(const struct snapshot_budget *budget, struct snapsho
 int snapshot_budget__fit(struct snapshot_budget *budget, struct snapshot_sizes *sizes,
 			 const struct snapshot_options *options, struct snapshot_memory memory)
 {
-	const unsigned int ours = options->own_groups | (options->ring_pages == UINT_MAX);
+	const unsigned int ours = budget->plan->own_groups | (options->ring_pages == UINT_MAX);
 	/* In a cgroup, the programs that are recorded are killed for what is taken here. */
 	const u64 most = memory.limit < memory.ram ? memory.available / 4 * 3 : UINT64_MAX;
 	const u64 fixed = fixed_bytes(budget);

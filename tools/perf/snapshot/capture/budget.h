@@ -6,7 +6,7 @@
 #define __PERF_SNAPSHOT_CAPTURE_BUDGET_H
 
 #include "snapshot/base/memory.h"
-#include "snapshot/base/settings.h"
+#include "snapshot/events/plan.h"
 
 /* A spill holds at most this many times its size in records. */
 #define SNAPSHOT_SPILL_RATIO	32
@@ -34,7 +34,7 @@ struct snapshot_sizes {
  * @aux_size: of each
  * @aux_copies: how many times that an area takes
  * @spill: --snapshot-spill
- * @set_aside: as in the settings
+ * @plan: what is asked for
  * @own: what perf takes besides
  * @unwinds: stacks are walked, which takes memory while a snapshot is made
  * @scratch: is set to the least that is left of the budget for that
@@ -45,7 +45,8 @@ struct snapshot_budget {
 	unsigned int counts[SNAPSHOT_RING_GROUPS_MAX];
 	unsigned int copies;
 	unsigned int nr_tracking, nr_timed, nr_triggers, nr_shared, nr_aux, aux_copies;
-	u64 aux_size, spill, set_aside, own;
+	const struct snapshot_plan *plan;
+	u64 aux_size, spill, own;
 	bool unwinds;
 	u64 scratch, limit, rings_max;
 };

@@ -31,14 +31,15 @@ static int choose_backend(struct snapshot_capture *capture)
 }
 
 int snapshot_capture__init(struct snapshot_capture *capture, const struct snapshot_clock *clock,
-			   struct evlist *evlist, const struct snapshot_options *options)
+			   struct evlist *evlist, const struct snapshot_options *options,
+			   unsigned int nr_groups)
 {
 	int err;
 
 	*capture = (struct snapshot_capture){
 		.clock = clock,
 		.evlist = evlist,
-		.nr_groups = options->nr_groups,
+		.nr_groups = nr_groups,
 		.share = options->share,
 		.window = options->window,
 		.spill = options->spill,

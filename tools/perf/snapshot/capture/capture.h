@@ -8,7 +8,7 @@
 #define __PERF_SNAPSHOT_CAPTURE_CAPTURE_H
 
 #include "util/mutex.h"
-#include "snapshot/base/settings.h"
+#include "snapshot/events/plan.h"
 #include "snapshot/capture/aux-area.h"
 #include "snapshot/capture/backend.h"
 #include "snapshot/capture/wait-writers.h"
@@ -79,7 +79,8 @@ enum snapshot_take {
  * Return: 0, or a negative errno.
  */
 int snapshot_capture__init(struct snapshot_capture *capture, const struct snapshot_clock *clock,
-			   struct evlist *evlist, const struct snapshot_options *options);
+			   struct evlist *evlist, const struct snapshot_options *options,
+			   unsigned int nr_groups);
 
 /**
  * snapshot_capture__exit() - free all

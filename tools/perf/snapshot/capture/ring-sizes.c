@@ -197,9 +197,9 @@ static int count_rings(struct snapshot_ring_sizes *ring_sizes,
 		.aux_copies = SNAPSHOT_AUX_COPIES,
 		.aux_size = capture->aux.area_size,
 		.spill = options->spill,
-		.set_aside = options->set_aside,
+		.plan = ring_sizes->plan,
 		.own = snapshot_memory__own() + OWN_TO_COME,
-		.unwinds = options->stalls || options->stack_groups ||
+		.unwinds = options->stalls || ring_sizes->plan->stack_groups ||
 			   !list_empty(&options->triggers),
 	};
 	for (unsigned int i = 0; i < capture->nr_groups; i++)
@@ -269,7 +269,7 @@ int snapshot_ring_sizes__fit(struct snapshot_ring_sizes *ring_sizes,
 
 	affordable = sizes->groups[0];
 	err = shrink_to_lock(ring_sizes, sizes,
-			     options->own_groups | (options->ring_pages == UINT_MAX));
+			     ring_sizes->plan->own_groups | (options->ring_pages == UINT_MAX));
 	if (err == -EPERM)
 		return explain(ring_sizes, &asked, err, MORE_MEMORY);
 	if (err)

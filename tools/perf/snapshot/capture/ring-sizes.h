@@ -12,6 +12,7 @@
 
 /**
  * struct snapshot_ring_sizes - All of the recorder's rings
+ * @plan: what is asked for
  * @events: that write to them
  * @capture: has the overwrite rings
  * @tracking: the sideband's
@@ -22,6 +23,7 @@
  * @sizes: as they were chosen at the start
  */
 struct snapshot_ring_sizes {
+	const struct snapshot_plan *plan;
 	struct snapshot_events *events;
 	struct snapshot_capture *capture;
 	struct snapshot_rings *tracking;

@@ -6,9 +6,9 @@
 
 #include "util/debug.h"
 #include "util/time-utils.h"
-#include "snapshot/why/draw.h"
 #include "snapshot/cmd/commands.h"
 #include "snapshot/cmd/output-file.h"
+#include "snapshot/cmd/why-print.h"
 
 static int convert(struct snapshot_timeline *tl, const char *path)
 {

@@ -23,7 +23,7 @@
 #include "util/strbuf.h"
 #include "util/thread_map.h"
 #include "util/util.h"
-#include "snapshot/base/settings.h"
+#include "snapshot/events/plan.h"
 #include "snapshot/events/anchor.h"
 #include "snapshot/events/configure.h"
 #include "snapshot/events/evsel-info.h"
@@ -334,7 +334,7 @@ static void track_for_triggers(struct snapshot_events *events,
 
 /* Triggers follow the target, and the cgroup of the first event that is recorded. */
 static int add_triggers(struct snapshot_events *events, struct record_opts *opts,
-			struct snapshot_options *options)
+			const struct snapshot_options *options)
 {
 	struct evlist *recorded = events->lists[SNAPSHOT_RECORDED];
 	struct evlist *timed = events->lists[SNAPSHOT_TIMED];
@@ -379,8 +379,9 @@ static int add_triggers(struct snapshot_events *events, struct record_opts *opts
 
 /* A CPU's trace is of no use without its switches, so no sample may push those out. */
 static void set_switches_apart(struct evlist *evlist, struct record_opts *opts,
-			       struct snapshot_options *options)
+			       struct snapshot_plan *plan)
 {
+	const u64 aux_size = (u64)opts->auxtrace_mmap_pages * page_size;
 	struct snapshot_evsel_info *info = NULL;
 	bool shared = false;
 	struct evsel *evsel;
@@ -394,10 +395,7 @@ static void set_switches_apart(struct evlist *evlist, struct record_opts *opts,
 	if (!info || info->group || !shared)
 		return;
 
-	info->group = options->nr_groups++;
-	options->own_groups |= BIT(info->group);
-	options->ring_sizes[info->group] =
-		max((u64)opts->auxtrace_mmap_pages * page_size / 4, (u64)SWITCHES_MIN);
+	info->group = snapshot_plan__add_group(plan, max(aux_size / 4, (u64)SWITCHES_MIN));
 }
 
 static void use_present_cpus(struct evlist *evlist, struct target *target)
@@ -414,8 +412,8 @@ static void use_present_cpus(struct evlist *evlist, struct target *target)
 }
 
 int snapshot_events__configure(struct snapshot_events *events, struct evlist *evlist,
-			       struct record_opts *opts, struct snapshot_options *options,
-			       const struct snapshot_clock *clock)
+			       struct record_opts *opts, const struct snapshot_options *options,
+			       struct snapshot_plan *plan, const struct snapshot_clock *clock)
 {
 	struct evsel *evsel;
 	int list, err;
@@ -461,8 +459,8 @@ int snapshot_events__configure(struct snapshot_events *events, struct evlist *ev
 			err = err ?: snapshot_stall_profile__configure(evsel, options);
 	}
 	if (opts->full_auxtrace)
-		set_switches_apart(evlist, opts, options);
-	err = err ?: snapshot_stack_copies__configure(evlist, options) ?:
+		set_switches_apart(evlist, opts, plan);
+	err = err ?: snapshot_stack_copies__configure(evlist, options, plan) ?:
 	      add_tracking(events, clock, options->build_ids);
 	if (err)
 		return err;

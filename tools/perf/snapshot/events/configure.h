@@ -17,6 +17,7 @@ struct evsel;
 struct perf_thread_map;
 struct record_opts;
 struct snapshot_options;
+struct snapshot_plan;
 struct target;
 
 enum snapshot_list {
@@ -65,8 +66,8 @@ struct snapshot_events {
  * Return: 0, or a negative errno.
  */
 int snapshot_events__configure(struct snapshot_events *events, struct evlist *evlist,
-			       struct record_opts *opts, struct snapshot_options *options,
-			       const struct snapshot_clock *clock);
+			       struct record_opts *opts, const struct snapshot_options *options,
+			       struct snapshot_plan *plan, const struct snapshot_clock *clock);
 
 /**
  * snapshot_events__set_threads() - give all lists other threads

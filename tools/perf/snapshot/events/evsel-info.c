@@ -5,6 +5,7 @@
 
 #include "util/evlist.h"
 #include "util/evsel.h"
+#include "util/parse-events.h"
 #include "snapshot/events/evsel-info.h"
 
 const struct snapshot_evsel_info *snapshot_evsel_info(const struct evsel *evsel)
@@ -43,4 +44,15 @@ int snapshot_evlist__switches_group(struct evlist *evlist)
 			return snapshot_evsel_info(evsel)->group;
 	}
 	return -1;
+}
+
+bool snapshot_evlist__try_add(struct evlist *evlist, const char *name)
+{
+	struct parse_events_error error;
+	int err;
+
+	parse_events_error__init(&error);
+	err = parse_events(evlist, name, &error);
+	parse_events_error__exit(&error);
+	return !err;
 }

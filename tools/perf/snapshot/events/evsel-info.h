@@ -39,6 +39,7 @@ struct snapshot_trigger;
  * @excludes_us: its filter leaves out what the recorder does
  * @ignores_us: or rather the kernel does, having been told on each descriptor
  * @packed: its samples are those of packed-switches.h
+ * @plain_switches: it brings perf's own records of context switches, which need no privileges
  */
 struct snapshot_evsel_info {
 	unsigned int group;
@@ -61,6 +62,7 @@ struct snapshot_evsel_info {
 	bool retired;
 	bool excludes_us, ignores_us;
 	bool packed;
+	bool plain_switches;
 };
 
 /**
@@ -94,5 +96,8 @@ int snapshot_evlist__switches_group(struct evlist *evlist);
  * Return: It, or NULL if memory ran out.
  */
 struct snapshot_evsel_info *snapshot_evsel_info__findnew(struct evsel *evsel);
+
+/* Add an event as -e does, but silently. Returns whether there is such an event. */
+bool snapshot_evlist__try_add(struct evlist *evlist, const char *name);
 
 #endif /* __PERF_SNAPSHOT_EVENTS_EVSEL_INFO_H */

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Reading chosen fields of a tracepoint's samples. */
+#include <byteswap.h>
 #include <inttypes.h>
 #include <string.h>
 #include <linux/kernel.h>
@@ -24,25 +25,30 @@ static struct tep_event *format_of(struct evsel *evsel)
 	return evsel->core.attr.type == PERF_TYPE_TRACEPOINT ? evsel__tp_format(evsel) : NULL;
 }
 
+struct snapshot_field snapshot_field__of(const struct tep_format_field *format)
+{
+	return (struct snapshot_field){
+		.name = format->name,
+		.offset = format->offset,
+		.size = format->size,
+		.is_signed = format->flags & TEP_FIELD_IS_SIGNED,
+		.is_bytes = format->flags & (TEP_FIELD_IS_ARRAY | TEP_FIELD_IS_DYNAMIC),
+		.is_text = format->flags & TEP_FIELD_IS_STRING,
+		.dynamic = format->flags & TEP_FIELD_IS_DYNAMIC,
+		.relative = strstr(format->type, "__rel_loc"),
+		.swap = tep_is_file_bigendian(format->event->tep) !=
+			tep_is_local_bigendian(format->event->tep),
+	};
+}
+
 bool snapshot_fields__add(struct snapshot_fields *fields, struct evsel *evsel, const char *name)
 {
 	struct tep_event *format = format_of(evsel);
 	const struct tep_format_field *field = format ? tep_find_any_field(format, name) : NULL;
 
-	if (!field)
-		return false;
-
-	fields->list[fields->nr++] = (struct snapshot_field){
-		.name = field->name,
-		.offset = field->offset,
-		.size = field->size,
-		.is_signed = field->flags & TEP_FIELD_IS_SIGNED,
-		.is_bytes = field->flags & (TEP_FIELD_IS_ARRAY | TEP_FIELD_IS_DYNAMIC),
-		.is_text = field->flags & TEP_FIELD_IS_STRING,
-		.dynamic = field->flags & TEP_FIELD_IS_DYNAMIC,
-		.relative = strstr(field->type, "__rel_loc"),
-	};
-	return true;
+	if (field)
+		fields->list[fields->nr++] = snapshot_field__of(field);
+	return field;
 }
 
 void snapshot_fields__available(struct evsel *evsel, char *buf, size_t size)
@@ -115,47 +121,63 @@ void snapshot_fields__available(struct evsel *evsel __maybe_unused, char *buf, s
 }
 #endif
 
-static const u8 *bytes_of(const struct snapshot_field *field, const struct perf_sample *sample,
-			  size_t *size)
+bool snapshot_fields__add_all(struct snapshot_fields *fields, struct evsel *evsel,
+			      const char *const *names, unsigned int max)
+{
+	for (unsigned int i = 0; i < max && names[i]; i++) {
+		if (!snapshot_fields__add(fields, evsel, names[i]))
+			return false;
+	}
+	return true;
+}
+
+u64 snapshot_field__decode(const struct snapshot_field *field, const void *at, size_t size)
+{
+	const unsigned int unused = 64 - 8 * size;
+	u64 value;
+
+	if (size == sizeof(u8))
+		value = *(const u8 *)at;
+	else if (size == sizeof(u16))
+		value = get_unaligned((const u16 *)at);
+	else if (size == sizeof(u32))
+		value = get_unaligned((const u32 *)at);
+	else if (size == sizeof(u64))
+		value = get_unaligned((const u64 *)at);
+	else
+		return 0;
+
+	value = field->swap ? bswap_64(value) : value << unused;
+	return field->is_signed ? (u64)((s64)value >> unused) : value >> unused;
+}
+
+const u8 *snapshot_field__bytes(const struct snapshot_field *field,
+				const struct perf_sample *sample, size_t *size)
 {
 	const u8 *raw = sample->raw_data;
-	size_t offset = field->offset;
+	u64 offset = field->offset, len = field->size;
 
-	*size = field->size;
-	if (field->dynamic && offset + sizeof(u32) <= sample->raw_size) {
-		u32 place = get_unaligned((const u32 *)(raw + offset));
+	if (raw && field->dynamic && offset + sizeof(u32) <= sample->raw_size) {
+		const u32 place = snapshot_field__decode(field, raw + offset, sizeof(u32));
 
 		offset = (place & 0xffff) + (field->relative ? offset + sizeof(u32) : 0);
-		*size = place >> 16;
+		len = place >> 16;
 	}
-	if (offset + *size > sample->raw_size) {
-		*size = 0;
-		return raw;
-	}
-	if (field->is_text)
-		*size = strnlen((const char *)raw + offset, *size);
+
+	*size = 0;
+	if (!raw || offset + len > sample->raw_size)
+		return NULL;
+
+	*size = field->is_text ? strnlen((const char *)raw + offset, len) : len;
 	return raw + offset;
 }
 
 u64 snapshot_field__number(const struct snapshot_field *field, const struct perf_sample *sample)
 {
 	size_t size;
-	const void *at = bytes_of(field, sample, &size);
+	const void *at = snapshot_field__bytes(field, sample, &size);
 
-	switch (size) {
-	case sizeof(u8):
-		return field->is_signed ? (u64)*(const s8 *)at : *(const u8 *)at;
-	case sizeof(u16):
-		return field->is_signed ? (u64)get_unaligned((const s16 *)at) :
-					  get_unaligned((const u16 *)at);
-	case sizeof(u32):
-		return field->is_signed ? (u64)get_unaligned((const s32 *)at) :
-					  get_unaligned((const u32 *)at);
-	case sizeof(u64):
-		return get_unaligned((const u64 *)at);
-	default:
-		return 0;
-	}
+	return snapshot_field__decode(field, at, size);
 }
 
 /* For one @hash, no two values give the same result. */
@@ -173,7 +195,7 @@ u64 snapshot_fields__hash(const struct snapshot_fields *fields, const struct per
 	for (const struct snapshot_field *field = fields->list; field < fields->list + fields->nr;
 	     field++) {
 		size_t size;
-		const u8 *bytes = bytes_of(field, sample, &size);
+		const u8 *bytes = snapshot_field__bytes(field, sample, &size);
 
 		for (size_t i = 0; field->is_bytes && i < size; i++)
 			hash = mix(hash, bytes[i]);
@@ -187,10 +209,11 @@ static size_t print_value(const struct snapshot_field *field, const struct perf_
 {
 	s64 number = snapshot_field__number(field, sample);
 	size_t size, len = 0;
-	const u8 *bytes = bytes_of(field, sample, &size);
+	const u8 *bytes = snapshot_field__bytes(field, sample, &size);
 
 	if (field->is_text)
-		return scnprintf(buf, room, "\"%.*s\"", (int)size, bytes);
+		return scnprintf(buf, room, "\"%.*s\"", (int)size,
+				 bytes ? (const char *)bytes : "");
 	if (!field->is_bytes && number > -DECIMAL_MAX && number < DECIMAL_MAX)
 		return scnprintf(buf, room, "%" PRId64, number);
 	if (!field->is_bytes)

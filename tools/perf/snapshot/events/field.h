@@ -11,6 +11,7 @@
 
 struct evsel;
 struct perf_sample;
+struct tep_format_field;
 
 #define SNAPSHOT_FIELDS_MAX	4
 
@@ -24,12 +25,13 @@ struct perf_sample;
  * @is_text: a string
  * @dynamic: it only says where the value is
  * @relative: counting from its own end
+ * @swap: it is of a machine with the other byte order
  */
 struct snapshot_field {
 	const char *name;
 	unsigned int offset, size;
 	bool is_signed, is_bytes, is_text;
-	bool dynamic, relative;
+	bool dynamic, relative, swap;
 };
 
 /**
@@ -42,6 +44,15 @@ struct snapshot_fields {
 	struct snapshot_field list[SNAPSHOT_FIELDS_MAX];
 };
 
+struct snapshot_field snapshot_field__of(const struct tep_format_field *format);
+
+/* Where the value is in the sample's raw data. Unlike evsel__intval(), these check its bounds. */
+const u8 *snapshot_field__bytes(const struct snapshot_field *field,
+				const struct perf_sample *sample, size_t *size);
+
+/* Read @size bytes of those as a number. Returns 0 unless that is 1, 2, 4 or 8. */
+u64 snapshot_field__decode(const struct snapshot_field *field, const void *at, size_t size);
+
 /**
  * snapshot_fields__add() - choose one more field
  * @fields: must have room
@@ -51,6 +62,10 @@ struct snapshot_fields {
  * Return: Whether @evsel has it.
  */
 bool snapshot_fields__add(struct snapshot_fields *fields, struct evsel *evsel, const char *name);
+
+/* The same for up to @max @names, or until one is NULL. Returns whether @evsel has them all. */
+bool snapshot_fields__add_all(struct snapshot_fields *fields, struct evsel *evsel,
+			      const char *const *names, unsigned int max);
 
 /**
  * snapshot_fields__available() - list the fields that there are, for a message

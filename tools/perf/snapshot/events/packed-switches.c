@@ -37,7 +37,7 @@ static int find_format(struct snapshot_switch_format *format, unsigned int which
 	static const char *const common[] = { "common_type", "common_flags", "common_pid", NULL };
 	struct evsel *evsel;
 
-	if (!snapshot_stall_profile__parse(parsed, tracepoints[which].name))
+	if (!snapshot_evlist__try_add(parsed, tracepoints[which].name))
 		return -ENOENT;
 
 	evsel = evlist__last(parsed);

@@ -7,7 +7,7 @@
 #include "util/evsel.h"
 #include "util/evsel_config.h"
 #include "util/sample.h"
-#include "snapshot/base/settings.h"
+#include "snapshot/events/plan.h"
 #include "snapshot/events/evsel-info.h"
 #include "snapshot/events/stack-copy.h"
 
@@ -74,7 +74,8 @@ static bool is_in_default_rings(struct evsel *evsel)
 	       !evsel->needs_auxtrace_mmap;
 }
 
-int snapshot_stack_copies__configure(struct evlist *evlist, struct snapshot_options *options)
+int snapshot_stack_copies__configure(struct evlist *evlist, const struct snapshot_options *options,
+				     struct snapshot_plan *plan)
 {
 	unsigned int group = 0;
 	bool with = false, without = false;
@@ -93,12 +94,11 @@ int snapshot_stack_copies__configure(struct evlist *evlist, struct snapshot_opti
 		return 0;
 
 	/* One copy would push out hundreds of other samples. */
-	if (without) {
-		group = options->nr_groups++;
-		options->own_groups |= BIT(group);
-	}
-	options->ring_sizes[group] = RING_SIZE;
-	options->stack_groups |= BIT(group);
+	if (without)
+		group = snapshot_plan__add_group(plan, RING_SIZE);
+	else
+		plan->ring_sizes[0] = RING_SIZE;
+	plan->stack_groups |= BIT(group);
 	evlist__for_each_entry(evlist, evsel) {
 		if (is_in_default_rings(evsel) && snapshot_evsel_info(evsel)->unwound)
 			snapshot_evsel_info__findnew(evsel)->group = group;

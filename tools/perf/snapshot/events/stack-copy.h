@@ -16,6 +16,7 @@ struct evlist;
 struct evsel;
 struct perf_sample;
 struct snapshot_options;
+struct snapshot_plan;
 
 /* One frame of libuv's takes 12 KiB, and one of Redis's 16. */
 #define SNAPSHOT_STACK_COPY_DEFAULT	(24 * 1024)
@@ -39,7 +40,8 @@ int snapshot_stack_copy__set(struct evsel *evsel, unsigned int size);
  *
  * Return: 0, or -ENOMEM.
  */
-int snapshot_stack_copies__configure(struct evlist *evlist, struct snapshot_options *options);
+int snapshot_stack_copies__configure(struct evlist *evlist, const struct snapshot_options *options,
+				     struct snapshot_plan *plan);
 
 /**
  * snapshot_stack_copies__fit() - make the copies smaller where their rings are small

@@ -1,22 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Each group of events has its own rings, so that no flood of one pushes out another. */
+/* The attrs of the events of --snapshot-stalls. */
 #include <errno.h>
-#include <sched.h>
-#include <unistd.h>
 #include <linux/bits.h>
 #include <linux/perf_event.h>
 #include <linux/perf_sched_wait.h>
 
-#include "perf-sys.h"
-#include "util/debug.h"
 #include "util/evlist.h"
 #include "util/evsel.h"
-#include "util/parse-events.h"
 #include "util/sample.h"
-#include "snapshot/base/confined.h"
 #include "snapshot/base/settings.h"
 #include "snapshot/events/configure.h"
-#include "snapshot/events/open.h"
 #include "snapshot/events/evsel-info.h"
 #include "snapshot/events/stack-copy.h"
 
@@ -24,124 +17,8 @@
 #define WAIT_STACK_SIZE	768
 #define TICK_STACK_SIZE	64
 
-#define STACKS_RING	(8 << 20)
-
-/* SIGCONT, and the four that stop a process. */
-#define STOP_SIGNALS	"sig >= 18 && sig <= 22"
-
-/* The sched_wait PMU's accounts, with the times of file/wait.h and stall/gate-rules.h. */
-#define ACCOUNTS(terms)	"sched_wait/event=2,threshold=10000000," terms "/"
-
-enum need {
-	ANYONE, ALL_CPUS, HOST_PIDS, UNPACKED, PACKED, BPF, PMU, UNWINDER, BPF_UNWOUND, PMU_UNWOUND,
-};
-
-static const struct {
-	const char *name;
-	enum snapshot_role role;
-	enum need need;
-	u64 ring_size;		/* 0 to share that of the event before */
-	const char *gives;
-} profile[] = {
-	{ "sched:sched_switch", SNAPSHOT_ROLE_SWITCHES, UNPACKED, 2 << 20, "each switch" },
-	{ "sched:sched_waking", SNAPSHOT_ROLE_SWITCHES, UNPACKED, 0, "each waker" },
-	{ "sched_wait/event=3,name=switches/", SNAPSHOT_ROLE_SWITCHES, PACKED, 2 << 20,
-	  "each switch" },
-	{ "bpf-output/name=wait/", SNAPSHOT_ROLE_WAITS, BPF, 4 << 20, "waits" },
-	{ "bpf-output/name=long-wait/", SNAPSHOT_ROLE_LONG_WAITS, BPF, 4 << 20, "long waits" },
-	{ "bpf-output/name=wait-stack/", SNAPSHOT_ROLE_WAIT_STACKS, BPF_UNWOUND, STACKS_RING,
-	  "whole stacks" },
-	{ ACCOUNTS("max_us=80000,name=wait"), SNAPSHOT_ROLE_WAITS, PMU, 4 << 20, "waits" },
-	{ ACCOUNTS("min_us=80000,name=long-wait"), SNAPSHOT_ROLE_LONG_WAITS, PMU, 4 << 20,
-	  "long waits" },
-	{ ACCOUNTS("min_us=500,name=wait-stack"), SNAPSHOT_ROLE_WAIT_STACKS, PMU_UNWOUND,
-	  STACKS_RING, "whole stacks" },
-	{ "block:block_bio_queue", SNAPSHOT_ROLE_REQUESTS, ALL_CPUS, 512 << 10, "each device" },
-	{ "block:block_rq_complete", SNAPSHOT_ROLE_REQUESTS, ALL_CPUS, 0, "each device" },
-	{ "cpu-clock/freq=99/", SNAPSHOT_ROLE_CLOCK, ANYONE,
-	  STACKS_RING, "what ran" },
-	{ "cpu-clock/freq=99,name=tick/", SNAPSHOT_ROLE_TICKS, UNWINDER, 1 << 20, "what had run" },
-	{ "signal:signal_generate", SNAPSHOT_ROLE_SIGNALS, HOST_PIDS, 32 << 10, "who stops whom" },
-};
-
-bool snapshot_stall_profile__may_see_all(void)
-{
-	struct perf_event_attr attr = {
-		.type = PERF_TYPE_SOFTWARE, .size = sizeof(attr), .config = PERF_COUNT_SW_DUMMY,
-	};
-	int fd = sys_perf_event_open(&attr, -1, sched_getcpu(), -1, PERF_FLAG_FD_CLOEXEC);
-
-	return fd >= 0 && !close(fd);
-}
-
-bool snapshot_stall_profile__parse(struct evlist *evlist, const char *name)
-{
-	struct parse_events_error error;
-	int err;
-
-	parse_events_error__init(&error);
-	err = parse_events(evlist, name, &error);
-	parse_events_error__exit(&error);
-	return !err;
-}
-
-int snapshot_stall_profile__add(struct snapshot_options *options, bool bpf, bool pmu)
-{
-	struct snapshot_switch_formats formats = { };
-	const bool all = snapshot_stall_profile__may_see_all();
-	const bool traces = all && !snapshot_is_locked_down();
-	const bool host = traces && snapshot_sees_host_pids();
-	const bool packed = pmu && traces && !snapshot_switch_formats__find(&formats, NULL);
-	const bool met[] = {
-		[ANYONE] = true, [ALL_CPUS] = traces, [HOST_PIDS] = host,
-		[UNPACKED] = host && !packed, [PACKED] = packed, [BPF] = bpf, [PMU] = pmu,
-		[UNWINDER] = snapshot_unwind_regs(), [BPF_UNWOUND] = bpf && snapshot_unwind_regs(),
-		[PMU_UNWOUND] = pmu && snapshot_unwind_regs(),
-	};
-	unsigned int group = 0;
-	u64 ring_size = 0;
-
-	for (unsigned int i = 0; i < ARRAY_SIZE(profile); i++) {
-		/* The clock takes the place of the default event. */
-		const bool first = profile[i].role == SNAPSHOT_ROLE_CLOCK &&
-				   evlist__empty(*options->evlistp);
-		struct evlist *evlist = first ? *options->evlistp : options->trigger_events;
-		struct snapshot_evsel_info *info;
-		struct evsel *evsel;
-
-		ring_size = profile[i].ring_size ?: ring_size;
-		if (!met[profile[i].need])
-			continue;
-		if (!snapshot_stall_profile__parse(evlist, profile[i].name)) {
-			pr_warning("--snapshot-stalls: %s is not to be had here, so 'perf snapshot why' will not know %s; %s\n",
-				   profile[i].name, profile[i].gives, snapshot_tracing_remedy());
-			continue;
-		}
-
-		evsel = evlist__last(evlist);
-		info = snapshot_evsel_info__findnew(evsel);
-		if (!info || (profile[i].role == SNAPSHOT_ROLE_SIGNALS &&
-			      evsel__set_filter(evsel, STOP_SIGNALS))) {
-			pr_err("No memory for the events of --snapshot-stalls\n");
-			return -ENOMEM;
-		}
-
-		if (ring_size) {
-			group = first ? 0 : options->nr_groups++;
-			options->own_groups |= first ? 0 : BIT(group);
-			options->ring_sizes[group] = ring_size;
-		}
-		ring_size = 0;
-		*info = (struct snapshot_evsel_info){
-			.group = group, .role = profile[i].role, .all_cpus = all, .anywhere = all,
-			.packed = profile[i].need == PACKED,
-		};
-		evsel->core.system_wide = all;
-	}
-	return 0;
-}
-
-int snapshot_stall_profile__set_type(struct evsel *evsel, enum snapshot_stack_kind stack)
+/* Have each hit sampled with its raw data, whatever the options say about other events. */
+static int sample_each_hit(struct evsel *evsel, bool stack)
 {
 	struct perf_event_attr *attr = &evsel->core.attr;
 	const struct snapshot_arch *arch = snapshot_arch__host();
@@ -167,7 +44,7 @@ int snapshot_stall_profile__set_type(struct evsel *evsel, enum snapshot_stack_ki
 	attr->exclude_kernel = 0;
 	evsel->sample_size = __evsel__sample_size(attr->sample_type);
 	evsel__calc_id_pos(evsel);
-	return stack == SNAPSHOT_STACK_WHOLE ? snapshot_stack_copy__set(evsel, WAIT_STACK_SIZE) : 0;
+	return stack ? snapshot_stack_copy__set(evsel, WAIT_STACK_SIZE) : 0;
 }
 
 u64 *snapshot_stall_profile__argument(const struct evsel *evsel, const struct perf_sample *sample)
@@ -181,7 +58,7 @@ u64 *snapshot_stall_profile__argument(const struct evsel *evsel, const struct pe
 }
 
 /* Whole stacks fill a ring in seconds, so the ticks are there to reach further back. */
-static int configure_clock(struct evsel *evsel, const struct snapshot_options *options)
+static int configure_clock(struct evsel *evsel)
 {
 	const struct snapshot_evsel_info *info = snapshot_evsel_info(evsel);
 	const bool ticks = info->role == SNAPSHOT_ROLE_TICKS;
@@ -190,9 +67,7 @@ static int configure_clock(struct evsel *evsel, const struct snapshot_options *o
 	evsel__set_sample_bit(evsel, CALLCHAIN);
 	evsel__reset_sample_bit(evsel, BRANCH_STACK);
 
-	/* These need no privileges, and say when a thread was off its CPU. */
-	if (ticks || !snapshot_unwind_regs())
-		attr->context_switch |= options->plain_switches;
+	attr->context_switch |= info->plain_switches;
 	if (!ticks)
 		return 0;
 
@@ -214,10 +89,9 @@ int snapshot_stall_profile__configure(struct evsel *evsel, const struct snapshot
 	}
 
 	if (info->role == SNAPSHOT_ROLE_CLOCK || info->role == SNAPSHOT_ROLE_TICKS)
-		return configure_clock(evsel, options);
+		return configure_clock(evsel);
 
-	err = snapshot_stall_profile__set_type(evsel, snapshot_role__has_waits(info->role) ?
-					       SNAPSHOT_STACK_WHOLE : SNAPSHOT_STACK_NONE);
+	err = sample_each_hit(evsel, snapshot_role__has_waits(info->role));
 	if (info->role == SNAPSHOT_ROLE_WAIT_STACKS)
 		attr->sample_stack_user = options->stack_size ?: SNAPSHOT_STACK_COPY_DEFAULT;
 	return err;

@@ -12,7 +12,7 @@
 enum snapshot_table {
 	SNAPSHOT_TABLE_PROFILE,
 	SNAPSHOT_TABLE_THREADS,		/* struct snapshot_wait, as of the profile's time */
-	SNAPSHOT_TABLE_LANDMARKS,
+	SNAPSHOT_TABLE_KERNEL_FUNCS,	/* format 2 has this, and not the three of names.h */
 	SNAPSHOT_TABLE_DEVICES,
 	SNAPSHOT_TABLE_THROTTLINGS,
 	SNAPSHOT_TABLE_THROTTLED,
@@ -28,36 +28,36 @@ enum snapshot_table {
 	     row && (const char *)(row + 1) <= (info)->tables[table].buf +		\
 					       (info)->tables[table].len; row++)
 
-enum snapshot_gate_kind {
-	SNAPSHOT_GATE_NONE,
-	SNAPSHOT_GATE_BPF,
-	SNAPSHOT_GATE_USER,
-	SNAPSHOT_GATE_KERNEL,
+enum snapshot_wait_filter_kind {
+	SNAPSHOT_FILTER_NONE,
+	SNAPSHOT_FILTER_BPF,
+	SNAPSHOT_FILTER_PMU = 3,
+	SNAPSHOT_FILTER_SWITCHES,	/* none, but every switch is recorded while they are few */
 };
 
 /**
  * struct snapshot_profile - How the file was recorded. Its table has one row
- * @gate: what kept the long waits, an enum snapshot_gate_kind
+ * @filter: what kept the long waits, an enum snapshot_wait_filter_kind
  * @pid: the recorder
  * @time: at which the threads were looked at
- * @untracked: how often a thread found no room in the gate
+ * @untracked: how often a thread found no room in the wait filter
  * @quotas_read: when the CPU quotas were last read
  * @other_pids: 1 if the recorder was in a pid namespace
  */
 struct snapshot_profile {
-	u64 gate, pid, time;
+	u64 filter, pid, time;
 	u64 untracked;
 	u64 quotas_read;
 	u64 other_pids;
 };
 
 /**
- * struct snapshot_landmark - A kernel function that tells what a stack is about
+ * struct snapshot_kernel_func - A kernel function that tells what a stack is about
  * @start: its address
  * @size: in bytes
  * @name: as in kallsyms
  */
-struct snapshot_landmark {
+struct snapshot_kernel_func {
 	u64 start, size;
 	char name[48];
 };

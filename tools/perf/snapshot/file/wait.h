@@ -58,4 +58,7 @@ struct snapshot_wait {
 	__u64 waited, queued;
 };
 
+/* A sample keeps its system call's first argument only if one of these is on its stack. */
+#define SNAPSHOT_FUTEX_FUNCTIONS	"futex_wait*", "futex_do_wait", "futex_lock_pi"
+
 #endif /* __PERF_SNAPSHOT_FILE_WAIT_H */

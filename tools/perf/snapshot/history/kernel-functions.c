@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Of several names at one address the first is kept, as in the kernel's own backtraces. */
+/* Of several names at one address the first that is a real function's is kept. */
 #include <stdlib.h>
 #include <string.h>
 #include <linux/kernel.h>
@@ -10,7 +10,6 @@
 #include "util/strbuf.h"
 #include "util/symbol.h"
 #include "snapshot/ring/window.h"
-#include "snapshot/file/landmarks.h"
 #include "snapshot/history/kernel-functions.h"
 
 /* For the last of a module, after which may come a gap. */
@@ -45,7 +44,7 @@ static int add_symbol(void *arg, const char *name, char type, u64 start)
 		return strbuf_add(&reading->functions, &function, sizeof(function));
 
 	function.name_at = reading->names.len;
-	function.is_landmark = !!snapshot_landmark__mark(name);
+	function.is_marker = strstr(name, "text_start") || strstr(name, "text_end");
 	return strbuf_add(&reading->functions, &function, sizeof(function)) ?:
 	       strbuf_add(&reading->names, name, len) ?: strbuf_addch(&reading->names, '\0');
 }
@@ -56,8 +55,8 @@ static int by_address(const void *a, const void *b)
 
 	if (x->start != y->start)
 		return x->start < y->start ? -1 : 1;
-	if (x->is_landmark != y->is_landmark)
-		return x->is_landmark ? -1 : 1;
+	if (x->is_marker != y->is_marker)
+		return x->is_marker ? 1 : -1;
 	return (int)x->name_at - (int)y->name_at;
 }
 
@@ -114,6 +113,11 @@ void snapshot_kernel_functions__update(void)
 	}
 	strbuf_release(&reading.functions);
 	strbuf_release(&reading.names);
+}
+
+size_t snapshot_kernel_functions__nr(void)
+{
+	return table.nr;
 }
 
 const struct snapshot_kernel_function *snapshot_kernel_functions__next(const void *previous)

@@ -14,17 +14,18 @@
  * @start: its address
  * @size: up to the next symbol
  * @name_at: where its name is
- * @is_landmark: see file/landmarks.h
+ * @is_marker: it is only where the linker has begun or ended a section
  */
 struct snapshot_kernel_function {
 	u64 start;
 	u32 size;
-	u32 name_at:31, is_landmark:1;
+	u32 name_at:31, is_marker:1;
 };
 
 /* Read them, unless the same modules are loaded as last time. Hidden addresses give none. */
 void snapshot_kernel_functions__update(void);
 
+size_t snapshot_kernel_functions__nr(void);
 const struct snapshot_kernel_function *snapshot_kernel_functions__next(const void *previous);
 
 #define snapshot_kernel_functions__for_each(function) \

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <unistd.h>
 #include <sys/mman.h>
+#include <linux/bitmap.h>
 
 #include "util/map.h"
 #include "util/vdso.h"
@@ -30,7 +31,6 @@ void snapshot_names__init(struct snapshot_names *names, const struct snapshot_co
 {
 	*names = (struct snapshot_names){ .code = code, .room = room };
 	snapshot_id_map__init(&names->files);
-	snapshot_address_set__init(&names->kernel);
 }
 
 void snapshot_names__exit(struct snapshot_names *names)
@@ -41,7 +41,7 @@ void snapshot_names__exit(struct snapshot_names *names)
 	hashmap__for_each_entry((&names->files), entry, bucket)
 		snapshot_address_set__exit(&((struct file *)entry->pvalue)->addresses);
 	snapshot_id_map__clear(&names->files);
-	snapshot_address_set__exit(&names->kernel);
+	bitmap_free(names->kernel);
 }
 
 u64 snapshot_names__key(const struct perf_record_mmap2 *mmap2)
@@ -71,6 +71,24 @@ static struct snapshot_address_set *set_of(struct snapshot_names *names,
 	return file ? &file->addresses : NULL;
 }
 
+static void see_kernel(struct snapshot_names *names, u64 address)
+{
+	u64 *recent = &names->recent[address % ARRAY_SIZE(names->recent)];
+	const struct snapshot_kernel_function *function;
+
+	if (*recent == address)
+		return;
+
+	*recent = address;
+	function = snapshot_kernel_functions__find(address);
+	if (function && !names->kernel)
+		names->kernel = bitmap_zalloc(snapshot_kernel_functions__nr());
+	if (function && names->kernel)
+		__set_bit(function - snapshot_kernel_functions__next(NULL), names->kernel);
+	else
+		names->nr_unnamed++;
+}
+
 void snapshot_names__see(struct snapshot_names *names, u32 pid, u64 time, const u64 *ips, u64 nr)
 {
 	const struct snapshot_code_range *range = NULL;
@@ -83,9 +101,14 @@ void snapshot_names__see(struct snapshot_names *names, u32 pid, u64 time, const 
 		if (address >= PERF_CONTEXT_MAX) {
 			context = address;
 			start = i + 1;
-			set = context == PERF_CONTEXT_KERNEL ? &names->kernel : NULL;
+			set = NULL;
 			range = NULL;
 			continue;
+		}
+
+		if (context == PERF_CONTEXT_KERNEL) {
+			see_kernel(names, address);
+			see_kernel(names, address - (i > start));
 		}
 
 		/* Most frames are in the same file as the last. */
@@ -97,7 +120,7 @@ void snapshot_names__see(struct snapshot_names *names, u32 pid, u64 time, const 
 		if (!set)
 			continue;
 
-		address += range ? range->to_offset : 0;
+		address += range->to_offset;
 		snapshot_address_set__add(set, address, time, &names->room);
 		if (i > start)
 			snapshot_address_set__add(set, address - 1, time, &names->room);
@@ -116,11 +139,11 @@ static int add_name(struct snapshot_info *info, struct snapshot_named_file *file
 }
 
 static struct snapshot_named_file begin_file(const struct snapshot_info *info, u64 key,
-					     const struct snapshot_address_set *set)
+					     u64 nr_unnamed)
 {
 	return (struct snapshot_named_file){
 		key, info->tables[SNAPSHOT_TABLE_NAMES].len / sizeof(struct snapshot_name),
-		.nr_unnamed = set->incomplete,
+		.nr_unnamed = nr_unnamed,
 	};
 }
 
@@ -131,19 +154,16 @@ static int end_file(struct snapshot_info *info, const struct snapshot_named_file
 
 static int name_kernel(struct snapshot_names *names, struct snapshot_info *info)
 {
-	struct snapshot_named_file file = begin_file(info, SNAPSHOT_NAMES_KERNEL, &names->kernel);
-	const struct snapshot_address *addresses = (const void *)names->kernel.list.buf;
-	const struct snapshot_kernel_function *function, *last = NULL;
-	const size_t nr = snapshot_address_set__sort(&names->kernel);
+	struct snapshot_named_file file = begin_file(info, SNAPSHOT_NAMES_KERNEL,
+						     names->nr_unnamed);
+	const struct snapshot_kernel_function *function;
+	size_t index = 0;
 	int err = 0;
 
-	for (size_t i = 0; !err && i < nr; i++) {
-		function = snapshot_kernel_functions__find(addresses[i].address);
-		file.nr_unnamed += !function;
-		if (function && function != last)
+	snapshot_kernel_functions__for_each(function) {
+		if (!err && names->kernel && test_bit(index++, names->kernel))
 			err = add_name(info, &file, function->start, function->size,
 				       snapshot_kernel_function__name(function));
-		last = function;
 	}
 	return err ?: file.nr ? end_file(info, &file) : 0;
 }
@@ -169,7 +189,7 @@ static int name_file(struct snapshot_names *names, struct file *file,
 		     struct snapshot_registry *registry, const struct snapshot_clock *clock,
 		     struct snapshot_info *info)
 {
-	struct snapshot_named_file row = begin_file(info, file->key, &file->addresses);
+	struct snapshot_named_file row = begin_file(info, file->key, file->addresses.incomplete);
 	const u64 nr = file->addresses.list.len / sizeof(struct snapshot_address);
 	const size_t before = info->tables[SNAPSHOT_TABLE_NAME_TEXT].len;
 	const int addresses = snapshot_address_set__file(&file->addresses, clock);

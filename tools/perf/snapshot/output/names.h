@@ -15,14 +15,19 @@ struct snapshot_registry;
  * struct snapshot_names - That work, for one snapshot
  * @code: where each process had which file
  * @files: the addresses in each, by key
- * @kernel: and in the kernel
- * @room: how much more memory they may take
+ * @room: how much more memory those may take
+ * @kernel: has a bit for each kernel function that was seen. It takes none of @room, since a
+ *	verdict depends on these names.
+ * @recent: kernel addresses that need not be looked up again
+ * @nr_unnamed: kernel addresses that are in no function
  */
 struct snapshot_names {
 	const struct snapshot_code_map *code;
 	struct hashmap files;
-	struct snapshot_address_set kernel;
 	u64 room;
+	unsigned long *kernel;
+	u64 recent[1024];
+	u64 nr_unnamed;
 };
 
 void snapshot_names__init(struct snapshot_names *names, const struct snapshot_code_map *code,

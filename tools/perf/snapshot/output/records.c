@@ -105,7 +105,8 @@ static int add_entry(void *arg, const union perf_event *event, const struct snap
 
 	if (records->unwind.active)
 		err = snapshot_code_map__add(&records->unwind.code, event, stamp->time);
-	if (records->sideband->events->switches.group)
+	if (records->sideband->events->switches.group ||
+	    (records->snapshot->source && !records->snapshot->info.texts[SNAPSHOT_TEXT_COMM]))
 		err = err ?: snapshot_task_names__see(&records->names, event, stamp->time);
 	if (event->header.type == PERF_RECORD_MMAP2)
 		return err ?: put_mapping(records, &event->mmap2, *stamp);
@@ -191,7 +192,7 @@ static int gather_history(struct snapshot_records *records)
 	} while (!err && snapshot_registry__settle(records->sideband->registry));
 
 	snapshot_code_map__index(&records->unwind.code);
-	snapshot__name_victim(snapshot, records->history);
+	snapshot__name_victim(snapshot, &records->names);
 	records->bytes += records->history->len;
 	dropped.amount = records->replay.dropped_maps;
 	return err ?: snapshot_info__add_loss(&snapshot->info, &dropped) ?:
@@ -310,7 +311,7 @@ int snapshot_records__add_names(struct snapshot_records *records)
 {
 	struct snapshot_sideband *sideband = records->sideband;
 
-	if (!records->unwind.active)
+	if (!records->unwind.active && !records->unwind.has_waits)
 		return 0;
 	return snapshot_names__finish(&records->unwind.names, sideband->registry,
 				      sideband->rings.clock, &records->snapshot->info);

@@ -79,6 +79,13 @@ int snapshot_task_names__see(struct hashmap *names, const union perf_event *even
 	return add(names, event->fork.tid, time, parent ? parent->text : "");
 }
 
+const char *snapshot_task_names__at(const struct hashmap *names, u32 tid, u64 time)
+{
+	const struct name *name = name_at(snapshot_id_map__find(names, tid), time);
+
+	return name && *name->text ? name->text : NULL;
+}
+
 const char *snapshot_task_names__find(struct hashmap *names, u32 tid, u64 time)
 {
 	const struct strbuf *list = snapshot_id_map__find(names, tid);

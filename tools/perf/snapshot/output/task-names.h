@@ -23,6 +23,9 @@ union perf_event;
  */
 int snapshot_task_names__see(struct hashmap *names, const union perf_event *event, u64 time);
 
+/* The name that the history gives a thread at that time, or NULL. */
+const char *snapshot_task_names__at(const struct hashmap *names, u32 tid, u64 time);
+
 /**
  * snapshot_task_names__find() - name a thread
  * @names: the id map

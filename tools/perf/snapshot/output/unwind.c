@@ -14,12 +14,13 @@
 #include "util/sample.h"
 #include "util/util.h"
 #include "util/vdso.h"
+#include "snapshot/base/function-list.h"
 #include "snapshot/base/id-map.h"
 #include "snapshot/base/memory.h"
 #include "snapshot/ring/window.h"
 #include "snapshot/events/evsel-info.h"
 #include "snapshot/events/synthetic-evsel.h"
-#include "snapshot/file/landmarks.h"
+#include "snapshot/file/wait.h"
 #include "snapshot/binaries/registry.h"
 #include "snapshot/history/kernel-functions.h"
 #include "snapshot/stack/walk.h"
@@ -284,13 +285,14 @@ static void see_sample(struct snapshot_unwind *unwind, const struct evsel *evsel
 
 static bool waits_for_futex(const struct ip_callchain *chain)
 {
+	static const char *const futexes[] = { SNAPSHOT_FUTEX_FUNCTIONS, NULL };
+
 	for (u64 i = 0; i < chain->nr && chain->ips[i] != PERF_CONTEXT_USER; i++) {
 		const struct snapshot_kernel_function *function;
 
 		function = snapshot_kernel_functions__find(chain->ips[i] - (i > 1));
-		if (function && function->is_landmark &&
-		    snapshot_landmark__mark(snapshot_kernel_function__name(function)) ==
-		    SNAPSHOT_MARK_FUTEX)
+		if (function &&
+		    snapshot_function_list__has(futexes, snapshot_kernel_function__name(function)))
 			return true;
 	}
 	return false;

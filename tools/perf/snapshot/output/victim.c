@@ -4,6 +4,7 @@
 
 #include "snapshot/events/synthetic-evsel.h"
 #include "snapshot/stack/unwinder.h"
+#include "snapshot/output/task-names.h"
 #include "snapshot/output/victim.h"
 
 static int add_chain(struct strbuf *out, u64 context, const struct snapshot_chain *chain)
@@ -50,33 +51,11 @@ int snapshot__add_victim(struct snapshot *snapshot)
 	return err;
 }
 
-/* The last of @records that gave @tid a name, or made it. */
-static const union perf_event *last_naming(const struct snapshot_window *records, u32 tid)
+void snapshot__name_victim(struct snapshot *snapshot, const struct hashmap *names)
 {
-	const union perf_event *found = NULL;
-	union perf_event *event;
-
-	snapshot_window__for_each(records, event) {
-		if ((event->header.type == PERF_RECORD_COMM && event->comm.tid == tid) ||
-		    (event->header.type == PERF_RECORD_FORK && event->fork.tid == tid))
-			found = event;
-	}
-	return found;
-}
-
-void snapshot__name_victim(struct snapshot *snapshot, const struct strbuf *history)
-{
-	struct snapshot_window records = { .data = history->buf, .len = history->len };
+	const char *name = snapshot_task_names__at(names, snapshot->info.head.tid, UINT64_MAX);
 	char **comm = &snapshot->info.texts[SNAPSHOT_TEXT_COMM];
-	u32 tid = snapshot->info.head.tid;
-	const union perf_event *event;
 
-	/* A task has its parent's name until it takes another. */
-	while (snapshot->source && !*comm && (event = last_naming(&records, tid))) {
-		if (event->header.type == PERF_RECORD_COMM)
-			*comm = strdup(event->comm.comm);
-		else
-			tid = event->fork.ptid;
-		records.len = (const char *)event - history->buf;
-	}
+	if (snapshot->source && !*comm && name)
+		*comm = strdup(name);
 }

@@ -5,6 +5,7 @@
 #ifndef __PERF_SNAPSHOT_OUTPUT_VICTIM_H
 #define __PERF_SNAPSHOT_OUTPUT_VICTIM_H
 
+#include "util/hashmap.h"
 #include "snapshot/capture/snapshot.h"
 
 /**
@@ -20,8 +21,8 @@ int snapshot__add_victim(struct snapshot *snapshot);
 /**
  * snapshot__name_victim() - name a victim that had ended before /proc could be asked
  * @snapshot: any snapshot
- * @history: the task records of its file
+ * @names: as in task-names.h
  */
-void snapshot__name_victim(struct snapshot *snapshot, const struct strbuf *history);
+void snapshot__name_victim(struct snapshot *snapshot, const struct hashmap *names);
 
 #endif /* __PERF_SNAPSHOT_OUTPUT_VICTIM_H */

@@ -185,7 +185,6 @@ static void note_pause(struct loop *loop)
 	*(paused ? &pause.from : &pause.to) = snapshot_clock__now(&rec->clock);
 	loop->paused = paused ? pause.from : 0;
 	snapshot_capture__note(&rec->capture, &pause);
-	snapshot_stalls__pause(rec->options->profile, paused);
 }
 
 static void note_end(struct loop *loop, pid_t pid, const char *detail)
@@ -241,7 +240,7 @@ static void tick(struct loop *loop, u64 now)
 	if (!rec->options->stalls)
 		warn_if_short(loop, held);
 	snapshot_unwinder__revive(&rec->unwinder);
-	snapshot_stalls__tick(rec->options->profile);
+	snapshot_stalls__tick(rec->stalls);
 	look_for_dead(loop);
 	snapshot_requests__watch_writer(&loop->requests);
 	if (snapshot_writer__idle(&rec->writer))

@@ -99,7 +99,7 @@ static int parse_ring(struct snapshot_options *options, const char *option, cons
 		pr_err("%s must follow the -e whose events it is for\n", option);
 		return -EINVAL;
 	}
-	if (options->nr_groups > SNAPSHOT_RING_OPTIONS_MAX) {
+	if (options->nr_ring_sizes == SNAPSHOT_RING_OPTIONS_MAX) {
 		pr_err("%s can be given at most %d times\n", option, SNAPSHOT_RING_OPTIONS_MAX);
 		return -EINVAL;
 	}
@@ -109,10 +109,10 @@ static int parse_ring(struct snapshot_options *options, const char *option, cons
 			break;
 		if (!snapshot_evsel_info__findnew(evsel))
 			return -ENOMEM;
-		snapshot_evsel_info__findnew(evsel)->group = options->nr_groups;
+		snapshot_evsel_info__findnew(evsel)->group = 1 + options->nr_ring_sizes;
 		last = false;
 	}
-	return parse_memory(option, text, &options->ring_sizes[options->nr_groups++]);
+	return parse_memory(option, text, &options->ring_sizes[options->nr_ring_sizes++]);
 }
 
 static int parse_exec(struct snapshot_options *options, const char *option, const char *text)
@@ -376,12 +376,11 @@ int snapshot_options__choose(struct snapshot_options *options, struct record_opt
 	       refuse_conflicts(options, opts, conflict) ?: refuse_some_threads(options, opts) ?:
 	       snapshot_triggers__take_filters(&options->triggers, *options->evlistp) ?:
 	       set_triggers_aside(options, &opts->target) ?:
-	       (options->stalls ? snapshot_stalls__choose(options) : 0);
+	       (options->stalls ? snapshot_stalls__add_default_event(*options->evlistp) : 0);
 }
 
 void snapshot_options__exit(struct snapshot_options *options)
 {
-	snapshot_stalls__delete(options->profile);
 	evlist__put(options->trigger_events);
 	snapshot_triggers__delete(&options->triggers);
 }

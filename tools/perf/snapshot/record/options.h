@@ -21,7 +21,6 @@ struct record_opts;
 	.exec_timeout = 300ULL * NSEC_PER_SEC,		\
 	.triggers = LIST_HEAD_INIT((name).triggers),	\
 	.cache_size = SNAPSHOT_CACHE_DEFAULT,		\
-	.nr_groups = 1,					\
 }
 
 /**

@@ -94,7 +94,7 @@ static int start_unwinder(struct snapshot_recorder *rec)
 /* Unwind tables and code are several times the size of the names. */
 static int start_holder(struct snapshot_recorder *rec, bool traces)
 {
-	struct snapshot_options *options = rec->options;
+	const struct snapshot_options *options = rec->options;
 	const u64 most = (traces || options->stalls || options->unwind ? 2ULL : 1) * STORE_BUDGET;
 	const u64 budget = options->memory ?: min(snapshot_memory().limit / 8, most);
 	struct snapshot_holder_limits limits = { .with_code = traces };
@@ -104,28 +104,31 @@ static int start_holder(struct snapshot_recorder *rec, bool traces)
 		limits.store_size = max_t(u64, min_t(u64, budget / STORE_SHARE, STORE_MAX),
 					  STORE_MIN);
 	}
-	options->set_aside += limits.store_size + HELPER_BYTES * (1 + !!rec->unwinder.pid);
+	rec->plan.set_aside += limits.store_size + HELPER_BYTES * (1 + !!rec->unwinder.pid);
 	return snapshot_registry__init(&rec->registry, options->build_ids, &limits);
 }
 
 /* The processes are forked first: there must be no thread yet, and no changed limit. */
 static int prepare(struct snapshot_recorder *rec, const char **argv)
 {
-	struct snapshot_options *options = rec->options;
+	const struct snapshot_options *options = rec->options;
 
 	rec->signal_fd = snapshot_signals__open();
 	rec->wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	if (rec->signal_fd < 0 || rec->wake_fd < 0)
 		return explained(-errno, "make a descriptor");
 
-	return snapshot_retention__init(&rec->retention, options) ?:
+	snapshot_plan__init(&rec->plan, options);
+	return snapshot_stalls__new(&rec->stalls, options, &rec->plan) ?:
+	       snapshot_retention__init(&rec->retention, options) ?:
 	       explained(snapshot_target__init(&rec->target, rec->evlist, &rec->opts->target, argv),
 			 "start the workload") ?:
 	       explained(start_unwinder(rec), "start perf-stack") ?:
 	       explained(start_holder(rec, rec->opts->full_auxtrace), "start perf-files") ?:
 	       explained(snapshot_log__start(), "start a thread") ?: choose_clock(rec) ?:
 	       explained(snapshot_events__configure(&rec->events, rec->evlist, rec->opts, options,
-						    &rec->clock), "configure the events");
+						    &rec->plan, &rec->clock),
+			 "configure the events");
 }
 
 static int open_events(struct snapshot_recorder *rec, struct auxtrace_record *itr)
@@ -134,7 +137,8 @@ static int open_events(struct snapshot_recorder *rec, struct auxtrace_record *it
 	u64 deadlines;
 	int err;
 
-	err = snapshot_capture__init(capture, &rec->clock, rec->evlist, rec->options) ?:
+	err = snapshot_capture__init(capture, &rec->clock, rec->evlist, rec->options,
+				     rec->plan.nr_groups) ?:
 	      snapshot_aux__init(&capture->aux, itr, rec->evlist, rec->opts, &rec->clock) ?:
 	      snapshot_sideband__init(&rec->sideband, &rec->clock, &rec->events, rec->opts,
 				      &capture->aux.log, &rec->registry) ?:
@@ -149,10 +153,11 @@ static int open_events(struct snapshot_recorder *rec, struct auxtrace_record *it
 
 	deadlines = snapshot_detector__use_kernel(&rec->triggers.detector, capture->backend.poll_fd,
 						  rec->options->memory);
-	rec->options->set_aside += deadlines;
+	rec->plan.set_aside += deadlines;
 	if (rec->options->unwind)
 		snapshot_kernel_functions__update();
 	rec->ring_sizes = (struct snapshot_ring_sizes){
+		.plan = &rec->plan,
 		.events = &rec->events,
 		.capture = capture,
 		.tracking = &rec->sideband.rings,
@@ -165,15 +170,15 @@ static int open_events(struct snapshot_recorder *rec, struct auxtrace_record *it
 
 	snapshot_stack_copies__fit(rec->evlist, rec->options, rec->ring_sizes.sizes.groups);
 	for (unsigned int i = 0; rec->options->default_rate && i < capture->nr_groups; i++) {
-		if (!i || rec->options->stack_groups >> i & 1)
+		if (!i || rec->plan.stack_groups >> i & 1)
 			snapshot_events__set_rate(&rec->events, i,
 						  min_t(u64, capture->groups[i].size,
 							(rec->options->share ?: UINT64_MAX)));
 	}
 	return snapshot_ring_sizes__open(&rec->ring_sizes) ?:
 		       explained(snapshot_synthetic_evsels__add(&rec->events, rec->unwinder.pid ? SNAPSHOT_VICTIM_EVENT : NULL, deadlines), "describe the triggers' samples") ?:
-		       explained(snapshot_stalls__start(rec->options->profile, &rec->events,
-							capture, &rec->unwinder),
+		       explained(snapshot_stalls__start(rec->stalls, &rec->events, capture,
+							&rec->unwinder),
 				 "set up --snapshot-stalls");
 }
 
@@ -187,7 +192,7 @@ static u64 idle_bytes(const struct snapshot_recorder *rec)
 
 static int start_threads(struct snapshot_recorder *rec)
 {
-	struct snapshot_options *options = rec->options;
+	const struct snapshot_options *options = rec->options;
 
 	rec->writer = (struct snapshot_writer){
 		.capture = &rec->capture,
@@ -195,7 +200,7 @@ static int start_threads(struct snapshot_recorder *rec)
 		.template = &rec->template,
 		.retention = &rec->retention,
 		.exec = &rec->exec,
-		.stalls = options->profile,
+		.stalls = rec->stalls,
 		.done_fd = rec->wake_fd,
 	};
 	snapshot_exec__init(&rec->exec, options, &rec->registry, idle_bytes(rec));
@@ -245,7 +250,7 @@ static u64 file_max(struct snapshot_recorder *rec)
 {
 	return snapshot_ring_sizes__file_max(&rec->ring_sizes,
 					     !list_empty(&rec->options->triggers)) +
-	       rec->ring_sizes.budget.own + rec->options->set_aside / 2;
+	       rec->ring_sizes.budget.own + rec->plan.set_aside / 2;
 }
 
 static void announce(struct snapshot_recorder *rec)
@@ -282,7 +287,7 @@ static void announce(struct snapshot_recorder *rec)
 			getpid(), group->nr, group->nr == 1 ? "" : "s",
 			snapshot_size_text(group->size).s, extra,
 			snapshot_size_text(memory).s, rec->capture.backend.ops->name,
-			snapshot_stalls__ready_text(rec->options->profile), getpid(),
+			snapshot_stalls__ready_text(rec->stalls), getpid(),
 			snapshot_size_text(file_max(rec)).s, thinned);
 }
 
@@ -337,7 +342,7 @@ static int set_up(struct snapshot_recorder *rec, struct auxtrace_record *itr, co
 		.template = &rec->template,
 		.sideband = &rec->sideband,
 		.triggers = &rec->triggers,
-		.stalls = rec->options->profile,
+		.stalls = rec->stalls,
 	};
 	snapshot_hotplug__start(&rec->hotplug);
 	err = explained(start_history(rec, itr), "collect what files will need") ?:
@@ -364,7 +369,7 @@ static void tear_down(struct snapshot_recorder *rec)
 	snapshot_trigger_thread__stop(&rec->triggers);
 	snapshot_resizer__stop(&rec->resizer);
 	snapshot_writer__stop(&rec->writer);
-	snapshot_stalls__stop(rec->options->profile);
+	snapshot_stalls__delete(rec->stalls);
 	snapshot_registry__exit(&rec->registry);
 	snapshot_unwinder__stop(&rec->unwinder);
 
@@ -404,7 +409,7 @@ static void __noreturn leave(struct snapshot_recorder *rec, bool has_probes, int
 	_exit(status);
 }
 
-int snapshot_record(struct snapshot_options *options, struct record_opts *opts,
+int snapshot_record(const struct snapshot_options *options, struct record_opts *opts,
 		    struct evlist *evlist, struct auxtrace_record *itr, const char **argv,
 		    int *signo)
 {

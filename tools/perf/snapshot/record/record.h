@@ -19,7 +19,7 @@
  *
  * Return: The exit status.
  */
-int snapshot_record(struct snapshot_options *options, struct record_opts *opts,
+int snapshot_record(const struct snapshot_options *options, struct record_opts *opts,
 		    struct evlist *evlist, struct auxtrace_record *itr, const char **argv,
 		    int *signo);
 

@@ -28,6 +28,8 @@
  * @wake_fd: the writer or the resizer has finished something
  * @started: when recording did
  * @abandoned: it is ending with some thread still at work
+ * @plan: of its memory
+ * @stalls: what --snapshot-stalls records, or NULL
  * @clock: the events'
  * @target: the tasks whose end matters
  * @events: all that are opened
@@ -47,7 +49,7 @@
  * @server: the socket
  */
 struct snapshot_recorder {
-	struct snapshot_options *options;
+	const struct snapshot_options *options;
 	struct record_opts *opts;
 	struct evlist *evlist;
 	int signal_fd;
@@ -55,6 +57,8 @@ struct snapshot_recorder {
 	u64 started;
 	bool abandoned;
 
+	struct snapshot_plan plan;
+	struct snapshot_stalls *stalls;
 	struct snapshot_clock clock;
 	struct snapshot_target target;
 	struct snapshot_events events;

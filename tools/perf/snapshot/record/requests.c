@@ -239,7 +239,7 @@ u64 snapshot_requests__serve(struct snapshot_requests *requests, bool at_once)
 		return UINT64_MAX;
 	}
 
-	err = snapshot_stalls__look(rec->options->profile, snapshot);
+	err = snapshot_stalls__at_capture(rec->stalls, snapshot);
 	snapshot->err = snapshot_capture__take(&rec->capture, snapshot, SNAPSHOT_TAKE_ALL) ?: err;
 	requests->snapshot = snapshot;
 	requests->last_capture = now;

@@ -134,7 +134,7 @@ static void fire(void *arg, const struct snapshot_hit *hit)
 		snapshot->err = snapshot_capture__take(triggers->capture, snapshot,
 						       SNAPSHOT_TAKE_AFTERMATH);
 	snapshot->err = snapshot->err ?: snapshot__describe_hit(snapshot, hit, &triggers->detector);
-	snapshot_stalls__fired(triggers->options->profile, hit->tid);
+	snapshot_stalls__fired(triggers->writer->stalls, hit->tid);
 
 	holdoff->current = snapshot;
 	holdoff->last_fired = hit->time;
@@ -170,7 +170,7 @@ static void finish(struct snapshot_trigger_thread *triggers, struct snapshot_hol
 	snapshot__describe_end(snapshot, &triggers->detector,
 			       snapshot_clock__now(triggers->capture->clock));
 	if (!snapshot->err)
-		snapshot->err = snapshot_stalls__look(triggers->options->profile, snapshot);
+		snapshot->err = snapshot_stalls__at_capture(triggers->writer->stalls, snapshot);
 
 	/* What has happened up to that look is in the rings only. */
 	if (awaits_end(triggers, holdoff->trigger))
@@ -276,7 +276,9 @@ static void *watch(void *arg)
 
 	/* From the fourth on, they only bring hits. */
 	for (unsigned int i = 0; i < triggers->detector.nr_timers; i++)
-		fds[nr++] = (struct pollfd){ triggers->detector.timers[i].kernel.fd, POLLIN, 0 };
+		fds[nr++] = (struct pollfd){
+			snapshot_timer__fd(&triggers->detector.timers[i]), POLLIN, 0,
+		};
 
 	for (;;) {
 		bool last = snapshot_thread__stopping(&triggers->thread);

@@ -35,7 +35,7 @@ struct evsel;
  * @position: what that stood for
  * @taken: the position up to which a capture has it already
  * @spilled: the position up to which the resizer has it
- * @paced: the position at which its rate was last held against a budget
+ * @rate_checked: the position at which its rate was last held against a budget
  * @spare: a buffer for its next window
  * @marks: where it stood when, newest first
  * @rate_mark: what its rate is being measured from. For the resizer only.
@@ -57,7 +57,7 @@ struct snapshot_ring {
 
 	u64 head, position;
 	u64 taken;
-	u64 spilled, paced;
+	u64 spilled, rate_checked;
 	struct snapshot_spare *spare;
 	struct snapshot_mark {
 		u64 position, time;

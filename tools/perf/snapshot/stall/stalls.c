@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Putting the gate, the budgets and the tables together. */
+/* Choosing the wait filter and the events, and calling the sources. */
+#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -7,38 +8,57 @@
 #include <linux/string.h>
 #include <linux/zalloc.h>
 
+#include "perf-sys.h"
 #include "util/debug.h"
 #include "util/evlist.h"
 #include "util/evsel.h"
-#include "util/time-utils.h"
 #include "snapshot/base/confined.h"
-#include "snapshot/base/settings.h"
-#include "snapshot/events/configure.h"
-#include "snapshot/events/open.h"
+#include "snapshot/arch/arch.h"
 #include "snapshot/events/evsel-info.h"
-#include "snapshot/file/landmarks.h"
+#include "snapshot/events/open.h"
 #include "snapshot/history/kernel-functions.h"
-#include "snapshot/stack/unwinder.h"
-#include "snapshot/stall/gate.h"
-#include "snapshot/stall/pace.h"
-#include "snapshot/stall/quotas.h"
+#include "snapshot/stall/rate-limit.h"
 #include "snapshot/stall/stalls.h"
 
-/* About 12,000 context switches a second, or 26,000 packed ones, and 8,000 block requests. */
-#define STREAM_BUDGET	(2500 * 1000)
+static const struct snapshot_source *const sources[] = {
+	&snapshot_source_switches,
+	&snapshot_source_waits,
+	&snapshot_source_block,
+	&snapshot_source_clock,
+	&snapshot_source_signals,
+	&snapshot_source_quotas,
+};
 
-#define STUCK_NS	(20 * NSEC_PER_MSEC)
+#define for_each_source(i)	for (unsigned int i = 0; i < ARRAY_SIZE(sources); i++)
 
 struct snapshot_stalls {
-	struct snapshot_gate *gate;
-	struct snapshot_pace paces[2];
-	struct snapshot_quotas quotas;
-	bool host_pids, hangs;
-
-	struct snapshot_events *events;
-	struct snapshot_capture *capture;
-	const struct snapshot_unwinder *unwinder;
+	struct snapshot_source_context context;
+	enum snapshot_wait_filter_kind kind;
+	bool all_cpus;
+	struct snapshot_rate_limit limits[ARRAY_SIZE(sources)];
 };
+
+unsigned int snapshot_wait_filter__max_tasks(void)
+{
+	FILE *file = fopen("/proc/loadavg", "re");
+	unsigned int threads = 0;
+
+	if (file && fscanf(file, "%*s %*s %*s %*u/%u", &threads) != 1)
+		threads = 0;
+	if (file)
+		fclose(file);
+	return max(4 * threads, 32768U);
+}
+
+static bool may_see_all_cpus(void)
+{
+	struct perf_event_attr attr = {
+		.type = PERF_TYPE_SOFTWARE, .size = sizeof(attr), .config = PERF_COUNT_SW_DUMMY,
+	};
+	int fd = sys_perf_event_open(&attr, -1, sched_getcpu(), -1, PERF_FLAG_FD_CLOEXEC);
+
+	return fd >= 0 && !close(fd);
+}
 
 /* The compiler may have given it a suffix. */
 static const char *find_finish_switch(void)
@@ -54,93 +74,199 @@ static const char *find_finish_switch(void)
 	return "finish_task_switch";
 }
 
-static int list_landmarks(struct strbuf *table)
+static void choose_filter(struct snapshot_stalls *stalls, const char *choice)
 {
-	const struct snapshot_kernel_function *function;
-	int err = 0;
+	struct snapshot_source_context *context = &stalls->context;
 
-	snapshot_kernel_functions__for_each(function) {
-		struct snapshot_landmark landmark = { function->start, function->size, "" };
-
-		if (err || !function->is_landmark)
-			continue;
-
-		strlcpy(landmark.name, snapshot_kernel_function__name(function),
-			sizeof(landmark.name));
-		err = strbuf_add(table, &landmark, sizeof(landmark));
-	}
-	return err;
-}
-
-static struct snapshot_gate *new_gate(const struct snapshot_stalls *stalls, const char *choice)
-{
-	struct snapshot_gate *gate = NULL;
-
-	if (!snapshot_stall_profile__may_see_all() || snapshot_is_locked_down())
-		return NULL;
+	if (!(context->abilities & SNAPSHOT_CAN_TRACE))
+		return;
 
 	if (!*choice || !strcmp(choice, "kernel"))
-		gate = snapshot_gate__new_kernel();
-	if (!gate && (!*choice || !strcmp(choice, "bpf")))
-		gate = snapshot_gate__new_bpf(find_finish_switch());
-	if (!gate && (!*choice || !strcmp(choice, "user")) && stalls->host_pids)
-		gate = snapshot_gate__new_user();
-	return gate;
+		context->filter = snapshot_wait_filter__new_pmu();
+	if (!context->filter && (!*choice || !strcmp(choice, "bpf")))
+		context->filter = snapshot_wait_filter__new_bpf(find_finish_switch());
+
+	if (context->filter)
+		stalls->kind = context->filter->kind;
+	else if (context->host_pids && (!*choice || !strcmp(choice, "user")))
+		stalls->kind = SNAPSHOT_FILTER_SWITCHES;
 }
 
-static u64 kind_of(const struct snapshot_stalls *stalls)
+static void find_abilities(struct snapshot_stalls *stalls, const char *choice)
 {
-	return stalls->gate ? stalls->gate->ops->kind : SNAPSHOT_GATE_NONE;
+	struct snapshot_source_context *context = &stalls->context;
+	struct snapshot_switch_formats formats = { };
+
+	stalls->all_cpus = may_see_all_cpus();
+	context->host_pids = snapshot_sees_host_pids();
+	if (snapshot_unwind_regs())
+		context->abilities |= SNAPSHOT_CAN_UNWIND;
+	if (stalls->all_cpus && !snapshot_is_locked_down())
+		context->abilities |= SNAPSHOT_CAN_TRACE | (context->host_pids * SNAPSHOT_CAN_NAME);
+
+	choose_filter(stalls, choice);
+	if (stalls->kind == SNAPSHOT_FILTER_BPF)
+		context->abilities |= SNAPSHOT_HAS_BPF;
+	if (stalls->kind == SNAPSHOT_FILTER_PMU)
+		context->abilities |= SNAPSHOT_HAS_PMU;
+	if (stalls->kind == SNAPSHOT_FILTER_PMU && !snapshot_switch_formats__find(&formats, NULL))
+		context->abilities |= SNAPSHOT_CAN_PACK;
 }
 
-static void warn_of_gaps(const struct snapshot_stalls *stalls)
+static void warn_of_what_is_missing(const struct snapshot_stalls *stalls)
 {
-	const bool only_pids = !stalls->host_pids && !snapshot_is_locked_down() &&
-			       snapshot_stall_profile__may_see_all();
+	const struct snapshot_source_context *context = &stalls->context;
+	const bool only_pids = !context->host_pids && (context->abilities & SNAPSHOT_CAN_TRACE);
 
-	if (!stalls->gate)
+	if (!stalls->kind)
 		pr_warning("--snapshot-stalls: the scheduler cannot be watched, so 'perf snapshot why' will know when a thread waited, but not where or for whom; %s\n",
 			   only_pids ? "allow BPF, or " SNAPSHOT_HOST_PIDS_REMEDY :
 				       snapshot_tracing_remedy());
+	else if (!context->filter)
+		pr_warning("--snapshot-stalls: without BPF, waits have no stacks, and none is recorded while a CPU switches over 12,000 times a second; allow BPF (-v shows why it fails)\n");
 	else if (!snapshot_kernel_functions__next(NULL))
 		pr_warning("--snapshot-stalls: the kernel's addresses are hidden, so 'perf snapshot why' will know little of what a wait was for; it takes CAP_SYSLOG, and a kernel.kptr_restrict under 2\n");
 
-	if (stalls->gate && only_pids)
+	if (stalls->kind && only_pids)
 		pr_warning("--snapshot-stalls: threads outside this pid namespace have no names, and only long waits are recorded; %s\n",
 			   SNAPSHOT_HOST_PIDS_REMEDY);
 }
 
-int snapshot_stalls__choose(struct snapshot_options *options)
+/* Returns what is noted on the new event, or NULL if it could not be added. */
+static struct snapshot_evsel_info *add_event(struct evlist *evlist, bool all_cpus,
+					     const struct snapshot_source_event *event)
+{
+	struct snapshot_evsel_info *info;
+	struct evsel *evsel;
+
+	if (!snapshot_evlist__try_add(evlist, event->name)) {
+		pr_warning("--snapshot-stalls: %s is not available here, so 'perf snapshot why' will not know %s; %s\n",
+			   event->name, event->gives, snapshot_tracing_remedy());
+		return NULL;
+	}
+
+	evsel = evlist__last(evlist);
+	info = snapshot_evsel_info__findnew(evsel);
+	if (!info || (event->filter && evsel__set_filter(evsel, event->filter))) {
+		pr_warning("--snapshot-stalls: no memory for %s\n", event->name);
+		evlist__remove(evlist, evsel);
+		evsel__put(evsel);
+		return NULL;
+	}
+
+	/* A stall's cause may be anywhere, so these events do not follow the target. */
+	*info = (struct snapshot_evsel_info){
+		.role = event->role, .all_cpus = all_cpus, .anywhere = all_cpus,
+		.packed = event->needs & SNAPSHOT_CAN_PACK,
+	};
+	evsel->core.system_wide = all_cpus;
+	return info;
+}
+
+int snapshot_stalls__add_default_event(struct evlist *evlist)
+{
+	if (!evlist__empty(evlist))
+		return 0;
+	return add_event(evlist, may_see_all_cpus(), snapshot_source_clock.events) ? 0 : -EINVAL;
+}
+
+/* What snapshot_stalls__add_default_event() has added for @role, or NULL. */
+static struct snapshot_evsel_info *find_default(struct evlist *evlist, enum snapshot_role role)
+{
+	struct evsel *evsel;
+
+	evlist__for_each_entry(evlist, evsel) {
+		if (snapshot_evsel_info(evsel)->role == role)
+			return snapshot_evsel_info__findnew(evsel);
+	}
+	return NULL;
+}
+
+/* Returns the ring group of its last event, or 0. */
+static unsigned int add_source(const struct snapshot_stalls *stalls,
+			       const struct snapshot_source *source,
+			       const struct snapshot_options *options, struct snapshot_plan *plan)
+{
+	const unsigned int abilities = stalls->context.abilities;
+	const enum snapshot_role longest_clock = abilities & SNAPSHOT_CAN_UNWIND ?
+						 SNAPSHOT_ROLE_TICKS : SNAPSHOT_ROLE_CLOCK;
+	const struct snapshot_source_event *event;
+	unsigned int group = 0;
+	u64 ring_size = 0;
+
+	for (event = source->events; event && event->name; event++) {
+		struct snapshot_evsel_info *info;
+
+		if ((event->needs & ~abilities) || (event->unless & abilities))
+			continue;
+
+		/* If this one cannot be added, the next that would share its rings gets them. */
+		ring_size = event->ring_size ?: ring_size;
+		info = find_default(*options->evlistp, event->role);
+		if (info) {
+			plan->ring_sizes[0] = ring_size;
+		} else {
+			info = add_event(options->trigger_events, stalls->all_cpus, event);
+			if (!info)
+				continue;
+			if (ring_size)
+				group = snapshot_plan__add_group(plan, ring_size);
+			info->group = group;
+		}
+		ring_size = 0;
+
+		/* With no tracepoints, these at least say when a thread was off its CPU. */
+		info->plain_switches = !stalls->kind && event->role == longest_clock;
+	}
+	return group;
+}
+
+int snapshot_stalls__new(struct snapshot_stalls **result, const struct snapshot_options *options,
+			 struct snapshot_plan *plan)
 {
 	const char *choice = getenv("PERF_SNAPSHOT_WAITS") ?: "";
-	struct snapshot_stalls *stalls = zalloc(sizeof(*stalls));
+	struct snapshot_stalls *stalls;
 
+	if (!options->stalls)
+		return 0;
+
+	stalls = zalloc(sizeof(*stalls));
 	if (!stalls) {
 		pr_err("No memory for --snapshot-stalls\n");
 		return -ENOMEM;
 	}
 
-	options->profile = stalls;
-	stalls->host_pids = snapshot_sees_host_pids();
-	stalls->paces[0] = (struct snapshot_pace){
-		SNAPSHOT_ROLE_SWITCHES, SNAPSHOT_LOSS_SWITCHES, .budget = STREAM_BUDGET,
-	};
-	stalls->paces[1] = (struct snapshot_pace){
-		SNAPSHOT_ROLE_REQUESTS, SNAPSHOT_LOSS_REQUESTS, .budget = STREAM_BUDGET,
-	};
+	*result = stalls;
 	snapshot_kernel_functions__update();
-	stalls->gate = new_gate(stalls, choice);
-	if (*choice && !stalls->gate) {
+	find_abilities(stalls, choice);
+	if (*choice && !stalls->kind) {
 		pr_err("PERF_SNAPSHOT_WAITS=%s: give 'user' or 'bpf', or 'kernel' on one with CONFIG_PERF_SCHED_WAIT, as root; -v shows why BPF fails\n",
 		       choice);
 		return -EINVAL;
 	}
 
-	warn_of_gaps(stalls);
-	options->plain_switches = !stalls->gate;
-	options->set_aside = stalls->gate ? stalls->gate->bytes : 0;
-	return snapshot_stall_profile__add(options, kind_of(stalls) == SNAPSHOT_GATE_BPF,
-					   kind_of(stalls) == SNAPSHOT_GATE_KERNEL);
+	warn_of_what_is_missing(stalls);
+	if (stalls->context.filter)
+		plan->set_aside += stalls->context.filter->bytes;
+	for_each_source(i) {
+		stalls->limits[i].source = sources[i];
+		stalls->limits[i].group = add_source(stalls, sources[i], options, plan);
+	}
+	return 0;
+}
+
+void snapshot_stalls__delete(struct snapshot_stalls *stalls)
+{
+	if (!stalls)
+		return;
+
+	if (stalls->context.filter)
+		stalls->context.filter->close(stalls->context.filter);
+	for_each_source(i) {
+		if (sources[i]->stop)
+			sources[i]->stop();
+	}
+	free(stalls);
 }
 
 int snapshot_stalls__connect(struct snapshot_stalls *stalls, const struct evsel *evsel, int cpu,
@@ -148,10 +274,10 @@ int snapshot_stalls__connect(struct snapshot_stalls *stalls, const struct evsel 
 {
 	const enum snapshot_role role = snapshot_evsel_info(evsel)->role;
 
-	if (!snapshot_role__has_waits(role) || !stalls->gate->ops->connect)
+	if (!snapshot_role__has_waits(role) || !stalls->context.filter->connect)
 		return 0;
 
-	return stalls->gate->ops->connect(stalls->gate, role, cpu, fd);
+	return stalls->context.filter->connect(stalls->context.filter, role, cpu, fd);
 }
 
 int snapshot_stalls__start(struct snapshot_stalls *stalls, struct snapshot_events *events,
@@ -167,9 +293,9 @@ int snapshot_stalls__start(struct snapshot_stalls *stalls, struct snapshot_event
 	if (!stalls)
 		return 0;
 
-	stalls->events = events;
-	stalls->capture = capture;
-	stalls->unwinder = unwinder;
+	stalls->context.events = events;
+	stalls->context.capture = capture;
+	stalls->context.unwinder = unwinder;
 	evlist__for_each_entry(recorded, evsel) {
 		if (!snapshot_evsel_info(evsel)->role)
 			continue;
@@ -180,171 +306,69 @@ int snapshot_stalls__start(struct snapshot_stalls *stalls, struct snapshot_event
 			err = err ?: snapshot_stalls__connect(stalls, evsel, cpu.cpu, *fd);
 		}
 	}
-	if (!err && stalls->gate && stalls->gate->ops->start)
-		err = stalls->gate->ops->start(stalls->gate, capture, recorded);
-	return err ?: snapshot_stall_profile__opened(events) ?:
-	       snapshot_quotas__start(&stalls->quotas, capture->clock);
+	for_each_source(i) {
+		if (!err && sources[i]->start)
+			err = sources[i]->start(&stalls->context);
+	}
+	return err ?: snapshot_stall_profile__opened(events);
 }
 
 void snapshot_stalls__tick(struct snapshot_stalls *stalls)
 {
-	for (unsigned int i = 0; stalls && i < ARRAY_SIZE(stalls->paces); i++)
-		snapshot_pace__check(&stalls->paces[i], stalls->capture,
-				     stalls->events->lists[SNAPSHOT_RECORDED]);
-}
-
-void snapshot_stalls__pause(struct snapshot_stalls *stalls, bool paused)
-{
-	if (stalls && stalls->gate && stalls->gate->ops->pause)
-		stalls->gate->ops->pause(stalls->gate, paused);
+	for_each_source(i) {
+		if (stalls && sources[i]->bytes_per_second && stalls->limits[i].group)
+			snapshot_rate_limit__check(
+				&stalls->limits[i], stalls->context.capture,
+				stalls->context.events->lists[SNAPSHOT_RECORDED]);
+	}
 }
 
 const char *snapshot_stalls__ready_text(const struct snapshot_stalls *stalls)
 {
 	static const char *const texts[] = {
-		[SNAPSHOT_GATE_NONE] = ", stalls without their wakers",
-		[SNAPSHOT_GATE_BPF] = ", stalls by BPF",
-		[SNAPSHOT_GATE_USER] = ", stalls without BPF, at the cost of a stack for each wait",
-		[SNAPSHOT_GATE_KERNEL] = ", stalls by the kernel",
+		[SNAPSHOT_FILTER_NONE] = ", stalls without their wakers",
+		[SNAPSHOT_FILTER_BPF] = ", stalls by BPF",
+		[SNAPSHOT_FILTER_PMU] = ", stalls by the kernel",
+		[SNAPSHOT_FILTER_SWITCHES] = ", stalls without BPF, from context switches alone",
 	};
 
-	return stalls ? texts[kind_of(stalls)] : "";
+	return stalls ? texts[stalls->kind] : "";
 }
 
 void snapshot_stalls__fired(struct snapshot_stalls *stalls, u32 tid)
 {
-	if (stalls)
-		snapshot_quotas__watch(&stalls->quotas, tid);
-}
-
-/* How much a thread that is still waiting deserves to have its stack read; or 0. */
-static u64 stuckness(const struct snapshot_gate_task *task, const struct snapshot_info *info,
-		     u64 age)
-{
-	const u32 state = task->wait.state;
-
-	if (task->wait.kind != SNAPSHOT_WAIT_ASLEEP || age < STUCK_NS || info->incident.ended ||
-	    task->pid == (u32)getpid() || (state & SNAPSHOT_TASK_NOLOAD))
-		return 0;
-
-	if (task->pid == info->head.pid)
-		return BIT_ULL(62) - age;
-	if (state & (SNAPSHOT_TASK_BLOCKED | SNAPSHOT_TASK_STOPPED))
-		return BIT_ULL(61) - age;
-	return task->nr_waits >= 10 && age > 4 * task->longest ? task->nr_waits : 0;
-}
-
-static void ask_for_stacks(const struct snapshot_stalls *stalls, struct snapshot *snapshot,
-			   struct strbuf *tasks, u64 now, u64 time)
-{
-	struct snapshot_gate_task *end = (void *)tasks->buf + tasks->len;
-
-	for (unsigned int i = 0; i < SNAPSHOT_STUCK_MAX; i++) {
-		struct snapshot_gate_task *chosen = NULL;
-		u64 most = 0;
-
-		for (struct snapshot_gate_task *task = (void *)tasks->buf; task < end; task++) {
-			u64 score = stuckness(task, &snapshot->info,
-					      snapshot_ago(now, task->wait.slept));
-
-			chosen = score > most ? task : chosen;
-			most = max(most, score);
-		}
-		if (!chosen)
-			return;
-
-		chosen->wait.kind = 0;
-		snapshot->stuck[i] = (struct snapshot_victim){
-			.id = stalls->events->victim_id,
-			.pid = chosen->pid, .tid = chosen->wait.tid, .time = time,
-			.asked = rdclock(),
-			.fd = snapshot_unwinder__ask(stalls->unwinder, chosen->pid,
-						     chosen->wait.tid, /*is_victim=*/false),
-		};
+	for_each_source(i) {
+		if (stalls && sources[i]->fired)
+			sources[i]->fired(tid);
 	}
 }
 
-int snapshot_stalls__look(struct snapshot_stalls *stalls, struct snapshot *snapshot)
+int snapshot_stalls__at_capture(struct snapshot_stalls *stalls, struct snapshot *snapshot)
 {
 	struct snapshot_profile profile = { .pid = getpid() };
-	struct strbuf *tables = snapshot->info.tables, tasks = STRBUF_INIT;
-	const struct snapshot_gate_task *task;
-	struct snapshot_wait wait;
-	u64 now = 0;
-	int err = 0;
+	int err;
 
 	if (!stalls)
 		return 0;
 
-	profile.other_pids = !stalls->host_pids;
-	if (stalls->gate) {
-		profile.gate = stalls->gate->ops->kind;
-		profile.untracked = __atomic_load_n(stalls->gate->untracked, __ATOMIC_RELAXED);
-		if (stalls->host_pids)
-			err = stalls->gate->ops->look(stalls->gate, &tasks, snapshot, &now);
+	/* The sources fill in the rest of this row. */
+	profile.filter = stalls->kind;
+	profile.other_pids = !stalls->context.host_pids;
+	err = strbuf_add(&snapshot->info.tables[SNAPSHOT_TABLE_PROFILE], &profile, sizeof(profile));
+	for_each_source(i) {
+		if (!err && sources[i]->at_capture)
+			err = sources[i]->at_capture(&stalls->context, snapshot);
 	}
-	profile.time = snapshot_clock__now(stalls->capture->clock);
-
-	for (size_t at = 0; !err && at < tasks.len; at += sizeof(*task)) {
-		task = (void *)tasks.buf + at;
-		snapshot_gate_task__report(task, now, task->wait.kind, &wait);
-		err = strbuf_add(&tables[SNAPSHOT_TABLE_THREADS], &wait, sizeof(wait));
-	}
-	ask_for_stacks(stalls, snapshot, &tasks, now, profile.time);
-	strbuf_release(&tasks);
-	return err ?: strbuf_add(&tables[SNAPSHOT_TABLE_PROFILE], &profile, sizeof(profile));
-}
-
-static int list_devices(struct strbuf *table)
-{
-	FILE *file = fopen("/proc/partitions", "re");
-	unsigned int major, minor;
-	char line[128];
-	int err = 0;
-
-	while (!err && file && fgets(line, sizeof(line), file)) {
-		struct snapshot_device device = { };
-
-		if (sscanf(line, "%u %u %*s %31s", &major, &minor, device.name) != 3)
-			continue;
-
-		device.dev = major << SNAPSHOT_MINOR_BITS | minor;
-		err = strbuf_add(table, &device, sizeof(device));
-	}
-	if (file)
-		fclose(file);
 	return err;
 }
 
 int snapshot_stalls__describe(struct snapshot_stalls *stalls, struct snapshot *snapshot)
 {
-	struct strbuf *tables = snapshot->info.tables;
-	struct snapshot_profile *profile = (void *)tables[SNAPSHOT_TABLE_PROFILE].buf;
+	int err = 0;
 
-	if (!stalls)
-		return 0;
-
-	return snapshot_quotas__describe(&stalls->quotas, &snapshot->info, &profile->quotas_read) ?:
-	       list_landmarks(&tables[SNAPSHOT_TABLE_LANDMARKS]) ?:
-	       list_devices(&tables[SNAPSHOT_TABLE_DEVICES]);
-}
-
-void snapshot_stalls__stop(struct snapshot_stalls *stalls)
-{
-	if (!stalls)
-		return;
-
-	if (stalls->gate)
-		stalls->gate->ops->close(stalls->gate);
-	stalls->gate = NULL;
-	stalls->hangs = stalls->hangs || !snapshot_quotas__stop(&stalls->quotas);
-}
-
-void snapshot_stalls__delete(struct snapshot_stalls *stalls)
-{
-	snapshot_stalls__stop(stalls);
-	if (!stalls || stalls->hangs)
-		return;
-
-	free(stalls);
+	for_each_source(i) {
+		if (!err && stalls && sources[i]->describe)
+			err = sources[i]->describe(snapshot);
+	}
+	return err;
 }

@@ -11,23 +11,20 @@
 #include <linux/string.h>
 #include <linux/time64.h>
 
+#include "util/debug.h"
 #include "snapshot/trigger/throttle.h"
 
 #define SUSPECT_NS	(10 * NSEC_PER_MSEC)
-#define QUOTAS_MAX	4
-
-/* The quotas above a thread, the nearest first. */
-struct reading {
-	unsigned int nr;
-	struct {
-		u64 throttled, period;
-		size_t len;		/* of its directory's name */
-	} quotas[QUOTAS_MAX];
-};
+#define HUNG_NS		(2ULL * NSEC_PER_SEC)
 
 struct waiter {
-	u64 waiting_since;		/* or 0 */
-	struct reading before;
+	u64 waiting_since;		/* 0 unless a reading is due at this wait's end */
+	u64 read_for;			/* the start of the wait that @before is of */
+	struct {
+		u64 throttled;
+		size_t len;
+	} before[SNAPSHOT_QUOTAS_MAX];
+	unsigned int nr_before;
 	u64 held, first, last;		/* the sum so far, and from when to when */
 };
 
@@ -35,8 +32,13 @@ u64 snapshot_throttle__init(struct snapshot_throttle *throttle, u64 threshold)
 {
 	throttle->threshold = threshold;
 	snapshot_id_map__init(&throttle->threads);
-	snapshot_hierarchy__find(&throttle->hierarchy, "cpu");
-	return min_t(u64, threshold / 2, SUSPECT_NS);
+	throttle->reader = snapshot_quota_reader__new();
+	return throttle->reader ? min_t(u64, threshold / 2, SUSPECT_NS) : 0;
+}
+
+void snapshot_throttle__exit(struct snapshot_throttle *throttle)
+{
+	snapshot_quota_reader__delete(throttle->reader);
 }
 
 void snapshot_throttle__clear(struct snapshot_throttle *throttle)
@@ -52,97 +54,123 @@ void snapshot_throttle__forget(struct snapshot_throttle *throttle, u32 tid)
 		free(thread);
 }
 
-/* @own gets the thread's cgroup. */
-static struct reading read_quotas(const struct snapshot_hierarchy *hierarchy, u32 tid, char *own)
-{
-	struct reading reading = { };
-	char dir[PATH_MAX];
-
-	if (!snapshot_hierarchy__dir(hierarchy, tid, own))
-		return reading;
-
-	strlcpy(dir, own, sizeof(dir));
-	do {
-		u64 period = snapshot_hierarchy__period(hierarchy, dir);
-
-		if (!period)
-			continue;
-
-		reading.quotas[reading.nr].throttled =
-			snapshot_hierarchy__throttled(hierarchy, dir);
-		reading.quotas[reading.nr].period = period;
-		reading.quotas[reading.nr++].len = strlen(dir);
-	} while (reading.nr < QUOTAS_MAX && snapshot_hierarchy__up(hierarchy, dir));
-	return reading;
-}
-
+/* When hundreds of threads are throttled at once, those that find room speak for the rest. */
 void snapshot_throttle__suspect(struct snapshot_throttle *throttle,
 				const struct snapshot_opening *wait)
 {
-	char dir[PATH_MAX];
-	const struct reading reading = read_quotas(&throttle->hierarchy, wait->tid, dir);
 	struct waiter *thread;
 
-	thread = reading.nr ? snapshot_id_map__findnew(&throttle->threads, wait->tid,
-						       sizeof(*thread)) : NULL;
-	if (thread) {
+	if (!snapshot_quota_reader__ask(throttle->reader, wait->tid, wait->time, 0))
+		return;
+
+	throttle->nr_asked++;
+	thread = snapshot_id_map__findnew(&throttle->threads, wait->tid, sizeof(*thread));
+	if (thread)
 		thread->waiting_since = wait->time;
-		thread->before = reading;
+}
+
+void snapshot_throttle__runs(struct snapshot_throttle *throttle, u32 tid, u64 time)
+{
+	struct waiter *thread = snapshot_id_map__find(&throttle->threads, tid);
+
+	if (!thread || !thread->waiting_since)
+		return;
+
+	throttle->nr_asked += snapshot_quota_reader__ask(throttle->reader, tid,
+							 thread->waiting_since, time);
+	thread->waiting_since = 0;
+}
+
+static void remember(struct waiter *thread, const struct snapshot_quota_reading *reading)
+{
+	thread->read_for = reading->since;
+	thread->nr_before = reading->nr;
+	for (unsigned int i = 0; i < reading->nr; i++) {
+		thread->before[i].throttled = reading->quotas[i].counts.throttled;
+		thread->before[i].len = reading->quotas[i].len;
 	}
 }
 
-/* Returns for how long, and cuts @dir down to the cgroup that was throttled the longest. */
-static u64 held_back(const struct reading *before, const struct reading *after, char *dir,
-		     u64 *period)
+/* Returns for how long, and cuts the path down to the cgroup that was throttled the longest. */
+static u64 held_back(const struct waiter *thread, struct snapshot_quota_reading *after, u64 *period)
 {
 	size_t len = 0;
 	u64 held = 0;
 
-	for (unsigned int i = 0; i < before->nr && i < after->nr; i++) {
-		if (before->quotas[i].len != after->quotas[i].len ||
-		    after->quotas[i].throttled <= before->quotas[i].throttled + held)
+	for (unsigned int i = 0; i < thread->nr_before && i < after->nr; i++) {
+		const struct snapshot_cpu_quota *counts = &after->quotas[i].counts;
+
+		/* The lengths differ if the thread has been moved to another cgroup meanwhile. */
+		if (thread->before[i].len != after->quotas[i].len ||
+		    counts->throttled <= thread->before[i].throttled + held)
 			continue;
 
-		held = after->quotas[i].throttled - before->quotas[i].throttled;
-		*period = after->quotas[i].period;
+		held = counts->throttled - thread->before[i].throttled;
+		*period = counts->period;
 		len = after->quotas[i].len;
 	}
-	dir[len] = '\0';
-	return held;
+	after->cgroup[len] = '\0';
+	return min(held, after->until - after->since);
 }
 
-bool snapshot_throttle__runs(struct snapshot_throttle *throttle, u32 tid, u64 time,
-			     struct snapshot_overdue *overdue)
+static bool is_overdue(struct snapshot_throttle *throttle, struct waiter *thread,
+		       struct snapshot_quota_reading *after, struct snapshot_overdue *overdue)
 {
-	struct waiter *thread = snapshot_id_map__find(&throttle->threads, tid);
-	u64 since = thread ? thread->waiting_since : 0, held, period = 0;
-	struct reading after;
-	char dir[PATH_MAX];
+	u64 period = 0;
+	const u64 held = held_back(thread, after, &period);
 
-	if (!since)
-		return false;
-
-	thread->waiting_since = 0;
-	after = read_quotas(&throttle->hierarchy, tid, dir);
-	held = min(held_back(&thread->before, &after, dir, &period), time - since);
 	if (!held)
 		return false;
 
-	if (!thread->held || throttle->threshold < period || since > thread->last + period) {
+	if (!thread->held || throttle->threshold < period || after->since > thread->last + period) {
 		thread->held = 0;
-		thread->first = since;
+		thread->first = after->since;
 	}
 	thread->held += held;
-	thread->last = time;
+	thread->last = after->until;
 	throttle->longest = max(throttle->longest, thread->held);
 	if (thread->held < throttle->threshold)
 		return false;
 
-	*overdue = (struct snapshot_overdue){ { .tid = tid, .time = thread->first }, time,
-					      thread->held };
-	strlcpy(throttle->cgroup, dir + strlen(throttle->hierarchy.mount), PATH_MAX);
-	if (!*throttle->cgroup)
-		strlcpy(throttle->cgroup, "/", PATH_MAX);
+	*overdue = (struct snapshot_overdue){
+		{ .tid = after->tid, .time = thread->first }, after->until, thread->held,
+	};
+	strlcpy(throttle->cgroup, *after->cgroup ? after->cgroup : "/", PATH_MAX);
 	thread->held = 0;
 	return true;
+}
+
+static void warn_if_hung(struct snapshot_throttle *throttle, u64 now)
+{
+	if (!throttle->nr_asked || !throttle->silent_since) {
+		throttle->silent_since = now;
+	} else if (now > throttle->silent_since + HUNG_NS && !throttle->warned) {
+		pr_warning("--snapshot-on throttled: a cgroup's files do not answer, so no throttling is seen until they do\n");
+		throttle->warned = true;
+	}
+}
+
+bool snapshot_throttle__expire(struct snapshot_throttle *throttle, u64 now,
+			       struct snapshot_overdue *overdue)
+{
+	struct snapshot_quota_reading reading;
+
+	while (throttle->nr_asked && snapshot_quota_reader__receive(throttle->reader, &reading)) {
+		struct waiter *thread = snapshot_id_map__find(&throttle->threads, reading.tid);
+
+		throttle->nr_asked--;
+		throttle->silent_since = now;
+		if (!thread)
+			continue;
+
+		if (!reading.nr)
+			snapshot_throttle__forget(throttle, reading.tid);
+		else if (!reading.until)
+			remember(thread, &reading);
+		else if (thread->read_for == reading.since &&
+			 is_overdue(throttle, thread, &reading, overdue))
+			return true;
+	}
+	warn_if_hung(throttle, now);
+	return false;
 }

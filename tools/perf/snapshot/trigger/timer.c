@@ -39,7 +39,14 @@ int snapshot_timer__init(struct snapshot_timer *timer, const struct snapshot_tri
 
 	timer->nr_cpus = cpu__max_cpu().cpu;
 	timer->running = calloc(timer->nr_cpus, sizeof(*timer->running));
-	return timer->running ? 0 : -ENOMEM;
+	return timer->running && threshold ? 0 : -ENOMEM;
+}
+
+int snapshot_timer__fd(const struct snapshot_timer *timer)
+{
+	const struct snapshot_quota_reader *reader = timer->throttle.reader;
+
+	return reader ? snapshot_quota_reader__fd(reader) : timer->kernel.fd;
 }
 
 void snapshot_timer__lose(struct snapshot_timer *timer, u64 from, u64 now)
@@ -63,6 +70,7 @@ void snapshot_timer__exit(struct snapshot_timer *timer)
 {
 	snapshot_kernel_timer__close(&timer->kernel);
 	snapshot_timer__lose(timer, 0, 0);
+	snapshot_throttle__exit(&timer->throttle);
 	free(timer->running);
 }
 

@@ -39,8 +39,6 @@ struct snapshot_trigger;
  * @running: the tid on each CPU. From here on, for waits.c.
  * @nr_cpus: how many
  * @throttle: what the quotas have done
- * @held: a thread that they have made overdue
- * @is_held: there is one
  */
 struct snapshot_timer {
 	const struct snapshot_trigger *trigger;
@@ -58,8 +56,6 @@ struct snapshot_timer {
 	u32 *running;
 	unsigned int nr_cpus;
 	struct snapshot_throttle throttle;
-	struct snapshot_overdue held;
-	bool is_held;
 };
 
 /**
@@ -72,6 +68,9 @@ struct snapshot_timer {
  */
 int snapshot_timer__init(struct snapshot_timer *timer, const struct snapshot_trigger *trigger,
 			 struct snapshot_members *members);
+
+/* What to poll for news that is not in the rings, or -1. */
+int snapshot_timer__fd(const struct snapshot_timer *timer);
 
 /**
  * snapshot_timer__exit() - free it

@@ -20,7 +20,7 @@ static void end_wait(struct snapshot_timer *timer, u32 tid, u64 time)
 	timer->hits++;
 	snapshot_deadlines__end(deadlines, tid, time);
 	if (timer->trigger->incident == SNAPSHOT_INCIDENT_THROTTLED)
-		timer->is_held = snapshot_throttle__runs(&timer->throttle, tid, time, &timer->held);
+		snapshot_throttle__runs(&timer->throttle, tid, time);
 }
 
 void snapshot_waits__sample(struct snapshot_timer *timer, struct evsel *evsel,
@@ -55,10 +55,8 @@ void snapshot_waits__sample(struct snapshot_timer *timer, struct evsel *evsel,
 
 bool snapshot_waits__expire(struct snapshot_timer *timer, u64 now, struct snapshot_overdue *overdue)
 {
-	bool found = timer->is_held;
+	bool found = snapshot_throttle__expire(&timer->throttle, now, overdue);
 
-	*overdue = timer->held;
-	timer->is_held = false;
 	while (!found && snapshot_deadlines__expire(&timer->deadlines, now, overdue)) {
 		if (!snapshot_members__has(timer->members, overdue->begin.tid, /*afresh=*/true))
 			continue;

@@ -15,11 +15,12 @@
 #include "util/symbol.h"
 #include "util/thread-stack.h"
 #include "util/thread.h"
+#include "snapshot/analyze/input.h"
 #include "snapshot/why/last-calls.h"
 
 struct decoding {
 	struct snapshot_input input;
-	struct snapshot_last_calls *calls;
+	struct why_last_calls *calls;
 	struct call_return_processor *processor;
 	struct thread *thread;
 	u64 until, nr_branches, nr_calls, most_calls;
@@ -35,13 +36,13 @@ static int add_call(struct call_return *ended, u64 *parent __maybe_unused, void 
 {
 	struct decoding *decoding = arg;
 	const struct call_path *path = ended->cp;
-	struct snapshot_call *call;
+	struct why_call *call;
 
 	if ((!path->sym && !path->ip) || decoding->nr_calls == decoding->most_calls)
 		return 0;
 
-	call = &decoding->calls->list[decoding->nr_calls++ % SNAPSHOT_LAST_CALLS];
-	*call = (struct snapshot_call){
+	call = &decoding->calls->list[decoding->nr_calls++ % WHY_LAST_CALLS];
+	*call = (struct why_call){
 		.order = ended->call_ref,
 		.whole = !(ended->flags & (CALL_RETURN_NO_CALL | CALL_RETURN_NO_RETURN)),
 	};
@@ -87,18 +88,18 @@ static int on_sample(const struct perf_tool *tool, union perf_event *event __may
 
 static int by_beginning(const void *a, const void *b)
 {
-	const struct snapshot_call *x = a, *y = b;
+	const struct why_call *x = a, *y = b;
 
 	if (x->order != y->order)
 		return x->order < y->order ? -1 : 1;
 	return (int)x->depth - (int)y->depth;
 }
 
-static void arrange(struct snapshot_last_calls *calls, u64 nr)
+static void arrange(struct why_last_calls *calls, u64 nr)
 {
 	unsigned int least = UINT_MAX;
 
-	calls->nr = min_t(u64, nr, SNAPSHOT_LAST_CALLS);
+	calls->nr = min_t(u64, nr, WHY_LAST_CALLS);
 	qsort(calls->list, calls->nr, sizeof(*calls->list), by_beginning);
 	for (unsigned int i = 0; i < calls->nr; i++)
 		least = min(least, calls->list[i].depth);
@@ -106,8 +107,8 @@ static void arrange(struct snapshot_last_calls *calls, u64 nr)
 		calls->list[i].depth -= least;
 }
 
-int snapshot_last_calls__find(struct snapshot_last_calls *calls, const struct snapshot_input *file,
-			      u64 until)
+int why_last_calls__find(struct why_last_calls *calls, const struct snapshot_input *file,
+			 u64 until)
 {
 	struct itrace_synth_opts itrace = {
 		.set = true, .branches = true, .calls = true, .returns = true,
@@ -137,7 +138,7 @@ int snapshot_last_calls__find(struct snapshot_last_calls *calls, const struct sn
 	}
 
 	/* Open calls now end, the innermost first. A deep stack is not to push out all else. */
-	decoding.most_calls = decoding.nr_calls + SNAPSHOT_LAST_CALLS / 2;
+	decoding.most_calls = decoding.nr_calls + WHY_LAST_CALLS / 2;
 	if (decoding.thread)
 		thread_stack__flush(decoding.thread);
 	thread__put(decoding.thread);

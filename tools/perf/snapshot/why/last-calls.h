@@ -1,16 +1,17 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/*
- * A thread's last calls, from the hardware trace in a file. The readers have one thread.
- */
+/* A thread's last calls, from the hardware trace in a file. */
 #ifndef __PERF_SNAPSHOT_WHY_LAST_CALLS_H
 #define __PERF_SNAPSHOT_WHY_LAST_CALLS_H
 
-#include "snapshot/analyze/input.h"
+#include <stdbool.h>
+#include <linux/types.h>
 
-#define SNAPSHOT_LAST_CALLS	64
+struct snapshot_input;
+
+#define WHY_LAST_CALLS	64
 
 /**
- * struct snapshot_call - One call
+ * struct why_call - One call
  * @name: of the function
  * @depth: below the outermost of those that are listed
  * @order: in which the calls began
@@ -18,7 +19,7 @@
  * @to: when it returned, or the trace ends
  * @whole: the trace has both its call and its return
  */
-struct snapshot_call {
+struct why_call {
 	char name[128];
 	unsigned int depth;
 	u64 order, from, to;
@@ -26,26 +27,26 @@ struct snapshot_call {
 };
 
 /**
- * struct snapshot_last_calls - The last to end, and those that had not
+ * struct why_last_calls - The last to end, and those that had not
  * @tid: the thread
  * @nr: how many there are
  * @list: in the order in which they began
  */
-struct snapshot_last_calls {
+struct why_last_calls {
 	u32 tid;
 	unsigned int nr;
-	struct snapshot_call list[SNAPSHOT_LAST_CALLS];
+	struct why_call list[WHY_LAST_CALLS];
 };
 
 /**
- * snapshot_last_calls__find() - decode a file's trace
+ * why_last_calls__find() - decode a file's trace
  * @calls: has its thread, and zeroes
  * @file: one that is open. It is read once more, if it has any trace.
  * @until: later trace is left out; or 0
  *
  * Return: 0, also after a warning that it cannot be decoded; or an error that has been reported.
  */
-int snapshot_last_calls__find(struct snapshot_last_calls *calls, const struct snapshot_input *file,
-			      u64 until);
+int why_last_calls__find(struct why_last_calls *calls, const struct snapshot_input *file,
+			 u64 until);
 
 #endif /* __PERF_SNAPSHOT_WHY_LAST_CALLS_H */

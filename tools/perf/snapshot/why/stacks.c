@@ -18,28 +18,30 @@
 #include "util/session.h"
 #include "util/symbol.h"
 #include "util/thread.h"
+#include "snapshot/analyze/input.h"
 #include "snapshot/why/stacks.h"
 
 struct namer {
 	struct snapshot_input input;
-	const struct snapshot_model *model;
-	struct snapshot_named_stack *next, *end;
+	const struct model *model;
+	struct why_named_stack *next, *end;
 	u64 number;
 };
 
 /* Returns false at an address where there is no code. */
-static bool add_name(const struct namer *namer, struct snapshot_named_stack *stack,
+static bool add_name(const struct namer *namer, struct why_stack *stack,
 		     struct map *map, const struct symbol *symbol, u64 ip, bool kernel)
 {
-	const struct snapshot_landmark *landmark;
+	const char *known = symbol ? symbol->name : NULL;
 	char *name = NULL;
 
-	landmark = kernel && !symbol ? snapshot_model__landmark(namer->model, ip) : NULL;
-	if (stack->nr == SNAPSHOT_NAMES_MAX || (!map && !kernel))
+	if (kernel && !known)
+		known = model__kernel_function(namer->model, ip);
+	if (stack->nr == WHY_FRAMES_MAX || (!map && !kernel))
 		return false;
 
-	if (symbol || landmark)
-		name = strdup(symbol ? symbol->name : landmark->name);
+	if (known)
+		name = strdup(known);
 	else if (kernel || *dso__short_name(map__dso(map)) == '[')
 		name = strdup(kernel ? "[kernel]" : dso__short_name(map__dso(map)));
 	else if (asprintf(&name, "[%s]", dso__short_name(map__dso(map))) < 0)
@@ -53,7 +55,7 @@ static bool add_name(const struct namer *namer, struct snapshot_named_stack *sta
 	return true;
 }
 
-static bool add_address(const struct namer *namer, struct snapshot_named_stack *stack,
+static bool add_address(const struct namer *namer, struct why_stack *stack,
 			struct thread *thread, u64 ip, bool kernel)
 {
 	struct addr_location al;
@@ -67,7 +69,7 @@ static bool add_address(const struct namer *namer, struct snapshot_named_stack *
 	return added;
 }
 
-static void drop_names(struct snapshot_named_stack *stack, unsigned int from, unsigned int to)
+static void drop_names(struct why_stack *stack, unsigned int from, unsigned int to)
 {
 	for (unsigned int i = from; i < to; i++)
 		free(stack->names[i]);
@@ -76,13 +78,13 @@ static void drop_names(struct snapshot_named_stack *stack, unsigned int from, un
 }
 
 /* What is called from the scheduler is only the taking of the sample. */
-static const u64 *add_kernel(const struct namer *namer, struct snapshot_named_stack *stack,
+static const u64 *add_kernel(const struct namer *namer, struct why_stack *stack,
 			     struct thread *thread, const struct ip_callchain *chain)
 {
 	const u64 *ip = chain->ips, *end = ip + chain->nr;
 
 	for (; ip < end && *ip != PERF_CONTEXT_USER; ip++) {
-		if (*ip < PERF_CONTEXT_MAX && stack->nr < SNAPSHOT_NAMES_MAX / 2 &&
+		if (*ip < PERF_CONTEXT_MAX && stack->nr < WHY_FRAMES_MAX / 2 &&
 		    add_address(namer, stack, thread, *ip - !!stack->nr, true) &&
 		    !strcmp(stack->names[stack->nr - 1], "__schedule"))
 			drop_names(stack, 0, stack->nr);
@@ -95,13 +97,13 @@ static int add_unwound(struct callchain_cursor_node *node, void *arg)
 {
 	struct namer *namer = arg;
 
-	return !add_name(namer, namer->next, node->ms.map, node->ms.sym, node->ip, false);
+	return !add_name(namer, &namer->next->frames, node->ms.map, node->ms.sym, node->ip, false);
 }
 
 static void name_stack(struct namer *namer, struct thread *thread,
 		       struct evsel *evsel __maybe_unused, struct perf_sample *sample)
 {
-	struct snapshot_named_stack *stack = namer->next;
+	struct why_stack *stack = &namer->next->frames;
 	struct ip_callchain *chain = sample->callchain, none = { };
 	const u64 *first, *end;
 	unsigned int unwound;
@@ -116,7 +118,7 @@ static void name_stack(struct namer *namer, struct thread *thread,
 	end = chain->ips + chain->nr;
 	sample->callchain = &none;
 	if (sample->user_stack.size)
-		sample__for_each_callchain_node(thread, sample, SNAPSHOT_NAMES_MAX,
+		sample__for_each_callchain_node(thread, sample, WHY_FRAMES_MAX,
 						/*symbols=*/true, add_unwound, namer);
 	sample->callchain = chain;
 
@@ -152,7 +154,8 @@ static int on_sample(const struct perf_tool *tool, union perf_event *event __may
 	return 0;
 }
 
-int snapshot_stacks__name(struct strbuf *stacks, const struct snapshot_model *model)
+int why_stacks__name(struct strbuf *stacks, const struct model *model,
+		     const struct snapshot_input *file)
 {
 	struct namer namer = {
 		.model = model, .next = (void *)stacks->buf, .end = snapshot_array__end(stacks),
@@ -160,18 +163,15 @@ int snapshot_stacks__name(struct strbuf *stacks, const struct snapshot_model *mo
 	struct perf_session *session;
 	int err;
 
-	if (!stacks->len)
-		return 0;
-
 	snapshot_array__sort(stacks, sizeof(*namer.next));
 	snapshot_input__init(&namer.input);
 	namer.input.tool.sample = on_sample;
-	namer.input.data.force = model->input.data.force;
+	namer.input.data.force = file->data.force;
 	symbol_conf.use_callchain = true;
 	symbol_conf.inline_name = false;
 	callchain_param.order = ORDER_CALLEE;
 
-	err = snapshot_input__open(&namer.input, model->input.data.path);
+	err = snapshot_input__open(&namer.input, file->data.path);
 	if (!err) {
 		session = namer.input.session;
 		callchain_param_setup(evlist__combined_sample_type(session->evlist),
@@ -186,11 +186,11 @@ int snapshot_stacks__name(struct strbuf *stacks, const struct snapshot_model *mo
 	return err;
 }
 
-void snapshot_stacks__exit(struct strbuf *stacks)
+void why_stacks__exit(struct strbuf *stacks)
 {
-	struct snapshot_named_stack *stack;
+	struct why_named_stack *stack;
 
 	snapshot_array__for_each(stacks, stack)
-		drop_names(stack, 0, stack->nr);
+		drop_names(&stack->frames, 0, stack->frames.nr);
 	strbuf_release(stacks);
 }

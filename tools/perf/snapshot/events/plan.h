@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * How the recorder's memory is to be divided. The options begin it, and the parts add to it as
+ * they are set up. The main thread has finished it before any ring is mapped.
+ */
+#ifndef __PERF_SNAPSHOT_EVENTS_PLAN_H
+#define __PERF_SNAPSHOT_EVENTS_PLAN_H
+
+#include <linux/bits.h>
+
+#include "snapshot/base/settings.h"
+
+/* With the default, one for stacks, one for a trace's switches, and those of --snapshot-stalls. */
+#define SNAPSHOT_RING_GROUPS_MAX	(SNAPSHOT_RING_OPTIONS_MAX + 11)
+
+/**
+ * struct snapshot_plan - That plan. A ring group is one ring on each CPU, which some events share
+ * @ring_sizes: for each group. Group 0 is the default, and those of --snapshot-ring come next.
+ * @nr_groups: how many
+ * @own_groups: has a bit for each whose size is ours to choose, but for the default
+ * @stack_groups: and for each that is large for the sake of copies of stacks
+ * @set_aside: the bytes for what has no ring
+ */
+struct snapshot_plan {
+	u64 ring_sizes[SNAPSHOT_RING_GROUPS_MAX];
+	unsigned int nr_groups, own_groups, stack_groups;
+	u64 set_aside;
+};
+
+static inline void snapshot_plan__init(struct snapshot_plan *plan,
+				       const struct snapshot_options *options)
+{
+	*plan = (struct snapshot_plan){ .nr_groups = 1 };
+	for (unsigned int i = 0; i < options->nr_ring_sizes; i++)
+		plan->ring_sizes[plan->nr_groups++] = options->ring_sizes[i];
+}
+
+/* Returns the new group's number. Its rings are made smaller if memory is short. */
+static inline unsigned int snapshot_plan__add_group(struct snapshot_plan *plan, u64 ring_size)
+{
+	plan->own_groups |= BIT(plan->nr_groups);
+	plan->ring_sizes[plan->nr_groups] = ring_size;
+	return plan->nr_groups++;
+}
+
+#endif /* __PERF_SNAPSHOT_EVENTS_PLAN_H */

@@ -1,0 +1,133 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Making a model, and looking things up in it. */
+#include <errno.h>
+#include <linux/zalloc.h>
+
+#include "snapshot/model/model.h"
+
+void model__init(struct model *model, const struct snapshot_info *info,
+		 const struct snapshot_arch *arch)
+{
+	*model = (struct model){ info, snapshot_info__profile(info), .arch = arch };
+	model->other_pids = model->profile && model->profile->other_pids;
+	INIT_LIST_HEAD(&model->threads);
+	snapshot_id_map__init(&model->by_tid);
+	snapshot_id_map__init(&model->kernel_stacks);
+	snapshot_id_map__init(&model->wakers);
+	snapshot_id_map__init(&model->cpus);
+	model__add_sample(model, (struct model_sample){ .cpu = -1 });
+}
+
+void model__add(struct model *model, struct strbuf *array, const void *item,
+		size_t size)
+{
+	if (strbuf_add(array, item, size))
+		model->err = -ENOMEM;
+}
+
+struct model_thread *model__add_thread(struct model *model, u32 tid)
+{
+	struct model_thread *thread = zalloc(sizeof(*thread));
+
+	if (!thread || hashmap__set(&model->by_tid, tid, thread, NULL, NULL)) {
+		model->err = -ENOMEM;
+		free(thread);
+		return NULL;
+	}
+
+	thread->pid = tid;
+	thread->tid = tid;
+	list_add_tail(&thread->node, &model->threads);
+	return thread;
+}
+
+u32 model__add_sample(struct model *model, struct model_sample sample)
+{
+	const struct model_kernel_stack *kernel = sample.kernel;
+
+	if (kernel && (kernel->in_hardirq || kernel->in_softirq)) {
+		sample.in_hardirq = kernel->in_hardirq;
+		sample.in_softirq = kernel->in_softirq;
+	}
+	model__add(model, &model->samples, &sample, sizeof(sample));
+	return model->err ? 0 : snapshot_array__nr(&model->samples, sample) - 1;
+}
+
+void model__keep_hits(struct model *model, const struct model_tracepoint *tracepoint)
+{
+	const struct model_log log = { .tracepoint = tracepoint };
+
+	model__add(model, &model->logs, &log, sizeof(log));
+}
+
+const struct strbuf *model__hits(const struct model *model,
+				 const struct model_tracepoint *tracepoint)
+{
+	static const struct strbuf none;
+	const struct model_log *log;
+
+	snapshot_array__for_each(&model->logs, log) {
+		if (log->tracepoint == tracepoint)
+			return &log->hits;
+	}
+	return &none;
+}
+
+struct model_thread *model__thread_at(const struct model *model, u32 tid, u64 time)
+{
+	struct model_thread *thread;
+
+	list_for_each_entry_reverse(thread, &model->threads, node) {
+		if (thread->tid == tid && thread->born <= time)
+			return thread;
+	}
+	return snapshot_id_map__find(&model->by_tid, tid);
+}
+
+const struct model_hole *model__last_hole(const struct model *model, u64 from,
+					  u64 to)
+{
+	const struct model_hole *hole, *last = NULL;
+
+	snapshot_array__for_each_after(&model->holes, hole, from) {
+		if (hole->from >= to)
+			break;
+		last = hole;
+	}
+	return last;
+}
+
+void model__exit(struct model *model)
+{
+	struct model_thread *thread, *next;
+	struct hashmap_entry *entry;
+	struct model_log *log;
+	size_t bucket;
+
+	list_for_each_entry_safe(thread, next, &model->threads, node) {
+		strbuf_release(&thread->switched);
+		strbuf_release(&thread->accounts);
+		strbuf_release(&thread->ticks);
+		strbuf_release(&thread->deep_ticks);
+		strbuf_release(&thread->task_stacks);
+		strbuf_release(&thread->intervals);
+		free(thread);
+	}
+	hashmap__for_each_entry((&model->cpus), entry, bucket) {
+		struct model_cpu *cpu = entry->pvalue;
+
+		strbuf_release(&cpu->switches);
+		strbuf_release(&cpu->ticks);
+	}
+	snapshot_id_map__clear(&model->cpus);
+	hashmap__for_each_entry((&model->kernel_stacks), entry, bucket)
+		strbuf_release(&((struct model_kernel_stack *)entry->pvalue)->answers);
+	snapshot_id_map__clear(&model->kernel_stacks);
+	snapshot_array__for_each(&model->logs, log)
+		strbuf_release(&log->hits);
+	strbuf_release(&model->logs);
+	hashmap__clear(&model->by_tid);
+	hashmap__clear(&model->wakers);
+	strbuf_release(&model->samples);
+	strbuf_release(&model->holes);
+}

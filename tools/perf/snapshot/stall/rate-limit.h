@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Keeping a source within its budget: its events are switched off while they would cost too much,
+ * and the snapshots say when. For the main thread only.
+ */
+#ifndef __PERF_SNAPSHOT_STALL_RATE_LIMIT_H
+#define __PERF_SNAPSHOT_STALL_RATE_LIMIT_H
+
+#include "snapshot/stall/source.h"
+
+struct snapshot_rate_limit {
+	const struct snapshot_source *source;
+	unsigned int group;	/* of its rings; 0 if it has none */
+	u64 checked_at;
+	u64 off_since;		/* or 0 */
+};
+
+/* Switch the events off or on. This is due a few times a second. */
+void snapshot_rate_limit__check(struct snapshot_rate_limit *limit, struct snapshot_capture *capture,
+				struct evlist *recorded);
+
+#endif /* __PERF_SNAPSHOT_STALL_RATE_LIMIT_H */

@@ -1,0 +1,80 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A source is one kind of evidence that --snapshot-stalls records: its events, the size of their
+ * rings, a limit on their rate, and what it adds to a snapshot. Each is one file in sources/, and
+ * one line in the table of stalls.c.
+ */
+#ifndef __PERF_SNAPSHOT_STALL_SOURCE_H
+#define __PERF_SNAPSHOT_STALL_SOURCE_H
+
+#include "snapshot/events/configure.h"
+#include "snapshot/capture/capture.h"
+#include "snapshot/stall/wait-filter.h"
+
+/* What the kernel and the privileges allow. An event is added if all that it needs is there. */
+#define SNAPSHOT_CAN_TRACE	BIT(0)	/* tracepoints, on all CPUs */
+#define SNAPSHOT_CAN_NAME	BIT(1)	/* and their pids are ours */
+#define SNAPSHOT_CAN_UNWIND	BIT(2)
+#define SNAPSHOT_HAS_BPF	BIT(3)	/* as the wait filter */
+#define SNAPSHOT_HAS_PMU	BIT(4)	/* likewise */
+#define SNAPSHOT_CAN_PACK	BIT(5)	/* the PMU can stand in for the scheduler's tracepoints */
+
+/* Whole stacks fill even this in seconds. */
+#define SNAPSHOT_STACKS_RING	(8 << 20)
+
+/**
+ * struct snapshot_source_event - One event of a source
+ * @name: as -e takes it
+ * @filter: as --filter takes it, or NULL
+ * @role: how it is sampled
+ * @needs: the bits above that must be set
+ * @unless: and those that must not
+ * @ring_size: for each CPU, in a ring group of its own so that no flood of others pushes it out;
+ *	or 0 to share that of the event before
+ * @gives: completes "why will not know ...", for when the kernel lacks it
+ */
+struct snapshot_source_event {
+	const char *name, *filter;
+	enum snapshot_role role;
+	unsigned int needs, unless;
+	u64 ring_size;
+	const char *gives;
+};
+
+/* What every source may use. The first three are set before its events are added. */
+struct snapshot_source_context {
+	unsigned int abilities;
+	bool host_pids;
+	struct snapshot_wait_filter *filter;
+	struct snapshot_events *events;
+	struct snapshot_capture *capture;
+	const struct snapshot_unwinder *unwinder;
+};
+
+/**
+ * struct snapshot_source - One source. All members are optional, and errors are negative errnos
+ * @events: ends with one that has no name
+ * @bytes_per_second: its events are switched off while one CPU writes more than this
+ * @loss: what the snapshots call such a time
+ * @start: is called by the main thread once the events are open
+ * @fired: is told a trigger's victim, by the trigger thread. It must not wait.
+ * @at_capture: adds to a snapshot just before the last copy of the rings. It must not wait.
+ * @describe: adds to a snapshot in the writer, which can wait a moment
+ * @stop: is called once nothing else will be, even if @start was not
+ */
+struct snapshot_source {
+	const struct snapshot_source_event *events;
+	u64 bytes_per_second;
+	enum snapshot_loss_kind loss;
+	int (*start)(const struct snapshot_source_context *context);
+	void (*fired)(u32 tid);
+	int (*at_capture)(const struct snapshot_source_context *context, struct snapshot *snapshot);
+	int (*describe)(struct snapshot *snapshot);
+	void (*stop)(void);
+};
+
+extern const struct snapshot_source snapshot_source_block, snapshot_source_clock,
+	snapshot_source_quotas, snapshot_source_signals, snapshot_source_switches,
+	snapshot_source_waits;
+
+#endif /* __PERF_SNAPSHOT_STALL_SOURCE_H */

@@ -1,0 +1,163 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Loading the wait filter's BPF program, and reading its table. */
+#include <stdlib.h>
+#include <bpf/bpf.h>
+#include <bpf/libbpf.h>
+#include <linux/kernel.h>
+#include <linux/zalloc.h>
+
+#include <bpf/btf.h>
+
+#include "util/debug.h"
+#include "util/strbuf.h"
+#include "util/time-utils.h"
+#include "snapshot/stall/wait-filter.h"
+#include "snapshot/stall/bpf_skel/snapshot_waits.skel.h"
+
+#define BATCH		512
+
+/* What a hash table of the kernel's takes for each entry, beside the value. */
+#define ENTRY_OVERHEAD	72
+
+struct bpf_filter {
+	struct snapshot_wait_filter filter;
+	struct snapshot_waits_bpf *skel;
+};
+
+static struct snapshot_waits_bpf *skel_of(struct snapshot_wait_filter *filter)
+{
+	return container_of(filter, struct bpf_filter, filter)->skel;
+}
+
+static int connect_output(struct snapshot_wait_filter *filter, enum snapshot_role role, int cpu,
+			  int fd)
+{
+	struct snapshot_waits_bpf *skel = skel_of(filter);
+	struct bpf_map *map = role == SNAPSHOT_ROLE_WAITS ? skel->maps.waits :
+			      role == SNAPSHOT_ROLE_LONG_WAITS ? skel->maps.long_waits :
+			      skel->maps.stacks;
+
+	return bpf_map_update_elem(bpf_map__fd(map), &cpu, &fd, BPF_ANY);
+}
+
+static int list_tasks(struct snapshot_wait_filter *filter, struct strbuf *tasks, u64 *now)
+{
+	const size_t size = sizeof(struct snapshot_wait_task);
+	u64 keys[BATCH], place;
+	void *from = NULL;
+	int err = 0;
+
+	while (!err) {
+		u32 nr = BATCH;
+
+		if (strbuf_grow(tasks, BATCH * size))
+			return -ENOMEM;
+
+		err = bpf_map_lookup_batch(bpf_map__fd(skel_of(filter)->maps.tasks), from, &place,
+					   keys, tasks->buf + tasks->len, &nr, NULL);
+		if (!err || err == -ENOENT)
+			tasks->len += nr * size;
+		from = &place;
+	}
+	*now = rdclock();
+	return err == -ENOENT ? 0 : err;
+}
+
+static void close_filter(struct snapshot_wait_filter *filter)
+{
+	snapshot_waits_bpf__destroy(skel_of(filter));
+	free(container_of(filter, struct bpf_filter, filter));
+}
+
+static int print_if_verbose(enum libbpf_print_level level __maybe_unused, const char *format,
+			    va_list args)
+{
+	return veprintf(1, verbose, format, args);
+}
+
+/* Of its low word. Returns 0 if the kernel has no BTF. A relocation would make all need that. */
+static u32 find_state_offset(void)
+{
+	struct btf *btf = btf__load_vmlinux_btf();
+	const int id = btf ? btf__find_by_name_kind(btf, "task_struct", BTF_KIND_STRUCT) : -1;
+	const struct btf_type *task = id < 0 ? NULL : btf__type_by_id(btf, id);
+	u32 offset = 0;
+
+	for (u32 i = 0; task && i < (u32)btf_vlen(task); i++) {
+		const struct btf_member *member = &btf_members(task)[i];
+		const char *name = btf__name_by_offset(btf, member->name_off);
+
+		if (strcmp(name, "state") && strcmp(name, "__state"))
+			continue;
+
+		offset = btf_member_bit_offset(task, i) / 8;
+		if (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__)
+			offset += btf__resolve_size(btf, member->type) - sizeof(u32);
+	}
+	btf__free(btf);
+	return offset;
+}
+
+/* With @probed, threads are seen to resume in that function. */
+static struct snapshot_waits_bpf *load(unsigned int max_tasks, const char *probed, u32 state_offset)
+{
+	struct snapshot_waits_bpf *skel = snapshot_waits_bpf__open();
+	struct bpf_program *resume;
+
+	if (!skel)
+		return NULL;
+
+	resume = probed ? skel->progs.on_resume_probe : skel->progs.on_resume;
+	bpf_program__set_autoload(resume, true);
+	bpf_map__set_max_entries(skel->maps.tasks, max_tasks);
+	skel->rodata->state_offset = state_offset;
+	if (snapshot_waits_bpf__load(skel))
+		goto fail;
+
+	/* This comes first, so that no sample is left due for another thread to take. */
+	if (probed)
+		skel->links.on_resume_probe = bpf_program__attach_kprobe(resume, false, probed);
+	else
+		skel->links.on_resume = bpf_program__attach(resume);
+	if (!skel->links.on_resume && !skel->links.on_resume_probe)
+		goto fail;
+
+	/* A thread that is woken with no entry has not left a CPU since then. */
+	skel->links.on_switch = bpf_program__attach(skel->progs.on_switch);
+	skel->bss->started = rdclock();
+	if (skel->links.on_switch && !snapshot_waits_bpf__attach(skel))
+		return skel;
+fail:
+	snapshot_waits_bpf__destroy(skel);
+	return NULL;
+}
+
+struct snapshot_wait_filter *snapshot_wait_filter__new_bpf(const char *finish_switch)
+{
+	const unsigned int max_tasks = snapshot_wait_filter__max_tasks();
+	libbpf_print_fn_t print = libbpf_set_print(print_if_verbose);
+	struct bpf_filter *bpf = zalloc(sizeof(*bpf));
+	u32 state_offset = 0;
+
+	if (bpf)
+		bpf->skel = load(max_tasks, NULL, 0) ?: load(max_tasks, finish_switch, 0);
+	if (bpf && !bpf->skel)
+		state_offset = find_state_offset();
+	if (state_offset)
+		bpf->skel = load(max_tasks, finish_switch, state_offset);
+	libbpf_set_print(print);
+	if (!bpf || !bpf->skel) {
+		free(bpf);
+		return NULL;
+	}
+
+	bpf->filter = (struct snapshot_wait_filter){
+		.kind		= SNAPSHOT_FILTER_BPF,
+		.bytes		= max_tasks * (sizeof(struct snapshot_wait_task) + ENTRY_OVERHEAD),
+		.untracked	= &bpf->skel->bss->untracked,
+		.connect	= connect_output,
+		.list		= list_tasks,
+		.close		= close_filter,
+	};
+	return &bpf->filter;
+}

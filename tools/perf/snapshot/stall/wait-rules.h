@@ -1,0 +1,165 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Which waits the BPF program samples. kernel/events/wait_account.h has the same rules for the
+ * sched_wait PMU, and a test compares the two. The calls for one thread come in order of time.
+ *
+ * A wait is written when it ends, since a thread resumes on the stack that it slept on. So
+ * nothing old has to last in a ring. Short waits are summed, and the one that fills the sum
+ * stands for all. A thread therefore has a few hundred samples a second at most.
+ */
+#ifndef __PERF_SNAPSHOT_STALL_WAIT_RULES_H
+#define __PERF_SNAPSHOT_STALL_WAIT_RULES_H
+
+#ifndef __bpf__
+#include <stdbool.h>
+#include "snapshot/file/wait.h"
+#endif
+
+/* Waits of one length, and at least this, are taken for time-outs. */
+#define SNAPSHOT_TIMEOUT_MIN_NS	500000
+
+/**
+ * struct snapshot_wait_task - One thread. It begins as zeroes
+ * @wait: its account. The times are still absolute, and the kind is how it stands.
+ * @credit: its short waits since the last that had samples
+ * @last: the length of its last wait
+ * @streak: the sum of those before it that were as long
+ * @nr_waits: how many it has had
+ * @longest: of those
+ * @pid: its process
+ * @woken_early: it was woken before it had left its CPU
+ */
+struct snapshot_wait_task {
+	struct snapshot_wait wait;
+	__u64 credit, last, streak;
+	__u64 nr_waits, longest;
+	__u32 pid, woken_early;
+};
+
+static inline void snapshot_wait_task__restart(struct snapshot_wait_task *task, __u64 now,
+					       __u32 kind)
+{
+	struct snapshot_wait *wait = &task->wait;
+
+	wait->kind = kind;
+	wait->id = 0;
+	wait->since = now;
+	wait->busy = now;
+	wait->slept = now;
+	wait->woken = now;
+	wait->waited = 0;
+	wait->queued = 0;
+}
+
+static inline __u64 snapshot_ago(__u64 now, __u64 then)
+{
+	return now > then ? now - then : 0;
+}
+
+static inline void snapshot_wait_task__report(const struct snapshot_wait_task *task, __u64 now,
+					      __u32 kind, struct snapshot_wait *out)
+{
+	const struct snapshot_wait *wait = &task->wait;
+
+	*out = *wait;
+	out->kind = kind;
+	out->since = snapshot_ago(now, wait->since);
+	out->busy = snapshot_ago(now, wait->busy);
+	out->slept = wait->kind == SNAPSHOT_WAIT_RUNNING ? 0 : snapshot_ago(now, wait->slept);
+	out->woken = wait->kind == SNAPSHOT_WAIT_RUNNABLE ? snapshot_ago(now, wait->woken) : 0;
+}
+
+static inline bool snapshot_wait__is_long(const struct snapshot_wait *wait)
+{
+	return wait->busy >= SNAPSHOT_LONG_WAIT_NS;
+}
+
+static inline void snapshot_wait_task__leaves(struct snapshot_wait_task *task, __u64 now,
+					      __u32 state, __u32 cpu)
+{
+	struct snapshot_wait *wait = &task->wait;
+
+	/* It is new here, or was running when it was taken to be asleep. */
+	if (wait->kind != SNAPSHOT_WAIT_RUNNING)
+		snapshot_wait_task__restart(task, now, SNAPSHOT_WAIT_RUNNING);
+
+	wait->kind = state ? SNAPSHOT_WAIT_ASLEEP : SNAPSHOT_WAIT_RUNNABLE;
+	wait->state = state;
+	wait->cpu = cpu;
+	wait->slept = now;
+	wait->woken = now;
+}
+
+/*
+ * Returns whether the waker is to be sampled. So is the one that ends a series of time-outs:
+ * it is what the thread was waiting for all along.
+ */
+static inline bool snapshot_wait_task__woken(struct snapshot_wait_task *task, __u64 now)
+{
+	struct snapshot_wait *wait = &task->wait;
+	__u64 length = snapshot_ago(now, wait->slept), slack = task->last / 16;
+	bool due = length >= SNAPSHOT_WAIT_NS;
+
+	task->woken_early = wait->kind == SNAPSHOT_WAIT_RUNNING;
+	if (wait->kind != SNAPSHOT_WAIT_ASLEEP)
+		return false;
+
+	if (!due)
+		task->credit += length;
+	if (task->credit >= SNAPSHOT_WAIT_NS) {
+		task->credit = 0;
+		due = true;
+	}
+
+	if (length >= SNAPSHOT_TIMEOUT_MIN_NS && length + slack >= task->last &&
+	    length <= task->last + slack) {
+		task->streak += length;
+	} else {
+		due |= task->streak >= SNAPSHOT_WAIT_NS / 2;
+		task->streak = 0;
+	}
+
+	task->last = length;
+	task->nr_waits++;
+	if (length > task->longest)
+		task->longest = length;
+	wait->kind = SNAPSHOT_WAIT_RUNNABLE;
+	wait->woken = now;
+	wait->id = due ? now : 0;
+	return due;
+}
+
+/* Returns whether the thread is to be sampled, with @out. */
+static inline bool snapshot_wait_task__runs(struct snapshot_wait_task *task, __u64 now,
+					    struct snapshot_wait *out)
+{
+	struct snapshot_wait *wait = &task->wait;
+
+	/* No waking has come since it left. */
+	if (wait->kind == SNAPSHOT_WAIT_ASLEEP) {
+		wait->kind = SNAPSHOT_WAIT_RUNNABLE;
+		wait->woken = task->woken_early ? wait->slept : now;
+	}
+	task->woken_early = false;
+	if (wait->kind != SNAPSHOT_WAIT_RUNNABLE) {
+		snapshot_wait_task__restart(task, now, SNAPSHOT_WAIT_RUNNING);
+		return false;
+	}
+
+	if (wait->id || wait->queued + snapshot_ago(now, wait->woken) >= SNAPSHOT_WAIT_NS ||
+	    (wait->state && snapshot_ago(wait->woken, wait->busy) >= SNAPSHOT_WAIT_NS)) {
+		snapshot_wait_task__report(task, now, SNAPSHOT_WAIT_RESUMED, out);
+		snapshot_wait_task__restart(task, now, SNAPSHOT_WAIT_RUNNING);
+		return true;
+	}
+
+	wait->kind = SNAPSHOT_WAIT_RUNNING;
+	wait->queued += snapshot_ago(now, wait->woken);
+	if (wait->state) {
+		wait->waited += snapshot_ago(wait->woken, wait->slept);
+		wait->busy = wait->woken;
+	}
+	return false;
+}
+
+#endif /* __PERF_SNAPSHOT_STALL_WAIT_RULES_H */

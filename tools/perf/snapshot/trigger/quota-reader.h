@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The perf-throttle thread, which reads the CPU quotas above a task for the trigger thread. A
+ * cgroup's files can hang, and every other trigger would then hang with them.
+ */
+#ifndef __PERF_SNAPSHOT_TRIGGER_QUOTA_READER_H
+#define __PERF_SNAPSHOT_TRIGGER_QUOTA_READER_H
+
+#include "snapshot/base/cgroup.h"
+
+#define SNAPSHOT_QUOTAS_MAX	4
+
+/**
+ * struct snapshot_quota_reading - A question, which comes back with its answer
+ * @tid: the task
+ * @since: the asker's own
+ * @until: likewise
+ * @nr: how many quotas there are above it
+ * @quotas: the nearest first, each with the length of its cgroup's path
+ * @cgroup: the path of the task's own
+ */
+struct snapshot_quota_reading {
+	u32 tid;
+	u64 since, until;
+
+	unsigned int nr;
+	struct {
+		struct snapshot_cpu_quota counts;
+		size_t len;
+	} quotas[SNAPSHOT_QUOTAS_MAX];
+	char cgroup[PATH_MAX];
+};
+
+struct snapshot_quota_reader;
+
+/* Returns NULL if the thread cannot be started. */
+struct snapshot_quota_reader *snapshot_quota_reader__new(void);
+
+/* Takes NULL too. A thread that hangs is left behind. */
+void snapshot_quota_reader__delete(struct snapshot_quota_reader *reader);
+
+/* For poll(): it is readable while there is an answer. */
+int snapshot_quota_reader__fd(const struct snapshot_quota_reader *reader);
+
+/* Neither waits. They return false if the queue is full, or empty. Answers come in order. */
+bool snapshot_quota_reader__ask(struct snapshot_quota_reader *reader, u32 tid, u64 since,
+				u64 until);
+bool snapshot_quota_reader__receive(struct snapshot_quota_reader *reader,
+				    struct snapshot_quota_reading *reading);
+
+#endif /* __PERF_SNAPSHOT_TRIGGER_QUOTA_READER_H */

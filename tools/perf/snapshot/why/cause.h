@@ -1,0 +1,157 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A cause is a mechanism that can hold a thread up. Each is one file in causes/, and one line of
+ * the table in causes/table.h. No other folder names one.
+ *
+ * The walk offers each part of a thread's time to the causes, in the table's order. A wait that
+ * none claims is explained by the time of the thread that ended it.
+ */
+#ifndef __PERF_SNAPSHOT_WHY_CAUSE_H
+#define __PERF_SNAPSHOT_WHY_CAUSE_H
+
+#include <linux/bits.h>
+
+#include "snapshot/why/missing.h"
+#include "snapshot/why/report.h"
+
+#define WHY_ON_CPU	BIT(0)	/* it claims the running time in which its functions were sampled */
+#define WHY_OWN_WORK	BIT(1)	/* the thread's own doing, which makes contention last longer */
+#define WHY_CONTENTION	BIT(2)	/* so this gives way to a thread's own work; see rank.c */
+#define WHY_NEVER_IDLE	BIT(3)	/* such a wait is a stall, however often the thread has it */
+#define WHY_TIMEOUT	BIT(4)	/* the thread has chosen how long to wait */
+#define WHY_AWAITS_PEER	BIT(5)	/* such a wait that has not ended is a hang, and not a rest */
+#define WHY_DONE_TO_IT	BIT(6)	/* the thread that has this is not the culprit */
+
+struct why;
+
+/**
+ * struct why_finding - What explains some time. With neither @cause nor @other, it is unknown
+ * @cause: the mechanism
+ * @missing: why that is unknown, or is only inferred; or NULL
+ * @other: the thread whose time explains it
+ */
+struct why_finding {
+	const struct why_cause *cause;
+	const struct why_missing *missing;
+	struct model_thread *other;
+};
+
+/**
+ * struct why_wait - A wait that is offered
+ * @model: the model
+ * @interval: the wait
+ * @own: the sample of where the thread waited, which may be the blank one
+ * @waker: likewise of what ended that
+ * @woken_by: the thread that did, unless it was an interrupt
+ * @by_bare_irq: it was an interrupt of which the file has no stack
+ * @is_sleep: the file shows that a signal could have ended the wait
+ * @own_matches: @own has one of this cause's functions
+ * @waker_matches: and @waker
+ */
+struct why_wait {
+	const struct model *model;
+	const struct model_interval *interval;
+	const struct model_sample *own, *waker;
+	struct model_thread *woken_by;
+	bool by_bare_irq, is_sleep;
+	bool own_matches, waker_matches;
+};
+
+/* Runnable time that is offered. @left is the share of @interval that no cause has taken yet. */
+struct why_runnable {
+	struct why *why;
+	struct model *model;
+	struct model_thread *thread;
+	const struct model_interval *interval;
+	double left;
+};
+
+/**
+ * struct why_description - The verdict, as its cause puts it in words
+ * @why: for why__notes()
+ * @model: the model
+ * @thread: the one whose time the verdict is about
+ * @pieces: that time, as an array of struct model_interval
+ * @longest: the interval that has most of it, whole
+ * @inferred: the finding lacks some evidence
+ * @action: gets what @thread did, such as "slept"
+ * @afterword: may get a clause to follow the rest, with its comma
+ * @culprit: may get another thread that is to blame, which then ends the chain
+ * @culprit.thread: that one
+ * @culprit.ns: for how much of the time. It begins as all of that.
+ * @culprit.ran: its profile in that time is of interest
+ * @culprit.action: what it did
+ * @culprit.clause: names it in the verdict's sentence, after the length of the stall
+ * @report: for why_description__detail()
+ */
+struct why_description {
+	struct why *why;
+	struct model *model;
+	struct model_thread *thread;
+	const struct strbuf *pieces;
+	const struct model_interval *longest;
+	bool inferred;
+
+	struct why_text action, afterword;
+	struct {
+		struct model_thread *thread;
+		u64 ns;
+		bool ran;
+		const char *action;
+		struct why_text clause;
+	} culprit;
+	struct why_report *report;
+};
+
+/**
+ * struct why_cause - One cause. Only @name and @describe are required
+ * @name: in the text and the JSON
+ * @flags: those above
+ * @own: kernel functions on the stack of a thread that has this; see base/function-list.h
+ * @waker: and on the stack of what ends such a wait
+ * @tracepoints: whose hits it reads with model__hits(). The last has no name.
+ * @details: the keys that it may give to the JSON's verdict. The last is NULL.
+ * @claim_wait: returns whether the wait is of this cause. Without it, a match of either stack is.
+ *	A claim that sets what is missing in @finding gives way to any later one that does not.
+ * @claim_runnable: calls why_runnable__take() for any part that is of this cause
+ * @describe: is called if this is the verdict
+ */
+struct why_cause {
+	const char *name;
+	unsigned int flags;
+	const char *const *own, *const *waker;
+	const struct model_tracepoint *tracepoints;
+	const char *const *details;
+	bool (*claim_wait)(const struct why_wait *wait, struct why_finding *finding);
+	void (*claim_runnable)(struct why_runnable *runnable);
+	void (*describe)(struct why_description *description);
+};
+
+/* The table. It ends with NULL. */
+extern const struct why_cause *const why_causes[];
+
+#define why_causes__for_each(cause) \
+	for (const struct why_cause *const *__next = why_causes; (cause = *__next); __next++)
+
+static inline bool why_cause__has(const struct why_cause *cause, unsigned int flags)
+{
+	return cause && (cause->flags & flags);
+}
+
+/* Take @share of what is left of the time. */
+void why_runnable__take(struct why_runnable *runnable, double share,
+			const struct why_missing *missing);
+
+/* The detail with one of the cause's keys, to be filled in. */
+struct why_detail *why_description__detail(struct why_description *description, const char *key);
+
+/*
+ * An array in which @owner may keep what it has worked out about @key, until the report is done.
+ * @is_new says whether it has just been made. Returns NULL if memory ran out.
+ */
+struct strbuf *why__notes(struct why *why, const void *owner, long key, bool *is_new);
+
+/* @thread may be NULL. */
+struct why_thread why_thread__of(const struct model_thread *thread);
+
+#endif /* __PERF_SNAPSHOT_WHY_CAUSE_H */

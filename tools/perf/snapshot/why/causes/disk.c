@@ -1,0 +1,125 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The thread waited for a block device, or for a journal. */
+#include <linux/time64.h>
+
+#include "snapshot/why/causes/disk.h"
+
+/* From a completion's tracepoint to the waking that it leads to. */
+#define COMPLETION_NS	(200 * NSEC_PER_USEC)
+
+/* From a request to the start of the wait for it. */
+#define REQUEST_NS	(20 * NSEC_PER_MSEC)
+#define REQUESTS_MAX	4096
+
+enum { QUEUED, COMPLETED };
+
+static const struct model_tracepoint tracepoints[] = {
+	[QUEUED]	= { "block:block_bio_queue", { "dev" } },
+	[COMPLETED]	= { "block:block_rq_complete", { "dev" } },
+	{ }
+};
+
+static const char *const waits[] = {
+	"io_schedule*", "jbd2_log_wait_commit", "wait_transaction_locked", "balance_dirty_pages",
+	"submit_bio_wait", "blk_wait_io", "wb_wait_for_completion", "xlog_wait_on_iclog",
+	"xlog_cil_force_seq", "blkcg_maybe_throttle_current", NULL
+};
+
+static const char *const completions[] = {
+	"blk_update_request", "bio_endio", "blk_mq_end_request*", "folio_end_writeback", NULL
+};
+
+/* The device of the last request that @thread has made; or with NULL, that @cpu has completed. */
+static u32 last_request(const struct model *model, const struct model_thread *thread, int cpu,
+			u64 to, u64 reach)
+{
+	const struct strbuf *hits = model__hits(model, &tracepoints[thread ? QUEUED : COMPLETED]);
+	const struct model_hit *first = (void *)hits->buf, *hit;
+
+	hit = snapshot_array__after(hits, sizeof(*hit), to);
+	for (int n = 0; hit > first && hit[-1].time + reach >= to && n < REQUESTS_MAX; n++) {
+		hit--;
+		if (thread ? hit->thread == thread : hit->cpu == cpu)
+			return hit->values[0];
+	}
+	return 0;
+}
+
+static u32 just_completed(const struct model *model, const struct model_sample *waker)
+{
+	return last_request(model, NULL, waker->cpu, waker->time, COMPLETION_NS);
+}
+
+static bool claim_wait(const struct why_wait *wait, struct why_finding *finding)
+{
+	/* A program that ends such a wait held the page's lock, or serves the file system. */
+	if (wait->waker_matches || (wait->own_matches && !(wait->woken_by && wait->woken_by->user)))
+		return true;
+
+	/* A hard interrupt that ends a sleep is more likely a timer's, whatever has completed. */
+	finding->missing = &why_missing_stacks;
+	return wait->by_bare_irq && !(wait->is_sleep && wait->waker->in_hardirq) &&
+	       just_completed(wait->model, wait->waker);
+}
+
+static u32 find_device(const struct model *model, const struct model_thread *thread,
+		       const struct model_interval *wait)
+{
+	const struct model_sample *waker = model__sample(model, wait->waker);
+	const u64 ns = wait->to - wait->from;
+	u32 dev = 0;
+
+	if (model_sample__in_irq(waker) || model_sample__is_in(waker, completions))
+		dev = just_completed(model, waker);
+	if (!dev)
+		dev = last_request(model, thread, -1, wait->to, ns + REQUEST_NS);
+
+	/* A journal's thread makes the requests for those that wait for it. */
+	if (!dev && waker->thread && !model_sample__in_irq(waker))
+		dev = last_request(model, waker->thread, -1, wait->to, ns);
+	return dev;
+}
+
+bool why_disk__is_awaited(const struct model_sample *sample)
+{
+	return model_sample__is_in(sample, waits);
+}
+
+struct why_text why_disk__name_device(struct why_description *description)
+{
+	const u32 dev = find_device(description->model, description->thread, description->longest);
+	struct why_detail *detail = why_description__detail(description, "device");
+	const struct snapshot_device *device;
+	struct why_text text = { };
+
+	if (!dev)
+		return text;
+
+	scnprintf(detail->text, sizeof(detail->text), "%u:%u", dev >> SNAPSHOT_MINOR_BITS,
+		  dev & ((1U << SNAPSHOT_MINOR_BITS) - 1));
+	snapshot_table__for_each(description->model->info, SNAPSHOT_TABLE_DEVICES, device) {
+		if (device->dev == dev)
+			scnprintf(detail->text, sizeof(detail->text), "%.*s",
+				  (int)sizeof(device->name) - 1, device->name);
+	}
+	why_text__add(&text, strchr(detail->text, ':') ? "device %s" : "%s", detail->text);
+	return text;
+}
+
+static void describe(struct why_description *description)
+{
+	const struct why_text device = why_disk__name_device(description);
+
+	why_text__add(&description->action, "waited for %s", *device.s ? device.s : "a disk");
+}
+
+const struct why_cause why_cause_disk = {
+	.name		= "disk",
+	.flags		= WHY_OWN_WORK | WHY_NEVER_IDLE,
+	.own		= waits,
+	.waker		= completions,
+	.tracepoints	= tracepoints,
+	.details	= (const char *const []){ "device", NULL },
+	.claim_wait	= claim_wait,
+	.describe	= describe,
+};

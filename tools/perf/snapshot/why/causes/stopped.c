@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The thread was stopped by a signal or a tracer, or was frozen. */
+#include <linux/string.h>
+#include <linux/time64.h>
+
+#include "snapshot/why/locks.h"
+
+/* A thread that is blocked takes a signal only afterwards. */
+#define SIGNAL_NS	(10ULL * NSEC_PER_SEC)
+
+/* SIGSTOP, SIGTSTP, SIGTTIN and SIGTTOU, as x86 and arm64 number them. */
+#define FIRST_STOP_SIGNAL	19
+#define LAST_STOP_SIGNAL	22
+
+static const struct model_tracepoint tracepoints[] = {
+	{ "signal:signal_generate", { "pid", "sig" } },
+	{ }
+};
+
+static const char *const traps[] = { "get_signal", "do_freezer_trap", "refrigerator", NULL };
+static const char *const thawers[] = { "thaw_task", NULL };
+static const char *const freezers[] = {
+	"cgroup_freeze*", "cgroup_do_freeze", "freeze_task", NULL
+};
+
+static const char *const tracers[] = { "ptrace_request", "ptrace_resume", "ptrace_unlink", NULL };
+
+static bool claim_wait(const struct why_wait *wait, struct why_finding *finding)
+{
+	const enum snapshot_task_state state = wait->interval->state;
+
+	/* The second version's freezer leaves a thread asleep in the code that handles signals. */
+	if (state == SNAPSHOT_STATE_STOPPED || wait->waker_matches ||
+	    (wait->own_matches && state == SNAPSHOT_STATE_SLEEPING &&
+	     !why_locks__is_awaited(wait->own)))
+		return true;
+
+	/*
+	 * A freezer wakes every thread, whatever it was waiting for. So it is not to be
+	 * followed.
+	 */
+	*finding = (struct why_finding){ .missing = &why_missing_waker };
+	return model_sample__is_in(wait->waker, freezers);
+}
+
+static struct model_thread *find_signaller(const struct model *model,
+					   const struct model_thread *thread, u64 stopped_at)
+{
+	const struct strbuf *hits = model__hits(model, tracepoints);
+	const struct model_hit *first = (void *)hits->buf, *hit;
+
+	hit = snapshot_array__after(hits, sizeof(*hit), stopped_at);
+	while (hit > first && (--hit)->time + SIGNAL_NS > stopped_at) {
+		const u32 tid = hit->values[0], signal = hit->values[1];
+		const struct model_thread *target = snapshot_id_map__find(&model->by_tid, tid);
+
+		if (signal >= FIRST_STOP_SIGNAL && signal <= LAST_STOP_SIGNAL &&
+		    (tid == thread->pid || (target && target->pid == thread->pid)))
+			return hit->thread;
+	}
+	return NULL;
+}
+
+static void describe(struct why_description *description)
+{
+	const struct snapshot_info *info = description->model->info;
+	const struct model_interval *wait = description->longest;
+	const struct model_sample *waker = model__sample(description->model, wait->waker);
+	const bool frozen = model_sample__is_in(waker, freezers) ||
+			    model_sample__is_in(waker, thawers);
+	struct why_detail *cgroup = why_description__detail(description, "cgroup");
+	struct model_thread *culprit = NULL;
+
+	/* The recorder looks up the cgroup of a trigger's victim only. */
+	if (frozen && description->thread->pid == info->head.pid &&
+	    info->texts[SNAPSHOT_TEXT_CGROUP])
+		strlcpy(cgroup->text, info->texts[SNAPSHOT_TEXT_CGROUP], sizeof(cgroup->text));
+	why_text__add(&description->action,
+		      *cgroup->text ? "was frozen with cgroup %s" : "was stopped%s", cgroup->text);
+
+	/* Whoever thaws a thread, or lets a tracee go on, is taken to have stopped it too. */
+	if (!frozen)
+		culprit = find_signaller(description->model, description->thread, wait->from);
+	if (!culprit && (frozen || model_sample__is_in(waker, tracers)))
+		culprit = waker->thread;
+
+	description->culprit.thread = culprit;
+	description->culprit.action = "kept it from running";
+	why_text__add(&description->culprit.clause, " by %s",
+		      why_thread__text(why_thread__of(culprit)).s);
+}
+
+const struct why_cause why_cause_stopped = {
+	.name		= "stopped",
+	.flags		= WHY_NEVER_IDLE | WHY_DONE_TO_IT,
+	.own		= traps,
+	.waker		= thawers,
+	.tracepoints	= tracepoints,
+	.details	= (const char *const []){ "cgroup", NULL },
+	.claim_wait	= claim_wait,
+	.describe	= describe,
+};

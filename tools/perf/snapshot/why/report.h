@@ -1,0 +1,139 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The answer to "why did it stall?", as a plain value that outlives its file. The text, the JSON
+ * and the timeline print it. Names are as the file has them, so whoever shows these must escape
+ * them.
+ */
+#ifndef __PERF_SNAPSHOT_WHY_REPORT_H
+#define __PERF_SNAPSHOT_WHY_REPORT_H
+
+#include "util/strbuf.h"
+#include "snapshot/why/last-calls.h"
+
+#define WHY_STALLS_MAX	4
+#define WHY_DEPTH_MAX	16
+#define WHY_FRAMES_MAX	128
+
+/* No report has more causes, named details or kinds of missing evidence. */
+#define WHY_ITEMS_MAX	64
+
+/* A line, which is returned by value so that one printf() can take several. */
+struct why_text {
+	char s[768];
+};
+
+/* Its @tid is 0 for nobody. */
+struct why_thread {
+	u32 pid, tid;
+	char comm[16];
+};
+
+struct why_stall {
+	struct why_thread victim;
+	u64 from, to;
+};
+
+/* The innermost first. A frame without a symbol has its file's name in brackets. */
+struct why_stack {
+	unsigned int nr, nr_kernel;
+	char *names[WHY_FRAMES_MAX];
+};
+
+struct why_span {
+	u64 to, from;
+};
+
+/**
+ * struct why_link - One thread of the chain
+ * @thread: the thread
+ * @state: as the JSON has it
+ * @ran: it had a CPU, so a profile of it tells more
+ * @text: what it did
+ * @spans: when that was, as an array of struct why_span in order
+ * @from: the start of the first of those
+ * @to: the end of the last
+ * @ns: how much of the victim's time it accounts for
+ * @futex: the address that it waited on, or 0
+ * @stack: where it was
+ * @where: the frames of that which matter, on one line
+ */
+struct why_link {
+	struct why_thread thread;
+	const char *state;
+	bool ran;
+	struct why_text text;
+	struct strbuf spans;
+	u64 from, to, ns, futex;
+	struct why_stack stack;
+	struct why_text where;
+};
+
+/**
+ * struct why_report - The answer. Strings that it points to are static, but for the frames
+ * @cause: the verdict's name
+ * @text: the verdict in one sentence
+ * @share: of the stall that the cause has
+ * @inferred: from weaker evidence
+ * @culprit: the thread that is to blame
+ * @details: what causes can name, such as a device. Each key is there, mostly with no value.
+ * @stalls: the one that is explained, which may have no victim; and then others
+ * @chain: from the victim to the culprit
+ * @shares: of the stall, for every cause
+ * @missing: evidence that would have told more, with the options that record it or NULL
+ * @nr_details: how many there are
+ * @nr_links: likewise
+ * @nr_shares: likewise
+ * @nr_missing: likewise
+ * @calls: of the victim, from a hardware trace
+ */
+struct why_report {
+	const char *cause;
+	struct why_text text;
+	double share;
+	bool inferred;
+	struct why_thread culprit;
+	struct why_detail {
+		const char *key;
+		char text[256];
+		struct why_thread thread;
+	} details[WHY_ITEMS_MAX];
+	struct why_stall stalls[WHY_STALLS_MAX];
+	struct why_link chain[WHY_DEPTH_MAX + 2];
+	struct why_share {
+		const char *cause;
+		double share;
+	} shares[WHY_ITEMS_MAX];
+	struct why_advice {
+		const char *what, *options;
+	} missing[WHY_ITEMS_MAX];
+	unsigned int nr_details, nr_links, nr_shares, nr_missing;
+	struct why_last_calls calls;
+};
+
+/**
+ * struct why_query - What is asked
+ * @path: of the file, which is read more than once; or NULL for perf.data
+ * @force: even if it is another user's
+ * @tid: the victim, or 0 to have it found
+ * @time: as --time takes it, or NULL
+ * @with_calls: decode any hardware trace too
+ */
+struct why_query {
+	const char *path;
+	bool force;
+	u32 tid;
+	const char *time;
+	bool with_calls;
+};
+
+/* Read a file, choose a stall and explain it. Returns NULL after an error has been reported. */
+struct why_report *why_report__new(const struct why_query *query);
+void why_report__delete(struct why_report *report);
+
+/* Append to @text. What does not fit is cut. */
+void __printf(2, 3) why_text__add(struct why_text *text, const char *format, ...);
+
+/* "COMM (TID)" */
+struct why_text why_thread__text(struct why_thread thread);
+
+#endif /* __PERF_SNAPSHOT_WHY_REPORT_H */
