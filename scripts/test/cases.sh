@@ -35,17 +35,17 @@ await()
 # check DESCRIPTION COMMAND...: run that in a subshell, under "set -e".
 check()
 {
-	local output result
+	local output result start=$SECONDS
 
 	set +e
 	output=$(set -e; "${@:2}" 2>&1)
 	result=$?
 	set -e
 	if [ $result = 0 ]; then
-		echo "ok - $1"
+		echo "ok - $1 ($((SECONDS - start))s)"
 	else
 		tail -n 40 <<<"$output" | sed 's/^/# /'
-		echo "not ok - $1"
+		echo "not ok - $1 ($((SECONDS - start))s)"
 		status=1
 	fi
 }

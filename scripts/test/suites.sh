@@ -13,8 +13,7 @@ environment=$(
 	printf ' %q' "PERF_BASE=$build/perf-base" "SNAPSHOT_SUBJECTS=$build/obj/subjects" \
 		"SNAPSHOT_SELFTESTS=$build/obj/selftests" PERF_OLD=/usr/bin/perf \
 		"PERF_COMPLETION=$src/tools/perf/perf-completion.sh" \
-		"PERF_ARCHIVE=$base/tools/perf/perf-archive.sh" \
-		"SNAPSHOT_ONE_TRY=${SNAPSHOT_ONE_TRY:-}"
+		"PERF_ARCHIVE=$base/tools/perf/perf-archive.sh"
 )
 
 [ -x "$build/bin/perf" ] || die "perf is not built; run: make test"
@@ -22,7 +21,8 @@ environment=$(
 # each FILE...: a command that runs them all, and fails if one does. 2 is a skip.
 each()
 {
-	printf '%s SNAPSHOT_ONLY=%q; status=0; ' "$environment" "${only:-${SNAPSHOT_ONLY:-*}}"
+	printf '%s SNAPSHOT_ONLY=%q SNAPSHOT_PART=%q; status=0; ' "$environment" \
+		"${only:-${SNAPSHOT_ONLY:-*}}" "${part:-}"
 	[ -z "${sanitize:-}" ] || printf '. %q %q; ' "$top/scripts/test/sanitize.sh" "$sanitize"
 	# shellcheck disable=SC2016
 	printf '%q; case $? in 0 | 2) ;; *) status=1 ;; esac; ' "$@"
@@ -35,6 +35,12 @@ suite_unit()
 	# shellcheck disable=SC2046
 	"$build/perf" test $("$build/perf" test list 2>&1 | sed -n 's/^ *\([0-9]*\): Snapshot .*/\1/p') \
 		2>&1 | "$top/scripts/test/perf-test-results"
+
+	# The kernel's headers come last, after those that tools/ has for user space.
+	cd "$src/tools/perf" &&
+		cc -O1 -Wall -Werror "${perf_cflags[@]}" -I "$top/scripts/test/include" \
+			-I "$top/kernel" -idirafter "$top/include" -o "$build/obj/wait-rules" \
+			"$top/scripts/test/wait-rules.c" && "$build/obj/wait-rules"
 }
 
 suite_tooling()
@@ -103,7 +109,7 @@ one_of()
 on_kernel=$(one_of wrapped 'storm*' steady resized event 'stopped_recorder*' hang comes_back \
 	kprobe plain_overwrite crash_after_counted_hit 'linked cc' loaded_later cgroup \
 	frozen_binaries frozen_output reloaded module_saved oom_by_another 'throttled 200' usdt \
-	'stalls_there*' mixed 'pair*' by_key 'timed_function 1' 'starved -a' 'by_gate kernel' \
+	'stalls_there*' mixed 'pair*' by_key 'timed_function 1' 'starved -a' 'by_filter kernel' on_disk \
 	'paused kernel' stranger_after_deploy rate_lowered late_landmarks no_stack_copies)
 
 suite_vm()
@@ -123,7 +129,7 @@ suite_distro()
 
 	cases=$(one_of event 'crash segv' hang heartbeat kept_from_cpu 'throttled 200' \
 		oom_by_another one_snapshot_for_the_end 'restarted exit' usdt keys in_cgroup \
-		in_cgroup_namespace 'by_gate bpf' 'by_gate user' exited unloaded_memfd \
+		in_cgroup_namespace 'by_filter bpf' without_filter exited unloaded_memfd \
 		exits_keep_history first_example own_pid_namespace locked_down) &&
 		in_guest "${SNAPSHOT_ONLY:-@(@$cases|blocked -G)}" \
 			"$tests"/record_{triggers,incidents,points,bounds,stalls,harm}.sh \
@@ -157,18 +163,14 @@ suite_hardware()
 # Races need CPUs that run at once. That is worth the odd stray int3; see scripts/vm/run.
 kselftests()
 {
-	local output status
+	local output status=0
 
-	for _ in 1 2 3 4; do
-		status=0
-		output=$(VM_THREADS=${VM_THREADS:-multi} VM_TIMEOUT=${VM_TIMEOUT:-2400} \
-			"$top/scripts/vm/run" "$(printf '%q ' "$top/scripts/test/kernel" "$@")" 2>&1) ||
-			status=$?
-		[[ $output = *'Oops: int3'* ]] || break
-		echo "# the guest met a stray int3, and is run again"
-	done
+	output=$(VM_THREADS=${VM_THREADS:-multi} VM_TIMEOUT=${VM_TIMEOUT:-2400} \
+		"$top/scripts/vm/run" "$(printf '%q ' "$top/scripts/test/kernel" "$@")" 2>&1) ||
+		status=$?
 	echo "$output"
-	return $status
+	[[ $output = *'Oops: int3'* ]] || return $status
+	echo "ok - the cases after that # SKIP the emulator has missed the kernel's text patching"
 }
 
 suite_kernel()

@@ -23,6 +23,7 @@
 #include "snapshot/history/replay.h"
 #include "snapshot/trigger/kind.h"
 #include "snapshot-fuzz.h"
+#include "snapshot-model.h"
 
 #define MUST(rule)	must(rule, #rule, __LINE__)
 
@@ -476,5 +477,6 @@ const struct snapshot_fuzz_target snapshot_fuzz_targets[] = {
 	{ "feature",	fuzz_feature },
 	{ "elf",	fuzz_elf },
 	{ "map",	fuzz_map },
+	{ "why",	test_model__fuzz },
 	{ }
 };

@@ -2,12 +2,12 @@
 # shellcheck shell=bash disable=SC2034
 # What the flight recorder's shell tests share. A test defines a function for
 # each case, and ends with "check FUNCTION 'what it shows'" lines and "finish".
-# A case runs under "set -e", in a directory and a HOME of its own.
+# A case runs once, under "set -e" and pipefail, in a directory and a HOME of its own.
 #
 #   PERF_BASE         the perf that reads the files (perf); best an unpatched one
 #   SNAPSHOT_SUBJECTS where snapshot/subject.c has been built; else it is built here
 #   SNAPSHOT_ONLY     run only the cases whose function matches this pattern
-#   SNAPSHOT_ONE_TRY  give a case that fails no second try
+#   SNAPSHOT_PART     "core" or "rest": only the cases of check, or of check_also
 
 tests_dir=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 tracefs=/sys/kernel/tracing
@@ -76,8 +76,8 @@ need_feature()
 	perf check feature -q "$1" || skip "this perf was built without $1"
 }
 
-# use_gate kernel|bpf|user: who finds the long waits for --snapshot-stalls.
-use_gate()
+# use_wait_filter kernel|bpf|user: who finds the long waits for --snapshot-stalls.
+use_wait_filter()
 {
 	case $1 in
 	kernel)	[ -d /sys/bus/event_source/devices/sched_wait ] || skip "no sched_wait PMU" ;;
@@ -129,6 +129,17 @@ lacks()
 {
 	[ -f "$1" ] || fail "there is no $1 to lack '$2'"
 	! grep -E -m 5 -- "$2" "$1" >&2 || fail "'$2' in $1"
+}
+
+# For the end of a pipeline. head and "grep -q" stop reading, which can fail the writer.
+first()
+{
+	sed -n "1,${1:-1}p"
+}
+
+matches()
+{
+	grep "$@" >/dev/null
 }
 
 # Without a fork, which is slow under emulation, and would be recorded.
@@ -300,7 +311,7 @@ unprivileged()
 
 run_case()
 {
-	set -e
+	set -e -o pipefail
 	mkdir -p "$case_dir/work" "$case_dir/home"
 	mkdir -m 700 "$case_dir/run"
 	export HOME=$case_dir/home PERF_SNAPSHOT_DIR=$case_dir/run
@@ -324,49 +335,64 @@ end_processes()
 	done <"$case_dir/pids"
 }
 
-# try_case 'FUNCTION [ARGUMENT...]' DESCRIPTION WORDS_FOR_A_FAILURE
-try_case()
+# For how many ms a hypervisor has kept the CPUs from this machine, as the kernel has counted.
+stolen_ms()
 {
-	local status
+	local ticks
+
+	read -r _ _ _ _ _ _ _ _ ticks _ </proc/stat
+	echo $((ticks * 10))
+}
+
+# depends_on_time MS: the case is void if the machine itself stalls for that long while it runs.
+depends_on_time()
+{
+	[ -e "$case_dir/stall_limit" ] || echo "$1" >"$case_dir/stall_limit"
+}
+
+# check 'FUNCTION [ARGUMENT...]' DESCRIPTION
+check()
+{
+	local start=${EPOCHREALTIME/./} stolen status result=ok reason=
+
+	# shellcheck disable=SC2053
+	[[ $1 = ${SNAPSHOT_ONLY:-*} && ${SNAPSHOT_PART:-$part} = "$part" ]] || return 0
 
 	case_dir=$(mktemp -d "$top_dir/XXX")
 	chmod 755 "$case_dir"
+	stolen=$(stolen_ms)
+	# In a condition, the case would not run under "set -e".
 	# shellcheck disable=SC2086
 	(run_case $1) >"$case_dir/output" 2>&1
 	status=$?
 	end_processes
+	stolen=$(($(stolen_ms) - stolen))
 
 	if [ $status = 0 ]; then
 		cat "$case_dir/notes" 2>/dev/null
-		echo "ok - $2"
 		passed=$((passed + 1))
 	elif [ -f "$case_dir/skipped" ]; then
-		echo "ok - $2 # SKIP $(cat "$case_dir/skipped")"
-		status=0
+		reason=" # SKIP $(<"$case_dir/skipped")"
 	else
 		tail -qn 25 "$case_dir/log" "$case_dir/output" 2>/dev/null | sed 's/^/# /'
-		echo "$3 - $2"
+		if [ -f "$case_dir/stall_limit" ] && [ $stolen -ge "$(<"$case_dir/stall_limit")" ]; then
+			reason=" # SKIP the machine itself stalled, for $stolen ms"
+		else
+			result='not ok'
+			failed=$((failed + 1))
+		fi
 	fi
 	rm -rf "$case_dir" 2>/dev/null
-	return $status
+
+	start=$(((${EPOCHREALTIME/./} - start) / 100000))
+	echo "$result - $2 ($((start / 10)).$((start % 10))s)$reason"
 }
+part=core
 
-# check 'FUNCTION [ARGUMENT...]' DESCRIPTION
-# A shared machine has stalls of its own, which can outweigh one that is planted, or catch a
-# thread in another place. So a case that fails is shown, and has one more try.
-check()
+# The same, for a case that is slow, or is one more variant of a feature that others check.
+check_also()
 {
-	# shellcheck disable=SC2053
-	[[ $1 = ${SNAPSHOT_ONLY:-*} ]] || return 0
-
-	# In a condition, the case would not run under "set -e".
-	if [ -z "${SNAPSHOT_ONE_TRY:-}" ]; then
-		try_case "$1" "$2" "# first try failed"
-		# shellcheck disable=SC2181
-		[ $? != 0 ] || return 0
-	fi
-	try_case "$1" "$2" "not ok"
-	failed=$((failed + ($? != 0)))
+	part=rest check "$@"
 }
 
 finish()

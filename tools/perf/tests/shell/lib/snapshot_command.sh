@@ -38,7 +38,7 @@ holds()
 	jq -e "$all" "$out" >/dev/null && return
 	for filter in "$@"; do
 		jq -e "$filter" "$out" >/dev/null ||
-			fail "not so: $filter: $(jq -c . "$out" | head -c 600)"
+			fail "not so: $filter: $(jq -c . "$out" | cut -c 1-600)"
 	done
 }
 

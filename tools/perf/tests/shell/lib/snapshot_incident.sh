@@ -25,6 +25,7 @@ build_points()
 # watch TRIGGER ARGUMENT...: start a recorder with that $trigger, which hides no hit.
 watch()
 {
+	depends_on_time $((threshold / 2))
 	trigger=$1
 	record -e cpu-clock -F 99 --snapshot-interval 1ms --snapshot-on "$@"
 }
@@ -32,6 +33,7 @@ watch()
 # watch_once TRIGGER ARGUMENT...: the same, for a workload, to its end.
 watch_once()
 {
+	depends_on_time $((threshold / 2))
 	trigger=$1
 	launch -e cpu-clock -F 99 --snapshot-interval 1ms --snapshot-on "$@"
 	await is_gone "$recorder"

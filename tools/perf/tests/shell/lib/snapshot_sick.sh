@@ -79,7 +79,7 @@ set_quota()
 
 oom_kills()
 {
-	cat "$cgroup/memory.oom_control" "$cgroup/memory.events" 2>/dev/null |
+	{ cat "$cgroup/memory.oom_control" 2>/dev/null || cat "$cgroup/memory.events"; } |
 		sed -n 's/^oom_kill //p'
 }
 

@@ -46,7 +46,7 @@ whole_share()
 	[ $((100 * whole)) -ge $(($2 * all)) ] ||
 		fail "$whole of $all, as: $(grep -E "$1" stacks | grep -vE "$outermost" |
 					    sed -E 's/.*(;[^;]*;[^;]*;[^;]*)$/\1/' |
-					    sort | uniq -c | sort -rn | head -n 8)"
+					    sort | uniq -c | sort -rn | first 8)"
 }
 
 # enough PATTERN COUNT [EVENT]: a snapshot has so many stacks that match.

@@ -37,6 +37,7 @@ unload()
 # watch_stalls TRIGGER [ARGUMENT...]
 watch_stalls()
 {
+	depends_on_time "$threshold"
 	need_tracepoints
 	need jq
 	record -a --snapshot-stalls --snapshot-on "$1>${threshold}ms" "${@:2}"
@@ -45,9 +46,19 @@ watch_stalls()
 # why [ARGUMENT...]: the answer goes to why.txt and why.json.
 why()
 {
+	[ -z "${recorder:-}" ] || depends_on_time "$threshold"
 	perf snapshot why -f "$@" >why.txt
 	perf snapshot why -f --json "$@" >why.json
 	is "$(wc -l <why.txt)" -le 40 "lines"
+}
+
+# why.json, a line for each part. What every report has for each cause is left out, so that a new
+# cause changes no other's recording.
+json_to_expect()
+{
+	jq -Sc '.shares |= with_entries(select(.value > 0)) | .missing |= sort |
+		.verdict |= with_entries(select(.value != null)) | to_entries | sort_by(.key)[] |
+		{ (.key): (.value | if type == "array" then .[] else . end) }' why.json
 }
 
 # says FILTER: that is true of the JSON.
@@ -63,7 +74,7 @@ explain()
 	unload
 	await logged 'record: why '
 	stop
-	file=$(sed -n 's/^\[ perf record: why \([^:]*\):.*/\1/p' "$log" | head -n 1)
+	file=$(sed -n 's/^\[ perf record: why \([^:]*\):.*/\1/p' "$log" | first)
 	why "$file"
 	has "$log" "why $file: $(jq -r .verdict.kind why.json)"
 }
@@ -115,6 +126,30 @@ with_disk_hung()
 	nap "$stall_s"
 	kill -CONT "$fuse"
 	wait "$pid"
+}
+
+slow_peer='import socket, sys, time
+server = socket.create_server(("127.0.0.1", 0))
+print(server.getsockname()[1], flush=True)
+client = server.accept()[0]
+client.recv(4096)
+time.sleep(float(sys.argv[1]))
+client.sendall(b"HTTP/1.0 200 OK\r\n\r\n")'
+
+# A request waits for a child, which writes a file in ./disk back while that hangs.
+sync_slowly()
+{
+	echo data >disk/file
+	with_disk_hung "$subject" begin fork '{' exec="$(command -v sync)" disk/file '}' end
+}
+
+# A TCP server, as $peer, that is late with its one answer. Its port is in the file "port".
+start_peer()
+{
+	need /usr/bin/python3
+	spawn /usr/bin/python3 -ISc "$slow_peer" "$stall_s" >port
+	peer=$pid
+	await test -s port
 }
 
 # On a socket here, with a new database. Sets $bin to the directory of its programs.

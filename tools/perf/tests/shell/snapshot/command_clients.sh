@@ -254,7 +254,7 @@ completes()
 	has "$out" '--time '
 
 	[ -f "$script" ] || script=${PERF_COMPLETION:-}
-	[ -f "$script" ] || return 0
+	[ -f "$script" ] || skip "perf-completion.sh is not installed"
 	words=$(bash -c '. "$1"; COMP_WORDS=(perf snapshot ti) COMP_CWORD=2
 		_perf; echo $COMPREPLY' - "$script")
 	is "$words" = timeline "the completion of 'ti'"

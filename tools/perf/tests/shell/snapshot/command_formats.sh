@@ -68,8 +68,7 @@ reads()
 {
 	local status=0
 
-	# Some are left out of some builds.
-	grep -qw -- "$2" commands || return 0
+	grep -qw -- "$2" commands || skip "this perf was built without '$2'"
 	"$perf" "${@:2}" >"$out" 2>&1 </dev/null || status=$?
 	is "$status" = 0 "the status of '${*:2}', which said: $(tail -n 3 "$out")"
 	lacks "$out" 'unknown feature|ncompatible|corrupt'

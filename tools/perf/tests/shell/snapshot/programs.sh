@@ -124,7 +124,7 @@ java_setup()
 	function=$(dirname "$(realpath "$(command -v java)")")/../lib/server/libjvm.so:JVM_Sleep
 	javac -d . "$sources/Service.java"
 	# Later releases have renamed it.
-	! nm -D "${function%:*}" | grep -q JVM_SleepNanos || function+=Nanos
+	! nm -D "${function%:*}" | matches JVM_SleepNanos || function+=Nanos
 }
 
 java_run()

@@ -166,22 +166,6 @@ postgres_holder_computes()
 	says '.chain | length == 3'
 }
 
-slow_peer='import socket, sys, time
-server = socket.create_server(("127.0.0.1", 0))
-print(server.getsockname()[1], flush=True)
-client = server.accept()[0]
-client.recv(4096)
-time.sleep(float(sys.argv[1]))
-client.sendall(b"HTTP/1.0 200 OK\r\n\r\n")'
-
-start_peer()
-{
-	need /usr/bin/python3
-	spawn /usr/bin/python3 -ISc "$slow_peer" "$stall_s" >port
-	peer=$pid
-	await test -s port
-}
-
 nginx_upstream()
 {
 	local nginx=/usr/sbin/nginx
@@ -296,10 +280,13 @@ python_lock_and_socket()
 	verdict_is network '.comm == "culprit"'
 }
 
-# A call through PyDLL keeps the interpreter's lock, for which the other waits 5 ms at a time.
+# A call through PyDLL keeps the interpreter's lock, for which the other waits with a time-out.
+# If the lock came free just at one of those, nobody would wake the victim. So it does so halfway.
 python_gil()
 {
-	python "asked = threading.Event()
+	python "import sys
+	sys.setswitchinterval(($stall_s - 0.03) / 7.5)
+	asked = threading.Event()
 	def culprit():
 		ready.set()
 		asked.wait()
@@ -308,10 +295,7 @@ python_gil()
 	def request():
 		asked.set()
 		time.sleep(0.03)"
-
-	# If the lock comes free just as a wait times out, nobody wakes the victim.
-	says '.verdict | (.kind == "timer" and .comm == "culprit") or (.text | test("timed out"))'
-	note "the verdict is $(jq -r .verdict.kind why.json)"
+	verdict_is timer '.comm == "culprit"'
 }
 
 python_first_touch()
@@ -434,7 +418,7 @@ twice()
 	load=true
 	check "$1" "$2"
 	load=saturate
-	check "$1" "$2, beside a load"
+	check_also "$1" "$2, beside a load"
 }
 
 twice redis_script "running: Redis runs a long script"

@@ -68,7 +68,7 @@ cgroup()
 
 hardware()
 {
-	perf stat -e cycles:u true 2>&1 | grep -q '^ *[1-9].*cycles' || skip "no hardware counters"
+	perf stat -e cycles:u true 2>&1 | matches '^ *[1-9].*cycles' || skip "no hardware counters"
 	spins -e cycles:u
 }
 
@@ -98,7 +98,7 @@ breakpoint()
 	local event
 
 	event=mem:0x$(nm "$subject" | sed -n 's/ B watched$//p')/4:w:u
-	perf stat -e "$event" true 2>&1 | grep -q '^ *0 .*mem:' || skip "no breakpoints"
+	perf stat -e "$event" true 2>&1 | matches '^ *0 .*mem:' || skip "no breakpoints"
 	once -e "$event" -c 1 -- "$subject" repeat=3 { call=0 }
 	script ip,sym
 	is "$(grep -c probed_call "$out")" = 3 "hits"

@@ -118,7 +118,7 @@ cxx_names()
 	need_uprobes
 	need c++
 	c++ -O2 -o names "$sources/names.cc"
-	nm -C names | grep -q 'db::commit.*cold' || fail "the compiler has made no cold part"
+	nm -C names | matches 'db::commit.*cold' || fail "the compiler has made no cold part"
 	names=(1 _ZNK2db5Table5flushEv 1 'db::Table::flush() const' 1 db::Table::flush
 	       2 'db::Table::operator>' 3 'db::Table::operator()' 4 'db::put(int)'
 	       5 'db::put(char const *)' 6 'db::load(std::vector<int, std::allocator<int>>&)'

@@ -117,7 +117,7 @@ is_scanned()
 	send ping
 	snap
 	for task in "/proc/$recorder/task/"*; do
-		[ "$(<"$task/comm")" != perf-scan ] || grep -q poll "$task/wchan" || return
+		[ "$(<"$task/comm")" != perf-scan ] || matches poll "$task/wchan" || return
 	done
 }
 

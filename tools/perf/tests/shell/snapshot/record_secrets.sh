@@ -116,7 +116,7 @@ preempted_register()
 			     : : "D"(*(long *)argv[1]) : "rcx");
 	}
 	C
-	use_gate "$1"
+	use_wait_filter "$1"
 	record -a -g --snapshot-stalls
 	spawn taskset -c 0 ./cipher HUSHHUSH
 	taskset -c 0 ./cipher HUSHHUSH
@@ -172,7 +172,6 @@ check "program_data sha1" "neither the cache nor a pack has a program's data"
 check "program_data none" "nor of one without a build id"
 check no_sections "nor of one without section headers"
 check "preempted_register bpf" "a preempted thread's registers are not in the file"
-check "preempted_register user" "nor without BPF"
 check odd_text "a program's text has no effect on a terminal"
 check odd_suggestion "nor has a name that is suggested for a trigger"
 finish

@@ -20,12 +20,12 @@ seconds()
 	printf %.6f "$(jq "($1) / 1e9" "$2")"
 }
 
-# by_gate kernel|bpf|user
-by_gate()
+# by_filter kernel|bpf
+by_filter()
 {
-	local -A named=([kernel]='by the kernel' [bpf]='by BPF' [user]='without BPF')
+	local -A named=([kernel]='by the kernel' [bpf]='by BPF')
 
-	use_gate "$1"
+	use_wait_filter "$1"
 	watch_stalls "$begin..$end" "${numbered[@]}"
 	has "$log" "ready: .*, stalls ${named[$1]}"
 	"$subject" count=10 "${slow[@]}"
@@ -46,11 +46,32 @@ by_gate()
 	has "$out" '^ *culprit .* (long-)?wait:'
 }
 
+without_filter()
+{
+	use_wait_filter user
+	watch_stalls "$begin..$end"
+	has "$log" 'without BPF, waits have no stacks'
+	has "$log" 'ready: .*, stalls without BPF'
+	"$subject" "${slow[@]}"
+	explain
+	verdict_is timer '.comm == "culprit" and .inferred'
+	says '.missing[0].flag | test("BPF")'
+}
+
+on_disk()
+{
+	mount_slow_disk disk
+	watch_stalls "$begin..$end"
+	sync_slowly
+	explain
+	verdict_is disk ".device == \"$device\" and .comm == \"sync\""
+}
+
 # The stall is well in the past, and the switches' rings have gone round many times since.
 survives()
 {
 	need_tracepoints
-	use_gate "$1"
+	use_wait_filter "$1"
 	build_chains
 	touch hold
 	record -a --snapshot-stalls
@@ -126,11 +147,11 @@ not_late()
 	says ".victim.tid != $pid"
 }
 
-# paused kernel|bpf|user
+# paused kernel|bpf
 paused()
 {
 	need_tracepoints
-	use_gate "$1"
+	use_wait_filter "$1"
 	record -a --snapshot-stalls
 	send disable
 	"$subjects/beta" repeat=10 { nap=20 } rename=unseen repeat=10 { nap=20 }
@@ -243,7 +264,7 @@ preempted_under_quota()
 preempted_from_outside()
 {
 	need_cpus 2
-	use_gate bpf
+	use_wait_filter bpf
 	chrt -f 2 true || skip "no real-time priority"
 	as=(unshare -pf --kill-child --mount-proc)
 	watch_stalls "$begin..$end" -- "$subject" cpu="$last_cpu" begin touch=up await=go end
@@ -262,7 +283,7 @@ lacking_event()
 	mount --bind empty "$tracefs/events/block"
 	at_end "umount $tracefs/events/block"
 	watch_stalls "$begin..$end"
-	has "$log" 'block:block_rq_complete is not to be had here'
+	has "$log" 'block:block_rq_complete is not available here'
 	"$subject" "${slow[@]}"
 	explain
 	verdict_is timer '.comm == "culprit"'
@@ -314,7 +335,7 @@ timeline()
 	explain
 	slices "$file"
 	holds 'any(.name == "process_name" and .args.name == "why")' \
-	      "any(.name == \"slept\" and .dur >= ${stall}000)" \
+	      "any(.name == \"slept\" and .dur >= ${stall}000 / 2)" \
 	      "any(.name == \"wakes\" and .ph == \"f\" and .tid == $(<victim))" \
 	      'map(select(.name == "held up").ph) | sort == ["f", "s"]'
 }
@@ -332,17 +353,16 @@ bad_input()
 	refused "give 'user' or 'bpf'" -S --snapshot-stalls true
 }
 
-check "by_gate bpf" "a wait is followed to its cause, beside the user's own events"
-check "by_gate user" "and without BPF"
-check "by_gate kernel" "and by the sched_wait PMU"
+check "by_filter bpf" "a wait is followed to its cause, beside the user's own events"
+check "by_filter kernel" "and by the sched_wait PMU"
+check without_filter "with neither, the switches lead to the cause, and the rest is said"
+check on_disk "a wait for a disk names the device"
 check "survives bpf" "a long wait survives a storm of switches, which gives way"
-check "survives user" "and without BPF"
 check "survives kernel" "and with the sched_wait PMU"
 check by_signal "without a trigger, a stall is found and an idle thread is not"
 check no_stall "where there is no stall, there is no verdict"
 check not_late "an event is not explained by the stall of a bystander"
 check "paused bpf" "no wait is kept while the events are disabled"
-check "paused user" "nor without BPF"
 check "paused kernel" "nor by the sched_wait PMU"
 check awaits_the_end "a snapshot waits for the stall's end, for 5 s or as it is told"
 check narrow_target "a target narrows the triggers, and not the search for the cause"

@@ -49,7 +49,7 @@ names_come_first()
 	snap
 	stop
 	rm "$map"
-	names=$(find "$HOME/.debug/jit" -type f -name 'perf-*' | sort | head -n 1)
+	names=$(find "$HOME/.debug/jit" -type f -name 'perf-*' | sort | first)
 	is "$names" -ot "$(find "$HOME/.debug" -path '*/frames/*' -name elf)" "what was saved first"
 }
 

@@ -90,7 +90,7 @@ storm()
 	read -r taken all <sums
 	is "$taken" -le 9 "snapshots"
 	is "$all" = 10000 "triggers, taken or counted"
-	[ -f "$(sed -n 's/.*snapshot \([^:]*\):.*/\1/p' "$log" | head -n 1)" ] ||
+	[ -f "$(sed -n 's/.*snapshot \([^:]*\):.*/\1/p' "$log" | first)" ] ||
 		fail "the first snapshot is gone"
 }
 
@@ -284,7 +284,7 @@ probes()
 
 no_probe_of()
 {
-	! probes | grep -q "snapshot_.*_$1/"
+	! probes | matches "snapshot_.*_$1/"
 }
 
 function_call()

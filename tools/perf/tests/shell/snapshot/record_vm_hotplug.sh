@@ -86,13 +86,13 @@ rate_lowered()
 	has "$out" 'alpha .*\[001\]'
 }
 
-# stalls_there kernel|bpf|user
+# stalls_there kernel|bpf
 stalls_there()
 {
 	need_hotplug
 	need jq
 	echo 0 >"$online"
-	use_gate "$1"
+	use_wait_filter "$1"
 	record -a --snapshot-stalls --snapshot-on "$begin..$end>1s"
 	plug
 	"$subject" cpu=1 nap=1000 begin fork { rename=culprit nap=3000 } end
@@ -107,6 +107,5 @@ check "comes_late -a" "so is one that was offline at the start"
 check comes_late "also when the target is a workload"
 check rate_lowered "and when the kernel has since lowered its limit on the rate"
 check "stalls_there bpf" "its waits are recorded"
-check "stalls_there user" "also without BPF"
 check "stalls_there kernel" "and by the sched_wait PMU"
 finish

@@ -157,7 +157,7 @@ grows()
 
 has_shrunk()
 {
-	perf snapshot list --json | grep -q '"ring_size": 1048576'
+	perf snapshot list --json | matches '"ring_size": 1048576'
 }
 
 shrinks()

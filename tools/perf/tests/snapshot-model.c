@@ -1,0 +1,294 @@
+// SPDX-License-Identifier: GPL-2.0
+/* This does for a few steps what the recorder and model/read.c together do for a machine. */
+#include <stdio.h>
+#include <linux/time64.h>
+
+#include "snapshot/arch/arch.h"
+#include "snapshot/why/why.h"
+#include "snapshot-model.h"
+
+static struct snapshot_profile *profile_of(struct test_model *test)
+{
+	return (void *)test->info.tables[SNAPSHOT_TABLE_PROFILE].buf;
+}
+
+void test_model__init(struct test_model *test, unsigned int sources)
+{
+	const struct snapshot_profile profile = {
+		.filter = sources & TEST_WAITS ? SNAPSHOT_FILTER_BPF : SNAPSHOT_FILTER_NONE,
+		.quotas_read = UINT64_MAX,
+	};
+
+	memset(test, 0, sizeof(*test));
+	strbuf_add(&test->info.tables[SNAPSHOT_TABLE_PROFILE], &profile, sizeof(profile));
+	model__init(&test->model, &test->info, snapshot_arch__find_by_uname("x86_64"));
+	why__prepare(&test->model);
+	test->model.tick_ns = 10 * NSEC_PER_MSEC;
+	test->model.has_wakings = sources & TEST_SWITCHES;
+	test->switches.model = &test->model;
+	test->sources = sources;
+}
+
+void test_model__exit(struct test_model *test)
+{
+	model__exit(&test->model);
+	snapshot_info__exit(&test->info);
+}
+
+struct model_thread *test_model__thread(struct test_model *test, u32 tid)
+{
+	if (tid && !test->threads[tid]) {
+		test->threads[tid] = model__add_thread(&test->model, tid);
+		test->threads[tid]->pid = 1;
+		test->threads[tid]->user = true;
+	}
+	return test->threads[tid];
+}
+
+static u32 add_sample(struct test_model *test, const struct test_step *step)
+{
+	struct model *model = &test->model;
+	struct model_sample sample = {
+		.time = step->time, .argument = step->argument, .cpu = step->cpu,
+		.thread = test_model__thread(test, step->thread),
+		.in_hardirq = step->in_hardirq, .in_softirq = step->in_softirq,
+	};
+
+	for (unsigned int i = 0; i < step->nr; i++)
+		sample.stack = sample.stack * 31 + str_hash(step->functions[i]);
+	if (step->nr)
+		sample.kernel = snapshot_id_map__find(&model->kernel_stacks, sample.stack) ?:
+				model__add_kernel_stack(model, sample.stack, step->functions,
+							step->nr);
+	model->first = model->first ?: step->time;
+	return model__add_sample(model, sample);
+}
+
+static u32 task_state_bits(enum snapshot_task_state state)
+{
+	if (state == SNAPSHOT_STATE_RUNNABLE)
+		return 0;
+	if (state == SNAPSHOT_STATE_STOPPED)
+		return SNAPSHOT_TASK_STOPPED;
+	return state == SNAPSHOT_STATE_BLOCKED ? SNAPSHOT_TASK_BLOCKED : SNAPSHOT_TASK_SLEEPS;
+}
+
+static void switch_in_filter(struct test_model *test, const struct test_step *step)
+{
+	struct model_account account = { step->time, .cpu = step->cpu };
+	struct model_thread *next = test_model__thread(test, step->other);
+
+	test->left[step->thread] = *step;
+	test->tasks[step->thread].wait.tid = step->thread;
+	snapshot_wait_task__leaves(&test->tasks[step->thread], step->time,
+				   task_state_bits(step->state), step->cpu);
+	if (!next ||
+	    !snapshot_wait_task__runs(&test->tasks[step->other], step->time, &account.wait))
+		return;
+
+	/* A thread resumes on the stack that it has slept on. */
+	account.own = add_sample(test, &test->left[step->other]);
+	model__add(&test->model, &next->accounts, &account, sizeof(account));
+}
+
+void test_model__switch(struct test_model *test, const struct test_step *step)
+{
+	const u32 own = add_sample(test, step);
+
+	if (test->sources & TEST_WAITS)
+		switch_in_filter(test, step);
+	if (test->sources & TEST_SWITCHES)
+		model_switches__switch(&test->switches, step->time, step->cpu,
+				       test_model__thread(test, step->thread), step->state,
+				       step->nr ? own : 0, test_model__thread(test, step->other));
+}
+
+void test_model__wake(struct test_model *test, const struct test_step *step)
+{
+	struct model_thread *woken = test_model__thread(test, step->other);
+	struct snapshot_wait_task *task = &test->tasks[step->other];
+	const long waker = add_sample(test, step);
+
+	if (woken && (test->sources & TEST_WAITS) && snapshot_wait_task__woken(task, step->time))
+		hashmap__set(&test->model.wakers, model_wait_key(&task->wait), waker, NULL, NULL);
+	if (woken && (test->sources & TEST_SWITCHES))
+		model_switches__wake(&test->switches, step->time, woken, waker);
+}
+
+void test_model__tick(struct test_model *test, const struct test_step *step)
+{
+	const struct model_tick tick = { step->time, add_sample(test, step) };
+	struct model_thread *thread = test_model__thread(test, step->thread);
+
+	if (thread)
+		model__add(&test->model, &thread->ticks, &tick, sizeof(tick));
+	model__add(&test->model, &model_switches__cpu(&test->switches, step->cpu)->ticks, &tick,
+		   sizeof(tick));
+}
+
+void test_model__fork(struct test_model *test, const struct test_step *step)
+{
+	struct model_thread *parent = test_model__thread(test, step->thread), *child;
+
+	test->threads[step->other] = NULL;
+	child = test_model__thread(test, step->other);
+	if (!child)
+		return;
+
+	child->born = step->time;
+	child->parent = parent;
+	snapshot_wait_task__restart(&test->tasks[step->other], step->time, SNAPSHOT_WAIT_RUNNABLE);
+	test->left[step->other] = (struct test_step){ step->time, .thread = step->other };
+}
+
+void test_model__hit(struct test_model *test, const struct test_step *step, const char *tracepoint,
+		     u32 first, u32 second)
+{
+	const struct model_hit hit = {
+		step->time, test_model__thread(test, step->thread), { first, second }, step->cpu,
+	};
+	struct model_log *log;
+
+	snapshot_array__for_each(&test->model.logs, log) {
+		if (!strcmp(log->tracepoint->name, tracepoint))
+			model__add(&test->model, &log->hits, &hit, sizeof(hit));
+	}
+}
+
+void test_model__throttle(struct test_model *test, const struct test_step *step, u64 from, u64 ns)
+{
+	const struct snapshot_throttling row = {
+		from, step->time, ns, .period = 100 * NSEC_PER_MSEC, "/limited",
+	};
+	struct strbuf *rows = &test->info.tables[SNAPSHOT_TABLE_THROTTLINGS];
+	const struct snapshot_throttled member = { step->thread, snapshot_array__nr(rows, row) };
+
+	strbuf_add(rows, &row, sizeof(row));
+	strbuf_add(&test->info.tables[SNAPSHOT_TABLE_THROTTLED], &member, sizeof(member));
+}
+
+void test_model__finish(struct test_model *test, u64 time)
+{
+	for (u32 tid = 1; (test->sources & TEST_WAITS) && tid < TEST_THREADS_MAX; tid++) {
+		const struct snapshot_wait_task *task = &test->tasks[tid];
+		struct model_account account = { time, .cpu = task->wait.cpu };
+
+		if (!task->wait.kind || !test->threads[tid])
+			continue;
+
+		snapshot_wait_task__report(task, time, task->wait.kind, &account.wait);
+		model__add(&test->model, &test->threads[tid]->accounts, &account, sizeof(account));
+	}
+	profile_of(test)->time = time;
+	test->model.end = time;
+	test->info.head.end = time;
+	model_switches__finish(&test->switches);
+	model__make_intervals(&test->model);
+}
+
+/* Each step is four bytes. Lost records leave any order of steps, so none is ruled out. */
+static void take_step(struct test_model *test, const u8 *bytes, u64 *time)
+{
+	static const char *const functions[] = {
+		"futex_wait", "mutex_lock", "handle_mm_fault", "io_schedule", "sk_wait_data",
+		"do_nanosleep", "get_signal", "bio_endio", "net_rx_action", "hrtimer_wakeup",
+		"freeze_task", "ptrace_resume", "hrtimer_interrupt", "handle_softirqs",
+		"local_bh_enable_ip", "vfs_read",
+	};
+	static const char *const tracepoints[] = {
+		"block:block_bio_queue", "block:block_rq_complete", "signal:signal_generate",
+	};
+	struct test_step step = {
+		.time = *time += bytes[0] / 8 * (bytes[0] / 8) * NSEC_PER_MSEC / 8,
+		.cpu = bytes[1] & 1, .thread = bytes[1] / 2 % 8, .other = bytes[1] / 16 % 8,
+		.state = bytes[2] % SNAPSHOT_STATE_RUNNING, .argument = bytes[2] >> 7,
+		.in_hardirq = bytes[2] == 1, .in_softirq = bytes[2] == 2, .nr = bytes[2] / 8 % 3,
+		.functions = { functions[bytes[3] % 16], functions[bytes[3] / 16] },
+	};
+	const unsigned int kind = bytes[0] % 8;
+
+	if (kind < 3)
+		test_model__switch(test, &step);
+	else if (kind < 5)
+		test_model__wake(test, &step);
+	else if (kind == 5)
+		test_model__tick(test, &step);
+	else if (kind == 6)
+		test_model__hit(test, &step, tracepoints[bytes[2] % 3], step.other, bytes[3] % 32);
+	else if (bytes[3] % 4 == 0)
+		test_model__fork(test, &step);
+	else if (bytes[3] % 4 == 1)
+		model_switches__lost(&test->switches, step.time, step.cpu);
+	else
+		test_model__throttle(test, &step, step.time - bytes[2] * NSEC_PER_MSEC,
+				     bytes[3] * NSEC_PER_MSEC);
+}
+
+static void must(bool holds, const char *rule)
+{
+	if (holds)
+		return;
+
+	fprintf(stderr, "%s: not so: %s\n", __FILE__, rule);
+	abort();
+}
+
+static void check_intervals(const struct model *model)
+{
+	const struct model_interval *interval;
+	const struct model_thread *thread;
+
+	list_for_each_entry(thread, &model->threads, node) {
+		u64 end = 0;
+
+		snapshot_array__for_each(&thread->intervals, interval) {
+			must(interval->from >= end && interval->to > interval->from,
+			     "a thread's intervals are in order");
+			must(interval->waiting + interval->runnable < 1.001,
+			     "shares of an interval");
+			end = interval->to;
+		}
+	}
+}
+
+static void check_report(const struct why_report *report)
+{
+	double sum = 0;
+
+	for (unsigned int i = 0; i < report->nr_shares; i++) {
+		must(report->shares[i].share > -0.001, "no share is negative");
+		sum += report->shares[i].share;
+	}
+	must(*report->text.s, "there is a verdict");
+	must(!report->nr_links || (sum > 0.99 && sum < 1.01), "the shares add up to the stall");
+	must(!report->nr_links || report->chain[0].thread.tid == report->stalls[0].victim.tid,
+	     "the chain begins with the victim");
+	must(report->nr_missing || (report->cause != report->shares[0].cause && !report->inferred),
+	     "a verdict that is unknown or inferred says what is missing");
+}
+
+bool test_model__fuzz(const u8 *data, size_t size)
+{
+	struct why_report *report = calloc(1, sizeof(*report));
+	const u8 choices = size ? *data : 0;
+	struct model_thread *victim;
+	struct test_model test;
+	u64 time = NSEC_PER_SEC;
+	bool explained;
+
+	must(report, "there is memory");
+	test_model__init(&test, 1 + choices % 3);
+	for (size_t at = 1; at + 4 <= size; at += 4)
+		take_step(&test, data + at, &time);
+	test_model__finish(&test, time + 1);
+	check_intervals(&test.model);
+
+	victim = test.threads[choices / 4 % 8];
+	must(!why__explain(report, &test.model, NULL, victim, choices & 0x80 ? NSEC_PER_SEC : 0,
+			   choices & 0x80 ? time + 1 : 0), "any model can be explained");
+	check_report(report);
+	explained = report->nr_links > 1;
+	why_report__delete(report);
+	test_model__exit(&test);
+	return explained;
+}

@@ -1,0 +1,70 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Making a model for perf snapshot why without a file, one step of a machine at a time. */
+#ifndef __PERF_SNAPSHOT_TEST_MODEL_H
+#define __PERF_SNAPSHOT_TEST_MODEL_H
+
+#include "snapshot/stall/wait-rules.h"
+#include "snapshot/model/switches.h"
+
+#define TEST_THREADS_MAX	32
+#define TEST_FUNCTIONS_MAX	8
+
+/* What the imagined recording has of the scheduler. */
+#define TEST_SWITCHES		1
+#define TEST_WAITS		2	/* those that wait-rules.h chooses */
+
+/**
+ * struct test_step - Something that happens. Threads are numbers below TEST_THREADS_MAX, and 0 is
+ *	the idle task
+ * @time: when. Steps come in order.
+ * @cpu: where
+ * @thread: that is on the CPU
+ * @other: that gets the CPU, is woken or is forked
+ * @state: in which @thread leaves the CPU
+ * @argument: of its system call
+ * @in_hardirq: by the tracepoint's flags
+ * @in_softirq: likewise
+ * @nr: how many @functions there are
+ * @functions: its kernel stack, the innermost first
+ */
+struct test_step {
+	u64 time;
+	int cpu;
+	u32 thread, other;
+	enum snapshot_task_state state;
+	u64 argument;
+	bool in_hardirq, in_softirq;
+	unsigned int nr;
+	const char *functions[TEST_FUNCTIONS_MAX];
+};
+
+struct test_model {
+	struct snapshot_info info;
+	struct model model;
+	struct model_switches switches;
+	unsigned int sources;
+	struct model_thread *threads[TEST_THREADS_MAX];
+	struct snapshot_wait_task tasks[TEST_THREADS_MAX];
+	struct test_step left[TEST_THREADS_MAX];	/* where each last left its CPU */
+};
+
+void test_model__init(struct test_model *test, unsigned int sources);
+void test_model__exit(struct test_model *test);
+
+struct model_thread *test_model__thread(struct test_model *test, u32 tid);
+void test_model__switch(struct test_model *test, const struct test_step *step);
+void test_model__wake(struct test_model *test, const struct test_step *step);
+void test_model__tick(struct test_model *test, const struct test_step *step);
+void test_model__fork(struct test_model *test, const struct test_step *step);
+void test_model__hit(struct test_model *test, const struct test_step *step, const char *tracepoint,
+		     u32 first, u32 second);
+
+/* The step's thread was in a cgroup that was throttled for @ns, between @from and the step. */
+void test_model__throttle(struct test_model *test, const struct test_step *step, u64 from, u64 ns);
+
+void test_model__finish(struct test_model *test, u64 time);
+
+/* A target for snapshot-fuzz.h. */
+bool test_model__fuzz(const u8 *data, size_t size);
+
+#endif /* __PERF_SNAPSHOT_TEST_MODEL_H */
