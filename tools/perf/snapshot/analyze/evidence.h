@@ -25,28 +25,12 @@ struct snapshot_evidence {
 	unsigned int nr_frames;
 };
 
-/**
- * snapshot_evidence__prepare() - have stacks resolved
- * @input: one that has been opened, and not yet processed
- */
+/* Have stacks resolved. Call this after @input is opened, and before it is processed. */
 void snapshot_evidence__prepare(struct snapshot_input *input);
 
-/**
- * snapshot_evidence__sample() - look at any sample
- * @evidence: gets what it has to say
- * @info: the file's description
- * @evsel: its event
- * @sample: the sample
- * @machine: has its thread
- */
 void snapshot_evidence__sample(struct snapshot_evidence *evidence, const struct snapshot_info *info,
 			       struct evsel *evsel, struct perf_sample *sample,
 			       struct machine *machine);
-
-/**
- * snapshot_evidence__exit() - free it
- * @evidence: the evidence
- */
 void snapshot_evidence__exit(struct snapshot_evidence *evidence);
 
 #endif /* __PERF_SNAPSHOT_ANALYZE_EVIDENCE_H */

@@ -24,36 +24,18 @@ struct snapshot_input {
 	struct snapshot_info info;
 };
 
-/**
- * snapshot_input__init() - set up a tool that follows tasks and mappings, in order of
- *	time
- * @input: the input
- */
+/* Set up a tool that follows tasks and mappings, in order of time. */
 void snapshot_input__init(struct snapshot_input *input);
 
-/**
- * snapshot_input__open() - open a file, or a pipe
- * @input: the input
- * @path: its name, "-", or NULL for perf.data
- *
- * snapshot_input__exit() is due even if this fails.
- *
- * Return: 0, or an error that has been reported.
+/*
+ * @path may be "-", or NULL for perf.data. snapshot_input__exit() is due even if this fails. This
+ * reports its own errors.
  */
 int snapshot_input__open(struct snapshot_input *input, const char *path);
 
-/**
- * snapshot_input__process() - give every record to the tool
- * @input: the input
- *
- * Return: 0, or an error that has been reported.
- */
+/* This reports its own errors. */
 int snapshot_input__process(struct snapshot_input *input);
 
-/**
- * snapshot_input__exit() - close it
- * @input: the input
- */
 void snapshot_input__exit(struct snapshot_input *input);
 
 /**
@@ -64,20 +46,10 @@ struct snapshot_date {
 	char s[48];
 };
 
-/**
- * snapshot_utc_text() - put a time of day in ISO 8601
- * @wall_time: nanoseconds since the epoch
- *
- * Return: The text.
- */
+/* In ISO 8601. @wall_time is in nanoseconds since the epoch. */
 struct snapshot_date snapshot_utc_text(u64 wall_time);
 
-/**
- * snapshot_stamp_text() - put a time as --time takes it
- * @time: in the events' clock
- *
- * Return: The text.
- */
+/* As --time takes it. */
 struct snapshot_date snapshot_stamp_text(u64 time);
 
 #endif /* __PERF_SNAPSHOT_ANALYZE_INPUT_H */

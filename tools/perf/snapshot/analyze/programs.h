@@ -73,46 +73,20 @@ struct snapshot_advice {
 	char text[224];
 };
 
-/**
- * snapshot_runtime__of() - ask whether a file is a runtime's
- * @dso: the file
- *
- * Return: That, or NULL.
- */
+/* The runtime that the file belongs to, or NULL. */
 const struct snapshot_runtime *snapshot_runtime__of(const struct dso *dso);
 
-/**
- * snapshot_programs__add() - count a sample
- * @programs: an array of struct snapshot_program
- * @comm: of its process
- * @notes: on it
- *
- * Return: 0, or -ENOMEM.
- */
+/* Count a sample in @programs, an array of struct snapshot_program. */
 int snapshot_programs__add(struct strbuf *programs, const char *comm,
 			   const struct snapshot_stack_notes *notes);
 
-/**
- * snapshot_programs__finish() - keep those of which there is something to say, the busiest first
- * @programs: the array
- */
+/* Keep those of which there is something to say, the busiest first. */
 void snapshot_programs__finish(struct strbuf *programs);
 
-/**
- * snapshot_program__unwound() - count the samples that were to be whole
- * @program: the program
- *
- * Return: How many.
- */
+/* How many of its samples were meant to have whole stacks. */
 u64 snapshot_program__unwound(const struct snapshot_program *program);
 
-/**
- * snapshot_program__advise() - say what its stacks lack
- * @program: the program
- * @advice: gets that, and has room for SNAPSHOT_NR_CUTS
- *
- * Return: How many things there are.
- */
+/* Say what its stacks lack. @advice has room for SNAPSHOT_NR_CUTS; returns how many it got. */
 unsigned int snapshot_program__advise(const struct snapshot_program *program,
 				      struct snapshot_advice *advice);
 

@@ -76,25 +76,11 @@ struct snapshot_summary {
 	u64 lost, lost_at_exit;
 };
 
-/**
- * snapshot_summary__init() - set it up
- * @summary: the summary
- */
 void snapshot_summary__init(struct snapshot_summary *summary);
 
-/**
- * snapshot_summary__read() - make the pass
- * @summary: the summary
- * @path: as for snapshot_input__open()
- *
- * Return: 0, or an error that has been reported.
- */
+/* This reports its own errors. */
 int snapshot_summary__read(struct snapshot_summary *summary, const char *path);
 
-/**
- * snapshot_summary__exit() - free it, and close the file
- * @summary: the summary
- */
 void snapshot_summary__exit(struct snapshot_summary *summary);
 
 #endif /* __PERF_SNAPSHOT_ANALYZE_SUMMARY_H */

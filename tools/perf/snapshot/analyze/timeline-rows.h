@@ -64,93 +64,36 @@ struct snapshot_timeline_rows {
 	int err;
 };
 
-/**
- * snapshot_timeline_rows__init() - begin the output
- * @rows: the rows
- * @fp: where to write
- */
 void snapshot_timeline_rows__init(struct snapshot_timeline_rows *rows, FILE *fp);
 
-/**
- * snapshot_timeline_rows__exit() - close every slice, end the output, and free the rows
- * @rows: the rows
- * @end: the last time
- */
+/* Close every slice at @end, end the output, and free the rows. */
 void snapshot_timeline_rows__exit(struct snapshot_timeline_rows *rows, u64 end);
 
-/**
- * snapshot_timeline_rows__thread() - find or add a thread's row
- * @rows: the rows
- * @thread: the thread, or NULL
- *
- * Return: The row. NULL for the idle task, which is on all CPUs at once.
- */
+/* Find or add a row. Returns NULL for the idle task, which is on all CPUs at once. */
 struct snapshot_thread_row *snapshot_timeline_rows__thread(struct snapshot_timeline_rows *rows,
 							   struct thread *thread);
 
-/**
- * snapshot_timeline_rows__cpu() - find or add a CPU's row
- * @rows: the rows
- * @cpu: its number, or -1
- *
- * Return: The row, or NULL.
- */
+/* Find or add a row. Returns NULL for -1. */
 struct snapshot_cpu_row *snapshot_timeline_rows__cpu(struct snapshot_timeline_rows *rows, int cpu);
 
-/**
- * snapshot_timeline_rows__run() - note that a thread is seen to run
- * @rows: the rows
- * @row: it, or NULL for nobody
- * @cpu: where, or NULL if that is not known
- * @time: in the events' clock
- */
+/* @row is NULL for nobody, and @cpu if that is not known. */
 void snapshot_timeline_rows__run(struct snapshot_timeline_rows *rows,
 				 struct snapshot_thread_row *row,
 				 struct snapshot_cpu_row *cpu, u64 time);
 
-/**
- * snapshot_timeline_rows__stop() - note that a thread leaves its CPU
- * @rows: the rows
- * @row: the thread's row
- * @state: for which, or NULL if it is dead
- * @time: in the events' clock
- */
+/* A thread leaves its CPU. @state is NULL if it is dead. */
 void snapshot_timeline_rows__stop(struct snapshot_timeline_rows *rows,
 				  struct snapshot_thread_row *row, const char *state, u64 time);
 
-/**
- * snapshot_timeline_rows__wake() - note that a thread is woken
- * @rows: the rows
- * @row: the thread's row
- * @time: in the events' clock
- */
 void snapshot_timeline_rows__wake(struct snapshot_timeline_rows *rows,
 				  struct snapshot_thread_row *row, u64 time);
 
-/**
- * snapshot_timeline_rows__stack() - draw a sampled stack
- * @rows: the rows
- * @row: the thread's row
- * @names: leaf first
- * @nr: how many
- * @time: in the events' clock
- * @period: how long it stands for
- *
- * What it shares with the sample before it stays open.
- */
+/* Draw @names, leaf first, for @period. What it shares with the sample before it stays open. */
 void snapshot_timeline_rows__stack(struct snapshot_timeline_rows *rows,
 				   struct snapshot_thread_row *row,
 				   const char *const *names, unsigned int nr, u64 time, u64 period);
 
-/**
- * snapshot_timeline_rows__branch() - draw a call or a return from AUX trace
- * @rows: the rows
- * @row: the thread's row
- * @from: the function that it leaves
- * @to: the one that it reaches
- * @call: which it is
- * @time: in the events' clock
- */
+/* Draw a call or a return from AUX trace. */
 void snapshot_timeline_rows__branch(struct snapshot_timeline_rows *rows,
 				    struct snapshot_thread_row *row,
 				    const char *from, const char *to, bool call, u64 time);

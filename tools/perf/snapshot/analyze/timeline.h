@@ -52,21 +52,11 @@ struct snapshot_timeline {
 	unsigned int nr_frames;
 };
 
-/**
- * snapshot_timeline__init() - set it up, before its input is opened
- * @tl: all zeroes
- */
 void snapshot_timeline__init(struct snapshot_timeline *tl);
 
-/**
- * snapshot_timeline__draw() - convert the open input
- * @tl: the conversion
- * @fp: where to write
- * @more: may add rows of its own at the end
- *
- * The caller checks @fp for errors.
- *
- * Return: 0, or an error that has been reported.
+/*
+ * Convert the open input. @more may add rows of its own at the end. The caller checks @fp for
+ * errors. This reports its own errors.
  */
 int snapshot_timeline__draw(struct snapshot_timeline *tl, FILE *fp,
 			    int (*more)(struct snapshot_timeline *tl));

@@ -14,13 +14,7 @@ struct evsel;
 struct perf_sample;
 
 #ifdef HAVE_LIBTRACEEVENT
-/**
- * snapshot_tracepoint__json() - write all fields as members of a JSON object, each with
- *	a comma after it
- * @fp: where to write
- * @evsel: the event
- * @sample: the sample
- */
+/* Write all fields as members of a JSON object, each with a comma after it. */
 void snapshot_tracepoint__json(FILE *fp, struct evsel *evsel, const struct perf_sample *sample);
 #else
 static inline void snapshot_tracepoint__json(FILE *fp __maybe_unused,

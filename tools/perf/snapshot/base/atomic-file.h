@@ -20,65 +20,25 @@ struct snapshot_atomic_file {
 	char *temp;
 };
 
-/**
- * snapshot_atomic_file__open() - start a file
- * @draft: the file
- * @path: any name in the directory that it is for
- *
- * Return: 0, or a negative errno.
- */
+/* @path is any name in the directory that the file is for. */
 int snapshot_atomic_file__open(struct snapshot_atomic_file *draft, const char *path);
 
-/**
- * snapshot_atomic_file__name() - give the file its name, in one step
- * @draft: the file
- * @path: the name
- * @replace: whether to replace a file of that name
- *
- * Return: 0, or a negative errno. After -EEXIST it can be named again.
- */
+/* Give the file its name, in one step. After -EEXIST it can be named again. */
 int snapshot_atomic_file__name(struct snapshot_atomic_file *draft, const char *path, bool replace);
 
-/**
- * snapshot_atomic_file__close() - close the file, and remove it if it has no name
- * @draft: the file
- *
- * Harmless if its fd is -1.
- */
+/* A file that has no name yet is removed. */
 void snapshot_atomic_file__close(struct snapshot_atomic_file *draft);
 
-/**
- * snapshot_path__absolute() - make a path absolute
- * @buf: gets the text
- * @size: the room in @buf
- * @path: need not exist
- *
- * It stays relative if the current directory has no name.
- */
+/* Make a path absolute. It stays relative if the current directory has no name. */
 void snapshot_path__absolute(char *buf, size_t size, const char *path);
 
-/**
- * snapshot_path__link() - give a file another name, in one step
- * @existing: a name that it has
- * @path: the new one, which is replaced
- *
- * Return: 0, or a negative errno.
- */
+/* Give a file another name, in one step, replacing what has it. */
 int snapshot_path__link(const char *existing, const char *path);
 
-/**
- * snapshot_path__sweep() - remove what recorders that were killed have left
- * @path: any name in the directory
- */
+/* Remove what recorders that were killed have left beside @path. */
 void snapshot_path__sweep(const char *path);
 
-/**
- * snapshot_path__copy() - copy a whole file, in one step
- * @from: the open file
- * @path: the copy's name, which is replaced
- *
- * Return: 0, or a negative errno.
- */
+/* Copy a whole open file to @path, which is replaced in one step. */
 int snapshot_path__copy(int from, const char *path);
 
 #endif /* __PERF_SNAPSHOT_BASE_ATOMIC_FILE_H */

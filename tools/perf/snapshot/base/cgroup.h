@@ -22,42 +22,17 @@ struct snapshot_hierarchy {
 	char mount[PATH_MAX];
 };
 
-/**
- * snapshot_hierarchy__find() - find a controller
- * @hierarchy: gets its place
- * @controller: its name, which must last
- *
- * Return: Whether it is mounted.
- */
+/* Returns whether the controller is mounted. Its name must outlive @hierarchy. */
 bool snapshot_hierarchy__find(struct snapshot_hierarchy *hierarchy, const char *controller);
 
-/**
- * snapshot_hierarchy__dir() - find a task's cgroup
- * @hierarchy: one that was found
- * @tid: the task, or 0 for this process
- * @dir: gets the directory
- *
- * Return: False if the task is gone.
- */
+/* The cgroup of @tid, or with 0 of this process. Returns false if the task is gone. */
 bool snapshot_hierarchy__dir(const struct snapshot_hierarchy *hierarchy, pid_t tid,
 			     char dir[PATH_MAX]);
 
-/**
- * snapshot_hierarchy__up() - go from a cgroup to its parent
- * @hierarchy: the cgroup's
- * @dir: the one, and then the other
- *
- * Return: False at the top.
- */
+/* Change @dir to its parent. Returns false at the top. */
 bool snapshot_hierarchy__up(const struct snapshot_hierarchy *hierarchy, char *dir);
 
-/**
- * snapshot_hierarchy__period() - read the period of a cgroup's CPU quota
- * @cpu: the cpu controller's hierarchy
- * @dir: the cgroup
- *
- * Return: The nanoseconds, or 0 if it has no quota.
- */
+/* The period of a cgroup's CPU quota in nanoseconds, or 0 if it has none. */
 u64 snapshot_hierarchy__period(const struct snapshot_hierarchy *cpu, const char *dir);
 
 /* The kernel adds to the last two only when it lets the cgroup run again. */
@@ -71,15 +46,7 @@ struct snapshot_cpu_quota {
 struct snapshot_cpu_quota snapshot_hierarchy__quota(const struct snapshot_hierarchy *cpu,
 						    const char *dir);
 
-/**
- * snapshot_read_number() - read a number from a file of a cgroup, or of /proc
- * @dir: the directory
- * @name: the file
- * @key: what its line begins with
- * @otherwise: what to return if there is none
- *
- * Return: The number.
- */
+/* Read the number after @key, at the start of a line in a file of a cgroup or of /proc. */
 u64 snapshot_read_number(const char *dir, const char *name, const char *key, u64 otherwise);
 
 #endif /* __PERF_SNAPSHOT_BASE_CGROUP_H */

@@ -24,46 +24,22 @@ struct snapshot_clock {
 	s64 offset;
 };
 
-/**
- * snapshot_clock__init() - choose the clock, and measure its offset
- * @clock: the events' clock
- * @use_clockid: false for perf's own
- * @id: the clock, if it is not that
- */
+/* Without @use_clockid it is perf's own clock. */
 void snapshot_clock__init(struct snapshot_clock *clock, bool use_clockid, clockid_t id);
 
-/**
- * snapshot_clock__sync() - measure the offset again
- * @clock: the events' clock
- *
- * Find how far the events' clock is from the one that we can read. It is off by a
- * constant in a time namespace, and perf's own clock also drifts.
+/*
+ * Measure the offset again. Find how far the events' clock is from the one that we can read. It is
+ * off by a constant in a time namespace, and perf's own clock also drifts.
  */
 void snapshot_clock__sync(struct snapshot_clock *clock);
 
-/**
- * snapshot_clock__now() - read the clock
- * @clock: the events' clock
- *
- * Return: The time that an event would be stamped with.
- */
+/* The time that an event would be stamped with. */
 u64 snapshot_clock__now(const struct snapshot_clock *clock);
 
-/**
- * snapshot_clock__to_wall() - convert to the time of day
- * @clock: the events' clock
- * @time: in the events' clock
- *
- * Return: Nanoseconds since the epoch.
- */
+/* Returns nanoseconds since the epoch. */
 u64 snapshot_clock__to_wall(const struct snapshot_clock *clock, u64 time);
 
-/**
- * snapshot_clock__dummy() - describe an event that counts nothing, and that anyone may
- *	open
- * @clock: the events' clock
- * @attr: gets it
- */
+/* Describe an event that counts nothing, and that anyone may open. */
 void snapshot_clock__dummy(const struct snapshot_clock *clock, struct perf_event_attr *attr);
 
 u64 snapshot_timespec_ns(struct timespec time);

@@ -9,27 +9,15 @@
 #include <stdio.h>
 #include <linux/types.h>
 
-/**
- * snapshot_escape__printable() - measure a character
- * @s: its first byte
- * @left: how many bytes there are
- *
- * Return: Its length if it is printable UTF-8, or else 0.
- */
+/* The length of the character at @s if it is printable UTF-8, or else 0. */
 size_t snapshot_escape__printable(const u8 *s, size_t left);
 
-/**
- * snapshot_escape__print() - print text for a person, with other bytes as \xNN
- * @fp: where to write
- * @text: the text
- */
+/* Print text for a person, with other bytes as \xNN. */
 void snapshot_escape__print(FILE *fp, const char *text);
 
-/**
- * snapshot_escape__print_path() - print the path that a command has made, as a line
- * @path: the path
- *
- * It is printed exactly, unless standard output is a terminal.
+/*
+ * Print the path that a command has made, as a line. It is printed exactly, unless standard output
+ * is a terminal.
  */
 void snapshot_escape__print_path(const char *path);
 

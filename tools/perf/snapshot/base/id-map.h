@@ -23,22 +23,11 @@ static inline bool snapshot_id_map__equal(long a, long b, void *ctx __maybe_unus
 	return a == b;
 }
 
-/**
- * snapshot_id_map__init() - make an empty map, without allocating
- * @table: the map
- */
 static inline void snapshot_id_map__init(struct hashmap *table)
 {
 	hashmap__init(table, snapshot_id_map__hash, snapshot_id_map__equal, NULL);
 }
 
-/**
- * snapshot_id_map__find() - look a key up
- * @table: the map
- * @key: the key
- *
- * Return: Its value, or NULL.
- */
 static inline void *snapshot_id_map__find(const struct hashmap *table, long key)
 {
 	void *value;
@@ -46,14 +35,7 @@ static inline void *snapshot_id_map__find(const struct hashmap *table, long key)
 	return hashmap__find(table, key, &value) ? value : NULL;
 }
 
-/**
- * snapshot_id_map__findnew() - look a key up, and add it if it is missing
- * @table: the map
- * @key: the key
- * @size: of a new value, which is zeroed
- *
- * Return: Its value, or NULL if memory ran out.
- */
+/* A missing key is added, with a value of @size zeroes. Returns NULL if memory ran out. */
 static inline void *snapshot_id_map__findnew(struct hashmap *table, long key, size_t size)
 {
 	void *value = snapshot_id_map__find(table, key);
@@ -69,12 +51,7 @@ static inline void *snapshot_id_map__findnew(struct hashmap *table, long key, si
 	return value;
 }
 
-/**
- * snapshot_id_map__clear() - empty the map, and free() its values
- * @table: the map
- *
- * It can be used again.
- */
+/* Empty the map, and free() its values. It can be used again. */
 static inline void snapshot_id_map__clear(struct hashmap *table)
 {
 	struct hashmap_entry *entry;

@@ -43,58 +43,22 @@ struct snapshot_job_queue {
 
 typedef bool (*snapshot_job_match_fn)(const struct list_head *job, const void *arg);
 
-/**
- * snapshot_job_queue__start() - start the thread
- * @queue: the queue
- * @ops: what it does
- *
- * snapshot_job_queue__stop() is due even if this fails.
- *
- * Return: 0, or a negative errno.
- */
+/* Start the thread. snapshot_job_queue__stop() is due even if this fails. */
 int snapshot_job_queue__start(struct snapshot_job_queue *queue, const struct snapshot_job_ops *ops);
 
-/**
- * snapshot_job_queue__stop() - run what is left, and end the thread
- * @queue: the queue
- * @uncollected: gets the jobs that nobody has collected
- *
- * Harmless on a queue that is all zeroes.
- */
+/* Run what is left, and end the thread. @uncollected gets the jobs that nobody has collected. */
 void snapshot_job_queue__stop(struct snapshot_job_queue *queue, struct list_head *uncollected);
 
-/**
- * snapshot_job_queue__add() - queue a job
- * @queue: the queue
- * @job: its list node, which is empty or is taken off its list
- */
+/* @job is taken off any list that it is on. */
 void snapshot_job_queue__add(struct snapshot_job_queue *queue, struct list_head *job);
 
-/**
- * snapshot_job_queue__count() - count the jobs that are yet to finish
- * @queue: the queue
- * @match: picks some, under the lock. NULL counts all.
- * @arg: for @match
- *
- * Return: How many there are.
- */
+/* Count the jobs that are yet to finish. @match, if given, picks some under the lock. */
 unsigned int snapshot_job_queue__count(struct snapshot_job_queue *queue,
 				       snapshot_job_match_fn match, const void *arg);
 
-/**
- * snapshot_job_queue__collect() - take a job that has been run
- * @queue: the queue
- *
- * Return: The oldest, which is the caller's again, or NULL.
- */
+/* The oldest job that has been run, which is the caller's again; or NULL. */
 struct list_head *snapshot_job_queue__collect(struct snapshot_job_queue *queue);
 
-/**
- * snapshot_job_queue__idle() - ask whether nothing is left to run or to collect
- * @queue: the queue
- *
- * Return: True if so.
- */
 bool snapshot_job_queue__idle(struct snapshot_job_queue *queue);
 
 #endif /* __PERF_SNAPSHOT_BASE_JOB_QUEUE_H */

@@ -6,20 +6,15 @@
 #ifndef __PERF_SNAPSHOT_BASE_LOG_H
 #define __PERF_SNAPSHOT_BASE_LOG_H
 
-/**
- * snapshot_log__start() - send all of perf's messages through it
- *
- * A message is waited for briefly, so that it comes before what follows from it. Those
- * that there is no room for are dropped, and counted in a later one.
- *
- * Return: 0, or a negative errno.
+/*
+ * Send all of perf's messages through it. A message is waited for briefly, so that it comes before
+ * what follows from it. Those that there is no room for are dropped, and counted in a later one.
  */
 int snapshot_log__start(void);
 
-/**
- * snapshot_log__stop() - write what is left, if that takes less than a second
- *
- * No other thread may be printing. Harmless if it was not started.
+/*
+ * Write what is left, if that takes less than a second. No other thread may be printing. Harmless
+ * if it was not started.
  */
 void snapshot_log__stop(void);
 

@@ -18,18 +18,9 @@ struct snapshot_memory {
 	u64 ram, limit, available;
 };
 
-/**
- * snapshot_memory() - find out
- *
- * Return: How things stand now.
- */
 struct snapshot_memory snapshot_memory(void);
 
-/**
- * snapshot_memory__own() - measure this process's anonymous memory
- *
- * Return: The bytes that are resident.
- */
+/* The bytes of this process's anonymous memory that are resident. */
 u64 snapshot_memory__own(void);
 
 /* Give the system what malloc() has kept of all that was freed. */

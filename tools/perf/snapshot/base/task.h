@@ -16,29 +16,13 @@ enum snapshot_stat {
 	SNAPSHOT_STAT_CPU = 39,
 };
 
-/**
- * snapshot_task__stat() - read one number of a thread's
- * @tid: the thread
- * @field: which
- *
- * Return: It, or 0 if the thread is gone.
- */
+/* One number of /proc/TID/stat, or 0 if the thread is gone. */
 u64 snapshot_task__stat(u32 tid, enum snapshot_stat field);
 
-/**
- * snapshot_task__process() - find a thread's process
- * @tid: the thread
- *
- * Return: Its pid, or @tid if it is gone.
- */
+/* The pid of a thread, or @tid if it is gone. */
 u32 snapshot_task__process(u32 tid);
 
-/**
- * snapshot_task__comm() - read a thread's name
- * @tid: the thread
- *
- * Return: It, to be freed; or NULL if the thread is gone.
- */
+/* The caller frees the name. It is NULL if the thread is gone. */
 char *snapshot_task__comm(u32 tid);
 
 /* Whether the process has, even if its parent is yet to wait for it. */

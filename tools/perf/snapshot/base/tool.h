@@ -28,23 +28,13 @@ struct snapshot_tool {
 	u64 aux_bytes;
 };
 
-/**
- * snapshot_tool__init() - set it up to deliver records in order of time
- * @tool: the tool, zeroed. The caller must set its sample handler before it is used.
- */
+/* Set up a zeroed tool to deliver records in order of time. The caller sets its sample handler. */
 void snapshot_tool__init(struct snapshot_tool *tool);
 
-/**
- * snapshot_synthesize_build_ids() - choose between MMAP2 with a build id, and none
- * @on: for the mappings that perf synthesizes from now on, in any thread
- */
+/* Choose whether the mappings that perf synthesizes from now on, in any thread, have build ids. */
 void snapshot_synthesize_build_ids(bool on);
 
-/**
- * snapshot_lend_mmap() - give an evlist that maps nothing one map to show
- * @evlist: the list
- * @map: stays the caller's, who must take it back with NULL
- */
+/* Give an evlist that maps nothing one map to show. The caller must take it back with NULL. */
 void snapshot_lend_mmap(struct evlist *evlist, struct mmap *map);
 
 #endif /* __PERF_SNAPSHOT_BASE_TOOL_H */

@@ -76,13 +76,9 @@ bool snapshot_build_id__is_made_up(const struct build_id *id);
 /* Stands for @id in tables. Its top bit is set, which that of an inode's generation never is. */
 u64 snapshot_build_id__key(const struct build_id *id);
 
-/**
- * snapshot_mapping__key() - find what a file's names are under in a snapshot
- * @id: its build id, which may have the size 0
- * @inode: otherwise these two, as its record has them
- * @generation: the recorder puts the key of a made-up id there
- *
- * Return: The key.
+/*
+ * What a file's names are under in a snapshot: its build id, or else what its record has. For a
+ * made-up id, the recorder has put the key in @generation.
  */
 u64 snapshot_mapping__key(const struct build_id *id, u64 inode, u64 generation);
 

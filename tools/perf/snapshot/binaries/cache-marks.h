@@ -24,15 +24,10 @@ struct snapshot_cache_mark {
 /* Say that an entry is needed. Unless it was just @made, one without a mark is left so. */
 void snapshot_cache_mark__set(struct snapshot_cache_mark mark, const char *hex, bool made);
 
-/**
- * snapshot_cache_mark__make_room() - remove the entries that were needed longest ago
- * @cache: its directory, which the caller has locked against other threads and recorders
- * @mark: the snapshot whose own are to stay
- * @quota: for all entries
- * @bytes: that are about to be added
- * @unwritten: how many of those are not on the disk yet
- *
- * Return: 0, -EDQUOT or -ENOSPC.
+/*
+ * Remove the entries that were needed longest ago, but not those of @mark, until @bytes more fit
+ * in @quota. @unwritten of them are not on the disk yet. The caller has locked @cache against
+ * other threads and recorders. Returns 0, -EDQUOT or -ENOSPC.
  */
 int snapshot_cache_mark__make_room(int cache, struct snapshot_cache_mark mark, u64 quota,
 				   u64 bytes, u64 unwritten);

@@ -34,13 +34,9 @@ bool snapshot_held__is_empty(void);
 /* Calls @unused for each file that must now be given to snapshot_held__let_go(). */
 void snapshot_held__check(void (*unused)(u64 serial, u64 queue));
 
-/**
- * snapshot_held__let_go() - store a file, and close it
- * @request: has its serial number. It gets the file's build id and its name.
- * @loan: gets the file, if that is too large for the store
- * @late: there is no time left to store a binary
- *
- * Return: Whether it is, and must be put.
+/*
+ * Store the file with the request's serial number, unless it is @late, and close it. Returns true
+ * if it is too large for the store: @loan then has it, and must be put.
  */
 bool snapshot_held__let_go(struct snapshot_holder_request *request, struct snapshot_loan *loan,
 			   bool late);

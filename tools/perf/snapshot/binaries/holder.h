@@ -106,15 +106,9 @@ struct snapshot_holder_limits {
 	u64 quota;
 };
 
-/**
- * snapshot_holder__start() - start the process, and all of its threads
- * @limits: the limits
- * @sock: gets the socket for the messages. Once that is closed, it finishes and ends.
- * @vdso: gets the build id of the vdso
- *
- * The caller must have no other thread yet.
- *
- * Return: Its pid, or a negative errno.
+/*
+ * Returns its pid, or a negative errno. It finishes and ends once @sock is closed. The caller must
+ * have no other thread yet.
  */
 pid_t snapshot_holder__start(const struct snapshot_holder_limits *limits, int *sock,
 			     struct build_id *vdso);

@@ -7,16 +7,7 @@
 
 #include "snapshot/binaries/jit-symbols.h"
 
-/**
- * snapshot_jit_elf__write() - write a map's symbols as an ELF file
- * @map: the map
- * @growth: of the map, or NULL
- * @lookup: has the addresses whose symbols are needed, if not all are
- * @id: the build id to give it
- * @out: an empty file
- *
- * Return: 0, or a negative errno.
- */
+/* Write a map's symbols to the empty file @out: those for the addresses of @lookup, or else all. */
 int snapshot_jit_elf__write(const struct snapshot_image *map,
 			    const struct snapshot_jit_growth *growth, struct snapshot_lookup lookup,
 			    const struct build_id *id, struct snapshot_image *out);

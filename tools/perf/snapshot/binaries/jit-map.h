@@ -38,13 +38,9 @@ struct snapshot_jit_id {
 
 #define SNAPSHOT_ANY_USER	((uid_t)-1)
 
-/**
- * snapshot_jit_map__open() - open a map, unless it is some other file in disguise
- * @tmp: a descriptor of the /tmp that has it, or -1
- * @pid: as the JIT knows it
- * @uid: the JIT's user, or SNAPSHOT_ANY_USER
- *
- * Return: A descriptor, or -1.
+/*
+ * Open the map of @pid, as the JIT knows it, in @tmp. Returns -1 if it is another file in
+ * disguise.
  */
 int snapshot_jit_map__open(int tmp, pid_t pid, uid_t uid);
 
@@ -54,30 +50,15 @@ int snapshot_jit_map__open_as(pid_t viewer, pid_t pid, uid_t uid);
 /* Sums up the first @size bytes, by their two ends. */
 u32 snapshot_jit_map__hash(const struct snapshot_image *map, u32 size);
 
-/**
- * snapshot_jit_map__is_later() - ask whether a map was written anew, just after a snapshot
- * @fd: the map
- * @id: the snapshot's
- *
- * Return: True if so.
- */
+/* Whether a map was written anew just after the snapshot with @id. */
 bool snapshot_jit_map__is_later(int fd, const struct snapshot_jit_id *id);
 
-/**
- * snapshot_jit_map__pid() - ask whether a file's mapping is of such saved symbols
- * @name: the mapping's
- *
- * Return: The JIT's pid, or 0.
- */
+/* The JIT's pid if a mapping's @name is that of such saved symbols, or else 0. */
 int snapshot_jit_map__pid(const char *name);
 
-/**
- * snapshot_jit_map__replacement() - open the map in /tmp, if a reader is to take that
- * @dso: any
- *
- * It is if that is later than the saved symbols, or if those are gone and it has only grown.
- *
- * Return: A descriptor, or -1.
+/*
+ * Open the map in /tmp if a reader is to take that, or return -1. It is if that is later than the
+ * saved symbols, or if those are gone and it has only grown.
  */
 int snapshot_jit_map__replacement(const struct dso *dso);
 

@@ -21,16 +21,9 @@ struct snapshot_jit_growth {
 
 void snapshot_jit_growth__add(struct snapshot_jit_growth *growth, u64 size, u64 time);
 
-/**
- * snapshot_jit_map__lookup() - search a perf-PID.map
- * @map: the map
- * @growth: of the map, or NULL
- * @lookup: the search
- *
- * Where code was replaced, the later line holds. But an address that was sampled before it was
- * given to other code gets no name.
- *
- * Return: 0, or a negative errno.
+/*
+ * Search a perf-PID.map. Where code was replaced, the later line holds. But an address that was
+ * sampled before it was given to other code gets no name.
  */
 int snapshot_jit_map__lookup(const struct snapshot_image *map,
 			     const struct snapshot_jit_growth *growth,

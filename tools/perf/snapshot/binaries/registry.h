@@ -70,119 +70,59 @@ struct snapshot_registry {
 	bool hung, warned;
 };
 
-/**
- * snapshot_registry__init() - make an empty registry, and start the holder
- * @registry: the registry
- * @build_ids: whether mappings are to have them
- * @limits: the holder's
- *
- * There must be no other thread yet.
- *
- * Return: 0, or a negative errno.
- */
+/* Make an empty registry, and start the holder. There must be no other thread yet. */
 int snapshot_registry__init(struct snapshot_registry *registry, bool build_ids,
 			    const struct snapshot_holder_limits *limits);
 
-/**
- * snapshot_registry__add_kernel() - have the kernel's symbols saved with each snapshot
- * @registry: the registry, before any is taken
- */
+/* Have the kernel's symbols saved with each snapshot. Call this before any is taken. */
 void snapshot_registry__add_kernel(struct snapshot_registry *registry);
 
-/**
- * snapshot_registry__exit() - close all
- * @registry: the registry
- *
- * The holder stays until it has saved what it was asked to. Harmless on a registry that is
- * all zeroes.
+/*
+ * Close all. The holder stays until it has saved what it was asked to. Harmless on a registry that
+ * is all zeroes.
  */
 void snapshot_registry__exit(struct snapshot_registry *registry);
 
-/**
- * snapshot_registry__note() - see a sideband record before the task history does
- * @registry: the registry
- * @event: the record
- * @clock: the events'
- * @time: the record's
- *
- * A mapping may be changed, but not resized.
- */
+/* See a sideband record before the task history does. A mapping may be changed, but not resized. */
 void snapshot_registry__note(struct snapshot_registry *registry, union perf_event *event,
 			     const struct snapshot_clock *clock, u64 time);
 
-/**
- * snapshot_registry__poll() - take the holder's replies
- * @registry: the registry
- *
- * Due when the holder's socket is readable.
- */
+/* Take the holder's replies. Due when the holder's socket is readable. */
 void snapshot_registry__poll(struct snapshot_registry *registry);
 
-/**
- * snapshot_registry__sweep() - now and then, open new JIT maps and let go of what is
- *	not named
- * @registry: the registry
- * @walk: walks the task history
- * @history: for @walk
- */
+/* Open new JIT maps, and let go of what the task history no longer names. Due now and then. */
 void snapshot_registry__sweep(struct snapshot_registry *registry, snapshot_walk_fn walk,
 			      void *history);
 
-/**
- * snapshot_registry__want() - note that a mapping is going into a snapshot
- * @registry: the registry
- * @mmap2: the mapping
- * @rewritten: gets what is to go in its stead
- *
+/*
+ * Note that a mapping is going into a snapshot. Returns true if @rewritten is to go in its place.
  * For the writer only, as are the next five.
- *
- * Return: Whether to use @rewritten.
  */
 bool snapshot_registry__want(struct snapshot_registry *registry,
 			     const struct perf_record_mmap2 *mmap2,
 			     struct perf_record_mmap2 *rewritten);
 
-/**
- * snapshot_registry__settle() - wait, for a second at most, for what the holder has yet
- *	to say of those mappings
- * @registry: the registry
- *
- * The caller must hold no lock.
- *
- * Return: Whether they must all be wanted again. That is so at most once for a snapshot.
+/*
+ * Wait a second at most for what the holder has yet to say of those mappings. Returns true, at
+ * most once for a snapshot, if they must all be wanted again. The caller must hold no lock.
  */
 bool snapshot_registry__settle(struct snapshot_registry *registry);
 
-/**
- * snapshot_registry__unwind_tables() - get those of a mapped file, waiting a second at most
- * @registry: the registry
- * @mmap2: as the task history has it
- * @room: the most memory that they may take
- *
- * Return: A memfd that is an ELF file with only those, or -1.
+/*
+ * A memfd that is an ELF file with only a mapped file's unwind tables, in at most @room bytes; or
+ * -1. This waits a second at most.
  */
 int snapshot_registry__unwind_tables(struct snapshot_registry *registry,
 				     const struct perf_record_mmap2 *mmap2, u64 room);
 
-/**
- * snapshot_registry__names() - get the symbols of some addresses there, likewise
- * @registry: the registry
- * @mmap2: as the task history has it
- * @addresses: a file of struct snapshot_address, in order
- * @room: the most memory that they may take
- * @nr_named: gets how many of the addresses have one
- *
- * Return: A memfd of struct snapshot_named, or -1.
- */
+/* Likewise a memfd of struct snapshot_named, for a sorted file of struct snapshot_address. */
 int snapshot_registry__names(struct snapshot_registry *registry,
 			     const struct perf_record_mmap2 *mmap2, int addresses, u64 room,
 			     u64 *nr_named);
 
-/**
- * snapshot_registry__save() - save what a snapshot wanted
- * @registry: the registry
- * @written: false if the snapshot failed
- * @addresses: a sorted file of those that JITs' symbols are needed for, or -1 for all
+/*
+ * Save what a snapshot has wanted. @addresses is a sorted file of those that JITs' symbols are
+ * needed for, or -1 for all.
  */
 void snapshot_registry__save(struct snapshot_registry *registry, bool written, int addresses);
 
@@ -192,12 +132,7 @@ enum snapshot_saving {
 	SNAPSHOT_SAVING_HANGS,
 };
 
-/**
- * snapshot_registry__saving() - ask how that is going
- * @registry: the registry
- *
- * Return: The answer. It hangs once it has stood still for a few seconds.
- */
+/* A save counts as hung once it has made no progress for a few seconds. */
 enum snapshot_saving snapshot_registry__saving(struct snapshot_registry *registry);
 
 #endif /* __PERF_SNAPSHOT_BINARIES_REGISTRY_H */

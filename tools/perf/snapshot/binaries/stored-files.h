@@ -8,14 +8,9 @@
 
 #include "snapshot/binaries/binary.h"
 
-/**
- * snapshot_stored__add_binary() - store a binary, and the symbols of its debug file if it has none
- * @binary: that, open
- * @debug: its debug file. If that is needed and not open, it is opened here.
- * @name: the binary's path, as its process has it
- * @parts: which of the binary
- *
- * Return: 0, -EFBIG, or another negative errno.
+/*
+ * Store @parts of a binary, with the symbols of its debug file if it has none. That is opened here
+ * if need be. Returns -EFBIG if it does not fit.
  */
 int snapshot_stored__add_binary(const struct snapshot_binary *binary, struct snapshot_image *debug,
 				const char *name, unsigned int parts);

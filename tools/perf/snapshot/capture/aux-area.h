@@ -49,83 +49,33 @@ struct snapshot_aux {
 	bool was_enabled;
 };
 
-/**
- * snapshot_aux__init() - set it up, with no area yet
- * @aux: the AUX areas
- * @itr: the trace unit, or NULL
- * @evlist: the recorded events
- * @opts: perf record's options
- * @clock: the events' clock
- *
- * Return: 0, or a negative errno.
- */
 int snapshot_aux__init(struct snapshot_aux *aux, struct auxtrace_record *itr,
 		       struct evlist *evlist, const struct record_opts *opts,
 		       const struct snapshot_clock *clock);
-
-/**
- * snapshot_aux__exit() - unmap all
- * @aux: the AUX areas
- */
 void snapshot_aux__exit(struct snapshot_aux *aux);
 
-/**
- * snapshot_aux__map() - map the areas
- * @aux: the AUX areas
- * @backend: is told of the unit's events
- *
- * Those must be attached to their rings.
- *
- * Return: 0, or a negative errno.
- */
+/* The unit's events must be attached to their rings. Those must be attached to their rings. */
 int snapshot_aux__map(struct snapshot_aux *aux, struct snapshot_backend *backend);
 
-/**
- * snapshot_aux__stop() - stop the unit
- * @aux: the AUX areas
- *
- * Return: 0, or a negative errno.
- */
 int snapshot_aux__stop(struct snapshot_aux *aux);
 
-/**
- * snapshot_aux__copy() - copy the areas, while the unit is stopped
- * @aux: the AUX areas
- * @snapshot: gets a window for each that is not empty, and their AUX records
- * @time: by which all of that trace was made
- *
- * Return: 0, or a negative errno.
+/*
+ * While the unit is stopped, give @snapshot a window for each area that is not empty, and their
+ * AUX records. All of that trace was made by @time.
  */
 int snapshot_aux__copy(struct snapshot_aux *aux, struct snapshot *snapshot, u64 time);
 
-/**
- * snapshot_aux__absorb() - take the halves that a freeze has lent, before each re-arm
- * @aux: the AUX areas, which are split
- * @gap: is raised to how long that stopped the unit
- *
- * Return: 0, or a negative errno.
+/*
+ * Take the halves that a freeze has lent, before each re-arm. @gap is raised to how long that
+ * stopped the unit.
  */
 int snapshot_aux__absorb(struct snapshot_aux *aux, u64 *gap);
 
-/**
- * snapshot_aux__copy_absorbed() - give a snapshot what it lacks of that trace
- * @aux: the AUX areas, which are split
- * @snapshot: gets a window for each that has some
- * @time: by which all of it was made
- * @limit: the most that the snapshot is to have of each in all
- * @aftermath: the snapshot has had its lead-up
- *
- * Return: 0, or -ENOMEM.
- */
+/* Give a snapshot what it lacks of that trace, up to @limit in all for each area. */
 int snapshot_aux__copy_absorbed(struct snapshot_aux *aux, struct snapshot *snapshot, u64 time,
 				u64 limit, bool aftermath);
 
-/**
- * snapshot_aux__restart() - start the unit again, if it was running
- * @aux: the AUX areas
- *
- * Return: 0, or a negative errno.
- */
+/* Start the unit again, if it was running. */
 int snapshot_aux__restart(struct snapshot_aux *aux);
 
 #endif /* __PERF_SNAPSHOT_CAPTURE_AUX_AREA_H */

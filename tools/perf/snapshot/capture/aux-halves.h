@@ -27,25 +27,15 @@ struct snapshot_halves {
 	u64 end;
 };
 
-/**
- * snapshot_halves__absorb() - keep the trace of the half that is lent, and give that back
- * @halves: the area, whose set is frozen
- * @gap: is raised to how long the swap stopped the unit
- *
- * Return: 0, also if none is lent; or a negative errno.
+/*
+ * While the set is frozen, keep the trace of any half that is lent, and give that back. @gap is
+ * raised to how long the swap stopped the unit.
  */
 int snapshot_halves__absorb(struct snapshot_halves *halves, u64 *gap);
 
-/**
- * snapshot_halves__window() - make an AUXTRACE record of what is kept
- * @halves: the area
- * @record: its start, but for its size and its offset
- * @after: 0, or the position up to which the snapshot has it already
- * @limit: the most to take
- * @aftermath: take what follows @after, and not the newest
- * @windows: gets it, unless it would be empty
- *
- * Return: 0, or -ENOMEM.
+/*
+ * Add to @windows an AUXTRACE record of at most @limit of what is kept: the newest, or for an
+ * @aftermath what follows the position @after.
  */
 int snapshot_halves__window(const struct snapshot_halves *halves,
 			    struct perf_record_auxtrace record, u64 after, u64 limit,

@@ -24,29 +24,18 @@ struct snapshot_aux_pause {
 	unsigned int nr;
 };
 
-/**
- * snapshot_aux_pause__open() - open them, or none if the kernel or the target does not
- *	allow it
- * @pause: gets them
- * @evlist: the recorded events
- * @target: what is recorded
- *
- * Once the filters are final. Where it cannot be done, it is quietly not.
+/*
+ * Open them, or none if the kernel or the target does not allow it. Once the filters are final.
+ * Where it cannot be done, it is quietly not.
  */
 void snapshot_aux_pause__open(struct snapshot_aux_pause *pause, struct evlist *evlist,
 			      struct target *target);
 
-/**
- * snapshot_aux_pause__close() - close them
- * @pause: the events
- */
 void snapshot_aux_pause__close(struct snapshot_aux_pause *pause);
 
-/**
- * snapshot_aux_pause__resume() - undo a pause
- * @pause: the events
- *
- * While the unit is disabled: a group's members start only together with their leader.
+/*
+ * Undo a pause. While the unit is disabled: a group's members start only together with their
+ * leader.
  */
 void snapshot_aux_pause__resume(struct snapshot_aux_pause *pause);
 

@@ -51,21 +51,10 @@ struct snapshot_backend {
 	int poll_fd;
 };
 
-/**
- * snapshot_backend__init_user() - choose user capture, which cannot fail
- * @backend: the back end
- * @writers: waits for the kernel's writers
- */
 void snapshot_backend__init_user(struct snapshot_backend *backend,
 				 struct snapshot_wait_writers *writers);
 
-/**
- * snapshot_backend__use_kernel() - switch to a snapshot set, before any ring is added
- * @backend: the back end
- * @clock: the events' clock
- *
- * Return: 0, or a negative errno. -ENOTTY is from a kernel without them.
- */
+/* Switch to a snapshot set, before any ring is added. -ENOTTY is from a kernel without them. */
 int snapshot_backend__use_kernel(struct snapshot_backend *backend,
 				 const struct snapshot_clock *clock);
 

@@ -64,92 +64,44 @@ struct snapshot_forward_sizes {
 	bool triggers_share;
 };
 
-/**
- * snapshot_sizes__forward() - work those out
- * @sizes: the sizes
- *
- * Return: Them.
- */
 struct snapshot_forward_sizes snapshot_sizes__forward(const struct snapshot_sizes *sizes);
 
-/**
- * snapshot_sizes__asked() - find the sizes that would be used if there were no limit
- * @options: the settings
- * @budget: has the counts
- *
- * Return: Them.
- */
+/* The sizes that would be used if there were no limit. */
 struct snapshot_sizes snapshot_sizes__asked(const struct snapshot_options *options,
 					    const struct snapshot_budget *budget);
 
-/**
- * snapshot_sizes__halve_group() - halve the largest of some ring groups
- * @sizes: the sizes
- * @which: a mask of ring groups
- *
- * Return: False if they are as small as can be.
+/*
+ * Halve the largest of the groups in the mask @which. Returns false if they are as small as can
+ * be.
  */
 bool snapshot_sizes__halve_group(struct snapshot_sizes *sizes, unsigned int which);
 
-/**
- * snapshot_sizes__halve_side() - halve the forward rings
- * @sizes: the sizes
- *
- * Return: False if they are as small as can be.
- */
+/* The same for the forward rings. */
 bool snapshot_sizes__halve_side(struct snapshot_sizes *sizes);
 
-/**
- * snapshot_budget__rings() - add up the overwrite rings
- * @budget: the budget
- * @sizes: the sizes
- *
- * Return: Their bytes, without their copies.
- */
+/* The bytes of the overwrite rings, without their copies. */
 u64 snapshot_budget__rings(const struct snapshot_budget *budget,
 			   const struct snapshot_sizes *sizes);
 
-/**
- * snapshot_budget__total() - add up everything
- * @budget: the budget
- * @sizes: the sizes
- *
- * Return: The bytes.
- */
 u64 snapshot_budget__total(const struct snapshot_budget *budget,
 			   const struct snapshot_sizes *sizes);
 
-/**
- * snapshot_budget__cap_rings() - shrink some ring groups until the rings are within @rings_max
- * @budget: the budget
- * @sizes: the sizes
- * @which: a mask of ring groups
- *
- * Return: 0, or -E2BIG.
+/*
+ * Shrink the groups in the mask @which until the rings are within the budget's most, or return
+ * -E2BIG.
  */
 int snapshot_budget__cap_rings(const struct snapshot_budget *budget, struct snapshot_sizes *sizes,
 			       unsigned int which);
 
-/**
- * snapshot_budget__fit() - set the budget, and shrink what was not asked for to fit it
- * @budget: the budget
- * @sizes: from snapshot_sizes__asked()
- * @options: the settings
- * @memory: what there is
- *
- * Sizes that were asked for may take the total past --snapshot-memory, as long as the rings
- * alone are within it.
- *
- * Return: 0, or -E2BIG if they cannot be had.
+/*
+ * Set the budget, and shrink what was not asked for to fit it, or return -E2BIG. Sizes that were
+ * asked for may take the total past --snapshot-memory, as long as the rings alone are within it.
  */
 int snapshot_budget__fit(struct snapshot_budget *budget, struct snapshot_sizes *sizes,
 			 const struct snapshot_options *options, struct snapshot_memory memory);
 
-/**
- * snapshot_ring_size() - round a size up to one that a ring can have
- * @bytes: what it is to hold
- *
- * Return: The size. It is over SNAPSHOT_RING_MAX if there is none.
+/*
+ * Round up to a size that a ring can have. The result is over SNAPSHOT_RING_MAX if there is none.
  */
 size_t snapshot_ring_size(u64 bytes);
 

@@ -67,159 +67,70 @@ enum snapshot_take {
 	SNAPSHOT_TAKE_AFTERMATH,	/* what came since that */
 };
 
-/**
- * snapshot_capture__init() - choose a back end
- * @capture: the capture
- * @clock: the events' clock
- * @evlist: the recorded events
- * @options: the settings
- *
- * It has no rings yet, and its aux is the caller's to initialise.
- *
- * Return: 0, or a negative errno.
- */
+/* Choose a back end. It has no rings yet, and its aux is the caller's to initialise. */
 int snapshot_capture__init(struct snapshot_capture *capture, const struct snapshot_clock *clock,
 			   struct evlist *evlist, const struct snapshot_options *options,
 			   unsigned int nr_groups);
 
-/**
- * snapshot_capture__exit() - free all
- * @capture: the capture
- *
- * Harmless on one that is all zeroes.
- */
 void snapshot_capture__exit(struct snapshot_capture *capture);
 
-/**
- * snapshot_capture__take() - add to a snapshot what the rings hold and it does not
- * @capture: the capture
- * @snapshot: the snapshot
- * @what: which part
- *
- * After the first call for a snapshot, whatever that returned,
- * snapshot_capture__landed() is due.
- *
- * Return: 0, or a negative errno.
+/*
+ * Add to a snapshot what the rings hold and it does not. After the first call for a snapshot,
+ * whatever that returned, snapshot_capture__landed() is due.
  */
 int snapshot_capture__take(struct snapshot_capture *capture, struct snapshot *snapshot,
 			   enum snapshot_take what);
 
-/**
- * snapshot_capture__written() - read where a ring stands
- * @capture: the capture
- * @ring: the ring
- *
- * Return: Its position.
- */
 u64 snapshot_capture__written(struct snapshot_capture *capture, struct snapshot_ring *ring);
 
-/**
- * snapshot_capture__bytes() - estimate a snapshot
- * @capture: the capture
- *
- * Return: About how much it would take from the rings now.
- */
+/* About how much a snapshot would take from the rings now. */
 u64 snapshot_capture__bytes(struct snapshot_capture *capture);
 
-/**
- * snapshot_capture__landed() - note that a snapshot has got its task history
- * @capture: the capture
- * @snapshot: gets the losses that were noted for its time
- *
- * Return: 0, or -ENOMEM.
- */
+/* Note that a snapshot has got its task history, and give it the losses of its time. */
 int snapshot_capture__landed(struct snapshot_capture *capture, struct snapshot *snapshot);
 
-/**
- * snapshot_capture__frozen() - ask whether a trigger has frozen the rings
- * @capture: the capture
- *
- * Return: True if so.
- */
+/* Whether a trigger has frozen the rings. */
 bool snapshot_capture__frozen(struct snapshot_capture *capture);
 
-/**
- * snapshot_capture__thaw() - undo a freeze, or a pause of the trace unit, that is to
- *	lead to no snapshot
- * @capture: the capture
- * @deaf_until: the kernel is to ignore triggers until then
+/*
+ * Undo a freeze, or a pause of the trace unit, that is to lead to no snapshot. The kernel ignores
+ * triggers until @deaf_until.
  */
 void snapshot_capture__thaw(struct snapshot_capture *capture, u64 deaf_until);
 
-/**
- * snapshot_capture__add_ring() - add a backward ring
- * @capture: the capture
- * @ring: becomes the capture's, but only on success
- *
- * Return: 0, or a negative errno.
- */
+/* The capture takes over @ring only on success. */
 int snapshot_capture__add_ring(struct snapshot_capture *capture, struct snapshot_ring *ring);
 
-/**
- * snapshot_capture__attach() - redirect an event that was opened late
- * @capture: the capture
- * @rings: any group of the recorder's
- * @place: the CPU or thread, and the ring group
- * @fd: the event
- *
- * For the main thread only.
- *
- * Return: 0, -ENXIO if the place has no ring, or another negative errno.
+/*
+ * Redirect an event that was opened late. Returns -ENXIO if its place has no ring. For the main
+ * thread only.
  */
 int snapshot_capture__attach(struct snapshot_capture *capture, struct snapshot_rings *rings,
 			     const struct snapshot_place *place, int fd);
 
-/**
- * snapshot_capture__count_rings() - count the default ring group's rings
- * @capture: the capture
- * @largest: raised to the size of the largest
- *
- * Return: How many there are.
- */
+/* Count the default group's rings, and raise @largest to the size of the largest. */
 unsigned int snapshot_capture__count_rings(struct snapshot_capture *capture, u64 *largest);
 
-/**
- * snapshot_capture__end_aux_pause() - close the triggers that pause the trace unit
- * @capture: the capture
- */
+/* Close the triggers that pause the trace unit. */
 void snapshot_capture__end_aux_pause(struct snapshot_capture *capture);
 
-/**
- * snapshot_capture__busy() - ask whether data has left the rings that is yet to reach a
- *	file
- * @capture: the capture
- *
- * The lock must be held.
- *
- * Return: True if so.
- */
+/* Ask whether data has left the rings that is yet to reach a file. The lock must be held. */
 bool snapshot_capture__busy(struct snapshot_capture *capture)
 	EXCLUSIVE_LOCKS_REQUIRED(capture->lock);
 
-/**
- * snapshot_capture__expire() - drop the kept windows that are of no more use
- * @capture: the capture
- *
- * The lock must be held.
- */
+/* Drop the kept windows that are of no more use. The lock must be held. */
 void snapshot_capture__expire(struct snapshot_capture *capture)
 	EXCLUSIVE_LOCKS_REQUIRED(capture->lock);
 
-/**
- * snapshot_capture__oldest() - find how far back the rings go
- * @capture: the capture
- * @held: gets the least time that a full ring holds, or UINT64_MAX
- *
- * Return: A time before which no snapshot, taken or yet to be, will have a record.
+/*
+ * A time before which no snapshot, taken or yet to be, will have a record. @held gets the least
+ * time that a full ring holds, or UINT64_MAX.
  */
 u64 snapshot_capture__oldest(struct snapshot_capture *capture, u64 *held);
 
-/**
- * snapshot_capture__note() - note a stretch that recording missed
- * @capture: the capture
- * @loss: the loss
- *
- * One of that kind and CPU that is open, or adjoins it, is extended.
+/*
+ * Note a time that the recording has missed. One of that kind and CPU that is open, or adjoins it,
+ * is extended.
  */
 void snapshot_capture__note(struct snapshot_capture *capture, const struct snapshot_loss *loss);
 

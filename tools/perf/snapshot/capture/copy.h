@@ -39,46 +39,21 @@ struct snapshot_copy {
 	for (group = (copy)->groups; group < (copy)->groups + (copy)->nr_groups; group++)	\
 		snapshot_rings__for_each(group, ring)
 
-/**
- * snapshot_copy__skip() - leave out all that is as old as something that was copied
- *	before
- * @copy: the request
- * @windows: those earlier copies
- */
+/* Leave out all that is as old as something in the earlier @windows. */
 void snapshot_copy__skip(struct snapshot_copy *copy, const struct list_head *windows);
 
-/**
- * snapshot_copy__add_window() - add an empty window for a ring
- * @copy: the request
- * @ring: the ring
- * @end: the position that it will end at
- *
- * Return: The window, or NULL.
- */
+/* Add an empty window for a ring, which will end at the position @end. */
 struct snapshot_window *snapshot_copy__add_window(struct snapshot_copy *copy,
 						  struct snapshot_ring *ring, u64 end);
 
-/**
- * snapshot_copy__wanted() - find how much of a ring is worth copying
- * @copy: the request
- * @ring: the ring
- * @end: its position
- *
- * Return: The bytes before that.
- */
+/* How many bytes of a ring are worth copying. */
 u64 snapshot_copy__wanted(const struct snapshot_copy *copy, const struct snapshot_ring *ring,
 			  u64 end);
 
 /* On any kernel: copy the live rings from user space. */
 struct snapshot_wait_writers;
 
-/**
- * snapshot_copy__live() - copy rings while they are written, on any kernel
- * @writers: waits for the kernel's writers
- * @copy: the request
- *
- * Return: 0, or a negative errno.
- */
+/* Copy rings while they are written, on any kernel. */
 int snapshot_copy__live(struct snapshot_wait_writers *writers, struct snapshot_copy *copy);
 
 #endif /* __PERF_SNAPSHOT_CAPTURE_COPY_H */

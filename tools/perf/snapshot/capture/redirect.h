@@ -8,13 +8,9 @@
 #include "snapshot/base/thread.h"
 #include "snapshot/ring/ring.h"
 
-/**
- * snapshot_ring__take_events() - redirect all events of one ring to another
- * @ring: the new one, which has none yet
- * @old: the one that has them
- * @thread: the caller. Once it is to end, the rest are left where they are.
- *
- * Return: 0, -EINTR if some were left, or -ENOMEM.
+/*
+ * Redirect all events of @old to @ring. If @thread is told to end, the rest stay where they are,
+ * and this returns -EINTR.
  */
 int snapshot_ring__take_events(struct snapshot_ring *ring, const struct snapshot_ring *old,
 			       const struct snapshot_thread *thread);

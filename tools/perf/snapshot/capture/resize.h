@@ -31,39 +31,16 @@ struct snapshot_resizer {
 	int done_fd;
 };
 
-/**
- * snapshot_resizer__start() - start the thread
- * @resizer: the resizer
- * @ring_sizes: the recorder's rings
- * @done_fd: an eventfd to signal when a resize is done
- *
- * Return: 0, or a negative errno.
- */
+/* @done_fd is an eventfd, which is signalled when a resize is done. */
 int snapshot_resizer__start(struct snapshot_resizer *resizer,
 			    struct snapshot_ring_sizes *ring_sizes, int done_fd);
 
-/**
- * snapshot_resizer__stop() - end it
- * @resizer: the resizer
- */
 void snapshot_resizer__stop(struct snapshot_resizer *resizer);
 
-/**
- * snapshot_resizer__resize() - ask for the default ring group's rings to be resized
- * @resizer: the resizer
- * @size: from snapshot_ring_size()
- *
- * The last resize must be done.
- */
+/* Ask for the default ring group's rings to be resized. The last resize must be done. */
 void snapshot_resizer__resize(struct snapshot_resizer *resizer, size_t size);
 
-/**
- * snapshot_resizer__resized() - ask whether that is done
- * @resizer: the resizer
- * @result: gets 0 or a negative errno, if so
- *
- * Return: True if so.
- */
+/* Whether that is done. If so, @result gets 0 or a negative errno. */
 bool snapshot_resizer__resized(struct snapshot_resizer *resizer, int *result);
 
 #endif /* __PERF_SNAPSHOT_CAPTURE_RESIZE_H */

@@ -33,82 +33,35 @@ struct snapshot_ring_sizes {
 	struct snapshot_sizes sizes;
 };
 
-/**
- * snapshot_ring_sizes__rings() - find the group of rings for an event
- * @ring_sizes: the recorder's rings
- * @list: that it is in
- * @evsel: the event
- *
- * Return: The group.
- */
+/* The rings for an event of that list. */
 struct snapshot_rings *snapshot_ring_sizes__rings(const struct snapshot_ring_sizes *ring_sizes,
 						  enum snapshot_list list,
 						  const struct evsel *evsel);
 
-/**
- * snapshot_ring_sizes__group() - find its ring group in that group
- * @ring_sizes: the recorder's rings
- * @evsel: the event
- *
- * Return: The ring group.
- */
+/* And its ring group among them. */
 int snapshot_ring_sizes__group(const struct snapshot_ring_sizes *ring_sizes,
 			       const struct evsel *evsel);
 
-/**
- * snapshot_ring_sizes__fit() - make every ring
- * @ring_sizes: the recorder's rings
- * @options: the settings
- *
- * A default size shrinks to fit, and one that was asked for must fit.
- *
- * Return: 0, or an error that has been reported.
+/*
+ * Make every ring. A default size shrinks to fit, and one that was asked for must fit. This
+ * reports its own errors.
  */
 int snapshot_ring_sizes__fit(struct snapshot_ring_sizes *ring_sizes,
 			     const struct snapshot_options *options);
 
-/**
- * snapshot_ring_sizes__open() - open the events, into their rings
- * @ring_sizes: the recorder's rings
- *
- * Return: 0, or an error that has been reported.
- */
+/* This reports its own errors. */
 int snapshot_ring_sizes__open(struct snapshot_ring_sizes *ring_sizes);
 
-/**
- * snapshot_ring_sizes__all_bytes() - add up all memory that the recorder has, or has set aside
- * @ring_sizes: the recorder's rings
- *
- * It takes the capture's lock.
- *
- * Return: The bytes.
- */
+/* Add up all memory that the recorder has, or has set aside. It takes the capture's lock. */
 u64 snapshot_ring_sizes__all_bytes(const struct snapshot_ring_sizes *ring_sizes);
 
-/**
- * snapshot_ring_sizes__grow_max() - find how far the budget lets overwrite rings grow
- * @ring_sizes: the recorder's rings
- *
- * Return: The most bytes for all of them together.
- */
+/* The most bytes that the budget allows for all overwrite rings together. */
 u64 snapshot_ring_sizes__grow_max(const struct snapshot_ring_sizes *ring_sizes);
 
-/**
- * snapshot_ring_sizes__budget_for() - the converse
- * @ring_sizes: the recorder's rings
- * @ring_bytes: what the overwrite rings are to take
- *
- * Return: A --snapshot-memory that allows that.
- */
+/* The converse: a --snapshot-memory that allows @ring_bytes. */
 u64 snapshot_ring_sizes__budget_for(const struct snapshot_ring_sizes *ring_sizes, u64 ring_bytes);
 
-/**
- * snapshot_ring_sizes__file_max() - find how many bytes of records a snapshot can have
- * @ring_sizes: the recorder's rings
- * @triggers: there are some
- *
- * Return: The bytes, before any compression.
- */
+/* How many bytes of records a snapshot can have, before any compression. */
 u64 snapshot_ring_sizes__file_max(const struct snapshot_ring_sizes *ring_sizes, bool triggers);
 
 #endif /* __PERF_SNAPSHOT_CAPTURE_RING_SIZES_H */

@@ -76,26 +76,13 @@ struct snapshot {
 	u64 size;
 };
 
-/**
- * snapshot__new() - make an empty snapshot
- * @cause: why
- * @detail: more about that, or NULL. It is copied.
- * @time: of the cause
- *
- * Return: The snapshot, or NULL.
- */
+/* @detail, which may be NULL, is copied. */
 struct snapshot *snapshot__new(enum snapshot_cause cause, const char *detail, u64 time);
 
-/**
- * snapshot__drop_data() - give the rings their buffers back
- * @snapshot: the snapshot
- */
+/* Give the rings their buffers back. */
 void snapshot__drop_data(struct snapshot *snapshot);
 
-/**
- * snapshot__delete() - take it off its list, and free it
- * @snapshot: the snapshot
- */
+/* This also takes it off its list. */
 void snapshot__delete(struct snapshot *snapshot);
 
 #endif /* __PERF_SNAPSHOT_CAPTURE_SNAPSHOT_H */

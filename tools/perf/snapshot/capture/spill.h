@@ -8,20 +8,13 @@
 
 #include "snapshot/capture/capture.h"
 
-/**
- * snapshot_spill__ring() - move what is new in a ring to the capture's kept windows
- * @capture: the capture
- * @ring: the ring
- *
- * Return: 0, -EBUSY while the rings are frozen, or another negative errno.
+/*
+ * Move what is new in a ring to the capture's kept windows. Returns -EBUSY while the rings are
+ * frozen.
  */
 int snapshot_spill__ring(struct snapshot_capture *capture, struct snapshot_ring *ring);
 
-/**
- * snapshot_spill__if_due() - do that if the ring has gained enough
- * @capture: the capture
- * @ring: the ring
- */
+/* Do that if the ring has gained enough. */
 void snapshot_spill__if_due(struct snapshot_capture *capture, struct snapshot_ring *ring);
 
 #endif /* __PERF_SNAPSHOT_CAPTURE_SPILL_H */

@@ -45,52 +45,21 @@ struct snapshot_wait_writers {
 	void *scratch_page;
 };
 
-/**
- * snapshot_wait_writers__init() - start the thread
- * @writers: waits for the kernel's writers
- * @clock: the events' clock
- *
- * snapshot_wait_writers__exit() is due even if this fails.
- *
- * Return: 0, or a negative errno.
- */
+/* Start the thread. snapshot_wait_writers__exit() is due even if this fails. */
 int snapshot_wait_writers__init(struct snapshot_wait_writers *writers,
 				const struct snapshot_clock *clock);
 
-/**
- * snapshot_wait_writers__exit() - end it
- * @writers: waits for the kernel's writers
- */
 void snapshot_wait_writers__exit(struct snapshot_wait_writers *writers);
 
-/**
- * snapshot_wait_writers__ask() - start waiting for the writers that are now in flight
- * @writers: waits for the kernel's writers
- * @cpu: where, or SNAPSHOT_ANY_CPU
- *
- * A request may never complete, so the caller must have a limit. Callers take turns.
- *
- * Return: A ticket.
+/*
+ * Start waiting for the writers that are now in flight on @cpu, and return a ticket. A request may
+ * never complete, so the caller must have a limit. Callers take turns.
  */
 u64 snapshot_wait_writers__ask(struct snapshot_wait_writers *writers, int cpu);
 
-/**
- * snapshot_wait_writers__done() - ask whether they have finished
- * @writers: waits for the kernel's writers
- * @cpu: as it was asked for
- * @ticket: that was given
- *
- * Return: True if so.
- */
 bool snapshot_wait_writers__done(const struct snapshot_wait_writers *writers, int cpu, u64 ticket);
 
-/**
- * snapshot_wait_writers__all() - wait for the writers on all CPUs, which takes a grace
- *	period
- * @writers: waits for the kernel's writers
- *
- * Return: 0, or a negative errno.
- */
+/* Wait for the writers on all CPUs, which takes a grace period. */
 int snapshot_wait_writers__all(struct snapshot_wait_writers *writers);
 
 #endif /* __PERF_SNAPSHOT_CAPTURE_WAIT_WRITERS_H */

@@ -8,23 +8,8 @@
 #include "snapshot/base/json.h"
 #include "snapshot/analyze/summary.h"
 
-/**
- * snapshot_summary__print_incident() - print the lines that follow the cause
- * @summary: of any file
- */
 void snapshot_summary__print_incident(const struct snapshot_summary *summary);
-
-/**
- * snapshot_summary__print_stack() - print the victim's stack
- * @summary: of any file
- */
 void snapshot_summary__print_stack(const struct snapshot_summary *summary);
-
-/**
- * snapshot_summary__json_incident() - add both to an object, if there is an incident
- * @summary: of any file
- * @json: has the object open
- */
 void snapshot_summary__json_incident(const struct snapshot_summary *summary,
 				     struct snapshot_json *json);
 

@@ -8,17 +8,7 @@
 #include "snapshot/base/json.h"
 #include "snapshot/analyze/summary.h"
 
-/**
- * snapshot_summary__print_programs() - print it, if there is anything to say
- * @summary: the file's
- */
 void snapshot_summary__print_programs(const struct snapshot_summary *summary);
-
-/**
- * snapshot_summary__json_programs() - add the key "programs"
- * @summary: the file's
- * @json: an open object
- */
 void snapshot_summary__json_programs(const struct snapshot_summary *summary,
 				     struct snapshot_json *json);
 

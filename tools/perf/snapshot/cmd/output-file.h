@@ -21,39 +21,20 @@ struct snapshot_output_file {
 	struct snapshot_atomic_file draft;
 };
 
-/**
- * snapshot_output_file__open() - open it
- * @output: the output
- * @path: as it was given
- *
- * Return: 0, or an error that has been reported.
- */
+/* This reports its own errors. */
 int snapshot_output_file__open(struct snapshot_output_file *output, const char *path);
 
-/**
- * snapshot_output_file__open_beside() - the same, unless it is the command's input
- * @output: the file
- * @path: its name, or "-"
- * @input: a descriptor of that
- *
- * Return: 0, or an error that has been reported.
- */
+/* The same, unless @path is the command's @input. This reports its own errors. */
 int snapshot_output_file__open_beside(struct snapshot_output_file *output, const char *path,
 				      int input);
 
-/**
- * snapshot_output_file__commit() - finish it, and give it its name
- * @output: the output
- * @err: that of any writing that went past the stream, or 0
- *
- * Return: 0, or an error that has been reported.
+/*
+ * Finish it, and give it its name. @err is that of any writing that went past the stream. This
+ * reports its own errors.
  */
 int snapshot_output_file__commit(struct snapshot_output_file *output, int err);
 
-/**
- * snapshot_output_file__close() - close it, and remove it if it was not committed
- * @output: the output
- */
+/* A file that was not committed is removed. */
 void snapshot_output_file__close(struct snapshot_output_file *output);
 
 #endif /* __PERF_SNAPSHOT_CMD_OUTPUT_FILE_H */

@@ -77,53 +77,20 @@ struct snapshot_trigger_status {
 	char text[2048];
 };
 
-/**
- * snapshot_request__valid() - check a request
- * @data: any bytes
- * @size: how many
- *
- * Return: Whether it may be served.
- */
 bool snapshot_request__valid(const void *data, size_t size);
 
-/**
- * snapshot_socket__listen() - make this process's socket
- * @path: gets its name, or the last that was tried
- * @size: of @path
- *
- * Return: The socket, or a negative errno.
- */
+/* Make this process's socket. @path gets its name, or the last that was tried. */
 int snapshot_socket__listen(char *path, size_t size);
 
-/**
- * snapshot_socket__connect() - connect to a recorder
- * @path: its socket
- *
- * Return: The socket, or a negative errno. -EAGAIN is from one that has long been
- * stopped.
- */
+/* -EAGAIN is from a recorder that has long been stopped. */
 int snapshot_socket__connect(const char *path);
 
-/**
- * snapshot_socket__receive() - read a reply, once the socket is readable
- * @sock: the socket
- * @reply: gets the reply
- * @fd: gets what came along, or -1
- *
- * Return: 0, -ECONNRESET if the recorder has gone, or another negative errno.
- */
+/* Read a reply once the socket is readable. Returns -ECONNRESET if the recorder has gone. */
 int snapshot_socket__receive(int sock, struct snapshot_reply *reply, int *fd);
 
 typedef int (*snapshot_socket_fn)(void *arg, pid_t pid, const char *path);
 
-/**
- * snapshot_sockets__for_each() - visit each live recorder of this user or, for root, of
- *	any
- * @fn: takes its pid and its socket's path
- * @arg: for @fn
- *
- * Return: 0, or what @fn failed with.
- */
+/* Give @fn the pid and the socket of each live recorder of this user or, for root, of any. */
 int snapshot_sockets__for_each(snapshot_socket_fn fn, void *arg);
 
 #endif /* __PERF_SNAPSHOT_CONTROL_PROTOCOL_H */

@@ -39,57 +39,25 @@ struct snapshot_server {
 	unsigned int nr_clients;
 };
 
-/**
- * snapshot_server__start() - start listening
- * @server: the server
- *
- * If there can be no socket it warns, and recording goes on.
- *
- * Return: 0, or a negative errno.
- */
+/* Start listening. If there can be no socket it warns, and recording goes on. */
 int snapshot_server__start(struct snapshot_server *server);
 
-/**
- * snapshot_server__stop() - stop listening
- * @server: the server
- *
- * Can be called twice, and on one that is all zeroes.
- */
+/* Stop listening. Can be called twice, and on one that is all zeroes. */
 void snapshot_server__stop(struct snapshot_server *server);
 
-/**
- * snapshot_server__process() - accept clients, and read their requests
- * @server: the server
- * @requests: gets each client that has asked for something
- */
+/* Accept clients, and add each that has asked for something to @requests. */
 void snapshot_server__process(struct snapshot_server *server, struct list_head *requests);
 
-/**
- * snapshot_server__answer() - reply to a client, and free it
- * @server: the server
- * @client: the client
- * @reply: the reply
- * @fd: to send along, or -1
- */
+/* Reply to a client, with @fd unless that is -1, and free it. */
 void snapshot_server__answer(struct snapshot_server *server, struct snapshot_client *client,
 			     struct snapshot_reply *reply, int fd);
 
-/**
- * snapshot_server__refuse() - reply to a client with an error, and free it
- * @server: the server
- * @client: the client
- * @err: a negative errno
- * @format: of the text that explains it
- * @...: for @format
- */
+/* The same with a negative errno, and a text that explains it. */
 void __printf(4, 5) snapshot_server__refuse(struct snapshot_server *server,
 					    struct snapshot_client *client, int err,
 					    const char *format, ...);
 
-/**
- * snapshot_notify() - tell systemd, if it is listening
- * @state: such as "READY=1"
- */
+/* Tell systemd, if it is listening, a @state such as "READY=1". */
 void snapshot_notify(const char *state);
 
 #endif /* __PERF_SNAPSHOT_CONTROL_SERVER_H */

@@ -73,125 +73,49 @@ struct snapshot_frame {
 	u64 reg, offset;
 };
 
-/**
- * snapshot_executable__open() - open and read a file
- * @exe: the file
- * @path: the file
- * @why: gets what is wrong with it, on an error
- *
- * snapshot_executable__close() is due even if this fails.
- *
- * Return: 0, or a negative errno.
+/*
+ * On an error, @why gets what is wrong with the file. snapshot_executable__close() is due even if
+ * this fails.
  */
 int snapshot_executable__open(struct snapshot_executable *exe, const char *path, const char **why);
 
-/**
- * snapshot_executable__close() - free it, and the names
- * @exe: the file
- */
 void snapshot_executable__close(struct snapshot_executable *exe);
 
-/**
- * snapshot_executable__bytes() - find what is loaded at an address
- * @exe: the file
- * @addr: the address
- * @flags: the PF_ bits that its segment must have
- * @size: gets how many bytes there are
- *
- * Return: The bytes, or NULL.
+/*
+ * What is loaded at @addr, in a segment with those PF_ @flags; or NULL. @size gets how much there
+ * is.
  */
 const u8 *snapshot_executable__bytes(const struct snapshot_executable *exe, u64 addr, u32 flags,
 				     u64 *size);
 
-/**
- * snapshot_executable__offset() - find code in the file
- * @exe: the file
- * @addr: must be in an executable segment
- *
- * Return: Its offset.
- */
+/* Where code is in the file. @addr must be in an executable segment. */
 u64 snapshot_executable__offset(const struct snapshot_executable *exe, u64 addr);
 
-/**
- * snapshot_executable__function_at() - find the function that an address is in
- * @exe: the file
- * @addr: the address
- * @function: gets it
- *
- * Return: Whether there is one.
- */
 bool snapshot_executable__function_at(const struct snapshot_executable *exe, u64 addr,
 				      struct snapshot_function *function);
 
-/**
- * snapshot_executable__segment() - find the segment that loads an address from the file
- * @exe: the file
- * @addr: the address
- * @flags: the PF_ bits that it must have
- *
- * Return: It, or NULL.
- */
+/* The segment with those PF_ @flags that loads @addr from the file, or NULL. */
 const GElf_Phdr *snapshot_executable__segment(const struct snapshot_executable *exe, u64 addr,
 					      u32 flags);
 
-/**
- * snapshot_executable__section() - find a section
- * @exe: the file
- * @name: the section's
- * @shdr: gets its header
- *
- * Return: Its data, or NULL.
- */
 Elf_Data *snapshot_executable__section(const struct snapshot_executable *exe, const char *name,
 				       GElf_Shdr *shdr);
 
-/**
- * snapshot_executable__dwarf() - load the debugging information, maybe from another file
- * @exe: the file
- * @bias: gets what to add to its addresses
- *
- * Return: It, or NULL.
- */
+/* The debugging information, maybe from another file; or NULL. Add @bias to its addresses. */
 Dwarf *snapshot_executable__dwarf(struct snapshot_executable *exe, Dwarf_Addr *bias);
 
-/**
- * snapshot_executable__symbol() - look a function up by the name that it was linked
- *	under
- * @exe: the file
- * @name: that
- *
- * Return: It, or NULL.
- */
+/* Look a function up by the name that it was linked under. */
 const struct snapshot_function *snapshot_executable__symbol(const struct snapshot_executable *exe,
 							    const char *name);
 
-/**
- * snapshot_executable__frame() - ask the unwind tables about an instruction
- * @exe: the file
- * @addr: the address
- *
- * Return: What they say.
- */
+/* What the unwind tables say about an instruction. */
 struct snapshot_frame snapshot_executable__frame(const struct snapshot_executable *exe, u64 addr);
 
-/**
- * snapshot_function__is_piece_of() - ask whether the compiler split some code off a
- *	function
- * @piece: the code
- * @name: the function's, as linked, or NULL
- *
- * Return: True if its name says so.
- */
+/* Whether the name of @piece says that the compiler has split it off the function @name. */
 bool snapshot_function__is_piece_of(const struct snapshot_function *piece, const char *name);
 
-/**
- * snapshot_executable__is_go() - ask whether a function is Go's
- * @exe: the file
- * @function: one of the file's
- *
- * C that is linked into a Go program has no package in its names.
- *
- * Return: True if so.
+/*
+ * Ask whether a function is Go's. C that is linked into a Go program has no package in its names.
  */
 static inline bool snapshot_executable__is_go(const struct snapshot_executable *exe,
 					      const struct snapshot_function *function)

@@ -24,14 +24,9 @@ u64 snapshot_elf__bytes(const struct snapshot_elf *elf, unsigned int parts);
 /* The most parts that fit in @room, leaving out DWARF first and code next; or 0. */
 unsigned int snapshot_elf__parts_for(const struct snapshot_elf *elf, u64 room);
 
-/**
- * snapshot_elf__extract() - copy some parts
- * @elf: the file
- * @parts: which
- * @id: a build id to add, or NULL. No reader looks in a cache for a file without one.
- * @to: an empty file or copy
- *
- * Return: 0; -ESTALE if the file cannot be read; or another negative errno.
+/*
+ * Copy some parts to the empty @to. @id, if given, is added, since no reader looks in a cache for
+ * a file without one. Returns -ESTALE if the file cannot be read.
  */
 int snapshot_elf__extract(const struct snapshot_elf *elf, unsigned int parts,
 			  const struct build_id *id, struct snapshot_image *to);

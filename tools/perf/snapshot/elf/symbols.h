@@ -57,13 +57,9 @@ static inline size_t snapshot_lookup__first(const struct snapshot_lookup *lookup
 	return low;
 }
 
-/**
- * snapshot_elf__lookup() - search a binary
- * @elf: the binary
- * @debug: its debug file, which need not exist
- * @lookup: the search. Symbols start at offsets in @elf, as perf has them.
- *
- * Return: 0, or a negative errno.
+/*
+ * Search a binary and its debug file, which need not exist. Symbols start at offsets in @elf, as
+ * perf has them.
  */
 int snapshot_elf__lookup(const struct snapshot_elf *elf, const struct snapshot_image *debug,
 			 struct snapshot_lookup *lookup);

@@ -17,26 +17,12 @@ struct snapshot_versym {
 	bool old;
 };
 
-/**
- * snapshot_versym__of() - find a symbol's version
- * @exe: the file
- * @symbol: one of its own
- * @preferred: the one to give if the symbol has several; NULL for the default
- *
- * Return: The version.
- */
+/* If the symbol has several versions, this gives @preferred, or with NULL the default. */
 struct snapshot_versym snapshot_versym__of(const struct snapshot_executable *exe,
 					   const struct snapshot_function *symbol,
 					   const char *preferred);
 
-/**
- * snapshot_versym__is_indirect() - ask whether a name is exported as an IFUNC
- * @exe: the file
- * @name: as linked, without a version
- * @version: or NULL for the default
- *
- * Return: True if so.
- */
+/* Whether @name is exported as an IFUNC, at @version or with NULL at the default. */
 bool snapshot_versym__is_indirect(const struct snapshot_executable *exe, const char *name,
 				  const char *version);
 

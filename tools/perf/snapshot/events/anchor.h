@@ -9,28 +9,16 @@
 struct evsel;
 struct snapshot_events;
 
-/**
- * snapshot_anchors__configure() - keep the kernel from swapping inherited events, if it
- *	can be
- * @events: the recorder's events
- *
- * Call it before the events are opened.
+/*
+ * Keep the kernel from swapping inherited events, if it can be. Call it before the events are
+ * opened.
  */
 void snapshot_anchors__configure(struct snapshot_events *events);
 
-/**
- * snapshot_anchors__open() - failing that, keep the probes in every process
- * @events: the recorder's events
- *
- * Return: 0, or an error that has been reported.
- */
+/* Failing that, keep the probes in every process. This reports its own errors. */
 int snapshot_anchors__open(struct snapshot_events *events);
 
-/**
- * snapshot_anchors__close() - undo that
- * @events: the recorder's events
- * @evsel: whose probes to let go of, or NULL for all
- */
+/* Let go of the probes of @evsel, or with NULL of all. */
 void snapshot_anchors__close(struct snapshot_events *events, const struct evsel *evsel);
 
 #endif /* __PERF_SNAPSHOT_EVENTS_ANCHOR_H */

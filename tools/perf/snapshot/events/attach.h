@@ -23,34 +23,15 @@ struct snapshot_attach {
 	u64 started;
 };
 
-/**
- * snapshot_attach__init() - begin
- * @attach: the attempt
- * @events: the recorder's events
- */
 void snapshot_attach__init(struct snapshot_attach *attach, struct snapshot_events *events);
-
-/**
- * snapshot_attach__exit() - free what was listed
- * @attach: the attempt
- */
 void snapshot_attach__exit(struct snapshot_attach *attach);
 
-/**
- * snapshot_attach__list() - give the events the threads that there are now
- * @attach: the attempt
- *
- * The events must be closed.
- */
+/* Give the events the threads that there are now. The events must be closed. */
 void snapshot_attach__list(struct snapshot_attach *attach);
 
-/**
- * snapshot_attach__again() - look for threads that were born meanwhile
- * @attach: the attempt
- *
- * Ask as soon as the events are open. On giving up, it warns of those that live on.
- *
- * Return: Whether to start again.
+/*
+ * Look for threads that were born meanwhile, and return whether to start again. Ask as soon as the
+ * events are open. On giving up, it warns of those that live on.
  */
 bool snapshot_attach__again(struct snapshot_attach *attach);
 

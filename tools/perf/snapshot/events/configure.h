@@ -53,47 +53,25 @@ struct snapshot_events {
 	for (list = 0; list < SNAPSHOT_NR_LISTS; list++)		\
 		evlist__for_each_entry((events)->lists[list], evsel)
 
-/**
- * snapshot_events__configure() - make the lists, and set the attrs
- * @events: the recorder's events
- * @evlist: perf record's, which becomes the recorded list
- * @opts: perf record's options
- * @options: the settings
- * @clock: the events' clock
- *
- * The workload, if there is one, must have been forked.
- *
- * Return: 0, or a negative errno.
+/*
+ * Make the lists and set the attrs. @evlist is perf record's, and becomes the recorded list. The
+ * workload, if there is one, must have been forked.
  */
 int snapshot_events__configure(struct snapshot_events *events, struct evlist *evlist,
 			       struct record_opts *opts, const struct snapshot_options *options,
 			       struct snapshot_plan *plan, const struct snapshot_clock *clock);
 
-/**
- * snapshot_events__set_threads() - give all lists other threads
- * @events: the recorder's events
- * @threads: copied
- *
- * While the events are closed. Without memory, a list keeps the threads that it has.
+/*
+ * Give all lists a copy of @threads. While the events are closed. Without memory, a list keeps the
+ * threads that it has.
  */
 void snapshot_events__set_threads(struct snapshot_events *events, struct perf_thread_map *threads);
 
-/**
- * snapshot_events__set_rate() - lower the default rate until rings hold what is
- *	promised
- * @events: the recorder's events
- * @group: of those rings
- * @ring_size: their size
- */
+/* Lower the default rate of a ring group until its rings hold what is promised. */
 void snapshot_events__set_rate(struct snapshot_events *events, unsigned int group,
 			       size_t ring_size);
 
-/**
- * snapshot_events__exit() - close all events
- * @events: the recorder's events
- *
- * The recorded events are closed, but remain their owner's to delete.
- */
+/* Close all events. The recorded events are closed, but remain their owner's to delete. */
 void snapshot_events__exit(struct snapshot_events *events);
 
 #endif /* __PERF_SNAPSHOT_EVENTS_CONFIGURE_H */

@@ -65,36 +65,16 @@ struct snapshot_evsel_info {
 	bool plain_switches;
 };
 
-/**
- * snapshot_evsel_info() - read what is noted on an event
- * @evsel: the event
- *
- * Return: Never NULL. All zeroes for a plain event.
- */
+/* Never NULL. It is all zeroes for a plain event. */
 const struct snapshot_evsel_info *snapshot_evsel_info(const struct evsel *evsel);
 
-/**
- * snapshot_evsel__is_recorded() - ask whether an event is one that the user records
- * @evsel: the event
- *
- * Return: True if so.
- */
+/* Whether it is an event that the user records. */
 bool snapshot_evsel__is_recorded(struct evsel *evsel);
 
-/**
- * snapshot_evlist__switches_group() - find the rings that say whose a CPU's trace is
- * @evlist: the recorded events
- *
- * Return: Their ring group, or -1 if there is none.
- */
+/* The ring group that says whose a CPU's trace is, or -1. */
 int snapshot_evlist__switches_group(struct evlist *evlist);
 
-/**
- * snapshot_evsel_info__findnew() - get what is noted on an event, to change it
- * @evsel: the event
- *
- * Return: It, or NULL if memory ran out.
- */
+/* The same as snapshot_evsel_info(), to be changed. It is NULL if memory ran out. */
 struct snapshot_evsel_info *snapshot_evsel_info__findnew(struct evsel *evsel);
 
 /* Add an event as -e does, but silently. Returns whether there is such an event. */

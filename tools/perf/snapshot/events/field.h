@@ -53,73 +53,34 @@ const u8 *snapshot_field__bytes(const struct snapshot_field *field,
 /* Read @size bytes of those as a number. Returns 0 unless that is 1, 2, 4 or 8. */
 u64 snapshot_field__decode(const struct snapshot_field *field, const void *at, size_t size);
 
-/**
- * snapshot_fields__add() - choose one more field
- * @fields: must have room
- * @evsel: any event
- * @name: the field's
- *
- * Return: Whether @evsel has it.
- */
+/* Choose one more field, for which there must be room. Returns whether @evsel has it. */
 bool snapshot_fields__add(struct snapshot_fields *fields, struct evsel *evsel, const char *name);
 
 /* The same for up to @max @names, or until one is NULL. Returns whether @evsel has them all. */
 bool snapshot_fields__add_all(struct snapshot_fields *fields, struct evsel *evsel,
 			      const char *const *names, unsigned int max);
 
-/**
- * snapshot_fields__available() - list the fields that there are, for a message
- * @evsel: any event
- * @buf: gets the names
- * @size: the room in @buf
- */
+/* List the fields that there are, for a message. */
 void snapshot_fields__available(struct evsel *evsel, char *buf, size_t size);
 
-/**
- * snapshot_field__number() - read a number
- * @field: which
- * @sample: with its raw data
- *
- * Return: It, or 0 if the sample has none.
- */
+/* It is 0 if the sample lacks it. */
 u64 snapshot_field__number(const struct snapshot_field *field, const struct perf_sample *sample);
 
-/**
- * snapshot_fields__hash() - sum up the fields' values
- * @fields: which
- * @sample: with its raw data
- * @seed: goes into the result
- *
- * Return: The same for equal values, whatever the fields' names and sizes.
- */
+/* The result is the same for equal values, whatever the fields' names and sizes. */
 u64 snapshot_fields__hash(const struct snapshot_fields *fields, const struct perf_sample *sample,
 			  u64 seed);
 
-/**
- * snapshot_fields__scnprintf() - show the fields as NAME=VALUE
- * @fields: which
- * @sample: with its raw data
- * @buf: gets the text
- * @size: the room in @buf
- */
+/* Show the fields as NAME=VALUE. */
 void snapshot_fields__scnprintf(const struct snapshot_fields *fields,
 				const struct perf_sample *sample, char *buf, size_t size);
 
-/**
- * snapshot_payload__size() - measure a tracepoint's raw data
- * @evsel: the event
- * @dynamic: what to allow for its fields of varying size, if it has any
- *
- * Return: The size, padded as in a sample.
+/*
+ * The size of a tracepoint's raw data in a sample, allowing @dynamic for any fields of varying
+ * size.
  */
 size_t snapshot_payload__size(struct evsel *evsel, size_t dynamic);
 
-/**
- * snapshot_payload__repair() - make raw data that was cut short point to nothing beyond it
- * @evsel: the event
- * @raw: the data
- * @size: what there is of it
- */
+/* Make raw data that was cut short at @size point to nothing beyond it. */
 void snapshot_payload__repair(struct evsel *evsel, u8 *raw, size_t size);
 
 #endif /* __PERF_SNAPSHOT_EVENTS_FIELD_H */

@@ -8,41 +8,22 @@
 
 #include "snapshot/events/configure.h"
 
-/**
- * snapshot_events__reserve_fds() - raise the limit on descriptors
- * @events: the recorder's events
- *
- * Return: 0, or an error that has been reported.
- */
+/* Raise the limit on descriptors. This reports its own errors. */
 int snapshot_events__reserve_fds(const struct snapshot_events *events);
 
-/**
- * snapshot_events__open() - open one list, without the threads that have exited
- * @events: the recorder's events
- * @list: which
- *
- * Return: 0, -ESRCH if no thread is left, or an error that has been reported.
+/*
+ * Open one list, without the threads that have exited. Returns -ESRCH, silently, if none is left.
+ * This reports its own errors.
  */
 int snapshot_events__open(struct snapshot_events *events, enum snapshot_list list);
 
-/**
- * snapshot_events__filter() - apply the filters
- * @events: the recorder's events
- * @helper: a process that counts as the recorder too, or 0
- *
- * All of the recorder's threads must exist, since they are left out by tid.
- *
- * Return: 0, or an error that has been reported.
+/*
+ * Apply the filters. The process @helper, unless it is 0, counts as the recorder too. All of the
+ * recorder's threads must exist, since they are left out by tid. This reports its own errors.
  */
 int snapshot_events__filter(struct snapshot_events *events, pid_t helper);
 
-/**
- * snapshot_events__ignore_us() - have a patched kernel drop the recorder's own hits
- * @events: the recorder's, whose filters have been set
- * @fd: of a tracepoint, on a whole CPU
- *
- * Return: 0, or a negative errno.
- */
+/* Have a patched kernel drop the recorder's own hits of a tracepoint on a whole CPU. */
 int snapshot_events__ignore_us(const struct snapshot_events *events, int fd);
 
 #endif /* __PERF_SNAPSHOT_EVENTS_OPEN_H */

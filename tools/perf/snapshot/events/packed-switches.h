@@ -52,33 +52,18 @@ struct snapshot_switch_formats {
 	unsigned int group;
 };
 
-/**
- * snapshot_switch_formats__find() - read the tracepoints' formats, and add their synthetic events
- * @formats: gets them
- * @recorded: the recorded events, which are open; or NULL, only to see that it can be done
- *
- * Return: 0, or a negative errno.
+/*
+ * Read the tracepoints' formats, and add their synthetic events to @recorded. With NULL, only see
+ * that it can be done.
  */
 int snapshot_switch_formats__find(struct snapshot_switch_formats *formats, struct evlist *recorded);
 
-/**
- * snapshot_packed_switch__other() - find the task that comes, or is woken
- * @packed: the sample
- *
- * Return: Its tid.
- */
+/* The tid of the task that gets the CPU, or is woken. */
 u32 snapshot_packed_switch__other(const struct snapshot_packed_switch *packed);
 
-/**
- * snapshot_packed_switch__unpack() - make the tracepoint's sample
- * @packed: the kernel's
- * @formats: the tracepoints'
- * @cpu: of the ring that it is from
- * @own: the name of the sample's task, in 16 bytes
- * @other: likewise, that of the other task
- * @out: has room for it
- *
- * Return: Its size.
+/*
+ * Make the tracepoint's sample in @out, and return its size. @own and @other are the two tasks'
+ * names, in 16 bytes each.
  */
 size_t snapshot_packed_switch__unpack(const struct snapshot_packed_switch *packed,
 				      const struct snapshot_switch_formats *formats, int cpu,

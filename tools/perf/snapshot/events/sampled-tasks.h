@@ -41,39 +41,20 @@ struct snapshot_sampled_task {
 	u64 mapped_since;
 };
 
-/**
- * snapshot_sampled_tasks__add() - find or add one
- * @sampled: who is in the samples, or NULL
- * @id: the pid or tid
- *
- * Return: Its entry, or NULL if memory ran out.
- */
+/* Find or add a pid or a tid. Returns NULL if memory ran out. */
 static inline struct snapshot_sampled_task *snapshot_sampled_tasks__add(struct hashmap *sampled,
 									u32 id)
 {
 	return snapshot_id_map__findnew(sampled, id, sizeof(struct snapshot_sampled_task));
 }
 
-/**
- * snapshot_sampled_tasks__has() - look for one
- * @sampled: who is in the samples, or NULL
- * @id: the pid or tid
- *
- * Return: Whether it counts as sampled.
- */
+/* With NULL for @sampled, everybody counts as sampled. */
 static inline bool snapshot_sampled_tasks__has(const struct hashmap *sampled, u32 id)
 {
 	return !sampled || snapshot_id_map__find(sampled, id);
 }
 
-/**
- * snapshot_window__survey() - find a window's extent, and who is in it
- * @window: the window
- * @evlist: the recorded events
- * @sampled: gets its tasks, unless it is NULL
- *
- * Return: 0, or -ENOMEM.
- */
+/* Find a window's extent, and add its tasks to @sampled unless that is NULL. */
 int snapshot_window__survey(struct snapshot_window *window, struct evlist *evlist,
 			    struct hashmap *sampled);
 

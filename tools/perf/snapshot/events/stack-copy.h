@@ -21,42 +21,21 @@ struct snapshot_plan;
 /* One frame of libuv's takes 12 KiB, and one of Redis's 16. */
 #define SNAPSHOT_STACK_COPY_DEFAULT	(24 * 1024)
 
-/**
- * snapshot_stack_copy__set() - have an event's samples take a copy
- * @evsel: the event
- * @size: of the copy, a multiple of 8
- *
- * User registers that the event has asked for stay in the file. Where nothing can be
- * unwound, it only gets call chains.
- *
- * Return: 0, or -ENOMEM.
+/*
+ * Have an event's samples take a copy of @size bytes, a multiple of 8. User registers that the
+ * event has asked for stay in the file. Where nothing can be unwound, it only gets call chains.
  */
 int snapshot_stack_copy__set(struct evsel *evsel, unsigned int size);
 
-/**
- * snapshot_stack_copies__configure() - do that for --call-graph auto
- * @evlist: the recorded events, configured
- * @options: the settings. They get a ring group if some events are to go without.
- *
- * Return: 0, or -ENOMEM.
- */
+/* Do that for --call-graph auto. @plan gets a ring group if some events are to go without. */
 int snapshot_stack_copies__configure(struct evlist *evlist, const struct snapshot_options *options,
 				     struct snapshot_plan *plan);
 
-/**
- * snapshot_stack_copies__fit() - make the copies smaller where their rings are small
- * @evlist: the recorded events
- * @options: the settings. A size that was given stays.
- * @ring_sizes: for each ring group
- */
+/* Make the copies smaller where their rings are small. A size that was given stays. */
 void snapshot_stack_copies__fit(struct evlist *evlist, const struct snapshot_options *options,
 				const size_t *ring_sizes);
 
-/**
- * snapshot_stack_copy__hide() - make an event's attr describe its samples in a file
- * @evsel: any event
- * @attr: a copy of its attr
- */
+/* Make a copy of an event's attr describe its samples as they are in a file. */
 void snapshot_stack_copy__hide(const struct evsel *evsel, struct perf_event_attr *attr);
 
 /* If @attr is of another recorder's such event, erase the copy and the registers in place. */

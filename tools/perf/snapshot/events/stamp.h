@@ -44,23 +44,11 @@ struct snapshot_entry {
 	union perf_event event;
 };
 
-/**
- * snapshot_entry__size() - measure the entry for a record
- * @event: the record
- *
- * Return: Its size in bytes.
- */
 static inline size_t snapshot_entry__size(const union perf_event *event)
 {
 	return sizeof(struct snapshot_stamp) + event->header.size;
 }
 
-/**
- * snapshot_entry__set() - make an entry
- * @entry: has room for it
- * @event: the record
- * @stamp: its task and its time
- */
 static inline void snapshot_entry__set(void *entry, const union perf_event *event,
 				       const struct snapshot_stamp *stamp)
 {
@@ -103,33 +91,14 @@ struct snapshot_raw_sample {
 	u8 raw[];
 };
 
-/**
- * snapshot_sample_start__offset() - find struct snapshot_sample_start in the samples
- * @evlist: the recorded events
- *
- * Return: Its offset.
- */
+/* Where struct snapshot_sample_start is in the samples. */
 size_t snapshot_sample_start__offset(struct evlist *evlist);
 
-/**
- * snapshot_record__stamp() - parse any record that an event wrote
- * @evlist: the recorded events
- * @event: the record
- * @stamp: gets the result, or zeroes
- *
- * Return: 0, or a negative errno.
- */
+/* Find the task and the time of any record that an event wrote. On an error they are zeroes. */
 int snapshot_record__stamp(struct evlist *evlist, union perf_event *event,
 			   struct snapshot_stamp *stamp);
 
-/**
- * snapshot_record__quick_stamp() - the same, without parsing a sample
- * @evlist: the recorded events
- * @offset: from snapshot_sample_start__offset()
- * @event: the record
- *
- * Return: Its task and its time.
- */
+/* The same, without parsing a sample. @offset is from snapshot_sample_start__offset(). */
 static inline struct snapshot_sample_start
 snapshot_record__quick_stamp(struct evlist *evlist, size_t offset, union perf_event *event)
 {
@@ -142,12 +111,6 @@ snapshot_record__quick_stamp(struct evlist *evlist, size_t offset, union perf_ev
 	return (struct snapshot_sample_start){ 0, stamp.pid, stamp.tid, stamp.time };
 }
 
-/**
- * snapshot_record__is_loss() - ask whether a record is the kernel's report of a loss
- * @event: the record
- *
- * Return: True if so.
- */
 static inline bool snapshot_record__is_loss(const union perf_event *event)
 {
 	return event->header.type == PERF_RECORD_LOST ||

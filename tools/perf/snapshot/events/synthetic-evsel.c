@@ -33,29 +33,6 @@ static u64 add(struct evlist *evlist, struct perf_event_attr attr, const char *n
 	return id;
 }
 
-u64 snapshot_synthetic_evsel__add_waits(struct evlist *recorded, const struct evsel *like,
-					const char *name)
-{
-	const struct perf_event_attr *first = &evlist__first(recorded)->core.attr;
-	struct perf_event_attr attr = like->core.attr;
-	struct snapshot_evsel_info *info;
-	u64 id;
-
-	attr.type = PERF_TYPE_SOFTWARE;
-	attr.config = PERF_COUNT_SW_BPF_OUTPUT;
-	attr.read_format = first->read_format;
-	attr.sample_id_all = first->sample_id_all;
-	id = add(recorded, attr, name);
-	if (!id)
-		return 0;
-
-	info = snapshot_evsel_info__findnew(evlist__last(recorded));
-	info->unwound = snapshot_evsel_info(like)->unwound;
-	info->regs_in_file = snapshot_evsel_info(like)->regs_in_file;
-	info->has_argument = snapshot_evsel_info(like)->has_argument;
-	return id;
-}
-
 u64 snapshot_synthetic_evsel__add_tracepoint(struct evlist *recorded, struct evsel *tracepoint)
 {
 	const struct perf_event_attr *first = &evlist__first(recorded)->core.attr;

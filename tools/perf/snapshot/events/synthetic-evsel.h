@@ -32,44 +32,24 @@ struct snapshot_victim_sample {
 	u64 nr;
 };
 
-/**
- * snapshot_victim_sample__has_copy() - ask whether one is yet to be unwound
- * @sample: of the victim's event
- *
- * Return: True for one that the kernel took, which has registers and bytes after its chain.
+/*
+ * True for one that the kernel took, which has registers and bytes after its chain and is yet to
+ * be unwound.
  */
 static inline bool snapshot_victim_sample__has_copy(const struct snapshot_victim_sample *sample)
 {
 	return sample->header.size > sizeof(*sample) + sample->nr * sizeof(u64);
 }
 
-/**
- * snapshot_synthetic_evsels__add() - add them to the recorded events
- * @events: the recorder's, which have been opened. No other thread may be using them yet.
- * @victim: the name of the victim's event, or NULL if none is needed
- * @copied: some of its samples will have a copy of the stack
- *
- * Return: 0, or -ENOMEM.
+/*
+ * Add them to the open events, before another thread uses those. @victim names the victim's event,
+ * if one is needed; with @copied, some of its samples will have a copy of the stack.
  */
 int snapshot_synthetic_evsels__add(struct snapshot_events *events, const char *victim, bool copied);
 
-/**
- * snapshot_synthetic_evsel__add_waits() - add the event of the waits that are kept without BPF
- * @recorded: the recorded events, which are open
- * @like: the event of the samples that they are made from
- * @name: for it
- *
- * Return: Its id, or 0 if memory ran out.
- */
-u64 snapshot_synthetic_evsel__add_waits(struct evlist *recorded, const struct evsel *like,
-					const char *name);
-
-/**
- * snapshot_synthetic_evsel__add_tracepoint() - add one whose samples are made from others
- * @recorded: the recorded events, which are open
- * @tracepoint: an event of that tracepoint
- *
- * Return: Its id, or 0 if memory ran out.
+/*
+ * Add a twin of @tracepoint whose samples are made from others. Returns its id, or 0 if memory ran
+ * out.
  */
 u64 snapshot_synthetic_evsel__add_tracepoint(struct evlist *recorded, struct evsel *tracepoint);
 

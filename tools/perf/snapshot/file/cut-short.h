@@ -28,23 +28,13 @@ enum snapshot_cut {
 	SNAPSHOT_NR_CUTS,
 };
 
-/**
- * snapshot_cut__address() - make the last entry of such a chain
- * @cut: why it is short
- *
- * Return: The entry.
- */
+/* The last entry of a chain that is cut short for that reason. */
 static inline u64 snapshot_cut__address(enum snapshot_cut cut)
 {
 	return SNAPSHOT_CUT_START + cut * SNAPSHOT_CUT_STEP;
 }
 
-/**
- * snapshot_cut__at() - read the last entry of a chain
- * @address: the entry
- *
- * Return: Why the chain is short, or SNAPSHOT_CUT_NONE.
- */
+/* The converse. It is SNAPSHOT_CUT_NONE for any other entry. */
 static inline enum snapshot_cut snapshot_cut__at(u64 address)
 {
 	u64 cut = (address - SNAPSHOT_CUT_START) / SNAPSHOT_CUT_STEP;

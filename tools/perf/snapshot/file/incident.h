@@ -59,20 +59,9 @@ enum snapshot_incident_text {
 	SNAPSHOT_NR_TEXTS,
 };
 
-/**
- * snapshot_incident__name() - name a kind of incident
- * @kind: any number
- *
- * Return: Never NULL.
- */
 const char *snapshot_incident__name(u64 kind);
 
-/**
- * snapshot_incident__sentence() - say what happened
- * @info: a description
- *
- * Return: The sentence, to be freed and to be escaped; or NULL if there is no incident.
- */
+/* What happened, to be escaped and freed; or NULL if there is no incident. */
 char *snapshot_incident__sentence(const struct snapshot_info *info);
 
 #endif /* __PERF_SNAPSHOT_FILE_INCIDENT_H */

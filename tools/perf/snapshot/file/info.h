@@ -165,145 +165,58 @@ struct snapshot_loss_type {
 	bool asked_for;
 };
 
-/**
- * snapshot_loss__type() - look up a loss's kind
- * @loss: the loss
- *
- * Return: Never NULL, even for an unknown kind.
- */
+/* Never NULL, even for an unknown kind. */
 const struct snapshot_loss_type *snapshot_loss__type(const struct snapshot_loss *loss);
 
-/**
- * snapshot_loss__scnprintf() - put a loss in words
- * @loss: the loss
- * @buf: gets the text
- * @size: the room in @buf
- *
- * Return: The length of the text.
- */
 int snapshot_loss__scnprintf(const struct snapshot_loss *loss, char *buf, size_t size);
-
-/**
- * snapshot_cause__name() - name a cause
- * @cause: any number
- *
- * Return: Never NULL.
- */
 const char *snapshot_cause__name(u64 cause);
-
-/**
- * snapshot_info__exit() - free a description's parts, and zero it
- * @info: the description
- */
 void snapshot_info__exit(struct snapshot_info *info);
 
-/**
- * snapshot_info__add_loss() - add a loss, unless its amount is 0
- * @info: the description
- * @loss: the loss
- *
- * A count adds to that of its kind and CPU. Stretches of time are kept apart.
- *
- * Return: 0, or -ENOMEM.
+/*
+ * Add a loss, unless its amount is 0. A count adds to that of its kind and CPU. Stretches of time
+ * are kept apart.
  */
 int snapshot_info__add_loss(struct snapshot_info *info, const struct snapshot_loss *loss);
 
-/**
- * snapshot_info__findnew_span() - find or add the span of a place
- * @info: the description
- * @place: the CPU or thread, and the ring group
- *
- * Return: It, valid until the next call, or NULL.
- */
+/* The result is valid until the next call. */
 struct snapshot_span *snapshot_info__findnew_span(struct snapshot_info *info,
 						  const struct snapshot_place *place);
 
-/**
- * snapshot_info__profile() - ask whether the file was recorded with --snapshot-stalls
- * @info: the description
- *
- * Return: How, or NULL.
- */
+/* NULL unless the file was recorded with --snapshot-stalls. */
 const struct snapshot_profile *snapshot_info__profile(const struct snapshot_info *info);
 
-/**
- * snapshot_info__held() - measure how far back from its end the file has every ring's
- *	records
- * @info: the description
- *
- * Return: That time.
- */
+/* How far back from its end the file has every ring's records. */
 u64 snapshot_info__held(const struct snapshot_info *info);
 
-/**
- * snapshot_info__paused() - measure for how long the events were disabled
- * @info: the description
- * @from: counting from then, to its end
- *
- * Return: That time.
- */
+/* For how long the events were disabled, between @from and the file's end. */
 u64 snapshot_info__paused(const struct snapshot_info *info, u64 from);
 
-/**
- * snapshot_info__sample_times() - find the first and the last record's time
- * @info: the description
- * @first: gets the one
- * @last: gets the other
- *
- * Both are 0 if there are no records. A trigger's own sample is in no span.
+/*
+ * Find the first and the last record's time. Both are 0 if there are no records. A trigger's own
+ * sample is in no span.
  */
 void snapshot_info__sample_times(const struct snapshot_info *info, u64 *first, u64 *last);
 
-/**
- * snapshot_info__fprintf_losses() - sum up the losses that the user would not expect,
- *	for the end of a line
- * @info: the description
- * @evlist: the file's events, which may be thinned
- * @fp: where to write
- */
+/* Sum up the losses that the user would not expect, for the end of a line. */
 void snapshot_info__fprintf_losses(const struct snapshot_info *info, struct evlist *evlist,
 				   FILE *fp);
 
-/**
- * snapshot_info__encode() - append a description in the form that files have
- * @info: the description
- * @out: is appended to
- *
- * Return: 0, or a negative errno.
- */
+/* Append a description in the form that files have. */
 int snapshot_info__encode(const struct snapshot_info *info, struct strbuf *out);
 
-/**
- * snapshot_info__decode() - read that form
- * @info: gets it, and needs snapshot_info__exit()
- * @data: any bytes
- * @size: how many
- * @swap: they are in the other byte order
- *
- * Return: 0, -EINVAL if it is damaged, -EPROTO if it is too new, or -ENOMEM.
- */
+/* Read that form. Returns 0, -EINVAL if it is damaged, -EPROTO if it is too new, or -ENOMEM. */
 int snapshot_info__decode(struct snapshot_info *info, const void *data, size_t size, bool swap);
 
-/**
- * snapshot_info__locate() - find a file's description, in any format
- * @header: the file's
- * @fd: the file
- * @section: gets its place, which is not checked
- *
- * Return: 0, -ENOENT if the file is not a snapshot, or -EINVAL if it ends too soon.
+/*
+ * Find a file's description, in any format, without checking its place. Returns -ENOENT if the
+ * file is not a snapshot, and -EINVAL if it ends too soon.
  */
 int snapshot_info__locate(struct perf_header *header, int fd, struct perf_file_section *section);
 
 /* Whether the file @fd is a snapshot, by its first bytes. */
 bool snapshot_info__is_in(int fd);
 
-/**
- * snapshot_info__read() - read a file's description
- * @info: gets it
- * @session: has the file open
- *
- * Return: As snapshot_info__decode(), or -ENOENT if the file is not a snapshot.
- */
+/* Do both. */
 int snapshot_info__read(struct snapshot_info *info, struct perf_session *session);
 
 #endif /* __PERF_SNAPSHOT_FILE_INFO_H */

@@ -19,13 +19,8 @@ struct snapshot_room {
 	bool (*make)(struct snapshot_room *room, u64 bytes);
 };
 
-/**
- * snapshot_room__made() - try to repair an error
- * @room: or NULL
- * @err: 0, or a negative errno
- * @bytes: how many are needed
- *
- * Return: Whether to try again.
+/*
+ * Try to cure @err by making room for @bytes, and return whether to try again. @room may be NULL.
  */
 static inline bool snapshot_room__made(struct snapshot_room *room, int err, u64 bytes)
 {
@@ -57,50 +52,24 @@ struct snapshot_perf_data {
 	u64 raw_bytes, compressed_bytes;
 };
 
-/**
- * snapshot_perf_data__begin() - write the start
- * @file: the file
- * @template: the run's template
- * @fd: an open file, at its start
- * @expected: how much will be added, or 0 if that is not known
- * @room: or NULL
- *
+/*
+ * @fd is at its start. @expected is how much will be added, or 0 if that is not known.
  * snapshot_perf_data__finish() is always due.
  */
 void snapshot_perf_data__begin(struct snapshot_perf_data *file,
 			       const struct snapshot_template *template, int fd, u64 expected,
 			       struct snapshot_room *room);
 
-/**
- * snapshot_perf_data__add() - add records
- * @file: the file
- * @records: whole ones
- * @len: their size
- */
 void snapshot_perf_data__add(struct snapshot_perf_data *file, const void *records, size_t len);
 
-/**
- * snapshot_perf_data__write_back() - keep a large file from piling up dirty pages
- * @file: the file
- */
+/* Keep a large file from piling up dirty pages. */
 void snapshot_perf_data__write_back(struct snapshot_perf_data *file);
 
-/**
- * snapshot_perf_data__add_aux() - add AUX trace, which is never compressed
- * @file: the file
- * @event: an AUXTRACE record, with the trace after it
- * @len: the size of both
- */
+/* Add an AUXTRACE record with the trace after it. That is never compressed. */
 void snapshot_perf_data__add_aux(struct snapshot_perf_data *file, union perf_event *event,
 				 size_t len);
 
-/**
- * snapshot_perf_data__finish() - write the features, the description and the header
- * @file: the file
- * @info: the description
- *
- * Return: 0, or the first error of any step.
- */
+/* Write the features, the description and the header. Returns the first error of any step. */
 int snapshot_perf_data__finish(struct snapshot_perf_data *file, const struct snapshot_info *info);
 
 #endif /* __PERF_SNAPSHOT_FILE_PERF_DATA_H */

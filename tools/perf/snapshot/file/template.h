@@ -53,59 +53,24 @@ struct snapshot_template {
 	bool forgot_ids;
 };
 
-/**
- * snapshot_template__init() - make the session
- * @template: the run's template
- * @evlist: the recorded events, configured
- * @opts: perf record's options
- *
- * Return: 0, or a negative errno.
- */
 int snapshot_template__init(struct snapshot_template *template, struct evlist *evlist,
 			    const struct record_opts *opts);
 
-/**
- * snapshot_template__collect() - collect the first records and the header features
- * @template: the run's template
- * @itr: the trace unit, or NULL
- * @page: any ring's control page
- * @build_ids: whether to record the kernel's
- *
- * The events must be open.
- *
- * Return: 0, or a negative errno.
+/*
+ * Collect the first records and the header features. @page is any ring's control page. The events
+ * must be open.
  */
 int snapshot_template__collect(struct snapshot_template *template, struct auxtrace_record *itr,
 			       const struct perf_event_mmap_page *page, bool build_ids);
 
-/**
- * snapshot_template__refresh() - collect one header feature again, from the session
- * @template: the run's template
- * @feat: which
- *
- * For the writer only.
- *
- * Return: 0, or a negative errno.
- */
+/* Collect one header feature again, from the session. For the writer only. */
 int snapshot_template__refresh(struct snapshot_template *template, int feat);
 
-/**
- * snapshot_template__exit() - free it
- * @template: the run's template
- *
- * Harmless on one that is all zeroes.
- */
 void snapshot_template__exit(struct snapshot_template *template);
 
-/**
- * snapshot_template__add_id() - add the id of an event that was opened later
- * @template: the run's template
- * @evsel: the event
- * @id: the id
- *
- * One thread at a time may call this, while others read the ids.
- *
- * Return: 0, or -ENOMEM.
+/*
+ * Add the id of an event that was opened later. One thread at a time may call this, while others
+ * read the ids.
  */
 int snapshot_template__add_id(struct snapshot_template *template, struct evsel *evsel, u64 id);
 
@@ -113,35 +78,16 @@ int snapshot_template__add_id(struct snapshot_template *template, struct evsel *
 void snapshot_template__closing(struct snapshot_template *template, int fd);
 bool snapshot_template__has_forgotten_ids(const struct snapshot_template *template);
 
-/**
- * snapshot_template__is_late() - ask whether an id was added in that way
- * @evsel: its event
- * @id: the id
- *
- * Return: True if so.
- */
+/* Whether an id was added in that way. */
 bool snapshot_template__is_late(const struct evsel *evsel, u64 id);
 
-/**
- * snapshot_template__head() - append all that comes before the data
- * @template: the run's template
- * @out: is appended to
- *
- * The header and the locator lack what depends on the rest.
- *
- * Return: 0, or a negative errno.
+/*
+ * Append all that comes before the data. The header and the locator lack what depends on the rest.
  */
 int snapshot_template__head(const struct snapshot_template *template, struct strbuf *out);
 
-/**
- * snapshot_template__entry() - append a sideband record, with the trailer that readers
- *	expect
- * @template: the run's template
- * @out: is appended to
- * @event: the record
- * @stamp: for the trailer. Id 0 is the first event's.
- *
- * Return: 0, or a negative errno.
+/*
+ * Append a sideband record, with the trailer that readers expect. An id of 0 is the first event's.
  */
 int snapshot_template__entry(const struct snapshot_template *template, struct strbuf *out,
 			     const union perf_event *event, const struct snapshot_stamp *stamp);

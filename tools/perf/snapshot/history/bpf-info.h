@@ -30,22 +30,14 @@ struct snapshot_bpf_info {
 };
 
 #ifdef HAVE_LIBBPF_SUPPORT
-/**
- * snapshot_bpf_info__update() - follow the load or the unload of a program
- * @bpf: the info
- * @event: the record
- *
- * A program that is gone before its load is read has only its name, in another record.
+/*
+ * Follow the load or the unload of a program. A program that is gone before its load is read has
+ * only its name, in another record.
  */
 void snapshot_bpf_info__update(struct snapshot_bpf_info *bpf,
 			       const struct perf_record_bpf_event *event);
 
-/**
- * snapshot_bpf_info__clear() - forget all programs
- * @bpf: the info
- *
- * Before a scan, which announces only the programs that it has no info of.
- */
+/* Forget all programs. Before a scan, which announces only the programs that it has no info of. */
 void snapshot_bpf_info__clear(struct snapshot_bpf_info *bpf);
 #else
 static inline void snapshot_bpf_info__update(struct snapshot_bpf_info *bpf __maybe_unused,

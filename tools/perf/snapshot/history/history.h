@@ -61,65 +61,27 @@ struct snapshot_history {
 /* The smallest log: any one record must fit, wherever the ring stands. */
 #define SNAPSHOT_HISTORY_MIN	(256 * 1024)
 
-/**
- * snapshot_history__init() - make an empty history
- * @history: the task history
- * @size: of its log, at least SNAPSHOT_HISTORY_MIN
- *
- * Return: 0, or -ENOMEM.
- */
+/* @size is that of its log, and at least SNAPSHOT_HISTORY_MIN. */
 int snapshot_history__init(struct snapshot_history *history, size_t size);
 
-/**
- * snapshot_history__exit() - free it
- * @history: the task history
- */
 void snapshot_history__exit(struct snapshot_history *history);
 
-/**
- * snapshot_history__add() - add a sideband record
- * @history: the task history
- * @event: the record
- * @stamp: its task and its time
- *
- * Records must come in an order that agrees with cause and effect.
- */
+/* Add a sideband record. Records must come in an order that agrees with cause and effect. */
 void snapshot_history__add(struct snapshot_history *history, const union perf_event *event,
 			   const struct snapshot_stamp *stamp);
 
-/**
- * snapshot_history__fold() - fold the old records
- * @history: the task history
- * @before: no sample older than this will be asked about again
- */
+/* Fold the old records. No sample older than @before will be asked about again. */
 void snapshot_history__fold(struct snapshot_history *history, u64 before);
 
-/**
- * snapshot_history__notice() - add an entry of the log's own
- * @history: the task history
- * @type: which
- * @notice: its body. The header is filled in.
- * @now: the time
- */
+/* Add an entry of the log's own. The header of @notice is filled in. */
 void snapshot_history__notice(struct snapshot_history *history, u32 type,
 			      struct snapshot_notice *notice, u64 now);
 
-/**
- * snapshot_history__next() - step through the log
- * @history: the task history
- * @pos: its tail at first
- *
- * Return: The entry that was there, or NULL at the end.
- */
+/* Step through the log from @pos, which is its tail at first. Returns NULL at the end. */
 const struct snapshot_entry *snapshot_history__next(const struct snapshot_history *history,
 						    u64 *pos);
 
-/**
- * snapshot_history__walk() - give every record of a task, folded or not, as it is kept
- * @history: the task history
- * @fn: takes each
- * @arg: for @fn
- */
+/* Give @fn every record of a task, folded or not, as it is kept. */
 void snapshot_history__walk(const struct snapshot_history *history, snapshot_entry_fn fn,
 			    void *arg);
 

@@ -58,58 +58,22 @@ enum snapshot_modules_change {
 	SNAPSHOT_MODULES_REUSED,	/* one lies where another did */
 };
 
-/**
- * snapshot_kernel_modules__init() - make an empty list
- * @modules: the modules
- */
 void snapshot_kernel_modules__init(struct snapshot_kernel_modules *modules);
-
-/**
- * snapshot_kernel_modules__exit() - free it
- * @modules: the modules
- */
 void snapshot_kernel_modules__exit(struct snapshot_kernel_modules *modules);
 
-/**
- * snapshot_kernel_modules__compare() - bring the list up to date
- * @modules: the modules
- * @proc_modules: the path of a listing
- * @now: the time
- *
- * Return: What has changed.
- */
+/* Bring the list up to date from a listing, and return what has changed. */
 enum snapshot_modules_change
 snapshot_kernel_modules__compare(struct snapshot_kernel_modules *modules,
 				 const char *proc_modules, u64 now);
 
-/**
- * snapshot_kernel_modules__look() - do that from /proc, and make the records anew if
- *	need be
- * @modules: the modules
- * @now: the time
- *
- * Cheap, unless something has changed.
- */
+/* Do that from /proc, and make the records anew if need be. Cheap, unless something has changed. */
 void snapshot_kernel_modules__look(struct snapshot_kernel_modules *modules, u64 now);
 
-/**
- * snapshot_kernel_modules__reused() - list where the loaded ones have taken another's place
- * @modules: the modules
- * @ranges: is set to a struct snapshot_reused_range for each
- *
- * Return: 0, or -ENOMEM.
- */
+/* Set @ranges to a struct snapshot_reused_range wherever a module has taken another's place. */
 int snapshot_kernel_modules__reused(const struct snapshot_kernel_modules *modules,
 				    struct strbuf *ranges);
 
-/**
- * snapshot_kernel_modules__replay() - give the mappings of those that are loaded
- * @modules: the modules
- * @fn: takes each record
- * @arg: for @fn
- *
- * Return: 0, or what @fn returned.
- */
+/* Give @fn the mappings of those that are loaded. */
 int snapshot_kernel_modules__replay(const struct snapshot_kernel_modules *modules,
 				    snapshot_entry_fn fn, void *arg);
 

@@ -26,55 +26,25 @@ struct snapshot_proc {
 	bool mapped;
 };
 
-/**
- * snapshot_proc__init() - set it up
- * @proc: the reader
- *
- * Return: 0, or a negative errno.
- */
 int snapshot_proc__init(struct snapshot_proc *proc);
-
-/**
- * snapshot_proc__exit() - free it
- * @proc: the reader
- */
 void snapshot_proc__exit(struct snapshot_proc *proc);
 
-/**
- * snapshot_proc__keep() - add a record that perf has made up to @records
- * @tool: any
- * @event: the record
- * @sample: not used
- * @machine: the reader's
- *
- * Return: 0, or -ENOMEM.
- */
+/* A perf_tool callback, which adds a record that perf has made up to the reader's. */
 int snapshot_proc__keep(const struct perf_tool *tool, union perf_event *event,
 			struct perf_sample *sample, struct machine *machine);
 
-/**
- * snapshot_proc__read() - make the records that describe a process afresh
- * @proc: gets them, its leader's FORK first
- * @pid: the process
- * @born_after: in clock ticks since boot. An older process is not read.
- *
- * Return: 0, -ESRCH if it is gone, or -ETIME if it is older.
+/*
+ * Make the records that describe a process, its leader's FORK first. Returns -ESRCH if it is gone,
+ * and -ETIME if it began before @born_after, in clock ticks since boot.
  */
 int snapshot_proc__read(struct snapshot_proc *proc, pid_t pid, u64 born_after);
 
-/**
- * snapshot_proc__list() - list all processes
- * @pids: gets a pid_t for each
- */
+/* Add a pid_t to @pids for each process. */
 void snapshot_proc__list(struct strbuf *pids);
 
-/**
- * snapshot_proc__cpu_time() - read a number that changes when a process runs
- * @pid: the process
- *
- * It is up to SNAPSHOT_TICK_MAX_NS late.
- *
- * Return: The number, or 0 if the process is gone.
+/*
+ * A number that changes when a process runs, or 0 if it is gone. It is up to SNAPSHOT_TICK_MAX_NS
+ * late.
  */
 u64 snapshot_proc__cpu_time(pid_t pid);
 

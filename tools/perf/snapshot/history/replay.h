@@ -30,13 +30,7 @@ struct snapshot_replay {
 	struct strbuf reused;
 };
 
-/**
- * snapshot_history__replay() - give the records that resolve a snapshot's samples
- * @history: the task history
- * @replay: which, and to whom. It can be made again.
- *
- * Return: 0, -ENOMEM, or what the callback returned.
- */
+/* Give the records that resolve a snapshot's samples. The same @replay can be made again. */
 int snapshot_history__replay(const struct snapshot_history *history,
 			     struct snapshot_replay *replay);
 

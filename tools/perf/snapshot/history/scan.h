@@ -44,41 +44,20 @@ struct snapshot_scan {
 	bool spoiled;
 };
 
-/**
- * snapshot_scan__init() - start the thread, before the events are opened
- * @sideband: has it
- *
- * Return: 0, or a negative errno.
- */
+/* Start the thread, before the events are opened. */
 int snapshot_scan__init(struct snapshot_sideband *sideband);
 
-/**
- * snapshot_scan__stop() - end the thread
- * @scan: the thread
- *
- * Return: False if it hangs. The sideband must then not be freed.
- */
+/* Returns false if it hangs. The sideband must then not be freed. */
 bool snapshot_scan__stop(struct snapshot_scan *scan);
 
-/**
- * snapshot_scan__exit() - free the rest
- * @scan: the thread
- */
 void snapshot_scan__exit(struct snapshot_scan *scan);
 
-/**
- * snapshot_scan__again() - ask for a round, with the sideband's lock held
- * @scan: the thread
- * @lost_until: no record that is newer has been lost
+/*
+ * Ask for a round, with the sideband's lock held. No record newer than @lost_until has been lost.
  */
 void snapshot_scan__again(struct snapshot_scan *scan, u64 lost_until);
 
-/**
- * snapshot_scan__see() - see a record of the kernel's, with the sideband's lock held
- * @scan: the thread
- * @event: the record
- * @stamp: its task and its time
- */
+/* Pass on a record of the kernel's, with the sideband's lock held. */
 void snapshot_scan__see(struct snapshot_scan *scan, const union perf_event *event,
 			const struct snapshot_stamp *stamp);
 

@@ -56,92 +56,46 @@ struct snapshot_sideband {
 	struct snapshot_scan scan;
 };
 
-/**
- * snapshot_sideband__init() - set it up, with no rings yet
- * @sideband: the sideband
- * @clock: the events' clock
- * @events: the recorder's events
- * @opts: perf record's options
- * @unit_log: has a trace unit's records, if there is one
- * @registry: the registry
- *
- * Return: 0, or a negative errno.
- */
 int snapshot_sideband__init(struct snapshot_sideband *sideband, const struct snapshot_clock *clock,
 			    const struct snapshot_events *events, struct record_opts *opts,
 			    struct snapshot_unit_log *unit_log, struct snapshot_registry *registry);
 
-/**
- * snapshot_sideband__start() - read the tasks that exist
- * @sideband: the sideband
- * @template: the run's template
- * @log_size: of the history's log
- *
- * The tracking event must be writing to the rings, and nothing sampled yet.
- *
- * Return: 0, or a negative errno.
+/*
+ * Read the tasks that exist. The tracking event must be writing to the rings, and nothing sampled
+ * yet.
  */
 int snapshot_sideband__start(struct snapshot_sideband *sideband, struct snapshot_template *template,
 			     size_t log_size);
 
-/**
- * snapshot_sideband__exit() - free it
- * @sideband: the sideband
- *
- * Its scan must have been stopped. Harmless on one that is all zeroes.
- */
+/* Free it. Its scan must have been stopped. Harmless on one that is all zeroes. */
 void snapshot_sideband__exit(struct snapshot_sideband *sideband);
 
-/**
- * snapshot_sideband__drain() - move what is in the rings to the history
- * @sideband: the sideband
- * @fold_before: no sample older than this will be asked about again
+/*
+ * Move what is in the rings to the history. No sample older than @fold_before will be asked about
+ * again.
  */
 void snapshot_sideband__drain(struct snapshot_sideband *sideband, u64 fold_before);
 
-/**
- * snapshot_sideband__add_ring() - add the ring of a CPU that has come online
- * @sideband: the sideband
- * @ring: becomes the sideband's
- */
+/* Take over the ring of a CPU that has come online. */
 void snapshot_sideband__add_ring(struct snapshot_sideband *sideband, struct snapshot_ring *ring);
 
-/**
- * snapshot_sideband__resync() - read /proc again
- * @sideband: the sideband
- * @lost_since: from when some CPU ran tasks without the tracking event
- */
+/* Read /proc again, as some CPU has run tasks without the tracking event since that time. */
 void snapshot_sideband__resync(struct snapshot_sideband *sideband, u64 lost_since);
 
-/**
- * snapshot_sideband__catch_up() - move what is in the rings to the history, for the scan
- * @sideband: the sideband, whose lock is held
+/*
+ * The scan calls these three with the lock held. This one moves what is in the rings to the
+ * history.
  */
 void snapshot_sideband__catch_up(struct snapshot_sideband *sideband)
 	EXCLUSIVE_LOCKS_REQUIRED(sideband->lock);
 
-/**
- * snapshot_sideband__add_scanned() - add the records that the scan has read
- * @sideband: the sideband, whose lock is held
- * @time: to date them
- */
+/* Add the records that it has read, dated @time. */
 void snapshot_sideband__add_scanned(struct snapshot_sideband *sideband, u64 time);
 
-/**
- * snapshot_sideband__scan_kernel() - add the cgroups and BPF programs, for the scan
- * @sideband: the sideband, whose lock is held
- */
+/* Add the cgroups and the BPF programs. */
 void snapshot_sideband__scan_kernel(struct snapshot_sideband *sideband);
 
-/**
- * snapshot_sideband__replay() - give the records that a snapshot needs
- * @sideband: the sideband
- * @replay: which, and to whom
- *
- * For the writer only.
- *
- * Return: 0, -ENOMEM, or what the callback returned.
- */
+/* Give the records that a snapshot needs. For the writer only. */
 int snapshot_sideband__replay(struct snapshot_sideband *sideband, struct snapshot_replay *replay);
 
 #endif /* __PERF_SNAPSHOT_HISTORY_SIDEBAND_H */

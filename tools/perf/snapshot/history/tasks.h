@@ -48,91 +48,39 @@ struct snapshot_tasks {
 	bool incomplete;
 };
 
-/**
- * snapshot_tasks__init() - begin with no task
- * @tasks: the tasks
- */
 void snapshot_tasks__init(struct snapshot_tasks *tasks);
-
-/**
- * snapshot_tasks__clear() - forget all
- * @tasks: the tasks
- */
 void snapshot_tasks__clear(struct snapshot_tasks *tasks);
 
-/**
- * snapshot_tasks__fold() - apply a record
- * @tasks: the tasks
- * @event: the record
- * @time: the record's
- *
- * Records that are not about a task are ignored.
- *
- * Return: 0, or -ENOMEM.
- */
+/* Apply a record. Records that are not about a task are ignored. */
 int snapshot_tasks__fold(struct snapshot_tasks *tasks, const union perf_event *event, u64 time);
 
-/**
- * snapshot_tasks__expire() - forget the tasks that exited long ago
- * @tasks: the tasks
- * @time: up to which all records have been applied
- */
+/* Forget the tasks that exited long before @time, up to which all records have been applied. */
 void snapshot_tasks__expire(struct snapshot_tasks *tasks, u64 time);
 
-/**
- * snapshot_tasks__lose() - make every process unresolved, as records were lost
- * @tasks: the tasks
- * @from: none of those was older
- * @to: nor newer
- *
- * An exec ends the gap, and so do the records of a scan.
+/*
+ * Make every process unresolved, as records between @from and @to were lost. An exec ends the gap,
+ * and so do the records of a scan.
  */
 void snapshot_tasks__lose(struct snapshot_tasks *tasks, u64 from, u64 to);
 
-/**
- * snapshot_tasks__idle() - note that a process has not run since it was scanned
- * @tasks: the tasks
- * @pid: the process
- * @until: not before then
- */
+/* Note that a process has not run between its scan and @until. */
 void snapshot_tasks__idle(struct snapshot_tasks *tasks, u32 pid, u64 until);
 
-/**
- * snapshot_tasks__swept() - note that every living process has been looked at
- * @tasks: the tasks
- * @started: the end of the loss that this was for. What is unresolved from before is dead.
- * @time: now
+/*
+ * Note that every living process has been looked at, after a loss that ended at @started. Whatever
+ * is still unresolved from before that is dead.
  */
 void snapshot_tasks__swept(struct snapshot_tasks *tasks, u64 started, u64 time);
 
-/**
- * snapshot_tasks__since() - find from when a replay says whose thread a tid is
- * @tasks: the tasks
- * @tid: the tid
- * @otherwise: the answer if it does not
- *
- * Return: The time.
- */
+/* From when a replay says whose thread a tid is; or @otherwise if it does not. */
 u64 snapshot_tasks__since(const struct snapshot_tasks *tasks, u32 tid, u64 otherwise);
 
-/**
- * snapshot_tasks__process_of() - look up a thread's process
- * @tasks: the tasks
- * @tid: the thread
- *
- * Return: It, or NULL.
- */
 const struct snapshot_process *snapshot_tasks__process_of(const struct snapshot_tasks *tasks,
 							  u32 tid);
 
-/**
- * snapshot_tasks__replay() - give the records that build this state in a reader
- * @tasks: the tasks
- * @sampled: who is in the samples, or NULL
- * @fn: takes each record
- * @arg: for @fn
- *
- * Return: 0, or what @fn returned.
+/*
+ * Give @fn the records that build this state in a reader, for those in @sampled or with NULL for
+ * all.
  */
 int snapshot_tasks__replay(const struct snapshot_tasks *tasks, const struct hashmap *sampled,
 			   snapshot_entry_fn fn, void *arg);

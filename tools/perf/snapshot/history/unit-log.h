@@ -34,38 +34,18 @@ struct snapshot_unit_log {
 	struct strbuf others;
 };
 
-/**
- * snapshot_unit_log__init() - begin with none
- * @log: the log
- * @rings: as in that
- * @evlist: likewise
- * @area_size: likewise
- */
 void snapshot_unit_log__init(struct snapshot_unit_log *log, struct snapshot_rings *rings,
 			     struct evlist *evlist, u64 area_size);
-
-/**
- * snapshot_unit_log__exit() - free it
- * @log: the log
- */
 void snapshot_unit_log__exit(struct snapshot_unit_log *log);
 
-/**
- * snapshot_unit_log__others() - read the rings, and take what is for the task history
- * @log: the log
- *
- * Return: The records, with their trailers, for the caller to release.
+/*
+ * Read the rings, and return the records that are for the task history. The caller releases them.
  */
 struct strbuf snapshot_unit_log__others(struct snapshot_unit_log *log);
 
-/**
- * snapshot_unit_log__copy() - read the rings, and copy the AUX records of all that the areas hold
- * @log: the log
- * @out: gets them
- *
- * The unit must be stopped, so that they end where the trace does.
- *
- * Return: 0, or -ENOMEM.
+/*
+ * Read the rings, and copy the AUX records of all that the areas hold. The unit must be stopped,
+ * so that they end where the trace does.
  */
 int snapshot_unit_log__copy(struct snapshot_unit_log *log, struct strbuf *out);
 

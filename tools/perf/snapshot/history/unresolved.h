@@ -37,61 +37,25 @@ struct snapshot_unresolved {
 	bool moved;
 };
 
-/**
- * snapshot_unresolved__init() - begin with nobody
- * @unresolved: the unresolved
- */
 void snapshot_unresolved__init(struct snapshot_unresolved *unresolved);
-
-/**
- * snapshot_unresolved__exit() - free them
- * @unresolved: the unresolved
- */
 void snapshot_unresolved__exit(struct snapshot_unresolved *unresolved);
 
-/**
- * snapshot_unresolved__find() - work them out anew
- * @unresolved: has the sampled tasks, and the parents of those
- * @history: the task history, whose lock is held
- *
- * Return: 0, or -ENOMEM.
- */
+/* Work the gaps out anew, for the sampled tasks and their parents. The history's lock is held. */
 int snapshot_unresolved__find(struct snapshot_unresolved *unresolved,
 			      const struct snapshot_history *history);
 
-/**
- * snapshot_unresolved__get() - look one up by its number
- * @unresolved: the unresolved
- * @number: a task's last_gap, or a gap's previous
- *
- * Return: It, or NULL for 0.
- */
+/* Look a gap up by its number. It is NULL for 0. */
 static inline struct snapshot_history_gap *
 snapshot_unresolved__get(const struct snapshot_unresolved *unresolved, unsigned int number)
 {
 	return number ? (struct snapshot_history_gap *)unresolved->list.buf + number - 1 : NULL;
 }
 
-/**
- * snapshot_unresolved__at() - ask whether a process is unresolved
- * @unresolved: the unresolved
- * @pid: the process
- * @time: when
- *
- * Return: The gap, or NULL.
- */
+/* The gap that a process is in at @time, or NULL. */
 const struct snapshot_history_gap *
 snapshot_unresolved__at(const struct snapshot_unresolved *unresolved, u32 pid, u64 time);
 
-/**
- * snapshot_unresolved__of_sample() - the same for a sample, whose thread may be unresolved too
- * @unresolved: the unresolved
- * @pid: its process
- * @tid: its thread
- * @time: its time
- *
- * Return: The gap, or NULL.
- */
+/* The same for a sample, whose thread may be unresolved too. */
 const struct snapshot_history_gap *
 snapshot_unresolved__of_sample(const struct snapshot_unresolved *unresolved, u32 pid, u32 tid,
 			       u64 time);

@@ -42,14 +42,7 @@ struct snapshot_code_range {
 	void *user;
 };
 
-/**
- * snapshot_code_map__add() - see a record of the task history
- * @map: the map
- * @event: any but a mapping
- * @time: from which it holds
- *
- * Return: 0, or -ENOMEM.
- */
+/* Take any record of the task history but a mapping, which holds from @time on. */
 int snapshot_code_map__add(struct snapshot_code_map *map, const union perf_event *event, u64 time);
 
 /* Likewise a mapping, as the task history has it and as it is @in_file, with the @key of that. */
@@ -57,31 +50,12 @@ int snapshot_code_map__add_mapping(struct snapshot_code_map *map,
 				   const struct perf_record_mmap2 *mmap2,
 				   const struct perf_record_mmap2 *in_file, u64 key, u64 time);
 
-/**
- * snapshot_code_map__index() - make it ready, once it has seen them all
- * @map: the map
- */
+/* Call this once it has seen them all, and before any lookup. */
 void snapshot_code_map__index(struct snapshot_code_map *map);
 
-/**
- * snapshot_code_map__find() - look an address up
- * @map: the map
- * @pid: in that process
- * @time: at that time
- * @address: the address
- *
- * Return: The mapping, or NULL.
- */
 struct snapshot_code_range *snapshot_code_map__find(const struct snapshot_code_map *map, u32 pid,
 						    u64 time, u64 address);
 
-/**
- * snapshot_code_map__record() - get a mapping's record
- * @map: the map
- * @range: the mapping
- *
- * Return: The record.
- */
 static inline const struct perf_record_mmap2 *
 snapshot_code_map__record(const struct snapshot_code_map *map,
 			  const struct snapshot_code_range *range)
@@ -89,10 +63,6 @@ snapshot_code_map__record(const struct snapshot_code_map *map,
 	return (const void *)map->records.buf + range->record;
 }
 
-/**
- * snapshot_code_map__clear() - empty it, and free its memory
- * @map: the map
- */
 void snapshot_code_map__clear(struct snapshot_code_map *map);
 
 #endif /* __PERF_SNAPSHOT_OUTPUT_CODE_MAP_H */

@@ -39,30 +39,18 @@ struct snapshot_exec {
 	bool timed_out, displaced;
 };
 
-/**
- * snapshot_exec__init() - begin with no file
- * @exec: the command
- * @options: the settings
- * @registry: the registry
- * @idle_bytes: see above
- */
 void snapshot_exec__init(struct snapshot_exec *exec, const struct snapshot_options *options,
 			 struct snapshot_registry *registry, u64 idle_bytes);
 
-/**
- * snapshot_exec__add() - queue a finished file, if there is a command
- * @exec: the command
- * @path: copied
- * @why: first say what perf snapshot why makes of it
+/*
+ * Queue a copy of @path, if there is a command. With @why, first say what perf snapshot why makes
+ * of it.
  */
 void snapshot_exec__add(struct snapshot_exec *exec, const char *path, bool why);
 
-/**
- * snapshot_exec__step() - start the command, or check on it
- * @exec: the command
- * @released: gets whether it has let go of a file
- *
- * Return: How soon to call again, or SNAPSHOT_FOREVER if no file is due.
+/*
+ * Start the command or check on it. Returns how soon to call again. @released gets whether it has
+ * let go of a file.
  */
 u64 snapshot_exec__step(struct snapshot_exec *exec, bool *released);
 
@@ -72,28 +60,15 @@ void snapshot_exec__make_way(struct snapshot_exec *exec);
 /* The file that the command has, or is about to have; or NULL. */
 const char *snapshot_exec__current(const struct snapshot_exec *exec);
 
-/**
- * snapshot_exec__due() - count the files that the command has yet to finish, in any thread
- * @exec: the command
- *
- * Return: How many.
- */
+/* How many files the command has yet to finish. Any thread may ask. */
 unsigned int snapshot_exec__due(const struct snapshot_exec *exec);
 
-/**
- * snapshot_exec__abandon() - end the command, in any thread, as the process is about to
- * @exec: the command
- */
+/* End the command, from any thread, as the process is about to end. */
 void snapshot_exec__abandon(const struct snapshot_exec *exec);
 
-/**
- * snapshot_exec__busy() - ask whether a file may not be pruned yet
- * @exec: the struct snapshot_exec
- * @path: the file
- *
- * If it may, the command will now never get it.
- *
- * Return: True if the command has it.
+/*
+ * Whether the command has a file, which then may not be pruned yet. If it may, the command will
+ * now never get it.
  */
 bool snapshot_exec__busy(void *exec, const char *path);
 

@@ -26,37 +26,16 @@ struct snapshot_jit_hits {
 	u64 room;
 };
 
-/**
- * snapshot_jit_hits__init() - begin with none
- * @hits: the hits
- * @room: the most memory for them
- */
 void snapshot_jit_hits__init(struct snapshot_jit_hits *hits, u64 room);
 
-/**
- * snapshot_jit_hits__watch() - see a mapping, before any window
- * @hits: the hits
- * @mmap2: any, as it goes into the file
- */
+/* Take each mapping as it goes into the file, before any window. */
 void snapshot_jit_hits__watch(struct snapshot_jit_hits *hits,
 			      const struct perf_record_mmap2 *mmap2);
 
-/**
- * snapshot_jit_hits__scan() - find those of a window
- * @hits: the hits
- * @window: as it goes into the file
- * @evlist: its events
- */
 void snapshot_jit_hits__scan(struct snapshot_jit_hits *hits, const struct snapshot_window *window,
 			     struct evlist *evlist);
 
-/**
- * snapshot_jit_hits__finish() - list them, and free the rest
- * @hits: the hits
- * @clock: the events'
- *
- * Return: A file of them, in order; or -1 if any symbol may be needed.
- */
+/* Free it, and return a sorted file of the addresses; or -1 if any symbol may be needed. */
 int snapshot_jit_hits__finish(struct snapshot_jit_hits *hits, const struct snapshot_clock *clock);
 
 #endif /* __PERF_SNAPSHOT_OUTPUT_JIT_HITS_H */

@@ -37,15 +37,9 @@ void snapshot_names__exit(struct snapshot_names *names);
 /* The key of a mapping as it goes into the file, or 0 if it is of nothing that has names. */
 u64 snapshot_names__key(const struct perf_record_mmap2 *mmap2);
 
-/**
- * snapshot_names__see() - note the addresses of a sample
- * @names: the work
- * @pid: its process
- * @time: its time
- * @ips: its call chain, or any part that begins with a context
- * @nr: how many
- *
- * Some readers look a caller up one byte earlier than others, so both get a name.
+/*
+ * Note the addresses of a sample's call chain, or of any part that begins with a context. Some
+ * readers look a caller up one byte earlier than others, so both get a name.
  */
 void snapshot_names__see(struct snapshot_names *names, u32 pid, u64 time, const u64 *ips, u64 nr);
 

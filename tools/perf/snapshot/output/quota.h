@@ -15,16 +15,9 @@
 /* Returns how dear a file is, from 0; or a negative number if it must stay. */
 typedef int (*snapshot_worth_fn)(void *arg, const struct stat *st);
 
-/**
- * snapshot_quota__enforce() - remove snapshots, the least dear and oldest first, until all fit
- * @path: -o
- * @bytes: that they may take
- * @worth: is asked about each
- * @arg: for @worth
- *
- * No recorder's newest is removed.
- *
- * Return: Whether they fit.
+/*
+ * Remove the snapshots beside @path, those of least @worth and then the oldest first, until they
+ * take @bytes. Returns whether they do. No recorder's newest is removed.
  */
 bool snapshot_quota__enforce(const char *path, u64 bytes, snapshot_worth_fn worth, void *arg);
 

@@ -41,64 +41,28 @@ struct snapshot_records {
 	u64 bytes;
 };
 
-/**
- * snapshot_records__init() - begin
- * @records: the work
- * @snapshot: the snapshot
- * @sideband: the sideband
- * @history: a buffer, which is emptied
- * @started: when recording did
- */
+/* @history is a buffer, which is emptied. */
 void snapshot_records__init(struct snapshot_records *records, struct snapshot *snapshot,
 			    struct snapshot_sideband *sideband, struct strbuf *history,
 			    u64 started);
 
-/**
- * snapshot_records__gather() - survey the windows, and do all but for those
- * @records: the work
- *
- * Return: 0, or a negative errno.
- */
+/* Survey the windows, and prepare everything else. */
 int snapshot_records__gather(struct snapshot_records *records);
 
-/**
- * snapshot_records__load() - make a window ready
- * @records: the work
- * @window: each comes once, and those of one place in order. It is to be unloaded.
- *
- * Return: 0, or a negative errno.
- */
+/* Make a window ready. Each comes once, and those of one place in order. It is to be unloaded. */
 int snapshot_records__load(struct snapshot_records *records, struct snapshot_window *window);
 
-/**
- * snapshot_records__most_bytes() - tell how large a window may be in the file
- * @records: the work
- * @window: one that has been surveyed
- *
- * Return: The size.
- */
+/* How large a window that has been surveyed may be in the file. */
 u64 snapshot_records__most_bytes(const struct snapshot_records *records,
 				 const struct snapshot_window *window);
 
-/**
- * snapshot_records__put() - write some of a window's records
- * @records: the work
- * @file: the file
- * @window: one that is ready
- * @data: the first of them
- * @len: their size
- */
 void snapshot_records__put(struct snapshot_records *records, struct snapshot_perf_data *file,
 			   const struct snapshot_window *window, char *data, size_t len);
 
 /* Once all windows are written, put the names of their addresses in the description. */
 int snapshot_records__add_names(struct snapshot_records *records);
 
-/**
- * snapshot_records__finish() - have the symbols saved, and free it
- * @records: the work
- * @written: false if the snapshot failed
- */
+/* Have the symbols saved if the snapshot was @written, and free it. */
 void snapshot_records__finish(struct snapshot_records *records, bool written);
 
 #endif /* __PERF_SNAPSHOT_OUTPUT_RECORDS_H */

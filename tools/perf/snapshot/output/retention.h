@@ -36,50 +36,26 @@ struct snapshot_retention {
 	struct hashmap sources;
 };
 
-/**
- * snapshot_retention__init() - check that snapshots can be written, and change nothing
- * @retention: the run's files
- * @options: the settings, which must outlive this
- *
- * Return: 0, or an error that has been reported.
- */
+/* Check that snapshots can be written, and change nothing. This reports its own errors. */
 int snapshot_retention__init(struct snapshot_retention *retention,
 			     const struct snapshot_options *options);
 
-/**
- * snapshot_retention__exit() - free the list, and leave the files
- * @retention: the run's files
- */
 void snapshot_retention__exit(struct snapshot_retention *retention);
 
-/**
- * snapshot_retention__begin() - move an earlier run's file aside, as recording starts
- * @retention: the run's files
- *
- * Return: 0, or an error that has been reported.
- */
+/* Move an earlier run's file aside, as recording starts. This reports its own errors. */
 int snapshot_retention__begin(struct snapshot_retention *retention);
 
-/**
- * snapshot_retention__publish() - name a finished file, and make it the newest
- * @retention: the run's files
- * @draft: the file
- * @wall_time: for its name
- * @source: stands for its trigger, or is NULL
- * @path: gets the name, for the caller to free
- *
- * Return: 0, or a negative errno.
+/*
+ * Name a finished file, and make it the newest. @source stands for its trigger, if any. The caller
+ * frees @path.
  */
 int snapshot_retention__publish(struct snapshot_retention *retention,
 				struct snapshot_atomic_file *draft,
 				u64 wall_time, const void *source, char **path);
 
-/**
- * snapshot_retention__prune() - remove files until the limit holds, or only those worth
- *	keeping are left
- * @retention: the run's files
- * @busy: says whether a file must wait. No other goes in its stead.
- * @arg: for @busy
+/*
+ * Remove files until the limit holds, or only those worth keeping are left. One that is @busy
+ * waits, and no other goes in its place.
  */
 void snapshot_retention__prune(struct snapshot_retention *retention,
 			       bool (*busy)(void *arg, const char *path), void *arg);
@@ -87,14 +63,9 @@ void snapshot_retention__prune(struct snapshot_retention *retention,
 /* Remove any run's files until --snapshot-quota holds. The one at @busy, if any, must stay. */
 void snapshot_retention__keep_quota(struct snapshot_retention *retention, const char *busy);
 
-/**
- * snapshot_retention__make_room() - remove the least valuable file, as the disk is full
- * @retention: the run's files
- * @bytes: nothing is removed unless that can lead to this much room
- * @busy: as for snapshot_retention__prune()
- * @arg: for @busy
- *
- * Return: Whether one was removed.
+/*
+ * Remove the least valuable file as the disk is full, but only if that can lead to room for
+ * @bytes. Returns whether one was removed.
  */
 bool snapshot_retention__make_room(struct snapshot_retention *retention, u64 bytes,
 				   bool (*busy)(void *arg, const char *path), void *arg);

@@ -11,11 +11,7 @@
 #include "snapshot/file/perf-data.h"
 #include "snapshot/output/records.h"
 
-/**
- * snapshot_records__write() - add a snapshot's windows and its history
- * @records: have been gathered
- * @file: gets all, or an error
- */
+/* Add the gathered windows and their history to @file, which keeps any error. */
 void snapshot_records__write(struct snapshot_records *records, struct snapshot_perf_data *file);
 
 #endif /* __PERF_SNAPSHOT_OUTPUT_ROUNDS_H */

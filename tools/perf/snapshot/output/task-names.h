@@ -13,35 +13,18 @@ union perf_event;
 
 #define SNAPSHOT_NAME_SIZE	16
 
-/**
- * snapshot_task_names__see() - follow one record of the task history
- * @names: an id map
- * @event: any record
- * @time: from when it is true
- *
- * Return: 0, or -ENOMEM.
- */
+/* Follow one record of the task history in the id map @names. */
 int snapshot_task_names__see(struct hashmap *names, const union perf_event *event, u64 time);
 
 /* The name that the history gives a thread at that time, or NULL. */
 const char *snapshot_task_names__at(const struct hashmap *names, u32 tid, u64 time);
 
-/**
- * snapshot_task_names__find() - name a thread
- * @names: the id map
- * @tid: the thread, which is not an idle one
- * @time: when
- *
- * /proc is asked, once, about a thread that the history does not name.
- *
- * Return: The name, padded to its size with zeroes.
+/*
+ * The same, padded with zeroes and never NULL. @tid is no idle task. /proc is asked, once, about a
+ * thread that the history does not name.
  */
 const char *snapshot_task_names__find(struct hashmap *names, u32 tid, u64 time);
 
-/**
- * snapshot_task_names__clear() - forget all
- * @names: the id map
- */
 void snapshot_task_names__clear(struct hashmap *names);
 
 #endif /* __PERF_SNAPSHOT_OUTPUT_TASK_NAMES_H */

@@ -10,13 +10,9 @@
 
 struct evlist;
 
-/**
- * snapshot__cut_trace() - cut what is too old to have a thread, and what is too late
- * @snapshot: one whose windows have been surveyed
- * @evlist: the recorded events
- * @started: when recording did
- *
- * Return: 0, or -ENOMEM.
+/*
+ * Cut the trace that is too old to have a thread, and that which is too late. The windows must
+ * have been surveyed.
  */
 int snapshot__cut_trace(struct snapshot *snapshot, struct evlist *evlist, u64 started);
 

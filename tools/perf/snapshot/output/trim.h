@@ -11,14 +11,9 @@
 
 struct evlist;
 
-/**
- * snapshot__trim() - take out of a window what is not wanted, and count what will not resolve
- * @snapshot: whose description gets that, and the rest
- * @window: surveyed and loaded
- * @evlist: the recorded events
- * @replay: of the task history, for this snapshot
- *
- * Return: 0, or -ENOMEM.
+/*
+ * Take out of a loaded window what is not wanted, and count in the description what will not
+ * resolve.
  */
 int snapshot__trim(struct snapshot *snapshot, struct snapshot_window *window,
 		   struct evlist *evlist, const struct snapshot_replay *replay);

@@ -36,46 +36,20 @@ struct snapshot_unwind {
 	struct hashmap deep;
 };
 
-/**
- * snapshot_unwind__init() - begin
- * @unwind: the work
- * @evlist: the recorded events
- * @registry: the registry
- */
 void snapshot_unwind__init(struct snapshot_unwind *unwind, struct evlist *evlist,
 			   struct snapshot_registry *registry);
-
-/**
- * snapshot_unwind__exit() - free it
- * @unwind: the work
- */
 void snapshot_unwind__exit(struct snapshot_unwind *unwind);
 
-/**
- * snapshot_unwind__set_aside() - take out the windows that only have those larger copies
- * @unwind: the work
- * @windows: a snapshot's
- * @deep: gets them. They go into no file.
- */
+/* Move the windows that only have those larger copies to @deep. They go into no file. */
 void snapshot_unwind__set_aside(const struct snapshot_unwind *unwind, struct list_head *windows,
 				struct list_head *deep);
 
-/**
- * snapshot_unwind__most_bytes() - tell how large a window may be afterwards
- * @unwind: the work
- * @window: one that has been surveyed
- *
- * Return: The size.
- */
 u64 snapshot_unwind__most_bytes(const struct snapshot_unwind *unwind,
 				const struct snapshot_window *window);
 
-/**
- * snapshot_unwind__window() - rewrite a window's samples, in place
- * @unwind: the work
- * @window: one that is loaded. Those that were set aside must come first.
- *
- * The events' own attrs cannot parse them afterwards.
+/*
+ * Rewrite a loaded window's samples in place. Those that were set aside must come first. The
+ * events' own attrs cannot parse them afterwards.
  */
 void snapshot_unwind__window(struct snapshot_unwind *unwind, struct snapshot_window *window);
 

@@ -8,21 +8,13 @@
 #include "util/hashmap.h"
 #include "snapshot/capture/snapshot.h"
 
-/**
- * snapshot__add_victim() - wait for the stack, if it was asked for, and make it a sample
- * @snapshot: the snapshot
- *
- * The snapshot does without a stack that does not come in time.
- *
- * Return: 0, or -ENOMEM.
+/*
+ * Wait for the stack, if it was asked for, and make it a sample. The snapshot does without a stack
+ * that does not come in time.
  */
 int snapshot__add_victim(struct snapshot *snapshot);
 
-/**
- * snapshot__name_victim() - name a victim that had ended before /proc could be asked
- * @snapshot: any snapshot
- * @names: as in task-names.h
- */
+/* Name a victim that had ended before /proc could be asked. @names are as in task-names.h. */
 void snapshot__name_victim(struct snapshot *snapshot, const struct hashmap *names);
 
 #endif /* __PERF_SNAPSHOT_OUTPUT_VICTIM_H */

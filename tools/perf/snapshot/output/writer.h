@@ -50,63 +50,29 @@ struct snapshot_writer {
 	int unsynced_fd;
 };
 
-/**
- * snapshot_writer__start() - start the thread
- * @writer: the writer
- *
- * Return: 0, or a negative errno.
- */
 int snapshot_writer__start(struct snapshot_writer *writer);
 
-/**
- * snapshot_writer__stop() - write what was submitted, wait for the command, and end the
- *	thread
- * @writer: the writer
- *
- * What has not been collected is dropped.
+/*
+ * Write what was submitted, wait for the command, and end the thread. What has not been collected
+ * is dropped.
  */
 void snapshot_writer__stop(struct snapshot_writer *writer);
 
-/**
- * snapshot_writer__submit() - hand a snapshot over
- * @writer: the writer
- * @snapshot: has been through snapshot_capture__take()
- *
- * It comes back from snapshot_writer__collect(), even if that failed.
+/*
+ * Hand over a snapshot that has been through snapshot_capture__take(). It comes back from
+ * snapshot_writer__collect(), even if that failed.
  */
 void snapshot_writer__submit(struct snapshot_writer *writer, struct snapshot *snapshot);
 
-/**
- * snapshot_writer__backlog() - count the snapshots that are yet to be written
- * @writer: the writer
- * @source: of this trigger only, unless it is NULL
- *
- * Return: How many there are.
- */
+/* How many snapshots are yet to be written: of @source, or with NULL of all. */
 unsigned int snapshot_writer__backlog(struct snapshot_writer *writer, const void *source);
 
-/**
- * snapshot_writer__stalled() - look whether it hangs, a few times a second
- * @writer: the writer
- *
- * Return: For how long it has had a snapshot to write, and has not run.
- */
+/* For how long it has had a snapshot to write, and has not run. Call this a few times a second. */
 u64 snapshot_writer__stalled(struct snapshot_writer *writer);
 
-/**
- * snapshot_writer__idle() - ask whether nothing is left to write or to collect
- * @writer: the writer
- *
- * Return: True if so.
- */
 bool snapshot_writer__idle(struct snapshot_writer *writer);
 
-/**
- * snapshot_writer__collect() - take a snapshot that has been written, or has failed
- * @writer: the writer
- *
- * Return: It, for the caller to delete, or NULL.
- */
+/* A snapshot that has been written or has failed, for the caller to delete; or NULL. */
 struct snapshot *snapshot_writer__collect(struct snapshot_writer *writer);
 
 #endif /* __PERF_SNAPSHOT_OUTPUT_WRITER_H */

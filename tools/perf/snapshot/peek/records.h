@@ -29,33 +29,14 @@ struct snapshot_peek_records {
 	struct strbuf records;
 };
 
-/**
- * snapshot_peek_records__init() - make the file's events
- * @peek_records: gets them
- * @peeked: the process's rings
- *
- * snapshot_peek_records__exit() is due in any case.
- *
- * Return: 0, or a negative errno.
- */
+/* Make the file's events. snapshot_peek_records__exit() is due in any case. */
 int snapshot_peek_records__init(struct snapshot_peek_records *peek_records,
 				struct snapshot_peek_rings *peeked);
 
-/**
- * snapshot_peek_records__add() - add a window's records
- * @peek_records: gets them
- * @window: the window
- * @info: gets their span and their losses
- *
- * Return: 0, or a negative errno.
- */
+/* Add a window's records. @info gets their span and their losses. */
 int snapshot_peek_records__add(struct snapshot_peek_records *peek_records,
 			       const struct snapshot_window *window, struct snapshot_info *info);
 
-/**
- * snapshot_peek_records__exit() - free all
- * @peek_records: the records
- */
 void snapshot_peek_records__exit(struct snapshot_peek_records *peek_records);
 
 #endif /* __PERF_SNAPSHOT_PEEK_RECORDS_H */

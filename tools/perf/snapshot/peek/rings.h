@@ -49,21 +49,12 @@ struct snapshot_peek_rings {
 	bool aux;
 };
 
-/**
- * snapshot_peek_rings__open() - find and map them
- * @peeked: the process's rings
- * @pid: the process
- *
- * snapshot_peek_rings__close() is due even if this fails.
- *
- * Return: 0, or an error that has been reported.
+/*
+ * Find and map them. snapshot_peek_rings__close() is due even if this fails. This reports its own
+ * errors.
  */
 int snapshot_peek_rings__open(struct snapshot_peek_rings *peeked, pid_t pid);
 
-/**
- * snapshot_peek_rings__close() - unmap them
- * @peeked: the process's rings
- */
 void snapshot_peek_rings__close(struct snapshot_peek_rings *peeked);
 
 #endif /* __PERF_SNAPSHOT_PEEK_RINGS_H */

@@ -8,13 +8,9 @@
 #include "snapshot/elf/executable.h"
 #include "snapshot/probe/probes.h"
 
-/**
- * snapshot_function__probe() - make the tracepoints for a function
- * @probes: its point's
- * @version: has the name of the entry's, and gets the rest
- * @exe: the file
- *
- * Return: As snapshot_probes__add().
+/*
+ * Make a function's tracepoints. @version has the name of the entry's. Returns as
+ * snapshot_probes__add() does.
  */
 int snapshot_function__probe(const struct snapshot_probes *probes, struct snapshot_version *version,
 			     struct snapshot_executable *exe);

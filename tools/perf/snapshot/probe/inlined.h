@@ -7,15 +7,9 @@
 
 #include "snapshot/elf/executable.h"
 
-/**
- * snapshot_inlined__callers() - name some functions that another was inlined in
- * @exe: the file
- * @name: the other's
- * @function: its own code, or NULL if it has none
- *
- * The unit of @function is searched, and the others for as long as a second allows.
- *
- * Return: A list to be freed, or NULL if none was found.
+/*
+ * Name some functions that another was inlined in: a list to be freed, or NULL. @function may be
+ * NULL. The unit of @function is searched, and the others for as long as a second allows.
  */
 char *snapshot_inlined__callers(struct snapshot_executable *exe, const char *name,
 				const struct snapshot_function *function);

@@ -9,38 +9,19 @@
 #include <stdbool.h>
 #include <sys/stat.h>
 
-/**
- * snapshot_leases__take() - guard a file that has probes
- * @file: open for reading. It stays the caller's.
- * @event: the probes' tracepoint
- *
- * A file system without leases goes unguarded.
- *
- * Return: 0; -ETXTBSY if the file is open for writing; or an error that has been reported.
+/*
+ * Guard a file that has probes. @file stays the caller's. Returns -ETXTBSY, silently, if it is
+ * open for writing. A file system without leases goes unguarded. This reports its own errors.
  */
 int snapshot_leases__take(int file, const char *event);
 
-/**
- * snapshot_leases__wanted() - ask whether a writer is waiting for a tracepoint's file
- * @event: the tracepoint
- *
- * Return: True if so.
- */
+/* Whether a writer is waiting for a tracepoint's file. */
 bool snapshot_leases__wanted(const char *event);
 
-/**
- * snapshot_leases__replaced() - ask whether one of a tracepoint's files has lost its name
- * @event: the tracepoint
- * @but: a file that does not count
- *
- * Return: True if so.
- */
+/* Whether one of a tracepoint's files, other than @but, has lost its name. */
 bool snapshot_leases__replaced(const char *event, const struct stat *but);
 
-/**
- * snapshot_leases__release() - let writers go on
- * @event: the tracepoint, which must be gone; or NULL for all
- */
+/* Let writers go on, for a tracepoint that is gone or with NULL for all. */
 void snapshot_leases__release(const char *event);
 
 #endif /* __PERF_SNAPSHOT_PROBE_LEASE_H */

@@ -10,14 +10,9 @@ struct snapshot_executable;
 
 #define SNAPSHOT_LIBRARIES_MAX	64
 
-/**
- * snapshot_libraries__for_each() - visit each such library once
- * @exe: the file
- * @prefixes: what its name must begin with. NULL ends the list.
- * @fn: takes a path that opens it
- * @arg: for @fn
- *
- * Return: 0, or what @fn failed with.
+/*
+ * Give @fn a path that opens each such library whose name has one of the @prefixes, which end with
+ * NULL.
  */
 int snapshot_libraries__for_each(const struct snapshot_executable *exe,
 				 const char *const *prefixes,

@@ -8,13 +8,9 @@
 #include "snapshot/elf/executable.h"
 #include "snapshot/probe/point.h"
 
-/**
- * snapshot_names__find() - look a function up, and warn of calls that will not reach it
- * @exe: the file
- * @point: has the name, or the function's address
- * @function: gets it
- *
- * Return: 0; -ENOENT if there is none, or -EINVAL, once that has been reported.
+/*
+ * Look a function up, and warn of calls that will not reach it. Returns -ENOENT if there is none,
+ * or -EINVAL; both are reported.
  */
 int snapshot_names__find(struct snapshot_executable *exe, const struct snapshot_point *point,
 			 struct snapshot_function *function);

@@ -19,17 +19,9 @@ struct snapshot_nearest {
 	int distances[SNAPSHOT_NEAREST_MAX];
 };
 
-/**
- * snapshot_nearest__offer() - consider a name
- * @nearest: the search
- * @name: is copied if need be
- */
 void snapshot_nearest__offer(struct snapshot_nearest *nearest, const char *name);
 
-/**
- * snapshot_nearest__report() - print the nearest, if any is near, and end the search
- * @nearest: the search
- */
+/* Print the nearest names, if any is near, and end the search. */
 void snapshot_nearest__report(struct snapshot_nearest *nearest);
 
 #endif /* __PERF_SNAPSHOT_PROBE_NEAREST_H */

@@ -37,48 +37,20 @@ struct snapshot_point {
 	char *copy;
 };
 
-/**
- * snapshot_point__parse() - cut up a point
- * @point: gets it, and needs snapshot_point__exit() either way
- * @text: as typed
- *
- * Return: NULL, or what is wrong with it and the fix.
- */
+/* Returns NULL, or what is wrong and the fix. @point needs snapshot_point__exit() either way. */
 const char *snapshot_point__parse(struct snapshot_point *point, const char *text);
 
-/**
- * snapshot_point__exit() - free a point's texts
- * @point: the point
- */
 void snapshot_point__exit(struct snapshot_point *point);
 
-/**
- * snapshot_point__equal() - ask whether two points are one
- * @a: the one
- * @b: the other
- *
- * Return: True if they have the same place and key.
- */
+/* Whether they have the same place and key. */
 bool snapshot_point__equal(const struct snapshot_point *a, const struct snapshot_point *b);
 
-/**
- * snapshot_points__find_dots() - find the ".." between BEGIN and END
- * @text: a trigger
- *
- * Paths have dots too, and so have the names of Rust and Go.
- *
- * Return: The first dot, or NULL.
+/*
+ * Find the ".." between BEGIN and END. Paths have dots too, and so have the names of Rust and Go.
  */
 char *snapshot_points__find_dots(char *text);
 
-/**
- * snapshot_points__find_time() - find the '>' before the time
- * @text: a trigger
- *
- * The names of C++ and Rust have that character too.
- *
- * Return: It, or NULL.
- */
+/* Find the '>' before the time. The names of C++ and Rust have that character too. */
 char *snapshot_points__find_time(char *text);
 
 #endif /* __PERF_SNAPSHOT_PROBE_POINT_H */

@@ -55,54 +55,30 @@ struct snapshot_probes {
 	struct snapshot_version versions[SNAPSHOT_VERSIONS_MAX];
 };
 
-/**
- * snapshot_probes__new() - probe the file that a point names now, as version 0
- * @point: must last
- * @to_end: as in struct snapshot_probes
- *
- * Return: The probes, or NULL once what is wrong has been reported.
+/*
+ * Probe the file that @point, which must last, names now. Returns NULL after an error has been
+ * reported.
  */
 struct snapshot_probes *snapshot_probes__new(const struct snapshot_point *point, bool to_end);
 
-/**
- * snapshot_probes__delete() - free them; snapshot_uprobes__remove() does the rest
- * @probes: the probes
- */
+/* This leaves the tracepoints to snapshot_uprobes__remove(). */
 void snapshot_probes__delete(struct snapshot_probes *probes);
 
-/**
- * snapshot_probes__locate() - find the file that the point's path leads to now
- * @probes: the probes
- *
- * Return: An O_PATH descriptor, or -1 with errno set.
- */
+/* An O_PATH descriptor of the file that the point's path leads to now, or -1 with errno set. */
 int snapshot_probes__locate(const struct snapshot_probes *probes);
 
-/**
- * snapshot_probes__add() - probe one more file
- * @probes: the probes
- * @version: an unused one
- * @file: from snapshot_probes__locate(). It stays the caller's.
- *
- * Return: 0; -ETXTBSY, silently, while the file is being written; or an error that has
- * been reported, which is -ENOENT if the file has no such function or probe.
+/*
+ * Probe one more @file, which stays the caller's, in an unused @version. Returns -ETXTBSY,
+ * silently, while it is being written, and -ENOENT if it has no such function or probe. This
+ * reports its own errors.
  */
 int snapshot_probes__add(struct snapshot_probes *probes, struct snapshot_version *version,
 			 int file);
 
-/**
- * snapshot_version__must_go() - ask whether a probed file is about to be overwritten, or
- *	has been
- * @version: one in use
- *
- * Return: True if so.
- */
+/* Whether a probed file is about to be overwritten, or has been. */
 bool snapshot_version__must_go(const struct snapshot_version *version);
 
-/**
- * snapshot_version__remove() - remove a version's probes, and let its writer go on
- * @version: one whose events are closed
- */
+/* Remove the probes of a version whose events are closed, and let its writer go on. */
 void snapshot_version__remove(struct snapshot_version *version);
 
 #endif /* __PERF_SNAPSHOT_PROBE_PROBES_H */

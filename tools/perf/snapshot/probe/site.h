@@ -83,33 +83,13 @@ struct snapshot_site_hit {
 	u64 goroutine, frame;
 };
 
-/**
- * snapshot_sites__add() - add a probe
- * @sites: its tracepoint
- * @exe: the file
- * @kind: what it stands for
- * @insn: where. It must be one that can be probed.
- *
- * Return: 0, or an error that has been reported.
- */
+/* @insn must be one that can be probed. This reports its own errors. */
 int snapshot_sites__add(struct snapshot_sites *sites, const struct snapshot_executable *exe,
 			enum snapshot_site_kind kind, const struct snapshot_insn *insn);
 
-/**
- * snapshot_site__version() - find out which timing a sample goes with
- * @fields: the sample's, from SNAPSHOT_SITE_FIELD on
- *
- * Return: Its version.
- */
+/* Which timing a sample goes with. @fields are the sample's, from SNAPSHOT_SITE_FIELD on. */
 unsigned int snapshot_site__version(const void *fields);
 
-/**
- * snapshot_site__read() - understand a sample
- * @timing: that of its version
- * @fields: the sample's, from SNAPSHOT_SITE_FIELD on
- *
- * Return: What it says.
- */
 struct snapshot_site_hit snapshot_site__read(const struct snapshot_timing *timing,
 					     const void *fields);
 

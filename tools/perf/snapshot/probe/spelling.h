@@ -14,36 +14,18 @@ enum snapshot_match {
 	SNAPSHOT_MATCH_LINKED,
 };
 
-/**
- * snapshot_spelling__match() - compare a name with a symbol's
- * @typed: as nm, nm -C or perf report print it, without a version
- * @linked: the symbol's. Its version is ignored.
- *
- * Return: How well they agree.
- */
+/* Compare a name as nm, nm -C or perf report print it with a symbol's. Versions are ignored. */
 enum snapshot_match snapshot_spelling__match(const char *typed, const char *linked);
 
-/**
- * snapshot_spelling__demangle() - spell a symbol as nm -C does
- * @linked: its name
- *
- * Return: A text to be freed, or NULL if memory ran out.
- */
+/* Spell a symbol as nm -C does. The caller frees the text. */
 char *snapshot_spelling__demangle(const char *linked);
 
-/**
- * snapshot_spelling__strip() - take the parameters and the ABI tags off a name
- * @name: a demangled one, which is changed
- */
+/* Take the parameters and the ABI tags off a demangled name, in place. */
 void snapshot_spelling__strip(char *name);
 
-/**
- * snapshot_spelling__copy_suffix() - find what marks a symbol as a copy of a function
- * @linked: its name
- *
- * The compiler makes copies for some of the callers. A ".cold" part is none.
- *
- * Return: Where that begins, or NULL.
+/*
+ * Find what marks a symbol as a copy of a function. The compiler makes copies for some of the
+ * callers. A ".cold" part is none.
  */
 const char *snapshot_spelling__copy_suffix(const char *linked);
 

@@ -9,13 +9,7 @@
 struct snapshot_executable;
 struct snapshot_sites;
 
-/**
- * snapshot_unwinders__probe() - probe the unwinders that a function may meet
- * @sites: gets the probes
- * @exe: the function's file
- *
- * Return: 0, or an error that has been reported.
- */
+/* Probe the unwinders that a function may meet. This reports its own errors. */
 int snapshot_unwinders__probe(struct snapshot_sites *sites, const struct snapshot_executable *exe);
 
 #endif /* __PERF_SNAPSHOT_PROBE_UNWINDERS_H */

@@ -31,41 +31,25 @@ struct snapshot_uprobe {
 	bool alone;
 };
 
-/**
- * snapshot_uprobe__name() - choose a new tracepoint's name
- * @hint: what it is to be like
- * @event: gets it
- */
+/* Choose a name for a new tracepoint that is like @hint. */
 void snapshot_uprobe__name(const char *hint, char event[SNAPSHOT_UPROBE_NAME]);
 
-/**
- * snapshot_uprobe__add() - add a probe to a tracepoint
- * @probe: the probe
- *
- * The caller answers for the offsets: at a wrong one, the probe changes the program.
- *
- * Return: 0; -ETXTBSY if the file is open for writing; or an error that has been reported.
+/*
+ * Returns -ETXTBSY, silently, if the file is open for writing. The caller answers for the offsets:
+ * at a wrong one, the probe changes the program. This reports its own errors.
  */
 int snapshot_uprobe__add(const struct snapshot_uprobe *probe);
 
-/**
- * snapshot_uprobe__remove() - remove a tracepoint, once no event uses it
- * @event: its name. It need not exist.
- */
+/* Remove a tracepoint, which need not exist, once no event uses it. */
 void snapshot_uprobe__remove(const char *event);
 
-/**
- * snapshot_uprobe__trade() - make a probe one that its descriptors own, if it can be
- * @tracepoint: any event that is in no list, and has not been configured
- * @target: what it is to be opened for
- *
- * Return: @tracepoint, or an event to use in its stead. It has then been freed.
+/*
+ * If it can be done, free a @tracepoint that is in no list and not yet configured, and return a
+ * probe that its descriptors own. Otherwise return @tracepoint.
  */
 struct evsel *snapshot_uprobe__trade(struct evsel *tracepoint, const struct target *target);
 
-/**
- * snapshot_uprobes__remove() - remove all, once no event uses them
- */
+/* Remove all, once no event uses them. */
 void snapshot_uprobes__remove(void);
 
 #endif /* __PERF_SNAPSHOT_PROBE_UPROBE_H */

@@ -9,14 +9,7 @@
 #include "snapshot/elf/executable.h"
 #include "snapshot/probe/probes.h"
 
-/**
- * snapshot_usdt__probe() - make the tracepoints for every site of a USDT probe
- * @probes: its point's. The first call sets the arguments.
- * @version: has the name of the probe's own, and gets the rest
- * @exe: the file
- *
- * Return: As snapshot_probes__add().
- */
+/* Make the tracepoints for every site of a USDT probe. Returns as snapshot_probes__add() does. */
 int snapshot_usdt__probe(struct snapshot_probes *probes, struct snapshot_version *version,
 			 struct snapshot_executable *exe);
 

@@ -26,32 +26,17 @@ struct snapshot_deploys {
 	unsigned int nr_points;
 };
 
-/**
- * snapshot_deploys__start() - start the thread, if there is a probe
- * @deploys: all zeroes
- * @hotplug: one that has been started
- * @triggers: the list of all
- *
- * Return: 0, or a negative errno.
- */
+/* Start the thread, if there is a probe. @hotplug has been started. */
 int snapshot_deploys__start(struct snapshot_deploys *deploys, struct snapshot_hotplug *hotplug,
 			    const struct list_head *triggers);
 
-/**
- * snapshot_deploys__stop() - end the thread, and close the events that it has opened
- * @deploys: need not have been started
- *
- * Return: False if it hangs. Nothing that it uses may then be freed.
+/*
+ * End the thread and close its events. Returns false if it hangs: nothing that it uses may then be
+ * freed.
  */
 bool snapshot_deploys__stop(struct snapshot_deploys *deploys);
 
-/**
- * snapshot_deploys__problem() - say why a trigger does not see the file at its path
- * @deploys: the thread
- * @trigger: any trigger
- *
- * Return: A text that lasts, or NULL if it does.
- */
+/* Why a trigger does not see the file at its path, or NULL if it does. */
 const char *snapshot_deploys__problem(const struct snapshot_deploys *deploys,
 				      const struct snapshot_trigger *trigger);
 

@@ -50,56 +50,28 @@ struct snapshot_hotplug {
 	unsigned int nr_extras;
 };
 
-/**
- * snapshot_hotplug__start() - start listening to the kernel
- * @hotplug: the state
- */
 void snapshot_hotplug__start(struct snapshot_hotplug *hotplug);
-
-/**
- * snapshot_hotplug__exit() - close all
- * @hotplug: the state
- *
- * Harmless on one that is all zeroes.
- */
 void snapshot_hotplug__exit(struct snapshot_hotplug *hotplug);
 
-/**
- * snapshot_hotplug__process() - act on the CPUs that have come and gone
- * @hotplug: the state
- *
- * Call it at least every so often, even if nothing can be read: that dates the changes.
+/*
+ * Act on the CPUs that have come and gone. Call it at least every so often, even if nothing can be
+ * read: that dates the changes.
  */
 void snapshot_hotplug__process(struct snapshot_hotplug *hotplug);
 
-/**
- * snapshot_hotplug__reopen_cgroup() - open a cgroup's events anew, on every CPU
- * @hotplug: the state
- * @cgroup: whose descriptor has become that of another cgroup
- *
- * Return: 0, or a negative errno.
- */
+/* Open a cgroup's events anew on every CPU, as its descriptor has become that of another cgroup. */
 int snapshot_hotplug__reopen_cgroup(struct snapshot_hotplug *hotplug, const struct cgroup *cgroup);
 
-/**
- * snapshot_hotplug__retire() - close an event for good; for the perf-probes thread
- * @hotplug: the hotplug state
- * @evsel: a trigger's
- *
- * The numbers of its descriptors stay taken, since others know them.
+/*
+ * Close an event for good; for the perf-probes thread. The numbers of its descriptors stay taken,
+ * since others know them.
  */
 void snapshot_hotplug__retire(struct snapshot_hotplug *hotplug, struct evsel *evsel);
 
-/**
- * snapshot_hotplug__open_like() - open another event in the place of one; for the
- *	perf-probes thread
- * @hotplug: the hotplug state
- * @evsel: a trigger's. The samples will seem to be its own.
- * @attr: the new event's, which is disabled
- * @cpu: all of which it is for
- *
- * Return: Its descriptor; -ENODEV if @evsel is not for that CPU, or that is offline; or
- * another negative errno.
+/*
+ * For the perf-probes thread: open the disabled @attr on @cpu, so that its samples seem to be
+ * those of @evsel. Returns the descriptor, or -ENODEV if @evsel is not for that CPU or that is
+ * offline.
  */
 int snapshot_hotplug__open_like(struct snapshot_hotplug *hotplug, struct evsel *evsel,
 				struct perf_event_attr *attr, int cpu);
@@ -107,19 +79,10 @@ int snapshot_hotplug__open_like(struct snapshot_hotplug *hotplug, struct evsel *
 /* Close what that has opened. */
 void snapshot_hotplug__close(struct snapshot_hotplug *hotplug, int fd);
 
-/**
- * snapshot_hotplug__nr_reopened() - count how often events were opened anew; for any thread
- * @hotplug: the hotplug state
- *
- * Return: The count.
- */
+/* How often events were opened anew. Any thread may ask. */
 unsigned int snapshot_hotplug__nr_reopened(struct snapshot_hotplug *hotplug);
 
-/**
- * snapshot_hotplug__follow() - enable and disable the extra descriptors as their events
- *	have been
- * @hotplug: the state
- */
+/* Enable and disable the extra descriptors as their events have been. */
 void snapshot_hotplug__follow(struct snapshot_hotplug *hotplug);
 
 #endif /* __PERF_SNAPSHOT_RECORD_HOTPLUG_H */

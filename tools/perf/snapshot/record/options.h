@@ -23,54 +23,32 @@ struct record_opts;
 	.cache_size = SNAPSHOT_CACHE_DEFAULT,		\
 }
 
-/**
- * snapshot_options__parse() - the callback of every --snapshot-* option
- * @opt: the option
- * @text: its argument
- * @unset: it was negated
- *
- * Return: 0, or an error that has been reported.
- */
+/* The callback of every --snapshot-* option. This reports its own errors. */
 int snapshot_options__parse(const struct option *opt, const char *text, int unset);
 
-/**
- * snapshot_options__parse_pages() - read a part of -m, also as the other sizes are written
- * @pages: gets it
- * @text: as typed
- *
- * Return: 0, or an error that has been reported.
- */
+/* Read a part of -m, also as the other sizes are written. This reports its own errors. */
 int snapshot_options__parse_pages(unsigned int *pages, const char *text);
 
-/**
- * snapshot_options__parse_call_graph() - see the argument of --call-graph first
- * @options: the settings
- * @text: the argument, or NULL. If it is "auto", it becomes the mode which it builds on.
- *
- * Return: 0, or an error that has been reported.
+/*
+ * See the argument of --call-graph first. If it is "auto", it becomes the mode that this builds
+ * on. This reports its own errors.
  */
 int snapshot_options__parse_call_graph(struct snapshot_options *options, const char **text);
 
 #define OPT_SNAPSHOT(name, options, arg, help) \
 	OPT_CALLBACK(0, "snapshot-" name, options, arg, help, snapshot_options__parse)
 
-/**
- * snapshot_options__choose - decide whether this is flight-recorder mode
- * @options: gets the answer, in its enabled field
- * @opts: perf record's options, adjusted if it is
- * @itr: gets the trace unit's recorder, if there is an AUX event
- * @conflict: an option outside @opts that the mode would have to refuse, or NULL
- *
- * Return: 0, or an error that has been reported.
+/*
+ * Decide whether this is flight-recorder mode, and if so adjust @opts. @conflict is an option
+ * outside @opts that the mode would have to refuse, or NULL. The options do not change after this.
+ * This reports its own errors.
  */
 int snapshot_options__choose(struct snapshot_options *options, struct record_opts *opts,
 			     struct auxtrace_record **itr, const char *conflict);
 
-/**
- * snapshot_options__exit() - free the triggers, and remove their probes
- * @options: the settings
- *
- * After the events that were recorded have been closed.
+/*
+ * Free the triggers, and remove their probes. After the events that were recorded have been
+ * closed.
  */
 void snapshot_options__exit(struct snapshot_options *options);
 

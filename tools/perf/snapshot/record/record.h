@@ -8,16 +8,9 @@
 #include "snapshot/base/signals.h"
 #include "snapshot/record/options.h"
 
-/**
- * snapshot_record() - record until the workload ends, or until told to stop
- * @options: the settings
- * @opts: perf record's options
- * @evlist: the recorded events
- * @itr: the trace unit, or NULL
- * @argv: the workload, which may be empty
- * @signo: gets the signal that killed the workload, or 0
- *
- * Return: The exit status.
+/*
+ * Record until the workload ends, or until told to stop, and return the exit status. @signo gets
+ * the signal that killed the workload, or 0.
  */
 int snapshot_record(const struct snapshot_options *options, struct record_opts *opts,
 		    struct evlist *evlist, struct auxtrace_record *itr, const char **argv,

@@ -78,23 +78,15 @@ struct snapshot_recorder {
 	struct snapshot_server server;
 };
 
-/**
- * snapshot_recorder__memory() - add up all that it has, or has set aside
- * @recorder: the recorder
- *
- * Return: The bytes.
- */
+/* All that it has, or has set aside. */
 u64 snapshot_recorder__memory(struct snapshot_recorder *recorder);
 
 /* Give the work on a snapshot what the rest leaves of the budget. */
 void snapshot_recorder__share_memory(struct snapshot_recorder *recorder);
 
-/**
- * snapshot_recorder__loop() - serve requests until it is time to end
- * @recorder: the recorder
- * @signo: gets a signal to die of, or stays as it is
- *
- * Return: The exit status.
+/*
+ * Serve requests until it is time to end, and return the exit status. @signo may get a signal to
+ * die of.
  */
 int snapshot_recorder__loop(struct snapshot_recorder *recorder, int *signo);
 

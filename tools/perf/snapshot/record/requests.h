@@ -49,57 +49,27 @@ struct snapshot_requests {
 	bool resizing;
 };
 
-/**
- * snapshot_requests__init() - begin with none
- * @requests: the queue
- * @rec: the recorder
- */
 void snapshot_requests__init(struct snapshot_requests *requests, struct snapshot_recorder *rec);
-
-/**
- * snapshot_requests__add() - ask for a snapshot
- * @requests: the queue
- * @cause: why
- * @detail: more about that, or NULL
- */
 void snapshot_requests__add(struct snapshot_requests *requests, enum snapshot_cause cause,
 			    const char *detail);
-
-/**
- * snapshot_requests__read_socket() - take what clients have asked for
- * @requests: the queue
- */
 void snapshot_requests__read_socket(struct snapshot_requests *requests);
 
-/**
- * snapshot_requests__serve() - start what can be started
- * @requests: the queue
- * @at_once: do not wait for more signals of a burst
- *
- * Return: When to call again, at the latest.
+/*
+ * Start what can be started, and return when to call again. With @at_once, do not wait for more
+ * signals of a burst.
  */
 u64 snapshot_requests__serve(struct snapshot_requests *requests, bool at_once);
 
-/**
- * snapshot_requests__collect() - report and answer for the snapshots that the writer
- *	has finished
- * @requests: the queue
- */
+/* Report and answer for the snapshots that the writer has finished. */
 void snapshot_requests__collect(struct snapshot_requests *requests);
 
-/**
- * snapshot_requests__watch_writer() - tell those who wait if the disk hangs
- * @requests: the queue
- *
- * Due a few times a second. Their snapshots are written all the same.
+/*
+ * Tell those who wait if the disk hangs. Due a few times a second. Their snapshots are written all
+ * the same.
  */
 void snapshot_requests__watch_writer(struct snapshot_requests *requests);
 
-/**
- * snapshot_requests__exit() - refuse the resizes that are left, once every snapshot has
- *	been served
- * @requests: the queue
- */
+/* Refuse the resizes that are left, once every snapshot has been served. */
 void snapshot_requests__exit(struct snapshot_requests *requests);
 
 #endif /* __PERF_SNAPSHOT_RECORD_REQUESTS_H */

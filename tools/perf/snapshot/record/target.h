@@ -44,55 +44,24 @@ struct snapshot_target {
 	int poll_fd;
 };
 
-/**
- * snapshot_target__init() - fork the workload, and watch the other tasks
- * @target: the tasks
- * @evlist: the recorded events
- * @spec: what -p or -t gave
- * @argv: the workload, which may be empty
- *
- * It waits for snapshot_target__start(). There must be no other thread yet.
- *
- * Return: 0, or a negative errno.
+/*
+ * Fork any workload, and watch the tasks that -p or -t gave. It waits for
+ * snapshot_target__start(). There must be no other thread yet.
  */
 int snapshot_target__init(struct snapshot_target *target, struct evlist *evlist,
 			  struct target *spec, const char **argv);
 
-/**
- * snapshot_target__exit() - stop watching
- * @target: the tasks
- *
- * A workload that was never started is ended here; one that was is the caller's.
- */
+/* Stop watching. A workload that was never started is ended here; one that was is the caller's. */
 void snapshot_target__exit(struct snapshot_target *target);
 
-/**
- * snapshot_target__start() - let the workload run
- * @target: the tasks
- */
 void snapshot_target__start(struct snapshot_target *target);
 
-/**
- * snapshot_target__signal() - act on a signal that may be about the workload
- * @target: the tasks
- * @info: the signal
- */
+/* Act on a signal that may be about the workload. */
 void snapshot_target__signal(struct snapshot_target *target, const struct signalfd_siginfo *info);
 
-/**
- * snapshot_target__next_dead() - look for a task that was attached to and has died
- * @target: the tasks
- *
- * Return: One that has not been returned before, or 0.
- */
+/* A task that was attached to and has died, each only once; or 0. */
 pid_t snapshot_target__next_dead(struct snapshot_target *target);
 
-/**
- * snapshot_target__ended() - ask whether nothing is left to record
- * @target: the tasks
- *
- * Return: True if so.
- */
 static inline bool snapshot_target__ended(const struct snapshot_target *target)
 {
 	return target->reaped || (target->attached && !target->nr_watched);

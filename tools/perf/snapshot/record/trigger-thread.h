@@ -78,103 +78,44 @@ struct snapshot_trigger_thread {
 	bool warned;
 };
 
-/**
- * snapshot_trigger_thread__init() - set it up, with no rings yet
- * @triggers: the trigger thread
- * @capture: the capture
- * @events: the recorder's events
- * @options: the settings
- *
- * Return: 0, or a negative errno.
- */
 int snapshot_trigger_thread__init(struct snapshot_trigger_thread *triggers,
 				  struct snapshot_capture *capture,
 				  const struct snapshot_events *events,
 				  const struct snapshot_options *options);
-
-/**
- * snapshot_trigger_thread__start() - start the thread, if there is a trigger
- * @triggers: the trigger thread
- * @writer: the writer
- * @unwinder: the unwinder
- *
- * Return: 0, or a negative errno.
- */
 int snapshot_trigger_thread__start(struct snapshot_trigger_thread *triggers,
 				   struct snapshot_writer *writer,
 				   const struct snapshot_unwinder *unwinder);
 
-/**
- * snapshot_trigger_thread__stop() - end the thread
- * @triggers: the trigger thread
- *
- * A trigger that has fired by now is handed to the writer, with what aftermath there
- * is.
+/*
+ * End the thread. A trigger that has fired by now is handed to the writer, with what aftermath
+ * there is.
  */
 void snapshot_trigger_thread__stop(struct snapshot_trigger_thread *triggers);
 
-/**
- * snapshot_trigger_thread__exit() - free it
- * @triggers: the trigger thread
- *
- * Harmless on one that is all zeroes.
- */
 void snapshot_trigger_thread__exit(struct snapshot_trigger_thread *triggers);
 
-/**
- * snapshot_trigger_thread__add_ring() - add the ring of a CPU that has come online
- * @triggers: the trigger thread
- * @rings: one of the detector's groups
- * @ring: becomes its
- */
+/* Take over the ring of a CPU that has come online. */
 void snapshot_trigger_thread__add_ring(struct snapshot_trigger_thread *triggers,
 				       struct snapshot_rings *rings, struct snapshot_ring *ring);
 
-/**
- * snapshot_trigger_thread__mute() - ignore a trigger for a while; for the perf-probes thread
- * @triggers: the trigger thread
- * @trigger: the trigger
- * @muted: false to listen again, with nothing open
- *
- * Call it before any of the trigger's events are closed.
+/*
+ * Ignore a trigger for a while; for the perf-probes thread. Call it before any of the trigger's
+ * events are closed.
  */
 void snapshot_trigger_thread__mute(struct snapshot_trigger_thread *triggers,
 				   const struct snapshot_trigger *trigger, bool muted);
 
-/**
- * snapshot_trigger_thread__status() - say how each trigger is doing
- * @triggers: the trigger thread
- * @table: has an entry for each, and gets the figures
- */
+/* Fill in an entry of @table for each trigger. */
 void snapshot_trigger_thread__status(struct snapshot_trigger_thread *triggers,
 				     struct snapshot_trigger_status *table);
 
-/**
- * snapshot_trigger_thread__forget_calls() - say that events of duration triggers have
- *	gone unseen
- * @triggers: the trigger thread
- * @since: from when
- */
+/* Say that events of duration triggers have gone unseen since that time. */
 void snapshot_trigger_thread__forget_calls(struct snapshot_trigger_thread *triggers, u64 since);
 
-/**
- * snapshot_trigger_thread__behind() - ask whether a trigger's sample, older than the
- *	rings, may be unread
- * @triggers: the trigger thread
- *
- * Return: True if so.
- */
+/* Whether a trigger's sample that is older than the rings may be unread. */
 bool snapshot_trigger_thread__behind(struct snapshot_trigger_thread *triggers);
 
-/**
- * snapshot_trigger_thread__covers() - ask whether a triggered snapshot is already about
- *	the end of a process
- * @triggers: the trigger thread
- * @pid: the process
- * @time: about when it ended
- *
- * Return: True if so.
- */
+/* Whether a triggered snapshot is already about the end of a process at about @time. */
 bool snapshot_trigger_thread__covers(struct snapshot_trigger_thread *triggers, pid_t pid, u64 time);
 
 #endif /* __PERF_SNAPSHOT_RECORD_TRIGGER_THREAD_H */

@@ -28,23 +28,10 @@ struct snapshot_forward_reader {
 	u64 previous;
 };
 
-/**
- * snapshot_rings__read_forward() - deliver at least every record that was published
- *	before the call
- * @rings: the group
- * @reader: gets them
- *
- * Return: 0, or -ENOMEM.
- */
+/* Deliver at least every record that was published before the call. */
 int snapshot_rings__read_forward(struct snapshot_rings *rings,
 				 struct snapshot_forward_reader *reader);
 
-/**
- * snapshot_rings__empty() - ask whether all has been read
- * @rings: the group
- *
- * Return: True if so.
- */
 bool snapshot_rings__empty(const struct snapshot_rings *rings);
 
 #endif /* __PERF_SNAPSHOT_RING_FORWARD_READER_H */

@@ -21,15 +21,10 @@ static inline bool snapshot_header__is_sound(struct perf_event_header header)
 	       !(header.size % sizeof(__u64));
 }
 
-/**
- * snapshot_record__repair() - give a record a header again
- * @event: a copy of it, and of what follows it in the ring
- * @len: how many bytes that is
- * @evlist: the ring's events, or NULL
- *
- * A sample is restored whole. Any other record becomes SNAPSHOT_RECORD_UNPARSED.
- *
- * Return: Whether its end was found.
+/*
+ * Give a record a header again. @event is a copy of @len bytes of the ring from there on. Returns
+ * whether its end was found. A sample is restored whole. Any other record becomes
+ * SNAPSHOT_RECORD_UNPARSED.
  */
 bool snapshot_record__repair(union perf_event *event, size_t len, struct evlist *evlist);
 

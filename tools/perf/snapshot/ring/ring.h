@@ -89,164 +89,69 @@ struct snapshot_rings {
 
 #define snapshot_rings__for_each(rings, ring) list_for_each_entry(ring, &(rings)->list, node)
 
-/**
- * snapshot_rings__init() - make an empty group
- * @rings: the group
- * @clock: the events' clock
- * @backward: whether its rings are to overwrite themselves
- *
- * Return: 0, or a negative errno.
- */
 int snapshot_rings__init(struct snapshot_rings *rings, const struct snapshot_clock *clock,
 			 bool backward);
-
-/**
- * snapshot_rings__clear() - delete all rings of a group
- * @rings: the group
- */
 void snapshot_rings__clear(struct snapshot_rings *rings);
-
-/**
- * snapshot_rings__exit() - delete a group
- * @rings: the group
- *
- * Harmless on one that is all zeroes.
- */
 void snapshot_rings__exit(struct snapshot_rings *rings);
 
-/**
- * snapshot_rings__woken() - make poll_fd unreadable again
- * @rings: the group
- */
+/* Make poll_fd unreadable again. */
 void snapshot_rings__woken(struct snapshot_rings *rings);
 
-/**
- * snapshot_rings__bytes() - add up the rings' sizes
- * @rings: the group
- *
- * Return: The sum.
- */
 u64 snapshot_rings__bytes(const struct snapshot_rings *rings);
 
-/**
- * snapshot_rings__find() - look for the ring of a place
- * @rings: the group
- * @place: the CPU or thread, and the ring group
- *
- * Return: The newest, or NULL.
- */
+/* The newest ring of a place, or NULL. */
 struct snapshot_ring *snapshot_rings__find(const struct snapshot_rings *rings,
 					   const struct snapshot_place *place);
 
-/**
- * snapshot_rings__make() - make a ring like those of a group, without adding it
- * @rings: the group
- * @place: the CPU or thread, and the ring group
- * @size: a power of two of pages, or 0
- *
- * Return: The ring, or NULL with errno set.
+/*
+ * Make a ring like the others, without adding it. @size is a power of two of pages, or 0. Sets
+ * errno on failure.
  */
 struct snapshot_ring *snapshot_rings__make(const struct snapshot_rings *rings,
 					   const struct snapshot_place *place, size_t size);
 
-/**
- * snapshot_rings__add() - add a ring to a group, which then owns it
- * @rings: the group
- * @ring: the ring
- */
+/* @rings then own it. */
 void snapshot_rings__add(struct snapshot_rings *rings, struct snapshot_ring *ring);
 
-/**
- * snapshot_rings__remove() - take a ring out of a group, and hand it to the caller
- * @rings: the group
- * @ring: the ring
- */
+/* The caller then owns it. */
 void snapshot_rings__remove(struct snapshot_rings *rings, struct snapshot_ring *ring);
 
-/**
- * snapshot_rings__cover() - make the rings that an event will need
- * @rings: the group
- * @group: its ring group
- * @evsel: the event
- *
- * Those that exist are kept. A thread that is gone gets none.
- *
- * Return: 0, or a negative errno.
+/*
+ * Make the rings that an event will need. Those that exist are kept. A thread that is gone gets
+ * none.
  */
 int snapshot_rings__cover(struct snapshot_rings *rings, int group, const struct evsel *evsel);
 
-/**
- * snapshot_rings__attach() - redirect each descriptor of an open event to its ring
- * @rings: the group
- * @group: its ring group
- * @evsel: the event
- *
- * Return: 0, or a negative errno.
- */
+/* Redirect each descriptor of an open event to its ring. */
 int snapshot_rings__attach(struct snapshot_rings *rings, int group, const struct evsel *evsel);
 
-/**
- * snapshot_ring__delete() - unmap and free a ring that is in no group
- * @ring: the ring
- */
+/* For one that no struct snapshot_rings owns. */
 void snapshot_ring__delete(struct snapshot_ring *ring);
 
-/**
- * snapshot_ring__attach() - redirect one event to a ring
- * @ring: the ring
- * @fd: the event, which stays the caller's
- *
- * Return: 0, or a negative errno.
- */
+/* @fd stays the caller's. */
 int snapshot_ring__attach(struct snapshot_ring *ring, int fd);
 
-/**
- * snapshot_rings__hand_over() - map a ring anew, from the first event that is attached to it
- * @rings: the group
- * @ring: the ring. What it holds is lost, so its events must not have run yet.
- *
- * Return: 0, or a negative errno, after which the ring can only be deleted.
+/*
+ * Map a ring anew, from the first event that is attached to it. What it holds is lost, so its
+ * events must not have run yet. After an error it can only be deleted.
  */
 int snapshot_rings__hand_over(const struct snapshot_rings *rings, struct snapshot_ring *ring);
 
-/**
- * snapshot_ring__head() - read data_head, before any record is read
- * @ring: the ring
- *
- * Return: Its value.
- */
+/* Read data_head, before any record is read. */
 u64 snapshot_ring__head(const struct snapshot_ring *ring);
 
-/**
- * snapshot_ring__position() - convert a reading of a backward ring's data_head
- * @ring: the ring
- * @head: the reading
- *
- * The bytes ever written to a backward ring when its data_head was @head. That counts
- * down from zero in the kernel's unsigned long, so on a 32-bit kernel it is only known
- * relative to a recent reading.
- *
- * Return: The position.
+/*
+ * Convert a reading of a backward ring's data_head. The bytes ever written to a backward ring when
+ * its data_head was @head. That counts down from zero in the kernel's unsigned long, so on a
+ * 32-bit kernel it is only known relative to a recent reading.
  */
 u64 snapshot_ring__position(struct snapshot_ring *ring, u64 head);
 
-/**
- * snapshot_ring__written() - read where a backward ring stands
- * @ring: the ring
- *
- * Return: Its position.
- */
 u64 snapshot_ring__written(struct snapshot_ring *ring);
 
-/**
- * snapshot_ring__mark() - note where a backward ring stands
- * @ring: the ring
- * @now: the time, in the events' clock
- * @held: lowered to about how much time it holds, if it has wrapped
- *
- * The ring's contents are not touched.
- *
- * Return: A time before which it holds no record.
+/*
+ * Note where a backward ring stands, and return a time before which it holds no record. If it has
+ * wrapped, @held is lowered to about how much time it holds. The ring's contents are not touched.
  */
 u64 snapshot_ring__mark(struct snapshot_ring *ring, u64 now, u64 *held);
 

@@ -116,129 +116,59 @@ struct snapshot_window {
 	     (char *)event < (window)->data + (window)->len;			\
 	     event = (void *)event + event->header.size)
 
-/**
- * snapshot_place() - name a place
- * @group: the ring group
- * @cpu: the CPU, or -1
- * @tid: the thread, which counts only without a CPU
- *
- * Return: The place.
- */
+/* @tid counts only if @cpu is -1. */
 static inline struct snapshot_place snapshot_place(int group, int cpu, pid_t tid)
 {
 	return (struct snapshot_place){ group, cpu, cpu < 0 ? tid : -1 };
 }
 
-/**
- * snapshot_place__equal() - compare two places
- * @a: one
- * @b: the other
- *
- * Return: Whether they are the same.
- */
 static inline bool snapshot_place__equal(const struct snapshot_place *a,
 					 const struct snapshot_place *b)
 {
 	return a->group == b->group && a->cpu == b->cpu && a->tid == b->tid;
 }
 
-/**
- * snapshot_extent__add() - count a record
- * @extent: gets it
- * @time: in the events' clock
- */
 static inline void snapshot_extent__add(struct snapshot_extent *extent, u64 time)
 {
 	extent->first = extent->records++ ? min(extent->first, time) : time;
 	extent->last = max(extent->last, time);
 }
 
-/**
- * snapshot_buffer__new() - allocate memory that is resident from the start
- * @size: how much
- *
- * Return: The buffer, or NULL.
- */
+/* Allocate memory that is resident from the start. */
 void *snapshot_buffer__new(size_t size);
 
-/**
- * snapshot_buffer__delete() - give such memory back to the system
- * @buf: the buffer
- * @size: as it was asked for
- */
 void snapshot_buffer__delete(void *buf, size_t size);
 
-/**
- * snapshot_spare__new() - make a spare buffer
- * @size: the ring's
- *
- * Return: It, with one reference, or NULL.
- */
+/* It begins with one reference. */
 struct snapshot_spare *snapshot_spare__new(size_t size);
 
-/**
- * snapshot_spare__put() - drop a reference
- * @spare: the buffer
- */
 void snapshot_spare__put(struct snapshot_spare *spare);
 
-/**
- * snapshot_window__new() - make an empty window
- * @size: the most that it will hold
- * @spare: a buffer to borrow if it is free, or NULL
- *
- * Callers that offer the same @spare must take turns.
- *
- * Return: The window, or NULL.
+/*
+ * Make an empty window, which borrows @spare if that is free. Callers that offer the same @spare
+ * must take turns.
  */
 struct snapshot_window *snapshot_window__new(size_t size, struct snapshot_spare *spare);
 
-/**
- * snapshot_window__drop_buffer() - free a window's records, or give their buffer back
- * @window: the window
- */
+/* Free a window's records, or give their buffer back. */
 void snapshot_window__drop_buffer(struct snapshot_window *window);
 
-/**
- * snapshot_window__delete() - take a window off its list, and free it
- * @window: the window
- */
+/* This also takes it off its list. */
 void snapshot_window__delete(struct snapshot_window *window);
 
-/**
- * snapshot_windows__delete() - free each window of a list
- * @windows: the list
- */
 void snapshot_windows__delete(struct list_head *windows);
 
-/**
- * snapshot_window__fill - copy a backward ring's newest records, reversing them
- * @window: gets the records, in front of those that it has
- * @ring: the ring's data area
- * @ring_size: its size
- * @offset: where in it the newest record starts
- * @limit: the most bytes to take, at most @ring_size
- * @evlist: for mending records, or NULL
- *
- * The ring may be live, and its oldest records rubbish by the time they are
- * read. Each size is read once and stored as read, so the copy can be walked in
- * any case; snapshot_window__keep_newest() then drops what is not to be trusted.
+/*
+ * Copy at most @limit bytes of a backward ring's newest records, from @offset, reversed and in
+ * front of those that the window has. With @evlist, damaged records are repaired. The ring may be
+ * live, and its oldest records rubbish by the time they are read. Each size is read once and
+ * stored as read, so the copy can be walked in any case; snapshot_window__keep_newest() then drops
+ * what is not to be trusted.
  */
 void snapshot_window__fill(struct snapshot_window *window, const char *ring, size_t ring_size,
 			   size_t offset, size_t limit, struct evlist *evlist);
 
-/**
- * snapshot_window__keep_newest() - drop the oldest records
- * @window: the window
- * @limit: the most bytes to keep
- */
 void snapshot_window__keep_newest(struct snapshot_window *window, u64 limit);
-
-/**
- * snapshot_window__keep_oldest() - drop the newest records
- * @window: the window
- * @limit: the most bytes to keep
- */
 void snapshot_window__keep_oldest(struct snapshot_window *window, u64 limit);
 
 #endif /* __PERF_SNAPSHOT_RING_WINDOW_H */

@@ -35,42 +35,24 @@ struct snapshot_cfi_rule {
 	void *frame;
 };
 
-/**
- * snapshot_cfi__open() - read a file's headers
- * @fd: what snapshot_elf__extract() has made of it, which stays the caller's. A .debug_frame
- *	is not checked, so it is only for a process whose memory is limited.
- * @room: how much memory the rules of this and other files may yet take. It is counted down.
- *
- * Return: The tables, which may be empty, or NULL if the file is no ELF file.
+/*
+ * @fd is what snapshot_elf__extract() has made of a file, and stays the caller's. A .debug_frame
+ * is not checked, so it is only for a process whose memory is limited. The rules of this and other
+ * files count @room down. Returns NULL if it is no ELF file.
  */
 struct snapshot_cfi *snapshot_cfi__open(int fd, u64 *room);
 
-/**
- * snapshot_cfi__close() - free them, and their rules
- * @cfi: the tables, or NULL
- */
 void snapshot_cfi__close(struct snapshot_cfi *cfi);
 
 /* The offset of the function that has a described instruction; or 0 if that is not known. */
 u64 snapshot_cfi__function(const struct snapshot_cfi *cfi, u64 offset);
 
-/**
- * snapshot_cfi__rule() - look an instruction up
- * @cfi: the tables
- * @offset: of the instruction in the file
- *
- * Return: Its rule, or NULL if memory or room ran out.
- */
+/* The rule for the instruction at @offset in the file, or NULL if memory or room ran out. */
 const struct snapshot_cfi_rule *snapshot_cfi__rule(struct snapshot_cfi *cfi, u64 offset);
 
-/**
- * snapshot_cfi_rule__apply() - work out the caller's registers
- * @rule: one that is described
- * @stack: the stack
- * @regs: the frame's
- * @caller: gets the caller's. On a failure it may still have the stack pointer.
- *
- * Return: Whether it has the return address.
+/*
+ * Work out the caller's registers by a rule that is described. Returns false if the return address
+ * is not known; the stack pointer may still be.
  */
 bool snapshot_cfi_rule__apply(const struct snapshot_cfi_rule *rule,
 			      const struct snapshot_stack_bytes *stack,

@@ -50,27 +50,18 @@ struct snapshot_task_stack {
 	u8 stack[256 * 1024];
 };
 
-/**
- * snapshot_task_stack__take() - take one
- * @task: has its process, its thread and no tracepoint, and zeroes
- * @deadline: by rdclock(). A thread that waits for a CPU can be seen only once it has one.
- *
- * Return: Whether that worked.
+/*
+ * @task has its process and thread, no tracepoint, and zeroes. One that waits for a CPU can be
+ * seen only once it has one, which is waited for until @deadline, by rdclock().
  */
 bool snapshot_task_stack__take(struct snapshot_task_stack *task, u64 deadline);
 
-/**
- * snapshot_task_stack__kernel_frames() - turn the names of the kernel's frames into addresses
- * @task: one that was taken
- */
+/* Turn the names of the kernel's frames into addresses. */
 void snapshot_task_stack__kernel_frames(struct snapshot_task_stack *task);
 
-/**
- * snapshot_task_stack__user_frames() - walk the user stack
- * @task: one that was taken, of a process that is alive
- * @room: the most memory for copies of unwind tables, and for their rules
- *
- * It takes libdw, and an architecture whose frames are known.
+/*
+ * Walk the user stack of a process that is alive, with at most @room for unwind tables and their
+ * rules. It takes libdw, and an architecture whose frames are known.
  */
 void snapshot_task_stack__user_frames(struct snapshot_task_stack *task, u64 room);
 

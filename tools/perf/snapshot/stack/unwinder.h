@@ -33,43 +33,22 @@ struct snapshot_stack {
 /* An answer is waited for until this long after the question. */
 #define SNAPSHOT_STACK_WAIT_NS	2000000000ULL
 
-/**
- * snapshot_unwinder__start() - fork it, before there is any thread
- * @unwinder: all zeroes
- *
- * Return: 0, or a negative errno.
- */
+/* Fork it, before there is any thread. */
 int snapshot_unwinder__start(struct snapshot_unwinder *unwinder);
 
 /* If it has died, start another. For the main thread, every so often. */
 void snapshot_unwinder__revive(struct snapshot_unwinder *unwinder);
 
-/**
- * snapshot_unwinder__stop() - end it
- * @unwinder: need not have been started
- */
 void snapshot_unwinder__stop(struct snapshot_unwinder *unwinder);
 
-/**
- * snapshot_unwinder__ask() - have it look at a thread now, and do not wait
- * @unwinder: need not have been started
- * @pid: the process
- * @tid: the thread
- * @is_victim: of a trigger. Those are looked at even if many others hang.
- *
- * Return: A descriptor for the answer, or -1.
+/*
+ * Have it look at a thread now, and return a descriptor for the answer, or -1. A trigger's victim
+ * is looked at even if many others hang.
  */
 int snapshot_unwinder__ask(const struct snapshot_unwinder *unwinder, pid_t pid, pid_t tid,
 			   bool is_victim);
 
-/**
- * snapshot_stack__receive() - wait for an answer
- * @stack: gets it
- * @fd: from snapshot_unwinder__ask(). It stays the caller's.
- * @asked: when, by rdclock()
- *
- * Return: Whether there is one.
- */
+/* Wait for the answer to what was @asked then, by rdclock(). @fd stays the caller's. */
 bool snapshot_stack__receive(struct snapshot_stack *stack, int fd, u64 asked);
 
 #endif /* __PERF_SNAPSHOT_STACK_UNWINDER_H */

@@ -55,13 +55,9 @@ struct snapshot_walk {
 	struct snapshot_registers last;
 };
 
-/**
- * snapshot_walk__run() - walk
- * @walk: the walk
- *
- * Past the first, no entry is made that is not the address of some code.
- *
- * Return: Why it is cut short, or SNAPSHOT_CUT_NONE.
+/*
+ * Returns why the stack is cut short, if it is. Past the first, no entry is made that is not the
+ * address of some code.
  */
 enum snapshot_cut snapshot_walk__run(struct snapshot_walk *walk);
 

@@ -40,95 +40,40 @@ struct snapshot_deadlines {
 	struct snapshot_durations durations;
 };
 
-/**
- * snapshot_deadlines__init() - begin with no key
- * @deadlines: the trigger's threads
- * @threshold: after which one is overdue
- * @repeat: what a second BEGIN does
- * @max: how many keys there may be
- */
+/* @repeat says what a second BEGIN does, and @max how many keys there may be. */
 void snapshot_deadlines__init(struct snapshot_deadlines *deadlines, u64 threshold,
 			      enum snapshot_repeat repeat, size_t max);
 
-/**
- * snapshot_deadlines__clear() - forget all
- * @deadlines: the trigger's threads
- */
 void snapshot_deadlines__clear(struct snapshot_deadlines *deadlines);
 
-/**
- * snapshot_deadlines__begin() - note a BEGIN
- * @deadlines: the trigger's threads
- * @key: the tid, or anything else that tells threads apart
- * @opening: its thread, time and sample
- * @frame: its stack pointer, or 0 if unwinding is not to end it
- *
- * Return: False if there is no room for it.
+/*
+ * @key is the tid, or anything else that tells threads apart. @frame is the stack pointer, or 0 if
+ * unwinding is not to end it. Returns false if there is no room.
  */
 bool snapshot_deadlines__begin(struct snapshot_deadlines *deadlines, long key,
 			       const struct snapshot_opening *opening, u64 frame);
 
-/**
- * snapshot_deadlines__end() - note an END
- * @deadlines: the trigger's threads
- * @key: as for its BEGIN
- * @time: in the events' clock
- *
- * An END whose BEGIN was not seen is ignored.
- */
+/* Note an END. An END whose BEGIN was not seen is ignored. */
 void snapshot_deadlines__end(struct snapshot_deadlines *deadlines, long key, u64 time);
 
-/**
- * snapshot_deadlines__is_open() - ask whether a key is waiting for its END
- * @deadlines: the trigger's threads
- * @key: as for its BEGIN
- *
- * Return: True if so.
- */
 bool snapshot_deadlines__is_open(const struct snapshot_deadlines *deadlines, long key);
 
-/**
- * snapshot_deadlines__unwind() - end what began in the frames that a thread has left
- * @deadlines: the trigger's threads
- * @key: as for its BEGIN
- * @frame: the stack pointer that a longjmp() or an exception has come to
- * @time: in the events' clock
- */
+/* End what began in the frames that a longjmp() or an exception has left, on its way to @frame. */
 void snapshot_deadlines__unwind(struct snapshot_deadlines *deadlines, long key, u64 frame,
 				u64 time);
 
-/**
- * snapshot_deadlines__forget() - forget one thread
- * @deadlines: the trigger's threads
- * @key: as for its BEGIN
- */
 void snapshot_deadlines__forget(struct snapshot_deadlines *deadlines, long key);
 
-/**
- * snapshot_deadlines__forget_process() - forget the threads of a process
- * @deadlines: the trigger's threads
- * @pid: the process
- *
- * After an exec, which ends every thread's calls, and one thread's tid without an EXIT.
+/*
+ * Forget the threads of a process. After an exec, which ends every thread's calls, and one
+ * thread's tid without an EXIT.
  */
 void snapshot_deadlines__forget_process(struct snapshot_deadlines *deadlines, u32 pid);
 
-/**
- * snapshot_deadlines__next() - find the earliest deadline
- * @deadlines: the trigger's threads
- *
- * Return: It, or UINT64_MAX.
- */
+/* The earliest deadline, or UINT64_MAX. */
 u64 snapshot_deadlines__next(const struct snapshot_deadlines *deadlines);
 
-/**
- * snapshot_deadlines__expire() - take one thread that is overdue
- * @deadlines: the trigger's threads
- * @now: the time, in the events' clock
- * @overdue: gets it
- *
- * Return: Whether there was one.
- */
+/* Take one thread that is overdue, if there is one. */
 bool snapshot_deadlines__expire(struct snapshot_deadlines *deadlines, u64 now,
 				struct snapshot_overdue *overdue);
 

@@ -79,88 +79,38 @@ struct snapshot_detector {
 	pid_t self, holder, unwinder;
 };
 
-/**
- * snapshot_detector__init() - set it up, with no rings yet
- * @detector: the detector
- * @clock: the events' clock
- * @events: the recorder's events
- * @triggers: the list of all
- *
- * The caller then sets @detector's fn and arg.
- *
- * Return: 0, or a negative errno.
- */
+/* Set it up, with no rings yet. The caller then sets @detector's fn and arg. */
 int snapshot_detector__init(struct snapshot_detector *detector, const struct snapshot_clock *clock,
 			    const struct snapshot_events *events, const struct list_head *triggers);
 
-/**
- * snapshot_detector__use_kernel() - give the duration triggers deadlines in the kernel
- * @detector: the detector
- * @set: the snapshot set, or -1
- * @memory: --snapshot-memory, or 0
- *
- * Return: The memory that those take. A trigger that gets none is timed as on any kernel.
+/*
+ * Give the duration triggers deadlines in the snapshot @set, unless that is -1, and return the
+ * memory that those take. A trigger that gets none is timed as on any kernel.
  */
 u64 snapshot_detector__use_kernel(struct snapshot_detector *detector, int set, u64 memory);
 
-/**
- * snapshot_detector__start() - get ready for hits, once the events are open
- * @detector: the detector
- *
- * Return: 0, or -ENOMEM.
- */
+/* Get ready for hits, once the events are open. */
 int snapshot_detector__start(struct snapshot_detector *detector);
 
-/**
- * snapshot_detector__renew_cgroup() - tell that the recorded cgroup is a new one; takes no lock
- * @detector: the detector
- */
+/* The recorded cgroup is a new one. This takes no lock. */
 void snapshot_detector__renew_cgroup(struct snapshot_detector *detector);
 
-/**
- * snapshot_detector__bind() - tell of a descriptor that was opened later; takes no lock
- * @detector: the detector
- * @evsel: any event
- * @fd: the descriptor, not yet enabled
- *
- * Return: 0, or a negative errno.
- */
+/* Take a descriptor that was opened later, before it is enabled. This takes no lock. */
 int snapshot_detector__bind(const struct snapshot_detector *detector, const struct evsel *evsel,
 			    int fd);
 
-/**
- * snapshot_detector__exit() - free it, and its rings
- * @detector: the detector
- */
 void snapshot_detector__exit(struct snapshot_detector *detector);
 
-/**
- * snapshot_detector__read() - pass on every hit so far
- * @detector: the detector
- * @now: read from the clock before the call
- *
- * If its blind is set afterwards, calls that were open have been forgotten.
+/*
+ * Pass on every hit so far. @now was read before the call. If its blind is set afterwards, calls
+ * that were open have been forgotten.
  */
 void snapshot_detector__read(struct snapshot_detector *detector, u64 now);
 
-/**
- * snapshot_detector__next_look() - say when to read again
- * @detector: the detector
- * @now: the time, in the events' clock
- *
- * A BEGIN wakes nobody, so it must be looked for before it can be due.
- *
- * Return: The time, or UINT64_MAX.
- */
+/* Say when to read again. A BEGIN wakes nobody, so it must be looked for before it can be due. */
 u64 snapshot_detector__next_look(const struct snapshot_detector *detector, u64 now);
 
-/**
- * snapshot_detector__timer() - find a trigger's timer
- * @detector: the detector
- * @trigger: the trigger
- *
- * Return: It, or NULL if the trigger is no duration.
- */
+/* NULL if the trigger is no duration. */
 struct snapshot_timer *snapshot_detector__timer(const struct snapshot_detector *detector,
 						const struct snapshot_trigger *trigger);
 

@@ -50,41 +50,20 @@ struct snapshot_durations {
 	u32 tid;
 };
 
-/**
- * snapshot_opening__store() - keep an opening in place of another
- * @to: all zeroes, or an earlier one
- * @from: the new one
- * @nr_open: how many are stored. With very many, large samples are left out.
+/*
+ * Keep an opening in place of an earlier one, or of zeroes. If @nr_open is very high, large
+ * samples are left out.
  */
 void snapshot_opening__store(struct snapshot_opening *to, const struct snapshot_opening *from,
 			     size_t nr_open);
 
-/**
- * snapshot_opening__expire() - report a stored opening as overdue
- * @opening: gives up its sample
- * @threshold: the trigger's
- *
- * Return: The report.
- */
+/* Report a stored opening as overdue. The report takes over its sample. */
 struct snapshot_overdue snapshot_opening__expire(struct snapshot_opening *opening, u64 threshold);
 
-/**
- * snapshot_durations__add() - note one that has ended
- * @durations: the trigger's
- * @began: when
- * @ended: likewise
- * @late: it was reported as overdue
- */
+/* Note one that has ended. It is @late if it was reported as overdue. */
 void snapshot_durations__add(struct snapshot_durations *durations, u64 began, u64 ended, bool late);
 
-/**
- * snapshot_durations__end_of() - find out when one that was overdue ended
- * @durations: the trigger's
- * @began: when it did
- * @tid: gets the thread in which it ended
- *
- * Return: The time, or 0 if it has not.
- */
+/* When the overdue one that @began then ended, and in which thread; or 0 if it has not. */
 u64 snapshot_durations__end_of(const struct snapshot_durations *durations, u64 began, u64 *tid);
 
 #endif /* __PERF_SNAPSHOT_TRIGGER_DURATIONS_H */

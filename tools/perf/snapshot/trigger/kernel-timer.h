@@ -43,95 +43,41 @@ union snapshot_kernel_report {
 	u8 room[sizeof(struct perf_deadline_report) + PERF_DEADLINE_MAX_RAW];
 };
 
-/**
- * snapshot_kernel_timer__open() - create it, or do without
- * @timer: has its trigger, and no descriptor
- * @events: the recorder's, which are configured
- * @set: the snapshot set, or -1
- * @room: the most memory that it may take
- *
- * Return: How much it does.
- */
+/* Create it in the snapshot @set, or do without. Returns the memory that it takes. */
 u64 snapshot_kernel_timer__open(struct snapshot_kernel_timer *timer,
 				const struct snapshot_events *events, int set, u64 room);
 
-/**
- * snapshot_kernel_timer__start() - bind the trigger's events, or else do without
- * @timer: the timer
- * @events: the recorder's, which are open and not yet enabled
- */
+/* Bind the trigger's events, which are open and not yet enabled, or else do without. */
 void snapshot_kernel_timer__start(struct snapshot_kernel_timer *timer,
 				  const struct snapshot_events *events);
 
-/**
- * snapshot_kernel_timer__bind() - bind one more descriptor
- * @timer: the timer
- * @evsel: one of its trigger's events
- * @fd: of that, or of one like it
- *
- * Return: 0, or a negative errno.
- */
 int snapshot_kernel_timer__bind(const struct snapshot_kernel_timer *timer,
 				const struct evsel *evsel, int fd);
 
-/**
- * snapshot_kernel_timer__renew_cgroup() - take the recorded cgroup from its descriptor again
- * @timer: the timer
- * @events: the recorder's
- */
+/* Take the recorded cgroup from its descriptor again. */
 void snapshot_kernel_timer__renew_cgroup(struct snapshot_kernel_timer *timer,
 					 const struct snapshot_events *events);
 
-/**
- * snapshot_kernel_timer__close() - do without it
- * @timer: the timer
- */
 void snapshot_kernel_timer__close(struct snapshot_kernel_timer *timer);
-
-/**
- * snapshot_kernel_timer__clear() - have it forget all that is open
- * @timer: the timer
- */
 void snapshot_kernel_timer__clear(const struct snapshot_kernel_timer *timer);
 
-/**
- * snapshot_kernel_timer__status() - ask for its counts
- * @timer: the timer
- *
- * Return: Those, or zeroes.
- */
 struct perf_deadline_status
 snapshot_kernel_timer__status(const struct snapshot_kernel_timer *timer);
 
-/**
- * snapshot_kernel_timer__read() - take the oldest report
- * @timer: the timer
- * @report: gets it
- *
- * Return: Whether there was one.
- */
+/* Take the oldest report, if there is one. */
 bool snapshot_kernel_timer__read(const struct snapshot_kernel_timer *timer,
 				 union snapshot_kernel_report *report);
 
-/**
- * snapshot_kernel_report__sample() - make the sample that a late BEGIN would have had
- * @report: its report
- * @evsel: its event
- *
- * Return: The sample, to be freed; or NULL if the kernel has kept no payload.
+/*
+ * The sample that a late BEGIN would have had, to be freed; or NULL if the kernel has kept no
+ * payload.
  */
 union perf_event *snapshot_kernel_report__sample(const union snapshot_kernel_report *report,
 						 struct evsel *evsel);
 
-/**
- * snapshot_kernel_timer__stack() - get a late thread's stack, as a sample of the victim's event
- * @timer: the timer
- * @late: the thread, and the start of its duration
- * @id: of that event
- * @time: that the sample is to have
- * @sample: gets it, if the kernel has that stack
- *
- * Return: When it was taken, or 0.
+/*
+ * If the kernel has a late thread's stack, make it a @sample of the victim's event with @id and
+ * @time, and return when it was taken. Otherwise return 0.
  */
 u64 snapshot_kernel_timer__stack(const struct snapshot_kernel_timer *timer,
 				 const struct snapshot_opening *late, u64 id, u64 time,

@@ -36,73 +36,29 @@ struct snapshot_trigger_event {
 	bool ends, anywhere, probe, sites, raw;
 };
 
-/**
- * snapshot_trigger__refuse() - report what is wrong with a trigger
- * @trigger: the trigger
- * @problem: the cause and the fix
- *
- * Return: -EINVAL.
- */
+/* Report what is wrong with a trigger, and return -EINVAL. */
 int snapshot_trigger__refuse(const struct snapshot_trigger *trigger, const char *problem);
 
-/**
- * snapshot_trigger__parse_word() - the parse op of a kind that is one word
- * @trigger: the trigger
- * @time: as for that op
- * @word: the kind's
- * @incident: likewise
- *
- * Return: As for that op.
- */
+/* The parse op of a kind that is one word. */
 int snapshot_trigger__parse_word(struct snapshot_trigger *trigger, const char *time,
 				 const char *word, enum snapshot_incident_kind incident);
 
-/**
- * snapshot_trigger__parse_time() - read the threshold of a duration
- * @trigger: the trigger
- * @time: as for the parse op
- *
- * Return: 0, or an error that has been reported.
- */
+/* This reports its own errors. */
 int snapshot_trigger__parse_time(struct snapshot_trigger *trigger, const char *time);
 
-/**
- * snapshot_trigger__need_host_pids() - refuse a trigger that reads pids from fields, if
- *	those are not the ones that this process sees
- * @trigger: the trigger
- *
- * Return: 0, or an error that has been reported.
+/*
+ * Refuse a trigger that reads pids from fields, if those are not the ones that this process sees.
+ * This reports its own errors.
  */
 int snapshot_trigger__need_host_pids(const struct snapshot_trigger *trigger);
 
-/**
- * snapshot_trigger__add_events() - add the events that a name stands for
- * @trigger: the trigger
- * @evlist: gets them
- * @event: the name, and what they are for
- *
- * Return: 0, or a negative errno.
- */
 int snapshot_trigger__add_events(struct snapshot_trigger *trigger, struct evlist *evlist,
 				 const struct snapshot_trigger_event *event);
 
-/**
- * snapshot_trigger__add_point() - add the events of a point, and make its probes
- * @trigger: the trigger
- * @evlist: gets them
- * @ends: the point is the END of a duration
- *
- * Return: 0, or an error that has been reported.
- */
+/* Add the events of a point, and make its probes. This reports its own errors. */
 int snapshot_trigger__add_point(struct snapshot_trigger *trigger, struct evlist *evlist, bool ends);
 
-/**
- * snapshot_trigger__last_event() - find the event that --filter was for
- * @trigger: the trigger
- * @evlist: has its events
- *
- * Return: It, or NULL if the trigger has none.
- */
+/* The event that --filter was for, or NULL if the trigger has none. */
 struct evsel *snapshot_trigger__last_event(const struct snapshot_trigger *trigger,
 					   struct evlist *evlist);
 

@@ -31,54 +31,25 @@ struct snapshot_members {
 	bool inherits;
 };
 
-/**
- * snapshot_members__init() - begin with the target
- * @members: gets it, and needs snapshot_members__exit()
- * @events: the recorder's, which have been opened
- *
- * Return: 0, or -ENOMEM.
- */
+/* Begin with the target of the open @events. snapshot_members__exit() is due in any case. */
 int snapshot_members__init(struct snapshot_members *members, const struct snapshot_events *events);
 
-/**
- * snapshot_members__exit() - free it
- * @members: that, or all zeroes
- */
 void snapshot_members__exit(struct snapshot_members *members);
 
-/**
- * snapshot_members__follow() - act on a FORK or an EXIT
- * @members: what is known
- * @task: the record
- */
+/* Act on a FORK or an EXIT. */
 void snapshot_members__follow(struct snapshot_members *members,
 			      const struct perf_record_fork *task);
 
-/**
- * snapshot_members__invalidate() - say that such records were lost
- * @members: what is known
- */
+/* Say that such records were lost. */
 void snapshot_members__invalidate(struct snapshot_members *members);
 
-/**
- * snapshot_members__has() - ask whether a task is recorded
- * @members: what is known
- * @tid: the task
- * @afresh: do not rely on the cgroup that it was last found in
- *
+/*
+ * Whether a task is recorded. With @afresh, do not rely on the cgroup that it was last found in.
  * /proc is read the first time.
- *
- * Return: True if so.
  */
 bool snapshot_members__has(struct snapshot_members *members, u32 tid, bool afresh);
 
-/**
- * snapshot_members__on() - ask whether a CPU is recorded
- * @members: what is known
- * @cpu: the CPU
- *
- * Return: True if so.
- */
+/* Whether a CPU is recorded. */
 bool snapshot_members__on(const struct snapshot_members *members, int cpu);
 
 #endif /* __PERF_SNAPSHOT_TRIGGER_MEMBERS_H */

@@ -58,126 +58,58 @@ struct snapshot_timer {
 	struct snapshot_throttle throttle;
 };
 
-/**
- * snapshot_timer__init() - begin with nothing open
- * @timer: all zeroes, and needs snapshot_timer__exit()
- * @trigger: the trigger
- * @members: who is recorded
- *
- * Return: 0, or -ENOMEM.
- */
+/* @timer is all zeroes, and needs snapshot_timer__exit() in any case. */
 int snapshot_timer__init(struct snapshot_timer *timer, const struct snapshot_trigger *trigger,
 			 struct snapshot_members *members);
 
 /* What to poll for news that is not in the rings, or -1. */
 int snapshot_timer__fd(const struct snapshot_timer *timer);
 
-/**
- * snapshot_timer__exit() - free it
- * @timer: the timer
- */
 void snapshot_timer__exit(struct snapshot_timer *timer);
 
-/**
- * snapshot_timer__lose() - forget what the samples have opened, as some of them were lost
- * @timer: the timer
- * @from: the earliest of those
- * @now: earlier samples that are yet to be read do not count either
+/*
+ * Forget what the samples have opened, as some were lost from @from on. Those before @now that are
+ * yet to be read do not count either.
  */
 void snapshot_timer__lose(struct snapshot_timer *timer, u64 from, u64 now);
 
-/**
- * snapshot_timer__clear() - forget all that is open, as some events were not there to be hit
- * @timer: the timer
- * @from: since when, or 0
- * @now: as for a loss
- */
+/* Likewise forget all that is open, also in the kernel, as some events were not there to be hit. */
 void snapshot_timer__clear(struct snapshot_timer *timer, u64 from, u64 now);
 
-/**
- * snapshot_timer__report() - act on one of the kernel's reports
- * @timer: the timer
- * @report: the report
- *
- * Return: Whether that is of a late one which is news.
- */
+/* Act on one of the kernel's reports. Returns whether that is of a late one which is news. */
 bool snapshot_timer__report(struct snapshot_timer *timer,
 			    const struct perf_deadline_report *report);
 
-/**
- * snapshot_timer__count() - bring the counts up to date, if they are the kernel's
- * @timer: the timer
- * @now: the time, in the events' clock
- * @blind_since: is set if the kernel has missed hits since, and was 0
- *
- * Return: How many more late ones it had no room to report.
+/*
+ * Bring the counts up to date if they are the kernel's, and return how many more late ones it had
+ * no room to report. @blind_since, if 0, is set if the kernel has missed hits.
  */
 u64 snapshot_timer__count(struct snapshot_timer *timer, u64 now, u64 *blind_since);
 
-/**
- * snapshot_timer__sample() - act on one of the trigger's samples, in order of time
- * @timer: the timer
- * @evsel: the event
- * @event: the record
- * @sample: the same, parsed
- *
- * Return: False if that was a call which there is no room to time.
+/*
+ * Act on the trigger's samples, in order of time. Returns false for a call that there is no room
+ * to time.
  */
 bool snapshot_timer__sample(struct snapshot_timer *timer, struct evsel *evsel,
 			    union perf_event *event, struct perf_sample *sample);
 
-/**
- * snapshot_timer__forget_thread() - forget what a thread has open
- * @timer: the timer
- * @pid: the process
- * @tid: the thread
- * @exited: false if its tid is a new thread's
- */
+/* @exited is false if its tid is a new thread's. */
 void snapshot_timer__forget_thread(struct snapshot_timer *timer, u32 pid, u32 tid, bool exited);
 
-/**
- * snapshot_timer__forget_process() - forget what a process has open, as it has called
- *	exec
- * @timer: the timer
- * @pid: the process
- */
+/* The process has called exec. */
 void snapshot_timer__forget_process(struct snapshot_timer *timer, u32 pid);
 
-/**
- * snapshot_timer__next() - find the earliest deadline
- * @timer: the timer
- *
- * Return: It, or UINT64_MAX.
- */
+/* The earliest deadline, or UINT64_MAX. */
 u64 snapshot_timer__next(const struct snapshot_timer *timer);
 
-/**
- * snapshot_timer__expire() - take one thread that is overdue
- * @timer: the timer
- * @now: the time, in the events' clock
- * @overdue: gets it
- *
- * Return: Whether there was one.
- */
+/* Take one thread that is overdue, if there is one. */
 bool snapshot_timer__expire(struct snapshot_timer *timer, u64 now,
 			    struct snapshot_overdue *overdue);
 
-/**
- * snapshot_timer__longest() - find the longest duration that has ended
- * @timer: the timer
- *
- * Return: It, or 0.
- */
+/* Of the durations that have ended. */
 u64 snapshot_timer__longest(const struct snapshot_timer *timer);
 
-/**
- * snapshot_timer__end_of() - find out when a duration that was overdue ended
- * @timer: the timer
- * @began: when it did
- * @tid: gets the thread in which it ended, if it is no wait
- *
- * Return: The time, or 0 if it has not.
- */
+/* As snapshot_durations__end_of(). */
 u64 snapshot_timer__end_of(const struct snapshot_timer *timer, u64 began, u64 *tid);
 
 #endif /* __PERF_SNAPSHOT_TRIGGER_TIMER_H */

@@ -77,72 +77,30 @@ struct snapshot_trigger {
 	struct snapshot_probes *probes[2];
 };
 
-/**
- * snapshot_trigger__timed() - ask whether a trigger is a duration
- * @trigger: the trigger
- *
- * Return: True if so.
- */
+/* Whether it is a duration. */
 static inline bool snapshot_trigger__timed(const struct snapshot_trigger *trigger)
 {
 	return trigger->threshold;
 }
 
-/**
- * snapshot_trigger__parse() - check a trigger's syntax, and nothing more
- * @text: as typed
- *
- * Return: The trigger, or NULL once what is wrong has been reported.
- */
+/* Check the syntax, and nothing more. Returns NULL after an error has been reported. */
 struct snapshot_trigger *snapshot_trigger__parse(const char *text);
 
-/**
- * snapshot_trigger__delete() - free a trigger that is in no list
- * @trigger: it, or NULL
- */
+/* For one that is in no list, or NULL. */
 void snapshot_trigger__delete(struct snapshot_trigger *trigger);
 
-/**
- * snapshot_trigger__add() - parse a trigger, and make its events and probes
- * @triggers: the list that gets it
- * @evlist: gets its events
- * @text: as typed
- *
- * Return: 0, or an error that has been reported.
- */
+/* Parse a trigger, and make its events and probes. This reports its own errors. */
 int snapshot_trigger__add(struct list_head *triggers, struct evlist *evlist, const char *text);
 
-/**
- * snapshot_triggers__take_filters() - give each --filter to all the events that need it
- * @triggers: the list
- * @evlist: has their events
- *
- * Return: 0, or an error that has been reported.
- */
+/* Give each --filter to all the events that need it. This reports its own errors. */
 int snapshot_triggers__take_filters(struct list_head *triggers, struct evlist *evlist);
 
-/**
- * snapshot_triggers__delete() - free all, and remove their probes
- * @triggers: the list
- *
- * Their events must be closed.
- */
+/* Free all, and remove their probes. Their events must be closed. */
 void snapshot_triggers__delete(struct list_head *triggers);
 
-/**
- * snapshot_trigger__has_key() - ask whether its BEGINs and ENDs are paired by a key
- * @trigger: the trigger
- *
- * Return: True if so.
- */
 bool snapshot_trigger__has_key(const struct snapshot_trigger *trigger);
 
-/**
- * snapshot_trigger__in_go() - ask whether it times a function of Go's
- * @trigger: the trigger
- *
- * Return: True if so.
- */
+/* Whether it times a function of Go's. */
 bool snapshot_trigger__in_go(const struct snapshot_trigger *trigger);
 
 #endif /* __PERF_SNAPSHOT_TRIGGER_TRIGGER_H */

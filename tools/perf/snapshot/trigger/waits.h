@@ -8,23 +8,11 @@
 
 #include "snapshot/trigger/timer.h"
 
-/**
- * snapshot_waits__sample() - act on one of the trigger's samples, in order of time
- * @timer: the trigger's
- * @evsel: the event
- * @sample: the sample
- */
+/* Act on the trigger's samples, in order of time. */
 void snapshot_waits__sample(struct snapshot_timer *timer, struct evsel *evsel,
 			    const struct perf_sample *sample);
 
-/**
- * snapshot_waits__expire() - take one recorded thread that has waited for too long
- * @timer: the trigger's
- * @now: the time, in the events' clock
- * @overdue: gets it
- *
- * Return: Whether there was one.
- */
+/* Take one recorded thread that has waited for too long, if there is one. */
 bool snapshot_waits__expire(struct snapshot_timer *timer, u64 now,
 			    struct snapshot_overdue *overdue);
 

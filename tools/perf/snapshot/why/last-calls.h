@@ -38,13 +38,10 @@ struct why_last_calls {
 	struct why_call list[WHY_LAST_CALLS];
 };
 
-/**
- * why_last_calls__find() - decode a file's trace
- * @calls: has its thread, and zeroes
- * @file: one that is open. It is read once more, if it has any trace.
- * @until: later trace is left out; or 0
- *
- * Return: 0, also after a warning that it cannot be decoded; or an error that has been reported.
+/*
+ * Read @file once more, if it has any trace, for the thread that @calls names. Trace after @until,
+ * unless that is 0, is left out. Trace that cannot be decoded gives only a warning. This reports
+ * its own errors.
  */
 int why_last_calls__find(struct why_last_calls *calls, const struct snapshot_input *file,
 			 u64 until);
