@@ -13,29 +13,18 @@
 #define TEST_SWITCHES		1
 #define TEST_WAITS		2	/* those that wait-rules.h chooses */
 
-/**
- * struct test_step - Something that happens. Threads are numbers below TEST_THREADS_MAX, and 0 is
- *	the idle task
- * @time: when. Steps come in order.
- * @cpu: where
- * @thread: that is on the CPU
- * @other: that gets the CPU, is woken or is forked
- * @state: in which @thread leaves the CPU
- * @argument: of its system call
- * @in_hardirq: by the tracepoint's flags
- * @in_softirq: likewise
- * @nr: how many @functions there are
- * @functions: its kernel stack, the innermost first
- */
+/* Something that happens. Threads are numbers below TEST_THREADS_MAX, and 0 is the idle task. */
 struct test_step {
-	u64 time;
-	int cpu;
-	u32 thread, other;
-	enum snapshot_task_state state;
-	u64 argument;
-	bool in_hardirq, in_softirq;
-	unsigned int nr;
-	const char *functions[TEST_FUNCTIONS_MAX];
+	u64 time;			/* when. Steps come in order. */
+	int cpu;			/* where */
+	u32 thread;			/* that is on the CPU */
+	u32 other;			/* that gets the CPU, is woken or is forked */
+	enum snapshot_task_state state;	/* in which @thread leaves the CPU */
+	u64 argument;			/* of its system call */
+	bool in_hardirq;		/* by the tracepoint's flags */
+	bool in_softirq;		/* likewise */
+	unsigned int nr;		/* how many @functions there are */
+	const char *functions[TEST_FUNCTIONS_MAX];	/* its kernel stack, the innermost first */
 };
 
 struct test_model {

@@ -10,18 +10,12 @@
 #include "snapshot/base/tool.h"
 #include "snapshot/file/info.h"
 
-/**
- * struct snapshot_input - A file that is being read, which need not be a snapshot
- * @tool: the caller may change its handlers before it is opened
- * @data: the file
- * @session: NULL until it is open
- * @info: its cause is 0 unless the file is a snapshot
- */
+/* A file that is being read, which need not be a snapshot. */
 struct snapshot_input {
-	struct snapshot_tool tool;
-	struct perf_data data;
-	struct perf_session *session;
-	struct snapshot_info info;
+	struct snapshot_tool tool;	/* the caller may change its handlers before it is opened */
+	struct perf_data data;		/* the file */
+	struct perf_session *session;	/* NULL until it is open */
+	struct snapshot_info info;	/* its cause is 0 unless the file is a snapshot */
 };
 
 /* Set up a tool that follows tasks and mappings, in order of time. */
@@ -38,12 +32,9 @@ int snapshot_input__process(struct snapshot_input *input);
 
 void snapshot_input__exit(struct snapshot_input *input);
 
-/**
- * struct snapshot_date - Room for a time in either form
- * @s: the text
- */
+/* Room for a time in either form. */
 struct snapshot_date {
-	char s[48];
+	char s[48];	/* the text */
 };
 
 /* In ISO 8601. @wall_time is in nanoseconds since the epoch. */

@@ -11,66 +11,42 @@
 
 struct dso;
 
-/**
- * struct snapshot_runtime - One that generates code, or interprets it
- * @file: how the name of its program or library begins
- * @for_names: what gives its frames names
- * @for_frames: and frame pointers; or NULL
- * @interprets: it has no frames of its own at all without @for_names
- */
+/* One that generates code, or interprets it. */
 struct snapshot_runtime {
-	const char *file, *for_names, *for_frames;
-	bool interprets;
+	const char *file;	/* how the name of its program or library begins */
+	const char *for_names;	/* what gives its frames names */
+	const char *for_frames;	/* and frame pointers; or NULL */
+	bool interprets;	/* it has no frames of its own at all without @for_names */
 };
 
-/**
- * struct snapshot_stack_notes - What one sample's user stack has shown. It begins as zeroes
- * @stack_size: how much was copied for it, if it was to be whole; else 0
- * @cut: why it is not
- * @last: the file of its last frame, or NULL
- * @runtime: of any frame, or NULL
- * @generated: some frame is of generated code
- * @unnamed: some such frame has no name
- */
+/* What one sample's user stack has shown. It begins as zeroes. */
 struct snapshot_stack_notes {
-	u32 stack_size;
-	enum snapshot_cut cut;
-	struct dso *last;
-	const struct snapshot_runtime *runtime;
-	bool generated, unnamed;
+	u32 stack_size;		/* how much was copied for it, if it was to be whole; else 0 */
+	enum snapshot_cut cut;	/* why it is not */
+	struct dso *last;	/* the file of its last frame, or NULL */
+	const struct snapshot_runtime *runtime;	/* of any frame, or NULL */
+	bool generated;		/* some frame is of generated code */
+	bool unnamed;		/* some such frame has no name */
 };
 
-/**
- * struct snapshot_program - The sum of those, for the processes of one name
- * @comm: that
- * @runtime: or NULL
- * @samples: how many were noted
- * @cuts: of those that were to be whole, by why they are not. The first is of those that are.
- * @stopped_in: for each of those, the file of one such; or ""
- * @stack_size: the most that was copied
- * @generated: how many have such code
- * @unnamed: and how many without a name
- */
+/* The sum of those, for the processes of one name. */
 struct snapshot_program {
 	char comm[16];
-	const struct snapshot_runtime *runtime;
-	u64 samples;
+	const struct snapshot_runtime *runtime;	/* or NULL */
+	u64 samples;				/* how many were noted */
+	/* Of those that were to be whole, by why they are not. The first is of those that are. */
 	u64 cuts[SNAPSHOT_NR_CUTS];
-	char stopped_in[SNAPSHOT_NR_CUTS][64];
-	u32 stack_size;
-	u64 generated, unnamed;
+	char stopped_in[SNAPSHOT_NR_CUTS][64];	/* for each of those, the file of one such; or "" */
+	u32 stack_size;				/* the most that was copied */
+	u64 generated;				/* how many have such code */
+	u64 unnamed;				/* and how many without a name */
 };
 
-/**
- * struct snapshot_advice - Something that a program's stacks lack
- * @name: for a script to know it by
- * @samples: how many lack it
- * @text: the rest of a sentence about those, with what would help
- */
+/* Something that a program's stacks lack. */
 struct snapshot_advice {
-	const char *name;
-	u64 samples;
-	char text[224];
+	const char *name;	/* for a script to know it by */
+	u64 samples;		/* how many lack it */
+	char text[224];		/* the rest of a sentence about those, with what would help */
 };
 
 /* The runtime that the file belongs to, or NULL. */

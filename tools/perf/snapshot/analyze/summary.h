@@ -12,68 +12,44 @@
 
 struct dso;
 
-/**
- * struct snapshot_share - What one event takes
- * @name: the event's
- * @samples: how many
- * @bytes: their size
- */
+/* What one event takes. */
 struct snapshot_share {
-	const char *name;
-	u64 samples, bytes;
+	const char *name;	/* the event's */
+	u64 samples;		/* how many */
+	u64 bytes;		/* their size */
 };
 
-/**
- * struct snapshot_hit - A binary that samples hit
- * @dso: a reference
- * @name: its path
- * @build_id: empty if it has none
- * @samples: with it anywhere in their stack
- * @last_sample: the number of the last that was counted
- * @runtime: whose it is, or NULL
- * @generated: it stands for a JIT's code
- * @named: the snapshot itself has its names
- */
+/* A binary that samples hit. */
 struct snapshot_hit {
-	struct dso *dso;
-	const char *name;
-	char build_id[SBUILD_ID_SIZE];
-	u64 samples;
-	u64 last_sample;
-	const struct snapshot_runtime *runtime;
-	bool generated, named;
+	struct dso *dso;		/* a reference */
+	const char *name;		/* its path */
+	char build_id[SBUILD_ID_SIZE];	/* empty if it has none */
+	u64 samples;			/* with it anywhere in their stack */
+	u64 last_sample;		/* the number of the last that was counted */
+	const struct snapshot_runtime *runtime;	/* whose it is, or NULL */
+	bool generated;			/* it stands for a JIT's code */
+	bool named;			/* the snapshot itself has its names */
 };
 
-/**
- * struct snapshot_summary - What the pass finds. The names belong to its session
- * @input: the file
- * @evidence: of its incident
- * @jit_symbols: the set of those that samples hit
- * @events: the largest first
- * @switches: the records of --switch-events
- * @programs: an array of struct snapshot_program
- * @unsaved: the binaries that a report elsewhere or later will not find, the most hit first
- * @nr_events: how many
- * @nr_unsaved: likewise
- * @samples: in all
- * @first: the earliest's time
- * @last: the latest's
- * @hits: from a dso to its snapshot_hit
- * @lost: by the LOST records
- * @lost_at_exit: by the totals that perf record adds
- */
+/* What the pass finds. The names belong to its session. */
 struct snapshot_summary {
-	struct snapshot_input input;
-	struct snapshot_evidence evidence;
-	struct hashmap jit_symbols;
-	struct snapshot_share *events, switches;
-	struct strbuf programs;
+	struct snapshot_input input;	/* the file */
+	struct snapshot_evidence evidence;	/* of its incident */
+	struct hashmap jit_symbols;	/* the set of those that samples hit */
+	struct snapshot_share *events;	/* the largest first */
+	struct snapshot_share switches;	/* the records of --switch-events */
+	struct strbuf programs;		/* an array of struct snapshot_program */
+	/* The binaries that a report elsewhere or later will not find, the most hit first. */
 	struct snapshot_hit *unsaved;
-	unsigned int nr_events, nr_unsaved;
-	u64 samples, first, last;
+	unsigned int nr_events;
+	unsigned int nr_unsaved;	/* likewise */
+	u64 samples;			/* in all */
+	u64 first;			/* the earliest's time */
+	u64 last;			/* the latest's */
 
-	struct hashmap hits;
-	u64 lost, lost_at_exit;
+	struct hashmap hits;		/* from a dso to its snapshot_hit */
+	u64 lost;			/* by the LOST records */
+	u64 lost_at_exit;		/* by the totals that perf record adds */
 };
 
 void snapshot_summary__init(struct snapshot_summary *summary);

@@ -13,55 +13,34 @@ struct thread;
 
 #define SNAPSHOT_COMM_LEN	16
 
-/**
- * struct snapshot_thread_row - A thread
- * @track: its scheduling state is the outermost slice, and its sampled stack lies under
- *	it
- * @calls: from AUX trace
- * @state: NULL if not known
- * @seen: when it was last known to run
- * @sampled: the time of the stack that is open
- * @period: and how long it stands for
- * @cpu: that it is on
- * @timeless: its AUX trace has no times
- * @comm: the name that it was last given
- */
+/* A thread. */
 struct snapshot_thread_row {
+	/* Its scheduling state is the outermost slice, and its sampled stack lies under it. */
 	struct snapshot_track track;
-	struct snapshot_track calls;
-	const char *state;
-	u64 seen;
-	u64 sampled, period;
-	struct snapshot_cpu_row *cpu;
-	bool timeless;
-	char comm[SNAPSHOT_COMM_LEN];
+	struct snapshot_track calls;	/* from AUX trace */
+	const char *state;		/* NULL if not known */
+	u64 seen;			/* when it was last known to run */
+	u64 sampled;			/* the time of the stack that is open */
+	u64 period;			/* and how long it stands for */
+	struct snapshot_cpu_row *cpu;	/* that it is on */
+	bool timeless;			/* its AUX trace has no times */
+	char comm[SNAPSHOT_COMM_LEN];	/* the name that it was last given */
 };
 
-/**
- * struct snapshot_cpu_row - A CPU
- * @track: a slice for each turn on it
- * @thread: NULL if idle, or not known
- * @since: when this turn began
- */
+/* A CPU. */
 struct snapshot_cpu_row {
-	struct snapshot_track track;
-	struct snapshot_thread_row *thread;
-	u64 since;
+	struct snapshot_track track;		/* a slice for each turn on it */
+	struct snapshot_thread_row *thread;	/* NULL if idle, or not known */
+	u64 since;				/* when this turn began */
 };
 
-/**
- * struct snapshot_timeline_rows - All rows
- * @top: for what concerns the whole file
- * @threads: an id map of them
- * @cpus: likewise
- * @nr_arrows: that have been drawn
- * @err: the first
- */
+/* All rows. */
 struct snapshot_timeline_rows {
-	struct snapshot_track top;
-	struct hashmap threads, cpus;
-	u64 nr_arrows;
-	int err;
+	struct snapshot_track top;	/* for what concerns the whole file */
+	struct hashmap threads;		/* an id map of them */
+	struct hashmap cpus;		/* likewise */
+	u64 nr_arrows;			/* that have been drawn */
+	int err;			/* the first */
 };
 
 void snapshot_timeline_rows__init(struct snapshot_timeline_rows *rows, FILE *fp);

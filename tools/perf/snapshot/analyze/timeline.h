@@ -13,42 +13,27 @@ struct perf_time_interval;
 
 #define SNAPSHOT_FRAMES_MAX	1024
 
-/**
- * struct snapshot_timeline - A conversion
- * @input: the file
- * @rows: what is drawn
- * @itrace: what to decode
- * @ranges: --time, or NULL. The caller's to set and to free.
- * @nr_ranges: how many
- * @nr_surveyed: events that the next three come from
- * @profile: whose stacks make the flame chart
- * @sched_switch: that event, or NULL
- * @other_pids: the tracepoints' are not the samples'
- * @switches: of either kind are in the file
- * @first: the earliest time that was drawn
- * @last: the latest
- * @drawn: how many records
- * @untimed: samples that had no time
- * @aux_errors: of the decoder
- * @frames: of the sample at hand, leaf first
- * @nr_frames: how many
- */
+/* A conversion. */
 struct snapshot_timeline {
-	struct snapshot_input input;
-	struct snapshot_timeline_rows rows;
-	struct itrace_synth_opts itrace;
+	struct snapshot_input input;		/* the file */
+	struct snapshot_timeline_rows rows;	/* what is drawn */
+	struct itrace_synth_opts itrace;	/* what to decode */
+	/* --time, or NULL. The caller's to set and to free. */
 	struct perf_time_interval *ranges;
 	int nr_ranges;
 
-	int nr_surveyed;
-	struct evsel *profile;
-	struct evsel *sched_switch;
-	bool other_pids, switches;
+	int nr_surveyed;			/* events that the next three come from */
+	struct evsel *profile;			/* whose stacks make the flame chart */
+	struct evsel *sched_switch;		/* that event, or NULL */
+	bool other_pids;			/* the tracepoints' are not the samples' */
+	bool switches;				/* of either kind are in the file */
 
-	u64 first, last;
-	u64 drawn, untimed;
-	unsigned int aux_errors;
-	const char *frames[SNAPSHOT_FRAMES_MAX];
+	u64 first;				/* the earliest time that was drawn */
+	u64 last;				/* the latest */
+	u64 drawn;				/* how many records */
+	u64 untimed;				/* samples that had no time */
+	unsigned int aux_errors;		/* of the decoder */
+	const char *frames[SNAPSHOT_FRAMES_MAX];	/* of the sample at hand, leaf first */
 	unsigned int nr_frames;
 };
 

@@ -9,24 +9,16 @@
 #include <stdio.h>
 #include <linux/types.h>
 
-/**
- * struct snapshot_track - A row of the file
- * @fp: the file
- * @pid: the row's group
- * @tid: the row
- * @time: of the latest begin or end
- * @begun: that was a begin
- * @open: the names of its open slices, outermost first
- * @depth: how many
- * @room: in @open
- */
+/* A row of the file. */
 struct snapshot_track {
 	FILE *fp;
-	u32 pid, tid;
-	u64 time;
-	bool begun;
-	char **open;
-	unsigned int depth, room;
+	u32 pid;		/* the row's group */
+	u32 tid;		/* the row */
+	u64 time;		/* of the latest begin or end */
+	bool begun;		/* that was a begin */
+	char **open;		/* the names of its open slices, outermost first */
+	unsigned int depth;	/* how many */
+	unsigned int room;	/* in @open */
 };
 
 /* The group of @top is shown first. */

@@ -23,13 +23,9 @@ enum snapshot_edge_kind {
 	SNAPSHOT_EDGE_CALL,
 };
 
-/**
- * struct snapshot_edge - An instruction that matters to a call
- * @kind: how
- * @insn: which
- */
+/* An instruction that matters to a call. */
 struct snapshot_edge {
-	enum snapshot_edge_kind kind;
+	enum snapshot_edge_kind kind;	/* how */
 	struct snapshot_insn insn;
 };
 

@@ -22,45 +22,27 @@ enum snapshot_insn_kind {
 
 #define SNAPSHOT_NO_REG		(-1)
 
-/**
- * struct snapshot_insn - An instruction
- * @addr: its address
- * @next: the address after it
- * @kind: what it does to the flow
- * @condition: of a jump
- * @indirect: it jumps or calls through a register or memory
- * @target: of a direct jump or call
- * @operand: an address that it names, or 0
- * @relative: that is relative to the instruction
- * @reg: that it jumps to, or sets; or SNAPSHOT_NO_REG
- * @adds: the register is set to a sum
- * @scale: it reads an array whose elements are this large, or 0
- * @displaced: far from its base register, as from the GOT
- * @untracked: the compiler vouches for the targets
- * @pops: it takes part of a frame off the stack
- * @locked: it begins with a lock prefix
- * @can_probe: the kernel takes a uprobe here, and then runs it rightly
- * @can_skip: it leaves the stack alone
- */
+/* An instruction. */
 struct snapshot_insn {
-	u64 addr, next;
-	enum snapshot_insn_kind kind;
-	unsigned int condition;
-	bool indirect;
-	u64 target;
-	u64 operand;
-	bool relative;
+	u64 addr;	/* its address */
+	u64 next;	/* the address after it */
+	enum snapshot_insn_kind kind;	/* what it does to the flow */
+	unsigned int condition;	/* of a jump */
+	bool indirect;	/* it jumps or calls through a register or memory */
+	u64 target;	/* of a direct jump or call */
+	u64 operand;	/* an address that it names, or 0 */
+	bool relative;	/* that is relative to the instruction */
 
-	int reg;
-	bool adds;
-	unsigned int scale;
-	bool displaced;
-	bool untracked;
-	bool pops;
+	int reg;	/* that it jumps to, or sets; or SNAPSHOT_NO_REG */
+	bool adds;	/* the register is set to a sum */
+	unsigned int scale;	/* it reads an array whose elements are this large, or 0 */
+	bool displaced;	/* far from its base register, as from the GOT */
+	bool untracked;	/* the compiler vouches for the targets */
+	bool pops;	/* it takes part of a frame off the stack */
 
-	bool locked;
-	bool can_probe;
-	bool can_skip;
+	bool locked;	/* it begins with a lock prefix */
+	bool can_probe;	/* the kernel takes a uprobe here, and then runs it rightly */
+	bool can_skip;	/* it leaves the stack alone */
 };
 
 #endif /* __PERF_SNAPSHOT_ARCH_INSTRUCTION_H */

@@ -10,14 +10,10 @@
 #include <stddef.h>
 #include <linux/types.h>
 
-/**
- * struct snapshot_atomic_file - A file that has no proper name until it is whole
- * @fd: open for reading and writing, or -1
- * @temp: its name meanwhile, where a file cannot be without one
- */
+/* A file that has no proper name until it is whole. */
 struct snapshot_atomic_file {
-	int fd;
-	char *temp;
+	int fd;		/* open for reading and writing, or -1 */
+	char *temp;	/* its name meanwhile, where a file cannot be without one */
 };
 
 /* @path is any name in the directory that the file is for. */

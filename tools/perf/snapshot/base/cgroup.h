@@ -10,16 +10,11 @@
 #include <sys/types.h>
 #include <linux/types.h>
 
-/**
- * struct snapshot_hierarchy - Where one controller is
- * @controller: its name
- * @v1: it has a hierarchy of the first kind
- * @mount: where that is mounted
- */
+/* Where one controller is. */
 struct snapshot_hierarchy {
-	const char *controller;
-	bool v1;
-	char mount[PATH_MAX];
+	const char *controller;	/* its name */
+	bool v1;		/* it has a hierarchy of the first kind */
+	char mount[PATH_MAX];	/* where that is mounted */
 };
 
 /* Returns whether the controller is mounted. Its name must outlive @hierarchy. */

@@ -12,16 +12,11 @@
 
 struct perf_event_attr;
 
-/**
- * struct snapshot_clock - The events' clock
- * @use_clockid: if not, perf's own, which no system call reads
- * @id: that clock, or one that runs at its rate
- * @offset: what to add to a reading; accessed atomically
- */
+/* The events' clock. */
 struct snapshot_clock {
-	bool use_clockid;
-	clockid_t id;
-	s64 offset;
+	bool use_clockid;	/* if not, perf's own, which no system call reads */
+	clockid_t id;		/* that clock, or one that runs at its rate */
+	s64 offset;		/* what to add to a reading; accessed atomically */
 };
 
 /* Without @use_clockid it is perf's own clock. */

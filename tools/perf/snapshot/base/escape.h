@@ -21,12 +21,9 @@ void snapshot_escape__print(FILE *fp, const char *text);
  */
 void snapshot_escape__print_path(const char *path);
 
-/**
- * struct snapshot_escaped - Text for a message, which can neither end its line nor start another
- * @s: the text, cut if it is long
- */
+/* Text for a message, which can neither end its line nor start another. */
 struct snapshot_escaped {
-	char s[1024];
+	char s[1024];	/* the text, cut if it is long */
 };
 
 struct snapshot_escaped snapshot_escaped(const char *text);

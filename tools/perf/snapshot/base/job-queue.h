@@ -26,19 +26,13 @@ struct snapshot_job_ops {
 	u64 (*between)(struct snapshot_job_queue *queue);
 };
 
-/**
- * struct snapshot_job_queue - Jobs, and their thread
- * @ops: NULL until it is started
- * @thread: runs them
- * @lock: guards @todo and @done. No other is taken under it.
- * @todo: oldest first. The first is being run.
- * @done: have been run, and await collection
- */
+/* Jobs, and their thread. */
 struct snapshot_job_queue {
-	const struct snapshot_job_ops *ops;
-	struct snapshot_thread thread;
-	struct mutex lock;	/* for the lists */
-	struct list_head todo, done;
+	const struct snapshot_job_ops *ops;	/* NULL until it is started */
+	struct snapshot_thread thread;		/* runs them */
+	struct mutex lock;	/* guards @todo and @done. No other is taken under it. */
+	struct list_head todo;			/* oldest first. The first is being run. */
+	struct list_head done;			/* have been run, and await collection */
 };
 
 typedef bool (*snapshot_job_match_fn)(const struct list_head *job, const void *arg);

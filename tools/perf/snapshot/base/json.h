@@ -12,16 +12,11 @@
 /* Write a JSON string. A byte that is not UTF-8 is spelled \xNN. */
 void snapshot_json__quote(FILE *fp, const char *text, size_t len);
 
-/**
- * struct snapshot_json - A document that is being written
- * @fp: where to
- * @depth: how many arrays and objects are open
- * @filled: the innermost array or object has a member
- */
+/* A document that is being written. */
 struct snapshot_json {
-	FILE *fp;
-	int depth;
-	bool filled;
+	FILE *fp;	/* where to */
+	int depth;	/* how many arrays and objects are open */
+	bool filled;	/* the innermost array or object has a member */
 };
 
 /* @key is NULL outside an object, here and below. @bracket is '[' or '{'. */

@@ -8,14 +8,13 @@
 #include <sys/types.h>
 #include <linux/types.h>
 
-/**
- * struct snapshot_memory - That, in bytes
- * @ram: the machine's
- * @limit: the least of that and the limits of this process's cgroups, of either version
- * @available: how much more can be had at the tightest of those, once caches are dropped
- */
+/* That, in bytes. */
 struct snapshot_memory {
-	u64 ram, limit, available;
+	u64 ram;	/* the machine's */
+	/* The least of that and the limits of this process's cgroups, of either version. */
+	u64 limit;
+	/* How much more can be had at the tightest of those, once caches are dropped. */
+	u64 available;
 };
 
 struct snapshot_memory snapshot_memory(void);

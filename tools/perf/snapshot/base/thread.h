@@ -12,18 +12,12 @@
 struct mutex;
 struct pollfd;
 
-/**
- * struct snapshot_thread - A thread that sleeps until it is woken or told to stop
- * @handle: the thread
- * @running: it has been started, and not joined. For its owner only.
- * @stopping: it is to end. Accessed atomically.
- * @wake_fd: an eventfd for it to sleep on
- */
+/* A thread that sleeps until it is woken or told to stop. */
 struct snapshot_thread {
 	pthread_t handle;
-	bool running;
-	bool stopping;
-	int wake_fd;
+	bool running;	/* it has been started, and not joined. For its owner only. */
+	bool stopping;	/* it is to end. Accessed atomically. */
+	int wake_fd;	/* an eventfd for it to sleep on */
 };
 
 /*
@@ -43,18 +37,12 @@ bool snapshot_thread__stop_within(struct snapshot_thread *thread, u64 timeout_ns
 
 bool snapshot_thread__stopping(const struct snapshot_thread *thread);
 
-/**
- * struct snapshot_progress - A watch on a thread or a process that may hang. For one
- *	watcher at a time
- * @clock: its CPU-time clock, for the watcher to set
- * @used: what that last said
- * @looked: when, by rdclock()
- * @stalled: for how long it has said the same
- */
+/* A watch on a thread or a process that may hang. For one watcher at a time. */
 struct snapshot_progress {
-	clockid_t clock;
-	struct timespec used;
-	u64 looked, stalled;
+	clockid_t clock;	/* its CPU-time clock, for the watcher to set */
+	struct timespec used;	/* what that last said */
+	u64 looked;		/* when, by rdclock() */
+	u64 stalled;		/* for how long it has said the same */
 };
 
 /* For how long the thread has been @busy without running. Call this a few times a second. */

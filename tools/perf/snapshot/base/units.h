@@ -14,13 +14,9 @@ int snapshot_parse_time(const char *option, const char *text, u64 *ns);
 /* Likewise. This reports its own errors. */
 int snapshot_parse_size(const char *option, const char *text, u64 *bytes);
 
-/**
- * struct snapshot_text - A short text, returned by value so that one printf() can take
- *	several
- * @s: the text
- */
+/* A short text, returned by value so that one printf() can take several. */
 struct snapshot_text {
-	char s[24];
+	char s[24];	/* the text */
 };
 
 /* Whether a number lacks a unit. */

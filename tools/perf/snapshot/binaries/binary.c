@@ -21,15 +21,12 @@
 #define DEBUG_DIR	"/usr/lib/debug"
 #define MADE_UP_MAGIC	"perf"
 
-/**
- * struct made_up_id - The build id of a file that has none
- * @changed: stands for all of the next, and for the ctime, which no one can set
- * @written: for its inode, size and mtime, which stay when it is renamed or removed
- * @magic: MADE_UP_MAGIC
- */
+/* The build id of a file that has none. */
 struct made_up_id {
-	u64 changed, written;
-	char magic[4];
+	u64 changed;	/* stands for all of the next, and for the ctime, which no one can set */
+	/* For its inode, size and mtime, which stay when it is renamed or removed. */
+	u64 written;
+	char magic[4];	/* MADE_UP_MAGIC */
 } __packed;
 
 size_t snapshot_path_length(const char *filename)

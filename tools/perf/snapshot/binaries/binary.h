@@ -12,28 +12,19 @@
 #include "util/build-id.h"
 #include "snapshot/elf/image.h"
 
-/**
- * struct snapshot_mapped - Where a process has a file mapped
- * @task: a thread of the process
- * @start: the mapping's first address
- * @end: the one after its last
- * @st: the file, when it was opened
- */
+/* Where a process has a file mapped. */
 struct snapshot_mapped {
-	pid_t task;
-	u64 start, end;
-	struct stat st;
+	pid_t task;	/* a thread of the process */
+	u64 start;	/* the mapping's first address */
+	u64 end;	/* the one after its last */
+	struct stat st;	/* the file, when it was opened */
 };
 
-/**
- * struct snapshot_binary - A mapped file that is open
- * @image: the file
- * @mapped: through which it was found
- * @id: of size 0 unless it is an ELF file. For one without a build id, it is made up.
- */
+/* A mapped file that is open. */
 struct snapshot_binary {
-	struct snapshot_image image;
-	struct snapshot_mapped mapped;
+	struct snapshot_image image;	/* the file */
+	struct snapshot_mapped mapped;	/* through which it was found */
+	/* Of size 0 unless it is an ELF file. For one without a build id, it is made up. */
 	struct build_id id;
 };
 
@@ -41,13 +32,10 @@ struct snapshot_binary {
 #define SNAPSHOT_THROUGH_NAME		2	/* which works once the process has ended */
 #define SNAPSHOT_THROUGH_EITHER		3
 
-/**
- * struct snapshot_sought - How to know the file when its record has no build id
- * @id: that it was found to have before; or of size 0
- * @mapped_at: otherwise, in nanoseconds since the epoch. It has not been written since.
- */
+/* How to know the file when its record has no build id. */
 struct snapshot_sought {
-	struct build_id id;
+	struct build_id id;	/* that it was found to have before; or of size 0 */
+	/* Otherwise, in nanoseconds since the epoch. It has not been written since. */
 	u64 mapped_at;
 };
 

@@ -12,13 +12,10 @@
 
 #define SNAPSHOT_CACHE_MARK	"snapshot"
 
-/**
- * struct snapshot_cache_mark - The contents of that file
- * @run: stands for a run of the recorder
- * @pass: grows with each of its snapshots
- */
+/* The contents of that file. */
 struct snapshot_cache_mark {
-	u64 run, pass;
+	u64 run;	/* stands for a run of the recorder */
+	u64 pass;	/* grows with each of its snapshots */
 };
 
 /* Say that an entry is needed. Unless it was just @made, one without a mark is left so. */

@@ -22,22 +22,14 @@ enum snapshot_save_kind {
 
 #define SNAPSHOT_CACHE_DEFAULT	(8ULL << 30)
 
-/**
- * struct snapshot_save - A file to save
- * @kind: what it is
- * @id: its build id
- * @size: how much of a JIT's map
- * @parts: which of a binary's, if not all
- * @mark: who needs it
- * @quota: the most bytes that recorders may have in the cache
- */
+/* A file to save. */
 struct snapshot_save {
-	enum snapshot_save_kind kind;
-	struct build_id id;
-	u64 size;
-	unsigned int parts;
-	struct snapshot_cache_mark mark;
-	u64 quota;
+	enum snapshot_save_kind kind;	/* what it is */
+	struct build_id id;		/* its build id */
+	u64 size;			/* how much of a JIT's map */
+	unsigned int parts;		/* which of a binary's, if not all */
+	struct snapshot_cache_mark mark;	/* who needs it */
+	u64 quota;			/* the most bytes that recorders may have in the cache */
 };
 
 enum snapshot_cached {
@@ -64,15 +56,11 @@ void snapshot_cache__alias(const struct build_id *id, const char *name, char *pa
 /* The name that an alias was made from, into @name. Returns false if @path is none. */
 bool snapshot_cache__unalias(const struct build_id *id, const char *path, char *name, size_t size);
 
-/**
- * struct snapshot_cache_draft - A binary's files, which are written but are in no entry yet
- * @elf: the binary's parts
- * @debug: its debug file's
- * @names_only: it lacks the code, which a later save may have
- */
+/* A binary's files, which are written but are in no entry yet. */
 struct snapshot_cache_draft {
-	struct snapshot_atomic_file elf, debug;
-	bool names_only;
+	struct snapshot_atomic_file elf;	/* the binary's parts */
+	struct snapshot_atomic_file debug;	/* its debug file's */
+	bool names_only;			/* it lacks the code, which a later save may have */
 };
 
 /*

@@ -24,18 +24,14 @@
 
 #define HELD_MAX	1024
 
-/**
- * struct jit - A process with generated code
- * @pid: the process, or 0 if this is a binary
- * @own_pid: as it knows it
- * @uid: its user
- * @viewer: a process that has the same /tmp and outlives it; 0 for us, or -1 for none
- * @tmp: in the last case that /tmp, since a map may be written at the very end; or -1
- */
+/* A process with generated code. */
 struct jit {
-	pid_t pid, own_pid;
-	uid_t uid;
+	pid_t pid;	/* the process, or 0 if this is a binary */
+	pid_t own_pid;	/* as it knows it */
+	uid_t uid;	/* its user */
+	/* A process that has the same /tmp and outlives it; 0 for us, or -1 for none. */
 	pid_t viewer;
+	/* In the last case that /tmp, since a map may be written at the very end; or -1. */
 	int tmp;
 };
 

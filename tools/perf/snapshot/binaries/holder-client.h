@@ -10,22 +10,14 @@
 #include "snapshot/base/thread.h"
 #include "snapshot/binaries/holder.h"
 
-/**
- * struct snapshot_holder_client - That end
- * @pid: the holder's, or 0 if there is none
- * @sock: readable when there is a reply. -1 if there is no holder.
- * @lost: the holder has died
- * @limits: its own
- * @vdso: the build id of everyone's
- * @unsent: requests that the socket has had no room for
- */
+/* That end. */
 struct snapshot_holder_client {
-	pid_t pid;
-	int sock;
-	bool lost;
-	struct snapshot_holder_limits limits;
-	struct build_id vdso;
-	struct list_head unsent;
+	pid_t pid;			/* the holder's, or 0 if there is none */
+	int sock;	/* readable when there is a reply. -1 if there is no holder. */
+	bool lost;			/* the holder has died */
+	struct snapshot_holder_limits limits;	/* its own */
+	struct build_id vdso;		/* the build id of everyone's */
+	struct list_head unsent;	/* requests that the socket has had no room for */
 };
 
 /* Start the holder. There must be no other thread yet. */

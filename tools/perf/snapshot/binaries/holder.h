@@ -50,59 +50,39 @@ struct snapshot_holder_request {
 	struct perf_record_mmap2 mmap2;
 };
 
-/**
- * struct snapshot_named - A symbol in such an answer. Its name follows, with a NUL
- * @start: as in struct snapshot_lookup
- * @size: in bytes
- */
+/* A symbol in such an answer. Its name follows, with a NUL. */
 struct snapshot_named {
-	u64 start, size;
+	u64 start;	/* as in struct snapshot_lookup */
+	u64 size;
 };
 
-/**
- * struct snapshot_file_state - What it has found out about a binary
- * @found: there is such a file, and the rest describes it
- * @held: it has been left open
- * @deleted: it has no name left
- * @ended: it is the map of a JIT that has ended
- * @hash: of that map
- * @id: of size 0 unless it is an ELF file
- * @device: as stat() gives it
- * @size: likewise
- * @mtime: likewise, in nanoseconds
- */
+/* What it has found out about a binary. */
 struct snapshot_file_state {
-	bool found, held, deleted, ended;
-	u32 hash;
-	struct build_id id;
-	u64 device, size, mtime;
+	bool found;	/* there is such a file, and the rest describes it */
+	bool held;	/* it has been left open */
+	bool deleted;	/* it has no name left */
+	bool ended;	/* it is the map of a JIT that has ended */
+	u32 hash;	/* of that map */
+	struct build_id id;	/* of size 0 unless it is an ELF file */
+	u64 device;	/* as stat() gives it */
+	u64 size;	/* likewise */
+	u64 mtime;	/* likewise, in nanoseconds */
 };
 
-/**
- * struct snapshot_holder_reply - A message from it
- * @op: the request's
- * @serial: likewise
- * @state: if it was to open or to look
- * @err: if it was to save: 0, or why that failed
- * @name: and of which file
- */
+/* A message from it. */
 struct snapshot_holder_reply {
-	enum snapshot_holder_op op;
-	u64 serial;
-	struct snapshot_file_state state;
-	int err;
-	char name[128];
+	enum snapshot_holder_op op;		/* the request's */
+	u64 serial;				/* likewise */
+	struct snapshot_file_state state;	/* if it was to open or to look */
+	int err;				/* if it was to save: 0, or why that failed */
+	char name[128];				/* and of which file */
 };
 
-/**
- * struct snapshot_holder_limits - What it may take
- * @store_size: memory for the files that it has closed
- * @with_code: their code is to be kept too, as a trace's decoder needs it
- * @quota: the most bytes that recorders may have in the cache; or 0 not to hold and save files
- */
+/* What it may take. */
 struct snapshot_holder_limits {
-	size_t store_size;
-	bool with_code;
+	size_t store_size;	/* memory for the files that it has closed */
+	bool with_code;		/* their code is to be kept too, as a trace's decoder needs it */
+	/* The most bytes that recorders may have in the cache; or 0 not to hold and save files. */
 	u64 quota;
 };
 

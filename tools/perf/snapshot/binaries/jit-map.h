@@ -24,16 +24,14 @@ struct snapshot_image;
 #define SNAPSHOT_JIT_DIR		"/jit/"
 #define SNAPSHOT_JIT_NAME		"perf-%d.map"
 
-/**
- * struct snapshot_jit_id - The build id that a map's symbols are saved under
- * @jit: stands for the process, in one run of the recorder
- * @pass: and for the snapshot
- * @size: that the map had
- * @hash: of that much of it
- * @time: of the snapshot, in seconds since the epoch; or 0 if the process had ended
- */
+/* The build id that a map's symbols are saved under. */
 struct snapshot_jit_id {
-	u32 jit, pass, size, hash, time;
+	u32 jit;	/* stands for the process, in one run of the recorder */
+	u32 pass;	/* and for the snapshot */
+	u32 size;	/* that the map had */
+	u32 hash;	/* of that much of it */
+	/* Of the snapshot, in seconds since the epoch; or 0 if the process had ended. */
+	u32 time;
 };
 
 #define SNAPSHOT_ANY_USER	((uid_t)-1)

@@ -28,19 +28,15 @@
 #define LOADED_MAX	(256 << 20)
 #define LINES_MAX	(2 << 20)
 
-/**
- * struct reading - A session
- * @node: among all
- * @session: the session
- * @info: its description, of which the cause is 0 unless it is a snapshot
- * @ended: in nanoseconds since the epoch. A file that has changed since is not one of its.
- * @decodes: it has addresses that only a reader finds, in a trace or in copies of stacks
- */
+/* A session. */
 struct reading {
-	struct list_head node;
+	struct list_head node;		/* among all */
 	struct perf_session *session;
+	/* Its description, of which the cause is 0 unless it is a snapshot. */
 	struct snapshot_info info;
+	/* In nanoseconds since the epoch. A file that has changed since is not one of its. */
 	u64 ended;
+	/* It has addresses that only a reader finds, in a trace or in copies of stacks. */
 	bool decodes;
 };
 

@@ -18,46 +18,32 @@
 /* How long a snapshot waits for one answer. */
 #define ANSWER_NS	NSEC_PER_SEC
 
-/**
- * struct binary - A mapped file, or a JIT's map
- * @node: in the registry's list
- * @serial: stands for it in messages
- * @queue: and for its file system
- * @pid: of a process that has mapped it
- * @jit: it is a map
- * @held: the holder has the file open
- * @cached: its last saving has worked
- * @uncached: or has failed
- * @in_use: the current sweep has found it in the task history
- * @awaited: by the snapshot that is being written
- * @replies: that are due, those to saving aside
- * @saves: likewise, of those
- * @born: when it was first asked about
- * @asked: and last
- * @mapped_at: see struct snapshot_sought
- * @wanted_in: the last pass that named it
- * @state: as last seen
- * @saved_at: when a map was last saved, while a new one would count for that; or 0
- * @saved_mtime: which it had then, or when it was saved again
- * @key: in by_id, if it is there
- * @inode: as records give it, if it is in by_inode
- * @device: likewise
- * @older: what that inode was before this was born
- */
+/* A mapped file, or a JIT's map. */
 struct binary {
-	struct list_head node;
-	u64 serial, queue;
-	pid_t pid;
-	bool jit, held, cached, uncached, in_use, awaited;
-	unsigned int replies, saves;
-	u64 born, asked, mapped_at;
-	u64 wanted_in;
-	struct snapshot_file_state state;
-	u64 saved_at, saved_mtime;
+	struct list_head node;	/* in the registry's list */
+	u64 serial;		/* stands for it in messages */
+	u64 queue;		/* and for its file system */
+	pid_t pid;		/* of a process that has mapped it */
+	bool jit;		/* it is a map */
+	bool held;		/* the holder has the file open */
+	bool cached;		/* its last saving has worked */
+	bool uncached;		/* or has failed */
+	bool in_use;		/* the current sweep has found it in the task history */
+	bool awaited;		/* by the snapshot that is being written */
+	unsigned int replies;	/* that are due, those to saving aside */
+	unsigned int saves;	/* likewise, of those */
+	u64 born;		/* when it was first asked about */
+	u64 asked;		/* and last */
+	u64 mapped_at;		/* see struct snapshot_sought */
+	u64 wanted_in;		/* the last pass that named it */
+	struct snapshot_file_state state;	/* as last seen */
+	u64 saved_at;	/* when a map was last saved, while a new one would count for that; or 0 */
+	u64 saved_mtime;	/* which it had then, or when it was saved again */
 
-	struct build_id key;
-	u64 inode, device;
-	struct binary *older;
+	struct build_id key;	/* in by_id, if it is there */
+	u64 inode;		/* as records give it, if it is in by_inode */
+	u64 device;		/* likewise */
+	struct binary *older;	/* what that inode was before this was born */
 };
 
 static inline bool has_id(const struct perf_record_mmap2 *mmap2)

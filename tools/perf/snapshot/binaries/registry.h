@@ -15,59 +15,41 @@
 /* Calls @fn for every record of the task @history. */
 typedef void (*snapshot_walk_fn)(void *history, snapshot_entry_fn fn, void *arg);
 
-/**
- * struct snapshot_registry - Those binaries
- * @build_ids: mappings are to have them. Without, only unwind tables are to be had.
- * @save: files are to be held and saved
- * @quota: the most bytes that recorders may have in the cache
- * @kernel: its build id, if its symbols are to be saved.
- * @lock: guards all below. Taken after the sideband's.
- * @holder: opens the files
- * @nr_known: how many binaries there are
- * @binaries: all of them, the last to be mapped last
- * @by_serial: an index by serial number
- * @by_id: by build id
- * @by_inode: by inode, of the newest
- * @by_pid: of JITs, by pid
- * @nonce: makes the JITs' build ids this run's own
- * @serial: the last that was given out
- * @next_sweep: by rdclock()
- * @next_restart: a holder that keeps dying is not started again before this
- * @next_jit_look: likewise
- * @pass: counts the passes over a snapshot's mappings
- * @pass_time: when this one began, in seconds since the epoch; or 0
- * @awaiting: some are not known yet. For the writer only.
- * @settled: the snapshot has had its wait for those
- * @to_save: the requests for that snapshot
- * @nr_to_save: how many
- * @nr_saving: how many the holder is working on
- * @saving_moved: when that was last seen to get on, by rdclock()
- * @tables_ns: for how long the snapshot has waited for unwind tables. For the writer only.
- * @names_ns: and for names. Likewise.
- * @hung: some did not come. Likewise.
- * @hung_queue: the last that they were asked of
- * @warned: that a save has failed
- */
+/* Those binaries. */
 struct snapshot_registry {
-	bool build_ids, save;
-	u64 quota;
-	struct build_id kernel;
+	bool build_ids;	/* mappings are to have them. Without, only unwind tables are to be had. */
+	bool save;		/* files are to be held and saved */
+	u64 quota;		/* the most bytes that recorders may have in the cache */
+	struct build_id kernel;	/* its build id, if its symbols are to be saved */
 
-	struct mutex lock;	/* for what follows */
-	struct snapshot_holder_client holder;
-	unsigned int nr_known;
-	struct list_head binaries;
-	struct hashmap by_serial, by_id, by_inode, by_pid;
-	u64 nonce, serial;
-	u64 next_sweep, next_restart, next_jit_look;
+	struct mutex lock;	/* guards all below. Taken after the sideband's. */
+	struct snapshot_holder_client holder;	/* opens the files */
+	unsigned int nr_known;	/* how many binaries there are */
+	struct list_head binaries;	/* all of them, the last to be mapped last */
+	struct hashmap by_serial;	/* an index by serial number */
+	struct hashmap by_id;	/* by build id */
+	struct hashmap by_inode;	/* by inode, of the newest */
+	struct hashmap by_pid;	/* of JITs, by pid */
+	u64 nonce;		/* makes the JITs' build ids this run's own */
+	u64 serial;		/* the last that was given out */
+	u64 next_sweep;		/* by rdclock() */
+	u64 next_restart;	/* a holder that keeps dying is not started again before this */
+	u64 next_jit_look;	/* likewise */
 
-	u64 pass, pass_time;
-	bool awaiting, settled;
-	struct list_head to_save;
-	unsigned int nr_to_save, nr_saving;
-	u64 saving_moved;
-	u64 tables_ns, names_ns, hung_queue;
-	bool hung, warned;
+	u64 pass;		/* counts the passes over a snapshot's mappings */
+	u64 pass_time;		/* when this one began, in seconds since the epoch; or 0 */
+	bool awaiting;		/* some are not known yet. For the writer only. */
+	bool settled;		/* the snapshot has had its wait for those */
+	struct list_head to_save;	/* the requests for that snapshot */
+	unsigned int nr_to_save;
+	unsigned int nr_saving;	/* how many the holder is working on */
+	u64 saving_moved;	/* when that was last seen to get on, by rdclock() */
+	/* For how long the snapshot has waited for unwind tables. For the writer only. */
+	u64 tables_ns;
+	u64 names_ns;		/* and for names. Likewise. */
+	u64 hung_queue;		/* the last that they were asked of */
+	bool hung;		/* some did not come. Likewise. */
+	bool warned;		/* that a save has failed */
 };
 
 /* Make an empty registry, and start the holder. There must be no other thread yet. */

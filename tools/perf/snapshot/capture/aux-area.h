@@ -22,31 +22,21 @@ struct snapshot_backend;
 #define SNAPSHOT_AUX_COPIES	2
 #define SNAPSHOT_SPLIT_COPIES	5
 
-/**
- * struct snapshot_aux - Those areas
- * @itr: NULL if there is no trace unit
- * @evlist: the recorded events
- * @rings: that they hang off
- * @log: what those bring
- * @area_size: of each
- * @snapshot_size: the most to take from each
- * @areas: their mappings
- * @pause: triggers that stop the unit
- * @in_set: a freeze holds the unit, or swaps its halves
- * @may_split: there is memory for halves; for the owner to set before the areas are mapped
- * @split: they have them
- * @was_enabled: when it was last stopped
- */
+/* Those areas. */
 struct snapshot_aux {
-	struct auxtrace_record *itr;
-	struct evlist *evlist;
-	struct snapshot_rings rings;
-	struct snapshot_unit_log log;
-	size_t area_size, snapshot_size;
-	struct list_head areas;
-	struct snapshot_aux_pause pause;
-	bool in_set, may_split, split;
-	bool was_enabled;
+	struct auxtrace_record *itr;	/* NULL if there is no trace unit */
+	struct evlist *evlist;		/* the recorded events */
+	struct snapshot_rings rings;	/* that they hang off */
+	struct snapshot_unit_log log;	/* what those bring */
+	size_t area_size;		/* of each */
+	size_t snapshot_size;		/* the most to take from each */
+	struct list_head areas;		/* their mappings */
+	struct snapshot_aux_pause pause;	/* triggers that stop the unit */
+	bool in_set;			/* a freeze holds the unit, or swaps its halves */
+	/* There is memory for halves; for the owner to set before the areas are mapped. */
+	bool may_split;
+	bool split;			/* they have them */
+	bool was_enabled;		/* when it was last stopped */
 };
 
 int snapshot_aux__init(struct snapshot_aux *aux, struct auxtrace_record *itr,

@@ -8,23 +8,18 @@
 
 #include "snapshot/ring/window.h"
 
-/**
- * struct snapshot_halves - The trace that has come out of one area. A position counts its bytes,
- *	and jumps where some were overwritten
- * @fd: of the event that has mapped it
- * @base: the mapping
- * @size: of a half, and of @kept
- * @kept: the newest unbroken trace, so that a swap does not shorten the next snapshot's
- * @len: how much of that there is
- * @end: the position after it
+/*
+ * The trace that has come out of one area. A position counts its bytes, and jumps where some were
+ * overwritten.
  */
 struct snapshot_halves {
-	int fd;
-	const char *base;
-	size_t size;
+	int fd;		/* of the event that has mapped it */
+	const char *base;	/* the mapping */
+	size_t size;	/* of a half, and of @kept */
+	/* The newest unbroken trace, so that a swap does not shorten the next snapshot's. */
 	char *kept;
-	size_t len;
-	u64 end;
+	size_t len;	/* how much of that there is */
+	u64 end;	/* the position after it */
 };
 
 /*

@@ -38,16 +38,13 @@ struct snapshot_backend_ops {
 	void (*rearm)(struct snapshot_backend *backend, u64 holdoff_ns);
 };
 
-/**
- * struct snapshot_backend - The way that was chosen
- * @ops: which
- * @writers: for copying live rings
- * @poll_fd: the snapshot set, readable once it is frozen. -1 if there is none. Its
- *	owner closes it.
- */
+/* The way that was chosen. */
 struct snapshot_backend {
 	const struct snapshot_backend_ops *ops;
-	struct snapshot_wait_writers *writers;
+	struct snapshot_wait_writers *writers;	/* for copying live rings */
+	/*
+	 * The snapshot set, readable once it is frozen. -1 if there is none. Its owner closes it.
+	 */
 	int poll_fd;
 };
 

@@ -11,57 +11,41 @@
 /* A spill holds at most this many times its size in records. */
 #define SNAPSHOT_SPILL_RATIO	32
 
-/**
- * struct snapshot_sizes - What there is to choose
- * @groups: the size of each overwrite ring
- * @side: of a sideband ring. The other forward rings go by it.
- * @log: of the task history's log
- */
+/* What there is to choose. */
 struct snapshot_sizes {
-	size_t groups[SNAPSHOT_RING_GROUPS_MAX];
-	size_t side, log;
+	size_t groups[SNAPSHOT_RING_GROUPS_MAX];	/* the size of each overwrite ring */
+	size_t side;	/* of a sideband ring. The other forward rings go by it. */
+	size_t log;				/* of the task history's log */
 };
 
-/**
- * struct snapshot_budget - What the sizes are multiplied by, and what they may come to
- * @counts: of the rings of each ring group
- * @copies: of each of those that there can be, with the ring itself
- * @nr_tracking: sideband rings
- * @nr_timed: rings of duration triggers
- * @nr_triggers: of the other triggers, if each has its own
- * @nr_shared: and if they share them
- * @nr_aux: AUX areas
- * @aux_size: of each
- * @aux_copies: how many times that an area takes
- * @spill: --snapshot-spill
- * @plan: what is asked for
- * @own: what perf takes besides
- * @unwinds: stacks are walked, which takes memory while a snapshot is made
- * @scratch: is set to the least that is left of the budget for that
- * @limit: is set to the budget
- * @rings_max: is set to the most that overwrite rings may take, if they are asked for
- */
+/* What the sizes are multiplied by, and what they may come to. */
 struct snapshot_budget {
-	unsigned int counts[SNAPSHOT_RING_GROUPS_MAX];
-	unsigned int copies;
-	unsigned int nr_tracking, nr_timed, nr_triggers, nr_shared, nr_aux, aux_copies;
-	const struct snapshot_plan *plan;
-	u64 aux_size, spill, own;
-	bool unwinds;
-	u64 scratch, limit, rings_max;
+	unsigned int counts[SNAPSHOT_RING_GROUPS_MAX];	/* of the rings of each ring group */
+	unsigned int copies;	/* of each of those that there can be, with the ring itself */
+	unsigned int nr_tracking;	/* sideband rings */
+	unsigned int nr_timed;		/* rings of duration triggers */
+	unsigned int nr_triggers;	/* of the other triggers, if each has its own */
+	unsigned int nr_shared;		/* and if they share them */
+	unsigned int nr_aux;		/* AUX areas */
+	unsigned int aux_copies;	/* how many times that an area takes */
+	const struct snapshot_plan *plan;	/* what is asked for */
+	u64 aux_size;			/* of each */
+	u64 spill;			/* --snapshot-spill */
+	u64 own;			/* what perf takes besides */
+	bool unwinds;	/* stacks are walked, which takes memory while a snapshot is made */
+	u64 scratch;	/* is set to the least that is left of the budget for that */
+	u64 limit;			/* is set to the budget */
+	/* Is set to the most that overwrite rings may take, if they are asked for. */
+	u64 rings_max;
 };
 
-/**
- * struct snapshot_forward_sizes - The sizes that go by the sideband's
- * @tracking: of its own rings
- * @timed: of those of duration triggers
- * @triggers: of the other triggers'
- * @aux: of those beside AUX areas
- * @triggers_share: there is one ring group for all triggers
- */
+/* The sizes that go by the sideband's. */
 struct snapshot_forward_sizes {
-	size_t tracking, timed, triggers, aux;
-	bool triggers_share;
+	size_t tracking;	/* of its own rings */
+	size_t timed;		/* of those of duration triggers */
+	size_t triggers;	/* of the other triggers' */
+	size_t aux;		/* of those beside AUX areas */
+	bool triggers_share;	/* there is one ring group for all triggers */
 };
 
 struct snapshot_forward_sizes snapshot_sizes__forward(const struct snapshot_sizes *sizes);

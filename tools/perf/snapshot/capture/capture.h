@@ -15,48 +15,34 @@
 
 #define SNAPSHOT_NOTES_MAX	64
 
-/**
- * struct snapshot_capture - What is recorded into
- * @moving: guards the redirecting of events. Taken before @lock.
- * @lock: guards all below that changes, and the rings' lists and positions. Taken after
- *	the trigger thread's lock, and never with the sideband's.
- * @clock: the events'
- * @evlist: the recorded events
- * @groups: the overwrite rings. The first is the default.
- * @nr_groups: how many
- * @aux: the AUX areas
- * @writers: for copying live rings
- * @backend: how to copy
- * @deaf_until: the set is to ignore triggers until then
- * @share: see struct snapshot_options
- * @window: see struct snapshot_options
- * @spill: see struct snapshot_options
- * @started: when recording did
- * @in_flight: snapshots that have yet to get their task history
- * @kept: compressed windows that have left the rings, oldest first
- * @kept_bytes: their size
- * @kept_raw: and that of their records
- * @notes: stretches that recording missed. One that still lasts has no end.
- * @nr_notes: how many
- */
+/* What is recorded into. */
 struct snapshot_capture {
-	struct mutex moving;	/* taken first */
-	struct mutex lock;	/* for what follows */
-	const struct snapshot_clock *clock;
-	struct evlist *evlist;
+	struct mutex moving;	/* guards the redirecting of events. Taken before @lock. */
+	/*
+	 * Guards all below that changes, and the rings' lists and positions. Taken after the
+	 * trigger thread's lock, and never with the sideband's.
+	 */
+	struct mutex lock;
+	const struct snapshot_clock *clock;	/* the events' */
+	struct evlist *evlist;			/* the recorded events */
+	/* The overwrite rings. The first is the default. */
 	struct snapshot_rings groups[SNAPSHOT_RING_GROUPS_MAX];
 	unsigned int nr_groups;
-	struct snapshot_aux aux;
-	struct snapshot_wait_writers writers;
-	struct snapshot_backend backend;
-	u64 deaf_until;
-	u64 share, window, spill;
-	u64 started;
-	unsigned int in_flight;
+	struct snapshot_aux aux;		/* the AUX areas */
+	struct snapshot_wait_writers writers;	/* for copying live rings */
+	struct snapshot_backend backend;	/* how to copy */
+	u64 deaf_until;				/* the set is to ignore triggers until then */
+	u64 share;				/* see struct snapshot_options */
+	u64 window;				/* see struct snapshot_options */
+	u64 spill;				/* see struct snapshot_options */
+	u64 started;				/* when recording did */
+	unsigned int in_flight;	/* snapshots that have yet to get their task history */
 
-	struct list_head kept;
-	u64 kept_bytes, kept_raw;
+	struct list_head kept;	/* compressed windows that have left the rings, oldest first */
+	u64 kept_bytes;				/* their size */
+	u64 kept_raw;				/* and that of their records */
 
+	/* Stretches that recording missed. One that still lasts has no end. */
 	struct snapshot_loss notes[SNAPSHOT_NOTES_MAX];
 	unsigned int nr_notes;
 };

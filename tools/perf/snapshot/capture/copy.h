@@ -8,31 +8,19 @@
 
 #include "snapshot/ring/ring.h"
 
-/**
- * struct snapshot_copy - What a back end is asked for
- * @evlist: the rings' events, or NULL
- * @groups: the rings
- * @nr_groups: how many groups of them
- * @limit: the most bytes from one ring
- * @only: or NULL, for all; a live copy heeds it
- * @triggered: the caller saw a trigger's sample
- * @swaps: a freeze is to swap the halves of the AUX areas in any case
- * @windows: gets one for each ring
- * @must_rearm: out: it has left the back end frozen
- * @aux_time: out: when a freeze stopped the trace unit, or 0
- * @time: out: nothing in them is much newer
- */
+/* What a back end is asked for. */
 struct snapshot_copy {
-	struct evlist *evlist;
+	struct evlist *evlist;		/* the rings' events, or NULL */
 	struct snapshot_rings *groups;
-	unsigned int nr_groups;
-	u64 limit;
-	const struct snapshot_ring *only;
-	bool triggered, swaps;
-	struct list_head *windows;
-	bool must_rearm;
-	u64 aux_time;
-	u64 time;
+	unsigned int nr_groups;		/* how many groups of them */
+	u64 limit;			/* the most bytes from one ring */
+	const struct snapshot_ring *only;	/* or NULL, for all; a live copy heeds it */
+	bool triggered;			/* the caller saw a trigger's sample */
+	bool swaps;	/* a freeze is to swap the halves of the AUX areas in any case */
+	struct list_head *windows;	/* gets one for each ring */
+	bool must_rearm;		/* out: it has left the back end frozen */
+	u64 aux_time;			/* out: when a freeze stopped the trace unit, or 0 */
+	u64 time;			/* out: nothing in them is much newer */
 };
 
 #define snapshot_copy__for_each_ring(copy, group, ring)					\

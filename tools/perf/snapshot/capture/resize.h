@@ -8,27 +8,18 @@
 
 #include "snapshot/capture/ring-sizes.h"
 
-/**
- * struct snapshot_resizer - That thread
- * @thread: the thread. Up to @round, all is its own.
- * @ring_sizes: the rings
- * @floors: the rings of each ring group do not shrink below these by themselves
- * @warned: that the window cannot be held
- * @round: of resizes that were asked for
- * @asked: a size that was asked for, or 0. Accessed atomically.
- * @result: of that resize, once @asked is 0 again
- * @done_fd: signalled then
- */
+/* That thread. */
 struct snapshot_resizer {
-	struct snapshot_thread thread;
+	struct snapshot_thread thread;	/* the thread. Up to @round, all is its own. */
 	struct snapshot_ring_sizes *ring_sizes;
+	/* The rings of each ring group do not shrink below these by themselves. */
 	size_t floors[SNAPSHOT_RING_GROUPS_MAX];
-	bool warned;
-	unsigned int round;
+	bool warned;			/* that the window cannot be held */
+	unsigned int round;		/* of resizes that were asked for */
 
-	size_t asked;
-	int result;
-	int done_fd;
+	size_t asked;			/* a size that was asked for, or 0. Accessed atomically. */
+	int result;			/* of that resize, once @asked is 0 again */
+	int done_fd;			/* signalled then */
 };
 
 /* @done_fd is an eventfd, which is signalled when a resize is done. */

@@ -10,27 +10,17 @@
 #include "snapshot/events/configure.h"
 #include "snapshot/capture/capture.h"
 
-/**
- * struct snapshot_ring_sizes - All of the recorder's rings
- * @plan: what is asked for
- * @events: that write to them
- * @capture: has the overwrite rings
- * @tracking: the sideband's
- * @triggers: of the triggers that fire on a sample
- * @timed: of duration triggers
- * @triggers_share: one ring group of rings, for want of memory
- * @budget: of memory
- * @sizes: as they were chosen at the start
- */
+/* All of the recorder's rings. */
 struct snapshot_ring_sizes {
-	const struct snapshot_plan *plan;
-	struct snapshot_events *events;
-	struct snapshot_capture *capture;
-	struct snapshot_rings *tracking;
-	struct snapshot_rings *triggers, *timed;
-	bool triggers_share;
-	struct snapshot_budget budget;
-	struct snapshot_sizes sizes;
+	const struct snapshot_plan *plan;	/* what is asked for */
+	struct snapshot_events *events;		/* that write to them */
+	struct snapshot_capture *capture;	/* has the overwrite rings */
+	struct snapshot_rings *tracking;	/* the sideband's */
+	struct snapshot_rings *triggers;	/* of the triggers that fire on a sample */
+	struct snapshot_rings *timed;		/* of duration triggers */
+	bool triggers_share;			/* one ring group of rings, for want of memory */
+	struct snapshot_budget budget;		/* of memory */
+	struct snapshot_sizes sizes;		/* as they were chosen at the start */
 };
 
 /* The rings for an event of that list. */

@@ -10,70 +10,50 @@
 #include "util/tsc.h"
 #include "snapshot/file/info.h"
 
-/**
- * struct snapshot_victim - The stack that the perf-stack process has been asked for
- * @fd: brings the answer, or -1
- * @id: of the event that its sample is to be of
- * @pid: the process
- * @tid: the thread
- * @time: that its sample is to have
- * @asked: when, by rdclock()
- * @moved_on: a stack from this time on is not the one of the incident; or 0
- * @taken: the sample that the kernel's deadline has given, to use failing an answer
- * @taken_time: when that was, in the events' clock
- */
+/* The stack that the perf-stack process has been asked for. */
 struct snapshot_victim {
-	int fd;
-	u64 id;
-	u32 pid, tid;
-	u64 time;
-	u64 asked, moved_on;
+	int fd;		/* brings the answer, or -1 */
+	u64 id;		/* of the event that its sample is to be of */
+	u32 pid;	/* the process */
+	u32 tid;	/* the thread */
+	u64 time;	/* that its sample is to have */
+	u64 asked;	/* when, by rdclock() */
+	u64 moved_on;	/* a stack from this time on is not the one of the incident; or 0 */
+	/* The sample that the kernel's deadline has given, to use failing an answer. */
 	struct strbuf taken;
-	u64 taken_time;
+	u64 taken_time;	/* when that was, in the events' clock */
 };
 
 #define SNAPSHOT_STUCK_MAX	8
 
-/**
- * struct snapshot - A snapshot
- * @node: in the writer's queue
- * @info: its description
- * @windows: those of one ring are in order
- * @aux: windows that hold an AUXTRACE record. Their extents end when they were taken.
- * @tsc: converts that trace's times, if it is Intel PT and they can be
- * @extra_records: the records that are in no window: the trigger's or the BEGIN's, the victim's,
- *	a trace's AUX records, and some of --snapshot-stalls
- * @victim: how to get the victim's
- * @stuck: and those of threads that were still waiting at the end
- * @source: the trigger, to tell them apart; NULL for a request
- * @copied: how far in time the rings have been taken
- * @from: records before this are not wanted
- * @until: nor those after this
- * @deaf_until: for a trigger: the end of its hold-off
- * @forgot_ids: some records may be of events whose ids are no longer known
- * @err: 0, or why it failed
- * @path: the finished file's name
- * @fd: the finished file, or -1
- * @size: and its size
- */
+/* A snapshot. */
 struct snapshot {
-	struct list_head node;
-	struct snapshot_info info;
-	struct list_head windows;
+	struct list_head node;		/* in the writer's queue */
+	struct snapshot_info info;	/* its description */
+	struct list_head windows;	/* those of one ring are in order */
+	/* Windows that hold an AUXTRACE record. Their extents end when they were taken. */
 	struct list_head aux;
+	/* Converts that trace's times, if it is Intel PT and they can be. */
 	struct perf_tsc_conversion tsc;
+	/*
+	 * The records that are in no window: the trigger's or the BEGIN's, the victim's, a trace's
+	 * AUX records, and some of --snapshot-stalls.
+	 */
 	struct strbuf extra_records;
-	struct snapshot_victim victim, stuck[SNAPSHOT_STUCK_MAX];
-	const void *source;
-	u64 copied;
-	u64 from, until;
-	u64 deaf_until;
+	struct snapshot_victim victim;	/* how to get the victim's */
+	/* And those of threads that were still waiting at the end. */
+	struct snapshot_victim stuck[SNAPSHOT_STUCK_MAX];
+	const void *source;		/* the trigger, to tell them apart; NULL for a request */
+	u64 copied;			/* how far in time the rings have been taken */
+	u64 from;			/* records before this are not wanted */
+	u64 until;			/* nor those after this */
+	u64 deaf_until;			/* for a trigger: the end of its hold-off */
 
-	bool forgot_ids;
-	int err;
-	char *path;
-	int fd;
-	u64 size;
+	bool forgot_ids;	/* some records may be of events whose ids are no longer known */
+	int err;			/* 0, or why it failed */
+	char *path;			/* the finished file's name */
+	int fd;				/* the finished file, or -1 */
+	u64 size;			/* and its size */
 };
 
 /* @detail, which may be NULL, is copied. */

@@ -9,16 +9,11 @@
 
 #include "snapshot/base/atomic-file.h"
 
-/**
- * struct snapshot_output_file - An output
- * @path: as it was given
- * @fp: to write to
- * @draft: its fd is -1 if the writing is direct
- */
+/* An output. */
 struct snapshot_output_file {
-	const char *path;
-	FILE *fp;
-	struct snapshot_atomic_file draft;
+	const char *path;			/* as it was given */
+	FILE *fp;				/* to write to */
+	struct snapshot_atomic_file draft;	/* its fd is -1 if the writing is direct */
 };
 
 /* This reports its own errors. */

@@ -9,26 +9,16 @@
 
 #include "snapshot/control/protocol.h"
 
-/**
- * struct snapshot_peer - A running recorder, and a connection that is good for one
- *	request
- * @pid: as the kernel vouches for it
- * @uid: likewise
- * @sock: or the error that there was in place of one
- */
+/* A running recorder, and a connection that is good for one request. */
 struct snapshot_peer {
-	pid_t pid;
-	uid_t uid;
-	int sock;
+	pid_t pid;	/* as the kernel vouches for it */
+	uid_t uid;	/* likewise */
+	int sock;	/* or the error that there was in place of one */
 };
 
-/**
- * struct snapshot_peers - The recorders that were found
- * @list: by pid
- * @nr: how many
- */
+/* The recorders that were found. */
 struct snapshot_peers {
-	struct snapshot_peer *list;
+	struct snapshot_peer *list;	/* by pid */
 	unsigned int nr;
 };
 

@@ -20,61 +20,41 @@ enum snapshot_request_type {
 	SNAPSHOT_REQUEST_RESIZE,
 };
 
-/**
- * struct snapshot_request - What a client sends
- * @protocol: SNAPSHOT_PROTOCOL
- * @type: an enum snapshot_request_type
- * @size: for a resize
- */
+/* What a client sends. */
 struct snapshot_request {
-	u32 protocol;
-	u32 type;
-	u64 size;
+	u32 protocol;	/* SNAPSHOT_PROTOCOL */
+	u32 type;	/* an enum snapshot_request_type */
+	u64 size;	/* for a resize */
 };
 
-/**
- * struct snapshot_reply - What it gets
- * @protocol: SNAPSHOT_PROTOCOL
- * @err: 0, or an errno that text explains
- * @memory: that the recorder takes. From here to @events, for a status.
- * @ring_size: of its largest default ring
- * @nr_rings: how many of those it has
- * @held_ns: how far back every ring reaches
- * @nr_snapshots: that it has written
- * @events: their names, one on each line
- * @text: the absolute path of a dump, or of a status's output
- */
+/* What it gets. */
 struct snapshot_reply {
-	u32 protocol;
-	s32 err;
+	u32 protocol;		/* SNAPSHOT_PROTOCOL */
+	s32 err;		/* 0, or an errno that text explains */
 
-	u64 memory, ring_size, nr_rings;
-	u64 held_ns;
-	u64 nr_snapshots;
-	char events[1024];
+	u64 memory;		/* that the recorder takes. From here to @events, for a status. */
+	u64 ring_size;		/* of its largest default ring */
+	u64 nr_rings;		/* how many of those it has */
+	u64 held_ns;		/* how far back every ring reaches */
+	u64 nr_snapshots;	/* that it has written */
+	char events[1024];	/* their names, one on each line */
 
-	char text[4096];
+	char text[4096];	/* the absolute path of a dump, or of a status's output */
 };
 
-/**
- * struct snapshot_trigger_status - How one trigger is doing. The answer to a STATUS comes
- *	with a file of these, unless the recorder has no trigger or is older than that
- * @size: of this struct, which may grow
- * @hits: its events, or the durations that it has timed
- * @fired: how many snapshots it has taken
- * @threshold_ns: 0 unless it is a duration
- * @longest_ns: of the durations that have ended
- * @refused: the keys that there was no room for
- * @problem: why it is off, wholly or in part; or empty
- * @text: as it was typed
+/*
+ * How one trigger is doing. The answer to a STATUS comes with a file of these, unless the recorder
+ * has no trigger or is older than that.
  */
 struct snapshot_trigger_status {
-	u64 size;
-	u64 hits, fired;
-	u64 threshold_ns, longest_ns;
-	u64 refused;
-	char problem[128];
-	char text[2048];
+	u64 size;		/* of this struct, which may grow */
+	u64 hits;		/* its events, or the durations that it has timed */
+	u64 fired;		/* how many snapshots it has taken */
+	u64 threshold_ns;	/* 0 unless it is a duration */
+	u64 longest_ns;		/* of the durations that have ended */
+	u64 refused;		/* the keys that there was no room for */
+	char problem[128];	/* why it is off, wholly or in part; or empty */
+	char text[2048];	/* as it was typed */
 };
 
 bool snapshot_request__valid(const void *data, size_t size);

@@ -11,32 +11,20 @@
 
 #include "snapshot/control/protocol.h"
 
-/**
- * struct snapshot_client - A connection whose request has come
- * @node: on the list of whoever is to answer it
- * @fd: the connection
- * @request: checked
- */
+/* A connection whose request has come. */
 struct snapshot_client {
-	struct list_head node;
-	int fd;
-	struct snapshot_request request;
+	struct list_head node;			/* on the list of whoever is to answer it */
+	int fd;					/* the connection */
+	struct snapshot_request request;	/* checked */
 };
 
-/**
- * struct snapshot_server - The listening end
- * @sock: or -1
- * @poll_fd: readable when there is something to process
- * @path: the socket's
- * @silent: that have sent nothing yet, oldest first
- * @nr_clients: that are connected
- */
+/* The listening end. */
 struct snapshot_server {
-	int sock;
-	int poll_fd;
-	char path[PATH_MAX];
-	struct list_head silent;
-	unsigned int nr_clients;
+	int sock;			/* or -1 */
+	int poll_fd;			/* readable when there is something to process */
+	char path[PATH_MAX];		/* the socket's */
+	struct list_head silent;	/* that have sent nothing yet, oldest first */
+	unsigned int nr_clients;	/* that are connected */
 };
 
 /* Start listening. If there can be no socket it warns, and recording goes on. */

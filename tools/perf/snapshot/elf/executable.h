@@ -14,63 +14,41 @@
 #include <elfutils/libdwfl.h>
 #include <linux/types.h>
 
-/**
- * struct snapshot_function - A range of code
- * @start: its address
- * @end: the address after it
- * @name: as linked; NULL if only the unwind tables know of it
- * @has_handlers: of exceptions; no branch leads to those
- */
+/* A range of code. */
 struct snapshot_function {
-	u64 start, end;
-	const char *name;
-	bool has_handlers;
+	u64 start;		/* its address */
+	u64 end;		/* the address after it */
+	const char *name;	/* as linked; NULL if only the unwind tables know of it */
+	bool has_handlers;	/* of exceptions; no branch leads to those */
 };
 
-/**
- * struct snapshot_executable - An open file
- * @fd: the file, or -1
- * @elf: the same, mapped
- * @ehdr: its header
- * @phdrs: its segments
- * @nr_phdrs: how many
- * @dwfl: owns the names
- * @module: the file in @dwfl
- * @cfi: its unwind tables, or NULL
- * @symbols: by address. One may have no size, and several may have one address.
- * @fdes: the ranges in the unwind tables, by address
- * @nr_symbols: how many
- * @nr_fdes: likewise
- * @go_start: of what Go's linker laid out
- * @go_end: likewise
- * @go_registers: Go functions have their goroutine in a register
- */
+/* An open file. */
 struct snapshot_executable {
-	int fd;
-	Elf *elf;
-	GElf_Ehdr ehdr;
-	GElf_Phdr *phdrs;
+	int fd;			/* the file, or -1 */
+	Elf *elf;		/* the same, mapped */
+	GElf_Ehdr ehdr;		/* its header */
+	GElf_Phdr *phdrs;	/* its segments */
 	size_t nr_phdrs;
-	Dwfl *dwfl;
-	Dwfl_Module *module;
-	Dwarf_CFI *cfi;
+	Dwfl *dwfl;		/* owns the names */
+	Dwfl_Module *module;	/* the file in @dwfl */
+	Dwarf_CFI *cfi;		/* its unwind tables, or NULL */
 
-	struct snapshot_function *symbols, *fdes;
-	size_t nr_symbols, nr_fdes;
+	/* By address. One may have no size, and several may have one address. */
+	struct snapshot_function *symbols;
+	struct snapshot_function *fdes;	/* the ranges in the unwind tables, by address */
+	size_t nr_symbols;
+	size_t nr_fdes;		/* likewise */
 
-	u64 go_start, go_end;
-	bool go_registers;
+	u64 go_start;		/* of what Go's linker laid out */
+	u64 go_end;		/* likewise */
+	bool go_registers;	/* Go functions have their goroutine in a register */
 };
 
-/**
- * struct snapshot_frame - Where the stack pointer is, before some instruction
- * @known: the unwind tables say
- * @reg: the caller's stack pointer is this register
- * @offset: plus this
- */
+/* Where the stack pointer is, before some instruction. */
 struct snapshot_frame {
-	bool known;
-	u64 reg, offset;
+	bool known;	/* the unwind tables say */
+	u64 reg;	/* the caller's stack pointer is this register */
+	u64 offset;	/* plus this */
 };
 
 /*

@@ -11,23 +11,18 @@
 
 struct build_id;
 
-/**
- * struct snapshot_elf - Those headers, all in their 64-bit forms
- * @image: the file, which stays the caller's
- * @ehdr: with the counts of what follows
- * @segments: the program headers
- * @sections: made up from @segments if the file has none. One that is not all in the file is
- *	of type SHT_NOBITS here.
- * @names: of the sections, with a NUL at the end
- * @names_size: with that
- */
+/* Those headers, all in their 64-bit forms. */
 struct snapshot_elf {
-	const struct snapshot_image *image;
-	Elf64_Ehdr ehdr;
-	Elf64_Phdr *segments;
+	const struct snapshot_image *image;	/* the file, which stays the caller's */
+	Elf64_Ehdr ehdr;	/* with the counts of what follows */
+	Elf64_Phdr *segments;	/* the program headers */
+	/*
+	 * Made up from @segments if the file has none. One that is not all in the file is of type
+	 * SHT_NOBITS here.
+	 */
 	Elf64_Shdr *sections;
-	char *names;
-	size_t names_size;
+	char *names;		/* of the sections, with a NUL at the end */
+	size_t names_size;	/* with that */
 };
 
 #define snapshot_elf__for_each_section(elf, section) \

@@ -13,16 +13,11 @@
 
 struct snapshot_stored;
 
-/**
- * struct snapshot_image - Those bytes
- * @fd: the file, or -1
- * @stored: or else its copy, or NULL
- * @size: nothing past this is read, even if the file has grown
- */
+/* Those bytes. */
 struct snapshot_image {
-	int fd;
-	struct snapshot_stored *stored;
-	u64 size;
+	int fd;				/* the file, or -1 */
+	struct snapshot_stored *stored;	/* or else its copy, or NULL */
+	u64 size;			/* nothing past this is read, even if the file has grown */
 };
 
 /* Each takes over what it is given, which may be -1 or NULL. */

@@ -11,13 +11,10 @@
 /* A longer name is cut. */
 #define SNAPSHOT_SYMBOL_MAX	4096
 
-/**
- * struct snapshot_address - One that is to be named
- * @address: an offset in a binary, or an address in a JIT's code
- * @time: of its first sample, by rdclock()
- */
+/* One that is to be named. */
 struct snapshot_address {
-	u64 address, time;
+	u64 address;	/* an offset in a binary, or an address in a JIT's code */
+	u64 time;	/* of its first sample, by rdclock() */
 };
 
 /**

@@ -7,14 +7,10 @@
 
 #include "snapshot/elf/executable.h"
 
-/**
- * struct snapshot_versym - A symbol's version
- * @name: belongs to the file; NULL if it has none
- * @old: only programs that were linked earlier use it
- */
+/* A symbol's version. */
 struct snapshot_versym {
-	const char *name;
-	bool old;
+	const char *name;	/* belongs to the file; NULL if it has none */
+	bool old;		/* only programs that were linked earlier use it */
 };
 
 /* If the symbol has several versions, this gives @preferred, or with NULL the default. */

@@ -9,18 +9,12 @@
 #include "snapshot/base/id-map.h"
 #include "snapshot/events/configure.h"
 
-/**
- * struct snapshot_attach - One attempt to attach
- * @events: the recorder's
- * @listed: the tids, as keys
- * @tries: how often they have been opened
- * @started: when, by rdclock()
- */
+/* One attempt to attach. */
 struct snapshot_attach {
-	struct snapshot_events *events;
-	struct hashmap listed;
-	unsigned int tries;
-	u64 started;
+	struct snapshot_events *events;	/* the recorder's */
+	struct hashmap listed;		/* the tids, as keys */
+	unsigned int tries;		/* how often they have been opened */
+	u64 started;			/* when, by rdclock() */
 };
 
 void snapshot_attach__init(struct snapshot_attach *attach, struct snapshot_events *events);

@@ -27,26 +27,17 @@ enum snapshot_list {
 	SNAPSHOT_NR_LISTS,
 };
 
-/**
- * struct snapshot_events - Every event that the recorder opens, in the order that it
- *	does
- * @lists: by enum snapshot_list
- * @target: what they follow
- * @anchors: see anchor.c
- * @data_only_to_unwind: data mappings are tracked, but no sample has an address in one
- * @inherits: the children of the target are recorded too
- * @victim_id: that of the synthetic event for the victim's stack, or 0
- * @switches: what packed switches are made into
- * @helper: the process whose hits are left out along with the recorder's, or 0
- */
+/* Every event that the recorder opens, in the order that it does. */
 struct snapshot_events {
-	struct evlist *lists[SNAPSHOT_NR_LISTS];
-	struct target *target;
-	struct strbuf anchors;
-	bool data_only_to_unwind, inherits;
-	u64 victim_id;
-	struct snapshot_switch_formats switches;
-	pid_t helper;
+	struct evlist *lists[SNAPSHOT_NR_LISTS];	/* by enum snapshot_list */
+	struct target *target;			/* what they follow */
+	struct strbuf anchors;			/* see anchor.c */
+	/* Data mappings are tracked, but no sample has an address in one. */
+	bool data_only_to_unwind;
+	bool inherits;				/* the children of the target are recorded too */
+	u64 victim_id;	/* that of the synthetic event for the victim's stack, or 0 */
+	struct snapshot_switch_formats switches;	/* what packed switches are made into */
+	pid_t helper;	/* the process whose hits are left out along with the recorder's, or 0 */
 };
 
 #define snapshot_events__for_each(events, list, evsel)			\

@@ -14,54 +14,35 @@ struct evlist;
 struct evsel;
 struct snapshot_trigger;
 
-/**
- * struct snapshot_evsel_info - What an event is for, if it is not just to be recorded in
- *	group 0
- * @group: that of its --snapshot-ring
- * @role: in --snapshot-stalls, or 0
- * @trigger: that it belongs to, or NULL
- * @ends: it is the END of a duration trigger
- * @timed: it is either part of one
- * @all_cpus: it must be seen also outside those of -C
- * @anywhere: it may be hit on behalf of a recorded task by any other, so it is opened on
- *	all of every CPU, whatever the target
- * @probe: it is made of uprobes of ours
- * @sites: its samples are those of probe/site.h
- * @fatal: a hit is the end of its process
- * @raw: its trigger needs the tracepoint's fields
- * @fields: those that it reads. What they mean is up to its kind.
- * @unwound: it is one of stack-copy.h
- * @regs_in_file: which of its user registers stay then
- * @has_argument: one of those is a system call's first argument, if it is in one
- * @synthetic: it is one of synthetic-evsel.h
- * @id_in_file: of a BEGIN: that of its synthetic event, or 0
- * @retired: its probes are gone. The hotplug lock guards this.
- * @excludes_us: its filter leaves out what the recorder does
- * @ignores_us: or rather the kernel does, having been told on each descriptor
- * @packed: its samples are those of packed-switches.h
- * @plain_switches: it brings perf's own records of context switches, which need no privileges
- */
+/* What an event is for, if it is not just to be recorded in group 0. */
 struct snapshot_evsel_info {
-	unsigned int group;
-	enum snapshot_role role;
-	struct snapshot_trigger *trigger;
-	bool ends;
-	bool timed;
-	bool all_cpus;
+	unsigned int group;	/* that of its --snapshot-ring */
+	enum snapshot_role role;	/* in --snapshot-stalls, or 0 */
+	struct snapshot_trigger *trigger;	/* that it belongs to, or NULL */
+	bool ends;		/* it is the END of a duration trigger */
+	bool timed;		/* it is either part of one */
+	bool all_cpus;		/* it must be seen also outside those of -C */
+	/*
+	 * It may be hit on behalf of a recorded task by any other, so it is opened on all of every
+	 * CPU, whatever the target.
+	 */
 	bool anywhere;
-	bool probe;
-	bool sites;
-	bool fatal;
-	bool raw;
-	struct snapshot_fields fields;
-	bool unwound;
-	u64 regs_in_file;
+	bool probe;		/* it is made of uprobes of ours */
+	bool sites;		/* its samples are those of probe/site.h */
+	bool fatal;		/* a hit is the end of its process */
+	bool raw;		/* its trigger needs the tracepoint's fields */
+	struct snapshot_fields fields;	/* those that it reads. What they mean is up to its kind. */
+	bool unwound;		/* it is one of stack-copy.h */
+	u64 regs_in_file;	/* which of its user registers stay then */
+	/* One of those is a system call's first argument, if it is in one. */
 	bool has_argument;
-	bool synthetic;
-	u64 id_in_file;
-	bool retired;
-	bool excludes_us, ignores_us;
-	bool packed;
+	bool synthetic;		/* it is one of synthetic-evsel.h */
+	u64 id_in_file;		/* of a BEGIN: that of its synthetic event, or 0 */
+	bool retired;		/* its probes are gone. The hotplug lock guards this. */
+	bool excludes_us;	/* its filter leaves out what the recorder does */
+	bool ignores_us;	/* or rather the kernel does, having been told on each descriptor */
+	bool packed;		/* its samples are those of packed-switches.h */
+	/* It brings perf's own records of context switches, which need no privileges. */
 	bool plain_switches;
 };
 

@@ -15,30 +15,20 @@ struct tep_format_field;
 
 #define SNAPSHOT_FIELDS_MAX	4
 
-/**
- * struct snapshot_field - Where a field is
- * @name: belongs to the tracepoint's format
- * @offset: in the raw data
- * @size: in bytes
- * @is_signed: as a number
- * @is_bytes: it is an array or a string, and no number
- * @is_text: a string
- * @dynamic: it only says where the value is
- * @relative: counting from its own end
- * @swap: it is of a machine with the other byte order
- */
+/* Where a field is. */
 struct snapshot_field {
-	const char *name;
-	unsigned int offset, size;
-	bool is_signed, is_bytes, is_text;
-	bool dynamic, relative, swap;
+	const char *name;	/* belongs to the tracepoint's format */
+	unsigned int offset;	/* in the raw data */
+	unsigned int size;
+	bool is_signed;		/* as a number */
+	bool is_bytes;		/* it is an array or a string, and no number */
+	bool is_text;		/* a string */
+	bool dynamic;		/* it only says where the value is */
+	bool relative;		/* counting from its own end */
+	bool swap;		/* it is of a machine with the other byte order */
 };
 
-/**
- * struct snapshot_fields - Some fields of one tracepoint
- * @nr: how many
- * @list: each
- */
+/* Some fields of one tracepoint. */
 struct snapshot_fields {
 	unsigned int nr;
 	struct snapshot_field list[SNAPSHOT_FIELDS_MAX];

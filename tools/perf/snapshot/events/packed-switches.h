@@ -13,43 +13,31 @@
 /* An unpacked sample is no larger than this many packed ones. */
 #define SNAPSHOT_UNPACKED_RATIO	3
 
-/**
- * struct snapshot_packed_switch - The kernel's sample
- * @header: the record's
- * @id: the event's
- * @start: the task that leaves, or the waker; and the time
- * @fields: the rest, as PERF_SWITCH_TID and those after it say
- */
+/* The kernel's sample. */
 struct snapshot_packed_switch {
-	struct perf_event_header header;
-	u64 id;
+	struct perf_event_header header;	/* the record's */
+	u64 id;					/* the event's */
+	/* The task that leaves, or the waker; and the time. */
 	struct snapshot_sample_start start;
-	u64 fields;
+	u64 fields;	/* the rest, as PERF_SWITCH_TID and those after it say */
 };
 
-/**
- * struct snapshot_switch_format - One of the two tracepoints
- * @id: of its synthetic event
- * @type: its own number
- * @raw_size: of its samples
- * @common: the type, the flags and the pid
- * @other: the name, the pid and the priority of the task that comes or is woken
- * @rest: of a switch: those of the task that leaves, and its state. Of a waking: the CPU.
- */
+/* One of the two tracepoints. */
 struct snapshot_switch_format {
-	u64 id, type;
-	size_t raw_size;
-	struct snapshot_fields common, other, rest;
+	u64 id;				/* of its synthetic event */
+	u64 type;			/* its own number */
+	size_t raw_size;		/* of its samples */
+	struct snapshot_fields common;	/* the type, the flags and the pid */
+	/* The name, the pid and the priority of the task that comes or is woken. */
+	struct snapshot_fields other;
+	/* Of a switch: those of the task that leaves, and its state. Of a waking: the CPU. */
+	struct snapshot_fields rest;
 };
 
-/**
- * struct snapshot_switch_formats - Both
- * @of: a switch, and a waking
- * @group: that has nothing but packed ones; or 0 if there are none
- */
+/* Both. */
 struct snapshot_switch_formats {
-	struct snapshot_switch_format of[2];
-	unsigned int group;
+	struct snapshot_switch_format of[2];	/* a switch, and a waking */
+	unsigned int group;	/* that has nothing but packed ones; or 0 if there are none */
 };
 
 /*

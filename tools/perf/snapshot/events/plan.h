@@ -13,18 +13,16 @@
 /* With the default, one for stacks, one for a trace's switches, and those of --snapshot-stalls. */
 #define SNAPSHOT_RING_GROUPS_MAX	(SNAPSHOT_RING_OPTIONS_MAX + 11)
 
-/**
- * struct snapshot_plan - That plan. A ring group is one ring on each CPU, which some events share
- * @ring_sizes: for each group. Group 0 is the default, and those of --snapshot-ring come next.
- * @nr_groups: how many
- * @own_groups: has a bit for each whose size is ours to choose, but for the default
- * @stack_groups: and for each that is large for the sake of copies of stacks
- * @set_aside: the bytes for what has no ring
- */
+/* That plan. A ring group is one ring on each CPU, which some events share. */
 struct snapshot_plan {
+	/* For each group. Group 0 is the default, and those of --snapshot-ring come next. */
 	u64 ring_sizes[SNAPSHOT_RING_GROUPS_MAX];
-	unsigned int nr_groups, own_groups, stack_groups;
-	u64 set_aside;
+	unsigned int nr_groups;
+	/* Has a bit for each whose size is ours to choose, but for the default. */
+	unsigned int own_groups;
+	/* And for each that is large for the sake of copies of stacks. */
+	unsigned int stack_groups;
+	u64 set_aside;				/* the bytes for what has no ring */
 };
 
 static inline void snapshot_plan__init(struct snapshot_plan *plan,

@@ -12,33 +12,23 @@ struct evlist;
 struct snapshot_entry;
 struct snapshot_window;
 
-/**
- * struct snapshot_sampled_task - A pid or a tid in such a map
- * @first_seen: in a sample, as its pid or its tid
- * @last_seen: likewise. 0 if it is in none.
- * @pid: the process that it was last seen in
- * @is_process: it has been a pid
- * @moved: it has been seen in more than one process
- * @last_exit: for the history's replay: its latest EXIT record
- * @member_of: likewise: the process that it is in
- * @member_since: likewise: since when
- * @scanned: likewise: when it was last read from /proc
- * @unplaced: likewise: until when it has samples, but the history does not say whose it was
- * @last_gap: likewise: the latest time in which its state is not known
- * @has_forked: for the replay: it is a parent
- * @mapped_since: likewise: its older mappings are not needed
- */
+/* A pid or a tid in such a map. */
 struct snapshot_sampled_task {
-	u64 first_seen, last_seen;
-	u32 pid;
-	bool is_process, moved;
+	u64 first_seen;		/* in a sample, as its pid or its tid */
+	u64 last_seen;		/* likewise. 0 if it is in none. */
+	u32 pid;		/* the process that it was last seen in */
+	bool is_process;	/* it has been a pid */
+	bool moved;		/* it has been seen in more than one process */
+	/* For the history's replay: its latest EXIT record. */
 	const struct snapshot_entry *last_exit;
-	u32 member_of;
-	u64 member_since;
-	u64 scanned, unplaced;
-	unsigned int last_gap;
-	bool has_forked;
-	u64 mapped_since;
+	u32 member_of;		/* likewise: the process that it is in */
+	u64 member_since;	/* likewise: since when */
+	u64 scanned;		/* likewise: when it was last read from /proc */
+	/* Likewise: until when it has samples, but the history does not say whose it was. */
+	u64 unplaced;
+	unsigned int last_gap;	/* likewise: the latest time in which its state is not known */
+	bool has_forked;	/* for the replay: it is a parent */
+	u64 mapped_since;	/* likewise: its older mappings are not needed */
 };
 
 /* Find or add a pid or a tid. Returns NULL if memory ran out. */

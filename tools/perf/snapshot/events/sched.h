@@ -32,18 +32,13 @@ struct snapshot_sched_format {
 	struct snapshot_fields fields;
 };
 
-/**
- * struct snapshot_sched_sample - What one sample says. Tids are those of the first pid namespace
- * @prev: the thread that leaves its CPU at a switch
- * @next: the one that gets it, or that is woken
- * @state: in which @prev leaves
- * @in_hardirq: a waking comes from there
- * @in_softirq: or from there
- */
+/* What one sample says. Tids are those of the first pid namespace. */
 struct snapshot_sched_sample {
-	u32 prev, next;
-	enum snapshot_task_state state;
-	bool in_hardirq, in_softirq;
+	u32 prev;			/* the thread that leaves its CPU at a switch */
+	u32 next;			/* the one that gets it, or that is woken */
+	enum snapshot_task_state state;	/* in which @prev leaves */
+	bool in_hardirq;		/* a waking comes from there */
+	bool in_softirq;		/* or from there */
 };
 
 /* The result has no kind unless @evsel is such a tracepoint, with the fields that are needed. */

@@ -13,35 +13,24 @@
 
 struct evlist;
 
-/**
- * struct snapshot_stamp - What a record's sample_id trailer says, whatever its layout
- *	was
- * @pid: the process
- * @tid: the thread
- * @time: 0: true since before anything in the file
- * @cpu: the CPU
- * @reserved: padding
- * @id: of the event that wrote it; 0 if that is not in the file
- */
+/* What a record's sample_id trailer says, whatever its layout was. */
 struct snapshot_stamp {
-	u32 pid, tid;
-	u64 time;
-	u32 cpu, reserved;
-	u64 id;
+	u32 pid;	/* the process */
+	u32 tid;	/* the thread */
+	u64 time;	/* 0: true since before anything in the file */
+	u32 cpu;
+	u32 reserved;	/* padding */
+	u64 id;		/* of the event that wrote it; 0 if that is not in the file */
 };
 
 /* Takes a sideband record without its trailer. A non-zero return stops the walk. */
 typedef int (*snapshot_entry_fn)(void *arg, const union perf_event *event,
 				 const struct snapshot_stamp *stamp);
 
-/**
- * struct snapshot_entry - A sideband record as the task history keeps it
- * @stamp: in place of its trailer
- * @event: the record. Only header.size bytes exist.
- */
+/* A sideband record as the task history keeps it. */
 struct snapshot_entry {
-	struct snapshot_stamp stamp;
-	union perf_event event;
+	struct snapshot_stamp stamp;	/* in place of its trailer */
+	union perf_event event;		/* the record. Only header.size bytes exist. */
 };
 
 static inline size_t snapshot_entry__size(const union perf_event *event)
@@ -56,39 +45,26 @@ static inline void snapshot_entry__set(void *entry, const union perf_event *even
 	memcpy(entry + sizeof(*stamp), event, event->header.size);
 }
 
-/**
- * struct snapshot_sample_start - The fields that all of our samples have in one place
- * @ip: the address
- * @pid: the process
- * @tid: the thread
- * @time: the time
- */
+/* The fields that all of our samples have in one place. */
 struct snapshot_sample_start {
-	u64 ip;
-	u32 pid, tid;
+	u64 ip;		/* the address */
+	u32 pid;	/* the process */
+	u32 tid;	/* the thread */
 	u64 time;
 };
 
 #define SNAPSHOT_PLAIN_SAMPLE_TYPE	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | \
 					 PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU)
 
-/**
- * struct snapshot_raw_sample - A sample of that type with raw data, as the recorder makes some
- * @header: the record's
- * @id: the event's
- * @start: its task and its time
- * @cpu: its CPU
- * @reserved: padding
- * @raw_size: of what follows
- * @raw: the data
- */
+/* A sample of that type with raw data, as the recorder makes some. */
 struct snapshot_raw_sample {
-	struct perf_event_header header;
-	u64 id;
-	struct snapshot_sample_start start;
-	u32 cpu, reserved;
-	u32 raw_size;
-	u8 raw[];
+	struct perf_event_header header;	/* the record's */
+	u64 id;					/* the event's */
+	struct snapshot_sample_start start;	/* its task and its time */
+	u32 cpu;
+	u32 reserved;				/* padding */
+	u32 raw_size;				/* of what follows */
+	u8 raw[];				/* the data */
 };
 
 /* Where struct snapshot_sample_start is in the samples. */

@@ -13,23 +13,15 @@
 /* As much as fits in a sample, beside the rest. */
 #define SNAPSHOT_VICTIM_COPY	(60 * 1024)
 
-/**
- * struct snapshot_victim_sample - The start of a sample of the victim's event
- * @header: the record's
- * @id: the event's
- * @start: its task and its time
- * @cpu: that the task was last on
- * @reserved: padding
- * @period: 1
- * @nr: how many entries of the call chain follow
- */
+/* The start of a sample of the victim's event. */
 struct snapshot_victim_sample {
-	struct perf_event_header header;
-	u64 id;
-	struct snapshot_sample_start start;
-	u32 cpu, reserved;
-	u64 period;
-	u64 nr;
+	struct perf_event_header header;	/* the record's */
+	u64 id;					/* the event's */
+	struct snapshot_sample_start start;	/* its task and its time */
+	u32 cpu;				/* that the task was last on */
+	u32 reserved;				/* padding */
+	u64 period;				/* 1 */
+	u64 nr;					/* how many entries of the call chain follow */
 };
 
 /*

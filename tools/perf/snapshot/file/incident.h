@@ -29,23 +29,16 @@ enum snapshot_incident_kind {
 	SNAPSHOT_INCIDENT_END,
 };
 
-/**
- * struct snapshot_incident - What happened to the thread in a snapshot's head
- * @kind: an enum snapshot_incident_kind, or 0 if that is not known
- * @threshold: the trigger's, or 0
- * @began: when it did, for a duration
- * @lasted: how long it had by the trigger
- * @ended: when it did, or 0 if that was not before the snapshot's end
- * @status: the signal of a crash, or the status of an exit
- * @migrates: it is a goroutine's or has a key, and so need not keep its thread busy
- * @ended_by: the thread in which it ended, or 0
- */
+/* What happened to the thread in a snapshot's head. */
 struct snapshot_incident {
-	u64 kind;
-	u64 threshold;
-	u64 began, lasted, ended;
-	u64 status;
-	u64 migrates, ended_by;
+	u64 kind;	/* an enum snapshot_incident_kind, or 0 if that is not known */
+	u64 threshold;	/* the trigger's, or 0 */
+	u64 began;	/* when it did, for a duration */
+	u64 lasted;	/* how long it had by the trigger */
+	u64 ended;	/* when it did, or 0 if that was not before the snapshot's end */
+	u64 status;	/* the signal of a crash, or the status of an exit */
+	u64 migrates;	/* it is a goroutine's or has a key, and so need not keep its thread busy */
+	u64 ended_by;	/* the thread in which it ended, or 0 */
 };
 
 /* Add to the end. */

@@ -22,16 +22,14 @@ struct perf_session;
 
 #define SNAPSHOT_MAGIC	"PERFSNP2"
 
-/**
- * struct snapshot_locator - Where a file's description is. It follows the
- *	perf_file_header directly, and other readers pass it by
- * @magic: SNAPSHOT_MAGIC
- * @offset: in the file
- * @size: in bytes
+/*
+ * Where a file's description is. It follows the perf_file_header directly, and other readers pass
+ * it by.
  */
 struct snapshot_locator {
-	char magic[8];
-	u64 offset, size;
+	char magic[8];	/* SNAPSHOT_MAGIC */
+	u64 offset;	/* in the file */
+	u64 size;
 };
 
 /* These numbers are in files. Add to the end. */
@@ -76,93 +74,60 @@ enum snapshot_loss_kind {
 	SNAPSHOT_LOSS_END,
 };
 
-/**
- * struct snapshot_loss - Something that a snapshot lacks
- * @kind: an enum snapshot_loss_kind
- * @cpu: -1: not any one CPU
- * @from: its start, or 0 if that is not known
- * @to: its end, likewise
- * @amount: in the kind's unit
- */
+/* Something that a snapshot lacks. */
 struct snapshot_loss {
-	u64 kind;
-	s64 cpu;
-	u64 from, to;
-	u64 amount;
+	u64 kind;	/* an enum snapshot_loss_kind */
+	s64 cpu;	/* -1: not any one CPU */
+	u64 from;	/* its start, or 0 if that is not known */
+	u64 to;		/* its end, likewise */
+	u64 amount;	/* in the kind's unit */
 };
 
-/**
- * struct snapshot_span - What the file holds from one ring
- * @group: as in struct snapshot_place
- * @cpu: likewise
- * @tid: likewise
- * @ring_size: in bytes
- * @since: from here on the file has what was recorded there
- * @first: the earliest record's time
- * @last: the latest's
- * @records: how many
- * @bytes: their size
- */
+/* What the file holds from one ring. */
 struct snapshot_span {
-	s64 group, cpu, tid;
+	s64 group;	/* as in struct snapshot_place */
+	s64 cpu;	/* likewise */
+	s64 tid;	/* likewise */
 	u64 ring_size;
-	u64 since;
-	u64 first, last, records, bytes;
+	u64 since;	/* from here on the file has what was recorded there */
+	u64 first;	/* the earliest record's time */
+	u64 last;	/* the latest's */
+	u64 records;	/* how many */
+	u64 bytes;	/* their size */
 };
 
-/**
- * struct snapshot_head - Why and when a snapshot was taken
- * @cause: an enum snapshot_cause, or 0 for an ordinary recording
- * @time: of the cause
- * @wall_time: the same, since the epoch
- * @end: of what the file covers
- * @pid: that set off the trigger, or -1
- * @tid: likewise
- * @suppressed: triggers since the previous triggered snapshot
- */
+/* Why and when a snapshot was taken. */
 struct snapshot_head {
-	u64 cause;
-	u64 time, wall_time;
-	u64 end;
-	s64 pid, tid;
-	u64 suppressed;
+	u64 cause;	/* an enum snapshot_cause, or 0 for an ordinary recording */
+	u64 time;	/* of the cause */
+	u64 wall_time;	/* the same, since the epoch */
+	u64 end;	/* of what the file covers */
+	s64 pid;	/* that set off the trigger, or -1 */
+	s64 tid;	/* likewise */
+	u64 suppressed;	/* triggers since the previous triggered snapshot */
 };
 
-/**
- * struct snapshot_info - The whole description
- * @head: its cause
- * @detail: the trigger as it was typed, or why the run ended
- * @incident: what the trigger saw
- * @texts: its words, by enum snapshot_incident_text. Any may be NULL.
- * @tables: by enum snapshot_table; most are empty without --snapshot-stalls
- * @spans: one for each ring
- * @losses: each loss and cut
- * @nr_spans: how many
- * @nr_losses: likewise
- */
+/* The whole description. */
 struct snapshot_info {
-	struct snapshot_head head;
-	char *detail;
-	struct snapshot_incident incident;
+	struct snapshot_head head;		/* its cause */
+	char *detail;	/* the trigger as it was typed, or why the run ended */
+	struct snapshot_incident incident;	/* what the trigger saw */
+	/* Its words, by enum snapshot_incident_text. Any may be NULL. */
 	char *texts[SNAPSHOT_NR_TEXTS];
+	/* By enum snapshot_table; most are empty without --snapshot-stalls. */
 	struct strbuf tables[SNAPSHOT_NR_TABLES];
-	struct snapshot_span *spans;
-	struct snapshot_loss *losses;
-	unsigned int nr_spans, nr_losses;
+	struct snapshot_span *spans;		/* one for each ring */
+	struct snapshot_loss *losses;		/* each loss and cut */
+	unsigned int nr_spans;
+	unsigned int nr_losses;			/* likewise */
 };
 
-/**
- * struct snapshot_loss_type - How to speak of a kind of loss
- * @name: as info shows it
- * @unit: of the amount; NULL if the loss is a stretch of time
- * @what: the rest of a sentence about it
- * @asked_for: a cut that the command line implies
- */
+/* How to speak of a kind of loss. */
 struct snapshot_loss_type {
-	const char *name;
-	const char *unit;
-	const char *what;
-	bool asked_for;
+	const char *name;	/* as info shows it */
+	const char *unit;	/* of the amount; NULL if the loss is a stretch of time */
+	const char *what;	/* the rest of a sentence about it */
+	bool asked_for;		/* a cut that the command line implies */
 };
 
 /* Never NULL, even for an unknown kind. */

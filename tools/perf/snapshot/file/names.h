@@ -13,28 +13,19 @@
 #define SNAPSHOT_NAMES_KERNEL	1
 #define SNAPSHOT_NAMES_VDSO	2
 
-/**
- * struct snapshot_named_file - A binary, a JIT's code or the kernel
- * @key: see snapshot_mapping__key()
- * @first: of its symbols, counting from 0
- * @nr: how many
- * @nr_unnamed: addresses that had none, or for which there was no room
- */
+/* A binary, a JIT's code or the kernel. */
 struct snapshot_named_file {
-	u64 key;
-	u64 first, nr;
-	u64 nr_unnamed;
+	u64 key;	/* see snapshot_mapping__key() */
+	u64 first;	/* of its symbols, counting from 0 */
+	u64 nr;
+	u64 nr_unnamed;	/* addresses that had none, or for which there was no room */
 };
 
-/**
- * struct snapshot_name - A symbol
- * @start: its offset in a binary, or else its address
- * @size: in bytes
- * @text: where its name begins. It is not demangled.
- */
+/* A symbol. */
 struct snapshot_name {
-	u64 start;
-	u32 size, text;
+	u64 start;	/* its offset in a binary, or else its address */
+	u32 size;
+	u32 text;	/* where its name begins. It is not demangled. */
 };
 
 #endif /* __PERF_SNAPSHOT_FILE_NAMES_H */

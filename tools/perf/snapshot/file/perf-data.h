@@ -27,29 +27,20 @@ static inline bool snapshot_room__made(struct snapshot_room *room, int err, u64 
 	return room && (err == -ENOSPC || err == -EDQUOT) && room->make(room, bytes);
 }
 
-/**
- * struct snapshot_perf_data - A file that is being written
- * @template: the run's
- * @fd: the file
- * @err: the first error. After one, nothing more is written.
- * @head: all that comes before the data
- * @size: how much has been written
- * @allowed: how large it may get before the disk is looked at again
- * @written_back: how much is on its way to the disk
- * @room: is asked to free some when the disk is nearly full. If it is NULL, no reserve is kept.
- * @zstd: for -z
- * @raw_bytes: that went into it
- * @compressed_bytes: that came out
- */
+/* A file that is being written. */
 struct snapshot_perf_data {
-	const struct snapshot_template *template;
-	int fd;
-	int err;
-	struct strbuf head;
-	u64 size, allowed, written_back;
+	const struct snapshot_template *template;	/* the run's */
+	int fd;			/* the file */
+	int err;		/* the first error. After one, nothing more is written. */
+	struct strbuf head;	/* all that comes before the data */
+	u64 size;		/* how much has been written */
+	u64 allowed;		/* how large it may get before the disk is looked at again */
+	u64 written_back;	/* how much is on its way to the disk */
+	/* Is asked to free some when the disk is nearly full. If it is NULL, no reserve is kept. */
 	struct snapshot_room *room;
-	struct zstd_data zstd;
-	u64 raw_bytes, compressed_bytes;
+	struct zstd_data zstd;	/* for -z */
+	u64 raw_bytes;		/* that went into it */
+	u64 compressed_bytes;	/* that came out */
 };
 
 /*

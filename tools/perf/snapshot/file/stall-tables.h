@@ -35,77 +35,53 @@ enum snapshot_wait_filter_kind {
 	SNAPSHOT_FILTER_SWITCHES,	/* none, but every switch is recorded while they are few */
 };
 
-/**
- * struct snapshot_profile - How the file was recorded. Its table has one row
- * @filter: what kept the long waits, an enum snapshot_wait_filter_kind
- * @pid: the recorder
- * @time: at which the threads were looked at
- * @untracked: how often a thread found no room in the wait filter
- * @quotas_read: when the CPU quotas were last read
- * @other_pids: 1 if the recorder was in a pid namespace
- */
+/* How the file was recorded. Its table has one row. */
 struct snapshot_profile {
-	u64 filter, pid, time;
-	u64 untracked;
-	u64 quotas_read;
-	u64 other_pids;
+	u64 filter;	/* what kept the long waits, an enum snapshot_wait_filter_kind */
+	u64 pid;	/* the recorder */
+	u64 time;	/* at which the threads were looked at */
+	u64 untracked;	/* how often a thread found no room in the wait filter */
+	u64 quotas_read;	/* when the CPU quotas were last read */
+	u64 other_pids;	/* 1 if the recorder was in a pid namespace */
 };
 
-/**
- * struct snapshot_kernel_func - A kernel function that tells what a stack is about
- * @start: its address
- * @size: in bytes
- * @name: as in kallsyms
- */
+/* A kernel function that tells what a stack is about. */
 struct snapshot_kernel_func {
-	u64 start, size;
-	char name[48];
+	u64 start;	/* its address */
+	u64 size;
+	char name[48];	/* as in kallsyms */
 };
 
 /* The kernel's own encoding of a device's numbers. */
 #define SNAPSHOT_MINOR_BITS	20
 
-/**
- * struct snapshot_device - A block device
- * @dev: as tracepoints have it
- * @name: as in /proc/partitions
- */
+/* A block device. */
 struct snapshot_device {
-	u64 dev;
-	char name[32];
+	u64 dev;	/* as tracepoints have it */
+	char name[32];	/* as in /proc/partitions */
 };
 
-/**
- * struct snapshot_throttling - A cgroup was held back by its CPU quota
- * @from: between this reading of its counter
- * @to: and this one
- * @ns: for how long, summed over the CPUs
- * @most_ns: and at most on any one: a period for each time; or 0 if that is not known
- * @period: of the quota; likewise
- * @cgroup: its path, or the end of that
- */
+/* A cgroup was held back by its CPU quota. */
 struct snapshot_throttling {
-	u64 from, to, ns, most_ns, period;
-	char cgroup[224];
+	u64 from;	/* between this reading of its counter */
+	u64 to;		/* and this one */
+	u64 ns;		/* for how long, summed over the CPUs */
+	/* And at most on any one: a period for each time; or 0 if that is not known. */
+	u64 most_ns;
+	u64 period;	/* of the quota; likewise */
+	char cgroup[224];	/* its path, or the end of that */
 };
 
-/**
- * struct snapshot_throttled - A thread that was in such a cgroup, or below it
- * @tid: the thread
- * @row: of the throttling, counting from 0
- */
+/* A thread that was in such a cgroup, or below it. */
 struct snapshot_throttled {
-	u32 tid, row;
+	u32 tid;	/* the thread */
+	u32 row;	/* of the throttling, counting from 0 */
 };
 
-/**
- * struct snapshot_unwound - An event whose user stacks were to be whole. Those that are not
- *	end as cut-short.h says
- * @event: its place among the file's, from 0
- * @stack_size: how many bytes of each there were to go by
- */
+/* An event whose user stacks were to be whole. Those that are not end as cut-short.h says. */
 struct snapshot_unwound {
-	u32 event, stack_size;
+	u32 event;	/* its place among the file's, from 0 */
+	u32 stack_size;	/* how many bytes of each there were to go by */
 };
 
 #endif /* __PERF_SNAPSHOT_FILE_STALL_TABLES_H */

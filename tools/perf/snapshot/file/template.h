@@ -22,35 +22,23 @@ struct snapshot_late_id;
 /* Upstream's writers of header features. */
 extern const struct perf_header_feature_ops feat_ops[HEADER_LAST_FEATURE];
 
-/**
- * struct snapshot_template - The parts of a file that are the same in every snapshot,
- *	or seldom change
- * @tool: the session's
- * @host_env: that of the session's machine
- * @session: for upstream's code. Its BPF info is under the sideband's lock.
- * @data: never opened
- * @evlist: the recorded events
- * @comp_level: -z
- * @aux: the files have AUX trace
- * @prologue: the first records
- * @features: each header feature's bytes. For the writer only.
- * @late_ids: of events that were opened later. Only added to, atomically.
- * @nr_closed: how many of those events have been closed
- * @forgot_ids: the id of one has made way for a new one. Written atomically.
- */
+/* The parts of a file that are the same in every snapshot, or seldom change. */
 struct snapshot_template {
-	struct perf_tool tool;
-	struct perf_env host_env;
+	struct perf_tool tool;		/* the session's */
+	struct perf_env host_env;	/* that of the session's machine */
+	/* For upstream's code. Its BPF info is under the sideband's lock. */
 	struct perf_session *session;
-	struct perf_data data;
-	struct evlist *evlist;
-	unsigned int comp_level;
-	bool aux;
-	struct strbuf prologue;
+	struct perf_data data;		/* never opened */
+	struct evlist *evlist;		/* the recorded events */
+	unsigned int comp_level;	/* -z */
+	bool aux;			/* the files have AUX trace */
+	struct strbuf prologue;		/* the first records */
+	/* Each header feature's bytes. For the writer only. */
 	struct strbuf features[HEADER_LAST_FEATURE];
+	/* Of events that were opened later. Only added to, atomically. */
 	struct snapshot_late_id *late_ids;
-	unsigned long nr_closed;
-	bool forgot_ids;
+	unsigned long nr_closed;	/* how many of those events have been closed */
+	bool forgot_ids;	/* the id of one has made way for a new one. Written atomically. */
 };
 
 int snapshot_template__init(struct snapshot_template *template, struct evlist *evlist,

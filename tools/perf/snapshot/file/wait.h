@@ -36,26 +36,22 @@ enum snapshot_wait_kind {
 #define SNAPSHOT_TASK_DEAD		0x80
 #define SNAPSHOT_TASK_NOLOAD		0x400
 
-/**
- * struct snapshot_wait - What a thread has done since it last had such a sample. The
- *	four times count back from the sample's, so they hold in any clock
- * @kind: an enum snapshot_wait_kind
- * @tid: the thread, in the first pid namespace; or 0 if that is not known yet
- * @state: in which it last left its CPU; 0 if it was preempted
- * @cpu: which that was
- * @id: the same as in the waker's sample, or 0 if there is none
- * @since: where this account begins
- * @busy: from here it did not wait
- * @slept: until it left its CPU
- * @woken: and was made runnable
- * @waited: how long it waited between @since and @busy
- * @queued: how long it was runnable between @since and @slept
+/*
+ * What a thread has done since it last had such a sample. The four times count back from the
+ * sample's, so they hold in any clock.
  */
 struct snapshot_wait {
-	__u32 kind, tid, state, cpu;
-	__u64 id;
-	__u64 since, busy, slept, woken;
-	__u64 waited, queued;
+	__u32 kind;	/* an enum snapshot_wait_kind */
+	__u32 tid;	/* the thread, in the first pid namespace; or 0 if that is not known yet */
+	__u32 state;	/* in which it last left its CPU; 0 if it was preempted */
+	__u32 cpu;	/* which that was */
+	__u64 id;	/* the same as in the waker's sample, or 0 if there is none */
+	__u64 since;	/* where this account begins */
+	__u64 busy;	/* from here it did not wait */
+	__u64 slept;	/* until it left its CPU */
+	__u64 woken;	/* and was made runnable */
+	__u64 waited;	/* how long it waited between @since and @busy */
+	__u64 queued;	/* how long it was runnable between @since and @slept */
 };
 
 /* A sample keeps its system call's first argument only if one of these is on its stack. */

@@ -15,18 +15,12 @@ struct perf_record_bpf_event;
 
 #define SNAPSHOT_BPF_UNLOADED_MAX	128
 
-/**
- * struct snapshot_bpf_info - That info
- * @env: where it is kept
- * @unloaded: a ring of ids; 0 is none
- * @next: the place in @unloaded that is reused next
- * @changed: for the owner to clear
- */
+/* That info. */
 struct snapshot_bpf_info {
-	struct perf_env *env;
-	u32 unloaded[SNAPSHOT_BPF_UNLOADED_MAX];
-	unsigned int next;
-	bool changed;
+	struct perf_env *env;			/* where it is kept */
+	u32 unloaded[SNAPSHOT_BPF_UNLOADED_MAX];	/* a ring of ids; 0 is none */
+	unsigned int next;			/* the place in @unloaded that is reused next */
+	bool changed;				/* for the owner to clear */
 };
 
 #ifdef HAVE_LIBBPF_SUPPORT

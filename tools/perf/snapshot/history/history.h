@@ -21,41 +21,25 @@ enum {
 
 #define SNAPSHOT_IDLE_MAX	256
 
-/**
- * struct snapshot_notice - The body of those. snapshot_tasks__lose() and the functions
- *	after it say what each means
- * @header: has the type
- * @time: the one that is not the stamp's
- * @nr: how many processes are idle
- * @pids: those
- */
+/* The body of those. snapshot_tasks__lose() and the functions after it say what each means. */
 struct snapshot_notice {
-	struct perf_event_header header;
-	u64 time;
-	u32 nr;
+	struct perf_event_header header;	/* has the type */
+	u64 time;				/* the one that is not the stamp's */
+	u32 nr;					/* how many processes are idle */
 	u32 pids[SNAPSHOT_IDLE_MAX];
 };
 
-/**
- * struct snapshot_history - The task history
- * @tasks: the folded state of tasks
- * @objects: and of everything else
- * @horizon: the time of the last record that was folded
- * @log: a ring of entries. When it is full, the oldest are folded even if samples need
- *	them.
- * @size: its size
- * @head: the bytes ever added
- * @tail: and those ever folded
- * @damaged: memory ran out; start again from /proc
- */
+/* The task history. */
 struct snapshot_history {
-	struct snapshot_tasks tasks;
-	struct snapshot_kernel_objects objects;
-	u64 horizon;
+	struct snapshot_tasks tasks;	/* the folded state of tasks */
+	struct snapshot_kernel_objects objects;	/* and of everything else */
+	u64 horizon;			/* the time of the last record that was folded */
+	/* A ring of entries. When it is full, the oldest are folded even if samples need them. */
 	char *log;
 	size_t size;
-	u64 head, tail;
-	bool damaged;
+	u64 head;			/* the bytes ever added */
+	u64 tail;			/* and those ever folded */
+	bool damaged;			/* memory ran out; start again from /proc */
 };
 
 /* The smallest log: any one record must fit, wherever the ring stands. */

@@ -9,17 +9,12 @@
 #include <stdbool.h>
 #include <linux/types.h>
 
-/**
- * struct snapshot_kernel_function - One of them
- * @start: its address
- * @size: up to the next symbol
- * @name_at: where its name is
- * @is_marker: it is only where the linker has begun or ended a section
- */
+/* One of them. */
 struct snapshot_kernel_function {
-	u64 start;
-	u32 size;
-	u32 name_at:31, is_marker:1;
+	u64 start;		/* its address */
+	u32 size;		/* up to the next symbol */
+	u32 name_at:31;		/* where its name is */
+	u32 is_marker:1;	/* it is only where the linker has begun or ended a section */
 };
 
 /* Read them, unless the same modules are loaded as last time. Hidden addresses give none. */

@@ -11,45 +11,29 @@
 #include "util/strbuf.h"
 #include "snapshot/events/stamp.h"
 
-/**
- * struct snapshot_kernel_module - One module
- * @name: its name
- * @start: its address
- * @size: its size
- * @reused: 0, or when it was found to lie where another had
- * @loaded: it still is
- * @seen: in the listing that is being read
- */
+/* One module. */
 struct snapshot_kernel_module {
 	char name[64];
-	u64 start, size;
-	u64 reused;
-	bool loaded;
-	bool seen;
+	u64 start;	/* its address */
+	u64 size;
+	u64 reused;	/* 0, or when it was found to lie where another had */
+	bool loaded;	/* it still is */
+	bool seen;	/* in the listing that is being read */
 };
 
-/**
- * struct snapshot_reused_range - Addresses that a module has taken over from another
- * @start: the first
- * @size: how many
- * @until: a sample that is older may be of either
- */
+/* Addresses that a module has taken over from another. */
 struct snapshot_reused_range {
-	u64 start, size, until;
+	u64 start;	/* the first */
+	u64 size;	/* how many */
+	u64 until;	/* a sample that is older may be of either */
 };
 
-/**
- * struct snapshot_kernel_modules - All of them
- * @list: with those unloaded whose place is still free
- * @nr: how many are in @list
- * @records: the mappings of those that are loaded
- * @build_ids: their records are to have those
- */
+/* All of them. */
 struct snapshot_kernel_modules {
-	struct snapshot_kernel_module *list;
-	unsigned int nr;
-	struct strbuf records;
-	bool build_ids;
+	struct snapshot_kernel_module *list;	/* with those unloaded whose place is still free */
+	unsigned int nr;			/* how many are in @list */
+	struct strbuf records;			/* the mappings of those that are loaded */
+	bool build_ids;				/* their records are to have those */
 };
 
 enum snapshot_modules_change {

@@ -11,14 +11,10 @@
 #include "snapshot/base/id-map.h"
 #include "snapshot/events/stamp.h"
 
-/**
- * struct snapshot_kernel_objects - Those records
- * @by_key: by type and id
- * @by_age: oldest first
- */
+/* Those records. */
 struct snapshot_kernel_objects {
-	struct hashmap by_key;
-	struct list_head by_age;
+	struct hashmap by_key;		/* by type and id */
+	struct list_head by_age;	/* oldest first */
 };
 
 void snapshot_kernel_objects__init(struct snapshot_kernel_objects *objects);

@@ -10,20 +10,13 @@
 #include "util/strbuf.h"
 #include "util/tool.h"
 
-/**
- * struct snapshot_proc - A reader
- * @tool: for perf's code that makes up records
- * @machine: likewise. Its records have no trailer.
- * @mmap_data: data mappings are wanted
- * @records: of the last process, each padded to 8 bytes
- * @mapped: some of those are mappings
- */
+/* A reader. */
 struct snapshot_proc {
-	struct perf_tool tool;
-	struct machine machine;
-	bool mmap_data;
-	struct strbuf records;
-	bool mapped;
+	struct perf_tool tool;	/* for perf's code that makes up records */
+	struct machine machine;	/* likewise. Its records have no trailer. */
+	bool mmap_data;		/* data mappings are wanted */
+	struct strbuf records;	/* of the last process, each padded to 8 bytes */
+	bool mapped;		/* some of those are mappings */
 };
 
 int snapshot_proc__init(struct snapshot_proc *proc);

@@ -8,25 +8,18 @@
 #include "snapshot/events/stamp.h"
 #include "snapshot/history/unresolved.h"
 
-/**
- * struct snapshot_replay - A request for the task history
- * @unresolved: has who is in the samples, and gets when their state is not known
- * @everyone: there is trace, and only a decoder can tell who is in that
- * @started: when recording did
- * @until: the time of the last sample
- * @fn: takes each record. Their times are not in order.
- * @arg: for @fn
- * @dropped_maps: gets how many mappings of the sampled processes were forgotten
- * @reused: gets a struct snapshot_reused_range for each, from the sideband
- */
+/* A request for the task history. */
 struct snapshot_replay {
+	/* Has who is in the samples, and gets when their state is not known. */
 	struct snapshot_unresolved unresolved;
-	bool everyone;
-	u64 started, until;
-	snapshot_entry_fn fn;
-	void *arg;
+	bool everyone;		/* there is trace, and only a decoder can tell who is in that */
+	u64 started;		/* when recording did */
+	u64 until;		/* the time of the last sample */
+	snapshot_entry_fn fn;	/* takes each record. Their times are not in order. */
+	void *arg;		/* for @fn */
 
-	u64 dropped_maps;
+	u64 dropped_maps;	/* gets how many mappings of the sampled processes were forgotten */
+	/* Gets a struct snapshot_reused_range for each, from the sideband. */
 	struct strbuf reused;
 };
 

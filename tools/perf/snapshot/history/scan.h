@@ -14,34 +14,23 @@
 
 struct snapshot_sideband;
 
-/**
- * struct snapshot_scan - That thread
- * @thread: the thread
- * @proc: its reader
- * @born_after: in clock ticks since boot, if only targets and their descendants are recorded
- * @done_fd: an eventfd that is signalled after each round
- * @processes: what was learnt of each, by pid. From here on, under the sideband's lock.
- * @pending: those that this round has yet to look at
- * @lost_until: the end of the last loss
- * @wanted: another round is
- * @active: a round is under way
- * @reading: the process that is being read, or 0
- * @raced: the entries of it that have come meanwhile
- * @spoiled: those are not all there
- */
+/* That thread. */
 struct snapshot_scan {
 	struct snapshot_thread thread;
-	struct snapshot_proc proc;
+	struct snapshot_proc proc;	/* its reader */
+	/* In clock ticks since boot, if only targets and their descendants are recorded. */
 	u64 born_after;
-	int done_fd;
+	int done_fd;			/* an eventfd that is signalled after each round */
 
+	/* What was learnt of each, by pid. From here on, under the sideband's lock. */
 	struct hashmap processes;
-	struct list_head pending;
-	u64 lost_until;
-	bool wanted, active;
-	u32 reading;
-	struct strbuf raced;
-	bool spoiled;
+	struct list_head pending;	/* those that this round has yet to look at */
+	u64 lost_until;			/* the end of the last loss */
+	bool wanted;			/* another round is */
+	bool active;			/* a round is under way */
+	u32 reading;			/* the process that is being read, or 0 */
+	struct strbuf raced;		/* the entries of it that have come meanwhile */
+	bool spoiled;			/* those are not all there */
 };
 
 /* Start the thread, before the events are opened. */

@@ -23,37 +23,25 @@ struct snapshot_template;
 struct snapshot_registry;
 struct snapshot_unit_log;
 
-/**
- * struct snapshot_sideband - The task history, and its sources
- * @lock: guards all below that changes, and the reading of the rings. The caller must hold
- *	no other.
- * @history: the task history
- * @bpf: BPF programs' info
- * @modules: the kernel's
- * @next_module_look: UINT64_MAX if the kernel is not sampled
- * @rings: the tracking event's
- * @unit_log: has a trace unit's records
- * @reader: of @rings
- * @events: the recorder's
- * @opts: perf record's
- * @registry: sees each record first
- * @template: NULL until it is started
- * @scan: reads /proc
- */
+/* The task history, and its sources. */
 struct snapshot_sideband {
-	struct mutex lock;	/* for what follows */
-	struct snapshot_history history;
-	struct snapshot_bpf_info bpf;
-	struct snapshot_kernel_modules modules;
-	u64 next_module_look;
-	struct snapshot_rings rings;
-	struct snapshot_unit_log *unit_log;
-	struct snapshot_forward_reader reader;
-	const struct snapshot_events *events;
-	struct record_opts *opts;
-	struct snapshot_registry *registry;
-	struct snapshot_template *template;
-	struct snapshot_scan scan;
+	/*
+	 * Guards all below that changes, and the reading of the rings. The caller must hold no
+	 * other.
+	 */
+	struct mutex lock;
+	struct snapshot_history history;	/* the task history */
+	struct snapshot_bpf_info bpf;		/* BPF programs' info */
+	struct snapshot_kernel_modules modules;	/* the kernel's */
+	u64 next_module_look;			/* UINT64_MAX if the kernel is not sampled */
+	struct snapshot_rings rings;		/* the tracking event's */
+	struct snapshot_unit_log *unit_log;	/* has a trace unit's records */
+	struct snapshot_forward_reader reader;	/* of @rings */
+	const struct snapshot_events *events;	/* the recorder's */
+	struct record_opts *opts;		/* perf record's */
+	struct snapshot_registry *registry;	/* sees each record first */
+	struct snapshot_template *template;	/* NULL until it is started */
+	struct snapshot_scan scan;		/* reads /proc */
 };
 
 int snapshot_sideband__init(struct snapshot_sideband *sideband, const struct snapshot_clock *clock,

@@ -14,38 +14,24 @@
 /* In a FORK record that is to give a reader nothing but a fresh task. */
 #define SNAPSHOT_NO_PARENT	((u32)-1)
 
-/**
- * struct snapshot_process - One process
- * @pid: its own
- * @ppid: its parent's
- * @mappings: what it has mapped
- * @since: from then on, they resolve each address that it had as it was
- * @unresolved_from: 0, or from when records of it may have been lost
- * @threads: the leader, if it is there, comes first
- */
+/* One process. */
 struct snapshot_process {
-	u32 pid, ppid;
-	struct snapshot_mappings *mappings;
-	u64 since, unresolved_from;
-	struct list_head threads;
+	u32 pid;			/* its own */
+	u32 ppid;			/* its parent's */
+	struct snapshot_mappings *mappings;	/* what it has mapped */
+	u64 since;	/* from then on, they resolve each address that it had as it was */
+	u64 unresolved_from;		/* 0, or from when records of it may have been lost */
+	struct list_head threads;	/* the leader, if it is there, comes first */
 };
 
-/**
- * struct snapshot_tasks - That state
- * @threads: by tid
- * @processes: by pid
- * @exited: threads, oldest exit first
- * @nr_exited: how many are in @exited
- * @lost_until: the end of the last loss of records
- * @incomplete: since that, there may be processes that are not here
- */
+/* That state. */
 struct snapshot_tasks {
-	struct hashmap threads;
-	struct hashmap processes;
-	struct list_head exited;
-	unsigned int nr_exited;
-	u64 lost_until;
-	bool incomplete;
+	struct hashmap threads;		/* by tid */
+	struct hashmap processes;	/* by pid */
+	struct list_head exited;	/* threads, oldest exit first */
+	unsigned int nr_exited;		/* how many are in @exited */
+	u64 lost_until;			/* the end of the last loss of records */
+	bool incomplete;		/* since that, there may be processes that are not here */
 };
 
 void snapshot_tasks__init(struct snapshot_tasks *tasks);

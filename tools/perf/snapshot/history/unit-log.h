@@ -14,24 +14,16 @@
 
 struct evlist;
 
-/**
- * struct snapshot_unit_log - Those records
- * @lock: guards what follows, and the reading of the rings. No other is taken under it.
- * @rings: that the areas hang off, which may stay empty
- * @reader: of those
- * @evlist: the recorded events
- * @area_size: how much trace an area holds
- * @areas: the AUX records of each, by its CPU or its thread
- * @others: the records that are yet to go to the task history
- */
+/* Those records. */
 struct snapshot_unit_log {
-	struct mutex lock;	/* for what follows */
-	struct snapshot_rings *rings;
-	struct snapshot_forward_reader reader;
-	struct evlist *evlist;
-	u64 area_size;
-	struct hashmap areas;
-	struct strbuf others;
+	/* Guards what follows, and the reading of the rings. No other is taken under it. */
+	struct mutex lock;
+	struct snapshot_rings *rings;	/* that the areas hang off, which may stay empty */
+	struct snapshot_forward_reader reader;	/* of those */
+	struct evlist *evlist;		/* the recorded events */
+	u64 area_size;			/* how much trace an area holds */
+	struct hashmap areas;		/* the AUX records of each, by its CPU or its thread */
+	struct strbuf others;		/* the records that are yet to go to the task history */
 };
 
 void snapshot_unit_log__init(struct snapshot_unit_log *log, struct snapshot_rings *rings,

@@ -11,30 +11,21 @@
 
 struct snapshot_history;
 
-/**
- * struct snapshot_history_gap - One such time
- * @from: its start
- * @to: the first instant after it, or UINT64_MAX
- * @folded: the history no longer goes back that far. Otherwise records were lost.
- * @previous: the number of the process's gap before this, or 0
- */
+/* One such time. */
 struct snapshot_history_gap {
-	u64 from, to;
-	bool folded;
-	unsigned int previous;
+	u64 from;		/* its start */
+	u64 to;			/* the first instant after it, or UINT64_MAX */
+	bool folded;	/* the history no longer goes back that far. Otherwise records were lost. */
+	unsigned int previous;	/* the number of the process's gap before this, or 0 */
 };
 
-/**
- * struct snapshot_unresolved - All of them
- * @sampled: who is in the samples, for the caller to fill
- * @list: the unresolved, numbered from 1
- * @losses: a gap for each loss of records, which is from its first to its last
- * @moved: some tid has been in several processes, and there is no telling when
- */
+/* All of them. */
 struct snapshot_unresolved {
-	struct hashmap sampled;
-	struct strbuf list, losses;
-	bool moved;
+	struct hashmap sampled;	/* who is in the samples, for the caller to fill */
+	struct strbuf list;	/* the unresolved, numbered from 1 */
+	/* A gap for each loss of records, which is from its first to its last. */
+	struct strbuf losses;
+	bool moved;	/* some tid has been in several processes, and there is no telling when */
 };
 
 void snapshot_unresolved__init(struct snapshot_unresolved *unresolved);

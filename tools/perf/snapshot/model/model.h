@@ -16,148 +16,107 @@
 
 struct snapshot_input;
 
-/**
- * struct model_kernel_stack - A kernel stack, which all samples that have it share
- * @hash: of its addresses
- * @named: the kernel's symbols were known
- * @in_hardirq: it is of a hard interrupt
- * @in_softirq: or of a soft one
- * @raised_here: and the sample's own thread has raised that, as by sending a packet
- * @answers: what model_sample__is_in() has said so far
- * @nr: how many @functions there are
- * @functions: the innermost first, up to where the context began. Those further out are about
- *	whatever was interrupted.
- */
+/* A kernel stack, which all samples that have it share. */
 struct model_kernel_stack {
-	u64 hash;
-	bool named, in_hardirq, in_softirq, raised_here;
-	struct strbuf answers;
-	unsigned int nr;
+	u64 hash;		/* of its addresses */
+	bool named;		/* the kernel's symbols were known */
+	bool in_hardirq;	/* it is of a hard interrupt */
+	bool in_softirq;	/* or of a soft one */
+	/* And the sample's own thread has raised that, as by sending a packet. */
+	bool raised_here;
+	struct strbuf answers;	/* what model_sample__is_in() has said so far */
+	unsigned int nr;	/* how many @functions there are */
+	/*
+	 * The innermost first, up to where the context began. Those further out are about whatever
+	 * was interrupted.
+	 */
 	const char *functions[];
 };
 
-/**
- * struct model_sample - One sample of a thread. That of index 0 is blank
- * @time: the sample's
- * @number: its place among the file's samples, from 1; or 0 if it has no stack to show
- * @stack: a hash that tells one place in a program from another
- * @argument: the first of its system call, or 0
- * @thread: or NULL for an idle CPU
- * @kernel: or NULL
- * @cpu: where
- * @in_hardirq: by its stack, or else by its tracepoint's flags
- * @in_softirq: likewise
- */
+/* One sample of a thread. That of index 0 is blank. */
 struct model_sample {
-	u64 time, number, stack, argument;
-	struct model_thread *thread;
-	struct model_kernel_stack *kernel;
-	int cpu;
-	bool in_hardirq, in_softirq;
+	u64 time;			/* the sample's */
+	/* Its place among the file's samples, from 1; or 0 if it has no stack to show. */
+	u64 number;
+	u64 stack;			/* a hash that tells one place in a program from another */
+	u64 argument;			/* the first of its system call, or 0 */
+	struct model_thread *thread;	/* or NULL for an idle CPU */
+	struct model_kernel_stack *kernel;	/* or NULL */
+	int cpu;			/* where */
+	bool in_hardirq;		/* by its stack, or else by its tracepoint's flags */
+	bool in_softirq;		/* likewise */
 };
 
-/**
- * struct model_interval - A part of a thread's time. It is in one state, or else a mix of
- *	short ones, for which one sampled wait stands
- * @to: its end
- * @from: its start
- * @waiting: the share in which the thread waited
- * @runnable: and was runnable. It ran in the rest.
- * @own: the sample of where it waited
- * @waker: and of what ended that
- * @cpu: that it had next
- * @last_cpu: that it had before
- * @state: of the wait, an enum snapshot_task_state
- * @preempted: it is runnable, and was not woken for that
- * @open: it had not ended when the file did
- * @implied: only the event that ends it shows it, so it holds back to the last hole at most
+/*
+ * A part of a thread's time. It is in one state, or else a mix of short ones, for which one
+ * sampled wait stands.
  */
 struct model_interval {
-	u64 to, from;
-	float waiting, runnable;
-	u32 own, waker;
-	s16 cpu, last_cpu;
-	u8 state;
-	bool preempted, open, implied;
+	u64 to;		/* its end */
+	u64 from;	/* its start */
+	float waiting;	/* the share in which the thread waited */
+	float runnable;	/* and was runnable. It ran in the rest. */
+	u32 own;	/* the sample of where it waited */
+	u32 waker;	/* and of what ended that */
+	s16 cpu;	/* that it had next */
+	s16 last_cpu;	/* that it had before */
+	u8 state;	/* of the wait, an enum snapshot_task_state */
+	bool preempted;	/* it is runnable, and was not woken for that */
+	bool open;	/* it had not ended when the file did */
+	/* Only the event that ends it shows it, so it holds back to the last hole at most. */
+	bool implied;
 };
 
-/**
- * struct model_account - A sample of --snapshot-stalls about a thread's own past
- * @time: the sample's
- * @wait: its raw data
- * @own: its sample, or 0
- * @cpu: the sample's
- */
+/* A sample of --snapshot-stalls about a thread's own past. */
 struct model_account {
-	u64 time;
-	struct snapshot_wait wait;
-	u32 own;
-	int cpu;
+	u64 time;			/* the sample's */
+	struct snapshot_wait wait;	/* its raw data */
+	u32 own;			/* its sample, or 0 */
+	int cpu;			/* the sample's */
 };
 
-/**
- * struct model_tick - A sample of the clock, or another with a stack that stands for some time
- * @time: the sample's
- * @sample: its index
- */
+/* A sample of the clock, or another with a stack that stands for some time. */
 struct model_tick {
-	u64 time;
-	u32 sample;
+	u64 time;	/* the sample's */
+	u32 sample;	/* its index */
 };
 
-/**
- * struct model_thread - A thread, from one use of its tid to the next
- * @node: in the model's list
- * @pid: its process
- * @tid: itself
- * @comm: its last name
- * @born: or 0 if that was before the file
- * @parent: or NULL
- * @user: it has mappings, and so is not the kernel's
- * @ours: it is the recorder's, or a helper's
- * @exited: before the file's end
- * @switched: its intervals by the context switches, not yet checked against the holes
- * @pending: the one of those that has begun
- * @seen: there is such
- * @woken_early: it was woken before it had left its CPU
- * @accounts: struct model_account
- * @ticks: struct model_tick
- * @deep_ticks: likewise, of a second clock, whose stacks are whole but do not go as far back
- * @task_stacks: likewise, of the stacks that the recorder has read
- * @intervals: the result. Where there is none, the thread was not seen.
- */
+/* A thread, from one use of its tid to the next. */
 struct model_thread {
-	struct list_head node;
-	u32 pid, tid;
-	char comm[16];
-	u64 born;
-	struct model_thread *parent;
-	bool user, ours, exited;
+	struct list_head node;		/* in the model's list */
+	u32 pid;			/* its process */
+	u32 tid;			/* itself */
+	char comm[16];			/* its last name */
+	u64 born;			/* or 0 if that was before the file */
+	struct model_thread *parent;	/* or NULL */
+	bool user;			/* it has mappings, and so is not the kernel's */
+	bool ours;			/* it is the recorder's, or a helper's */
+	bool exited;			/* before the file's end */
 
+	/* Its intervals by the context switches, not yet checked against the holes. */
 	struct strbuf switched;
-	struct model_interval pending;
-	bool seen, woken_early;
-	struct strbuf accounts, ticks, deep_ticks, task_stacks;
+	struct model_interval pending;	/* the one of those that has begun */
+	bool seen;			/* there is such */
+	bool woken_early;		/* it was woken before it had left its CPU */
+	struct strbuf accounts;		/* struct model_account */
+	struct strbuf ticks;		/* struct model_tick */
+	/* Likewise, of a second clock, whose stacks are whole but do not go as far back. */
+	struct strbuf deep_ticks;
+	struct strbuf task_stacks;	/* likewise, of the stacks that the recorder has read */
+	/* The result. Where there is none, the thread was not seen. */
 	struct strbuf intervals;
 };
 
-/**
- * struct model_cpu_switch - A thread gets a CPU
- * @time: when
- * @thread: it, or NULL for the idle task
- */
+/* A thread gets a CPU. */
 struct model_cpu_switch {
-	u64 time;
-	struct model_thread *thread;
+	u64 time;			/* when */
+	struct model_thread *thread;	/* it, or NULL for the idle task */
 };
 
-/**
- * struct model_cpu - What ran on a CPU
- * @switches: struct model_cpu_switch
- * @ticks: struct model_tick
- */
+/* What ran on a CPU. */
 struct model_cpu {
-	struct strbuf switches, ticks;
+	struct strbuf switches;	/* struct model_cpu_switch */
+	struct strbuf ticks;	/* struct model_tick */
 };
 
 /* A tracepoint that the model is to keep the hits of, with up to two of its numbers. */
@@ -182,41 +141,32 @@ struct model_hole {
 	u64 to, from;
 };
 
-/**
- * struct model - A whole file
- * @info: its description, which is the caller's
- * @profile: or NULL if it was recorded without --snapshot-stalls
- * @arch: that it was recorded on
- * @first: the time of its first sample
- * @end: and that at which it ends
- * @threads: all
- * @by_tid: the latest of each
- * @samples: struct model_sample
- * @kernel_stacks: by their hashes
- * @wakers: the indexes of their samples, by model_wait_key()
- * @cpus: struct model_cpu, by number
- * @logs: struct model_log
- * @holes: struct model_hole, apart and in order
- * @tick_ns: how long a sample of the clock stands for; 0 if there is none
- * @has_switches: of either kind
- * @has_wakings: as a tracepoint
- * @all_switches: of the machine, not only of some threads
- * @other_pids: it was recorded in a pid namespace, so the tracepoints' are not the samples',
- *	and a task outside looks like the idle one
- * @err: the first. Whatever adds to a model notes a lack of memory here, and goes on.
- */
+/* A whole file. */
 struct model {
-	const struct snapshot_info *info;
+	const struct snapshot_info *info;	/* its description, which is the caller's */
+	/* Or NULL if it was recorded without --snapshot-stalls. */
 	const struct snapshot_profile *profile;
-	const struct snapshot_arch *arch;
-	u64 first, end;
+	const struct snapshot_arch *arch;	/* that it was recorded on */
+	u64 first;			/* the time of its first sample */
+	u64 end;			/* and that at which it ends */
 	struct list_head threads;
-	struct hashmap by_tid;
-	struct strbuf samples;
-	struct hashmap kernel_stacks, wakers, cpus;
-	struct strbuf logs, holes;
-	u64 tick_ns;
-	bool has_switches, has_wakings, all_switches, other_pids;
+	struct hashmap by_tid;		/* the latest of each */
+	struct strbuf samples;		/* struct model_sample */
+	struct hashmap kernel_stacks;	/* by their hashes */
+	struct hashmap wakers;		/* the indexes of their samples, by model_wait_key() */
+	struct hashmap cpus;		/* struct model_cpu, by number */
+	struct strbuf logs;		/* struct model_log */
+	struct strbuf holes;		/* struct model_hole, apart and in order */
+	u64 tick_ns;	/* how long a sample of the clock stands for; 0 if there is none */
+	bool has_switches;		/* of either kind */
+	bool has_wakings;		/* as a tracepoint */
+	bool all_switches;		/* of the machine, not only of some threads */
+	/*
+	 * It was recorded in a pid namespace, so the tracepoints' are not the samples', and a task
+	 * outside looks like the idle one.
+	 */
+	bool other_pids;
+	/* The first. Whatever adds to a model notes a lack of memory here, and goes on. */
 	int err;
 };
 

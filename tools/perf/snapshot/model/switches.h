@@ -5,15 +5,12 @@
 
 #include "snapshot/model/model.h"
 
-/**
- * struct model_switches - What is carried from one to the next
- * @model: gets each thread's switched intervals, each CPU's switches, and the holes
- * @nr: how many there have been
- * @nr_unexpected: of those, from another thread than the CPU was last given to
- */
+/* What is carried from one to the next. */
 struct model_switches {
+	/* Gets each thread's switched intervals, each CPU's switches, and the holes. */
 	struct model *model;
-	u64 nr, nr_unexpected;
+	u64 nr;			/* how many there have been */
+	u64 nr_unexpected;	/* of those, from another thread than the CPU was last given to */
 };
 
 /* Find or add a CPU. Returns NULL for -1. */

@@ -14,16 +14,11 @@
 /* What one takes here and in perf-files, with a name of the usual length. */
 #define SNAPSHOT_ADDRESS_BYTES	256
 
-/**
- * struct snapshot_address_set - Those
- * @list: a struct snapshot_address for each
- * @index: from an address to its place in that
- * @incomplete: some found no room
- */
+/* Those. */
 struct snapshot_address_set {
-	struct strbuf list;
-	struct hashmap index;
-	bool incomplete;
+	struct strbuf list;	/* a struct snapshot_address for each */
+	struct hashmap index;	/* from an address to its place in that */
+	bool incomplete;	/* some found no room */
 };
 
 void snapshot_address_set__init(struct snapshot_address_set *set);

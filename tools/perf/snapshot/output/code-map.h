@@ -9,37 +9,26 @@
 #include "util/strbuf.h"
 #include "snapshot/events/stamp.h"
 
-/**
- * struct snapshot_code_map - That. It begins as zeroes
- * @spaces: each beginning of an address space
- * @ranges: each mapping
- * @records: their records
- */
+/* That. It begins as zeroes. */
 struct snapshot_code_map {
-	struct strbuf spaces, ranges, records;
+	struct strbuf spaces;	/* each beginning of an address space */
+	struct strbuf ranges;	/* each mapping */
+	struct strbuf records;	/* their records */
 };
 
-/**
- * struct snapshot_code_range - One mapping
- * @pid: the process
- * @order: among the records
- * @time: from which it holds
- * @start: its first address
- * @end: the one after its last
- * @reach: the highest @end of the process's ranges up to this one
- * @record: where that is in the map's records
- * @key: of its names, or 0
- * @to_offset: what to add to an address, to have it as those do
- * @generated: they are a JIT's
- * @user: the caller's, NULL at first
- */
+/* One mapping. */
 struct snapshot_code_range {
-	u32 pid, order;
-	u64 time, start, end, reach;
-	size_t record;
-	u64 key, to_offset;
-	bool generated;
-	void *user;
+	u32 pid;	/* the process */
+	u32 order;	/* among the records */
+	u64 time;	/* from which it holds */
+	u64 start;	/* its first address */
+	u64 end;	/* the one after its last */
+	u64 reach;	/* the highest @end of the process's ranges up to this one */
+	size_t record;	/* where that is in the map's records */
+	u64 key;	/* of its names, or 0 */
+	u64 to_offset;	/* what to add to an address, to have it as those do */
+	bool generated;	/* they are a JIT's */
+	void *user;	/* the caller's, NULL at first */
 };
 
 /* Take any record of the task history but a mapping, which holds from @time on. */

@@ -14,29 +14,18 @@
 struct snapshot_options;
 struct snapshot_registry;
 
-/**
- * struct snapshot_exec - The command, and the files that are due
- * @options: have the command
- * @registry: whose cache must be idle first
- * @idle_bytes: of the budget, which only the capture of a snapshot uses
- * @queue: the paths. The command has the first, or is about to.
- * @nr_due: how many. Written atomically.
- * @pid: the command's, or 0. Likewise.
- * @output: what it prints, if it is perf snapshot why
- * @deadline: for it, by rdclock()
- * @timed_out: it has been told to end
- * @displaced: or to make way, and is to run again
- */
+/* The command, and the files that are due. */
 struct snapshot_exec {
-	const struct snapshot_options *options;
-	struct snapshot_registry *registry;
-	u64 idle_bytes;
-	struct list_head queue;
-	unsigned int nr_due;
-	pid_t pid;
-	int output;
-	u64 deadline;
-	bool timed_out, displaced;
+	const struct snapshot_options *options;	/* have the command */
+	struct snapshot_registry *registry;	/* whose cache must be idle first */
+	u64 idle_bytes;	/* of the budget, which only the capture of a snapshot uses */
+	struct list_head queue;	/* the paths. The command has the first, or is about to. */
+	unsigned int nr_due;			/* how many. Written atomically. */
+	pid_t pid;				/* the command's, or 0. Likewise. */
+	int output;				/* what it prints, if it is perf snapshot why */
+	u64 deadline;				/* for it, by rdclock() */
+	bool timed_out;				/* it has been told to end */
+	bool displaced;				/* or to make way, and is to run again */
 };
 
 void snapshot_exec__init(struct snapshot_exec *exec, const struct snapshot_options *options,

@@ -12,18 +12,12 @@ struct evlist;
 struct perf_record_mmap2;
 struct snapshot_window;
 
-/**
- * struct snapshot_jit_hits - Those, for one snapshot
- * @ranges: where any JIT has code
- * @sorted: and they are in order, with no overlap
- * @addresses: the hits
- * @room: how much more memory those may take
- */
+/* Those, for one snapshot. */
 struct snapshot_jit_hits {
-	struct strbuf ranges;
-	bool sorted;
-	struct snapshot_address_set addresses;
-	u64 room;
+	struct strbuf ranges;			/* where any JIT has code */
+	bool sorted;				/* and they are in order, with no overlap */
+	struct snapshot_address_set addresses;	/* the hits */
+	u64 room;				/* how much more memory those may take */
 };
 
 void snapshot_jit_hits__init(struct snapshot_jit_hits *hits, u64 room);

@@ -11,23 +11,18 @@
 struct snapshot_info;
 struct snapshot_registry;
 
-/**
- * struct snapshot_names - That work, for one snapshot
- * @code: where each process had which file
- * @files: the addresses in each, by key
- * @room: how much more memory those may take
- * @kernel: has a bit for each kernel function that was seen. It takes none of @room, since a
- *	verdict depends on these names.
- * @recent: kernel addresses that need not be looked up again
- * @nr_unnamed: kernel addresses that are in no function
- */
+/* That work, for one snapshot. */
 struct snapshot_names {
-	const struct snapshot_code_map *code;
-	struct hashmap files;
-	u64 room;
+	const struct snapshot_code_map *code;	/* where each process had which file */
+	struct hashmap files;	/* the addresses in each, by key */
+	u64 room;		/* how much more memory those may take */
+	/*
+	 * Has a bit for each kernel function that was seen. It takes none of @room, since a
+	 * verdict depends on these names.
+	 */
 	unsigned long *kernel;
-	u64 recent[1024];
-	u64 nr_unnamed;
+	u64 recent[1024];	/* kernel addresses that need not be looked up again */
+	u64 nr_unnamed;		/* kernel addresses that are in no function */
 };
 
 void snapshot_names__init(struct snapshot_names *names, const struct snapshot_code_map *code,

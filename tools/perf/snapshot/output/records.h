@@ -15,30 +15,19 @@ struct snapshot_perf_data;
 struct snapshot_sideband;
 struct snapshot_template;
 
-/**
- * struct snapshot_records - That work, for one snapshot
- * @snapshot: the snapshot
- * @sideband: has its task history
- * @template: of the files
- * @history: gets those records
- * @replay: the request for them
- * @unwind: its stacks
- * @jit_hits: its generated code
- * @names: of its threads, if it has packed switches
- * @has_copies: some samples are left with copies of stacks, for a reader to unwind
- * @bytes: the most that all of the records take
- */
+/* That work, for one snapshot. */
 struct snapshot_records {
 	struct snapshot *snapshot;
-	struct snapshot_sideband *sideband;
-	struct snapshot_template *template;
-	struct strbuf *history;
-	struct snapshot_replay replay;
-	struct snapshot_unwind unwind;
-	struct snapshot_jit_hits jit_hits;
-	struct hashmap names;
+	struct snapshot_sideband *sideband;	/* has its task history */
+	struct snapshot_template *template;	/* of the files */
+	struct strbuf *history;			/* gets those records */
+	struct snapshot_replay replay;		/* the request for them */
+	struct snapshot_unwind unwind;		/* its stacks */
+	struct snapshot_jit_hits jit_hits;	/* its generated code */
+	struct hashmap names;			/* of its threads, if it has packed switches */
+	/* Some samples are left with copies of stacks, for a reader to unwind. */
 	bool has_copies;
-	u64 bytes;
+	u64 bytes;				/* the most that all of the records take */
 };
 
 /* @history is a buffer, which is emptied. */

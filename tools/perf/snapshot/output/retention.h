@@ -15,25 +15,17 @@
 
 struct snapshot_options;
 
-/**
- * struct snapshot_retention - The snapshots that this run has written
- * @path: perf.data
- * @keep_files: either may be 0, for no limit
- * @keep_bytes: either may be 0, for no limit
- * @quota: the most bytes of all snapshots in its directory, or 0
- * @files: oldest first
- * @last_stamp: in the newest's name
- * @warned: that files go for want of space
- * @warned_of_quota: that it cannot be kept to
- * @sources: what they were taken for, to a count of its files
- */
+/* The snapshots that this run has written. */
 struct snapshot_retention {
-	const char *path;
-	u64 keep_files, keep_bytes, quota;
-	struct list_head files;
-	u64 last_stamp;
-	bool warned, warned_of_quota;
-	struct hashmap sources;
+	const char *path;	/* perf.data */
+	u64 keep_files;		/* either may be 0, for no limit */
+	u64 keep_bytes;		/* either may be 0, for no limit */
+	u64 quota;		/* the most bytes of all snapshots in its directory, or 0 */
+	struct list_head files;	/* oldest first */
+	u64 last_stamp;		/* in the newest's name */
+	bool warned;		/* that files go for want of space */
+	bool warned_of_quota;	/* that it cannot be kept to */
+	struct hashmap sources;	/* what they were taken for, to a count of its files */
 };
 
 /* Check that snapshots can be written, and change nothing. This reports its own errors. */

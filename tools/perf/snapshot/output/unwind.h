@@ -11,29 +11,18 @@
 struct snapshot_registry;
 struct snapshot_window;
 
-/**
- * struct snapshot_unwind - That work, for one snapshot
- * @evlist: the recorded events
- * @registry: gets the unwind tables
- * @active: some event has copies. Otherwise nothing is unwound or named.
- * @has_waits: some event has a register that may be a program's data
- * @code: for the caller to fill and index, if so
- * @names: gets the addresses of all samples
- * @files: the tables that have been asked for
- * @room: how much more memory they may take
- * @max_stack: the most frames that the kernel gives a sample
- * @deep: the user chains of the waits that have had larger copies
- */
+/* That work, for one snapshot. */
 struct snapshot_unwind {
-	struct evlist *evlist;
-	struct snapshot_registry *registry;
-	bool active, has_waits;
-	struct snapshot_code_map code;
-	struct snapshot_names names;
-	struct hashmap files;
-	u64 room;
-	unsigned int max_stack;
-	struct hashmap deep;
+	struct evlist *evlist;		/* the recorded events */
+	struct snapshot_registry *registry;	/* gets the unwind tables */
+	bool active;	/* some event has copies. Otherwise nothing is unwound or named. */
+	bool has_waits;			/* some event has a register that may be a program's data */
+	struct snapshot_code_map code;	/* for the caller to fill and index, if so */
+	struct snapshot_names names;	/* gets the addresses of all samples */
+	struct hashmap files;		/* the tables that have been asked for */
+	u64 room;			/* how much more memory they may take */
+	unsigned int max_stack;		/* the most frames that the kernel gives a sample */
+	struct hashmap deep;	/* the user chains of the waits that have had larger copies */
 };
 
 void snapshot_unwind__init(struct snapshot_unwind *unwind, struct evlist *evlist,

@@ -16,38 +16,25 @@ struct snapshot_exec;
 struct snapshot_sideband;
 struct snapshot_stalls;
 
-/**
- * struct snapshot_writer - That thread. The fields before @queue are the caller's to
- *	set, and those after it are the thread's own
- * @capture: that the snapshots are from
- * @sideband: has their task history
- * @template: of the files
- * @retention: names and prunes them
- * @exec: is run on each
- * @stalls: --snapshot-stalls, or NULL
- * @done_fd: signalled when there is one to collect
- * @queue: the snapshots
- * @progress: a watch on it, for the main thread
- * @room: prunes when the disk is full
- * @history: kept, to be resident next time
- * @finished: a snapshot has been written, and @done_fd is due
- * @unsynced_fd: that file, or -1
+/*
+ * That thread. The fields before @queue are the caller's to set, and those after it are the
+ * thread's own.
  */
 struct snapshot_writer {
-	struct snapshot_capture *capture;
-	struct snapshot_sideband *sideband;
-	struct snapshot_template *template;
-	struct snapshot_retention *retention;
-	struct snapshot_exec *exec;
-	struct snapshot_stalls *stalls;
-	int done_fd;
+	struct snapshot_capture *capture;	/* that the snapshots are from */
+	struct snapshot_sideband *sideband;	/* has their task history */
+	struct snapshot_template *template;	/* of the files */
+	struct snapshot_retention *retention;	/* names and prunes them */
+	struct snapshot_exec *exec;		/* is run on each */
+	struct snapshot_stalls *stalls;		/* --snapshot-stalls, or NULL */
+	int done_fd;				/* signalled when there is one to collect */
 
 	struct snapshot_job_queue queue;
-	struct snapshot_progress progress;
-	struct snapshot_room room;
-	struct strbuf history;
-	bool finished;
-	int unsynced_fd;
+	struct snapshot_progress progress;	/* a watch on it, for the main thread */
+	struct snapshot_room room;		/* prunes when the disk is full */
+	struct strbuf history;			/* kept, to be resident next time */
+	bool finished;	/* a snapshot has been written, and @done_fd is due */
+	int unsynced_fd;			/* that file, or -1 */
 };
 
 int snapshot_writer__start(struct snapshot_writer *writer);

@@ -11,22 +11,14 @@
 #include "snapshot/file/info.h"
 #include "snapshot/peek/rings.h"
 
-/**
- * struct snapshot_peek_records - That form
- * @peeked: where they are from
- * @evlist: the file's events
- * @add_ids: to the records of events that lack PERF_SAMPLE_IDENTIFIER
- * @sources: from an event's id to its snapshot_peek_event
- * @tids: that were sampled; there are no values
- * @records: the file's data
- */
+/* That form. */
 struct snapshot_peek_records {
-	struct snapshot_peek_rings *peeked;
-	struct evlist *evlist;
-	bool add_ids;
-	struct hashmap sources;
-	struct hashmap tids;
-	struct strbuf records;
+	struct snapshot_peek_rings *peeked;	/* where they are from */
+	struct evlist *evlist;	/* the file's events */
+	bool add_ids;		/* to the records of events that lack PERF_SAMPLE_IDENTIFIER */
+	struct hashmap sources;	/* from an event's id to its snapshot_peek_event */
+	struct hashmap tids;	/* that were sampled; there are no values */
+	struct strbuf records;	/* the file's data */
 };
 
 /* Make the file's events. snapshot_peek_records__exit() is due in any case. */

@@ -10,43 +10,28 @@
 
 #include "snapshot/ring/ring.h"
 
-/**
- * struct snapshot_peek_event - What fdinfo says of an event
- * @attr: its attr
- * @id: its id
- * @ring_id: that of its ring
- * @ring_size: that ring's size
- * @cpu: or -1
- * @tid: or -1
- * @backward: the ring is written backward
- * @overwrite: and overwrites itself
- * @mapped: this event is the one that was mapped
- * @aux: it has an AUX area
- */
+/* What fdinfo says of an event. */
 struct snapshot_peek_event {
 	struct perf_event_attr attr;
-	u64 id, ring_id, ring_size;
-	int cpu;
-	pid_t tid;
-	bool backward, overwrite, mapped, aux;
+	u64 id;
+	u64 ring_id;	/* that of its ring */
+	u64 ring_size;	/* that ring's size */
+	int cpu;	/* or -1 */
+	pid_t tid;	/* or -1 */
+	bool backward;	/* the ring is written backward */
+	bool overwrite;	/* and overwrites itself */
+	bool mapped;	/* this event is the one that was mapped */
+	bool aux;	/* it has an AUX area */
 };
 
-/**
- * struct snapshot_peek_rings - Those rings, and the events that fill them
- * @pid: the process
- * @events: its events
- * @nr_events: how many
- * @rings: their ids are those of fdinfo
- * @clock: theirs
- * @aux: it has AUX areas too
- */
+/* Those rings, and the events that fill them. */
 struct snapshot_peek_rings {
-	pid_t pid;
+	pid_t pid;			/* the process */
 	struct snapshot_peek_event *events;
 	unsigned int nr_events;
-	struct snapshot_rings rings;
-	struct snapshot_clock clock;
-	bool aux;
+	struct snapshot_rings rings;	/* their ids are those of fdinfo */
+	struct snapshot_clock clock;	/* theirs */
+	bool aux;			/* it has AUX areas too */
 };
 
 /*

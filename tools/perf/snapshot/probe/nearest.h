@@ -7,16 +7,11 @@
 
 #define SNAPSHOT_NEAREST_MAX	4
 
-/**
- * struct snapshot_nearest - A search. All but @typed begins as zeroes
- * @typed: the name that was not found
- * @names: the nearest so far, in order
- * @distances: of each
- */
+/* A search. All but @typed begins as zeroes. */
 struct snapshot_nearest {
-	const char *typed;
-	char *names[SNAPSHOT_NEAREST_MAX];
-	int distances[SNAPSHOT_NEAREST_MAX];
+	const char *typed;			/* the name that was not found */
+	char *names[SNAPSHOT_NEAREST_MAX];	/* the nearest so far, in order */
+	int distances[SNAPSHOT_NEAREST_MAX];	/* of each */
 };
 
 void snapshot_nearest__offer(struct snapshot_nearest *nearest, const char *name);

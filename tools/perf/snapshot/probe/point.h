@@ -18,23 +18,15 @@ enum snapshot_point_kind {
 	SNAPSHOT_POINT_USDT,
 };
 
-/**
- * struct snapshot_point - A point, cut up
- * @kind: which
- * @path: the file, or NULL for an event
- * @name: the event as -e takes it, the function, or PROVIDER:NAME
- * @keys: the fields of its key= term
- * @nr_keys: how many
- * @strings: has bit N if its string= term names argN
- * @copy: holds those texts
- */
+/* A point, cut up. */
 struct snapshot_point {
 	enum snapshot_point_kind kind;
-	const char *path, *name;
-	const char *keys[SNAPSHOT_FIELDS_MAX];
+	const char *path;			/* the file, or NULL for an event */
+	const char *name;	/* the event as -e takes it, the function, or PROVIDER:NAME */
+	const char *keys[SNAPSHOT_FIELDS_MAX];	/* the fields of its key= term */
 	unsigned int nr_keys;
-	unsigned int strings;
-	char *copy;
+	unsigned int strings;			/* has bit N if its string= term names argN */
+	char *copy;				/* holds those texts */
 };
 
 /* Returns NULL, or what is wrong and the fix. @point needs snapshot_point__exit() either way. */

@@ -20,39 +20,26 @@
 
 #define SNAPSHOT_VERSIONS_MAX	8
 
-/**
- * struct snapshot_version - The probes in one file
- * @fd: the file, or -1 if this is unused
- * @st: what it was like when they were made
- * @entry: the tracepoint of the point itself
- * @exits: that of the other ways in which its duration can end, or ""
- * @timing: to understand those
- */
+/* The probes in one file. */
 struct snapshot_version {
-	int fd;
-	struct stat st;
-	char entry[SNAPSHOT_UPROBE_NAME], exits[SNAPSHOT_UPROBE_NAME];
-	struct snapshot_timing timing;
+	int fd;					/* the file, or -1 if this is unused */
+	struct stat st;				/* what it was like when they were made */
+	char entry[SNAPSHOT_UPROBE_NAME];	/* the tracepoint of the point itself */
+	/* That of the other ways in which its duration can end, or "". */
+	char exits[SNAPSHOT_UPROBE_NAME];
+	struct snapshot_timing timing;		/* to understand those */
 };
 
-/**
- * struct snapshot_probes - All of a point's
- * @point: the point
- * @to_end: the ways out of its stack frame are probed too
- * @proc: /proc/PID, if its path begins so, or -1. A pid may be used again.
- * @rest: of the path, after that
- * @nr_arguments: of a USDT probe, as it first was; -1 before that
- * @sizes: of each, in bytes, and negative if it is signed
- * @versions: in no order
- */
+/* All of a point's. */
 struct snapshot_probes {
 	const struct snapshot_point *point;
-	bool to_end;
-	int proc;
-	const char *rest;
-	int nr_arguments;
+	bool to_end;				/* the ways out of its stack frame are probed too */
+	int proc;	/* /proc/PID, if its path begins so, or -1. A pid may be used again. */
+	const char *rest;			/* of the path, after that */
+	int nr_arguments;	/* of a USDT probe, as it first was; -1 before that */
+	/* Of each, in bytes, and negative if it is signed. */
 	int sizes[SNAPSHOT_ARGUMENTS_MAX];
-	struct snapshot_version versions[SNAPSHOT_VERSIONS_MAX];
+	struct snapshot_version versions[SNAPSHOT_VERSIONS_MAX];	/* in no order */
 };
 
 /*

@@ -28,37 +28,23 @@ enum snapshot_site_kind {
 	SNAPSHOT_SITE_GO_EXIT,
 };
 
-/**
- * struct snapshot_timing - What it takes to understand those samples. Fixed once
- *	its probes are made
- * @version: the samples have this number, which tells it from others of its point
- * @go: the function is Go's
- * @arch: of its file
- * @nr_callers: how many
- * @callers: RETURNED sites, relative to the entry's
- */
+/* What it takes to understand those samples. Fixed once its probes are made. */
 struct snapshot_timing {
+	/* The samples have this number, which tells it from others of its point. */
 	unsigned int version;
-	bool go;
-	const struct snapshot_arch *arch;
+	bool go;				/* the function is Go's */
+	const struct snapshot_arch *arch;	/* of its file */
 	unsigned int nr_callers;
-	u64 callers[SNAPSHOT_CALLERS_MAX];
+	u64 callers[SNAPSHOT_CALLERS_MAX];	/* RETURNED sites, relative to the entry's */
 };
 
-/**
- * struct snapshot_sites - The sites that make up one tracepoint
- * @timing: the function's
- * @event: the tracepoint's name
- * @entry: they are entries, beside what their kind says
- * @arguments: more fields to fetch, or NULL
- * @nr: how many have been added
- */
+/* The sites that make up one tracepoint. */
 struct snapshot_sites {
-	const struct snapshot_timing *timing;
-	const char *event;
-	bool entry;
-	const char *arguments;
-	unsigned int nr;
+	const struct snapshot_timing *timing;	/* the function's */
+	const char *event;			/* the tracepoint's name */
+	bool entry;				/* they are entries, beside what their kind says */
+	const char *arguments;			/* more fields to fetch, or NULL */
+	unsigned int nr;			/* how many have been added */
 };
 
 /* The first field of a sample. */
@@ -68,19 +54,16 @@ struct snapshot_sites {
 #define SNAPSHOT_SITE_KIND_MASK		0xff
 #define SNAPSHOT_SITE_GOROUTINE_OFFSET	16
 
-/**
- * struct snapshot_site_hit - What a sample says
- * @kind: of its site
- * @entry: that is the function's entry as well
- * @taken: a jump there was
- * @caller_probed: at an entry: the call's return will be seen even after a tail call
- * @goroutine: or 0
- * @frame: the stack pointer as it was at the entry; in Go, its distance from the top
- */
+/* What a sample says. */
 struct snapshot_site_hit {
-	enum snapshot_site_kind kind;
-	bool entry, taken, caller_probed;
-	u64 goroutine, frame;
+	enum snapshot_site_kind kind;	/* of its site */
+	bool entry;		/* that is the function's entry as well */
+	bool taken;		/* a jump there was */
+	/* At an entry: the call's return will be seen even after a tail call. */
+	bool caller_probed;
+	u64 goroutine;		/* or 0 */
+	/* The stack pointer as it was at the entry; in Go, its distance from the top. */
+	u64 frame;
 };
 
 /* @insn must be one that can be probed. This reports its own errors. */

@@ -14,21 +14,14 @@ struct target;
 
 #define SNAPSHOT_UPROBE_NAME	128
 
-/**
- * struct snapshot_uprobe - One probe
- * @event: its tracepoint's name
- * @file: open for reading
- * @offset: in that file
- * @semaphore: the offset of a counter that is to be raised while it is on, or 0
- * @fields: to record, alike for all of the tracepoint's probes
- * @alone: the tracepoint will have no other
- */
+/* One probe. */
 struct snapshot_uprobe {
-	const char *event;
-	int file;
-	u64 offset, semaphore;
-	const char *fields;
-	bool alone;
+	const char *event;	/* its tracepoint's name */
+	int file;		/* open for reading */
+	u64 offset;		/* in that file */
+	u64 semaphore;	/* the offset of a counter that is to be raised while it is on, or 0 */
+	const char *fields;	/* to record, alike for all of the tracepoint's probes */
+	bool alone;		/* the tracepoint will have no other */
 };
 
 /* Choose a name for a new tracepoint that is like @hint. */

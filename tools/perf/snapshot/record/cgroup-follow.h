@@ -10,17 +10,12 @@
 
 struct snapshot_hotplug;
 
-/**
- * struct snapshot_cgroups - Those that are recorded
- * @fd: is readable when a directory has been made beside one of them; or -1
- * @watches: an int for each, which is its parent's in @fd
- * @looked: when each was last seen to be the current one
- * @nr_moves: how often one has been made anew
- */
+/* Those that are recorded. */
 struct snapshot_cgroups {
-	int fd;
-	struct strbuf watches;
-	u64 looked, nr_moves;
+	int fd;	/* is readable when a directory has been made beside one of them; or -1 */
+	struct strbuf watches;	/* an int for each, which is its parent's in @fd */
+	u64 looked;		/* when each was last seen to be the current one */
+	u64 nr_moves;		/* how often one has been made anew */
 };
 
 void snapshot_cgroups__init(struct snapshot_cgroups *cgroups, struct snapshot_hotplug *hotplug);

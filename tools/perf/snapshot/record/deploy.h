@@ -12,16 +12,12 @@
 struct snapshot_followed;
 struct snapshot_trigger;
 
-/**
- * struct snapshot_deploys - That thread
- * @thread: the thread
- * @hotplug: opens and closes events, and leads to the recorder's other parts
- * @points: each point that has probes, with an END before its BEGIN
- * @nr_points: how many
- */
+/* That thread. */
 struct snapshot_deploys {
 	struct snapshot_thread thread;
+	/* Opens and closes events, and leads to the recorder's other parts. */
 	struct snapshot_hotplug *hotplug;
+	/* Each point that has probes, with an END before its BEGIN. */
 	struct snapshot_followed *points;
 	unsigned int nr_points;
 };

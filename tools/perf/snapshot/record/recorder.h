@@ -19,63 +19,35 @@
 #include "snapshot/record/target.h"
 #include "snapshot/record/trigger-thread.h"
 
-/**
- * struct snapshot_recorder - Every part. Each says in its own header what guards it
- * @options: ours
- * @opts: perf record's
- * @evlist: the recorded events
- * @signal_fd: where signals are read
- * @wake_fd: the writer or the resizer has finished something
- * @started: when recording did
- * @abandoned: it is ending with some thread still at work
- * @plan: of its memory
- * @stalls: what --snapshot-stalls records, or NULL
- * @clock: the events'
- * @target: the tasks whose end matters
- * @events: all that are opened
- * @ring_sizes: their rings
- * @capture: copies those
- * @registry: the binaries
- * @sideband: the task history
- * @template: of the files
- * @retention: names and prunes them
- * @exec: is run on each
- * @writer: writes them
- * @triggers: waits for --snapshot-on
- * @resizer: resizes and spills rings
- * @hotplug: follows CPUs
- * @deploys: follows the files that have probes
- * @unwinder: finds the stacks of the triggers' victims
- * @server: the socket
- */
+/* Every part. Each says in its own header what guards it. */
 struct snapshot_recorder {
-	const struct snapshot_options *options;
-	struct record_opts *opts;
-	struct evlist *evlist;
-	int signal_fd;
-	int wake_fd;
-	u64 started;
-	bool abandoned;
+	const struct snapshot_options *options;	/* ours */
+	struct record_opts *opts;		/* perf record's */
+	struct evlist *evlist;			/* the recorded events */
+	int signal_fd;				/* where signals are read */
+	int wake_fd;	/* the writer or the resizer has finished something */
+	u64 started;				/* when recording did */
+	bool abandoned;				/* it is ending with some thread still at work */
 
-	struct snapshot_plan plan;
-	struct snapshot_stalls *stalls;
-	struct snapshot_clock clock;
-	struct snapshot_target target;
-	struct snapshot_events events;
-	struct snapshot_ring_sizes ring_sizes;
-	struct snapshot_capture capture;
-	struct snapshot_registry registry;
-	struct snapshot_sideband sideband;
-	struct snapshot_template template;
-	struct snapshot_retention retention;
-	struct snapshot_exec exec;
-	struct snapshot_writer writer;
-	struct snapshot_trigger_thread triggers;
-	struct snapshot_resizer resizer;
-	struct snapshot_hotplug hotplug;
-	struct snapshot_deploys deploys;
-	struct snapshot_unwinder unwinder;
-	struct snapshot_server server;
+	struct snapshot_plan plan;		/* of its memory */
+	struct snapshot_stalls *stalls;		/* what --snapshot-stalls records, or NULL */
+	struct snapshot_clock clock;		/* the events' */
+	struct snapshot_target target;		/* the tasks whose end matters */
+	struct snapshot_events events;		/* all that are opened */
+	struct snapshot_ring_sizes ring_sizes;	/* their rings */
+	struct snapshot_capture capture;	/* copies those */
+	struct snapshot_registry registry;	/* the binaries */
+	struct snapshot_sideband sideband;	/* the task history */
+	struct snapshot_template template;	/* of the files */
+	struct snapshot_retention retention;	/* names and prunes them */
+	struct snapshot_exec exec;		/* is run on each */
+	struct snapshot_writer writer;		/* writes them */
+	struct snapshot_trigger_thread triggers;	/* waits for --snapshot-on */
+	struct snapshot_resizer resizer;	/* resizes and spills rings */
+	struct snapshot_hotplug hotplug;	/* follows CPUs */
+	struct snapshot_deploys deploys;	/* follows the files that have probes */
+	struct snapshot_unwinder unwinder;	/* finds the stacks of the triggers' victims */
+	struct snapshot_server server;		/* the socket */
 };
 
 /* All that it has, or has set aside. */

@@ -7,46 +7,28 @@
 
 #include "snapshot/record/recorder.h"
 
-/**
- * struct snapshot_batch - The requests that one snapshot serves
- * @cause: of the first, or 0 if there is none
- * @detail: more about the cause
- * @urgent: somebody is waiting
- * @acks: owed on --control
- * @clients: that await it on the socket
- */
+/* The requests that one snapshot serves. */
 struct snapshot_batch {
-	enum snapshot_cause cause;
-	char detail[64];
-	bool urgent;
-	unsigned int acks;
-	struct list_head clients;
+	enum snapshot_cause cause;	/* of the first, or 0 if there is none */
+	char detail[64];		/* more about the cause */
+	bool urgent;			/* somebody is waiting */
+	unsigned int acks;		/* owed on --control */
+	struct list_head clients;	/* that await it on the socket */
 };
 
-/**
- * struct snapshot_requests - The one queue of requests
- * @rec: the recorder
- * @pending: for the next snapshot
- * @serving: for the one that is being written
- * @snapshot: that one, or NULL
- * @last_capture: its time
- * @nr_written: of any cause
- * @last_failed: the last that was requested did
- * @writer_hangs: and that has been said
- * @resizes: clients that want one
- * @resizing: the resizer is on the first
- */
+/* The one queue of requests. */
 struct snapshot_requests {
 	struct snapshot_recorder *rec;
-	struct snapshot_batch pending, serving;
-	struct snapshot *snapshot;
-	u64 last_capture;
-	u64 nr_written;
-	bool last_failed;
-	bool writer_hangs;
+	struct snapshot_batch pending;	/* for the next snapshot */
+	struct snapshot_batch serving;	/* for the one that is being written */
+	struct snapshot *snapshot;	/* that one, or NULL */
+	u64 last_capture;		/* its time */
+	u64 nr_written;			/* of any cause */
+	bool last_failed;		/* the last that was requested did */
+	bool writer_hangs;		/* and that has been said */
 
-	struct list_head resizes;
-	bool resizing;
+	struct list_head resizes;	/* clients that want one */
+	bool resizing;			/* the resizer is on the first */
 };
 
 void snapshot_requests__init(struct snapshot_requests *requests, struct snapshot_recorder *rec);

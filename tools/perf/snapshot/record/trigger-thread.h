@@ -15,67 +15,43 @@
 struct snapshot_trigger_status;
 struct snapshot_writer;
 
-/**
- * struct snapshot_holdoff - What is known of one trigger. Each has its own, so that
- *	none hides another
- * @trigger: which
- * @current: waiting for its aftermath
- * @interval: as it has been backed off
- * @last_fired: when it last gave a snapshot, or 0
- * @last_hit: when it last went off
- * @suppressing: a hit has been counted since it last fired
- * @last_pid: that set it off
- * @muted: some of its events are closed, so a call may not seem to end
- * @hits: how often it has gone off
- * @fired: and given a snapshot
- */
+/* What is known of one trigger. Each has its own, so that none hides another. */
 struct snapshot_holdoff {
 	const struct snapshot_trigger *trigger;
-	struct snapshot *current;
-	u64 interval;
-	u64 last_fired, last_hit;
-	bool suppressing;
-	pid_t last_pid;
-	bool muted;
-	u64 hits, fired;
+	struct snapshot *current;	/* waiting for its aftermath */
+	u64 interval;		/* as it has been backed off */
+	u64 last_fired;		/* when it last gave a snapshot, or 0 */
+	u64 last_hit;		/* when it last went off */
+	bool suppressing;	/* a hit has been counted since it last fired */
+	pid_t last_pid;		/* that set it off */
+	bool muted;		/* some of its events are closed, so a call may not seem to end */
+	u64 hits;		/* how often it has gone off */
+	u64 fired;		/* and given a snapshot */
 };
 
-/**
- * struct snapshot_trigger_thread - That thread
- * @thread: the thread
- * @lock: guards all below. The thread holds it while it is awake, and takes the
- *	capture's under it.
- * @detector: finds the hits
- * @capture: takes the snapshots
- * @writer: gets them
- * @unwinder: finds their victims' stacks
- * @options: the settings
- * @backlog_max: the bytes that waiting snapshots may hold, for the caller to set at first
- * @holdoffs: by the trigger's index
- * @nr_holdoffs: how many
- * @nr_fired: snapshots so far
- * @suppressed: since the last that fired
- * @counting: a storm is on
- * @reopened_at: since when calls were last forgotten on purpose
- * @warned: that events were lost
- */
+/* That thread. */
 struct snapshot_trigger_thread {
 	struct snapshot_thread thread;
-	struct mutex lock;	/* for what follows */
-	struct snapshot_detector detector;
-	struct snapshot_capture *capture;
-	struct snapshot_writer *writer;
-	const struct snapshot_unwinder *unwinder;
-	const struct snapshot_options *options;
+	/*
+	 * Guards all below. The thread holds it while it is awake, and takes the capture's under
+	 * it.
+	 */
+	struct mutex lock;
+	struct snapshot_detector detector;	/* finds the hits */
+	struct snapshot_capture *capture;	/* takes the snapshots */
+	struct snapshot_writer *writer;		/* gets them */
+	const struct snapshot_unwinder *unwinder;	/* finds their victims' stacks */
+	const struct snapshot_options *options;	/* the settings */
+	/* The bytes that waiting snapshots may hold, for the caller to set at first. */
 	u64 backlog_max;
 
-	struct snapshot_holdoff holdoffs[SNAPSHOT_TRIGGERS_MAX];
+	struct snapshot_holdoff holdoffs[SNAPSHOT_TRIGGERS_MAX];	/* by the trigger's index */
 	unsigned int nr_holdoffs;
-	u64 nr_fired;
-	u64 suppressed;
-	bool counting;
-	u64 reopened_at;
-	bool warned;
+	u64 nr_fired;				/* snapshots so far */
+	u64 suppressed;				/* since the last that fired */
+	bool counting;				/* a storm is on */
+	u64 reopened_at;	/* since when calls were last forgotten on purpose */
+	bool warned;				/* that events were lost */
 };
 
 int snapshot_trigger_thread__init(struct snapshot_trigger_thread *triggers,

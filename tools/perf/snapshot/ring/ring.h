@@ -68,23 +68,14 @@ struct snapshot_ring {
 	bool replaced;
 };
 
-/**
- * struct snapshot_rings - A ring for each CPU or thread that some events are opened on,
- *	in each group
- * @list: the rings, oldest first
- * @nr: how many
- * @clock: their events'
- * @backward: they overwrite themselves
- * @size: of the next ring made
- * @poll_fd: readable when some ring has gained a quarter
- */
+/* A ring for each CPU or thread that some events are opened on, in each group. */
 struct snapshot_rings {
-	struct list_head list;
+	struct list_head list;			/* the rings, oldest first */
 	unsigned int nr;
-	const struct snapshot_clock *clock;
-	bool backward;
-	size_t size;
-	int poll_fd;
+	const struct snapshot_clock *clock;	/* their events' */
+	bool backward;				/* they overwrite themselves */
+	size_t size;				/* of the next ring made */
+	int poll_fd;				/* readable when some ring has gained a quarter */
 };
 
 #define snapshot_rings__for_each(rings, ring) list_for_each_entry(ring, &(rings)->list, node)

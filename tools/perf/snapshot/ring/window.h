@@ -17,98 +17,58 @@
 
 struct evlist;
 
-/**
- * struct snapshot_place - Where a ring's records come from
- * @group: which of the sets of rings for that CPU or thread
- * @cpu: -1 for a ring that follows a thread
- * @tid: -1 for a ring that belongs to a CPU
- */
+/* Where a ring's records come from. */
 struct snapshot_place {
-	int group;
-	int cpu;
-	pid_t tid;
+	int group;	/* which of the sets of rings for that CPU or thread */
+	int cpu;	/* -1 for a ring that follows a thread */
+	pid_t tid;	/* -1 for a ring that belongs to a CPU */
 };
 
-/**
- * struct snapshot_spare - A buffer that a ring lends to one window at a time
- * @refs: the ring's and the window's. Either may outlive the other.
- * @buf: the buffer
- * @size: its size
- */
+/* A buffer that a ring lends to one window at a time. */
 struct snapshot_spare {
-	refcount_t refs;
-	char *buf;
+	refcount_t refs;	/* the ring's and the window's. Either may outlive the other. */
+	char *buf;		/* the buffer */
 	size_t size;
 };
 
-/**
- * struct snapshot_compressed - Records that several windows may share
- * @refs: one for each window
- * @len: their size
- * @size: that of @data. Equal to @len if they did not get smaller.
- * @data: the records
- */
+/* Records that several windows may share. */
 struct snapshot_compressed {
-	refcount_t refs;
-	size_t len, size;
-	char data[];
+	refcount_t refs;	/* one for each window */
+	size_t len;		/* their size */
+	size_t size;		/* that of @data. Equal to @len if they did not get smaller. */
+	char data[];		/* the records */
 };
 
-/**
- * struct snapshot_extent - What some records span
- * @first: the earliest time
- * @last: the latest
- * @records: how many
- * @disorder: the most by which one is older than another before it
- * @losses: some are the kernel's reports of a loss, or could not be parsed
- */
+/* What some records span. */
 struct snapshot_extent {
-	u64 first, last;
-	u64 records;
-	u64 disorder;
-	bool losses;
+	u64 first;	/* the earliest time */
+	u64 last;	/* the latest */
+	u64 records;	/* how many */
+	u64 disorder;	/* the most by which one is older than another before it */
+	bool losses;	/* some are the kernel's reports of a loss, or could not be parsed */
 };
 
-/**
- * struct snapshot_window - The records from position @end - @len up to @end
- * @node: in its owner's list
- * @place: the ring's
- * @ring_id: likewise
- * @ring_size: likewise
- * @born: when the ring was made
- * @after: the end of the previous window of the ring, or 0
- * @end: the position after its last record
- * @data: the records
- * @len: their size
- * @overrun: older bytes that writers destroyed during the copy
- * @unparsed: older bytes that are behind a record which could not be repaired
- * @unwanted: bytes that the ring had, but that were over the limit
- * @aftermath: it follows what the snapshot had before, so a limit has kept its oldest bytes
- * @extent: once it has been surveyed
- * @compressed: the records, while data is NULL
- * @buf: what @data points into
- * @buf_size: its size
- * @spare: that buf belongs to, or NULL
- */
+/* The records from position @end - @len up to @end. */
 struct snapshot_window {
-	struct list_head node;
-	struct snapshot_place place;
-	u64 ring_id;
-	size_t ring_size;
-	u64 born;
-	u64 after;
-	u64 end;
-	char *data;
-	size_t len;
-	u64 overrun;
-	u64 unparsed;
-	u64 unwanted;
+	struct list_head node;		/* in its owner's list */
+	struct snapshot_place place;	/* the ring's */
+	u64 ring_id;			/* likewise */
+	size_t ring_size;		/* likewise */
+	u64 born;			/* when the ring was made */
+	u64 after;			/* the end of the previous window of the ring, or 0 */
+	u64 end;			/* the position after its last record */
+	char *data;			/* the records */
+	size_t len;			/* their size */
+	u64 overrun;			/* older bytes that writers destroyed during the copy */
+	u64 unparsed;	/* older bytes that are behind a record which could not be repaired */
+	u64 unwanted;			/* bytes that the ring had, but that were over the limit */
+	/* It follows what the snapshot had before, so a limit has kept its oldest bytes. */
 	bool aftermath;
-	struct snapshot_extent extent;
-	struct snapshot_compressed *compressed;
-	char *buf;
+	struct snapshot_extent extent;	/* once it has been surveyed */
+	struct snapshot_compressed *compressed;	/* the records, while data is NULL */
+	char *buf;			/* what @data points into */
 	size_t buf_size;
-	struct snapshot_spare *spare;
+	struct snapshot_spare *spare;	/* that buf belongs to, or NULL */
 };
 
 #define snapshot_window__for_each(window, event)				\

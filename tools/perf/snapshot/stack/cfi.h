@@ -10,29 +10,20 @@
 
 struct snapshot_cfi;
 
-/**
- * struct snapshot_cfi_rule - What the tables say of one instruction
- * @arch: of the file
- * @described: they say anything at all
- * @outermost: it has no caller
- * @signal: its caller was interrupted, and is not at a return address
- * @frame_pointer: the frame pointer is set up
- * @go: the file is a Go program
- * @cfa_reg: the caller's stack pointer is this register, unless that is -1
- * @cfa_offset: plus this
- * @saved: has a bit for each register that is at the CFA
- * @offsets: plus this
- * @computed: and one for each that takes an expression
- * @frame: libdw's, if there are expressions
- */
+/* What the tables say of one instruction. */
 struct snapshot_cfi_rule {
-	const struct snapshot_arch_frames *arch;
-	bool described, outermost, signal, frame_pointer, go;
-	int cfa_reg;
-	s64 cfa_offset;
-	u64 saved, computed;
-	s32 offsets[SNAPSHOT_REGS_MAX];
-	void *frame;
+	const struct snapshot_arch_frames *arch;	/* of the file */
+	bool described;		/* they say anything at all */
+	bool outermost;		/* it has no caller */
+	bool signal;		/* its caller was interrupted, and is not at a return address */
+	bool frame_pointer;	/* the frame pointer is set up */
+	bool go;		/* the file is a Go program */
+	int cfa_reg;		/* the caller's stack pointer is this register, unless that is -1 */
+	s64 cfa_offset;		/* plus this */
+	u64 saved;		/* has a bit for each register that is at the CFA */
+	u64 computed;		/* and one for each that takes an expression */
+	s32 offsets[SNAPSHOT_REGS_MAX];	/* plus this */
+	void *frame;		/* libdw's, if there are expressions */
 };
 
 /*

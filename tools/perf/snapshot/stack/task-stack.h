@@ -16,38 +16,24 @@
 /* How much is taken of the stack of a thread that runs. */
 #define SNAPSHOT_TASK_STACK_SAMPLED	(60 * 1024)
 
-/**
- * struct snapshot_chain - The frames of one stack
- * @nr: how many
- * @ips: the innermost first
- */
+/* The frames of one stack. */
 struct snapshot_chain {
 	u64 nr;
-	u64 ips[SNAPSHOT_CHAIN_MAX];
+	u64 ips[SNAPSHOT_CHAIN_MAX];	/* the innermost first */
 };
 
-/**
- * struct snapshot_task_stack - Those
- * @pid: the process
- * @tid: the thread
- * @tracepoint: -1, or a descriptor. Closing it is slow, so the owner does that last.
- * @time: by rdclock()
- * @kernel: its frames there, if it was running
- * @user: likewise by frame pointers; or else just its address
- * @kernel_text: its /proc/PID/stack, if it was not running
- * @regs: in user space
- * @size: how much there is of @stack
- * @stack: from the stack pointer on
- */
+/* Those. */
 struct snapshot_task_stack {
-	pid_t pid, tid;
-	int tracepoint;
-	u64 time;
-	struct snapshot_chain kernel, user;
-	char kernel_text[8192];
-	struct snapshot_registers regs;
-	size_t size;
-	u8 stack[256 * 1024];
+	pid_t pid;			/* the process */
+	pid_t tid;			/* the thread */
+	int tracepoint;	/* -1, or a descriptor. Closing it is slow, so the owner does that last. */
+	u64 time;			/* by rdclock() */
+	struct snapshot_chain kernel;	/* its frames there, if it was running */
+	struct snapshot_chain user;	/* likewise by frame pointers; or else just its address */
+	char kernel_text[8192];		/* its /proc/PID/stack, if it was not running */
+	struct snapshot_registers regs;	/* in user space */
+	size_t size;			/* how much there is of @stack */
+	u8 stack[256 * 1024];		/* from the stack pointer on */
 };
 
 /*

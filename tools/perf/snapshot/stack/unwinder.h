@@ -8,26 +8,18 @@
 
 #include "snapshot/stack/task-stack.h"
 
-/**
- * struct snapshot_unwinder - That process
- * @pid: or 0 if there is none
- * @sock: to ask it on
- */
+/* That process. */
 struct snapshot_unwinder {
-	pid_t pid;
-	int sock;
+	pid_t pid;	/* or 0 if there is none */
+	int sock;	/* to ask it on */
 };
 
-/**
- * struct snapshot_stack - Its answer
- * @time: at which the thread was seen, by rdclock()
- * @cpu: that it was last on
- * @kernel: its frames there
- * @user: and in its program
- */
+/* Its answer. */
 struct snapshot_stack {
-	u64 time, cpu;
-	struct snapshot_chain kernel, user;
+	u64 time;			/* at which the thread was seen, by rdclock() */
+	u64 cpu;			/* that it was last on */
+	struct snapshot_chain kernel;	/* its frames there */
+	struct snapshot_chain user;	/* and in its program */
 };
 
 /* An answer is waited for until this long after the question. */

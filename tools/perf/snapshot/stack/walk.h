@@ -9,18 +9,13 @@
 #include "snapshot/file/cut-short.h"
 #include "snapshot/stack/cfi.h"
 
-/**
- * struct snapshot_code - What is mapped at an address
- * @name: the mapping's
- * @generated: it is no file's
- * @cfi: or else that file's tables; NULL if it could not be read
- * @offset: of the address in that file
- */
+/* What is mapped at an address. */
 struct snapshot_code {
-	const char *name;
-	bool generated;
+	const char *name;		/* the mapping's */
+	bool generated;			/* it is no file's */
+	/* Or else that file's tables; NULL if it could not be read. */
 	struct snapshot_cfi *cfi;
-	u64 offset;
+	u64 offset;			/* of the address in that file */
 };
 
 /**

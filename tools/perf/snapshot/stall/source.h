@@ -22,22 +22,19 @@
 /* Whole stacks fill even this in seconds. */
 #define SNAPSHOT_STACKS_RING	(8 << 20)
 
-/**
- * struct snapshot_source_event - One event of a source
- * @name: as -e takes it
- * @filter: as --filter takes it, or NULL
- * @role: how it is sampled
- * @needs: the bits above that must be set
- * @unless: and those that must not
- * @ring_size: for each CPU, in a ring group of its own so that no flood of others pushes it out;
- *	or 0 to share that of the event before
- * @gives: completes "why will not know ...", for when the kernel lacks it
- */
+/* One event of a source. */
 struct snapshot_source_event {
-	const char *name, *filter;
-	enum snapshot_role role;
-	unsigned int needs, unless;
+	const char *name;	/* as -e takes it */
+	const char *filter;	/* as --filter takes it, or NULL */
+	enum snapshot_role role;	/* how it is sampled */
+	unsigned int needs;	/* the bits above that must be set */
+	unsigned int unless;	/* and those that must not */
+	/*
+	 * For each CPU, in a ring group of its own so that no flood of others pushes it out; or 0
+	 * to share that of the event before.
+	 */
 	u64 ring_size;
+	/* Completes "why will not know ...", for when the kernel lacks it. */
 	const char *gives;
 };
 

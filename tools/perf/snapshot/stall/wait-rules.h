@@ -18,22 +18,17 @@
 /* Waits of one length, and at least this, are taken for time-outs. */
 #define SNAPSHOT_TIMEOUT_MIN_NS	500000
 
-/**
- * struct snapshot_wait_task - One thread. It begins as zeroes
- * @wait: its account. The times are still absolute, and the kind is how it stands.
- * @credit: its short waits since the last that had samples
- * @last: the length of its last wait
- * @streak: the sum of those before it that were as long
- * @nr_waits: how many it has had
- * @longest: of those
- * @pid: its process
- * @woken_early: it was woken before it had left its CPU
- */
+/* One thread. It begins as zeroes. */
 struct snapshot_wait_task {
+	/* Its account. The times are still absolute, and the kind is how it stands. */
 	struct snapshot_wait wait;
-	__u64 credit, last, streak;
-	__u64 nr_waits, longest;
-	__u32 pid, woken_early;
+	__u64 credit;		/* its short waits since the last that had samples */
+	__u64 last;		/* the length of its last wait */
+	__u64 streak;		/* the sum of those before it that were as long */
+	__u64 nr_waits;		/* how many it has had */
+	__u64 longest;		/* of those */
+	__u32 pid;		/* its process */
+	__u32 woken_early;	/* it was woken before it had left its CPU */
 };
 
 static inline void snapshot_wait_task__restart(struct snapshot_wait_task *task, __u64 now,

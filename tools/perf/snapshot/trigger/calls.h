@@ -10,38 +10,24 @@
 
 #define SNAPSHOT_CALLS_MAX	131072
 
-/**
- * struct snapshot_stack_point - Where a thread is, at some instant
- * @pid: the process
- * @tid: the thread
- * @goroutine: or 0
- * @frame: the stack pointer; in Go, its distance from the top, as stacks move
- * @time: the instant
- * @sample: that says so, or NULL
- */
+/* Where a thread is, at some instant. */
 struct snapshot_stack_point {
-	u32 pid, tid;
-	u64 goroutine;
-	u64 frame;
-	u64 time;
-	union perf_event *sample;
+	u32 pid;	/* the process */
+	u32 tid;	/* the thread */
+	u64 goroutine;	/* or 0 */
+	u64 frame;	/* the stack pointer; in Go, its distance from the top, as stacks move */
+	u64 time;	/* the instant */
+	union perf_event *sample;	/* that says so, or NULL */
 };
 
-/**
- * struct snapshot_calls - The open calls of one function
- * @threshold: after which one is overdue
- * @calls: by process, goroutine and frame
- * @groups: of those of each process, and of each thread or goroutine
- * @running: by deadline
- * @ended: processes whose main thread has just exited
- * @durations: of the calls that have ended
- */
+/* The open calls of one function. */
 struct snapshot_calls {
-	u64 threshold;
-	struct hashmap calls, groups;
-	struct list_head running;
-	u32 ended[64];
-	struct snapshot_durations durations;
+	u64 threshold;			/* after which one is overdue */
+	struct hashmap calls;		/* by process, goroutine and frame */
+	struct hashmap groups;	/* of those of each process, and of each thread or goroutine */
+	struct list_head running;	/* by deadline */
+	u32 ended[64];			/* processes whose main thread has just exited */
+	struct snapshot_durations durations;	/* of the calls that have ended */
 };
 
 void snapshot_calls__init(struct snapshot_calls *calls, u64 threshold);

@@ -19,25 +19,16 @@ enum snapshot_repeat {
 	SNAPSHOT_REPEAT_IGNORED,
 };
 
-/**
- * struct snapshot_deadlines - The keys that are between BEGIN and END
- * @threshold: after which one is overdue
- * @repeat: what a second BEGIN does
- * @max: how many keys there may be
- * @keys: all
- * @running: by deadline
- * @late: those that have been reported, the oldest first
- * @of_process: counts the keys by a hash of their process
- * @durations: of those that have ended
- */
+/* The keys that are between BEGIN and END. */
 struct snapshot_deadlines {
-	u64 threshold;
-	enum snapshot_repeat repeat;
-	size_t max;
+	u64 threshold;			/* after which one is overdue */
+	enum snapshot_repeat repeat;	/* what a second BEGIN does */
+	size_t max;			/* how many keys there may be */
 	struct hashmap keys;
-	struct list_head running, late;
-	u32 of_process[1024];
-	struct snapshot_durations durations;
+	struct list_head running;	/* by deadline */
+	struct list_head late;		/* those that have been reported, the oldest first */
+	u32 of_process[1024];		/* counts the keys by a hash of their process */
+	struct snapshot_durations durations;	/* of those that have ended */
 };
 
 /* @repeat says what a second BEGIN does, and @max how many keys there may be. */

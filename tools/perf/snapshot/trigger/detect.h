@@ -11,24 +11,16 @@
 #include "snapshot/trigger/timer.h"
 #include "snapshot/trigger/trigger.h"
 
-/**
- * struct snapshot_hit - A trigger went off
- * @trigger: which
- * @pid: in this process
- * @tid: and thread
- * @time: that of its sample, or its deadline
- * @sample: that, or the BEGIN's; or NULL
- * @began: when a duration did
- * @lasted: how long it had by @time
- * @status: the signal of a crash, or the status of an exit
- */
+/* A trigger went off. */
 struct snapshot_hit {
 	const struct snapshot_trigger *trigger;
-	u32 pid, tid;
-	u64 time;
-	union perf_event *sample;
-	u64 began, lasted;
-	u64 status;
+	u32 pid;	/* in this process */
+	u32 tid;	/* and thread */
+	u64 time;	/* that of its sample, or its deadline */
+	union perf_event *sample;	/* that, or the BEGIN's; or NULL */
+	u64 began;	/* when a duration did */
+	u64 lasted;	/* how long it had by @time */
+	u64 status;	/* the signal of a crash, or the status of an exit */
 };
 
 #define SNAPSHOT_OVERDUE_MAX	64

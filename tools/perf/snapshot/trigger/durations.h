@@ -12,42 +12,29 @@
 
 union perf_event;
 
-/**
- * struct snapshot_opening - The beginning of a duration
- * @pid: the process, or 0 if that is not known
- * @tid: the thread
- * @time: in the events' clock
- * @sample: the BEGIN's, or NULL. Whoever stores an opening has a copy of its own.
- */
+/* The beginning of a duration. */
 struct snapshot_opening {
-	u32 pid, tid;
-	u64 time;
+	u32 pid;			/* the process, or 0 if that is not known */
+	u32 tid;			/* the thread */
+	u64 time;			/* in the events' clock */
+	/* The BEGIN's, or NULL. Whoever stores an opening has a copy of its own. */
 	union perf_event *sample;
 };
 
-/**
- * struct snapshot_overdue - A thread that is late
- * @begin: whoever takes this frees its sample
- * @deadline: that it has missed
- * @lasted: by then
- */
+/* A thread that is late. */
 struct snapshot_overdue {
-	struct snapshot_opening begin;
-	u64 deadline, lasted;
+	struct snapshot_opening begin;	/* whoever takes this frees its sample */
+	u64 deadline;			/* that it has missed */
+	u64 lasted;			/* by then */
 };
 
-/**
- * struct snapshot_durations - Those that have ended
- * @longest: of all
- * @late: when the last few that were overdue began and ended, and in which thread
- * @nr_late: how many there have been
- * @tid: of the sample at hand, for the owner to set
- */
+/* Those that have ended. */
 struct snapshot_durations {
-	u64 longest;
+	u64 longest;		/* of all */
+	/* When the last few that were overdue began and ended, and in which thread. */
 	u64 late[128][3];
-	unsigned int nr_late;
-	u32 tid;
+	unsigned int nr_late;	/* how many there have been */
+	u32 tid;		/* of the sample at hand, for the owner to set */
 };
 
 /*

@@ -15,22 +15,18 @@
 
 struct snapshot_trigger;
 
-/**
- * struct snapshot_kernel_timer - One deadline
- * @trigger: whose
- * @fd: or -1 if there is none
- * @alone: the events make no samples, and the kernel's word is the only one. Otherwise the
- *	recorder goes on timing them by its finer rules, and the kernel backs it up: it misses
- *	some, and counts only where the recorder has lost track.
- * @attr: as it was created with
- * @scopes: the descriptors that tell it who is recorded
- */
+/* One deadline. */
 struct snapshot_kernel_timer {
-	const struct snapshot_trigger *trigger;
-	int fd;
+	const struct snapshot_trigger *trigger;	/* whose */
+	int fd;					/* or -1 if there is none */
+	/*
+	 * The events make no samples, and the kernel's word is the only one. Otherwise the
+	 * recorder goes on timing them by its finer rules, and the kernel backs it up: it misses
+	 * some, and counts only where the recorder has lost track.
+	 */
 	bool alone;
-	struct perf_deadline_attr attr;
-	struct strbuf scopes;
+	struct perf_deadline_attr attr;		/* as it was created with */
+	struct strbuf scopes;			/* the descriptors that tell it who is recorded */
 };
 
 /**

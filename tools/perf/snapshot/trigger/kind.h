@@ -16,24 +16,19 @@ extern const struct snapshot_trigger_ops snapshot_trigger_exit;
 extern const struct snapshot_trigger_ops snapshot_trigger_oom;
 extern const struct snapshot_trigger_ops snapshot_trigger_wait;
 
-/**
- * struct snapshot_trigger_event - An event that a trigger needs
- * @name: as -e takes it
- * @otherwise: the cause and the fix, if there is no such event; NULL to say nothing
- * @filter: or NULL
- * @fields: that the trigger reads
- * @nr_fields: how many
- * @ends: as in struct snapshot_evsel_info
- * @anywhere: likewise
- * @probe: likewise
- * @sites: likewise
- * @raw: likewise, though @fields imply it
- */
+/* An event that a trigger needs. */
 struct snapshot_trigger_event {
-	const char *name, *otherwise, *filter;
-	const char *const *fields;
+	const char *name;	/* as -e takes it */
+	/* The cause and the fix, if there is no such event; NULL to say nothing. */
+	const char *otherwise;
+	const char *filter;	/* or NULL */
+	const char *const *fields;	/* that the trigger reads */
 	unsigned int nr_fields;
-	bool ends, anywhere, probe, sites, raw;
+	bool ends;		/* as in struct snapshot_evsel_info */
+	bool anywhere;		/* likewise */
+	bool probe;		/* likewise */
+	bool sites;		/* likewise */
+	bool raw;		/* likewise, though @fields imply it */
 };
 
 /* Report what is wrong with a trigger, and return -EINVAL. */

@@ -12,23 +12,15 @@
 struct perf_record_fork;
 struct snapshot_events;
 
-/**
- * struct snapshot_members - What is known of who is recorded
- * @events: the recorder's
- * @known: a bit for each tid; NULL if all tasks are recorded
- * @recorded: the answer, where it is known
- * @cgroup: the directory of -G, or NULL
- * @hierarchy: that it is in
- * @born: when the recorder started, as /proc has it
- * @inherits: the children of a task are recorded too
- */
+/* What is known of who is recorded. */
 struct snapshot_members {
-	const struct snapshot_events *events;
-	unsigned long *known, *recorded;
-	char *cgroup;
-	struct snapshot_hierarchy hierarchy;
-	u64 born;
-	bool inherits;
+	const struct snapshot_events *events;	/* the recorder's */
+	unsigned long *known;	/* a bit for each tid; NULL if all tasks are recorded */
+	unsigned long *recorded;		/* the answer, where it is known */
+	char *cgroup;				/* the directory of -G, or NULL */
+	struct snapshot_hierarchy hierarchy;	/* that it is in */
+	u64 born;				/* when the recorder started, as /proc has it */
+	bool inherits;				/* the children of a task are recorded too */
 };
 
 /* Begin with the target of the open @events. snapshot_members__exit() is due in any case. */

@@ -10,26 +10,16 @@
 #include "snapshot/trigger/durations.h"
 #include "snapshot/trigger/quota-reader.h"
 
-/**
- * struct snapshot_throttle - The threads that have waited in a cgroup with a quota
- * @threshold: the trigger's
- * @reader: of the quotas
- * @threads: by tid
- * @nr_asked: questions that @reader has yet to answer
- * @silent_since: when it last had none, or gave an answer
- * @warned: that it hangs
- * @longest: that any thread was held back
- * @cgroup: whose quota last made one overdue
- */
+/* The threads that have waited in a cgroup with a quota. */
 struct snapshot_throttle {
-	u64 threshold;
-	struct snapshot_quota_reader *reader;
-	struct hashmap threads;
-	unsigned int nr_asked;
-	u64 silent_since;
-	bool warned;
-	u64 longest;
-	char cgroup[PATH_MAX];
+	u64 threshold;		/* the trigger's */
+	struct snapshot_quota_reader *reader;	/* of the quotas */
+	struct hashmap threads;	/* by tid */
+	unsigned int nr_asked;	/* questions that @reader has yet to answer */
+	u64 silent_since;	/* when it last had none, or gave an answer */
+	bool warned;		/* that it hangs */
+	u64 longest;		/* that any thread was held back */
+	char cgroup[PATH_MAX];	/* whose quota last made one overdue */
 };
 
 /* Returns after how long a wait is to be given to snapshot_throttle__suspect(); 0 on failure. */

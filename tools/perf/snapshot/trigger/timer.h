@@ -17,45 +17,29 @@ struct snapshot_trigger;
 
 #define SNAPSHOT_KEYS_MAX	65536
 
-/**
- * struct snapshot_timer - What one duration trigger has open. Only one of its two
- *	tables is used
- * @trigger: the trigger
- * @members: who is recorded
- * @deadlines: between two events
- * @calls: of a function
- * @kernel: its deadline there
- * @counts: that one's, when they were last read
- * @counted: when that was
- * @since: earlier samples are ignored
- * @lost_from: what was due between this and @since has not been reported from the samples
- * @void_from: ENDs may have gone unseen from here, also by the kernel,
- * @void_to: for the durations that began before this
- * @hits: how many durations there have been
- * @refused: how many keys there was no room for
- * @refused_from: when that began, since the owner last cleared this; or 0
- * @refused_to: and when it last happened
- * @warned: of a tail call
- * @running: the tid on each CPU. From here on, for waits.c.
- * @nr_cpus: how many
- * @throttle: what the quotas have done
- */
+/* What one duration trigger has open. Only one of its two tables is used. */
 struct snapshot_timer {
 	const struct snapshot_trigger *trigger;
-	struct snapshot_members *members;
-	struct snapshot_deadlines deadlines;
-	struct snapshot_calls calls;
-	struct snapshot_kernel_timer kernel;
-	struct perf_deadline_status counts;
-	u64 counted;
-	u64 since, lost_from, void_from, void_to;
-	u64 hits;
-	u64 refused, refused_from, refused_to;
-	bool warned;
+	struct snapshot_members *members;	/* who is recorded */
+	struct snapshot_deadlines deadlines;	/* between two events */
+	struct snapshot_calls calls;		/* of a function */
+	struct snapshot_kernel_timer kernel;	/* its deadline there */
+	struct perf_deadline_status counts;	/* that one's, when they were last read */
+	u64 counted;				/* when that was */
+	u64 since;				/* earlier samples are ignored */
+	/* What was due between this and @since has not been reported from the samples. */
+	u64 lost_from;
+	u64 void_from;	/* ENDs may have gone unseen from here, also by the kernel, */
+	u64 void_to;				/* for the durations that began before this */
+	u64 hits;				/* how many durations there have been */
+	u64 refused;				/* how many keys there was no room for */
+	u64 refused_from;	/* when that began, since the owner last cleared this; or 0 */
+	u64 refused_to;				/* and when it last happened */
+	bool warned;				/* of a tail call */
 
-	u32 *running;
+	u32 *running;	/* the tid on each CPU. From here on, for waits.c. */
 	unsigned int nr_cpus;
-	struct snapshot_throttle throttle;
+	struct snapshot_throttle throttle;	/* what the quotas have done */
 };
 
 /* @timer is all zeroes, and needs snapshot_timer__exit() in any case. */

@@ -45,35 +45,21 @@ enum snapshot_pairing {
 	SNAPSHOT_PAIR_WAITER,		/* the thread that a field names */
 };
 
-/**
- * struct snapshot_trigger - One --snapshot-on. Its events are those whose info
- *	points here
- * @node: in the settings' list
- * @ops: its kind
- * @incident: what it means when it fires
- * @index: in that list
- * @threshold: 0 unless it is a duration
- * @pairing: of a duration
- * @heartbeat: BEGIN and END are the same
- * @text: as it was typed
- * @begin: the first point's text, in @parts
- * @end: the second's, or NULL
- * @parts: a copy of @text, cut up
- * @points: those two, parsed
- * @probes: of each point that is in a file. These do change; see probes.h.
- */
+/* One --snapshot-on. Its events are those whose info points here. */
 struct snapshot_trigger {
-	struct list_head node;
-	const struct snapshot_trigger_ops *ops;
-	enum snapshot_incident_kind incident;
-	unsigned int index;
-	u64 threshold;
-	enum snapshot_pairing pairing;
-	bool heartbeat;
-	char *text;
-	const char *begin, *end;
-	char *parts;
-	struct snapshot_point points[2];
+	struct list_head node;			/* in the settings' list */
+	const struct snapshot_trigger_ops *ops;	/* its kind */
+	enum snapshot_incident_kind incident;	/* what it means when it fires */
+	unsigned int index;			/* in that list */
+	u64 threshold;				/* 0 unless it is a duration */
+	enum snapshot_pairing pairing;		/* of a duration */
+	bool heartbeat;				/* BEGIN and END are the same */
+	char *text;				/* as it was typed */
+	const char *begin;			/* the first point's text, in @parts */
+	const char *end;			/* the second's, or NULL */
+	char *parts;				/* a copy of @text, cut up */
+	struct snapshot_point points[2];	/* those two, parsed */
+	/* Of each point that is in a file. These do change; see probes.h. */
 	struct snapshot_probes *probes[2];
 };
 

@@ -24,37 +24,26 @@
 
 struct why;
 
-/**
- * struct why_finding - What explains some time. With neither @cause nor @other, it is unknown
- * @cause: the mechanism
- * @missing: why that is unknown, or is only inferred; or NULL
- * @other: the thread whose time explains it
- */
+/* What explains some time. With neither @cause nor @other, it is unknown. */
 struct why_finding {
-	const struct why_cause *cause;
+	const struct why_cause *cause;		/* the mechanism */
+	/* Why that is unknown, or is only inferred; or NULL. */
 	const struct why_missing *missing;
-	struct model_thread *other;
+	struct model_thread *other;		/* the thread whose time explains it */
 };
 
-/**
- * struct why_wait - A wait that is offered
- * @model: the model
- * @interval: the wait
- * @own: the sample of where the thread waited, which may be the blank one
- * @waker: likewise of what ended that
- * @woken_by: the thread that did, unless it was an interrupt
- * @by_bare_irq: it was an interrupt of which the file has no stack
- * @is_sleep: the file shows that a signal could have ended the wait
- * @own_matches: @own has one of this cause's functions
- * @waker_matches: and @waker
- */
+/* A wait that is offered. */
 struct why_wait {
 	const struct model *model;
-	const struct model_interval *interval;
-	const struct model_sample *own, *waker;
-	struct model_thread *woken_by;
-	bool by_bare_irq, is_sleep;
-	bool own_matches, waker_matches;
+	const struct model_interval *interval;	/* the wait */
+	/* The sample of where the thread waited, which may be the blank one. */
+	const struct model_sample *own;
+	const struct model_sample *waker;	/* likewise of what ended that */
+	struct model_thread *woken_by;	/* the thread that did, unless it was an interrupt */
+	bool by_bare_irq;	/* it was an interrupt of which the file has no stack */
+	bool is_sleep;	/* the file shows that a signal could have ended the wait */
+	bool own_matches;			/* @own has one of this cause's functions */
+	bool waker_matches;			/* and @waker */
 };
 
 /* Runnable time that is offered. @left is the share of @interval that no cause has taken yet. */

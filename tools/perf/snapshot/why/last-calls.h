@@ -10,32 +10,21 @@ struct snapshot_input;
 
 #define WHY_LAST_CALLS	64
 
-/**
- * struct why_call - One call
- * @name: of the function
- * @depth: below the outermost of those that are listed
- * @order: in which the calls began
- * @from: when it did; 0 if the trace has no times
- * @to: when it returned, or the trace ends
- * @whole: the trace has both its call and its return
- */
+/* One call. */
 struct why_call {
-	char name[128];
-	unsigned int depth;
-	u64 order, from, to;
-	bool whole;
+	char name[128];	/* of the function */
+	unsigned int depth;	/* below the outermost of those that are listed */
+	u64 order;	/* in which the calls began */
+	u64 from;	/* when it did; 0 if the trace has no times */
+	u64 to;		/* when it returned, or the trace ends */
+	bool whole;	/* the trace has both its call and its return */
 };
 
-/**
- * struct why_last_calls - The last to end, and those that had not
- * @tid: the thread
- * @nr: how many there are
- * @list: in the order in which they began
- */
+/* The last to end, and those that had not. */
 struct why_last_calls {
-	u32 tid;
+	u32 tid;				/* the thread */
 	unsigned int nr;
-	struct why_call list[WHY_LAST_CALLS];
+	struct why_call list[WHY_LAST_CALLS];	/* in the order in which they began */
 };
 
 /*

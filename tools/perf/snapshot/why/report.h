@@ -43,29 +43,19 @@ struct why_span {
 	u64 to, from;
 };
 
-/**
- * struct why_link - One thread of the chain
- * @thread: the thread
- * @state: as the JSON has it
- * @ran: it had a CPU, so a profile of it tells more
- * @text: what it did
- * @spans: when that was, as an array of struct why_span in order
- * @from: the start of the first of those
- * @to: the end of the last
- * @ns: how much of the victim's time it accounts for
- * @futex: the address that it waited on, or 0
- * @stack: where it was
- * @where: the frames of that which matter, on one line
- */
+/* One thread of the chain. */
 struct why_link {
 	struct why_thread thread;
-	const char *state;
-	bool ran;
-	struct why_text text;
-	struct strbuf spans;
-	u64 from, to, ns, futex;
-	struct why_stack stack;
-	struct why_text where;
+	const char *state;	/* as the JSON has it */
+	bool ran;		/* it had a CPU, so a profile of it tells more */
+	struct why_text text;	/* what it did */
+	struct strbuf spans;	/* when that was, as an array of struct why_span in order */
+	u64 from;		/* the start of the first of those */
+	u64 to;			/* the end of the last */
+	u64 ns;			/* how much of the victim's time it accounts for */
+	u64 futex;		/* the address that it waited on, or 0 */
+	struct why_stack stack;	/* where it was */
+	struct why_text where;	/* the frames of that which matter, on one line */
 };
 
 /**
@@ -110,20 +100,14 @@ struct why_report {
 	struct why_last_calls calls;
 };
 
-/**
- * struct why_query - What is asked
- * @path: of the file, which is read more than once; or NULL for perf.data
- * @force: even if it is another user's
- * @tid: the victim, or 0 to have it found
- * @time: as --time takes it, or NULL
- * @with_calls: decode any hardware trace too
- */
+/* What is asked. */
 struct why_query {
+	/* Of the file, which is read more than once; or NULL for perf.data. */
 	const char *path;
-	bool force;
-	u32 tid;
-	const char *time;
-	bool with_calls;
+	bool force;		/* even if it is another user's */
+	u32 tid;		/* the victim, or 0 to have it found */
+	const char *time;	/* as --time takes it, or NULL */
+	bool with_calls;	/* decode any hardware trace too */
 };
 
 /* Read a file, choose a stall and explain it. Returns NULL after an error has been reported. */

@@ -12,49 +12,35 @@ struct why_candidate {
 	double score;
 };
 
-/**
- * struct why_blame - All of one thread's time that has one finding, by one path. These make a
- *	tree, whose root has no thread and has the victim's for its children
- * @parent: the wait that this explains
- * @child: the first that explains this
- * @sibling: the parent's next
- * @thread: the thread
- * @finding: what explains the time
- * @ns: how much of the victim's time it accounts for
- * @pieces: struct model_interval, cut to when that was
- * @longest: the interval that has most of it, whole
- * @longest_ns: how much
+/*
+ * All of one thread's time that has one finding, by one path. These make a tree, whose root has no
+ * thread and has the victim's for its children.
  */
 struct why_blame {
-	struct why_blame *parent, *child, *sibling;
+	struct why_blame *parent;	/* the wait that this explains */
+	struct why_blame *child;	/* the first that explains this */
+	struct why_blame *sibling;	/* the parent's next */
 	struct model_thread *thread;
-	struct why_finding finding;
-	double ns;
-	struct strbuf pieces;
-	struct model_interval longest;
-	double longest_ns;
+	struct why_finding finding;	/* what explains the time */
+	double ns;			/* how much of the victim's time it accounts for */
+	struct strbuf pieces;		/* struct model_interval, cut to when that was */
+	struct model_interval longest;	/* the interval that has most of it, whole */
+	double longest_ns;		/* how much */
 };
 
-/**
- * struct why - That work
- * @model: the file, which also keeps any error
- * @input: to read it again for the stacks. A model that has no numbered samples needs none.
- * @report: the result
- * @stalls: the one that is explained, whose thread may be NULL; and then others
- * @root: of the tree
- * @blames: for each link of the report's chain, the time that it is about
- * @threads: and its thread
- * @notes: see why__notes()
- */
+/* That work. */
 struct why {
-	struct model *model;
+	struct model *model;			/* the file, which also keeps any error */
+	/* To read it again for the stacks. A model that has no numbered samples needs none. */
 	const struct snapshot_input *input;
-	struct why_report *report;
+	struct why_report *report;		/* the result */
+	/* The one that is explained, whose thread may be NULL; and then others. */
 	struct why_candidate stalls[WHY_STALLS_MAX];
-	struct why_blame root;
+	struct why_blame root;			/* of the tree */
+	/* For each link of the report's chain, the time that it is about. */
 	const struct why_blame *blames[WHY_DEPTH_MAX + 2];
-	const struct model_thread *threads[WHY_DEPTH_MAX + 2];
-	struct hashmap notes;
+	const struct model_thread *threads[WHY_DEPTH_MAX + 2];	/* and its thread */
+	struct hashmap notes;			/* see why__notes() */
 };
 
 /* Ask a new model for what the causes will read. */
