@@ -243,11 +243,15 @@ static bool is_valid(const struct perf_deadline_attr *attr)
 	       attr->stack_size <= PERF_DEADLINE_MAX_STACK;
 }
 
-int perf_deadline_create(struct file *set_file, const void __user *arg)
+/* The ioctls of a set that the set itself does not know. */
+long perf_deadline_set_ioctl(struct file *set_file, unsigned int cmd, const void __user *arg)
 {
 	struct perf_deadline_attr attr;
 	struct deadline *dl;
 	int ret;
+
+	if (cmd != PERF_SNAPSHOT_IOC_DEADLINE)
+		return -ENOTTY;
 
 	ret = snapshot_copy_in(&attr, sizeof(attr), ATTR_SIZE_VER0, arg);
 	if (ret)

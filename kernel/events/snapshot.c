@@ -224,13 +224,9 @@ static long snapshot_ioctl(struct file *file, unsigned int cmd, unsigned long ar
 		return ioctl_status(set, uarg);
 	case PERF_SNAPSHOT_IOC_WINDOW:
 		return ioctl_window(set, uarg);
-#ifdef CONFIG_PERF_SNAPSHOT_DEADLINE
-	case PERF_SNAPSHOT_IOC_DEADLINE:
-		return perf_deadline_create(file, uarg);
-#endif
 	}
 
-	return -ENOTTY;
+	return perf_deadline_set_ioctl(file, cmd, uarg);
 }
 
 static ssize_t snapshot_read(struct file *file, char __user *buf, size_t count, loff_t *ppos)

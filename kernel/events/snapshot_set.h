@@ -22,10 +22,6 @@
 #include <linux/wait.h>
 #include <linux/workqueue.h>
 
-#ifdef CONFIG_PERF_SNAPSHOT_DEADLINE
-#include <uapi/linux/perf_deadline.h>
-#endif
-
 #include "snapshot.h"
 #include "snapshot_window.h"
 
@@ -177,7 +173,15 @@ int snapshot_copy_in(void *dst, size_t size, size_t min_size, const void __user 
 int snapshot_copy_out(void __user *arg, size_t user_size, void *src, size_t size);
 
 /* deadline.c */
-int perf_deadline_create(struct file *set_file, const void __user *arg);
+#ifdef CONFIG_PERF_SNAPSHOT_DEADLINE
+long perf_deadline_set_ioctl(struct file *set_file, unsigned int cmd, const void __user *arg);
+#else
+static inline long
+perf_deadline_set_ioctl(struct file *set_file, unsigned int cmd, const void __user *arg)
+{
+	return -ENOTTY;
+}
+#endif
 
 /* snapshot_member.c */
 int snapshot_add(struct snapshot_set *set, struct perf_event *event, u32 type, u32 flags);
