@@ -83,6 +83,7 @@ int snapshot_atomic_file__open(struct snapshot_atomic_file *draft, const char *p
 		return -ENOMEM;
 
 	draft->fd = open(dir, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+	/* A kernel that predates O_TMPFILE sees only its O_DIRECTORY bit, and gives EISDIR. */
 	if (draft->fd < 0 && (errno == EOPNOTSUPP || errno == EISDIR)) {
 		draft->temp = temp_name(path);
 		if (draft->temp)
@@ -95,6 +96,7 @@ int snapshot_atomic_file__open(struct snapshot_atomic_file *draft, const char *p
 	return err;
 }
 
+/* linkat() cannot replace a file, so the link is made under another name and then renamed. */
 int snapshot_path__link(const char *existing, const char *path)
 {
 	char *temp = temp_name(path);
@@ -116,6 +118,7 @@ int snapshot_atomic_file__name(struct snapshot_atomic_file *draft, const char *p
 	struct stat st;
 
 	if (!draft->temp) {
+		/* AT_EMPTY_PATH may need CAP_DAC_READ_SEARCH, and a link through /proc does not. */
 		scnprintf(self, sizeof(self), "/proc/self/fd/%d", draft->fd);
 		if (replace)
 			return snapshot_path__link(self, path);

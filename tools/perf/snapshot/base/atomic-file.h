@@ -13,7 +13,7 @@
 /* A file that has no proper name until it is whole. */
 struct snapshot_atomic_file {
 	int fd;		/* open for reading and writing, or -1 */
-	char *temp;	/* its name meanwhile, where a file cannot be without one */
+	char *temp;	/* its temporary name if O_TMPFILE is unsupported, or NULL */
 };
 
 /* @path is any name in the directory that the file is for. */

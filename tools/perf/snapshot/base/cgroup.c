@@ -38,6 +38,7 @@ bool snapshot_hierarchy__find(struct snapshot_hierarchy *hierarchy, const char *
 	struct mntent entry;
 
 	*hierarchy = (struct snapshot_hierarchy){ .controller = controller };
+	/* A controller that is bound to a v1 hierarchy is absent from v2, so v1 wins. */
 	while (mounts && !hierarchy->v1 && getmntent_r(mounts, &entry, text, sizeof(text))) {
 		hierarchy->v1 = !strcmp(entry.mnt_type, "cgroup") && hasmntopt(&entry, controller);
 		if (hierarchy->v1 || (!strcmp(entry.mnt_type, "cgroup2") && !*hierarchy->mount))
@@ -73,7 +74,7 @@ bool snapshot_hierarchy__dir(const struct snapshot_hierarchy *hierarchy, pid_t t
 	if (cgroups)
 		fclose(cgroups);
 
-	/* It is outside our cgroup namespace. */
+	/* The task is outside our cgroup namespace. */
 	if (tid && path && strstarts(path, "/.."))
 		return false;
 
@@ -105,6 +106,7 @@ u64 snapshot_hierarchy__period(const struct snapshot_hierarchy *cpu, const char 
 	if (cpu->v1)
 		return snapshot_read_number(dir, "cpu.cfs_period_us", "", 0) * NSEC_PER_USEC;
 
+	/* cpu.max is "QUOTA PERIOD", so the quota serves as the key for the period. */
 	scnprintf(first, sizeof(first), "%llu ", (unsigned long long)quota);
 	return snapshot_read_number(dir, "cpu.max", first, 0) * NSEC_PER_USEC;
 }

@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/*
- * Finding a task's cgroup, in a v1 hierarchy or in v2. Any thread may call these.
- */
+/* Finding a task's cgroup, in a v1 hierarchy or in v2. Any thread may call these. */
 #ifndef __PERF_SNAPSHOT_BASE_CGROUP_H
 #define __PERF_SNAPSHOT_BASE_CGROUP_H
 
@@ -12,9 +10,9 @@
 
 /* Where one controller is. */
 struct snapshot_hierarchy {
-	const char *controller;	/* its name */
-	bool v1;		/* it has a hierarchy of the first kind */
-	char mount[PATH_MAX];	/* where that is mounted */
+	const char *controller;
+	bool v1;		/* the controller is in a cgroup v1 hierarchy */
+	char mount[PATH_MAX];	/* where the hierarchy is mounted */
 };
 
 /* Returns whether the controller is mounted. Its name must outlive @hierarchy. */
@@ -30,7 +28,7 @@ bool snapshot_hierarchy__up(const struct snapshot_hierarchy *hierarchy, char *di
 /* The period of a cgroup's CPU quota in nanoseconds, or 0 if it has none. */
 u64 snapshot_hierarchy__period(const struct snapshot_hierarchy *cpu, const char *dir);
 
-/* The kernel adds to the last two only when it lets the cgroup run again. */
+/* The kernel adds to @throttled and @nr_throttled only when it lets the cgroup run again. */
 struct snapshot_cpu_quota {
 	u64 period;		/* in nanoseconds; 0 if it has no quota */
 	u64 throttled;		/* for how long it has ever been held back, summed over the CPUs */

@@ -57,6 +57,7 @@ static void measure(struct snapshot_clock *clock, const struct perf_event_mmap_p
 
 		memcpy(&stamp, (void *)page + page_size + page->data_head - sizeof(stamp),
 		       sizeof(stamp));
+		/* An offset that fits this measurement stays, so the clock does not jitter. */
 		if (stamp - clock->offset < before || stamp - clock->offset > after)
 			__atomic_store_n(&clock->offset, stamp - before - (after - before) / 2,
 					 __ATOMIC_RELAXED);
@@ -78,6 +79,7 @@ void snapshot_clock__sync(struct snapshot_clock *clock)
 	if (fd < 0)
 		return;
 
+	/* One data page holds the records of all tries, so measure() need not handle a wrap. */
 	page = mmap(NULL, 2 * page_size, PROT_READ, MAP_SHARED, fd, 0);
 	if (page != MAP_FAILED) {
 		measure(clock, page);

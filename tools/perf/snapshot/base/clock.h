@@ -14,18 +14,15 @@ struct perf_event_attr;
 
 /* The events' clock. */
 struct snapshot_clock {
-	bool use_clockid;	/* if not, perf's own, which no system call reads */
-	clockid_t id;		/* that clock, or one that runs at its rate */
+	bool use_clockid;	/* false for perf's own clock, which no system call reads */
+	clockid_t id;		/* the events' clock, or one that runs at its rate */
 	s64 offset;		/* what to add to a reading; accessed atomically */
 };
 
 /* Without @use_clockid it is perf's own clock. */
 void snapshot_clock__init(struct snapshot_clock *clock, bool use_clockid, clockid_t id);
 
-/*
- * Measure the offset again. Find how far the events' clock is from the one that we can read. It is
- * off by a constant in a time namespace, and perf's own clock also drifts.
- */
+/* Measure @offset again: a time namespace shifts the readable clock, and perf's own drifts. */
 void snapshot_clock__sync(struct snapshot_clock *clock);
 
 /* The time that an event would be stamped with. */

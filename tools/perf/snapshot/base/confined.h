@@ -1,8 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/*
- * What keeps even root from seeing the whole machine, so that a message can name the true cause.
- * There is no state.
- */
+/* What keeps even root from seeing the whole machine, so that a message can name the cause. */
 #ifndef __PERF_SNAPSHOT_BASE_CONFINED_H
 #define __PERF_SNAPSHOT_BASE_CONFINED_H
 
@@ -19,7 +16,7 @@ bool snapshot_sees_host_pids(void);
 #define SNAPSHOT_HOST_PIDS_REMEDY \
 	"run perf in the host's pid namespace, as with 'docker run --pid=host'"
 
-/* Whether the hierarchy at @mount is the machine's whole. */
+/* Whether @mount shows the machine's whole cgroup hierarchy. */
 bool snapshot_sees_host_cgroups(const char *mount);
 
 #define SNAPSHOT_HOST_CGROUPS_REMEDY \

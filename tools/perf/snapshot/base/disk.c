@@ -17,7 +17,7 @@ s64 snapshot_disk__room(int fd, enum snapshot_disk_user user)
 	struct statvfs disk;
 	u64 reserve;
 
-	/* One without a size, such as ramfs, has no blocks. */
+	/* A file system without a size, such as ramfs, reports no blocks. */
 	if (fstatvfs(fd, &disk) || !disk.f_blocks)
 		return INT64_MAX / 2;
 

@@ -14,7 +14,7 @@ enum snapshot_disk_user {
 	SNAPSHOT_DISK_CACHE,
 };
 
-/* The bytes that are free beyond the reserve, where @fd is. Negative if that is short. */
+/* The bytes that are free beyond the reserve, on the disk of @fd. May be negative. */
 s64 snapshot_disk__room(int fd, enum snapshot_disk_user user);
 
 #endif /* __PERF_SNAPSHOT_BASE_DISK_H */

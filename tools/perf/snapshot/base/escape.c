@@ -7,6 +7,7 @@
 
 size_t snapshot_escape__printable(const u8 *s, size_t left)
 {
+	/* Lower codes are overlong encodings or, from 0x80 to 0x9f, the C1 controls. */
 	static const u32 least[] = { [2] = 0xa0, [3] = 0x800, [4] = 0x10000 };
 	size_t len = *s >= 0xf0 ? 4 : *s >= 0xe0 ? 3 : 2;
 	u32 code = *s & (0x7f >> len);

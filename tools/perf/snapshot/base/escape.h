@@ -1,8 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/*
- * Showing names and paths, which can hold any bytes, without letting them command a
- * terminal. There is no state.
- */
+/* Showing names and paths, which can hold any bytes, without letting them command a terminal. */
 #ifndef __PERF_SNAPSHOT_BASE_ESCAPE_H
 #define __PERF_SNAPSHOT_BASE_ESCAPE_H
 
@@ -15,10 +12,7 @@ size_t snapshot_escape__printable(const u8 *s, size_t left);
 /* Print text for a person, with other bytes as \xNN. */
 void snapshot_escape__print(FILE *fp, const char *text);
 
-/*
- * Print the path that a command has made, as a line. It is printed exactly, unless standard output
- * is a terminal.
- */
+/* Print the path of a command's output as a line. It is escaped only for a terminal. */
 void snapshot_escape__print_path(const char *path);
 
 /* Text for a message, which can neither end its line nor start another. */

@@ -1,8 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/*
- * A hashmap from a pid, or another number, to a pointer. The owner of a map does the
- * locking.
- */
+/* A hashmap from a pid, or another number, to a pointer. The owner of a map does the locking. */
 #ifndef __PERF_SNAPSHOT_BASE_ID_MAP_H
 #define __PERF_SNAPSHOT_BASE_ID_MAP_H
 
@@ -11,7 +8,6 @@
 
 #include "util/hashmap.h"
 
-/* A hashmap from a pid, or another small number, to a pointer. */
 
 static inline size_t snapshot_id_map__hash(long key, void *ctx __maybe_unused)
 {

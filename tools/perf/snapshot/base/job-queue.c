@@ -17,6 +17,7 @@ static void *run_jobs(void *arg)
 	struct snapshot_job_queue *queue = arg;
 
 	for (;;) {
+		/* This is read before the queue, so that every job added before the stop runs. */
 		bool last = snapshot_thread__stopping(&queue->thread);
 		struct list_head *job = first_job(queue);
 		u64 timeout;

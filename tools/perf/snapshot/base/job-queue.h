@@ -1,8 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/*
- * A thread that runs jobs in turn. The writer and the build-id cache each have one. Any
- * thread may add, count and collect jobs.
- */
+/* A thread that runs jobs in turn. Any thread may add, count and collect jobs. */
 #ifndef __PERF_SNAPSHOT_BASE_JOB_QUEUE_H
 #define __PERF_SNAPSHOT_BASE_JOB_QUEUE_H
 
@@ -29,7 +26,7 @@ struct snapshot_job_ops {
 /* Jobs, and their thread. */
 struct snapshot_job_queue {
 	const struct snapshot_job_ops *ops;	/* NULL until it is started */
-	struct snapshot_thread thread;		/* runs them */
+	struct snapshot_thread thread;
 	struct mutex lock;	/* guards @todo and @done. No other is taken under it. */
 	struct list_head todo;			/* oldest first. The first is being run. */
 	struct list_head done;			/* have been run, and await collection */

@@ -74,6 +74,7 @@ void snapshot_json__s64(struct snapshot_json *json, const char *key, s64 value)
 
 void snapshot_json__share(struct snapshot_json *json, const char *key, double value)
 {
+	/* "%f" would follow the locale, which may have a decimal comma. */
 	const unsigned int thousandths = value * 1000 + 0.5;
 
 	start_value(json, key);

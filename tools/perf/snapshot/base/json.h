@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/*
- * Writing JSON, with one value on each line. For one thread at a time.
- */
+/* Writing JSON, with one value on each line. For one thread at a time. */
 #ifndef __PERF_SNAPSHOT_BASE_JSON_H
 #define __PERF_SNAPSHOT_BASE_JSON_H
 
@@ -14,7 +12,7 @@ void snapshot_json__quote(FILE *fp, const char *text, size_t len);
 
 /* A document that is being written. */
 struct snapshot_json {
-	FILE *fp;	/* where to */
+	FILE *fp;
 	int depth;	/* how many arrays and objects are open */
 	bool filled;	/* the innermost array or object has a member */
 };

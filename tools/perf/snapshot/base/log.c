@@ -53,6 +53,7 @@ static ssize_t enqueue(void *cookie __maybe_unused, const char *text, size_t len
 	mutex_unlock(&messages.lock);
 
 	snapshot_wake(messages.thread.wake_fd);
+	/* Waiting keeps the message in order with what follows, unless the reader lags. */
 	while (!behind && is_behind() && snapshot_sleep(messages.written_fd, PATIENCE_NS))
 		;
 	return len;
@@ -63,6 +64,7 @@ static void *write_messages(void *arg __maybe_unused)
 	size_t len = 0;
 
 	for (;;) {
+		/* This is read before the queue, so that no message is left behind at the end. */
 		bool last = snapshot_thread__stopping(&messages.thread);
 
 		mutex_lock(&messages.lock);

@@ -7,15 +7,13 @@
 #define __PERF_SNAPSHOT_BASE_LOG_H
 
 /*
- * Send all of perf's messages through it. A message is waited for briefly, so that it comes before
- * what follows from it. Those that there is no room for are dropped, and counted in a later one.
+ * Send all of perf's messages through the thread. A message is waited for briefly, so that it comes
+ * before what follows from it. Those that there is no room for are dropped, and counted in a later
+ * one.
  */
 int snapshot_log__start(void);
 
-/*
- * Write what is left, if that takes less than a second. No other thread may be printing. Harmless
- * if it was not started.
- */
+/* Flush for up to a second. No other thread may be printing. Harmless if it was not started. */
 void snapshot_log__stop(void);
 
 #endif /* __PERF_SNAPSHOT_BASE_LOG_H */

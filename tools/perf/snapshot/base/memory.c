@@ -64,7 +64,7 @@ void snapshot_memory__trim(void)
 #endif
 }
 
-/* In KiB, so that it is one word everywhere. */
+/* This is in KiB so that it fits a word, which 32-bit machines too can access atomically. */
 static unsigned long scratch;
 
 void snapshot_scratch__set(u64 bytes)

@@ -1,19 +1,17 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/*
- * How much memory there is for this process, in the machine and in its cgroups.
- */
+/* How much memory there is for this process, in the machine and in its cgroups. */
 #ifndef __PERF_SNAPSHOT_BASE_MEMORY_H
 #define __PERF_SNAPSHOT_BASE_MEMORY_H
 
 #include <sys/types.h>
 #include <linux/types.h>
 
-/* That, in bytes. */
+/* All sizes are in bytes. */
 struct snapshot_memory {
-	u64 ram;	/* the machine's */
-	/* The least of that and the limits of this process's cgroups, of either version. */
+	u64 ram;	/* the machine's physical memory */
+	/* The least of @ram and the limits of this process's cgroups, of either version. */
 	u64 limit;
-	/* How much more can be had at the tightest of those, once caches are dropped. */
+	/* How much more can be had at the tightest of those limits, once caches are dropped. */
 	u64 available;
 };
 
@@ -34,7 +32,7 @@ void snapshot_scratch__set(u64 bytes);
 /* In eighths. perf snapshot why runs between snapshots, and has the shares of their writer. */
 enum snapshot_scratch_share {
 	SNAPSHOT_SCRATCH_TABLES	= 4,	/* the writer's unwind tables */
-	SNAPSHOT_SCRATCH_NAMES	= 2,	/* what it and perf-files keep for each address */
+	SNAPSHOT_SCRATCH_NAMES	= 2,	/* what the writer and perf-files keep for each address */
 	SNAPSHOT_SCRATCH_STACKS	= 2,	/* perf-stack */
 	SNAPSHOT_SCRATCH_WHY	= SNAPSHOT_SCRATCH_TABLES + SNAPSHOT_SCRATCH_NAMES,
 };

@@ -34,6 +34,7 @@ ssize_t snapshot_message__receive(int sock, void *data, size_t size, int *fd)
 	struct iovec iov = { data, size };
 	struct msghdr msg = {
 		.msg_iov = &iov, .msg_iovlen = 1,
+		/* CMSG_SPACE() could leave room for a second descriptor, which would leak. */
 		.msg_control = &rights, .msg_controllen = CMSG_LEN(sizeof(*fd)),
 	};
 	ssize_t len = recvmsg(sock, &msg, MSG_CMSG_CLOEXEC);

@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/*
- * A message that may carry a descriptor, on a Unix socket. There is no state.
- */
+/* A message that may carry a descriptor, on a Unix socket. There is no state. */
 #ifndef __PERF_SNAPSHOT_BASE_MESSAGE_H
 #define __PERF_SNAPSHOT_BASE_MESSAGE_H
 

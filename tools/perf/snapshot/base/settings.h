@@ -17,18 +17,18 @@ struct evlist;
 
 /* The settings. Times are in nanoseconds, sizes in bytes, and 0 is "not given". */
 struct snapshot_options {
-	struct evlist **evlistp;	/* perf record's, as it is being parsed */
-	const char *first_given;	/* of the --snapshot-* options */
+	struct evlist **evlistp;	/* perf record's event list, as it is being parsed */
+	const char *first_given;	/* the first --snapshot-* option that was given */
 	bool enabled;			/* this is flight-recorder mode */
 
 	u64 keep_files;			/* --snapshot-keep, as a count */
-	u64 keep_bytes;			/* or as a size */
-	bool keep_given;		/* either */
+	u64 keep_bytes;			/* --snapshot-keep, as a size */
+	bool keep_given;		/* --snapshot-keep was given in either form */
 	u64 quota;			/* --snapshot-quota */
 	u64 after;			/* --snapshot-after */
 	u64 interval;			/* --snapshot-interval */
 	u64 window;			/* --snapshot-window */
-	bool after_given;		/* or --no-snapshot-after */
+	bool after_given;		/* --snapshot-after or --no-snapshot-after was given */
 	bool stalls;			/* --snapshot-stalls */
 	u64 memory;			/* --snapshot-memory */
 	u64 spill;			/* --snapshot-spill */
@@ -40,7 +40,7 @@ struct snapshot_options {
 	u64 ring_sizes[SNAPSHOT_RING_OPTIONS_MAX];	/* each --snapshot-ring */
 	unsigned int nr_ring_sizes;
 	bool unwind;			/* --call-graph auto */
-	unsigned int stack_size;	/* and its size */
+	unsigned int stack_size;	/* the size given to --call-graph auto */
 	u64 cache_size;			/* --snapshot-cache */
 
 	bool on_exit;			/* -Se */
@@ -48,8 +48,8 @@ struct snapshot_options {
 	char aux_opts[24];		/* -S, as a trace unit's parser wants it */
 	unsigned int ring_pages;	/* as given to -m, or UINT_MAX */
 	bool default_rate;		/* neither -F nor -c was given */
-	bool build_ids;			/* -B was not */
-	bool save_symbols;		/* nor was -N */
+	bool build_ids;			/* -B was not given */
+	bool save_symbols;		/* -N was not given */
 	int realtime_prio;		/* -r */
 	const char *path;		/* -o */
 };

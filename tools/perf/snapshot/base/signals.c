@@ -46,8 +46,10 @@ int snapshot_signals__open(void)
 	sigaddset(&set, SIGPIPE);
 	sigaddset(&set, SIGXFSZ);
 
+	/* With an inherited SIG_IGN, the kernel would reap children and discard their status. */
 	signal(SIGCHLD, SIG_DFL);
 	pthread_sigmask(SIG_BLOCK, &set, NULL);
+	/* The mask survives fork() and exec(), and children must not run with ours. */
 	pthread_atfork(NULL, NULL, snapshot_signals__release);
 
 	fd = signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);

@@ -6,7 +6,7 @@
 #ifndef __PERF_SNAPSHOT_BASE_SIGNALS_H
 #define __PERF_SNAPSHOT_BASE_SIGNALS_H
 
-/* Block SIGUSR2. The first thing to do: a SIGUSR2 that comes before the mode is known must wait. */
+/* Block SIGUSR2. Call this first: a SIGUSR2 that comes before the mode is known must wait. */
 void snapshot_signals__hold(void);
 
 /* Restore the mask that the process began with. */
@@ -18,10 +18,7 @@ void snapshot_signals__release(void);
  */
 int snapshot_signals__open(void);
 
-/*
- * End the process by a signal. End as the workload did, but without a core file to mistake for its
- * own.
- */
+/* Die of @signo as the workload did, but leave no core file to be mistaken for the workload's. */
 void snapshot_signals__die(int signo);
 
 #endif /* __PERF_SNAPSHOT_BASE_SIGNALS_H */

@@ -13,7 +13,7 @@
 
 #define STAT_COMM	2
 
-/* Without its last newline. */
+/* Returns the text without its final newline. The caller frees it. */
 static char *read_file(u32 tid, const char *name)
 {
 	char path[64], *text;
@@ -32,6 +32,7 @@ static char *read_file(u32 tid, const char *name)
 
 u64 snapshot_task__stat(u32 tid, enum snapshot_stat field)
 {
+	/* The name may contain spaces and ')', so fields are counted from the last ')'. */
 	char *text = read_file(tid, "stat"), *at = text ? strrchr(text, ')') : NULL;
 	u64 value;
 
@@ -55,7 +56,7 @@ char *snapshot_task__comm(u32 tid)
 	return tid ? read_file(tid, "comm") : strdup("swapper");
 }
 
-/* One that has not been waited for has no executable, and no other thread. */
+/* A zombie has no executable, and its task directory has 2 links plus 1 for its only thread. */
 bool snapshot_task__has_ended(pid_t pid)
 {
 	char path[32], byte;

@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/*
- * What /proc says of a thread. None of this waits for the thread, and there is no state.
- */
+/* What /proc says of a thread. None of this waits for the thread, and there is no state. */
 #ifndef __PERF_SNAPSHOT_BASE_TASK_H
 #define __PERF_SNAPSHOT_BASE_TASK_H
 
@@ -25,7 +23,7 @@ u32 snapshot_task__process(u32 tid);
 /* The caller frees the name. It is NULL if the thread is gone. */
 char *snapshot_task__comm(u32 tid);
 
-/* Whether the process has, even if its parent is yet to wait for it. */
+/* Whether the process has ended, even if its parent has yet to wait for it. */
 bool snapshot_task__has_ended(pid_t pid);
 
 #endif /* __PERF_SNAPSHOT_BASE_TASK_H */

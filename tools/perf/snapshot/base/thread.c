@@ -13,7 +13,7 @@
 
 #include "snapshot/base/thread.h"
 
-/* They need little, and there may be a limit on address space. */
+/* The threads need little stack, and there may be a limit on address space. */
 #define STACK_SIZE	(1024 * 1024)
 
 #define LOOK_GAP_NS	(500 * NSEC_PER_MSEC)
@@ -56,6 +56,7 @@ int snapshot_thread__start(struct snapshot_thread *thread, const char *name, boo
 
 	pthread_attr_init(&attr);
 	pthread_attr_setstacksize(&attr, STACK_SIZE);
+	/* A new thread would otherwise inherit the real-time policy of its creator. */
 	if (realtime && !urgent) {
 		pthread_attr_setinheritsched(&attr, PTHREAD_EXPLICIT_SCHED);
 		pthread_attr_setschedpolicy(&attr, SCHED_OTHER);
@@ -84,6 +85,7 @@ bool snapshot_thread__stop_within(struct snapshot_thread *thread, u64 timeout_ns
 
 	__atomic_store_n(&thread->stopping, true, __ATOMIC_RELEASE);
 	snapshot_wake(thread->wake_fd);
+	/* pthread_timedjoin_np() takes its deadline by the wall clock. */
 	clock_gettime(CLOCK_REALTIME, &limit);
 	limit.tv_sec += DIV_ROUND_UP(timeout_ns, NSEC_PER_SEC);
 	if (pthread_timedjoin_np(thread->handle, NULL, timeout_ns ? &limit : NULL))

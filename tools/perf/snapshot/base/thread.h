@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/*
- * The recorder's helper threads, and how they wait for each other.
- */
+/* The recorder's helper threads, and how they wait for each other. */
 #ifndef __PERF_SNAPSHOT_BASE_THREAD_H
 #define __PERF_SNAPSHOT_BASE_THREAD_H
 
@@ -20,19 +18,13 @@ struct snapshot_thread {
 	int wake_fd;	/* an eventfd for it to sleep on */
 };
 
-/*
- * An @urgent thread is real-time if that is allowed, and no other is. @fn must watch
- * snapshot_thread__stopping().
- */
+/* Only an @urgent thread is real-time, if allowed. @fn must watch snapshot_thread__stopping(). */
 int snapshot_thread__start(struct snapshot_thread *thread, const char *name, bool urgent,
 			   void *(*fn)(void *), void *arg);
 
 void snapshot_thread__stop(struct snapshot_thread *thread);
 
-/*
- * For a thread that may hang in the kernel. If this returns false, nothing that it uses may be
- * freed.
- */
+/* Stop a thread that may hang in the kernel. On false, nothing that it uses may be freed. */
 bool snapshot_thread__stop_within(struct snapshot_thread *thread, u64 timeout_ns);
 
 bool snapshot_thread__stopping(const struct snapshot_thread *thread);
@@ -40,9 +32,9 @@ bool snapshot_thread__stopping(const struct snapshot_thread *thread);
 /* A watch on a thread or a process that may hang. For one watcher at a time. */
 struct snapshot_progress {
 	clockid_t clock;	/* its CPU-time clock, for the watcher to set */
-	struct timespec used;	/* what that last said */
-	u64 looked;		/* when, by rdclock() */
-	u64 stalled;		/* for how long it has said the same */
+	struct timespec used;	/* the last reading of @clock */
+	u64 looked;		/* when that reading was taken, by rdclock() */
+	u64 stalled;		/* for how long @clock has stood still */
 };
 
 /* For how long the thread has been @busy without running. Call this a few times a second. */

@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/*
- * Hooking into perf's reading and synthesizing of records. Each tool is for one thread.
- */
+/* Hooking into perf's reading and synthesizing of records. Each tool is for one thread. */
 #ifndef __PERF_SNAPSHOT_BASE_TOOL_H
 #define __PERF_SNAPSHOT_BASE_TOOL_H
 

@@ -75,6 +75,7 @@ static int parse(const struct unit *units, const char *text, u64 *result)
 		if (value > QUANTITY_MAX / scale)
 			return -ERANGE;
 	}
+	/* Starting at the last digit keeps @part below @scale, so it cannot overflow. */
 	while (nr_fraction--)
 		part = (part + (fraction[nr_fraction] - '0') * scale) / 10;
 

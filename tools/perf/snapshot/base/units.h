@@ -1,22 +1,20 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/*
- * Times and sizes, as people type and read them, in any locale. There is no state.
- */
+/* Times and sizes, as people type and read them, in any locale. There is no state. */
 #ifndef __PERF_SNAPSHOT_BASE_UNITS_H
 #define __PERF_SNAPSHOT_BASE_UNITS_H
 
 #include <stdbool.h>
 #include <linux/types.h>
 
-/* Zero is refused. An error is reported, and names @option. */
+/* Parse a time. Zero is refused. An error is reported, and names @option. */
 int snapshot_parse_time(const char *option, const char *text, u64 *ns);
 
-/* Likewise. This reports its own errors. */
+/* Parse a size. Zero is refused. An error is reported, and names @option. */
 int snapshot_parse_size(const char *option, const char *text, u64 *bytes);
 
 /* A short text, returned by value so that one printf() can take several. */
 struct snapshot_text {
-	char s[24];	/* the text */
+	char s[24];
 };
 
 /* Whether a number lacks a unit. */

@@ -23,8 +23,8 @@
 
 /* The build id of a file that has none. */
 struct made_up_id {
-	u64 changed;	/* stands for all of the next, and for the ctime, which no one can set */
-	/* For its inode, size and mtime, which stay when it is renamed or removed. */
+	u64 changed;	/* a hash of @written and the ctime, which no one can set */
+	/* A hash of its inode, size and mtime, which stay when it is renamed or removed. */
 	u64 written;
 	char magic[4];	/* MADE_UP_MAGIC */
 } __packed;

@@ -16,14 +16,14 @@
 struct snapshot_mapped {
 	pid_t task;	/* a thread of the process */
 	u64 start;	/* the mapping's first address */
-	u64 end;	/* the one after its last */
+	u64 end;	/* the address after its last */
 	struct stat st;	/* the file, when it was opened */
 };
 
 /* A mapped file that is open. */
 struct snapshot_binary {
-	struct snapshot_image image;	/* the file */
-	struct snapshot_mapped mapped;	/* through which it was found */
+	struct snapshot_image image;
+	struct snapshot_mapped mapped;	/* the mapping through which it was found */
 	/* Of size 0 unless it is an ELF file. For one without a build id, it is made up. */
 	struct build_id id;
 };
@@ -34,8 +34,8 @@ struct snapshot_binary {
 
 /* How to know the file when its record has no build id. */
 struct snapshot_sought {
-	struct build_id id;	/* that it was found to have before; or of size 0 */
-	/* Otherwise, in nanoseconds since the epoch. It has not been written since. */
+	struct build_id id;	/* the build id that it had before, or of size 0 */
+	/* Without @id: it has not been written since this time, in ns since the epoch. */
 	u64 mapped_at;
 };
 

@@ -20,7 +20,7 @@
 #include "snapshot/base/disk.h"
 #include "snapshot/binaries/cache-marks.h"
 
-/* Each snapshot adds one for each JIT, and all are counted before any is added. */
+/* Each snapshot adds an entry for each JIT, and every addition has to count all entries. */
 #define ENTRIES_MAX	4096
 
 /* For an entry's directory, and those of its path. */
@@ -101,6 +101,7 @@ static u64 bytes_of(const char *hex)
 
 	while ((file = readdir(dir))) {
 		if (!fstatat(dirfd(dir), file->d_name, &st, 0) && S_ISREG(st.st_mode))
+			/* An alias is a hard link, whose blocks must not count twice. */
 			bytes += st.st_blocks * 512 / (st.st_nlink ?: 1);
 	}
 	closedir(dir);

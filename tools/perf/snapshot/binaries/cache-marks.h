@@ -12,7 +12,7 @@
 
 #define SNAPSHOT_CACHE_MARK	"snapshot"
 
-/* The contents of that file. */
+/* The contents of an entry's SNAPSHOT_CACHE_MARK file. */
 struct snapshot_cache_mark {
 	u64 run;	/* stands for a run of the recorder */
 	u64 pass;	/* grows with each of its snapshots */

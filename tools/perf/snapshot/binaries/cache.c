@@ -89,7 +89,7 @@ static const char *alias_of(const char *name)
 
 void snapshot_cache__alias(const struct build_id *id, const char *name, char *path, size_t size)
 {
-	/* perf 6.1 takes whatever begins so for a map. */
+	/* perf 6.1 takes any path with this prefix for a JIT's map. */
 	scnprintf(path, size, "%s%s/%s", strstarts(buildid_dir, "/tmp/perf-") ? "/." : "",
 		  dir_of(id, name).s, alias_of(name));
 }
@@ -169,7 +169,7 @@ static int make_dirs(struct path dir)
 	return mkdir_p(dir.s, 0700) && errno != EEXIST ? -errno : 0;
 }
 
-/* Returns its directory, whose closing unlocks it; or a negative errno. */
+/* Returns the cache's directory, whose closing unlocks it; or a negative errno. */
 static int lock_cache(void)
 {
 	int err = make_dirs(path_in(buildid_dir, ".build-id"));
@@ -219,6 +219,7 @@ static int make_entry(const struct snapshot_save *save, const char *name)
 		return 0;
 
 	*strrchr(parent.s, '/') = '\0';
+	/* access() follows the link, so a dangling one may still be in the way. */
 	unlink(link.s);
 	err = make_dirs(dir) ?: make_dirs(parent);
 	if (!err && symlink(path_in("../..", dir.s + strlen(buildid_dir) + 1).s, link.s))
@@ -313,7 +314,7 @@ int snapshot_cache__write_binary(struct snapshot_cache_draft *draft,
 	if (!err && snapshot_image__exists(debug))
 		err = write_parts(&draft->debug, save, debug);
 
-	/* The binary is worth having without. */
+	/* The binary is worth having even without its debug file. */
 	if (draft->elf.fd >= 0 && draft->debug.fd < 0 && (err == -EDQUOT || err == -ENOSPC) &&
 	    snapshot_image__exists(debug))
 		err = 0;

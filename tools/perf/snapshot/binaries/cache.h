@@ -24,8 +24,8 @@ enum snapshot_save_kind {
 
 /* A file to save. */
 struct snapshot_save {
-	enum snapshot_save_kind kind;	/* what it is */
-	struct build_id id;		/* its build id */
+	enum snapshot_save_kind kind;
+	struct build_id id;
 	u64 size;			/* how much of a JIT's map */
 	unsigned int parts;		/* which of a binary's, if not all */
 	struct snapshot_cache_mark mark;	/* who needs it */
@@ -38,7 +38,7 @@ enum snapshot_cached {
 	SNAPSHOT_CACHED_ALL,
 };
 
-/* What the cache has of a file. That is marked as needed. */
+/* What the cache has of a file. An entry that is found is marked as needed. */
 enum snapshot_cached snapshot_cache__find(const struct snapshot_save *save);
 
 /* Remove what is over the quota, which an earlier run may have had more of. */

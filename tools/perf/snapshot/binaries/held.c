@@ -27,11 +27,11 @@
 /* A process with generated code. */
 struct jit {
 	pid_t pid;	/* the process, or 0 if this is a binary */
-	pid_t own_pid;	/* as it knows it */
-	uid_t uid;	/* its user */
+	pid_t own_pid;	/* its pid in its own namespace */
+	uid_t uid;
 	/* A process that has the same /tmp and outlives it; 0 for us, or -1 for none. */
 	pid_t viewer;
-	/* In the last case that /tmp, since a map may be written at the very end; or -1. */
+	/* If @viewer is -1, its /tmp, since a map may be written at the very end; or else -1. */
 	int tmp;
 };
 
@@ -43,7 +43,7 @@ struct held {
 	char *name;
 	struct jit jit;
 	struct snapshot_jit_growth *growth;
-	bool unused;	/* and about to be let go of */
+	bool unused;	/* no process uses it, and it is about to be closed */
 };
 
 static struct {
@@ -69,7 +69,7 @@ int snapshot_held__init(size_t store_size, unsigned int parts, struct build_id *
 	return snapshot_store__init(store_size);
 }
 
-/* Returns it, or NULL. The lock is held in either case. */
+/* Returns the entry, or NULL. The lock is held in either case. */
 static struct held *lock_and_find(u64 serial)
 {
 	pthread_mutex_lock(&all.lock);
@@ -114,7 +114,7 @@ static struct snapshot_image duplicate(const struct snapshot_image *image)
 	return (struct snapshot_image){ fcntl(image->fd, F_DUPFD_CLOEXEC, 0), NULL, image->size };
 }
 
-/* Its descriptors are the caller's to close. Returns false if there is no such. */
+/* The caller closes the copy's descriptors. Returns false if @serial is unknown. */
 static bool get_copy(u64 serial, struct held *copy)
 {
 	const struct held *held = lock_and_find(serial);
@@ -432,7 +432,7 @@ static void let_go_of_jit(u64 serial)
 {
 	struct held *held, copy, closed = nothing;
 
-	/* It may have written its map with its last breath. */
+	/* The JIT may have written its map just before it exited. */
 	held = lock_and_find(serial);
 	if (held)
 		held->unused = false;

@@ -15,7 +15,7 @@
 /* Files are checked this often, so that one is closed within two seconds of its last use. */
 #define SNAPSHOT_HELD_CHECK_MS	600
 
-/* @parts of each binary are stored. @vdso gets its build id. Returns 0, or -ENOMEM. */
+/* @parts of each binary are stored. @vdso gets the vdso's build id. Returns 0, or -ENOMEM. */
 int snapshot_held__init(size_t store_size, unsigned int parts, struct build_id *vdso);
 
 /* Do what a request to open, to identify or to look asks. */
@@ -26,7 +26,7 @@ void snapshot_held__open_jit(const struct snapshot_holder_request *request,
 void snapshot_held__look(const struct snapshot_holder_request *request,
 			 struct snapshot_file_state *state);
 
-/* No snapshot can need it any more. */
+/* Close and forget a file that no snapshot can need any more. */
 void snapshot_held__forget(u64 serial);
 
 bool snapshot_held__is_empty(void);

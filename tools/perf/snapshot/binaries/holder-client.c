@@ -13,7 +13,7 @@
 #include "snapshot/base/message.h"
 #include "snapshot/binaries/holder-client.h"
 
-/* For its files to be closed, so that what they are on can be unmounted. */
+/* The holder gets this long to close its files, so that their file systems can be unmounted. */
 #define EXIT_WAIT_MS	1000
 
 #define HEAD_SIZE	offsetof(struct snapshot_holder_request, mmap2)
@@ -49,6 +49,7 @@ bool snapshot_holder_client__restart(struct snapshot_holder_client *client)
 	pid = snapshot_holder__start(&client->limits, &sock, &vdso);
 	if (pid > 0) {
 		snapshot_holder_client__drop(&client->unsent);
+		/* Other threads poll this descriptor, so it keeps its number. */
 		dup3(sock, client->sock, O_CLOEXEC);
 		client->pid = pid;
 		client->lost = false;

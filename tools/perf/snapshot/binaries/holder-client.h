@@ -10,13 +10,12 @@
 #include "snapshot/base/thread.h"
 #include "snapshot/binaries/holder.h"
 
-/* That end. */
 struct snapshot_holder_client {
 	pid_t pid;			/* the holder's, or 0 if there is none */
 	int sock;	/* readable when there is a reply. -1 if there is no holder. */
 	bool lost;			/* the holder has died */
-	struct snapshot_holder_limits limits;	/* its own */
-	struct build_id vdso;		/* the build id of everyone's */
+	struct snapshot_holder_limits limits;	/* kept for a restart */
+	struct build_id vdso;		/* the vdso's build id */
 	struct list_head unsent;	/* requests that the socket has had no room for */
 };
 
@@ -24,7 +23,7 @@ struct snapshot_holder_client {
 int snapshot_holder_client__init(struct snapshot_holder_client *client,
 				 const struct snapshot_holder_limits *limits);
 
-/* Put another in the place of one that has died. Returns whether that has worked. */
+/* Start a holder in the place of one that has died. Returns whether that has worked. */
 bool snapshot_holder_client__restart(struct snapshot_holder_client *client);
 
 void snapshot_holder_client__exit(struct snapshot_holder_client *client);
@@ -35,10 +34,7 @@ bool snapshot_holder_client__make(const struct snapshot_holder_request *request,
 
 void snapshot_holder_client__drop(struct list_head *list);
 
-/*
- * Send and empty @list. @fn sees each request, and returns a descriptor to give away with it, or
- * -1.
- */
+/* Send and empty @list. @fn returns a descriptor to give away with each request, or -1. */
 void snapshot_holder_client__send(struct snapshot_holder_client *client, struct list_head *list,
 				  int (*fn)(void *, const struct snapshot_holder_request *),
 				  void *arg);

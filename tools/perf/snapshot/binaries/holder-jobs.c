@@ -91,6 +91,7 @@ void snapshot_holder__answer(const struct snapshot_holder_request *request, int 
 	else
 		err = find_names(&loan, request->save.kind == SNAPSHOT_SAVE_JIT, sock, &answer);
 
+	/* What was read from a file that has been rewritten may be of either version. */
 	if (err || snapshot_binary__has_changed(&loan.binary))
 		snapshot_image__close(&answer.file);
 	snapshot_message__send(sock, &answer.nr_named, sizeof(answer.nr_named), answer.file.fd);
@@ -129,7 +130,7 @@ static int save_binary(const struct snapshot_holder_request *request, enum snaps
 	return err;
 }
 
-/* Likewise. */
+/* If the map is taken away meanwhile, its stored copy still has the names. */
 static int save_map(const struct snapshot_holder_request *request, int addresses)
 {
 	int err = -ESTALE;

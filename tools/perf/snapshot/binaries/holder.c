@@ -51,7 +51,7 @@ struct job {
 	struct list_head node;
 	enum kind kind;
 	u64 added;
-	int fd;				/* that came with it, or -1 */
+	int fd;				/* the descriptor that came with the request, or -1 */
 	struct snapshot_loan *loan;	/* of a file that did not fit in the store */
 	struct snapshot_holder_request *request;
 };
@@ -278,7 +278,7 @@ static void tell_progress(void)
 	told = used;
 }
 
-/* Returns how many milliseconds it is until the next. */
+/* Returns how many milliseconds it is until the chores are due again. */
 static int do_chores(void)
 {
 	static const struct snapshot_holder_request none;
@@ -336,6 +336,7 @@ static void __noreturn serve(void)
 	pthread_attr_init(&attr);
 	pthread_attr_setstacksize(&attr, STACK_SIZE);
 	for (int i = 0; i < THREADS; i++) {
+		/* It can do with fewer threads, if one is left beside copiers and checkers. */
 		if (pthread_create(&thread, &attr, work, &holder.running[i]) &&
 		    i <= COPIERS + SNAPSHOT_HELD_CHECKERS)
 			_exit(1);

@@ -12,23 +12,23 @@
 #include "snapshot/binaries/cache.h"
 
 enum snapshot_holder_op {
-	SNAPSHOT_HOLDER_OPEN,		/* the mapped file */
-	SNAPSHOT_HOLDER_OPEN_AGAIN,	/* the same, but only if that mapping is still there */
-	SNAPSHOT_HOLDER_IDENTIFY,	/* the same, and close it again */
-	SNAPSHOT_HOLDER_OPEN_JIT,	/* the map of the mapping's process */
-	SNAPSHOT_HOLDER_LOOK,		/* at a map, or whether a file still has its name */
+	SNAPSHOT_HOLDER_OPEN,		/* open the mapped file */
+	SNAPSHOT_HOLDER_OPEN_AGAIN,	/* open it only if the mapping is still there */
+	SNAPSHOT_HOLDER_IDENTIFY,	/* open it, and close it again */
+	SNAPSHOT_HOLDER_OPEN_JIT,	/* open the map of the mapping's process */
+	SNAPSHOT_HOLDER_LOOK,		/* look at a map, or whether a file has its name */
 	SNAPSHOT_HOLDER_TABLES,		/* answer with its unwind tables */
-	SNAPSHOT_HOLDER_NAMES,		/* or with the symbols of some addresses */
+	SNAPSHOT_HOLDER_NAMES,		/* answer with the symbols of some addresses */
 	SNAPSHOT_HOLDER_SAVE,
 	SNAPSHOT_HOLDER_CLOSE,		/* the only one without a reply */
 
 	/* The holder's own doings, which it tells of unasked. */
 	SNAPSHOT_HOLDER_LET_GO,
-	SNAPSHOT_HOLDER_SAVING,		/* that is getting on */
+	SNAPSHOT_HOLDER_SAVING,		/* saving is making progress */
 };
 
 /**
- * struct snapshot_holder_request - A message to it
+ * struct snapshot_holder_request - A message to the holder
  * @op: what to do
  * @serial: stands for the binary
  * @queue: stands for its file system. The requests of one queue are done in turn, so one
@@ -50,13 +50,13 @@ struct snapshot_holder_request {
 	struct perf_record_mmap2 mmap2;
 };
 
-/* A symbol in such an answer. Its name follows, with a NUL. */
+/* A symbol in the answer to SNAPSHOT_HOLDER_NAMES. Its name follows, with a NUL. */
 struct snapshot_named {
 	u64 start;	/* as in struct snapshot_lookup */
 	u64 size;
 };
 
-/* What it has found out about a binary. */
+/* What the holder has found out about a binary. */
 struct snapshot_file_state {
 	bool found;	/* there is such a file, and the rest describes it */
 	bool held;	/* it has been left open */
@@ -64,21 +64,21 @@ struct snapshot_file_state {
 	bool ended;	/* it is the map of a JIT that has ended */
 	u32 hash;	/* of that map */
 	struct build_id id;	/* of size 0 unless it is an ELF file */
-	u64 device;	/* as stat() gives it */
-	u64 size;	/* likewise */
-	u64 mtime;	/* likewise, in nanoseconds */
+	u64 device;	/* this and the next two are from stat() */
+	u64 size;
+	u64 mtime;	/* in nanoseconds */
 };
 
-/* A message from it. */
+/* A message from the holder. */
 struct snapshot_holder_reply {
 	enum snapshot_holder_op op;		/* the request's */
-	u64 serial;				/* likewise */
+	u64 serial;
 	struct snapshot_file_state state;	/* if it was to open or to look */
 	int err;				/* if it was to save: 0, or why that failed */
-	char name[128];				/* and of which file */
+	char name[128];				/* if it was to save: the file's name */
 };
 
-/* What it may take. */
+/* The resources that the holder may take. */
 struct snapshot_holder_limits {
 	size_t store_size;	/* memory for the files that it has closed */
 	bool with_code;		/* their code is to be kept too, as a trace's decoder needs it */
@@ -87,8 +87,8 @@ struct snapshot_holder_limits {
 };
 
 /*
- * Returns its pid, or a negative errno. It finishes and ends once @sock is closed. The caller must
- * have no other thread yet.
+ * Returns the holder's pid, or a negative errno. It finishes and ends once @sock is closed. The
+ * caller must have no other thread yet.
  */
 pid_t snapshot_holder__start(const struct snapshot_holder_limits *limits, int *sock,
 			     struct build_id *vdso);

@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/*
- * Turning a JIT's perf-PID.map into a file that the build-id cache can hold.
- */
+/* Turning a JIT's perf-PID.map into a file that the build-id cache can hold. */
 #ifndef __PERF_SNAPSHOT_BINARIES_JIT_ELF_H
 #define __PERF_SNAPSHOT_BINARIES_JIT_ELF_H
 

@@ -62,6 +62,7 @@ u32 snapshot_jit_map__hash(const struct snapshot_image *map, u32 size)
 
 	for (u32 i = 0; i < 2 * len; i++)
 		hash = hash * 16777619 + ends[i];
+	/* 0 is kept for a map that cannot be read. */
 	return hash | 1;
 }
 

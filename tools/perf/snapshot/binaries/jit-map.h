@@ -27,22 +27,19 @@ struct snapshot_image;
 /* The build id that a map's symbols are saved under. */
 struct snapshot_jit_id {
 	u32 jit;	/* stands for the process, in one run of the recorder */
-	u32 pass;	/* and for the snapshot */
-	u32 size;	/* that the map had */
-	u32 hash;	/* of that much of it */
+	u32 pass;	/* stands for the snapshot */
+	u32 size;	/* the size that the map had */
+	u32 hash;	/* of the first @size bytes of the map */
 	/* Of the snapshot, in seconds since the epoch; or 0 if the process had ended. */
 	u32 time;
 };
 
 #define SNAPSHOT_ANY_USER	((uid_t)-1)
 
-/*
- * Open the map of @pid, as the JIT knows it, in @tmp. Returns -1 if it is another file in
- * disguise.
- */
+/* Open the map of @pid, as the JIT knows it, in @tmp. Returns -1 for a file in disguise. */
 int snapshot_jit_map__open(int tmp, pid_t pid, uid_t uid);
 
-/* The same in the /tmp of @viewer, or in ours for 0. */
+/* Open the map of @pid in the /tmp of @viewer, or in ours for 0. Returns -1 on failure. */
 int snapshot_jit_map__open_as(pid_t viewer, pid_t pid, uid_t uid);
 
 /* Sums up the first @size bytes, by their two ends. */
@@ -55,8 +52,8 @@ bool snapshot_jit_map__is_later(int fd, const struct snapshot_jit_id *id);
 int snapshot_jit_map__pid(const char *name);
 
 /*
- * Open the map in /tmp if a reader is to take that, or return -1. It is if that is later than the
- * saved symbols, or if those are gone and it has only grown.
+ * Open the map in /tmp if a reader should prefer it, or return -1. It should if the map is later
+ * than the saved symbols, or if those are gone and the map has only grown.
  */
 int snapshot_jit_map__replacement(const struct dso *dso);
 

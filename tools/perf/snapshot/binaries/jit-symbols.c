@@ -19,7 +19,7 @@
 
 struct line {
 	u64 start, size;
-	u64 name;	/* where that is in the map, which also tells the later of two; or 0 */
+	u64 name;	/* its offset in the map, so larger for a later line; or 0 */
 	bool unsure;
 };
 
@@ -41,6 +41,7 @@ void snapshot_jit_growth__add(struct snapshot_jit_growth *growth, u64 size, u64 
 	if (growth->nr && size == sizes[growth->nr - 1].size)
 		growth->nr--;
 
+	/* Keeping every second size lets the table still span the map's whole history. */
 	if (growth->nr == SNAPSHOT_JIT_SIZES) {
 		growth->nr /= 2;
 		for (unsigned int i = 0; i < growth->nr; i++)
@@ -123,6 +124,7 @@ static int add_line(struct search *search, struct line line)
 	if (!lookup->addresses) {
 		if (search->nr == search->max) {
 			drop_replaced(search);
+			/* With so little room won, the table would be sorted again and again. */
 			if (search->nr > search->max / 8 * 7)
 				return -EFBIG;
 		}

@@ -28,13 +28,12 @@
 #define LOADED_MAX	(256 << 20)
 #define LINES_MAX	(2 << 20)
 
-/* A session. */
 struct reading {
-	struct list_head node;		/* among all */
+	struct list_head node;
 	struct perf_session *session;
-	/* Its description, of which the cause is 0 unless it is a snapshot. */
+	/* The file's description. Its cause is 0 unless the file is a snapshot. */
 	struct snapshot_info info;
-	/* In nanoseconds since the epoch. A file that has changed since is not one of its. */
+	/* In nanoseconds since the epoch. A file that has changed since was not recorded. */
 	u64 ended;
 	/* It has addresses that only a reader finds, in a trace or in copies of stacks. */
 	bool decodes;
@@ -289,7 +288,7 @@ static int load_binary(struct dso *dso)
 	return loading.nr;
 }
 
-/* While the process lives, a map that a third user has put there is not its. */
+/* While the process lives, a map that another user has put there is not trusted. */
 static int open_map(struct dso *dso)
 {
 	struct nsinfo *nsi = dso__nsinfo(dso);

@@ -16,7 +16,7 @@
 /**
  * struct snapshot_loan - A file for one job, which may outlast the holding of it
  * @node: among all loans
- * @number: tells it from those
+ * @number: is unique to this loan
  * @since: when it was taken, by rdclock()
  * @revoking: its descriptors are being replaced
  * @jit: the process, if this is its map; or 0
@@ -44,7 +44,7 @@ void snapshot_loan__put(struct snapshot_loan *loan);
 void snapshot_loans__check(void);
 bool snapshot_loans__none(void);
 
-/* Around a look at what @task has mapped. Returns NULL if another check is stuck on that. */
+/* Bracket a look at what @task has mapped. NULL means that other checks are stuck: skip it. */
 pid_t *snapshot_check__begin(pid_t task);
 void snapshot_check__end(pid_t *place);
 

@@ -22,27 +22,27 @@
 struct binary {
 	struct list_head node;	/* in the registry's list */
 	u64 serial;		/* stands for it in messages */
-	u64 queue;		/* and for its file system */
+	u64 queue;		/* stands for its file system in messages */
 	pid_t pid;		/* of a process that has mapped it */
 	bool jit;		/* it is a map */
 	bool held;		/* the holder has the file open */
 	bool cached;		/* its last saving has worked */
-	bool uncached;		/* or has failed */
+	bool uncached;		/* its last saving has failed */
 	bool in_use;		/* the current sweep has found it in the task history */
-	bool awaited;		/* by the snapshot that is being written */
-	unsigned int replies;	/* that are due, those to saving aside */
-	unsigned int saves;	/* likewise, of those */
+	bool awaited;		/* the snapshot that is being written waits for it */
+	unsigned int replies;	/* how many replies are due, not counting saves */
+	unsigned int saves;	/* how many replies to saves are due */
 	u64 born;		/* when it was first asked about */
-	u64 asked;		/* and last */
+	u64 asked;		/* when it was last asked about */
 	u64 mapped_at;		/* see struct snapshot_sought */
 	u64 wanted_in;		/* the last pass that named it */
 	struct snapshot_file_state state;	/* as last seen */
 	u64 saved_at;	/* when a map was last saved, while a new one would count for that; or 0 */
-	u64 saved_mtime;	/* which it had then, or when it was saved again */
+	u64 saved_mtime;	/* the map's mtime when it was last saved */
 
 	struct build_id key;	/* in by_id, if it is there */
 	u64 inode;		/* as records give it, if it is in by_inode */
-	u64 device;		/* likewise */
+	u64 device;		/* the device of @inode */
 	struct binary *older;	/* what that inode was before this was born */
 };
 
@@ -61,7 +61,7 @@ static inline bool is_jit(const struct perf_record_mmap2 *mmap2)
 	return is_code(mmap2) && !has_id(mmap2) && is_anon_memory(mmap2->filename);
 }
 
-/* It is a JIT's too, unless it turns out to hold an ELF file. */
+/* A memfd counts as a JIT's code too, unless it turns out to hold an ELF file. */
 static inline bool is_memfd(const struct perf_record_mmap2 *mmap2)
 {
 	return is_code(mmap2) && !has_id(mmap2) && strstarts(mmap2->filename, "/memfd:");
@@ -75,7 +75,7 @@ static inline void set_id(struct perf_record_mmap2 *mmap2, const struct build_id
 	memcpy(mmap2->build_id, id->data, id->size);
 }
 
-/* Of size 0 if that is not known, or not yet. */
+/* The result has size 0 if the build id is not known, or not yet. */
 static inline const struct build_id *id_of(const struct binary *binary)
 {
 	return binary->key.size ? &binary->key : &binary->state.id;

@@ -83,6 +83,7 @@ static int fetch_file(struct snapshot_registry *registry, struct fetch *fetch)
 
 	answer.fd = fds[0];
 	while (asked && snapshot_poll(&answer, 1, NSEC_PER_MSEC) <= 0) {
+		/* This also sends the request, if the socket had no room for it. */
 		snapshot_registry__poll(registry);
 		if (rdclock() > start + ANSWER_NS) {
 			registry->hung = true;

@@ -27,7 +27,7 @@ static void set_name(struct perf_record_mmap2 *mmap2, size_t len)
 	mmap2->header.size = offsetof(struct perf_record_mmap2, filename) + padded;
 }
 
-/* It is that of @mmap2, or else has only a @name. Returns whether there was memory. */
+/* The request names @mmap2 or, if that is NULL, only @name. Returns false without memory. */
 static bool make_save(struct snapshot_registry *registry, const struct binary *binary,
 		      const struct snapshot_save *save, const struct perf_record_mmap2 *mmap2,
 		      const char *name, struct list_head *list)
@@ -132,7 +132,7 @@ static void point_to_cache(struct perf_record_mmap2 *mmap2, const struct build_i
 	set_id(mmap2, id);
 }
 
-/* It is not executable, so that samply passes it by and reads the map in /tmp. */
+/* The mapping is not executable, so that samply passes it by and reads the map in /tmp. */
 static void want_jit(struct snapshot_registry *registry, const struct binary *jit, bool first,
 		     struct perf_record_mmap2 *mmap2)
 {

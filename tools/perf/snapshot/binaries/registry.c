@@ -158,6 +158,7 @@ static void release(struct snapshot_registry *registry, struct binary *binary)
 
 static bool is_alive(pid_t pid)
 {
+	/* EPERM also means that the process exists. */
 	return !kill(pid, 0) || errno != ESRCH;
 }
 
@@ -303,6 +304,7 @@ static void note_mapping(struct snapshot_registry *registry, struct perf_record_
 	if (is_jit(mmap2)) {
 		mmap2->ino_generation = note_jit(registry, mmap2);
 	} else if (is_vdso_map(mmap2->filename)) {
+		/* A 32-bit task, whose addresses are below 4 GiB, has another vdso than ours. */
 		if (registry->save && vdso->size &&
 		    (sizeof(long) == 4 || mmap2->start > UINT32_MAX))
 			set_id(mmap2, vdso);
@@ -447,7 +449,7 @@ static int mark(void *arg, const union perf_event *event,
 	if (binary)
 		binary->in_use = true;
 
-	/* It was let go of with one process, and the store may not keep it for all of another's. */
+	/* It was closed with one process, and the store may drop it while another runs. */
 	if (binary && registry->save && id_of(binary)->size && !binary->held && !binary->replies &&
 	    is_code(mmap2) && is_alive(mmap2->pid))
 		snapshot_registry__ask(registry, binary, SNAPSHOT_HOLDER_OPEN_AGAIN, mmap2);

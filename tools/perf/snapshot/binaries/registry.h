@@ -15,12 +15,11 @@
 /* Calls @fn for every record of the task @history. */
 typedef void (*snapshot_walk_fn)(void *history, snapshot_entry_fn fn, void *arg);
 
-/* Those binaries. */
 struct snapshot_registry {
 	bool build_ids;	/* mappings are to have them. Without, only unwind tables are to be had. */
 	bool save;		/* files are to be held and saved */
 	u64 quota;		/* the most bytes that recorders may have in the cache */
-	struct build_id kernel;	/* its build id, if its symbols are to be saved */
+	struct build_id kernel;	/* the kernel's build id, if its symbols are to be saved */
 
 	struct mutex lock;	/* guards all below. Taken after the sideband's. */
 	struct snapshot_holder_client holder;	/* opens the files */
@@ -34,22 +33,22 @@ struct snapshot_registry {
 	u64 serial;		/* the last that was given out */
 	u64 next_sweep;		/* by rdclock() */
 	u64 next_restart;	/* a holder that keeps dying is not started again before this */
-	u64 next_jit_look;	/* likewise */
+	u64 next_jit_look;	/* when to look for JITs' maps next, by rdclock() */
 
 	u64 pass;		/* counts the passes over a snapshot's mappings */
-	u64 pass_time;		/* when this one began, in seconds since the epoch; or 0 */
-	bool awaiting;		/* some are not known yet. For the writer only. */
-	bool settled;		/* the snapshot has had its wait for those */
+	u64 pass_time;		/* when this pass began, in seconds since the epoch; or 0 */
+	bool awaiting;		/* some build ids are not known yet. For the writer only. */
+	bool settled;		/* the snapshot has had its wait for those ids */
 	struct list_head to_save;	/* the requests for that snapshot */
 	unsigned int nr_to_save;
 	unsigned int nr_saving;	/* how many the holder is working on */
-	u64 saving_moved;	/* when that was last seen to get on, by rdclock() */
+	u64 saving_moved;	/* when saving was last seen to get on, by rdclock() */
 	/* For how long the snapshot has waited for unwind tables. For the writer only. */
 	u64 tables_ns;
-	u64 names_ns;		/* and for names. Likewise. */
-	u64 hung_queue;		/* the last that they were asked of */
-	bool hung;		/* some did not come. Likewise. */
-	bool warned;		/* that a save has failed */
+	u64 names_ns;		/* the wait for names. For the writer only. */
+	u64 hung_queue;		/* the queue that last failed to answer */
+	bool hung;		/* tables or names did not come. For the writer only. */
+	bool warned;		/* the user has been told that a save failed */
 };
 
 /* Make an empty registry, and start the holder. There must be no other thread yet. */
@@ -97,7 +96,7 @@ bool snapshot_registry__settle(struct snapshot_registry *registry);
 int snapshot_registry__unwind_tables(struct snapshot_registry *registry,
 				     const struct perf_record_mmap2 *mmap2, u64 room);
 
-/* Likewise a memfd of struct snapshot_named, for a sorted file of struct snapshot_address. */
+/* A memfd of struct snapshot_named for a sorted file of struct snapshot_address, or -1. */
 int snapshot_registry__names(struct snapshot_registry *registry,
 			     const struct perf_record_mmap2 *mmap2, int addresses, u64 room,
 			     u64 *nr_named);

@@ -12,7 +12,7 @@
 
 #include "snapshot/binaries/task-root.h"
 
-#define LINKS_MAX	40
+#define LINKS_MAX	40	/* the kernel's MAXSYMLINKS */
 
 int snapshot_task_root__open(pid_t pid)
 {
@@ -52,7 +52,7 @@ int snapshot_task_root__resolve(int root, const char *path)
 	char done[PATH_MAX] = ".", left[PATH_MAX], target[PATH_MAX], *rest = left, *name;
 	int links = 0;
 
-	/* What is done has no link and no ".." in it. */
+	/* @done never has a link or a ".." in it. */
 	strlcpy(left, path, sizeof(left));
 	while ((name = strsep(&rest, "/"))) {
 		size_t end = strlen(done);
@@ -80,7 +80,7 @@ int snapshot_task_root__resolve(int root, const char *path)
 	return snapshot_task_root__below(root, done);
 }
 
-/* Trade @path_fd for one that can be read, if it is a regular file: opening a device acts. */
+/* Opening a device can have side effects, so the type is checked on the O_PATH descriptor. */
 int snapshot_task_root__read(int path_fd)
 {
 	char path[32];

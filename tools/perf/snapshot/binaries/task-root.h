@@ -12,10 +12,10 @@
 /* An O_PATH descriptor of a process's root, or with 0 of our own; or -1. */
 int snapshot_task_root__open(pid_t pid);
 
-/* Likewise of a path below @dir, without following a symbolic link or "..". */
+/* An O_PATH descriptor of @path below @dir, or -1. No symbolic link or ".." is followed. */
 int snapshot_task_root__below(int dir, const char *path);
 
-/* Likewise of a path as a process with that root would find it, symbolic links and all. */
+/* An O_PATH descriptor of @path as a process in @root would find it, links and all; or -1. */
 int snapshot_task_root__resolve(int root, const char *path);
 
 /* Open a regular file for reading, or return -1. @path_fd, which may be -1, is closed. */

@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/*
- * The commands' end of the recorders' sockets. They have one thread.
- */
+/* The commands' end of the recorders' sockets. They have one thread. */
 #ifndef __PERF_SNAPSHOT_CONTROL_CLIENT_H
 #define __PERF_SNAPSHOT_CONTROL_CLIENT_H
 
@@ -12,8 +10,8 @@
 /* A running recorder, and a connection that is good for one request. */
 struct snapshot_peer {
 	pid_t pid;	/* as the kernel vouches for it */
-	uid_t uid;	/* likewise */
-	int sock;	/* or the error that there was in place of one */
+	uid_t uid;	/* the socket's owner, checked against the kernel's word */
+	int sock;	/* the connection, or a negative errno */
 };
 
 /* The recorders that were found. */
@@ -33,10 +31,7 @@ void snapshot_peers__exit(struct snapshot_peers *peers);
  */
 void snapshot_peer__ask(struct snapshot_peer *peer, enum snapshot_request_type type, u64 size);
 
-/*
- * Wait for the reply until @deadline, by rdclock(). @fd, unless it is NULL, gets a dump's
- * descriptor.
- */
+/* Wait for the reply until @deadline, by rdclock(). @fd, if given, gets a dump's descriptor. */
 int snapshot_peer__hear(struct snapshot_peer *peer, u64 deadline, struct snapshot_reply *reply,
 			int *fd);
 

@@ -133,6 +133,7 @@ int snapshot_sockets__for_each(snapshot_socket_fn fn, void *arg)
 
 	for (nr = 0; !ret && candidate(nr, dir, sizeof(dir)); nr++)
 		ret = visit_dir(dir, false, fn, arg);
+	/* Only root looks further, and not if PERF_SNAPSHOT_DIR has named the one place. */
 	if (geteuid() || nr == 1)
 		return ret;
 
@@ -189,6 +190,7 @@ int snapshot_socket__receive(int sock, struct snapshot_reply *reply, int *fd)
 	if (len <= 0)
 		return len ?: -ECONNRESET;
 
+	/* The reply may come from another user's process, so its strings are not trusted. */
 	reply->events[sizeof(reply->events) - 1] = '\0';
 	reply->text[sizeof(reply->text) - 1] = '\0';
 	return len == sizeof(*reply) && reply->protocol == SNAPSHOT_PROTOCOL ? 0 : -EPROTO;

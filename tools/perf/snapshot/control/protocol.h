@@ -27,17 +27,17 @@ struct snapshot_request {
 	u64 size;	/* for a resize */
 };
 
-/* What it gets. */
+/* What a client gets back. */
 struct snapshot_reply {
 	u32 protocol;		/* SNAPSHOT_PROTOCOL */
 	s32 err;		/* 0, or an errno that text explains */
 
 	u64 memory;		/* that the recorder takes. From here to @events, for a status. */
 	u64 ring_size;		/* of its largest default ring */
-	u64 nr_rings;		/* how many of those it has */
+	u64 nr_rings;		/* how many default rings it has */
 	u64 held_ns;		/* how far back every ring reaches */
-	u64 nr_snapshots;	/* that it has written */
-	char events[1024];	/* their names, one on each line */
+	u64 nr_snapshots;	/* how many snapshots it has written */
+	char events[1024];	/* the events' names, one on each line */
 
 	char text[4096];	/* the absolute path of a dump, or of a status's output */
 };

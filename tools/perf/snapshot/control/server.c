@@ -60,11 +60,13 @@ static bool may_ask(int fd)
 static void read_request(struct snapshot_server *server, struct snapshot_client *client,
 			 struct list_head *requests)
 {
+	/* MSG_TRUNC gives the real length, so that a request that is too long is refused. */
 	ssize_t len = recv(client->fd, &client->request, sizeof(client->request), MSG_TRUNC);
 
 	if (len < 0 && errno == EAGAIN)
 		return;
 
+	/* A client that hangs up while it awaits its answer would keep poll_fd readable. */
 	epoll_ctl(server->poll_fd, EPOLL_CTL_DEL, client->fd, NULL);
 	if (len <= 0)
 		hang_up(server, client);

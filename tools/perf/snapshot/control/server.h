@@ -1,8 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/*
- * The recorder's end of the socket. For the main thread only. No call waits for a
- * client.
- */
+/* The recorder's end of the socket. For the main thread only. No call waits for a client. */
 #ifndef __PERF_SNAPSHOT_CONTROL_SERVER_H
 #define __PERF_SNAPSHOT_CONTROL_SERVER_H
 
@@ -14,17 +11,17 @@
 /* A connection whose request has come. */
 struct snapshot_client {
 	struct list_head node;			/* on the list of whoever is to answer it */
-	int fd;					/* the connection */
-	struct snapshot_request request;	/* checked */
+	int fd;
+	struct snapshot_request request;	/* already validated */
 };
 
 /* The listening end. */
 struct snapshot_server {
 	int sock;			/* or -1 */
 	int poll_fd;			/* readable when there is something to process */
-	char path[PATH_MAX];		/* the socket's */
-	struct list_head silent;	/* that have sent nothing yet, oldest first */
-	unsigned int nr_clients;	/* that are connected */
+	char path[PATH_MAX];
+	struct list_head silent;	/* clients that have sent nothing yet, oldest first */
+	unsigned int nr_clients;	/* how many clients are connected */
 };
 
 /* Start listening. If there can be no socket it warns, and recording goes on. */
@@ -40,7 +37,7 @@ void snapshot_server__process(struct snapshot_server *server, struct list_head *
 void snapshot_server__answer(struct snapshot_server *server, struct snapshot_client *client,
 			     struct snapshot_reply *reply, int fd);
 
-/* The same with a negative errno, and a text that explains it. */
+/* Reply with a negative errno and a text that explains it, and free the client. */
 void __printf(4, 5) snapshot_server__refuse(struct snapshot_server *server,
 					    struct snapshot_client *client, int err,
 					    const char *format, ...);

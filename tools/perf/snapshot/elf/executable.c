@@ -44,8 +44,8 @@ static int find_debug_file(Dwfl_Module *module, void **user, const char *name, D
 }
 
 /*
- * As in the rest of perf record, nothing is fetched from the network unasked. It sees to
- * that itself, but only once the options are parsed, which is before any thread starts.
+ * As in the rest of perf record, nothing is fetched from the network unasked. perf record ensures
+ * that only after parsing the options, which is before any thread starts.
  */
 static char *hide_servers(void)
 {
@@ -112,6 +112,7 @@ static int read_symbols(struct snapshot_executable *exe)
 		return -errno;
 
 	exe->dwfl = dwfl_begin(&callbacks);
+	/* libdwfl takes over the descriptor that it is given, so it gets a duplicate. */
 	fd = exe->dwfl ? fcntl(exe->fd, F_DUPFD_CLOEXEC, 0) : -1;
 	if (fd < 0)
 		return -ENOMEM;
@@ -245,6 +246,7 @@ int snapshot_executable__open(struct snapshot_executable *exe, const char *path,
 {
 	int err;
 
+	/* O_NONBLOCK keeps a FIFO from blocking the open; read_headers() then refuses it. */
 	*exe = (struct snapshot_executable){ .fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC) };
 	*why = exe->fd < 0 ? strerror(errno) : read_headers(exe);
 	if (*why)
@@ -332,6 +334,7 @@ bool snapshot_executable__function_at(const struct snapshot_executable *exe, u64
 		return false;
 
 	*function = *(symbol ?: fde);
+	/* An FDE that read_fdes() could not decode is assumed to have handlers. */
 	function->has_handlers = fde ? fde->has_handlers :
 				       snapshot_executable__frame(exe, addr).known;
 	return true;

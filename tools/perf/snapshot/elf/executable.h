@@ -16,18 +16,17 @@
 
 /* A range of code. */
 struct snapshot_function {
-	u64 start;		/* its address */
+	u64 start;
 	u64 end;		/* the address after it */
 	const char *name;	/* as linked; NULL if only the unwind tables know of it */
-	bool has_handlers;	/* of exceptions; no branch leads to those */
+	bool has_handlers;	/* it has exception handlers, to which no branch leads */
 };
 
-/* An open file. */
 struct snapshot_executable {
 	int fd;			/* the file, or -1 */
-	Elf *elf;		/* the same, mapped */
-	GElf_Ehdr ehdr;		/* its header */
-	GElf_Phdr *phdrs;	/* its segments */
+	Elf *elf;		/* the file, mapped by libelf */
+	GElf_Ehdr ehdr;
+	GElf_Phdr *phdrs;
 	size_t nr_phdrs;
 	Dwfl *dwfl;		/* owns the names */
 	Dwfl_Module *module;	/* the file in @dwfl */
@@ -37,32 +36,26 @@ struct snapshot_executable {
 	struct snapshot_function *symbols;
 	struct snapshot_function *fdes;	/* the ranges in the unwind tables, by address */
 	size_t nr_symbols;
-	size_t nr_fdes;		/* likewise */
+	size_t nr_fdes;
 
-	u64 go_start;		/* of what Go's linker laid out */
-	u64 go_end;		/* likewise */
+	u64 go_start;		/* the first address that Go's linker laid out */
+	u64 go_end;		/* the address after the last */
 	bool go_registers;	/* Go functions have their goroutine in a register */
 };
 
 /* Where the stack pointer is, before some instruction. */
 struct snapshot_frame {
-	bool known;	/* the unwind tables say */
+	bool known;	/* the unwind tables cover the instruction */
 	u64 reg;	/* the caller's stack pointer is this register */
-	u64 offset;	/* plus this */
+	u64 offset;	/* added to @reg */
 };
 
-/*
- * On an error, @why gets what is wrong with the file. snapshot_executable__close() is due even if
- * this fails.
- */
+/* On an error, @why says what is wrong. Call snapshot_executable__close() even then. */
 int snapshot_executable__open(struct snapshot_executable *exe, const char *path, const char **why);
 
 void snapshot_executable__close(struct snapshot_executable *exe);
 
-/*
- * What is loaded at @addr, in a segment with those PF_ @flags; or NULL. @size gets how much there
- * is.
- */
+/* The bytes at @addr in a segment with the PF_ @flags, or NULL. @size gets how many follow. */
 const u8 *snapshot_executable__bytes(const struct snapshot_executable *exe, u64 addr, u32 flags,
 				     u64 *size);
 
@@ -92,9 +85,7 @@ struct snapshot_frame snapshot_executable__frame(const struct snapshot_executabl
 /* Whether the name of @piece says that the compiler has split it off the function @name. */
 bool snapshot_function__is_piece_of(const struct snapshot_function *piece, const char *name);
 
-/*
- * Ask whether a function is Go's. C that is linked into a Go program has no package in its names.
- */
+/* Whether a function is Go's. C that is linked into a Go program has no package in its names. */
 static inline bool snapshot_executable__is_go(const struct snapshot_executable *exe,
 					      const struct snapshot_function *function)
 {

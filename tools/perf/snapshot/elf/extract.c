@@ -235,7 +235,7 @@ int snapshot_elf__extract(const struct snapshot_elf *elf, unsigned int parts,
 	snapshot_elf__for_each_section(elf, section) {
 		bool wanted = parts_of(elf, section) & parts;
 
-		/* Notes are in no one's count of bytes. */
+		/* snapshot_elf__bytes() does not count notes, so they need a bound of their own. */
 		if (wanted && section->sh_type == SHT_NOTE) {
 			notes += section->sh_size;
 			wanted = notes <= 2 * NOTE_MAX;

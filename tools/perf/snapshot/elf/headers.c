@@ -182,10 +182,12 @@ int snapshot_elf__open(struct snapshot_elf *elf, const struct snapshot_image *im
 	*elf = (struct snapshot_elf){ .image = image };
 	if (!read_ehdr(elf) || ehdr->e_phnum > SEGMENTS_MAX)
 		goto not_elf;
+	/* Such a file is still usable, with sections made up from its segments. */
 	if (ehdr->e_shnum > SECTIONS_MAX)
 		ehdr->e_shnum = 0;
 
 	elf->segments = calloc(ehdr->e_phnum + 1, sizeof(*elf->segments));
+	/* make_up_sections() adds up to two sections for each segment, after the null one. */
 	elf->sections = calloc(ehdr->e_shnum + 2 * ehdr->e_phnum + 1, sizeof(*elf->sections));
 	if (!elf->segments || !elf->sections || !read_segments(elf) ||
 	    (!read_sections(elf) && !make_up_sections(elf)))

@@ -11,18 +11,15 @@
 
 struct build_id;
 
-/* Those headers, all in their 64-bit forms. */
+/* The headers, all in their 64-bit forms. */
 struct snapshot_elf {
 	const struct snapshot_image *image;	/* the file, which stays the caller's */
-	Elf64_Ehdr ehdr;	/* with the counts of what follows */
+	Elf64_Ehdr ehdr;	/* e_phnum and e_shnum count @segments and @sections */
 	Elf64_Phdr *segments;	/* the program headers */
-	/*
-	 * Made up from @segments if the file has none. One that is not all in the file is of type
-	 * SHT_NOBITS here.
-	 */
+	/* Made up from @segments if missing. One that overruns the file becomes SHT_NOBITS. */
 	Elf64_Shdr *sections;
 	char *names;		/* of the sections, with a NUL at the end */
-	size_t names_size;	/* with that */
+	size_t names_size;	/* the size of @names, including the NUL */
 };
 
 #define snapshot_elf__for_each_section(elf, section) \
@@ -42,14 +39,14 @@ static inline bool snapshot_elf__is_64(const struct snapshot_elf *elf)
 
 const char *snapshot_elf__name(const struct snapshot_elf *elf, const Elf64_Shdr *section);
 
-/* The first of that name that has contents, or NULL. */
+/* The first section called @name that has contents, or NULL. */
 const Elf64_Shdr *snapshot_elf__section(const struct snapshot_elf *elf, const char *name);
 bool snapshot_elf__has_symtab(const struct snapshot_elf *elf);
 
 /* Where the bytes that are linked at @address lie in the file. Returns false if nowhere. */
 bool snapshot_elf__offset(const struct snapshot_elf *elf, u64 address, u64 *offset);
 
-/* Returns whether @image is an ELF file. @id has the size 0 unless that has one. */
+/* Returns whether @image is an ELF file. @id has the size 0 if the file has no build id. */
 bool snapshot_image__build_id(const struct snapshot_image *image, struct build_id *id);
 bool snapshot_image__has_build_id(const struct snapshot_image *image, const struct build_id *id);
 

@@ -11,7 +11,7 @@
 #include "snapshot/elf/image.h"
 #include "snapshot/elf/store.h"
 
-/* Most names are shorter. */
+/* Most names are shorter than this, so one read is usually enough. */
 #define TEXT_STEP	256
 
 struct snapshot_image snapshot_image__of_file(int fd)

@@ -13,10 +13,9 @@
 
 struct snapshot_stored;
 
-/* Those bytes. */
 struct snapshot_image {
 	int fd;				/* the file, or -1 */
-	struct snapshot_stored *stored;	/* or else its copy, or NULL */
+	struct snapshot_stored *stored;	/* the file's copy if @fd is -1; or NULL */
 	u64 size;			/* nothing past this is read, even if the file has grown */
 };
 

@@ -147,6 +147,7 @@ void snapshot_stored__name(struct snapshot_stored *copy, u64 key)
 
 	pthread_mutex_lock(&store.lock);
 	old = find(key);
+	/* A copy in use cannot be freed. Without a key, its last put frees it. */
 	if (old && old->users)
 		old->key = 0;
 	else if (old)
@@ -213,6 +214,7 @@ bool snapshot_stored__write(struct snapshot_stored *copy, const void *buf, size_
 	if (!len)
 		return true;
 
+	/* Compression is slow, so it is done before the lock is taken. */
 	chunk.compressed = snapshot_compress(compressed, buf, len);
 	pthread_mutex_lock(&store.lock);
 	added = add_chunk(copy, chunk, chunk.compressed < len ? compressed : buf);

@@ -21,11 +21,11 @@ int snapshot_store__init(size_t size);
 /* The most bytes, before compression, that are worth trying to store for one file. */
 u64 snapshot_store__file_max(void);
 
-/* Both return NULL, or a copy that stays until it is put. A new one is found once it is named. */
+/* Both return NULL, or a copy that stays until it is put. Only a named copy can be found. */
 struct snapshot_stored *snapshot_store__new(void);
 struct snapshot_stored *snapshot_store__get(u64 key);
 
-/* An older copy of that @key goes. */
+/* Name a copy. An older copy with the same @key is dropped. */
 void snapshot_stored__name(struct snapshot_stored *copy, u64 key);
 void snapshot_stored__put(struct snapshot_stored *copy);
 

@@ -31,7 +31,7 @@ struct candidate {
 	u64 start, size;
 	u64 limit;	/* the end of its section */
 	const struct snapshot_image *image;
-	u64 name;	/* where that is in the image */
+	u64 name;	/* the offset of its name in @image */
 	u8 info;
 	bool plt;
 };
@@ -111,6 +111,7 @@ static int consider(struct search *search, const struct candidate *symbol)
 	if (!search->lookup->addresses)
 		return report(search, symbol);
 
+	/* Only the first address is updated; report_nearest() carries the symbol to the rest. */
 	i = snapshot_lookup__first(search->lookup, symbol->start);
 	if (i < search->lookup->nr && is_better(search, symbol, &search->nearest[i]))
 		search->nearest[i] = *symbol;
@@ -136,6 +137,7 @@ static Elf64_Sym symbol_at(const struct snapshot_elf *elf, const void *symbols, 
 
 static const Elf64_Shdr *linked(const struct snapshot_elf *file, const Elf64_Shdr *section)
 {
+	/* The file is not trusted, and the modulo keeps a bad link inside the table. */
 	const Elf64_Shdr *other = &file->sections[section->sh_link % file->ehdr.e_shnum];
 
 	return other->sh_type == SHT_NOBITS ? NULL : other;

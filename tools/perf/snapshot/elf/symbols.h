@@ -11,7 +11,7 @@
 /* A longer name is cut. */
 #define SNAPSHOT_SYMBOL_MAX	4096
 
-/* One that is to be named. */
+/* An address that is to be named. */
 struct snapshot_address {
 	u64 address;	/* an offset in a binary, or an address in a JIT's code */
 	u64 time;	/* of its first sample, by rdclock() */
@@ -38,7 +38,7 @@ struct snapshot_lookup {
 /* Have @lookup take its addresses from a file of them, unless @fd is -1. The caller frees them. */
 int snapshot_lookup__read_addresses(struct snapshot_lookup *lookup, int fd);
 
-/* The index of the first that is not below @address. */
+/* The index of the first of @lookup's addresses that is not below @address. */
 static inline size_t snapshot_lookup__first(const struct snapshot_lookup *lookup, u64 address)
 {
 	size_t low = 0, high = lookup->nr;

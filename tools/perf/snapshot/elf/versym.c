@@ -39,6 +39,7 @@ static const char *version_name(const struct walk *walk, unsigned int index)
 		    gelf_getverdaux(walk->definitions, at + definition.vd_aux, &first))
 			return elf_strptr(walk->exe->elf, walk->definitions_shdr.sh_link,
 					  first.vda_name);
+		/* 0 ends the list, and a damaged file must not send the walk backwards. */
 		if ((int)definition.vd_next <= 0)
 			break;
 	}

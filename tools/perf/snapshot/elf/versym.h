@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/*
- * The versions of a library's symbols. For whichever thread has the file open.
- */
+/* The versions of a library's symbols. For whichever thread has the file open. */
 #ifndef __PERF_SNAPSHOT_ELF_VERSYM_H
 #define __PERF_SNAPSHOT_ELF_VERSYM_H
 

@@ -51,6 +51,7 @@ void snapshot_anchors__configure(struct snapshot_events *events)
 		return;
 
 	attr.sample_type |= PERF_SAMPLE_READ;
+	/* Kernels before 6.12 refuse PERF_SAMPLE_READ on an inherited event, so try it first. */
 	fd = sys_perf_event_open(&attr, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
 	if (fd < 0)
 		return;

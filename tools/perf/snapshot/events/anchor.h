@@ -1,21 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/*
- * Keeping the triggers' uprobes in the tasks that inherit them. For the main thread
- * only.
- */
+/* Keeping the triggers' uprobes in the tasks that inherit them. For the main thread only. */
 #ifndef __PERF_SNAPSHOT_EVENTS_ANCHOR_H
 #define __PERF_SNAPSHOT_EVENTS_ANCHOR_H
 
 struct evsel;
 struct snapshot_events;
 
-/*
- * Keep the kernel from swapping inherited events, if it can be. Call it before the events are
- * opened.
- */
+/* Keep the kernel from swapping inherited events, if possible. Call before opening the events. */
 void snapshot_anchors__configure(struct snapshot_events *events);
 
-/* Failing that, keep the probes in every process. This reports its own errors. */
+/* If swaps cannot be prevented, keep the probes in every process. This reports its own errors. */
 int snapshot_anchors__open(struct snapshot_events *events);
 
 /* Let go of the probes of @evsel, or with NULL of all. */

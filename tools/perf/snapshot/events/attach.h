@@ -11,10 +11,10 @@
 
 /* One attempt to attach. */
 struct snapshot_attach {
-	struct snapshot_events *events;	/* the recorder's */
+	struct snapshot_events *events;
 	struct hashmap listed;		/* the tids, as keys */
-	unsigned int tries;		/* how often they have been opened */
-	u64 started;			/* when, by rdclock() */
+	unsigned int tries;		/* how often the events have been opened */
+	u64 started;			/* when attaching began, by rdclock() */
 };
 
 void snapshot_attach__init(struct snapshot_attach *attach, struct snapshot_events *events);

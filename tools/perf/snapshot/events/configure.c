@@ -150,7 +150,7 @@ static void take_sideband(struct perf_event_attr *to, struct perf_event_attr *fr
 	from->text_poke = 0;
 }
 
-/* --call-graph dwarf may have asked every event for them. */
+/* --call-graph dwarf may have asked every event for data addresses. */
 static bool has_data_addresses(struct evsel *evsel)
 {
 	return (evsel->core.attr.sample_type & PERF_SAMPLE_ADDR) && !evsel__is_clock(evsel) &&
@@ -158,7 +158,7 @@ static bool has_data_addresses(struct evsel *evsel)
 	       !evsel__is_dummy_event(evsel) && evsel->core.attr.type != PERF_TYPE_TRACEPOINT;
 }
 
-/* Tracking them is costly, and libdw does without. So only a user's own call graphs get them. */
+/* Data mappings are costly and libdw does without, so only a user's own call graphs get them. */
 static bool needs_data_mappings(const struct evsel *evsel)
 {
 	const struct snapshot_evsel_info *info = snapshot_evsel_info(evsel);
@@ -255,6 +255,7 @@ static void configure_trigger(struct evsel *evsel, struct record_opts *opts)
 		attr->freq = 0;
 		attr->sample_period = 1;
 	}
+	/* A trigger's samples are read as they come, so its rings run forward. */
 	attr->write_backward = 0;
 
 	if (info->timed) {

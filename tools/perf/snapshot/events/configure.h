@@ -29,13 +29,13 @@ enum snapshot_list {
 
 /* Every event that the recorder opens, in the order that it does. */
 struct snapshot_events {
-	struct evlist *lists[SNAPSHOT_NR_LISTS];	/* by enum snapshot_list */
+	struct evlist *lists[SNAPSHOT_NR_LISTS];
 	struct target *target;			/* what they follow */
 	struct strbuf anchors;			/* see anchor.c */
 	/* Data mappings are tracked, but no sample has an address in one. */
 	bool data_only_to_unwind;
 	bool inherits;				/* the children of the target are recorded too */
-	u64 victim_id;	/* that of the synthetic event for the victim's stack, or 0 */
+	u64 victim_id;	/* the id of the synthetic event for the victim's stack, or 0 */
 	struct snapshot_switch_formats switches;	/* what packed switches are made into */
 	pid_t helper;	/* the process whose hits are left out along with the recorder's, or 0 */
 };
@@ -52,10 +52,7 @@ int snapshot_events__configure(struct snapshot_events *events, struct evlist *ev
 			       struct record_opts *opts, const struct snapshot_options *options,
 			       struct snapshot_plan *plan, const struct snapshot_clock *clock);
 
-/*
- * Give all lists a copy of @threads. While the events are closed. Without memory, a list keeps the
- * threads that it has.
- */
+/* Give all lists a copy of @threads. Events must be closed. Without memory a list is unchanged. */
 void snapshot_events__set_threads(struct snapshot_events *events, struct perf_thread_map *threads);
 
 /* Lower the default rate of a ring group until its rings hold what is promised. */

@@ -10,6 +10,7 @@
 
 const struct snapshot_evsel_info *snapshot_evsel_info(const struct evsel *evsel)
 {
+	/* Sharing one zeroed info saves every caller a test for NULL. */
 	static const struct snapshot_evsel_info plain;
 
 	return evsel->priv ?: &plain;

@@ -72,6 +72,7 @@ size_t snapshot_payload__size(struct evsel *evsel, size_t dynamic)
 		size = max(size, (size_t)field->offset + field->size);
 		more = field->flags & TEP_FIELD_IS_DYNAMIC ? dynamic : more;
 	}
+	/* The kernel pads raw data so that it ends 8-byte aligned after its u32 size. */
 	return round_up(size + more + sizeof(u32), sizeof(u64)) - sizeof(u32);
 }
 
@@ -160,6 +161,7 @@ const u8 *snapshot_field__bytes(const struct snapshot_field *field,
 	if (raw && field->dynamic && offset + sizeof(u32) <= sample->raw_size) {
 		const u32 place = snapshot_field__decode(field, raw + offset, sizeof(u32));
 
+		/* A dynamic field has the offset in its low 16 bits, and the size above. */
 		offset = (place & 0xffff) + (field->relative ? offset + sizeof(u32) : 0);
 		len = place >> 16;
 	}

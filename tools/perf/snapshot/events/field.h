@@ -20,11 +20,11 @@ struct snapshot_field {
 	const char *name;	/* belongs to the tracepoint's format */
 	unsigned int offset;	/* in the raw data */
 	unsigned int size;
-	bool is_signed;		/* as a number */
+	bool is_signed;
 	bool is_bytes;		/* it is an array or a string, and no number */
 	bool is_text;		/* a string */
-	bool dynamic;		/* it only says where the value is */
-	bool relative;		/* counting from its own end */
+	bool dynamic;		/* the field holds only the offset and size of the value */
+	bool relative;		/* a dynamic offset counts from the end of the field */
 	bool swap;		/* it is of a machine with the other byte order */
 };
 
@@ -40,20 +40,20 @@ struct snapshot_field snapshot_field__of(const struct tep_format_field *format);
 const u8 *snapshot_field__bytes(const struct snapshot_field *field,
 				const struct perf_sample *sample, size_t *size);
 
-/* Read @size bytes of those as a number. Returns 0 unless that is 1, 2, 4 or 8. */
+/* Read @size bytes at @at as a number. Returns 0 unless that is 1, 2, 4 or 8. */
 u64 snapshot_field__decode(const struct snapshot_field *field, const void *at, size_t size);
 
 /* Choose one more field, for which there must be room. Returns whether @evsel has it. */
 bool snapshot_fields__add(struct snapshot_fields *fields, struct evsel *evsel, const char *name);
 
-/* The same for up to @max @names, or until one is NULL. Returns whether @evsel has them all. */
+/* Add up to @max @names, or until one is NULL. Returns whether @evsel has them all. */
 bool snapshot_fields__add_all(struct snapshot_fields *fields, struct evsel *evsel,
 			      const char *const *names, unsigned int max);
 
 /* List the fields that there are, for a message. */
 void snapshot_fields__available(struct evsel *evsel, char *buf, size_t size);
 
-/* It is 0 if the sample lacks it. */
+/* Returns 0 if the sample lacks the field. */
 u64 snapshot_field__number(const struct snapshot_field *field, const struct perf_sample *sample);
 
 /* The result is the same for equal values, whatever the fields' names and sizes. */
@@ -64,10 +64,7 @@ u64 snapshot_fields__hash(const struct snapshot_fields *fields, const struct per
 void snapshot_fields__scnprintf(const struct snapshot_fields *fields,
 				const struct perf_sample *sample, char *buf, size_t size);
 
-/*
- * The size of a tracepoint's raw data in a sample, allowing @dynamic for any fields of varying
- * size.
- */
+/* The size of a tracepoint's raw data, allowing @dynamic bytes for fields of varying size. */
 size_t snapshot_payload__size(struct evsel *evsel, size_t dynamic);
 
 /* Make raw data that was cut short at @size point to nothing beyond it. */

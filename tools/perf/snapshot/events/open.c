@@ -102,7 +102,7 @@ static void report_refusal(struct evsel *evsel, struct target *target, int err)
 	ui__error("%s\n", msg);
 }
 
-/* Unlike an event on all of a CPU, whose map is a dummy. */
+/* An event on a whole CPU has a dummy thread map instead of its list's. */
 static bool follows_threads(const struct evsel *evsel)
 {
 	return evsel->core.threads == evlist__core(evsel->evlist)->threads;
@@ -126,8 +126,8 @@ static bool open_member(struct evsel *evsel, struct perf_thread_map *thread)
 }
 
 /*
- * Open what is not yet, for @thread alone if that is given. Its being gone is not
- * reported. With @retry, nor is a member's failure, which gives -EAGAIN.
+ * Open the events that are still closed, for @thread alone if it is given. A thread that is gone is
+ * not reported. With @retry, nor is a group member's failure, which gives -EAGAIN.
  */
 static int open_list(struct evlist *evlist, struct target *target, struct perf_thread_map *thread,
 		     bool retry)
@@ -272,6 +272,7 @@ int snapshot_events__open(struct snapshot_events *events, enum snapshot_list lis
 		err = open_list(evlist, events->target, NULL, /*retry=*/false);
 
 	evlist__for_each_entry(evlist, evsel) {
+		/* The tracking event is in no file, so nothing needs its ids. */
 		if (err || list == SNAPSHOT_TRACKING)
 			break;
 
@@ -301,6 +302,7 @@ static void not_us(struct strbuf *filter, pid_t helper)
 	unsigned long previous = 0;
 	struct int_node *node;
 
+	/* common_pid is of the first pid namespace, so it may not match the tids that we see. */
 	if (!tids || !snapshot_sees_host_pids())
 		goto out;
 

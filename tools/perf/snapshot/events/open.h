@@ -1,8 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/*
- * Opening the events, and keeping the recorder's own doings out of them. For the main
- * thread only.
- */
+/* Opening the events, and keeping the recorder's own work out of them. For the main thread. */
 #ifndef __PERF_SNAPSHOT_EVENTS_OPEN_H
 #define __PERF_SNAPSHOT_EVENTS_OPEN_H
 

@@ -89,6 +89,7 @@ static void put_task(u8 *raw, const struct snapshot_field *fields, const char *c
 {
 	memcpy(raw + fields[0].offset, comm, min_t(size_t, fields[0].size, COMM_SIZE));
 	put_number(raw, &fields[1], tid);
+	/* The packed priority is one higher, so that a deadline task's -1 fits. */
 	put_number(raw, &fields[2], prio - 1);
 }
 

@@ -15,17 +15,17 @@
 
 /* The kernel's sample. */
 struct snapshot_packed_switch {
-	struct perf_event_header header;	/* the record's */
-	u64 id;					/* the event's */
+	struct perf_event_header header;
+	u64 id;
 	/* The task that leaves, or the waker; and the time. */
 	struct snapshot_sample_start start;
 	u64 fields;	/* the rest, as PERF_SWITCH_TID and those after it say */
 };
 
-/* One of the two tracepoints. */
+/* The format of sched_switch or of sched_waking. */
 struct snapshot_switch_format {
 	u64 id;				/* of its synthetic event */
-	u64 type;			/* its own number */
+	u64 type;			/* the tracepoint's id */
 	size_t raw_size;		/* of its samples */
 	struct snapshot_fields common;	/* the type, the flags and the pid */
 	/* The name, the pid and the priority of the task that comes or is woken. */
@@ -34,10 +34,9 @@ struct snapshot_switch_format {
 	struct snapshot_fields rest;
 };
 
-/* Both. */
 struct snapshot_switch_formats {
 	struct snapshot_switch_format of[2];	/* a switch, and a waking */
-	unsigned int group;	/* that has nothing but packed ones; or 0 if there are none */
+	unsigned int group;	/* the ring group that has only packed samples, or 0 */
 };
 
 /*

@@ -13,14 +13,14 @@
 /* With the default, one for stacks, one for a trace's switches, and those of --snapshot-stalls. */
 #define SNAPSHOT_RING_GROUPS_MAX	(SNAPSHOT_RING_OPTIONS_MAX + 11)
 
-/* That plan. A ring group is one ring on each CPU, which some events share. */
+/* A ring group is one ring on each CPU, which some events share. */
 struct snapshot_plan {
 	/* For each group. Group 0 is the default, and those of --snapshot-ring come next. */
 	u64 ring_sizes[SNAPSHOT_RING_GROUPS_MAX];
 	unsigned int nr_groups;
-	/* Has a bit for each whose size is ours to choose, but for the default. */
+	/* Has a bit for each group whose size is ours to choose, except the default group. */
 	unsigned int own_groups;
-	/* And for each that is large for the sake of copies of stacks. */
+	/* Has a bit for each group that is large because it holds copies of stacks. */
 	unsigned int stack_groups;
 	u64 set_aside;				/* the bytes for what has no ring */
 };

@@ -14,21 +14,21 @@ struct snapshot_window;
 
 /* A pid or a tid in such a map. */
 struct snapshot_sampled_task {
-	u64 first_seen;		/* in a sample, as its pid or its tid */
-	u64 last_seen;		/* likewise. 0 if it is in none. */
+	u64 first_seen;		/* when it was first in a sample, as the pid or the tid */
+	u64 last_seen;		/* when it was last in one, or 0 if it is in none */
 	u32 pid;		/* the process that it was last seen in */
 	bool is_process;	/* it has been a pid */
 	bool moved;		/* it has been seen in more than one process */
-	/* For the history's replay: its latest EXIT record. */
+	/* The rest is for the history's replay. This is the task's latest EXIT record. */
 	const struct snapshot_entry *last_exit;
-	u32 member_of;		/* likewise: the process that it is in */
-	u64 member_since;	/* likewise: since when */
-	u64 scanned;		/* likewise: when it was last read from /proc */
-	/* Likewise: until when it has samples, but the history does not say whose it was. */
+	u32 member_of;		/* the process that it is in */
+	u64 member_since;	/* since when it has been in @member_of */
+	u64 scanned;		/* when it was last read from /proc */
+	/* Until this time it has samples, but the history does not say which process it was in. */
 	u64 unplaced;
-	unsigned int last_gap;	/* likewise: the latest time in which its state is not known */
-	bool has_forked;	/* for the replay: it is a parent */
-	u64 mapped_since;	/* likewise: its older mappings are not needed */
+	unsigned int last_gap;	/* the number of its latest snapshot_history_gap, or 0 */
+	bool has_forked;	/* it is a parent */
+	u64 mapped_since;	/* mappings older than this are not needed */
 };
 
 /* Find or add a pid or a tid. Returns NULL if memory ran out. */

@@ -35,10 +35,10 @@ struct snapshot_sched_format {
 /* What one sample says. Tids are those of the first pid namespace. */
 struct snapshot_sched_sample {
 	u32 prev;			/* the thread that leaves its CPU at a switch */
-	u32 next;			/* the one that gets it, or that is woken */
+	u32 next;			/* the thread that gets the CPU, or that is woken */
 	enum snapshot_task_state state;	/* in which @prev leaves */
-	bool in_hardirq;		/* a waking comes from there */
-	bool in_softirq;		/* or from there */
+	bool in_hardirq;		/* a waking comes from a hard interrupt */
+	bool in_softirq;		/* a waking comes from a soft interrupt */
 };
 
 /* The result has no kind unless @evsel is such a tracepoint, with the fields that are needed. */

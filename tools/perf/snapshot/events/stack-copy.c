@@ -16,7 +16,7 @@
 /* Triggers' rings are small. */
 #define TRIGGER_COPY	(16 * 1024)
 
-/* A copy shrinks until its ring holds this many, but no further than that. */
+/* A copy shrinks until its ring holds RING_SAMPLES samples, but not below COPY_MIN. */
 #define RING_SAMPLES	128
 #define COPY_MIN	2048
 

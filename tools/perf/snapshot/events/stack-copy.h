@@ -27,7 +27,7 @@ struct snapshot_plan;
  */
 int snapshot_stack_copy__set(struct evsel *evsel, unsigned int size);
 
-/* Do that for --call-graph auto. @plan gets a ring group if some events are to go without. */
+/* Set the copies for --call-graph auto. @plan gets a ring group if some events go without. */
 int snapshot_stack_copies__configure(struct evlist *evlist, const struct snapshot_options *options,
 				     struct snapshot_plan *plan);
 
@@ -38,7 +38,7 @@ void snapshot_stack_copies__fit(struct evlist *evlist, const struct snapshot_opt
 /* Make a copy of an event's attr describe its samples as they are in a file. */
 void snapshot_stack_copy__hide(const struct evsel *evsel, struct perf_event_attr *attr);
 
-/* If @attr is of another recorder's such event, erase the copy and the registers in place. */
+/* If @attr is of another recorder's stack-copy event, erase the copy and registers in place. */
 void snapshot_stack_copy__blank(const struct perf_event_attr *attr, struct perf_sample *sample);
 
 #endif /* __PERF_SNAPSHOT_EVENTS_STACK_COPY_H */

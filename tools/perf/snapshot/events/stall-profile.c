@@ -54,6 +54,7 @@ u64 *snapshot_stall_profile__argument(const struct evsel *evsel, const struct pe
 
 	if (!snapshot_evsel_info(evsel)->has_argument || !regs || !regs->abi)
 		return NULL;
+	/* A sample has only the requested registers, in the order of their bits. */
 	return regs->regs + hweight64(evsel->core.attr.sample_regs_user & (lowest - 1));
 }
 

@@ -19,10 +19,10 @@ struct snapshot_options;
 enum snapshot_role {
 	SNAPSHOT_ROLE_TRACEPOINT = 1,	/* each hit, with its fields and no stack */
 	SNAPSHOT_ROLE_CLOCK,
-	SNAPSHOT_ROLE_TICKS,		/* the same, with next to none of the stack */
+	SNAPSHOT_ROLE_TICKS,		/* like CLOCK, with next to none of the stack */
 	SNAPSHOT_ROLE_WAITS,
 	SNAPSHOT_ROLE_LONG_WAITS,
-	SNAPSHOT_ROLE_WAIT_STACKS,	/* twins of some of those two, with more of the stack */
+	SNAPSHOT_ROLE_WAIT_STACKS,	/* twins of some WAITS and LONG_WAITS, with more stack */
 };
 
 static inline bool snapshot_role__has_waits(enum snapshot_role role)

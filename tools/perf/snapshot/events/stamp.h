@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/*
- * The task and the time of a record. There is no state.
- */
+/* The task and the time of a record. There is no state. */
 #ifndef __PERF_SNAPSHOT_EVENTS_STAMP_H
 #define __PERF_SNAPSHOT_EVENTS_STAMP_H
 
@@ -15,8 +13,8 @@ struct evlist;
 
 /* What a record's sample_id trailer says, whatever its layout was. */
 struct snapshot_stamp {
-	u32 pid;	/* the process */
-	u32 tid;	/* the thread */
+	u32 pid;
+	u32 tid;
 	u64 time;	/* 0: true since before anything in the file */
 	u32 cpu;
 	u32 reserved;	/* padding */
@@ -47,24 +45,24 @@ static inline void snapshot_entry__set(void *entry, const union perf_event *even
 
 /* The fields that all of our samples have in one place. */
 struct snapshot_sample_start {
-	u64 ip;		/* the address */
-	u32 pid;	/* the process */
-	u32 tid;	/* the thread */
+	u64 ip;
+	u32 pid;
+	u32 tid;
 	u64 time;
 };
 
 #define SNAPSHOT_PLAIN_SAMPLE_TYPE	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | \
 					 PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU)
 
-/* A sample of that type with raw data, as the recorder makes some. */
+/* A SNAPSHOT_PLAIN_SAMPLE_TYPE sample with raw data, as the recorder synthesizes it. */
 struct snapshot_raw_sample {
-	struct perf_event_header header;	/* the record's */
-	u64 id;					/* the event's */
+	struct perf_event_header header;
+	u64 id;
 	struct snapshot_sample_start start;	/* its task and its time */
 	u32 cpu;
 	u32 reserved;				/* padding */
 	u32 raw_size;				/* of what follows */
-	u8 raw[];				/* the data */
+	u8 raw[];
 };
 
 /* Where struct snapshot_sample_start is in the samples. */
@@ -74,7 +72,7 @@ size_t snapshot_sample_start__offset(struct evlist *evlist);
 int snapshot_record__stamp(struct evlist *evlist, union perf_event *event,
 			   struct snapshot_stamp *stamp);
 
-/* The same, without parsing a sample. @offset is from snapshot_sample_start__offset(). */
+/* A record's task and time, without parsing. @offset is from snapshot_sample_start__offset(). */
 static inline struct snapshot_sample_start
 snapshot_record__quick_stamp(struct evlist *evlist, size_t offset, union perf_event *event)
 {

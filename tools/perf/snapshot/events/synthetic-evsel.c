@@ -10,7 +10,7 @@
 #include "snapshot/events/stack-copy.h"
 #include "snapshot/events/synthetic-evsel.h"
 
-/* The kernel counts its ids from 1. */
+/* The kernel counts its ids up from 1, so these never collide with them. */
 #define FIRST_ID	BIT_ULL(62)
 
 /* Returns the new event's id, or 0. */

@@ -15,34 +15,29 @@
 
 /* The start of a sample of the victim's event. */
 struct snapshot_victim_sample {
-	struct perf_event_header header;	/* the record's */
-	u64 id;					/* the event's */
+	struct perf_event_header header;
+	u64 id;
 	struct snapshot_sample_start start;	/* its task and its time */
-	u32 cpu;				/* that the task was last on */
+	u32 cpu;				/* the CPU that the task was last on */
 	u32 reserved;				/* padding */
 	u64 period;				/* 1 */
 	u64 nr;					/* how many entries of the call chain follow */
 };
 
-/*
- * True for one that the kernel took, which has registers and bytes after its chain and is yet to
- * be unwound.
- */
+/* True for a sample that the kernel took, whose registers and stack are yet to be unwound. */
 static inline bool snapshot_victim_sample__has_copy(const struct snapshot_victim_sample *sample)
 {
 	return sample->header.size > sizeof(*sample) + sample->nr * sizeof(u64);
 }
 
 /*
- * Add them to the open events, before another thread uses those. @victim names the victim's event,
- * if one is needed; with @copied, some of its samples will have a copy of the stack.
+ * Add the synthetic events to the open events, before another thread uses those. @victim names the
+ * victim's event, if one is needed; with @copied, some of its samples will have a copy of the
+ * stack.
  */
 int snapshot_synthetic_evsels__add(struct snapshot_events *events, const char *victim, bool copied);
 
-/*
- * Add a twin of @tracepoint whose samples are made from others. Returns its id, or 0 if memory ran
- * out.
- */
+/* Add a twin of @tracepoint for samples made from others. Returns its id, or 0 without memory. */
 u64 snapshot_synthetic_evsel__add_tracepoint(struct evlist *recorded, struct evsel *tracepoint);
 
 #endif /* __PERF_SNAPSHOT_EVENTS_SYNTHETIC_EVSEL_H */

@@ -1,8 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/*
- * A tracepoint is thinned if a frequency or a period leaves some of its hits out. There
- * is no state.
- */
+/* A tracepoint is thinned if a frequency or a period leaves some of its hits out. */
 #ifndef __PERF_SNAPSHOT_EVENTS_THINNING_H
 #define __PERF_SNAPSHOT_EVENTS_THINNING_H
 

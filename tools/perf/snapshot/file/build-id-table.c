@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Readers go by the name, so one that has stood for two files is left out. */
+/* Readers look build ids up by name, so a name that has stood for two files is left out. */
 #include <errno.h>
 #include <linux/string.h>
 
@@ -48,7 +48,7 @@ static struct build_id id_of(const struct perf_record_mmap2 *mmap2)
 	return id;
 }
 
-/* @names leads from each to its first mapping, or to NULL if another has differed. */
+/* @names leads from each name to its first mapping, or to NULL if another has differed. */
 static int collect(struct hashmap *names, const struct strbuf *from)
 {
 	const struct snapshot_window records = { .data = from->buf, .len = from->len };

@@ -22,7 +22,7 @@ enum snapshot_cut {
 	SNAPSHOT_CUT_BYTES,	/* the stack is deeper than the part that was copied */
 	SNAPSHOT_CUT_FRAMES,	/* it has more frames than a chain may */
 	SNAPSHOT_CUT_JIT,	/* generated code without a frame pointer */
-	SNAPSHOT_CUT_NO_TABLES,	/* a file's code with neither that nor unwind tables */
+	SNAPSHOT_CUT_NO_TABLES,	/* a file's code with no frame pointer or unwind tables */
 	SNAPSHOT_CUT_UNREAD,	/* a file that was gone, or did not answer */
 	SNAPSHOT_CUT_UNKNOWN,	/* its memory, registers or mappings were not to be had */
 	SNAPSHOT_NR_CUTS,
@@ -34,7 +34,7 @@ static inline u64 snapshot_cut__address(enum snapshot_cut cut)
 	return SNAPSHOT_CUT_START + cut * SNAPSHOT_CUT_STEP;
 }
 
-/* The converse. It is SNAPSHOT_CUT_NONE for any other entry. */
+/* The reason that a chain's entry encodes, or SNAPSHOT_CUT_NONE for an ordinary entry. */
 static inline enum snapshot_cut snapshot_cut__at(u64 address)
 {
 	u64 cut = (address - SNAPSHOT_CUT_START) / SNAPSHOT_CUT_STEP;

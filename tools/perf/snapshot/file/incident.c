@@ -25,7 +25,7 @@ const char *snapshot_incident__name(u64 kind)
 	return names[kind < SNAPSHOT_INCIDENT_END ? kind : 0];
 }
 
-/* "50 ms" */
+/* A sentence wants "50 ms" rather than "50ms". */
 static struct snapshot_text spaced(u64 ns)
 {
 	struct snapshot_text time = snapshot_time_text(ns);

@@ -33,9 +33,9 @@ enum snapshot_incident_kind {
 struct snapshot_incident {
 	u64 kind;	/* an enum snapshot_incident_kind, or 0 if that is not known */
 	u64 threshold;	/* the trigger's, or 0 */
-	u64 began;	/* when it did, for a duration */
-	u64 lasted;	/* how long it had by the trigger */
-	u64 ended;	/* when it did, or 0 if that was not before the snapshot's end */
+	u64 began;	/* when a duration began */
+	u64 lasted;	/* how long it had lasted when the trigger fired */
+	u64 ended;	/* when it ended, or 0 if not before the snapshot's end */
 	u64 status;	/* the signal of a crash, or the status of an exit */
 	u64 migrates;	/* it is a goroutine's or has a key, and so need not keep its thread busy */
 	u64 ended_by;	/* the thread in which it ended, or 0 */

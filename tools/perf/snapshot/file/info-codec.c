@@ -96,6 +96,7 @@ static void *append(void *array, unsigned int *nr, size_t size)
 {
 	void **elements = array;
 
+	/* The capacity doubles, so the array is full when its count is 0 or a power of two. */
 	if (!(*nr & (*nr - 1))) {
 		void *grown = reallocarray(*elements, 2 * *nr ?: 1, size);
 

@@ -47,7 +47,7 @@ enum snapshot_loss_kind {
 	SNAPSHOT_LOSS_OVERRUN = 1,
 	SNAPSHOT_LOSS_KERNEL,
 	SNAPSHOT_LOSS_THROTTLE,
-	SNAPSHOT_LOSS_HISTORY,		/* this and the next are only read */
+	SNAPSHOT_LOSS_HISTORY,		/* this and the next are no longer written */
 	SNAPSHOT_LOSS_SIDEBAND,
 	SNAPSHOT_LOSS_MAPPINGS,
 	SNAPSHOT_LOSS_GAP,
@@ -79,53 +79,53 @@ struct snapshot_loss {
 	u64 kind;	/* an enum snapshot_loss_kind */
 	s64 cpu;	/* -1: not any one CPU */
 	u64 from;	/* its start, or 0 if that is not known */
-	u64 to;		/* its end, likewise */
+	u64 to;		/* its end, or 0 if that is not known */
 	u64 amount;	/* in the kind's unit */
 };
 
 /* What the file holds from one ring. */
 struct snapshot_span {
-	s64 group;	/* as in struct snapshot_place */
-	s64 cpu;	/* likewise */
-	s64 tid;	/* likewise */
+	s64 group;	/* this and the next two are as in struct snapshot_place */
+	s64 cpu;
+	s64 tid;
 	u64 ring_size;
 	u64 since;	/* from here on the file has what was recorded there */
 	u64 first;	/* the earliest record's time */
-	u64 last;	/* the latest's */
-	u64 records;	/* how many */
-	u64 bytes;	/* their size */
+	u64 last;	/* the latest record's time */
+	u64 records;
+	u64 bytes;	/* the size of the records */
 };
 
 /* Why and when a snapshot was taken. */
 struct snapshot_head {
 	u64 cause;	/* an enum snapshot_cause, or 0 for an ordinary recording */
 	u64 time;	/* of the cause */
-	u64 wall_time;	/* the same, since the epoch */
+	u64 wall_time;	/* @time, counted from the epoch */
 	u64 end;	/* of what the file covers */
-	s64 pid;	/* that set off the trigger, or -1 */
-	s64 tid;	/* likewise */
+	s64 pid;	/* with @tid, who set off the trigger; or -1 */
+	s64 tid;
 	u64 suppressed;	/* triggers since the previous triggered snapshot */
 };
 
 /* The whole description. */
 struct snapshot_info {
-	struct snapshot_head head;		/* its cause */
+	struct snapshot_head head;
 	char *detail;	/* the trigger as it was typed, or why the run ended */
 	struct snapshot_incident incident;	/* what the trigger saw */
-	/* Its words, by enum snapshot_incident_text. Any may be NULL. */
+	/* The incident's strings, by enum snapshot_incident_text. Any may be NULL. */
 	char *texts[SNAPSHOT_NR_TEXTS];
 	/* By enum snapshot_table; most are empty without --snapshot-stalls. */
 	struct strbuf tables[SNAPSHOT_NR_TABLES];
 	struct snapshot_span *spans;		/* one for each ring */
 	struct snapshot_loss *losses;		/* each loss and cut */
 	unsigned int nr_spans;
-	unsigned int nr_losses;			/* likewise */
+	unsigned int nr_losses;
 };
 
 /* How to speak of a kind of loss. */
 struct snapshot_loss_type {
 	const char *name;	/* as info shows it */
-	const char *unit;	/* of the amount; NULL if the loss is a stretch of time */
+	const char *unit;	/* of the amount; NULL if the loss is a period of time */
 	const char *what;	/* the rest of a sentence about it */
 	bool asked_for;		/* a cut that the command line implies */
 };
@@ -137,10 +137,7 @@ int snapshot_loss__scnprintf(const struct snapshot_loss *loss, char *buf, size_t
 const char *snapshot_cause__name(u64 cause);
 void snapshot_info__exit(struct snapshot_info *info);
 
-/*
- * Add a loss, unless its amount is 0. A count adds to that of its kind and CPU. Stretches of time
- * are kept apart.
- */
+/* Add a loss, unless its amount is 0. Counts add up by kind and CPU; periods stay apart. */
 int snapshot_info__add_loss(struct snapshot_info *info, const struct snapshot_loss *loss);
 
 /* The result is valid until the next call. */
@@ -169,7 +166,7 @@ void snapshot_info__fprintf_losses(const struct snapshot_info *info, struct evli
 /* Append a description in the form that files have. */
 int snapshot_info__encode(const struct snapshot_info *info, struct strbuf *out);
 
-/* Read that form. Returns 0, -EINVAL if it is damaged, -EPROTO if it is too new, or -ENOMEM. */
+/* Returns 0, -EINVAL if the description is damaged, -EPROTO if it is too new, or -ENOMEM. */
 int snapshot_info__decode(struct snapshot_info *info, const void *data, size_t size, bool swap);
 
 /*
@@ -181,7 +178,7 @@ int snapshot_info__locate(struct perf_header *header, int fd, struct perf_file_s
 /* Whether the file @fd is a snapshot, by its first bytes. */
 bool snapshot_info__is_in(int fd);
 
-/* Do both. */
+/* Locate and decode a session's description. Returns -ENOENT if it is not a snapshot. */
 int snapshot_info__read(struct snapshot_info *info, struct perf_session *session);
 
 #endif /* __PERF_SNAPSHOT_FILE_INFO_H */

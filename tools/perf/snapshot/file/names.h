@@ -16,12 +16,11 @@
 /* A binary, a JIT's code or the kernel. */
 struct snapshot_named_file {
 	u64 key;	/* see snapshot_mapping__key() */
-	u64 first;	/* of its symbols, counting from 0 */
+	u64 first;	/* the index of its first symbol */
 	u64 nr;
 	u64 nr_unnamed;	/* addresses that had none, or for which there was no room */
 };
 
-/* A symbol. */
 struct snapshot_name {
 	u64 start;	/* its offset in a binary, or else its address */
 	u32 size;

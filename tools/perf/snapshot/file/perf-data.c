@@ -53,6 +53,7 @@ static void put(struct snapshot_perf_data *file, const void *data, size_t len)
 		file->err = check_room(file, file->size + len, &lacking);
 		if (!file->err && writen(file->fd, data, len) < 0)
 			file->err = -errno;
+	/* A failed write may have been partial, so a retry seeks back first. */
 	} while (snapshot_room__made(file->room, file->err, lacking) &&
 		 lseek(file->fd, file->size, SEEK_SET) >= 0);
 	file->size += len;
@@ -201,7 +202,7 @@ static int copy_kept(struct feat_copier *copier, int feat, struct feat_writer *w
 	return writer->write(writer, body->buf, body->len) < 0 ? -1 : 1;
 }
 
-/* Returns where the last has its place in the table. */
+/* Returns the file offset of the last feature's entry in the table of sections. */
 static u64 put_features(struct snapshot_perf_data *file, const struct snapshot_info *info,
 			unsigned long *features)
 {
@@ -236,7 +237,7 @@ static size_t padding_after(const struct snapshot_perf_data *file, u64 end)
 	return left <= TAIL_SLACK && !file->template->comp_level ? left : 0;
 }
 
-/* Perfetto refuses a file with anything after the last feature, so that makes way. */
+/* Perfetto refuses anything after the last feature, so the description goes in front of that. */
 static void put_description(struct snapshot_perf_data *file, const struct snapshot_info *info,
 			    u64 last_place, struct snapshot_locator *locator)
 {

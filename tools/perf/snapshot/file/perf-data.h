@@ -19,9 +19,7 @@ struct snapshot_room {
 	bool (*make)(struct snapshot_room *room, u64 bytes);
 };
 
-/*
- * Try to cure @err by making room for @bytes, and return whether to try again. @room may be NULL.
- */
+/* Try to cure @err by making room for @bytes. Returns whether to retry. @room may be NULL. */
 static inline bool snapshot_room__made(struct snapshot_room *room, int err, u64 bytes)
 {
 	return room && (err == -ENOSPC || err == -EDQUOT) && room->make(room, bytes);
@@ -29,23 +27,23 @@ static inline bool snapshot_room__made(struct snapshot_room *room, int err, u64 
 
 /* A file that is being written. */
 struct snapshot_perf_data {
-	const struct snapshot_template *template;	/* the run's */
-	int fd;			/* the file */
+	const struct snapshot_template *template;
+	int fd;
 	int err;		/* the first error. After one, nothing more is written. */
 	struct strbuf head;	/* all that comes before the data */
 	u64 size;		/* how much has been written */
 	u64 allowed;		/* how large it may get before the disk is looked at again */
 	u64 written_back;	/* how much is on its way to the disk */
-	/* Is asked to free some when the disk is nearly full. If it is NULL, no reserve is kept. */
+	/* Frees space when the disk is nearly full. If it is NULL, no reserve is kept. */
 	struct snapshot_room *room;
 	struct zstd_data zstd;	/* for -z */
-	u64 raw_bytes;		/* that went into it */
-	u64 compressed_bytes;	/* that came out */
+	u64 raw_bytes;		/* the bytes that went into @zstd */
+	u64 compressed_bytes;	/* the bytes that came out of it */
 };
 
 /*
- * @fd is at its start. @expected is how much will be added, or 0 if that is not known.
- * snapshot_perf_data__finish() is always due.
+ * @fd is at its start. @expected is how much will be added, or 0 if that is not known. Always call
+ * snapshot_perf_data__finish() afterwards.
  */
 void snapshot_perf_data__begin(struct snapshot_perf_data *file,
 			       const struct snapshot_template *template, int fd, u64 expected,

@@ -17,7 +17,7 @@ enum snapshot_table {
 	SNAPSHOT_TABLE_THROTTLINGS,
 	SNAPSHOT_TABLE_THROTTLED,
 	SNAPSHOT_TABLE_UNWOUND,		/* also with --call-graph auto */
-	SNAPSHOT_TABLE_NAMED_FILES,	/* likewise; see names.h */
+	SNAPSHOT_TABLE_NAMED_FILES,	/* also with --call-graph auto; see names.h */
 	SNAPSHOT_TABLE_NAMES,
 	SNAPSHOT_TABLE_NAME_TEXT,
 	SNAPSHOT_NR_TABLES,
@@ -47,7 +47,7 @@ struct snapshot_profile {
 
 /* A kernel function that tells what a stack is about. */
 struct snapshot_kernel_func {
-	u64 start;	/* its address */
+	u64 start;
 	u64 size;
 	char name[48];	/* as in kallsyms */
 };
@@ -63,25 +63,25 @@ struct snapshot_device {
 
 /* A cgroup was held back by its CPU quota. */
 struct snapshot_throttling {
-	u64 from;	/* between this reading of its counter */
-	u64 to;		/* and this one */
+	u64 from;	/* the reading of its counter before the throttling */
+	u64 to;		/* the reading after it */
 	u64 ns;		/* for how long, summed over the CPUs */
-	/* And at most on any one: a period for each time; or 0 if that is not known. */
+	/* The most on any one CPU: a period for each throttling; or 0 if that is not known. */
 	u64 most_ns;
-	u64 period;	/* of the quota; likewise */
+	u64 period;	/* of the quota, or 0 if that is not known */
 	char cgroup[224];	/* its path, or the end of that */
 };
 
-/* A thread that was in such a cgroup, or below it. */
+/* A thread that was in a throttled cgroup, or below it. */
 struct snapshot_throttled {
-	u32 tid;	/* the thread */
+	u32 tid;
 	u32 row;	/* of the throttling, counting from 0 */
 };
 
 /* An event whose user stacks were to be whole. Those that are not end as cut-short.h says. */
 struct snapshot_unwound {
 	u32 event;	/* its place among the file's, from 0 */
-	u32 stack_size;	/* how many bytes of each there were to go by */
+	u32 stack_size;	/* how many bytes of each stack were copied */
 };
 
 #endif /* __PERF_SNAPSHOT_FILE_STALL_TABLES_H */

@@ -34,7 +34,7 @@
 
 struct snapshot_late_id {
 	struct snapshot_late_id *next;
-	unsigned long closed;	/* as the how-manieth; or 0 */
+	unsigned long closed;	/* nr_closed when its event was closed, or 0 */
 	struct perf_sample_id sid;
 };
 
@@ -49,7 +49,7 @@ int snapshot_template__init(struct snapshot_template *template, struct evlist *e
 	for (int feat = 0; feat < HEADER_LAST_FEATURE; feat++)
 		strbuf_init(&template->features[feat], 0);
 
-	/* Those of user mappings are read by the registry, from the very file that is mapped. */
+	/* The registry reads user mappings' build ids, from the very file that is mapped. */
 	snapshot_synthesize_build_ids(false);
 	perf_tool__init(&template->tool, /*ordered_events=*/false);
 	perf_env__init(&template->host_env);
@@ -61,7 +61,7 @@ int snapshot_template__init(struct snapshot_template *template, struct evlist *e
 	template->session = session;
 	session->evlist = evlist;
 	evlist__set_session(evlist, session);
-	/* Without any, what is learnt of BPF programs would not go to the session's env. */
+	/* Without a perf_data, what is learnt of BPF programs would not go to the session's env. */
 	session->data = &template->data;
 	perf_session__set_id_hdr_size(session);
 
@@ -96,6 +96,7 @@ void snapshot_template__exit(struct snapshot_template *template)
 	for (int feat = 0; feat < HEADER_LAST_FEATURE; feat++)
 		strbuf_release(&template->features[feat]);
 	evlist__set_session(template->evlist, NULL);
+	/* The session only borrowed these two, and must not release them. */
 	template->session->evlist = NULL;
 	template->session->data = NULL;
 	perf_session__delete(template->session);
@@ -321,12 +322,13 @@ int snapshot_template__add_id(struct snapshot_template *template, struct evsel *
 	late->sid.evsel = &evsel->core;
 	late->sid.node.next = head->first;
 	late->next = template->late_ids;
+	/* Readers walk both lists without a lock, so the node must be whole by now. */
 	__atomic_store_n(&head->first, &late->sid.node, __ATOMIC_RELEASE);
 	__atomic_store_n(&template->late_ids, late, __ATOMIC_RELEASE);
 	return 0;
 }
 
-/* That of an event which was opened with its list has a thread, or -1. */
+/* An id that was stored when its list was opened has a tid or -1, so only a late id has 0. */
 bool snapshot_template__is_late(const struct evsel *evsel, u64 id)
 {
 	const struct perf_sample_id *sid = evlist__id2sid(evsel->evlist, id);

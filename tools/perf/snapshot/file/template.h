@@ -19,14 +19,14 @@ struct record_opts;
 /* The id of an event that was opened after the others, on a CPU that came online. */
 struct snapshot_late_id;
 
-/* Upstream's writers of header features. */
+/* perf's own writers of header features. */
 extern const struct perf_header_feature_ops feat_ops[HEADER_LAST_FEATURE];
 
 /* The parts of a file that are the same in every snapshot, or seldom change. */
 struct snapshot_template {
-	struct perf_tool tool;		/* the session's */
-	struct perf_env host_env;	/* that of the session's machine */
-	/* For upstream's code. Its BPF info is under the sideband's lock. */
+	struct perf_tool tool;
+	struct perf_env host_env;	/* the environment of the session's machine */
+	/* For perf's header and synthesis code. The sideband's lock guards its BPF info. */
 	struct perf_session *session;
 	struct perf_data data;		/* never opened */
 	struct evlist *evlist;		/* the recorded events */
@@ -35,10 +35,10 @@ struct snapshot_template {
 	struct strbuf prologue;		/* the first records */
 	/* Each header feature's bytes. For the writer only. */
 	struct strbuf features[HEADER_LAST_FEATURE];
-	/* Of events that were opened later. Only added to, atomically. */
+	/* The ids of events that were opened later. The list is only added to, atomically. */
 	struct snapshot_late_id *late_ids;
 	unsigned long nr_closed;	/* how many of those events have been closed */
-	bool forgot_ids;	/* the id of one has made way for a new one. Written atomically. */
+	bool forgot_ids;	/* a closed event's id has been reused. Written atomically. */
 };
 
 int snapshot_template__init(struct snapshot_template *template, struct evlist *evlist,
@@ -62,21 +62,17 @@ void snapshot_template__exit(struct snapshot_template *template);
  */
 int snapshot_template__add_id(struct snapshot_template *template, struct evsel *evsel, u64 id);
 
-/* Such an event is about to be closed, so its id may be forgotten in time. Likewise serialised. */
+/* A late event is closing, so its id may expire. Serialise with snapshot_template__add_id(). */
 void snapshot_template__closing(struct snapshot_template *template, int fd);
 bool snapshot_template__has_forgotten_ids(const struct snapshot_template *template);
 
-/* Whether an id was added in that way. */
+/* Whether @id came from snapshot_template__add_id(). */
 bool snapshot_template__is_late(const struct evsel *evsel, u64 id);
 
-/*
- * Append all that comes before the data. The header and the locator lack what depends on the rest.
- */
+/* Append all that precedes the data. The header and the locator are yet to be completed. */
 int snapshot_template__head(const struct snapshot_template *template, struct strbuf *out);
 
-/*
- * Append a sideband record, with the trailer that readers expect. An id of 0 is the first event's.
- */
+/* Append a sideband record with the trailer that readers expect. Id 0 means the first event. */
 int snapshot_template__entry(const struct snapshot_template *template, struct strbuf *out,
 			     const union perf_event *event, const struct snapshot_stamp *stamp);
 

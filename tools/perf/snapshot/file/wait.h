@@ -10,7 +10,7 @@
 #include <linux/types.h>
 #endif
 
-/* The events of those samples. The second has rings of its own, for the longest. */
+/* The names of the wait events. The second has rings of its own, for the longest waits. */
 #define SNAPSHOT_WAIT_EVENT		"wait"
 #define SNAPSHOT_LONG_WAIT_EVENT	"long-wait"
 
@@ -23,8 +23,8 @@
 
 enum snapshot_wait_kind {
 	SNAPSHOT_WAIT_WAKER = 1,	/* the sample is of whoever woke the thread */
-	SNAPSHOT_WAIT_RESUMED,		/* of the thread, where it goes on */
-	SNAPSHOT_WAIT_RUNNING,		/* or how it stood, at its death or at a capture */
+	SNAPSHOT_WAIT_RESUMED,		/* the sample is of the thread, as it resumes */
+	SNAPSHOT_WAIT_RUNNING,		/* this and the rest: its state at its death or a capture */
 	SNAPSHOT_WAIT_ASLEEP,
 	SNAPSHOT_WAIT_RUNNABLE,
 };
@@ -44,12 +44,12 @@ struct snapshot_wait {
 	__u32 kind;	/* an enum snapshot_wait_kind */
 	__u32 tid;	/* the thread, in the first pid namespace; or 0 if that is not known yet */
 	__u32 state;	/* in which it last left its CPU; 0 if it was preempted */
-	__u32 cpu;	/* which that was */
+	__u32 cpu;	/* the CPU that it left */
 	__u64 id;	/* the same as in the waker's sample, or 0 if there is none */
 	__u64 since;	/* where this account begins */
-	__u64 busy;	/* from here it did not wait */
-	__u64 slept;	/* until it left its CPU */
-	__u64 woken;	/* and was made runnable */
+	__u64 busy;	/* from this time on the thread did not wait */
+	__u64 slept;	/* when it left its CPU */
+	__u64 woken;	/* when it was made runnable */
 	__u64 waited;	/* how long it waited between @since and @busy */
 	__u64 queued;	/* how long it was runnable between @since and @slept */
 };

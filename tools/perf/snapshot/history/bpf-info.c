@@ -52,6 +52,7 @@ void snapshot_bpf_info__update(struct snapshot_bpf_info *bpf,
 	if (!perf_env__find_bpf_prog_info(bpf->env, event->id))
 		return;
 
+	/* The rings may still have samples of this program, so an older one goes instead. */
 	oldest = perf_env__find_bpf_prog_info(bpf->env, bpf->unloaded[bpf->next]);
 	if (oldest) {
 		drop(bpf->env, oldest);

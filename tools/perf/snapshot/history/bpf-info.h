@@ -15,9 +15,8 @@ struct perf_record_bpf_event;
 
 #define SNAPSHOT_BPF_UNLOADED_MAX	128
 
-/* That info. */
 struct snapshot_bpf_info {
-	struct perf_env *env;			/* where it is kept */
+	struct perf_env *env;			/* holds the programs' info */
 	u32 unloaded[SNAPSHOT_BPF_UNLOADED_MAX];	/* a ring of ids; 0 is none */
 	unsigned int next;			/* the place in @unloaded that is reused next */
 	bool changed;				/* for the owner to clear */
@@ -31,7 +30,7 @@ struct snapshot_bpf_info {
 void snapshot_bpf_info__update(struct snapshot_bpf_info *bpf,
 			       const struct perf_record_bpf_event *event);
 
-/* Forget all programs. Before a scan, which announces only the programs that it has no info of. */
+/* Forget all programs before a scan, which announces only those that it has no info of. */
 void snapshot_bpf_info__clear(struct snapshot_bpf_info *bpf);
 #else
 static inline void snapshot_bpf_info__update(struct snapshot_bpf_info *bpf __maybe_unused,

@@ -21,10 +21,10 @@ enum {
 
 #define SNAPSHOT_IDLE_MAX	256
 
-/* The body of those. snapshot_tasks__lose() and the functions after it say what each means. */
+/* The body of the log's own entries. See snapshot_tasks__lose() and the functions after it. */
 struct snapshot_notice {
 	struct perf_event_header header;	/* has the type */
-	u64 time;				/* the one that is not the stamp's */
+	u64 time;				/* the entry's other time, besides its stamp's */
 	u32 nr;					/* how many processes are idle */
 	u32 pids[SNAPSHOT_IDLE_MAX];
 };
@@ -32,13 +32,13 @@ struct snapshot_notice {
 /* The task history. */
 struct snapshot_history {
 	struct snapshot_tasks tasks;	/* the folded state of tasks */
-	struct snapshot_kernel_objects objects;	/* and of everything else */
+	struct snapshot_kernel_objects objects;	/* the folded state of everything else */
 	u64 horizon;			/* the time of the last record that was folded */
 	/* A ring of entries. When it is full, the oldest are folded even if samples need them. */
 	char *log;
 	size_t size;
 	u64 head;			/* the bytes ever added */
-	u64 tail;			/* and those ever folded */
+	u64 tail;			/* the bytes ever folded */
 	bool damaged;			/* memory ran out; start again from /proc */
 };
 

@@ -12,14 +12,14 @@
 #include "snapshot/ring/window.h"
 #include "snapshot/history/kernel-functions.h"
 
-/* For the last of a module, after which may come a gap. */
+/* This bounds the last function of a module, after which may come a gap. */
 #define SIZE_MAX_GUESS	(64 * 1024)
 
 /* Symbols that are no functions only end the one before. */
 #define NO_NAME		0x7fffffff
 
 static struct {
-	u64 modules;	/* stands for those that were loaded; 0 before the first reading */
+	u64 modules;	/* a hash of the loaded modules; 0 before the first reading */
 	void *buf;
 	size_t size, nr;
 	const struct snapshot_kernel_function *functions;

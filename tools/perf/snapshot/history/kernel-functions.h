@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The running kernel's functions, by address. Reading kallsyms takes a tenth of a second, so it
- * is kept. The main thread may use these before the writer starts, and then only that does.
+ * The running kernel's functions, by address. Reading kallsyms takes a tenth of a second, so it is
+ * kept. The main thread may use these before the writer starts, and then only the writer.
  */
 #ifndef __PERF_SNAPSHOT_HISTORY_KERNEL_FUNCTIONS_H
 #define __PERF_SNAPSHOT_HISTORY_KERNEL_FUNCTIONS_H
@@ -9,15 +9,14 @@
 #include <stdbool.h>
 #include <linux/types.h>
 
-/* One of them. */
 struct snapshot_kernel_function {
-	u64 start;		/* its address */
+	u64 start;
 	u32 size;		/* up to the next symbol */
-	u32 name_at:31;		/* where its name is */
+	u32 name_at:31;		/* the offset of its name in the table of names */
 	u32 is_marker:1;	/* it is only where the linker has begun or ended a section */
 };
 
-/* Read them, unless the same modules are loaded as last time. Hidden addresses give none. */
+/* Read kallsyms, unless the modules are the same as last time. Hidden addresses give nothing. */
 void snapshot_kernel_functions__update(void);
 
 size_t snapshot_kernel_functions__nr(void);

@@ -11,29 +11,27 @@
 #include "util/strbuf.h"
 #include "snapshot/events/stamp.h"
 
-/* One module. */
 struct snapshot_kernel_module {
 	char name[64];
-	u64 start;	/* its address */
+	u64 start;
 	u64 size;
 	u64 reused;	/* 0, or when it was found to lie where another had */
-	bool loaded;	/* it still is */
+	bool loaded;	/* it is still loaded */
 	bool seen;	/* in the listing that is being read */
 };
 
 /* Addresses that a module has taken over from another. */
 struct snapshot_reused_range {
-	u64 start;	/* the first */
-	u64 size;	/* how many */
+	u64 start;	/* the first address */
+	u64 size;
 	u64 until;	/* a sample that is older may be of either */
 };
 
-/* All of them. */
 struct snapshot_kernel_modules {
 	struct snapshot_kernel_module *list;	/* with those unloaded whose place is still free */
 	unsigned int nr;			/* how many are in @list */
 	struct strbuf records;			/* the mappings of those that are loaded */
-	bool build_ids;				/* their records are to have those */
+	bool build_ids;				/* @records are to have build ids */
 };
 
 enum snapshot_modules_change {
@@ -50,7 +48,7 @@ enum snapshot_modules_change
 snapshot_kernel_modules__compare(struct snapshot_kernel_modules *modules,
 				 const char *proc_modules, u64 now);
 
-/* Do that from /proc, and make the records anew if need be. Cheap, unless something has changed. */
+/* Update the list from /proc, and the records if need be. Cheap, unless something has changed. */
 void snapshot_kernel_modules__look(struct snapshot_kernel_modules *modules, u64 now);
 
 /* Set @ranges to a struct snapshot_reused_range wherever a module has taken another's place. */

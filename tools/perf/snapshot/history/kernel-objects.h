@@ -11,7 +11,6 @@
 #include "snapshot/base/id-map.h"
 #include "snapshot/events/stamp.h"
 
-/* Those records. */
 struct snapshot_kernel_objects {
 	struct hashmap by_key;		/* by type and id */
 	struct list_head by_age;	/* oldest first */
@@ -20,10 +19,7 @@ struct snapshot_kernel_objects {
 void snapshot_kernel_objects__init(struct snapshot_kernel_objects *objects);
 void snapshot_kernel_objects__clear(struct snapshot_kernel_objects *objects);
 
-/*
- * Forget symbols and BPF programs. After lost records, any of these may be gone and its address
- * another's.
- */
+/* Forget symbols and BPF programs: after lost records, their addresses may have been reused. */
 void snapshot_kernel_objects__forget_code(struct snapshot_kernel_objects *objects);
 
 /* Apply a record. Records that describe no such object are ignored. */

@@ -190,6 +190,7 @@ int snapshot_mappings__map(struct snapshot_mappings **spacep, const struct perf_
 
 	for (unsigned int i = 0; i < nr; i++)
 		new[i].origin->refs++;
+	/* This follows the new references, since a split range keeps its old origin. */
 	for (unsigned int i = first; i < last; i++)
 		range_put(&mappings->ranges[i]);
 	memmove(&mappings->ranges[first + nr], &mappings->ranges[last],

@@ -13,7 +13,6 @@
 /* The most mappings kept for one process. */
 #define SNAPSHOT_MAPPINGS_MAX	16384
 
-/* A process's mappings, shared until written. NULL is a space with none. */
 struct snapshot_mappings;
 
 struct snapshot_mappings *snapshot_mappings__get(struct snapshot_mappings *mappings);

@@ -102,6 +102,7 @@ int snapshot_proc__read(struct snapshot_proc *proc, pid_t pid, u64 born_after)
 	scnprintf(path, sizeof(path), "/proc/%d/stat", pid);
 	if (filename__read_str(path, &stat, &len))
 		return -ESRCH;
+	/* The name may contain spaces and ')', so parsing starts at the last ')'. */
 	if (strrchr(stat, ')'))
 		fields = sscanf(strrchr(stat, ')'),
 				") %*c %d %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %d %*s %llu",
@@ -136,6 +137,7 @@ u64 snapshot_proc__cpu_time(pid_t pid)
 	    clock_gettime(clock & ~CPUCLOCK_CLOCK_MASK, &charged))
 		return 0;
 
+	/* The 1 tells a process that has never run from one that is gone. */
 	return 1 + (run.tv_sec + charged.tv_sec) * (u64)NSEC_PER_SEC +
 	       run.tv_nsec + charged.tv_nsec;
 }

@@ -10,13 +10,12 @@
 #include "util/strbuf.h"
 #include "util/tool.h"
 
-/* A reader. */
 struct snapshot_proc {
 	struct perf_tool tool;	/* for perf's code that makes up records */
-	struct machine machine;	/* likewise. Its records have no trailer. */
+	struct machine machine;	/* for the same code. Its records have no trailer. */
 	bool mmap_data;		/* data mappings are wanted */
 	struct strbuf records;	/* of the last process, each padded to 8 bytes */
-	bool mapped;		/* some of those are mappings */
+	bool mapped;		/* some of @records are mappings */
 };
 
 int snapshot_proc__init(struct snapshot_proc *proc);
@@ -35,10 +34,7 @@ int snapshot_proc__read(struct snapshot_proc *proc, pid_t pid, u64 born_after);
 /* Add a pid_t to @pids for each process. */
 void snapshot_proc__list(struct strbuf *pids);
 
-/*
- * A number that changes when a process runs, or 0 if it is gone. It is up to SNAPSHOT_TICK_MAX_NS
- * late.
- */
+/* Changes when a process runs, up to SNAPSHOT_TICK_MAX_NS late. It is 0 if that is gone. */
 u64 snapshot_proc__cpu_time(pid_t pid);
 
 #define SNAPSHOT_TICK_MAX_NS	(20 * NSEC_PER_MSEC)

@@ -22,7 +22,7 @@ static bool is_exec(const union perf_event *event)
 	       (event->header.misc & PERF_RECORD_MISC_COMM_EXEC);
 }
 
-/* Whether its unresolved have been worked out. */
+/* Whether the gaps of this process have been worked out. */
 static bool is_followed(const struct snapshot_replay *replay, u32 pid)
 {
 	return find(replay, pid) && find(replay, pid)->is_process;

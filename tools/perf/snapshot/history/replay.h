@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/*
- * Turning the task history into the records of one snapshot. Callers hold the sideband's lock.
- */
+/* Turning the task history into the records of one snapshot. Callers hold the sideband's lock. */
 #ifndef __PERF_SNAPSHOT_HISTORY_REPLAY_H
 #define __PERF_SNAPSHOT_HISTORY_REPLAY_H
 
@@ -13,13 +11,13 @@ struct snapshot_replay {
 	/* Has who is in the samples, and gets when their state is not known. */
 	struct snapshot_unresolved unresolved;
 	bool everyone;		/* there is trace, and only a decoder can tell who is in that */
-	u64 started;		/* when recording did */
+	u64 started;		/* when recording began */
 	u64 until;		/* the time of the last sample */
 	snapshot_entry_fn fn;	/* takes each record. Their times are not in order. */
 	void *arg;		/* for @fn */
 
 	u64 dropped_maps;	/* gets how many mappings of the sampled processes were forgotten */
-	/* Gets a struct snapshot_reused_range for each, from the sideband. */
+	/* Gets a struct snapshot_reused_range for each module that replaced another. */
 	struct strbuf reused;
 };
 

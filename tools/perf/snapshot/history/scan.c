@@ -253,7 +253,7 @@ static void run_round(struct snapshot_sideband *sideband, bool first)
 	if (!scan->active)
 		return;
 
-	/* Then whatever ran during the loss has been charged for that. */
+	/* After a tick, whatever ran during the loss has been charged its CPU time. */
 	if (!first)
 		usleep((SNAPSHOT_TICK_MAX_NS + NSEC_PER_MSEC) / NSEC_PER_USEC);
 	list_processes(sideband, first && scan->born_after);

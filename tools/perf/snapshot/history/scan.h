@@ -14,23 +14,22 @@
 
 struct snapshot_sideband;
 
-/* That thread. */
 struct snapshot_scan {
 	struct snapshot_thread thread;
-	struct snapshot_proc proc;	/* its reader */
+	struct snapshot_proc proc;
 	/* In clock ticks since boot, if only targets and their descendants are recorded. */
 	u64 born_after;
 	int done_fd;			/* an eventfd that is signalled after each round */
 
-	/* What was learnt of each, by pid. From here on, under the sideband's lock. */
+	/* What was learnt of each process, by pid. From here on, under the sideband's lock. */
 	struct hashmap processes;
 	struct list_head pending;	/* those that this round has yet to look at */
 	u64 lost_until;			/* the end of the last loss */
-	bool wanted;			/* another round is */
+	bool wanted;			/* another round has been asked for */
 	bool active;			/* a round is under way */
 	u32 reading;			/* the process that is being read, or 0 */
-	struct strbuf raced;		/* the entries of it that have come meanwhile */
-	bool spoiled;			/* those are not all there */
+	struct strbuf raced;		/* records of @reading that have come meanwhile */
+	bool spoiled;			/* @raced is incomplete */
 };
 
 /* Start the thread, before the events are opened. */
@@ -41,9 +40,7 @@ bool snapshot_scan__stop(struct snapshot_scan *scan);
 
 void snapshot_scan__exit(struct snapshot_scan *scan);
 
-/*
- * Ask for a round, with the sideband's lock held. No record newer than @lost_until has been lost.
- */
+/* Ask for a round, with the sideband's lock held. Nothing newer than @lost_until is lost. */
 void snapshot_scan__again(struct snapshot_scan *scan, u64 lost_until);
 
 /* Pass on a record of the kernel's, with the sideband's lock held. */

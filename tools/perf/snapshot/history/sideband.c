@@ -55,6 +55,7 @@ static void add(struct snapshot_sideband *sideband, const union perf_event *even
 	if (is_needless(sideband, event))
 		return;
 
+	/* The size is rounded up below, and the padding must not be stale stack. */
 	buf[size / sizeof(u64)] = 0;
 	memcpy(copy, event, size);
 	copy->header.size = round_up(size, sizeof(u64));
@@ -293,7 +294,7 @@ int snapshot_sideband__start(struct snapshot_sideband *sideband, struct snapshot
 		return -EPERM;
 	}
 
-	/* A map that is cut short stays so. */
+	/* Mappings that perf's short default timeout cuts off would stay missing. */
 	if (proc_map_timeout == DEFAULT_PROC_MAP_PARSE_TIMEOUT)
 		proc_map_timeout = MAPS_TIMEOUT_MS;
 

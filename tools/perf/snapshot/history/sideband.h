@@ -25,20 +25,17 @@ struct snapshot_unit_log;
 
 /* The task history, and its sources. */
 struct snapshot_sideband {
-	/*
-	 * Guards all below that changes, and the reading of the rings. The caller must hold no
-	 * other.
-	 */
+	/* Guards what changes below, and reading the rings. Take it with no other lock held. */
 	struct mutex lock;
-	struct snapshot_history history;	/* the task history */
-	struct snapshot_bpf_info bpf;		/* BPF programs' info */
-	struct snapshot_kernel_modules modules;	/* the kernel's */
+	struct snapshot_history history;
+	struct snapshot_bpf_info bpf;
+	struct snapshot_kernel_modules modules;
 	u64 next_module_look;			/* UINT64_MAX if the kernel is not sampled */
 	struct snapshot_rings rings;		/* the tracking event's */
 	struct snapshot_unit_log *unit_log;	/* has a trace unit's records */
 	struct snapshot_forward_reader reader;	/* of @rings */
-	const struct snapshot_events *events;	/* the recorder's */
-	struct record_opts *opts;		/* perf record's */
+	const struct snapshot_events *events;
+	struct record_opts *opts;
 	struct snapshot_registry *registry;	/* sees each record first */
 	struct snapshot_template *template;	/* NULL until it is started */
 	struct snapshot_scan scan;		/* reads /proc */
@@ -70,14 +67,11 @@ void snapshot_sideband__add_ring(struct snapshot_sideband *sideband, struct snap
 /* Read /proc again, as some CPU has run tasks without the tracking event since that time. */
 void snapshot_sideband__resync(struct snapshot_sideband *sideband, u64 lost_since);
 
-/*
- * The scan calls these three with the lock held. This one moves what is in the rings to the
- * history.
- */
+/* The scan calls the next three with the lock held. This one drains the rings to the history. */
 void snapshot_sideband__catch_up(struct snapshot_sideband *sideband)
 	EXCLUSIVE_LOCKS_REQUIRED(sideband->lock);
 
-/* Add the records that it has read, dated @time. */
+/* Add the records that the scan has read, dated @time. */
 void snapshot_sideband__add_scanned(struct snapshot_sideband *sideband, u64 time);
 
 /* Add the cgroups and the BPF programs. */

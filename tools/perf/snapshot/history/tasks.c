@@ -20,7 +20,7 @@ struct task {
 	struct list_head exited;	/* empty while it lives */
 	struct snapshot_process *process;
 	u32 tid;
-	u64 since;			/* it has had this name, in this process */
+	u64 since;			/* since when it has had this name, in this process */
 	u64 exit_time;
 	char comm[16];			/* empty if unknown */
 	union perf_event *namespaces;
@@ -107,6 +107,7 @@ static struct task *findnew_task(struct snapshot_tasks *tasks, u32 pid, u32 tid,
 	process = snapshot_id_map__findnew(&tasks->processes, pid, sizeof(*process));
 	if (!process)
 		return NULL;
+	/* A process that has only just been allocated is all zeroes. */
 	if (!process->threads.next) {
 		process->pid = pid;
 		process->since = time;
@@ -159,7 +160,7 @@ static int fold_fork(struct snapshot_tasks *tasks, const struct perf_record_fork
 	if (fork->pid == fork->tid)
 		task->process->ppid = fork->ppid;
 
-	/* One that was made up from /proc: its name and mappings follow. */
+	/* This FORK was made up from /proc, and the name and mappings follow it. */
 	if (fork->header.misc & PERF_RECORD_MISC_FORK_EXEC) {
 		task->process->unresolved_from = 0;
 		return 0;

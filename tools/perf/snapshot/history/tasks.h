@@ -14,24 +14,22 @@
 /* In a FORK record that is to give a reader nothing but a fresh task. */
 #define SNAPSHOT_NO_PARENT	((u32)-1)
 
-/* One process. */
 struct snapshot_process {
-	u32 pid;			/* its own */
+	u32 pid;
 	u32 ppid;			/* its parent's */
 	struct snapshot_mappings *mappings;	/* what it has mapped */
-	u64 since;	/* from then on, they resolve each address that it had as it was */
+	u64 since;	/* from this time on, @mappings resolves its addresses correctly */
 	u64 unresolved_from;		/* 0, or from when records of it may have been lost */
 	struct list_head threads;	/* the leader, if it is there, comes first */
 };
 
-/* That state. */
 struct snapshot_tasks {
 	struct hashmap threads;		/* by tid */
 	struct hashmap processes;	/* by pid */
 	struct list_head exited;	/* threads, oldest exit first */
 	unsigned int nr_exited;		/* how many are in @exited */
 	u64 lost_until;			/* the end of the last loss of records */
-	bool incomplete;		/* since that, there may be processes that are not here */
+	bool incomplete;		/* since that loss, some processes may be missing here */
 };
 
 void snapshot_tasks__init(struct snapshot_tasks *tasks);
@@ -64,10 +62,7 @@ u64 snapshot_tasks__since(const struct snapshot_tasks *tasks, u32 tid, u64 other
 const struct snapshot_process *snapshot_tasks__process_of(const struct snapshot_tasks *tasks,
 							  u32 tid);
 
-/*
- * Give @fn the records that build this state in a reader, for those in @sampled or with NULL for
- * all.
- */
+/* Give @fn the records that build this state in a reader, for @sampled or, if NULL, for all. */
 int snapshot_tasks__replay(const struct snapshot_tasks *tasks, const struct hashmap *sampled,
 			   snapshot_entry_fn fn, void *arg);
 

@@ -20,7 +20,7 @@
 struct area {
 	struct strbuf records;
 	size_t oldest;	/* those before this are dropped */
-	u64 traced;	/* by the rest */
+	u64 traced;	/* bytes of trace that the remaining records describe */
 };
 
 static void add_piece(struct area *area, const struct perf_record_aux *aux, u64 area_size)
@@ -41,6 +41,7 @@ static void add_piece(struct area *area, const struct perf_record_aux *aux, u64 
 		area->traced -= oldest->aux_size;
 		area->oldest += oldest->header.size;
 	}
+	/* Compacting only when half is dead keeps the cost for each record constant. */
 	if (area->oldest > records->len / 2) {
 		records->len -= area->oldest;
 		memmove(records->buf, records->buf + area->oldest, records->len);

@@ -14,12 +14,11 @@
 
 struct evlist;
 
-/* Those records. */
 struct snapshot_unit_log {
 	/* Guards what follows, and the reading of the rings. No other is taken under it. */
 	struct mutex lock;
 	struct snapshot_rings *rings;	/* that the areas hang off, which may stay empty */
-	struct snapshot_forward_reader reader;	/* of those */
+	struct snapshot_forward_reader reader;	/* reads @rings */
 	struct evlist *evlist;		/* the recorded events */
 	u64 area_size;			/* how much trace an area holds */
 	struct hashmap areas;		/* the AUX records of each, by its CPU or its thread */
@@ -30,9 +29,7 @@ void snapshot_unit_log__init(struct snapshot_unit_log *log, struct snapshot_ring
 			     struct evlist *evlist, u64 area_size);
 void snapshot_unit_log__exit(struct snapshot_unit_log *log);
 
-/*
- * Read the rings, and return the records that are for the task history. The caller releases them.
- */
+/* Read the rings, and return the records for the task history, which the caller releases. */
 struct strbuf snapshot_unit_log__others(struct snapshot_unit_log *log);
 
 /*

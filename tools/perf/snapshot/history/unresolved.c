@@ -136,7 +136,7 @@ static int add_loss(struct snapshot_unresolved *unresolved, u64 from, u64 to)
 	return err;
 }
 
-/* It has no sample of that time, and is still what it was. */
+/* A process that was idle has no samples of that time, and its state has not changed. */
 static void take_back(struct snapshot_unresolved *unresolved, u32 pid, u64 until, u64 lost_until)
 {
 	struct snapshot_sampled_task *task = snapshot_id_map__find(&unresolved->sampled, pid);

@@ -11,7 +11,7 @@
 
 struct snapshot_history;
 
-/* One such time. */
+/* A period in which a process's state is not known. */
 struct snapshot_history_gap {
 	u64 from;		/* its start */
 	u64 to;			/* the first instant after it, or UINT64_MAX */
@@ -19,10 +19,9 @@ struct snapshot_history_gap {
 	unsigned int previous;	/* the number of the process's gap before this, or 0 */
 };
 
-/* All of them. */
 struct snapshot_unresolved {
 	struct hashmap sampled;	/* who is in the samples, for the caller to fill */
-	struct strbuf list;	/* the unresolved, numbered from 1 */
+	struct strbuf list;	/* the gaps, numbered from 1 */
 	/* A gap for each loss of records, which is from its first to its last. */
 	struct strbuf losses;
 	bool moved;	/* some tid has been in several processes, and there is no telling when */
@@ -46,7 +45,7 @@ snapshot_unresolved__get(const struct snapshot_unresolved *unresolved, unsigned 
 const struct snapshot_history_gap *
 snapshot_unresolved__at(const struct snapshot_unresolved *unresolved, u32 pid, u64 time);
 
-/* The same for a sample, whose thread may be unresolved too. */
+/* The gap that a sample is in, or NULL. Its thread may be unresolved too. */
 const struct snapshot_history_gap *
 snapshot_unresolved__of_sample(const struct snapshot_unresolved *unresolved, u32 pid, u32 tid,
 			       u64 time);

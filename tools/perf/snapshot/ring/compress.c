@@ -50,6 +50,7 @@ int snapshot_window__compress(struct snapshot_window *window)
 	if (compressed->size == compressed->len)
 		memcpy(compressed->data, window->data, window->len);
 
+	/* If shrinking fails, the larger block is still valid. */
 	window->compressed = realloc(compressed, sizeof(*compressed) + compressed->size) ?:
 			     compressed;
 	snapshot_window__drop_buffer(window);

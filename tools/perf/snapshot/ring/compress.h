@@ -8,14 +8,11 @@
 
 #include "snapshot/ring/window.h"
 
-/* @to has room for @len bytes. Returns how many it got, or @len if they did not get smaller. */
+/* @to has room for @len bytes. Returns the compressed size, or @len if it is no smaller. */
 size_t snapshot_compress(void *to, const void *from, size_t len);
 bool snapshot_decompress(void *to, size_t len, const void *from, size_t size);
 
-/*
- * Compress a window's records, and free its buffer. What does not get smaller is stored as it is,
- * with size equal to len.
- */
+/* Compress a window's records, or keep them as they are if that fails, and free its buffer. */
 int snapshot_window__compress(struct snapshot_window *window);
 
 size_t snapshot_window__compressed_size(const struct snapshot_window *window);
@@ -23,10 +20,7 @@ size_t snapshot_window__compressed_size(const struct snapshot_window *window);
 /* Make another window on the same compressed records. */
 struct snapshot_window *snapshot_window__share(const struct snapshot_window *window);
 
-/*
- * Make a window's records readable. Each call needs a snapshot_window__unload(). Both are harmless
- * on a window that is not compressed.
- */
+/* Make the records readable until snapshot_window__unload(). Harmless if not compressed. */
 int snapshot_window__load(struct snapshot_window *window);
 
 void snapshot_window__unload(struct snapshot_window *window);

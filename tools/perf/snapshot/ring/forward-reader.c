@@ -36,6 +36,7 @@ static union perf_event *record_at(const struct cursor *cursor, void *scratch)
 
 static bool had_room(const struct cursor *cursor, u64 head)
 {
+	/* A 32-bit kernel's counters wrap, and no ring is as large as 4 GiB. */
 	return (u32)(head - cursor->start) + RECORD_ROOM <= cursor->ring->size;
 }
 
@@ -75,6 +76,7 @@ static void finish(struct cursor *cursor, struct snapshot_forward_reader *reader
 static void merge(struct cursor *cursors, unsigned int nr, unsigned int nr_due,
 		  struct snapshot_forward_reader *reader)
 {
+	/* A record that wraps is joined here, and its size is a 16-bit field. */
 	u64 scratch[UINT16_MAX / sizeof(u64) + 1];
 
 	for (unsigned int i = 0; i < nr; i++)

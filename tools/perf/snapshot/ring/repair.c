@@ -13,7 +13,7 @@
 #define WORD		sizeof(u64)
 #define RECORD_MAX	(UINT16_MAX & ~(WORD - 1))
 
-/* Those of the other records that share a ring with samples: a switch, a loss, a throttling. */
+/* The sizes of the other records in a ring of samples: a switch, a loss, a throttling. */
 #define OTHER_MIN	(3 * WORD)
 #define OTHER_MAX	(10 * WORD)
 
@@ -38,7 +38,7 @@ static struct perf_event_header header_at(const union perf_event *event, size_t 
 	return *(const struct perf_event_header *)((const void *)event + offset);
 }
 
-/* The next may have lost its header too. */
+/* The next record may have lost its header too, which leaves a zero word. */
 static bool may_end_at(const union perf_event *event, size_t size, size_t len)
 {
 	return size == len || !*(const u64 *)((const void *)event + size) ||
@@ -65,6 +65,7 @@ static bool repair_sample(union perf_event *event, size_t len, struct evlist *ev
 		else
 			low = middle + 1;
 	}
+	/* The last try may have failed, which leaves the wrong size in the header. */
 	parses(evsel, event, high * WORD, &ip);
 	event->header.misc = (long)ip < 0 ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER;
 	return may_end_at(event, high * WORD, len);

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Mending a record whose header was overwritten in the ring. Stable kernels such as 5.10 and 6.1
+ * Repairing a record whose header was overwritten in the ring. Stable kernels such as 5.10 and 6.1
  * write a stack sample of a task that has no mm 8 bytes longer than they have reserved. In a
  * backward ring, what follows a record is the header of the one before. There is no state.
  */
@@ -12,7 +12,7 @@
 
 struct evlist;
 
-/* Stands in a window for bytes that could not be parsed. It goes into no file. */
+/* The record type in a window of bytes that could not be parsed. It goes into no file. */
 #define SNAPSHOT_RECORD_UNPARSED	0
 
 static inline bool snapshot_header__is_sound(struct perf_event_header header)

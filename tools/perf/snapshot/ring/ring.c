@@ -63,6 +63,7 @@ void snapshot_rings__clear(struct snapshot_rings *rings)
 
 void snapshot_rings__exit(struct snapshot_rings *rings)
 {
+	/* Rings that were never set up have a poll_fd of 0, which is not theirs to close. */
 	if (!rings->clock)
 		return;
 
@@ -95,6 +96,7 @@ struct snapshot_ring *snapshot_rings__find(const struct snapshot_rings *rings,
 {
 	struct snapshot_ring *ring;
 
+	/* While a ring is being replaced its place has two, and the newer is last. */
 	list_for_each_entry_reverse(ring, &rings->list, node) {
 		if (snapshot_place__equal(&ring->place, place))
 			return ring;
@@ -109,6 +111,7 @@ static int open_owner(const struct snapshot_rings *rings, struct snapshot_ring *
 
 	snapshot_clock__dummy(rings->clock, &attr);
 	attr.disabled = 1;
+	/* PERF_EVENT_IOC_SET_OUTPUT refuses an event whose direction differs from the owner's. */
 	attr.write_backward = rings->backward;
 	attr.watermark = 1;
 	attr.wakeup_watermark = min_t(u64, ring->size / 4, INT_MAX);
@@ -262,6 +265,7 @@ u64 snapshot_ring__position(struct snapshot_ring *ring, u64 head)
 {
 	s64 step = ring->head - head;
 
+	/* A 32-bit kernel leaves the top half of data_head zero, so the step wraps at 32 bits. */
 	ring->position += head >> 32 ? step : (s32)step;
 	ring->head = head;
 	return ring->position;
@@ -279,6 +283,7 @@ u64 snapshot_ring__mark(struct snapshot_ring *ring, u64 now, u64 *held)
 	struct snapshot_mark *marks = ring->marks;
 	int i;
 
+	/* At this spacing the oldest mark always lies more than a whole ring back. */
 	if (position - marks[0].position >= ring->size / (SNAPSHOT_MARKS - 2)) {
 		memmove(marks + 1, marks, (SNAPSHOT_MARKS - 1) * sizeof(*marks));
 		marks[0].position = position;

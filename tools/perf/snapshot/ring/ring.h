@@ -26,20 +26,20 @@ struct evsel;
  * @id: that event's
  * @page: the control page
  * @data: the records
- * @size: of those
+ * @size: of @data, in bytes
  * @born: when it was made
  * @events: the descriptors that write to it. Guarded by the capture's moving lock.
  * @nr_events: how many
  * @head: data_head when it was last read. From here to @marks, for a backward ring and
  *	under the capture's lock.
- * @position: what that stood for
+ * @position: @head as a count of the bytes ever written
  * @taken: the position up to which a capture has it already
  * @spilled: the position up to which the resizer has it
  * @rate_checked: the position at which its rate was last held against a budget
  * @spare: a buffer for its next window
- * @marks: where it stood when, newest first
+ * @marks: recent positions with their times, newest first
  * @rate_mark: what its rate is being measured from. For the resizer only.
- * @sized_for: the last round of resizes to have seen it. Likewise.
+ * @sized_for: the last round of resizes to have seen it. For the resizer only.
  * @replaced: its events have moved to another. The resizer sets it, under the capture's
  *	lock.
  */
@@ -72,7 +72,7 @@ struct snapshot_ring {
 struct snapshot_rings {
 	struct list_head list;			/* the rings, oldest first */
 	unsigned int nr;
-	const struct snapshot_clock *clock;	/* their events' */
+	const struct snapshot_clock *clock;	/* the clock of the rings' events */
 	bool backward;				/* they overwrite themselves */
 	size_t size;				/* of the next ring made */
 	int poll_fd;				/* readable when some ring has gained a quarter */
@@ -94,29 +94,23 @@ u64 snapshot_rings__bytes(const struct snapshot_rings *rings);
 struct snapshot_ring *snapshot_rings__find(const struct snapshot_rings *rings,
 					   const struct snapshot_place *place);
 
-/*
- * Make a ring like the others, without adding it. @size is a power of two of pages, or 0. Sets
- * errno on failure.
- */
+/* Make a ring, but do not add it. @size is a power of two of pages, or 0. Failure sets errno. */
 struct snapshot_ring *snapshot_rings__make(const struct snapshot_rings *rings,
 					   const struct snapshot_place *place, size_t size);
 
-/* @rings then own it. */
+/* @rings takes ownership of @ring. */
 void snapshot_rings__add(struct snapshot_rings *rings, struct snapshot_ring *ring);
 
-/* The caller then owns it. */
+/* The caller takes ownership of @ring. */
 void snapshot_rings__remove(struct snapshot_rings *rings, struct snapshot_ring *ring);
 
-/*
- * Make the rings that an event will need. Those that exist are kept. A thread that is gone gets
- * none.
- */
+/* Make the missing rings that an event will need. A thread that is gone gets none. */
 int snapshot_rings__cover(struct snapshot_rings *rings, int group, const struct evsel *evsel);
 
 /* Redirect each descriptor of an open event to its ring. */
 int snapshot_rings__attach(struct snapshot_rings *rings, int group, const struct evsel *evsel);
 
-/* For one that no struct snapshot_rings owns. */
+/* Only for a ring that no struct snapshot_rings owns. */
 void snapshot_ring__delete(struct snapshot_ring *ring);
 
 /* @fd stays the caller's. */
@@ -132,9 +126,9 @@ int snapshot_rings__hand_over(const struct snapshot_rings *rings, struct snapsho
 u64 snapshot_ring__head(const struct snapshot_ring *ring);
 
 /*
- * Convert a reading of a backward ring's data_head. The bytes ever written to a backward ring when
- * its data_head was @head. That counts down from zero in the kernel's unsigned long, so on a
- * 32-bit kernel it is only known relative to a recent reading.
+ * Return the bytes ever written to a backward ring when its data_head was @head. data_head counts
+ * down from zero in the kernel's unsigned long, so on a 32-bit kernel it is only known relative to
+ * a recent reading.
  */
 u64 snapshot_ring__position(struct snapshot_ring *ring, u64 head);
 

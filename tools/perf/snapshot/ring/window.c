@@ -12,6 +12,7 @@
 
 static void *map_buffer(size_t size, int flags)
 {
+	/* mmap() refuses a length of 0. */
 	void *buf = mmap(NULL, size ?: 1, PROT_READ | PROT_WRITE,
 			 MAP_PRIVATE | MAP_ANONYMOUS | flags, -1, 0);
 
@@ -54,7 +55,7 @@ struct snapshot_spare *snapshot_spare__new(size_t size)
 		return NULL;
 	}
 
-	/* Each snapshot passes over it three times, and now there is time to find huge pages. */
+	/* Each snapshot passes over this three times, and now there is time for huge pages. */
 	madvise(spare->buf, size, MADV_HUGEPAGE);
 	memset(spare->buf, 0, size);
 	return spare;
@@ -75,6 +76,7 @@ struct snapshot_window *snapshot_window__new(size_t size, struct snapshot_spare 
 	if (!window)
 		return NULL;
 
+	/* With one reference, only the ring has the spare and no window is using it. */
 	if (spare && size <= spare->size && refcount_read(&spare->refs) == 1) {
 		refcount_inc(&spare->refs);
 		window->spare = spare;
@@ -86,6 +88,7 @@ struct snapshot_window *snapshot_window__new(size_t size, struct snapshot_spare 
 	}
 	INIT_LIST_HEAD(&window->node);
 	window->buf_size = size;
+	/* A backward ring gives its newest record first, so the buffer fills from its end. */
 	window->data = window->buf + size;
 	return window;
 }
@@ -127,7 +130,7 @@ static void copy_out(char *to, const char *ring, size_t ring_size, size_t offset
 		memcpy(to + before_edge, ring, size - before_edge);
 }
 
-/* Returns its header, of the size 0 if there is none. @scratch has room for @limit bytes. */
+/* Returns the repaired header, of size 0 on failure. @scratch has room for @limit bytes. */
 static struct perf_event_header repair(char *scratch, const char *ring, size_t ring_size,
 				       size_t offset, size_t limit, struct evlist *evlist)
 {
@@ -147,6 +150,7 @@ void snapshot_window__fill(struct snapshot_window *window, const char *ring, siz
 
 	limit = min(limit, (size_t)(out - window->buf));
 	while (limit >= sizeof(struct perf_event_header)) {
+		/* The kernel may be overwriting this header, so it is loaded exactly once. */
 		const u64 word = __atomic_load_n((const u64 *)(ring + offset), __ATOMIC_RELAXED);
 		struct perf_event_header header;
 
@@ -155,7 +159,7 @@ void snapshot_window__fill(struct snapshot_window *window, const char *ring, siz
 			header = repair(out - round_down(limit, sizeof(u64)), ring, ring_size,
 					offset, limit, evlist);
 
-			/* The oldest may only be cut off, which would have been no loss. */
+			/* The oldest record may merely be cut off, which is no loss. */
 			damaged = !header.size && (word || limit > UINT16_MAX);
 		}
 		if (!header.size || header.size > limit)
@@ -168,6 +172,7 @@ void snapshot_window__fill(struct snapshot_window *window, const char *ring, siz
 		__builtin_prefetch(out - 2048 - 64, 1);
 		out -= header.size;
 		copy_out(out, ring, ring_size, offset, header.size);
+		/* The header may have changed since; the copy needs the size used here. */
 		memcpy(out, &header, sizeof(header));
 		offset += header.size;
 		offset -= offset >= ring_size ? ring_size : 0;

@@ -27,38 +27,38 @@ struct snapshot_place {
 /* A buffer that a ring lends to one window at a time. */
 struct snapshot_spare {
 	refcount_t refs;	/* the ring's and the window's. Either may outlive the other. */
-	char *buf;		/* the buffer */
+	char *buf;
 	size_t size;
 };
 
 /* Records that several windows may share. */
 struct snapshot_compressed {
 	refcount_t refs;	/* one for each window */
-	size_t len;		/* their size */
-	size_t size;		/* that of @data. Equal to @len if they did not get smaller. */
-	char data[];		/* the records */
+	size_t len;		/* the size of the records */
+	size_t size;		/* the size of @data. Equal to @len if compression did not help. */
+	char data[];
 };
 
 /* What some records span. */
 struct snapshot_extent {
 	u64 first;	/* the earliest time */
-	u64 last;	/* the latest */
-	u64 records;	/* how many */
-	u64 disorder;	/* the most by which one is older than another before it */
+	u64 last;	/* the latest time */
+	u64 records;
+	u64 disorder;	/* the most by which a record is older than one before it */
 	bool losses;	/* some are the kernel's reports of a loss, or could not be parsed */
 };
 
 /* The records from position @end - @len up to @end. */
 struct snapshot_window {
 	struct list_head node;		/* in its owner's list */
-	struct snapshot_place place;	/* the ring's */
-	u64 ring_id;			/* likewise */
-	size_t ring_size;		/* likewise */
+	struct snapshot_place place;	/* whose records the ring gets */
+	u64 ring_id;
+	size_t ring_size;
 	u64 born;			/* when the ring was made */
 	u64 after;			/* the end of the previous window of the ring, or 0 */
 	u64 end;			/* the position after its last record */
-	char *data;			/* the records */
-	size_t len;			/* their size */
+	char *data;
+	size_t len;			/* the size of the records */
 	u64 overrun;			/* older bytes that writers destroyed during the copy */
 	u64 unparsed;	/* older bytes that are behind a record which could not be repaired */
 	u64 unwanted;			/* bytes that the ring had, but that were over the limit */
@@ -68,7 +68,7 @@ struct snapshot_window {
 	struct snapshot_compressed *compressed;	/* the records, while data is NULL */
 	char *buf;			/* what @data points into */
 	size_t buf_size;
-	struct snapshot_spare *spare;	/* that buf belongs to, or NULL */
+	struct snapshot_spare *spare;	/* the owner of @buf, or NULL */
 };
 
 #define snapshot_window__for_each(window, event)				\
