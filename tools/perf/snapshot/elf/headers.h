@@ -28,7 +28,7 @@ struct snapshot_elf {
 #define snapshot_elf__for_each_segment(elf, segment) \
 	for (segment = (elf)->segments; segment < (elf)->segments + (elf)->ehdr.e_phnum; segment++)
 
-/* Returns 0, -ENOEXEC or -ENOMEM. It may be closed in any case. */
+/* Returns 0, or -ENOEXEC even if memory ran out. @elf may be closed in any case. */
 int snapshot_elf__open(struct snapshot_elf *elf, const struct snapshot_image *image);
 void snapshot_elf__close(struct snapshot_elf *elf);
 
