@@ -86,6 +86,7 @@ static const char *find_fault(int fd, u64 size)
 
 static int check_file(const char *path)
 {
+	/* Without O_NONBLOCK, opening a FIFO would wait for a writer. */
 	int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 	const char *fault = NULL;
 	struct stat st;

@@ -13,7 +13,7 @@
 /* A file that is being read, which need not be a snapshot. */
 struct snapshot_input {
 	struct snapshot_tool tool;	/* the caller may change its handlers before it is opened */
-	struct perf_data data;		/* the file */
+	struct perf_data data;
 	struct perf_session *session;	/* NULL until it is open */
 	struct snapshot_info info;	/* its cause is 0 unless the file is a snapshot */
 };
@@ -34,7 +34,7 @@ void snapshot_input__exit(struct snapshot_input *input);
 
 /* Room for a time in either form. */
 struct snapshot_date {
-	char s[48];	/* the text */
+	char s[48];
 };
 
 /* In ISO 8601. @wall_time is in nanoseconds since the epoch. */

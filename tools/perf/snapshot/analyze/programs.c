@@ -30,7 +30,7 @@ static const struct snapshot_runtime any_runtime = {
 	"have its runtime keep frame pointers", false,
 };
 
-/* A version may follow. */
+/* A version may follow the name. strchr() also matches the NUL of a name without one. */
 const struct snapshot_runtime *snapshot_runtime__of(const struct dso *dso)
 {
 	const char *name = dso__short_name(dso);

@@ -11,35 +11,36 @@
 
 struct dso;
 
-/* One that generates code, or interprets it. */
+/* A runtime that generates code, or interprets it. */
 struct snapshot_runtime {
 	const char *file;	/* how the name of its program or library begins */
-	const char *for_names;	/* what gives its frames names */
-	const char *for_frames;	/* and frame pointers; or NULL */
+	const char *for_names;	/* advice on how to get names for its frames */
+	const char *for_frames;	/* advice on how to get frame pointers, or NULL */
 	bool interprets;	/* it has no frames of its own at all without @for_names */
 };
 
 /* What one sample's user stack has shown. It begins as zeroes. */
 struct snapshot_stack_notes {
 	u32 stack_size;		/* how much was copied for it, if it was to be whole; else 0 */
-	enum snapshot_cut cut;	/* why it is not */
+	enum snapshot_cut cut;	/* why the stack is cut short, if it is */
 	struct dso *last;	/* the file of its last frame, or NULL */
 	const struct snapshot_runtime *runtime;	/* of any frame, or NULL */
 	bool generated;		/* some frame is of generated code */
 	bool unnamed;		/* some such frame has no name */
 };
 
-/* The sum of those, for the processes of one name. */
+/* The sum of the stack notes of all processes with one name. */
 struct snapshot_program {
 	char comm[16];
 	const struct snapshot_runtime *runtime;	/* or NULL */
 	u64 samples;				/* how many were noted */
-	/* Of those that were to be whole, by why they are not. The first is of those that are. */
+	/* The samples that were to have whole stacks, by the reason for the cut. */
 	u64 cuts[SNAPSHOT_NR_CUTS];
-	char stopped_in[SNAPSHOT_NR_CUTS][64];	/* for each of those, the file of one such; or "" */
+	/* For each reason, one file that a stack stopped in; or "". */
+	char stopped_in[SNAPSHOT_NR_CUTS][64];
 	u32 stack_size;				/* the most that was copied */
-	u64 generated;				/* how many have such code */
-	u64 unnamed;				/* and how many without a name */
+	u64 generated;				/* samples that have generated code */
+	u64 unnamed;				/* samples with unnamed generated code */
 };
 
 /* Something that a program's stacks lack. */

@@ -64,6 +64,7 @@ static struct snapshot_hit *note_dso(struct snapshot_summary *summary, struct ds
 		hit->runtime = snapshot_runtime__of(dso);
 		hit->generated = is_generated(dso);
 	}
+	/* A binary counts once for a sample, however many frames it has there. */
 	hit->samples += hit->last_sample != summary->samples;
 	hit->last_sample = summary->samples;
 	return hit;

@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/*
- * Counting what a file holds, in one pass. The readers have one thread.
- */
+/* Counting what a file holds, in one pass. The readers have one thread. */
 #ifndef __PERF_SNAPSHOT_ANALYZE_SUMMARY_H
 #define __PERF_SNAPSHOT_ANALYZE_SUMMARY_H
 
@@ -14,8 +12,8 @@ struct dso;
 
 /* What one event takes. */
 struct snapshot_share {
-	const char *name;	/* the event's */
-	u64 samples;		/* how many */
+	const char *name;
+	u64 samples;
 	u64 bytes;		/* their size */
 };
 
@@ -33,19 +31,19 @@ struct snapshot_hit {
 
 /* What the pass finds. The names belong to its session. */
 struct snapshot_summary {
-	struct snapshot_input input;	/* the file */
+	struct snapshot_input input;
 	struct snapshot_evidence evidence;	/* of its incident */
-	struct hashmap jit_symbols;	/* the set of those that samples hit */
+	struct hashmap jit_symbols;	/* the set of JIT symbols that samples hit */
 	struct snapshot_share *events;	/* the largest first */
 	struct snapshot_share switches;	/* the records of --switch-events */
 	struct strbuf programs;		/* an array of struct snapshot_program */
 	/* The binaries that a report elsewhere or later will not find, the most hit first. */
 	struct snapshot_hit *unsaved;
 	unsigned int nr_events;
-	unsigned int nr_unsaved;	/* likewise */
+	unsigned int nr_unsaved;
 	u64 samples;			/* in all */
-	u64 first;			/* the earliest's time */
-	u64 last;			/* the latest's */
+	u64 first;			/* the time of the earliest sample */
+	u64 last;			/* the time of the latest sample */
 
 	struct hashmap hits;		/* from a dso to its snapshot_hit */
 	u64 lost;			/* by the LOST records */

@@ -204,6 +204,7 @@ struct snapshot_thread_row *snapshot_timeline_rows__thread(struct snapshot_timel
 
 	tid = thread__tid(thread);
 	pid = thread__pid(thread) > 0 ? (u32)thread__pid(thread) : tid;
+	/* A tid that turns up in another process has been reused, and gets a new row. */
 	if (hashmap__find(&rows->threads, tid, &row) && row->track.pid != pid) {
 		hashmap__delete(&rows->threads, tid, NULL, NULL);
 		retire(rows, row, max(row->track.time, row->sampled + row->period));

@@ -13,7 +13,6 @@ struct thread;
 
 #define SNAPSHOT_COMM_LEN	16
 
-/* A thread. */
 struct snapshot_thread_row {
 	/* Its scheduling state is the outermost slice, and its sampled stack lies under it. */
 	struct snapshot_track track;
@@ -27,20 +26,18 @@ struct snapshot_thread_row {
 	char comm[SNAPSHOT_COMM_LEN];	/* the name that it was last given */
 };
 
-/* A CPU. */
 struct snapshot_cpu_row {
 	struct snapshot_track track;		/* a slice for each turn on it */
 	struct snapshot_thread_row *thread;	/* NULL if idle, or not known */
 	u64 since;				/* when this turn began */
 };
 
-/* All rows. */
 struct snapshot_timeline_rows {
 	struct snapshot_track top;	/* for what concerns the whole file */
-	struct hashmap threads;		/* an id map of them */
-	struct hashmap cpus;		/* likewise */
+	struct hashmap threads;		/* from a tid to its row */
+	struct hashmap cpus;		/* from a CPU number to its row */
 	u64 nr_arrows;			/* that have been drawn */
-	int err;			/* the first */
+	int err;			/* the first error */
 };
 
 void snapshot_timeline_rows__init(struct snapshot_timeline_rows *rows, FILE *fp);

@@ -71,6 +71,7 @@ static u64 period_of(struct evsel *evsel, const struct perf_sample *sample)
 {
 	const struct perf_event_attr *attr = &evsel->core.attr;
 
+	/* With a frequency, the sample's own period counts events and need not be a time. */
 	if (attr->freq && attr->sample_freq)
 		return NSEC_PER_SEC / attr->sample_freq;
 	return evsel__is_clock(evsel) ? sample->period : PERIOD_GUESS;
@@ -166,7 +167,7 @@ static void follow_scheduler(struct snapshot_timeline *tl, struct machine *machi
 	struct snapshot_thread_row *woken = NULL;
 
 	if (format.kind == SNAPSHOT_SCHED_SWITCH && evsel == tl->sched_switch) {
-		/* The tracepoints' pids are taken for the samples' only while they look it. */
+		/* Tracepoint fields have the host's pids, so trust them only while they match. */
 		if (sample->tid != (u32)-1)
 			tl->other_pids = sched.prev != sample->tid;
 		if (row)
@@ -195,7 +196,7 @@ static void draw_sample(struct snapshot_timeline *tl, struct machine *machine,
 	struct snapshot_thread_row *row = snapshot_timeline_rows__thread(&tl->rows, thread);
 	struct snapshot_cpu_row *cpu = snapshot_timeline_rows__cpu(&tl->rows, sample->cpu);
 
-	/* At the very end of its life a task has no pid. */
+	/* A reaped task has no pid, so its sample goes to the CPU's current thread. */
 	if (sample->tid == (u32)-1 && cpu)
 		row = cpu->thread;
 	if (tl->switches)

@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/*
- * Drawing a file's records as the rows of a trace viewer. The readers have one thread.
- */
+/* Drawing a file's records as the rows of a trace viewer. The readers have one thread. */
 #ifndef __PERF_SNAPSHOT_ANALYZE_TIMELINE_H
 #define __PERF_SNAPSHOT_ANALYZE_TIMELINE_H
 
@@ -13,9 +11,8 @@ struct perf_time_interval;
 
 #define SNAPSHOT_FRAMES_MAX	1024
 
-/* A conversion. */
 struct snapshot_timeline {
-	struct snapshot_input input;		/* the file */
+	struct snapshot_input input;
 	struct snapshot_timeline_rows rows;	/* what is drawn */
 	struct itrace_synth_opts itrace;	/* what to decode */
 	/* --time, or NULL. The caller's to set and to free. */
@@ -24,9 +21,9 @@ struct snapshot_timeline {
 
 	int nr_surveyed;			/* events that the next three come from */
 	struct evsel *profile;			/* whose stacks make the flame chart */
-	struct evsel *sched_switch;		/* that event, or NULL */
-	bool other_pids;			/* the tracepoints' are not the samples' */
-	bool switches;				/* of either kind are in the file */
+	struct evsel *sched_switch;		/* sched:sched_switch, or NULL */
+	bool other_pids;	/* the pids in tracepoint fields differ from the samples' */
+	bool switches;	/* the file has sched_switch samples or switch records */
 
 	u64 first;				/* the earliest time that was drawn */
 	u64 last;				/* the latest */

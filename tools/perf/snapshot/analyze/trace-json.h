@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/*
- * Writing the Trace Event format. The readers have one thread.
- */
+/* Writing the Trace Event format. The readers have one thread. */
 #ifndef __PERF_SNAPSHOT_ANALYZE_TRACE_JSON_H
 #define __PERF_SNAPSHOT_ANALYZE_TRACE_JSON_H
 

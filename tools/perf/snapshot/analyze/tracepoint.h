@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/*
- * The fields of a tracepoint's sample. Without libtraceevent there are none.
- */
+/* The fields of a tracepoint's sample. Without libtraceevent there are none. */
 #ifndef __PERF_SNAPSHOT_ANALYZE_TRACEPOINT_H
 #define __PERF_SNAPSHOT_ANALYZE_TRACEPOINT_H
 

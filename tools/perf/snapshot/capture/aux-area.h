@@ -18,16 +18,15 @@ struct evlist;
 struct record_opts;
 struct snapshot_backend;
 
-/* How many times an area's size it takes: with its copy; or as halves, with three. */
+/* An area's memory, in multiples of its size: itself and a copy, or two halves and three copies. */
 #define SNAPSHOT_AUX_COPIES	2
 #define SNAPSHOT_SPLIT_COPIES	5
 
-/* Those areas. */
 struct snapshot_aux {
 	struct auxtrace_record *itr;	/* NULL if there is no trace unit */
 	struct evlist *evlist;		/* the recorded events */
-	struct snapshot_rings rings;	/* that they hang off */
-	struct snapshot_unit_log log;	/* what those bring */
+	struct snapshot_rings rings;	/* the forward rings that the areas belong to */
+	struct snapshot_unit_log log;	/* the records from @rings */
 	size_t area_size;		/* of each */
 	size_t snapshot_size;		/* the most to take from each */
 	struct list_head areas;		/* their mappings */
@@ -35,8 +34,8 @@ struct snapshot_aux {
 	bool in_set;			/* a freeze holds the unit, or swaps its halves */
 	/* There is memory for halves; for the owner to set before the areas are mapped. */
 	bool may_split;
-	bool split;			/* they have them */
-	bool was_enabled;		/* when it was last stopped */
+	bool split;			/* the areas are mapped as two halves */
+	bool was_enabled;		/* the unit was running when it was last stopped */
 };
 
 int snapshot_aux__init(struct snapshot_aux *aux, struct auxtrace_record *itr,
@@ -44,7 +43,7 @@ int snapshot_aux__init(struct snapshot_aux *aux, struct auxtrace_record *itr,
 		       const struct snapshot_clock *clock);
 void snapshot_aux__exit(struct snapshot_aux *aux);
 
-/* The unit's events must be attached to their rings. Those must be attached to their rings. */
+/* The unit's events must already be attached to their rings. */
 int snapshot_aux__map(struct snapshot_aux *aux, struct snapshot_backend *backend);
 
 int snapshot_aux__stop(struct snapshot_aux *aux);
@@ -61,7 +60,7 @@ int snapshot_aux__copy(struct snapshot_aux *aux, struct snapshot *snapshot, u64 
  */
 int snapshot_aux__absorb(struct snapshot_aux *aux, u64 *gap);
 
-/* Give a snapshot what it lacks of that trace, up to @limit in all for each area. */
+/* Give a snapshot the absorbed trace that it lacks, up to @limit in all for each area. */
 int snapshot_aux__copy_absorbed(struct snapshot_aux *aux, struct snapshot *snapshot, u64 time,
 				u64 limit, bool aftermath);
 

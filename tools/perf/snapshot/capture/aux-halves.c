@@ -11,7 +11,7 @@
 
 #include "snapshot/capture/aux-halves.h"
 
-/* Trace has a sync point in any stretch this long, or at least some packet. */
+/* Any trace this long has a packet that is not zero, so zeroes mean that it has not wrapped. */
 #define WRAP_LOOK	4096
 
 static bool has_wrapped(const char *half, size_t size, size_t head)
@@ -44,6 +44,7 @@ int snapshot_halves__absorb(struct snapshot_halves *halves, u64 *gap)
 
 	lent = halves->base + half.lent_offset;
 	head = half.lent_head % halves->size;
+	/* A half that has wrapped no longer adjoins the kept trace, which is thus dropped. */
 	if (has_wrapped(lent, halves->size, head)) {
 		halves->len = 0;
 		halves->end += halves->size;

@@ -18,7 +18,7 @@ struct snapshot_halves {
 	size_t size;	/* of a half, and of @kept */
 	/* The newest unbroken trace, so that a swap does not shorten the next snapshot's. */
 	char *kept;
-	size_t len;	/* how much of that there is */
+	size_t len;	/* how much of @kept is filled */
 	u64 end;	/* the position after it */
 };
 

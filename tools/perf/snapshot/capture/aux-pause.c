@@ -51,6 +51,7 @@ static int add(struct snapshot_aux_pause *pause, struct perf_event_attr *attr,
 		return -ENOMEM;
 	pause->events = events;
 
+	/* A twin has no ring, so it is to produce no records. */
 	attr->sample_type = 0;
 	attr->inherit = 0;
 	attr->task = 0;

@@ -12,7 +12,7 @@ struct evlist;
 struct target;
 
 /**
- * struct snapshot_aux_pause - The events that do so
+ * struct snapshot_aux_pause - The events that pause and resume the unit
  * @events: copies of the triggers', and those that resume
  * @nr: 0 if it is not in use
  */
@@ -24,19 +24,13 @@ struct snapshot_aux_pause {
 	unsigned int nr;
 };
 
-/*
- * Open them, or none if the kernel or the target does not allow it. Once the filters are final.
- * Where it cannot be done, it is quietly not.
- */
+/* Call this once the filters are final. It silently opens nothing where pausing cannot work. */
 void snapshot_aux_pause__open(struct snapshot_aux_pause *pause, struct evlist *evlist,
 			      struct target *target);
 
 void snapshot_aux_pause__close(struct snapshot_aux_pause *pause);
 
-/*
- * Undo a pause. While the unit is disabled: a group's members start only together with their
- * leader.
- */
+/* Undo a pause. The unit must be disabled, as a group's members start only with their leader. */
 void snapshot_aux_pause__resume(struct snapshot_aux_pause *pause);
 
 #endif /* __PERF_SNAPSHOT_CAPTURE_AUX_PAUSE_H */

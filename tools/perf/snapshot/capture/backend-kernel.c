@@ -148,6 +148,7 @@ static int copy_rings(struct snapshot_backend *backend, struct snapshot_copy *co
 	int err = freeze_and_read(backend->poll_fd, copy);
 
 	copy->aux_time = status_of(backend).aux_time;
+	/* A trigger's freeze is left to the trigger thread, so a request copies the live rings. */
 	copy->must_rearm = err != -EALREADY;
 	return copy->must_rearm ? err : snapshot_copy__live(backend->writers, copy);
 }

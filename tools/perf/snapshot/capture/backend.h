@@ -17,9 +17,9 @@ struct snapshot_backend;
  * @name: for the ready line
  * @copies: of each ring that are in memory, with the ring itself
  * @add_ring: a backward ring is to be captured
- * @remove_ring: no longer
+ * @remove_ring: a ring is no longer to be captured
  * @add_trigger: this event's samples are to freeze the rings
- * @add_aux: and to stop this trace unit. It gives -EOPNOTSUPP if they cannot.
+ * @add_aux: a freeze is to stop this trace unit too. It gives -EOPNOTSUPP if it cannot.
  * @copy: fills a struct snapshot_copy. What a trigger has frozen goes only to a caller
  *	that saw the trigger.
  * @frozen: whether a trigger has frozen the rings. It can wait for that to be complete.
@@ -38,7 +38,6 @@ struct snapshot_backend_ops {
 	void (*rearm)(struct snapshot_backend *backend, u64 holdoff_ns);
 };
 
-/* The way that was chosen. */
 struct snapshot_backend {
 	const struct snapshot_backend_ops *ops;
 	struct snapshot_wait_writers *writers;	/* for copying live rings */

@@ -161,7 +161,7 @@ int snapshot_budget__cap_rings(const struct snapshot_budget *budget, struct snap
 	return 0;
 }
 
-/* The samples are what it is all for, so the other two get up to half as much each. */
+/* Samples matter most, so the forward rings and the log each get at most half their memory. */
 static bool halve_something(const struct snapshot_budget *budget, struct snapshot_sizes *sizes,
 			    unsigned int which)
 {

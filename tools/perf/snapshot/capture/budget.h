@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/*
- * Dividing one budget of memory among all that the recorder keeps. It is only arithmetic.
- */
+/* Dividing one budget of memory among all that the recorder keeps. It is only arithmetic. */
 #ifndef __PERF_SNAPSHOT_CAPTURE_BUDGET_H
 #define __PERF_SNAPSHOT_CAPTURE_BUDGET_H
 
@@ -21,20 +19,20 @@ struct snapshot_sizes {
 /* What the sizes are multiplied by, and what they may come to. */
 struct snapshot_budget {
 	unsigned int counts[SNAPSHOT_RING_GROUPS_MAX];	/* of the rings of each ring group */
-	unsigned int copies;	/* of each of those that there can be, with the ring itself */
+	unsigned int copies;	/* of each overwrite ring in memory, counting the ring itself */
 	unsigned int nr_tracking;	/* sideband rings */
 	unsigned int nr_timed;		/* rings of duration triggers */
-	unsigned int nr_triggers;	/* of the other triggers, if each has its own */
-	unsigned int nr_shared;		/* and if they share them */
+	unsigned int nr_triggers;	/* rings of the other triggers, if each has its own */
+	unsigned int nr_shared;		/* the same rings, if the triggers share them */
 	unsigned int nr_aux;		/* AUX areas */
-	unsigned int aux_copies;	/* how many times that an area takes */
+	unsigned int aux_copies;	/* an area's memory, in multiples of its size */
 	const struct snapshot_plan *plan;	/* what is asked for */
-	u64 aux_size;			/* of each */
+	u64 aux_size;			/* the size of each AUX area */
 	u64 spill;			/* --snapshot-spill */
 	u64 own;			/* what perf takes besides */
 	bool unwinds;	/* stacks are walked, which takes memory while a snapshot is made */
-	u64 scratch;	/* is set to the least that is left of the budget for that */
-	u64 limit;			/* is set to the budget */
+	u64 scratch;	/* out: the least memory that is kept for making a snapshot */
+	u64 limit;			/* out: the budget */
 	/* Is set to the most that overwrite rings may take, if they are asked for. */
 	u64 rings_max;
 };
@@ -60,7 +58,7 @@ struct snapshot_sizes snapshot_sizes__asked(const struct snapshot_options *optio
  */
 bool snapshot_sizes__halve_group(struct snapshot_sizes *sizes, unsigned int which);
 
-/* The same for the forward rings. */
+/* Halve the forward rings. Returns false if they are as small as can be. */
 bool snapshot_sizes__halve_side(struct snapshot_sizes *sizes);
 
 /* The bytes of the overwrite rings, without their copies. */

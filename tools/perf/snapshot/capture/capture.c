@@ -95,6 +95,7 @@ int snapshot_capture__attach(struct snapshot_capture *capture, struct snapshot_r
 	struct snapshot_ring *ring;
 	int err;
 
+	/* A resize must not move the ring's events while one is added to them. */
 	mutex_lock(&capture->moving);
 	mutex_lock(&capture->lock);
 	ring = snapshot_rings__find(rings, place);
@@ -245,6 +246,7 @@ static int swap_all(struct snapshot_capture *capture, struct snapshot *snapshot,
 	u64 limit = capture->share ?: UINT64_MAX, gap = 0;
 	int err;
 
+	/* A quarter of the size given to -S is kept for the aftermath. */
 	if (capture->share && copy->triggered && snapshot->until > snapshot->info.head.time)
 		limit -= limit / 4;
 
@@ -310,6 +312,7 @@ int snapshot_capture__take(struct snapshot_capture *capture, struct snapshot *sn
 	};
 	int err = 0;
 
+	/* A quarter of the size given to -S is kept for the aftermath. */
 	if (share && copy.triggered && snapshot->until > head->time)
 		copy.limit -= share / 4;
 

@@ -23,26 +23,26 @@ struct snapshot_capture {
 	 * trigger thread's lock, and never with the sideband's.
 	 */
 	struct mutex lock;
-	const struct snapshot_clock *clock;	/* the events' */
+	const struct snapshot_clock *clock;
 	struct evlist *evlist;			/* the recorded events */
 	/* The overwrite rings. The first is the default. */
 	struct snapshot_rings groups[SNAPSHOT_RING_GROUPS_MAX];
 	unsigned int nr_groups;
-	struct snapshot_aux aux;		/* the AUX areas */
+	struct snapshot_aux aux;
 	struct snapshot_wait_writers writers;	/* for copying live rings */
-	struct snapshot_backend backend;	/* how to copy */
+	struct snapshot_backend backend;
 	u64 deaf_until;				/* the set is to ignore triggers until then */
-	u64 share;				/* see struct snapshot_options */
-	u64 window;				/* see struct snapshot_options */
-	u64 spill;				/* see struct snapshot_options */
-	u64 started;				/* when recording did */
+	u64 share;				/* the size given to -S, or 0 */
+	u64 window;				/* --snapshot-window, or 0 */
+	u64 spill;				/* --snapshot-spill, or 0 */
+	u64 started;				/* when recording started */
 	unsigned int in_flight;	/* snapshots that have yet to get their task history */
 
 	struct list_head kept;	/* compressed windows that have left the rings, oldest first */
-	u64 kept_bytes;				/* their size */
-	u64 kept_raw;				/* and that of their records */
+	u64 kept_bytes;				/* the compressed size of @kept */
+	u64 kept_raw;				/* its size before compression */
 
-	/* Stretches that recording missed. One that still lasts has no end. */
+	/* The intervals that recording missed. One that is not over has no end time. */
 	struct snapshot_loss notes[SNAPSHOT_NOTES_MAX];
 	unsigned int nr_notes;
 };
@@ -50,7 +50,7 @@ struct snapshot_capture {
 enum snapshot_take {
 	SNAPSHOT_TAKE_ALL,
 	SNAPSHOT_TAKE_LEAD_UP,		/* to a trigger */
-	SNAPSHOT_TAKE_AFTERMATH,	/* what came since that */
+	SNAPSHOT_TAKE_AFTERMATH,	/* what came after the lead-up was taken */
 };
 
 /* Choose a back end. It has no rings yet, and its aux is the caller's to initialise. */

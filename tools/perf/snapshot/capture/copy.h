@@ -12,7 +12,7 @@
 struct snapshot_copy {
 	struct evlist *evlist;		/* the rings' events, or NULL */
 	struct snapshot_rings *groups;
-	unsigned int nr_groups;		/* how many groups of them */
+	unsigned int nr_groups;
 	u64 limit;			/* the most bytes from one ring */
 	const struct snapshot_ring *only;	/* or NULL, for all; a live copy heeds it */
 	bool triggered;			/* the caller saw a trigger's sample */
@@ -38,7 +38,6 @@ struct snapshot_window *snapshot_copy__add_window(struct snapshot_copy *copy,
 u64 snapshot_copy__wanted(const struct snapshot_copy *copy, const struct snapshot_ring *ring,
 			  u64 end);
 
-/* On any kernel: copy the live rings from user space. */
 struct snapshot_wait_writers;
 
 /* Copy rings while they are written, on any kernel. */

@@ -67,6 +67,7 @@ static bool try_settle(const struct snapshot_wait_writers *writers, struct unset
 
 	u->changes += head != u->head;
 	u->head = head;
+	/* Writers cannot be preempted, so none is in flight on the CPU that runs this. */
 	if (u->changes < CHANGES_NEEDED && (cpu < 0 || cpu != sched_getcpu()) &&
 	    !(u->ticket && snapshot_wait_writers__done(writers, cpu, u->ticket)))
 		return false;

@@ -49,6 +49,7 @@ static void *move(void *arg)
 	pthread_attr_setstacksize(&attr, STACK_SIZE);
 	err = pthread_create(&thread, &attr, move, &half);
 	pthread_attr_destroy(&attr);
+	/* If no thread could be made, this one moves both halves. */
 	move(&rest);
 	if (err)
 		move(&half);

@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/*
- * Moving a ring's events to another. For the resizer only, with the capture's moving lock.
- */
+/* Moving a ring's events to another. For the resizer only, with the capture's moving lock. */
 #ifndef __PERF_SNAPSHOT_CAPTURE_REDIRECT_H
 #define __PERF_SNAPSHOT_CAPTURE_REDIRECT_H
 

@@ -118,6 +118,7 @@ static int replace(struct snapshot_resizer *resizer, struct snapshot_ring *old, 
 	mutex_lock(&capture->lock);
 	old->replaced = true;
 	mutex_unlock(&capture->lock);
+	/* Writers that began before the redirection may still be writing to the old ring. */
 	return snapshot_wait_writers__all(&capture->writers);
 }
 
@@ -201,6 +202,7 @@ static void grow(struct snapshot_resizer *resizer, struct snapshot_ring *ring, d
 	u64 others = live_bytes(capture, 0, 0) - ring->size;
 	int err = -E2BIG;
 
+	/* A smaller step may fit where the whole one does not. */
 	for (; size > ring->size && err; size /= 2) {
 		if (size <= SNAPSHOT_RING_MAX &&
 		    others + size <= snapshot_ring_sizes__grow_max(resizer->ring_sizes))
@@ -270,6 +272,7 @@ static void *resizer_thread(void *arg)
 
 		if (asked) {
 			resizer->round++;
+			/* The release below publishes the result to snapshot_resizer__resized(). */
 			resizer->result = resize_all(resizer, asked);
 			__atomic_store_n(&resizer->asked, 0, __ATOMIC_RELEASE);
 			snapshot_wake(resizer->done_fd);

@@ -83,6 +83,7 @@ static int try_aux_areas(struct snapshot_ring_sizes *ring_sizes, bool split)
 	return err;
 }
 
+/* Each ring goes through the capture, which gives it a spare buffer and tells the back end. */
 static int adopt_rings(struct snapshot_capture *capture, struct snapshot_rings *group)
 {
 	for (unsigned int nr = group->nr; nr; nr--) {

@@ -13,7 +13,7 @@
 /* All of the recorder's rings. */
 struct snapshot_ring_sizes {
 	const struct snapshot_plan *plan;	/* what is asked for */
-	struct snapshot_events *events;		/* that write to them */
+	struct snapshot_events *events;
 	struct snapshot_capture *capture;	/* has the overwrite rings */
 	struct snapshot_rings *tracking;	/* the sideband's */
 	struct snapshot_rings *triggers;	/* of the triggers that fire on a sample */
@@ -28,7 +28,7 @@ struct snapshot_rings *snapshot_ring_sizes__rings(const struct snapshot_ring_siz
 						  enum snapshot_list list,
 						  const struct evsel *evsel);
 
-/* And its ring group among them. */
+/* The ring group of an event, within the rings that it writes to. */
 int snapshot_ring_sizes__group(const struct snapshot_ring_sizes *ring_sizes,
 			       const struct evsel *evsel);
 
@@ -48,7 +48,7 @@ u64 snapshot_ring_sizes__all_bytes(const struct snapshot_ring_sizes *ring_sizes)
 /* The most bytes that the budget allows for all overwrite rings together. */
 u64 snapshot_ring_sizes__grow_max(const struct snapshot_ring_sizes *ring_sizes);
 
-/* The converse: a --snapshot-memory that allows @ring_bytes. */
+/* The --snapshot-memory that would allow @ring_bytes of overwrite rings. */
 u64 snapshot_ring_sizes__budget_for(const struct snapshot_ring_sizes *ring_sizes, u64 ring_bytes);
 
 /* How many bytes of records a snapshot can have, before any compression. */

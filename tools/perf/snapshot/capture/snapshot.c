@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The life of a struct snapshot. */
+/* Allocating and freeing a struct snapshot. */
 #include <stdint.h>
 #include <stdlib.h>
 #include <unistd.h>

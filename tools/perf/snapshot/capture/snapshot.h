@@ -14,19 +14,18 @@
 struct snapshot_victim {
 	int fd;		/* brings the answer, or -1 */
 	u64 id;		/* of the event that its sample is to be of */
-	u32 pid;	/* the process */
-	u32 tid;	/* the thread */
+	u32 pid;
+	u32 tid;
 	u64 time;	/* that its sample is to have */
-	u64 asked;	/* when, by rdclock() */
+	u64 asked;	/* when perf-stack was asked, by rdclock() */
 	u64 moved_on;	/* a stack from this time on is not the one of the incident; or 0 */
 	/* The sample that the kernel's deadline has given, to use failing an answer. */
 	struct strbuf taken;
-	u64 taken_time;	/* when that was, in the events' clock */
+	u64 taken_time;	/* when @taken was sampled, in the events' clock */
 };
 
 #define SNAPSHOT_STUCK_MAX	8
 
-/* A snapshot. */
 struct snapshot {
 	struct list_head node;		/* in the writer's queue */
 	struct snapshot_info info;	/* its description */
@@ -40,8 +39,8 @@ struct snapshot {
 	 * AUX records, and some of --snapshot-stalls.
 	 */
 	struct strbuf extra_records;
-	struct snapshot_victim victim;	/* how to get the victim's */
-	/* And those of threads that were still waiting at the end. */
+	struct snapshot_victim victim;	/* the request for the victim's stack */
+	/* The requests for the stacks of threads that were still waiting at the end. */
 	struct snapshot_victim stuck[SNAPSHOT_STUCK_MAX];
 	const void *source;		/* the trigger, to tell them apart; NULL for a request */
 	u64 copied;			/* how far in time the rings have been taken */

@@ -20,7 +20,7 @@ int snapshot_spill__ring(struct snapshot_capture *capture, struct snapshot_ring 
 	};
 	int err;
 
-	/* What is kept hides all that is older, and a frozen window may be. */
+	/* A kept window hides all older records of its ring, which a frozen window may have. */
 	mutex_lock(&capture->lock);
 	ring->taken = ring->spilled;
 	if (capture->backend.ops->frozen(&capture->backend, /*wait=*/false))
@@ -30,6 +30,7 @@ int snapshot_spill__ring(struct snapshot_capture *capture, struct snapshot_ring 
 	mutex_unlock(&capture->lock);
 
 	if (!err) {
+		/* Compression runs without the lock, so that it holds up no snapshot. */
 		window = list_first_entry(&windows, struct snapshot_window, node);
 		err = snapshot_window__survey(window, capture->evlist, NULL) ?:
 		      snapshot_window__compress(window);

@@ -14,7 +14,7 @@
  */
 int snapshot_spill__ring(struct snapshot_capture *capture, struct snapshot_ring *ring);
 
-/* Do that if the ring has gained enough. */
+/* Spill the ring if enough has been written since it was last spilled. */
 void snapshot_spill__if_due(struct snapshot_capture *capture, struct snapshot_ring *ring);
 
 #endif /* __PERF_SNAPSHOT_CAPTURE_SPILL_H */

@@ -73,6 +73,7 @@ static void *visitor(void *arg)
 
 		for (int cpu = 0; cpu <= writers->nr_cpus; cpu++) {
 			struct snapshot_visit *request = &writers->visits[cpu];
+			/* The ticket is read before the visit, so a later request gets its own. */
 			u64 asked = __atomic_load_n(&request->asked, __ATOMIC_ACQUIRE);
 
 			if (asked == request->done)

@@ -16,13 +16,13 @@
 #define SNAPSHOT_ANY_CPU	(-1)
 
 /**
- * struct snapshot_wait_writers - That thread
+ * struct snapshot_wait_writers - The perf-visit thread and its requests
  * @thread: the thread
  * @progress_fd: an eventfd, signalled as requests complete
- * @nr_cpus: that there can be
- * @allowed: those that it may run on
+ * @nr_cpus: the number of possible CPUs
+ * @allowed: the CPUs that the thread may run on
  * @one: its scratch mask
- * @set_size: of both
+ * @set_size: the size of @allowed and of @one
  * @ticket: the last that was given out. Under the capture's lock.
  * @visits: tickets asked for and done, for each CPU and then for all. Accessed
  *	atomically.
@@ -40,7 +40,7 @@ struct snapshot_wait_writers {
 	struct snapshot_visit {
 		u64 asked, done;
 	} *visits;
-	struct mutex scratch_lock;	/* for the page */
+	struct mutex scratch_lock;	/* guards @scratch_page */
 	int scratch_fd;
 	void *scratch_page;
 };

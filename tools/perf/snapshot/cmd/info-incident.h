@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/*
- * The part of perf snapshot info that says what a trigger saw. There is no state.
- */
+/* The part of perf snapshot info that says what a trigger saw. There is no state. */
 #ifndef __PERF_SNAPSHOT_CMD_INFO_INCIDENT_H
 #define __PERF_SNAPSHOT_CMD_INFO_INCIDENT_H
 

@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/*
- * The part of perf snapshot info that says how good each program's stacks are.
- */
+/* The part of perf snapshot info that says how good each program's stacks are. */
 #ifndef __PERF_SNAPSHOT_CMD_INFO_PROGRAMS_H
 #define __PERF_SNAPSHOT_CMD_INFO_PROGRAMS_H
 

@@ -16,7 +16,7 @@
 
 #define TRIGGERS_FILE_MAX	(1024 * 1024)
 
-/* The file may be another user's. */
+/* The file may come from another user's recorder, so nothing in it is trusted. */
 static bool read_trigger(int fd, off_t *at, struct snapshot_trigger_status *status)
 {
 	struct stat st;

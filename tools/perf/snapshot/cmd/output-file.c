@@ -25,6 +25,7 @@ int snapshot_output_file__open(struct snapshot_output_file *output, const char *
 	int fd, err;
 
 	*output = (struct snapshot_output_file){ .path = path, .draft.fd = -1 };
+	/* A write past RLIMIT_FSIZE is to fail with an error, and not to kill perf. */
 	signal(SIGXFSZ, SIG_IGN);
 	if (!strcmp(path, "-")) {
 		fd = dup(STDOUT_FILENO);

@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/*
- * What -o names: a file that appears whole, or a device, a pipe or standard output.
- */
+/* What -o names: a file that appears whole, or a device, a pipe or standard output. */
 #ifndef __PERF_SNAPSHOT_CMD_OUTPUT_FILE_H
 #define __PERF_SNAPSHOT_CMD_OUTPUT_FILE_H
 
@@ -9,7 +7,6 @@
 
 #include "snapshot/base/atomic-file.h"
 
-/* An output. */
 struct snapshot_output_file {
 	const char *path;			/* as it was given */
 	FILE *fp;				/* to write to */
@@ -19,7 +16,7 @@ struct snapshot_output_file {
 /* This reports its own errors. */
 int snapshot_output_file__open(struct snapshot_output_file *output, const char *path);
 
-/* The same, unless @path is the command's @input. This reports its own errors. */
+/* As snapshot_output_file__open(), but it refuses the file that is open as @input. */
 int snapshot_output_file__open_beside(struct snapshot_output_file *output, const char *path,
 				      int input);
 

@@ -40,7 +40,7 @@
 /* The directory that it unpacks to. */
 #define TOP	"perf-snapshot"
 
-/* Of one file. Beyond that its DWARF is left out, and then its code. */
+/* The size limit of one file. Beyond it the DWARF is left out, and then the code. */
 #define FILE_MAX	((u64)SZ_1G)
 
 struct pack {
@@ -277,6 +277,7 @@ static int add_data(struct pack *pack)
 	return err;
 }
 
+/* tar follows the links in the stage (-h), and keeps sparse files sparse (-S). */
 static int run_tar(const struct pack *pack, struct snapshot_output_file *output)
 {
 	const char *stage = pack->stage, *argv[] = { "tar", "-czhSf", "-", "-C", stage, TOP, NULL };

@@ -58,6 +58,7 @@ size_t snapshot_address_set__sort(struct snapshot_address_set *set)
 
 int snapshot_address_set__file(struct snapshot_address_set *set, const struct snapshot_clock *clock)
 {
+	/* perf-files takes its times by rdclock(), and the samples may have another clock. */
 	const u64 offset = rdclock() - snapshot_clock__now(clock);
 	const size_t nr = snapshot_address_set__sort(set);
 	struct snapshot_address *list = (void *)set->list.buf;

@@ -11,14 +11,13 @@
 #include "snapshot/base/clock.h"
 #include "snapshot/elf/symbols.h"
 
-/* What one takes here and in perf-files, with a name of the usual length. */
+/* The memory of one address, here and in perf-files, with a name of the usual length. */
 #define SNAPSHOT_ADDRESS_BYTES	256
 
-/* Those. */
 struct snapshot_address_set {
 	struct strbuf list;	/* a struct snapshot_address for each */
-	struct hashmap index;	/* from an address to its place in that */
-	bool incomplete;	/* some found no room */
+	struct hashmap index;	/* from an address to its index in @list */
+	bool incomplete;	/* some addresses were left out for lack of memory */
 };
 
 void snapshot_address_set__init(struct snapshot_address_set *set);

@@ -118,6 +118,7 @@ static struct snapshot_code_range *find_range(const struct snapshot_code_map *ma
 	struct snapshot_code_range *ranges = (void *)map->ranges.buf, *found = NULL;
 	size_t i = count_up_to(&map->ranges, sizeof(*key), key, by_address);
 
+	/* Ranges overlap, so the search goes back until none can reach the address. */
 	while (i-- && ranges[i].pid == key->pid && ranges[i].reach > key->start) {
 		if (ranges[i].end > key->start && ranges[i].time <= key->time &&
 		    compare_ages(&ranges[i], space) >= 0 &&

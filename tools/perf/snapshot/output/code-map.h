@@ -9,37 +9,36 @@
 #include "util/strbuf.h"
 #include "snapshot/events/stamp.h"
 
-/* That. It begins as zeroes. */
+/* A map that is all zeroes is empty. */
 struct snapshot_code_map {
 	struct strbuf spaces;	/* each beginning of an address space */
 	struct strbuf ranges;	/* each mapping */
 	struct strbuf records;	/* their records */
 };
 
-/* One mapping. */
 struct snapshot_code_range {
-	u32 pid;	/* the process */
-	u32 order;	/* among the records */
+	u32 pid;
+	u32 order;	/* breaks ties between records of one time */
 	u64 time;	/* from which it holds */
 	u64 start;	/* its first address */
 	u64 end;	/* the one after its last */
 	u64 reach;	/* the highest @end of the process's ranges up to this one */
-	size_t record;	/* where that is in the map's records */
-	u64 key;	/* of its names, or 0 */
-	u64 to_offset;	/* what to add to an address, to have it as those do */
-	bool generated;	/* they are a JIT's */
+	size_t record;	/* the offset of its MMAP2 in the map's records */
+	u64 key;	/* from snapshot_names__key(), or 0 */
+	u64 to_offset;	/* added to an address, it gives the value that names are looked up by */
+	bool generated;	/* the code is a JIT's */
 	void *user;	/* the caller's, NULL at first */
 };
 
 /* Take any record of the task history but a mapping, which holds from @time on. */
 int snapshot_code_map__add(struct snapshot_code_map *map, const union perf_event *event, u64 time);
 
-/* Likewise a mapping, as the task history has it and as it is @in_file, with the @key of that. */
+/* Add a mapping. @mmap2 is the history's record, @in_file the file's, and @key that of @in_file. */
 int snapshot_code_map__add_mapping(struct snapshot_code_map *map,
 				   const struct perf_record_mmap2 *mmap2,
 				   const struct perf_record_mmap2 *in_file, u64 key, u64 time);
 
-/* Call this once it has seen them all, and before any lookup. */
+/* Call this after the last record is added, and before any lookup. */
 void snapshot_code_map__index(struct snapshot_code_map *map);
 
 struct snapshot_code_range *snapshot_code_map__find(const struct snapshot_code_map *map, u32 pid,

@@ -41,6 +41,7 @@ static int spawn(const char *program, const char *const *argv, int output, pid_t
 	sigemptyset(&none);
 	posix_spawnattr_init(&attr);
 	posix_spawnattr_setsigmask(&attr, &none);
+	/* The child must not inherit blocked signals or a real-time policy. */
 	posix_spawnattr_setflags(&attr, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETPGROUP |
 					POSIX_SPAWN_SETSCHEDULER);
 	posix_spawn_file_actions_init(&actions);
@@ -141,14 +142,14 @@ static bool start(struct snapshot_exec *exec, const struct job *job)
 	pid_t pid;
 	int err;
 
-	/* The quota has taken it. */
+	/* --snapshot-quota may have removed the file while it was queued. */
 	if (access(job->path, F_OK)) {
 		if (!job->why)
 			say_pruned(job->path);
 		return true;
 	}
 
-	/* The command may well be "perf archive". */
+	/* The command may be "perf archive", which needs the build-id cache complete. */
 	if (!job->why && snapshot_registry__saving(exec->registry) == SNAPSHOT_SAVING)
 		return false;
 
@@ -167,7 +168,7 @@ static bool start(struct snapshot_exec *exec, const struct job *job)
 	return err;
 }
 
-/* Likewise. */
+/* Returns whether the program is done with the file. */
 static bool check_on(struct snapshot_exec *exec, const struct job *job)
 {
 	bool ended = has_ended(exec->pid);
@@ -194,6 +195,7 @@ static bool check_on(struct snapshot_exec *exec, const struct job *job)
 		return false;
 
 	waitpid(exec->pid, &status, 0);
+	/* The job stays at the head of the queue, so it runs again from the start. */
 	if (exec->displaced && WIFSIGNALED(status)) {
 		close(exec->output);
 		set_pid(exec, 0);

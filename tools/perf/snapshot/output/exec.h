@@ -16,16 +16,16 @@ struct snapshot_registry;
 
 /* The command, and the files that are due. */
 struct snapshot_exec {
-	const struct snapshot_options *options;	/* have the command */
+	const struct snapshot_options *options;
 	struct snapshot_registry *registry;	/* whose cache must be idle first */
 	u64 idle_bytes;	/* of the budget, which only the capture of a snapshot uses */
 	struct list_head queue;	/* the paths. The command has the first, or is about to. */
-	unsigned int nr_due;			/* how many. Written atomically. */
-	pid_t pid;				/* the command's, or 0. Likewise. */
+	unsigned int nr_due;			/* the length of @queue. Written atomically. */
+	pid_t pid;				/* the running command, or 0. Written atomically. */
 	int output;				/* what it prints, if it is perf snapshot why */
-	u64 deadline;				/* for it, by rdclock() */
+	u64 deadline;				/* when the command times out, by rdclock() */
 	bool timed_out;				/* it has been told to end */
-	bool displaced;				/* or to make way, and is to run again */
+	bool displaced;	/* it was killed to free memory, and is to run again */
 };
 
 void snapshot_exec__init(struct snapshot_exec *exec, const struct snapshot_options *options,

@@ -18,6 +18,7 @@ void snapshot_jit_hits__init(struct snapshot_jit_hits *hits, u64 room)
 {
 	*hits = (struct snapshot_jit_hits){ .room = room };
 	snapshot_address_set__init(&hits->addresses);
+	/* The keys of a hashmap are longs, which may be too short for an address. */
 	hits->addresses.incomplete = sizeof(long) < sizeof(u64);
 }
 

@@ -12,10 +12,9 @@ struct evlist;
 struct perf_record_mmap2;
 struct snapshot_window;
 
-/* Those, for one snapshot. */
 struct snapshot_jit_hits {
 	struct strbuf ranges;			/* where any JIT has code */
-	bool sorted;				/* and they are in order, with no overlap */
+	bool sorted;				/* @ranges is in order, with no overlap */
 	struct snapshot_address_set addresses;	/* the hits */
 	u64 room;				/* how much more memory those may take */
 };

@@ -14,7 +14,7 @@
 #include "snapshot/history/kernel-functions.h"
 #include "snapshot/output/names.h"
 
-/* Of the text of all names. A reader refuses a description of over 64 MiB. */
+/* The limit on the text of all names, since a reader refuses a description of over 64 MiB. */
 #define TEXT_MAX	(16 << 20)
 
 /* Of the room that each address is given, this much is for its name. */
@@ -48,7 +48,7 @@ u64 snapshot_names__key(const struct perf_record_mmap2 *mmap2)
 {
 	struct build_id id = { };
 
-	/* Ours is not that of a 32-bit process. */
+	/* The vdso's names come from perf's own, which is not that of a 32-bit process. */
 	if (is_vdso_map(mmap2->filename))
 		return mmap2->start > UINT32_MAX ? SNAPSHOT_NAMES_VDSO : 0;
 	if (mmap2->filename[0] != '/' || is_anon_memory(mmap2->filename))
@@ -76,6 +76,7 @@ static void see_kernel(struct snapshot_names *names, u64 address)
 	u64 *recent = &names->recent[address % ARRAY_SIZE(names->recent)];
 	const struct snapshot_kernel_function *function;
 
+	/* Stacks repeat the same addresses, and each lookup is a binary search. */
 	if (*recent == address)
 		return;
 
@@ -108,6 +109,7 @@ void snapshot_names__see(struct snapshot_names *names, u32 pid, u64 time, const 
 
 		if (context == PERF_CONTEXT_KERNEL) {
 			see_kernel(names, address);
+			/* A return address may lie just past its function; the leaf's does not. */
 			see_kernel(names, address - (i > start));
 		}
 
@@ -176,6 +178,7 @@ static int add_answer(struct snapshot_info *info, struct snapshot_named_file *fi
 	int err = answer == MAP_FAILED ? -ENOMEM : 0;
 
 	for (size_t at = 0; !err && at < size; at += strlen(answer + at) + 1) {
+		/* Each entry follows a string, so it may be unaligned. */
 		memcpy(&named, answer + at, sizeof(named));
 		at += sizeof(named);
 		err = add_name(info, file, named.start, named.size, answer + at);
@@ -196,7 +199,7 @@ static int name_file(struct snapshot_names *names, struct file *file,
 	int answer = -1, err = 0;
 	u64 nr_named, room;
 
-	/* The text is in the answer, in the table, and once more as that is written. */
+	/* The text is in memory three times: in the answer, in the table, and as it is written. */
 	room = before < TEXT_MAX ? TEXT_MAX - before : 0;
 	room = min(room, nr * NAME_BYTES + names->room / 3);
 	if (addresses >= 0) {
@@ -213,12 +216,13 @@ static int name_file(struct snapshot_names *names, struct file *file,
 	}
 
 	room = info->tables[SNAPSHOT_TABLE_NAME_TEXT].len - before;
+	/* NAME_BYTES was charged with each address, so only the excess is charged now. */
 	room -= min(room, nr * NAME_BYTES);
 	names->room -= min(names->room, 3 * room);
 	return err;
 }
 
-/* A large map may use up the time that there is, so the JITs come last. */
+/* Reading a JIT's large map may use up the time allowed for names, so the JITs come last. */
 int snapshot_names__finish(struct snapshot_names *names, struct snapshot_registry *registry,
 			   const struct snapshot_clock *clock, struct snapshot_info *info)
 {

@@ -11,11 +11,10 @@
 struct snapshot_info;
 struct snapshot_registry;
 
-/* That work, for one snapshot. */
 struct snapshot_names {
 	const struct snapshot_code_map *code;	/* where each process had which file */
-	struct hashmap files;	/* the addresses in each, by key */
-	u64 room;		/* how much more memory those may take */
+	struct hashmap files;	/* the addresses seen in each file, by snapshot_names__key() */
+	u64 room;		/* the memory that is left for addresses and their names */
 	/*
 	 * Has a bit for each kernel function that was seen. It takes none of @room, since a
 	 * verdict depends on these names.
@@ -38,7 +37,7 @@ u64 snapshot_names__key(const struct perf_record_mmap2 *mmap2);
  */
 void snapshot_names__see(struct snapshot_names *names, u32 pid, u64 time, const u64 *ips, u64 nr);
 
-/* Look them all up, and put them in @info. A file that does not answer is left out. */
+/* Name the addresses that were seen, in @info. A file that does not answer is left out. */
 int snapshot_names__finish(struct snapshot_names *names, struct snapshot_registry *registry,
 			   const struct snapshot_clock *clock, struct snapshot_info *info);
 

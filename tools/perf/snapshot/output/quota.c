@@ -76,6 +76,7 @@ static int by_worth_then_age(const void *a, const void *b)
 	return strcmp(x->name + x->base, y->name + y->base);
 }
 
+/* st_blocks is in units of 512 bytes on any file system. */
 static u64 bytes_of(const struct file *file)
 {
 	return max_t(u64, file->st.st_size, file->st.st_blocks * 512);
@@ -85,8 +86,10 @@ static bool remove_file(int dir, const struct file *file)
 {
 	char name[NAME_MAX + 1];
 
+	/* A file that also has the name without a time is some recorder's newest. */
 	if (file->worth < 0 || has_name(dir, file, "", name))
 		return false;
+	/* The space is freed only once every name of the file is gone. */
 	if (has_name(dir, file, OLD, name))
 		unlinkat(dir, name, 0);
 

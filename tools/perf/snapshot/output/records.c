@@ -184,6 +184,7 @@ static int gather_history(struct snapshot_records *records)
 	int err;
 
 	records->replay.until = snapshot->info.head.end;
+	/* Build ids that arrive late change the mappings, so the replay may run twice. */
 	do {
 		records->history->len = 0;
 		snapshot_code_map__clear(&records->unwind.code);
@@ -227,6 +228,7 @@ int snapshot_records__gather(struct snapshot_records *records)
 
 	snapshot_unwind__set_aside(&records->unwind, &records->snapshot->windows, &deep);
 	err = survey(records, &loose) ?: gather_history(records) ?: list_unwound(records);
+	/* The larger copies come first, since the other samples of a wait reuse their chains. */
 	list_for_each_entry(window, &deep, node) {
 		err = err ?: snapshot_window__load(window);
 		if (!err)
@@ -267,7 +269,7 @@ static void name_task(struct snapshot_records *records, u32 tid, u64 time, const
 	       SNAPSHOT_NAME_SIZE);
 }
 
-/* Any other record there has been counted as a loss, and would not parse as the file has it. */
+/* Records other than samples were counted as losses, and would not parse in the file. */
 static void put_unpacked(struct snapshot_records *records, struct snapshot_perf_data *file, int cpu,
 			 const struct snapshot_window *part)
 {
@@ -288,6 +290,7 @@ static void put_unpacked(struct snapshot_records *records, struct snapshot_perf_
 			  other);
 		len += snapshot_packed_switch__unpack(packed, &records->sideband->events->switches,
 						      cpu, own, other, (void *)buf + len);
+		/* Flush early, so that the next record is sure to fit once it is unpacked. */
 		if (len + SNAPSHOT_UNPACKED_RATIO * sizeof(*packed) > sizeof(buf)) {
 			snapshot_perf_data__add(file, buf, len);
 			len = 0;

@@ -15,16 +15,15 @@ struct snapshot_perf_data;
 struct snapshot_sideband;
 struct snapshot_template;
 
-/* That work, for one snapshot. */
 struct snapshot_records {
 	struct snapshot *snapshot;
 	struct snapshot_sideband *sideband;	/* has its task history */
-	struct snapshot_template *template;	/* of the files */
-	struct strbuf *history;			/* gets those records */
-	struct snapshot_replay replay;		/* the request for them */
-	struct snapshot_unwind unwind;		/* its stacks */
-	struct snapshot_jit_hits jit_hits;	/* its generated code */
-	struct hashmap names;			/* of its threads, if it has packed switches */
+	struct snapshot_template *template;
+	struct strbuf *history;			/* gets the records of the task history */
+	struct snapshot_replay replay;		/* selects those records */
+	struct snapshot_unwind unwind;
+	struct snapshot_jit_hits jit_hits;
+	struct hashmap names;	/* the threads' names, for packed switches and the victim */
 	/* Some samples are left with copies of stacks, for a reader to unwind. */
 	bool has_copies;
 	u64 bytes;				/* the most that all of the records take */

@@ -109,6 +109,7 @@ int snapshot_retention__begin(struct snapshot_retention *retention)
 static int name_draft(struct snapshot_retention *retention, struct snapshot_atomic_file *draft,
 		      u64 wall_time, char *path, size_t size)
 {
+	/* Names must stay unique and in order, even if the wall clock is set back. */
 	u64 stamp = max(wall_time / STAMP_NS, retention->last_stamp + 1);
 	int err;
 
@@ -155,6 +156,7 @@ int snapshot_retention__publish(struct snapshot_retention *retention,
 	from->nr_files++;
 	list_add_tail(&file->node, &retention->files);
 
+	/* Not every file system has hard links, hence the copy. */
 	err = snapshot_path__link(file->path, retention->path);
 	if (err)
 		err = snapshot_path__copy(draft->fd, retention->path);

@@ -18,13 +18,13 @@ struct snapshot_options;
 /* The snapshots that this run has written. */
 struct snapshot_retention {
 	const char *path;	/* perf.data */
-	u64 keep_files;		/* either may be 0, for no limit */
-	u64 keep_bytes;		/* either may be 0, for no limit */
+	u64 keep_files;		/* 0 for no limit */
+	u64 keep_bytes;		/* 0 for no limit */
 	u64 quota;		/* the most bytes of all snapshots in its directory, or 0 */
 	struct list_head files;	/* oldest first */
-	u64 last_stamp;		/* in the newest's name */
-	bool warned;		/* that files go for want of space */
-	bool warned_of_quota;	/* that it cannot be kept to */
+	u64 last_stamp;		/* the time stamp in the newest file's name */
+	bool warned;		/* the user has been told that files are removed for space */
+	bool warned_of_quota;	/* the user has been told that @quota cannot be kept */
 	struct hashmap sources;	/* what they were taken for, to a count of its files */
 };
 

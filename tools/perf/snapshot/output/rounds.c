@@ -177,6 +177,7 @@ static int write_rounds(struct merge *merge)
 	size_t bytes = 0;
 	int err = 0;
 
+	/* A round must last longer than any window is out of order. */
 	for (struct part *part = merge->loaded; part < parts_end(merge->windows); part++)
 		disorder = max(disorder, part->window->extent.disorder);
 

@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/*
- * What each thread of a snapshot was called, and when. For the writer only.
- */
+/* What each thread of a snapshot was called, and when. For the writer only. */
 #ifndef __PERF_SNAPSHOT_OUTPUT_TASK_NAMES_H
 #define __PERF_SNAPSHOT_OUTPUT_TASK_NAMES_H
 
@@ -20,8 +18,8 @@ int snapshot_task_names__see(struct hashmap *names, const union perf_event *even
 const char *snapshot_task_names__at(const struct hashmap *names, u32 tid, u64 time);
 
 /*
- * The same, padded with zeroes and never NULL. @tid is no idle task. /proc is asked, once, about a
- * thread that the history does not name.
+ * As snapshot_task_names__at(), but padded with zeroes and never NULL. @tid must not be 0. /proc
+ * is asked, once, about a thread that the history does not name.
  */
 const char *snapshot_task_names__find(struct hashmap *names, u32 tid, u64 time);
 

@@ -182,6 +182,7 @@ int snapshot__cut_trace(struct snapshot *snapshot, struct evlist *evlist, u64 st
 	struct snapshot_window *window, *next;
 	int err = 0;
 
+	/* Without the conversion, a sync point cannot be compared with the records' times. */
 	if (!snapshot->tsc.cap_user_time_zero)
 		return 0;
 

@@ -51,6 +51,7 @@ struct job {
 #define IDENTITY_SIZE	(offsetof(struct perf_record_mmap2, prot) - \
 			 offsetof(struct perf_record_mmap2, maj))
 
+/* This is FNV-1a with the 64-bit prime, and the caller's seed. */
 static size_t hash_bytes(const void *data, size_t size, size_t hash)
 {
 	for (size_t i = 0; i < size; i++)
@@ -196,6 +197,7 @@ static unsigned int walk_sample(struct snapshot_unwind *unwind, const struct per
 			walk.regs.values[walk.arch->sp], sample->user_stack.size,
 			sample->user_stack.data,
 		};
+	/* A copy that fills all the size that was asked for may have been cut short. */
 	walk.more = walk.stack.size && walk.stack.size == *((u64 *)sample->user_stack.data - 1);
 	snapshot_walk__run(&walk);
 	return walk.nr;
@@ -298,7 +300,7 @@ static bool waits_for_futex(const struct ip_callchain *chain)
 	return false;
 }
 
-/* That register is wanted as a futex's address. Anywhere else it may be the program's data. */
+/* The first argument is kept only as a futex's address. Elsewhere it may be private data. */
 static void hide_argument(const struct evsel *evsel, const struct perf_sample *sample)
 {
 	u64 *argument = snapshot_stall_profile__argument(evsel, sample);
@@ -345,6 +347,7 @@ static size_t rewrite(struct snapshot_unwind *unwind, struct evsel *evsel, union
 	tail = in + event->header.size - rest;
 	memmove(out, in, head);
 	((u64 *)(out + head) - nr_kernel)[-1] = nr_kernel + nr;
+	/* The middle moves first, because the new frames may overwrite where it was. */
 	memmove(out + head + nr * sizeof(u64), middle, between);
 	memcpy(out + head, ips, nr * sizeof(u64));
 	head += nr * sizeof(u64) + between;
@@ -355,7 +358,7 @@ static size_t rewrite(struct snapshot_unwind *unwind, struct evsel *evsel, union
 	return head + tail;
 }
 
-/* A sample that cannot be parsed might give a copy away, and so takes no room. */
+/* A sample that cannot be parsed is dropped, since it might leak its copy of the stack. */
 static size_t move_record(struct snapshot_unwind *unwind, union perf_event *event, char *out)
 {
 	const bool is_sample = event->header.type == PERF_RECORD_SAMPLE;

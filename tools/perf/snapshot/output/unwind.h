@@ -11,13 +11,12 @@
 struct snapshot_registry;
 struct snapshot_window;
 
-/* That work, for one snapshot. */
 struct snapshot_unwind {
 	struct evlist *evlist;		/* the recorded events */
 	struct snapshot_registry *registry;	/* gets the unwind tables */
 	bool active;	/* some event has copies. Otherwise nothing is unwound or named. */
 	bool has_waits;			/* some event has a register that may be a program's data */
-	struct snapshot_code_map code;	/* for the caller to fill and index, if so */
+	struct snapshot_code_map code;	/* if @active, the caller fills and indexes this */
 	struct snapshot_names names;	/* gets the addresses of all samples */
 	struct hashmap files;		/* the tables that have been asked for */
 	u64 room;			/* how much more memory they may take */
@@ -29,7 +28,7 @@ void snapshot_unwind__init(struct snapshot_unwind *unwind, struct evlist *evlist
 			   struct snapshot_registry *registry);
 void snapshot_unwind__exit(struct snapshot_unwind *unwind);
 
-/* Move the windows that only have those larger copies to @deep. They go into no file. */
+/* Move the windows of the waits' larger stack copies to @deep. They go into no file. */
 void snapshot_unwind__set_aside(const struct snapshot_unwind *unwind, struct list_head *windows,
 				struct list_head *deep);
 

@@ -26,6 +26,7 @@ static int add_stack(struct snapshot *snapshot, const struct snapshot_victim *vi
 	};
 	struct snapshot_stack stack;
 
+	/* A stack from after the incident's end would mislead, so the kernel's is used then. */
 	if (!snapshot_stack__receive(&stack, victim->fd, victim->asked) ||
 	    (victim->moved_on && stack.time >= victim->moved_on))
 		return victim->taken.len ? strbuf_add(&snapshot->extra_records, victim->taken.buf,

@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/*
- * Adding the victim's stack and name to a triggered snapshot. For the writer thread.
- */
+/* Adding the victim's stack and name to a triggered snapshot. For the writer thread. */
 #ifndef __PERF_SNAPSHOT_OUTPUT_VICTIM_H
 #define __PERF_SNAPSHOT_OUTPUT_VICTIM_H
 

@@ -95,6 +95,7 @@ static int write_snapshot(struct snapshot_writer *writer, struct snapshot *snaps
 		snapshot_kernel_functions__update();
 	err = snapshot->err ?: snapshot_stalls__describe(writer->stalls, snapshot) ?:
 	      snapshot__add_victim(snapshot) ?: snapshot_records__gather(&records);
+	/* This is due even after an error, or the capture would stay busy for good. */
 	err = snapshot_capture__landed(writer->capture, snapshot) ?: err;
 
 	while (!err && snapshot_room__made(&writer->room, open_file(writer, &file), 0))

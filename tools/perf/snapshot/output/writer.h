@@ -16,16 +16,13 @@ struct snapshot_exec;
 struct snapshot_sideband;
 struct snapshot_stalls;
 
-/*
- * That thread. The fields before @queue are the caller's to set, and those after it are the
- * thread's own.
- */
+/* The caller sets the fields before @queue. Those after it are the thread's own. */
 struct snapshot_writer {
-	struct snapshot_capture *capture;	/* that the snapshots are from */
-	struct snapshot_sideband *sideband;	/* has their task history */
-	struct snapshot_template *template;	/* of the files */
-	struct snapshot_retention *retention;	/* names and prunes them */
-	struct snapshot_exec *exec;		/* is run on each */
+	struct snapshot_capture *capture;
+	struct snapshot_sideband *sideband;
+	struct snapshot_template *template;
+	struct snapshot_retention *retention;
+	struct snapshot_exec *exec;
 	struct snapshot_stalls *stalls;		/* --snapshot-stalls, or NULL */
 	int done_fd;				/* signalled when there is one to collect */
 
@@ -34,7 +31,7 @@ struct snapshot_writer {
 	struct snapshot_room room;		/* prunes when the disk is full */
 	struct strbuf history;			/* kept, to be resident next time */
 	bool finished;	/* a snapshot has been written, and @done_fd is due */
-	int unsynced_fd;			/* that file, or -1 */
+	int unsynced_fd;	/* the last file, until its write-back is started; or -1 */
 };
 
 int snapshot_writer__start(struct snapshot_writer *writer);
@@ -54,7 +51,7 @@ void snapshot_writer__submit(struct snapshot_writer *writer, struct snapshot *sn
 /* How many snapshots are yet to be written: of @source, or with NULL of all. */
 unsigned int snapshot_writer__backlog(struct snapshot_writer *writer, const void *source);
 
-/* For how long it has had a snapshot to write, and has not run. Call this a few times a second. */
+/* How long the writer has had work without running. Call this a few times a second. */
 u64 snapshot_writer__stalled(struct snapshot_writer *writer);
 
 bool snapshot_writer__idle(struct snapshot_writer *writer);

@@ -54,7 +54,7 @@ static struct evsel *findnew_evsel(struct snapshot_peek_records *peek_records,
 	if (!evsel)
 		return NULL;
 
-	/* It changes that of a bpf-output event. */
+	/* evsel__new() changes the attr of a bpf-output event. */
 	evsel->core.attr = *attr;
 	evlist__add(peek_records->evlist, evsel);
 #ifdef HAVE_LIBTRACEEVENT
@@ -218,11 +218,13 @@ static union perf_event *stage(struct snapshot_peek_records *peek_records,
 			       const struct snapshot_peek_event *source)
 {
 	size_t size = event->header.size;
+	/* PERF_SAMPLE_IDENTIFIER comes first in a sample, and last in any other record. */
 	size_t at = event->header.type == PERF_RECORD_SAMPLE ? sizeof(event->header) : size;
 	void *copy = peek_records->records.buf + peek_records->records.len;
 
 	if (!peek_records->add_ids || (source->attr.sample_type & PERF_SAMPLE_IDENTIFIER))
 		return memcpy(copy, event, size);
+	/* The size in a record's header has 16 bits. */
 	if (size + sizeof(u64) > UINT16_MAX)
 		return NULL;
 

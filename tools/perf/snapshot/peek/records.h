@@ -11,13 +11,12 @@
 #include "snapshot/file/info.h"
 #include "snapshot/peek/rings.h"
 
-/* That form. */
 struct snapshot_peek_records {
-	struct snapshot_peek_rings *peeked;	/* where they are from */
+	struct snapshot_peek_rings *peeked;
 	struct evlist *evlist;	/* the file's events */
 	bool add_ids;		/* to the records of events that lack PERF_SAMPLE_IDENTIFIER */
 	struct hashmap sources;	/* from an event's id to its snapshot_peek_event */
-	struct hashmap tids;	/* that were sampled; there are no values */
+	struct hashmap tids;	/* the set of tids that were sampled */
 	struct strbuf records;	/* the file's data */
 };
 

@@ -30,7 +30,7 @@ struct census {
 	unsigned int events, described;
 };
 
-/* A newer kernel's is longer, and an older one's shorter. */
+/* A newer kernel's attr is longer than ours, and an older one's is shorter. */
 static void parse_attr(struct perf_event_attr *attr, const char *hex)
 {
 	for (size_t i = 0; i < sizeof(*attr) && hex[0] && hex[1]; i++, hex += 2)
@@ -64,7 +64,7 @@ static void parse_line(struct snapshot_peek_event *event, const char *name, cons
 		event->aux = number;
 }
 
-/* Of our duplicate: the owner may have put another file at its number by now. */
+/* Read the fdinfo of our duplicate, since the owner may have reused its own number by now. */
 static bool describe(int fd, struct snapshot_peek_event *event)
 {
 	char path[64], line[2048];
@@ -182,6 +182,7 @@ static int add_events(struct snapshot_peek_rings *peeked, int pidfd, struct cens
 
 		fd = syscall(__NR_pidfd_getfd, pidfd, atoi(entry->d_name), 0);
 		if (fd < 0) {
+			/* The owner may have closed the descriptor since it was listed. */
 			err = errno == EBADF ? 0 : -errno;
 			continue;
 		}

@@ -1,8 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/*
- * Mapping the overwrite rings of another process. For perf snapshot peek, which has one
- * thread.
- */
+/* Mapping the overwrite rings of another process. For perf snapshot peek, which has one thread. */
 #ifndef __PERF_SNAPSHOT_PEEK_RINGS_H
 #define __PERF_SNAPSHOT_PEEK_RINGS_H
 
@@ -14,8 +11,8 @@
 struct snapshot_peek_event {
 	struct perf_event_attr attr;
 	u64 id;
-	u64 ring_id;	/* that of its ring */
-	u64 ring_size;	/* that ring's size */
+	u64 ring_id;
+	u64 ring_size;
 	int cpu;	/* or -1 */
 	pid_t tid;	/* or -1 */
 	bool backward;	/* the ring is written backward */
@@ -24,19 +21,19 @@ struct snapshot_peek_event {
 	bool aux;	/* it has an AUX area */
 };
 
-/* Those rings, and the events that fill them. */
+/* Another process's rings, and the events that fill them. */
 struct snapshot_peek_rings {
-	pid_t pid;			/* the process */
+	pid_t pid;
 	struct snapshot_peek_event *events;
 	unsigned int nr_events;
 	struct snapshot_rings rings;	/* their ids are those of fdinfo */
-	struct snapshot_clock clock;	/* theirs */
+	struct snapshot_clock clock;	/* the clock of the events */
 	bool aux;			/* it has AUX areas too */
 };
 
 /*
- * Find and map them. snapshot_peek_rings__close() is due even if this fails. This reports its own
- * errors.
+ * Find and map the rings of @pid. snapshot_peek_rings__close() is due even if this fails. This
+ * reports its own errors.
  */
 int snapshot_peek_rings__open(struct snapshot_peek_rings *peeked, pid_t pid);
 

@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/*
- * From the FILE:FUNCTION of a trigger to tracepoints. For the thread that has the probes.
- */
+/* From the FILE:FUNCTION of a trigger to tracepoints. For the thread that has the probes. */
 #ifndef __PERF_SNAPSHOT_PROBE_FUNCTION_H
 #define __PERF_SNAPSHOT_PROBE_FUNCTION_H
 

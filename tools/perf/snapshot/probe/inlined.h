@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/*
- * Asking DWARF where a function was inlined. For whichever thread has the file open.
- */
+/* Asking DWARF where a function was inlined. For whichever thread has the file open. */
 #ifndef __PERF_SNAPSHOT_PROBE_INLINED_H
 #define __PERF_SNAPSHOT_PROBE_INLINED_H
 

@@ -51,7 +51,7 @@ int snapshot_leases__take(int file, const char *event)
 			return 0;
 	}
 
-	/* It is polled for, so the signal is one that is ignored. */
+	/* A lease break sends SIGIO, which kills. It is polled for, so use the ignored SIGURG. */
 	err = fcntl(file, F_SETSIG, SIGURG) || fcntl(file, F_SETLEASE, F_RDLCK) ? errno : 0;
 	if (err == EAGAIN && !is_remote(file))
 		return -ETXTBSY;

@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/*
- * Finding the one function that a user names. For whichever thread has the file open.
- */
+/* Finding the one function that a user names. For whichever thread has the file open. */
 #ifndef __PERF_SNAPSHOT_PROBE_NAMES_H
 #define __PERF_SNAPSHOT_PROBE_NAMES_H
 

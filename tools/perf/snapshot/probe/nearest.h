@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/*
- * Finding the names that someone may have meant. A search belongs to one thread.
- */
+/* Finding the names that someone may have meant. A search belongs to one thread. */
 #ifndef __PERF_SNAPSHOT_PROBE_NEAREST_H
 #define __PERF_SNAPSHOT_PROBE_NEAREST_H
 

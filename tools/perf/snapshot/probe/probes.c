@@ -54,6 +54,7 @@ int snapshot_probes__locate(const struct snapshot_probes *probes)
 
 	if (probes->proc < 0)
 		return open(probes->point->path, O_PATH | O_CLOEXEC);
+	/* Links below root/ must resolve in the task's root, and not in ours. */
 	if (!strstarts(probes->rest, "root/"))
 		return openat(probes->proc, probes->rest, O_PATH | O_CLOEXEC);
 

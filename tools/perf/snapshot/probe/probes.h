@@ -25,19 +25,19 @@ struct snapshot_version {
 	int fd;					/* the file, or -1 if this is unused */
 	struct stat st;				/* what it was like when they were made */
 	char entry[SNAPSHOT_UPROBE_NAME];	/* the tracepoint of the point itself */
-	/* That of the other ways in which its duration can end, or "". */
+	/* The tracepoint of the other ways in which its duration can end, or "". */
 	char exits[SNAPSHOT_UPROBE_NAME];
-	struct snapshot_timing timing;		/* to understand those */
+	struct snapshot_timing timing;		/* what it takes to decode their samples */
 };
 
-/* All of a point's. */
+/* The probes of one point, in all versions of its file. */
 struct snapshot_probes {
 	const struct snapshot_point *point;
 	bool to_end;				/* the ways out of its stack frame are probed too */
 	int proc;	/* /proc/PID, if its path begins so, or -1. A pid may be used again. */
-	const char *rest;			/* of the path, after that */
+	const char *rest;			/* the rest of the path, after /proc/PID/ */
 	int nr_arguments;	/* of a USDT probe, as it first was; -1 before that */
-	/* Of each, in bytes, and negative if it is signed. */
+	/* The size of each USDT argument in bytes; negative if it is signed. */
 	int sizes[SNAPSHOT_ARGUMENTS_MAX];
 	struct snapshot_version versions[SNAPSHOT_VERSIONS_MAX];	/* in no order */
 };

@@ -103,6 +103,7 @@ struct snapshot_site_hit snapshot_site__read(const struct snapshot_timing *timin
 		.frame = timing->go ? fields.sp - fields.base - 1 : fields.sp,
 	};
 	hit.caller_probed = hit.entry && caller_is_probed(timing, &fields);
+	/* The return has popped its address, which was on the stack at the entry. */
 	if (hit.kind == SNAPSHOT_SITE_RETURNED)
 		hit.frame -= timing->arch->word;
 	return hit;

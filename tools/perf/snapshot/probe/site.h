@@ -15,7 +15,6 @@ struct snapshot_insn;
 
 #define SNAPSHOT_CALLERS_MAX	64
 
-/* A site is one probe of a timed function. Its samples say what has happened there. */
 enum snapshot_site_kind {
 	SNAPSHOT_SITE_PLAIN,
 	SNAPSHOT_SITE_RETURN,
@@ -28,7 +27,7 @@ enum snapshot_site_kind {
 	SNAPSHOT_SITE_GO_EXIT,
 };
 
-/* What it takes to understand those samples. Fixed once its probes are made. */
+/* What it takes to decode a function's samples. It is fixed once the probes are made. */
 struct snapshot_timing {
 	/* The samples have this number, which tells it from others of its point. */
 	unsigned int version;
@@ -40,7 +39,7 @@ struct snapshot_timing {
 
 /* The sites that make up one tracepoint. */
 struct snapshot_sites {
-	const struct snapshot_timing *timing;	/* the function's */
+	const struct snapshot_timing *timing;
 	const char *event;			/* the tracepoint's name */
 	bool entry;				/* they are entries, beside what their kind says */
 	const char *arguments;			/* more fields to fetch, or NULL */
@@ -50,15 +49,15 @@ struct snapshot_sites {
 /* The first field of a sample. */
 #define SNAPSHOT_SITE_FIELD	"site"
 
-/* The bits of that which are its kind, and how far after it a goroutine is. */
+/* The bits of that field that hold the kind, and the goroutine's offset from the field. */
 #define SNAPSHOT_SITE_KIND_MASK		0xff
 #define SNAPSHOT_SITE_GOROUTINE_OFFSET	16
 
 /* What a sample says. */
 struct snapshot_site_hit {
 	enum snapshot_site_kind kind;	/* of its site */
-	bool entry;		/* that is the function's entry as well */
-	bool taken;		/* a jump there was */
+	bool entry;		/* the site is also the function's entry */
+	bool taken;		/* the jump at the site was taken */
 	/* At an entry: the call's return will be seen even after a tail call. */
 	bool caller_probed;
 	u64 goroutine;		/* or 0 */

@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/*
- * Whether a name that a user gives is that of a symbol. There is no state.
- */
+/* Whether a name that a user gives is that of a symbol. There is no state. */
 #ifndef __PERF_SNAPSHOT_PROBE_SPELLING_H
 #define __PERF_SNAPSHOT_PROBE_SPELLING_H
 

@@ -13,7 +13,7 @@
 #include "snapshot/probe/unwinders.h"
 
 #define THROWS		0x1	/* at its entry */
-#define CATCHES		0x2	/* likewise */
+#define CATCHES		0x2	/* at its entry */
 #define LANDS		0x4	/* at its exits */
 #define DELEGATES	0x8	/* it lands in a function that it calls, which never returns */
 

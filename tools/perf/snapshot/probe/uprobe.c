@@ -71,6 +71,7 @@ static int open_uprobe_events(int flags)
 
 static int command(const char *line)
 {
+	/* Opening with O_TRUNC would remove every uprobe on the machine. */
 	int fd = open_uprobe_events(O_WRONLY | O_APPEND);
 	int err = fd < 0 || write(fd, line, strlen(line)) < 0 ? -errno : 0;
 
@@ -91,6 +92,7 @@ static unsigned int pid_namespace(void)
 static struct flock sign_of(unsigned int namespace, pid_t pid)
 {
 	return (struct flock){
+		/* A pid has at most 22 bits, so no two owners share a byte. */
 		.l_type = F_WRLCK, .l_start = (off_t)namespace << 24 | pid, .l_len = 1,
 	};
 }
@@ -161,6 +163,7 @@ static int start_janitor(void)
 	if (janitor.pid < 0)
 		return janitor.pid;
 
+	/* This is opened after the fork, or the janitor would keep the lock alive. */
 	janitor.sign_fd = open_uprobe_events(O_WRONLY | O_APPEND);
 	return janitor.sign_fd < 0 || fcntl(janitor.sign_fd, F_OFD_SETLK, &sign) ? -errno : 0;
 }
@@ -201,6 +204,7 @@ void snapshot_uprobes__remove(void)
 		return;
 
 	forget_plain(NULL);
+	/* The lock goes first, since sweep() spares the probes of any owner that holds one. */
 	if (janitor.sign_fd >= 0)
 		close(janitor.sign_fd);
 	sweep(getpid());
@@ -265,6 +269,7 @@ void snapshot_uprobe__name(const char *hint, char event[SNAPSHOT_UPROBE_NAME])
 
 	scnprintf(event + len, SNAPSHOT_UPROBE_NAME - len, "%s%.32s_%u", isdigit(*hint) ? "_" : "",
 		  hint, janitor.nr_probes++);
+	/* tracefs takes only a C identifier as the name of an event. */
 	for (char *c = event + len; *c; c++)
 		*c = isalnum(*c) ? *c : '_';
 }

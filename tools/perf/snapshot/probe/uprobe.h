@@ -14,7 +14,6 @@ struct target;
 
 #define SNAPSHOT_UPROBE_NAME	128
 
-/* One probe. */
 struct snapshot_uprobe {
 	const char *event;	/* its tracepoint's name */
 	int file;		/* open for reading */

@@ -67,6 +67,10 @@ static bool next_note(struct note *note)
 		if (nhdr.n_type != SDT_NOTE_TYPE || nhdr.n_descsz <= NR_ADDR * word || end[-1])
 			continue;
 
+		/*
+		 * Prelinking moves the code but not the notes, and .stapsdt.base shows by how
+		 * much.
+		 */
 		moved = note->base ? note->base - address_at(body, word, SDT_NOTE_IDX_BASE) : 0;
 		note->addr = address_at(body, word, SDT_NOTE_IDX_LOC) + moved;
 		note->semaphore = address_at(body, word, SDT_NOTE_IDX_REFCTR);
@@ -165,6 +169,7 @@ static int fetch_arguments(struct snapshot_probes *probes, const struct note *no
 	const struct snapshot_point *point = probes->point;
 	int err = strbuf_addstr(fields, "");
 
+	/* The first site fixes the fields, since all probes of a point must have the same. */
 	if (probes->nr_arguments < 0) {
 		probes->nr_arguments = nr;
 		memcpy(probes->sizes, sizes, sizeof(sizes));

@@ -54,6 +54,7 @@ static bool renew(const struct cgroup *cgroup, const char *path)
 	if (fd < 0)
 		return false;
 
+	/* The descriptor keeps its number, since the evsels refer to it. */
 	renewed = !fstat(fd, &new) && !fstat(cgroup->fd, &old) && new.st_ino != old.st_ino &&
 		  dup3(fd, cgroup->fd, O_CLOEXEC) >= 0;
 	close(fd);
@@ -93,6 +94,7 @@ void snapshot_cgroups__follow(struct snapshot_cgroups *cgroups, struct snapshot_
 	size_t index = 0;
 	int list;
 
+	/* The events only serve to wake the loop, as every path is checked below. */
 	while (cgroups->fd >= 0 && read(cgroups->fd, path, sizeof(path)) > 0)
 		;
 

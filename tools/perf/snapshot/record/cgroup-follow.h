@@ -10,10 +10,10 @@
 
 struct snapshot_hotplug;
 
-/* Those that are recorded. */
+/* The cgroups that are recorded. */
 struct snapshot_cgroups {
 	int fd;	/* is readable when a directory has been made beside one of them; or -1 */
-	struct strbuf watches;	/* an int for each, which is its parent's in @fd */
+	struct strbuf watches;	/* for each cgroup, the inotify watch of its parent, as an int */
 	u64 looked;		/* when each was last seen to be the current one */
 	u64 nr_moves;		/* how often one has been made anew */
 };

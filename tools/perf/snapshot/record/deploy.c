@@ -43,7 +43,7 @@
 
 struct version_events {
 	bool original;		/* they are the evsels' own */
-	struct strbuf fds;	/* if not */
+	struct strbuf fds;	/* their descriptors, unless @original */
 	u64 replaced;		/* when its file left the path, or 0 */
 	u64 next_check;
 	pid_t user;		/* that was last seen to run it */
@@ -152,7 +152,7 @@ static int open_tracepoint(struct snapshot_followed *point, struct evsel *evsel,
 	return err;
 }
 
-/* The ways out are on before the way in. */
+/* The exits are enabled before the entry, or a call could be seen to begin and never to end. */
 static int open_events(struct snapshot_followed *point, int nr)
 {
 	const struct snapshot_version *version = &point->probes->versions[nr];
@@ -248,6 +248,7 @@ static void probe_new_file(struct snapshot_followed *point, int file, const stru
 	/* Without its END, a BEGIN would fire for nothing. */
 	if (is_beside_end(point) && find_version(point->end, st) < 0)
 		return;
+	/* A file that was refused is not tried again, and reported again, until it changes. */
 	if (st->st_ino == point->refused.st_ino && st->st_dev == point->refused.st_dev &&
 	    !memcmp(&st->st_ctim, &point->refused.st_ctim, sizeof(st->st_ctim)))
 		return;
@@ -422,6 +423,7 @@ int snapshot_deploys__start(struct snapshot_deploys *deploys, struct snapshot_ho
 		return -ENOMEM;
 
 	list_for_each_entry(trigger, triggers, node) {
+		/* An END comes first, so that a new file has its probe before the BEGIN's. */
 		for (int ends = 1; ends >= 0; ends--) {
 			if (trigger->probes[ends])
 				add_point(deploys, trigger, ends);

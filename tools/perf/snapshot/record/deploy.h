@@ -12,7 +12,6 @@
 struct snapshot_followed;
 struct snapshot_trigger;
 
-/* That thread. */
 struct snapshot_deploys {
 	struct snapshot_thread thread;
 	/* Opens and closes events, and leads to the recorder's other parts. */

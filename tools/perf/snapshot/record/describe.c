@@ -35,7 +35,7 @@ void snapshot__ask_for_stack(struct snapshot *snapshot, const struct snapshot_hi
 		victim->taken_time = snapshot_kernel_timer__stack(&timer->kernel, &late, victim->id,
 								  hit->time, &victim->taken);
 
-	/* From /proc comes more of a deep stack. */
+	/* perf-stack reads more of a deep stack than the kernel, so ask it if there is time. */
 	victim->asked = rdclock();
 	if (!victim->taken_time ||
 	    snapshot_clock__now(detector->rings.clock) < victim->taken_time + TIMELY_NS)

@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/*
- * Putting what a trigger saw into its snapshot. Callers hold the trigger thread's lock.
- */
+/* Putting what a trigger saw into its snapshot. Callers hold the trigger thread's lock. */
 #ifndef __PERF_SNAPSHOT_RECORD_DESCRIBE_H
 #define __PERF_SNAPSHOT_RECORD_DESCRIBE_H
 

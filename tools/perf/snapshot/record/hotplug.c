@@ -162,6 +162,7 @@ static int reopen(struct snapshot_hotplug *hotplug, enum snapshot_list list, str
 	struct perf_event_attr attr = evsel->core.attr;
 	int fd;
 
+	/* A leader starts disabled, so that it is enabled only once its group has rings. */
 	attr.disabled = !leader;
 	fd = open_event(attr, evsel, cpu, leader ? *leader : -1);
 	fd = fd < 0 ? -errno : install(hotplug, evsel, cpu, fd);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * Events on whole CPUs die when their CPU goes offline, or their cgroup is removed. This opens
- * them again. For the main thread only.
+ * them again. For the main thread, unless a function says otherwise.
  */
 #ifndef __PERF_SNAPSHOT_RECORD_HOTPLUG_H
 #define __PERF_SNAPSHOT_RECORD_HOTPLUG_H
@@ -15,14 +15,14 @@ struct snapshot_stalls;
 struct snapshot_trigger_thread;
 
 /**
- * struct snapshot_hotplug - What that takes. The pointers are the caller's to set
+ * struct snapshot_hotplug - The state for reopening events. The pointers are the caller's to set
  * @fd: uevents; -1 if no event is on whole CPUs
  * @looked: nothing before this has been missed
  * @suspended_max: the machine had been suspended for no longer than this by then
  * @ring_sizes: the events and their rings
  * @template: gets their new ids
- * @sideband: is told of the hole
- * @triggers: likewise
+ * @sideband: gets new rings, and is told of the time that was missed
+ * @triggers: gets new rings, and forgets the calls that were open
  * @stalls: --snapshot-stalls, or NULL
  * @lock: guards all below, the descriptors of the triggers' probes, and adding an id
  * @nr_reopened: how often events were opened anew
@@ -40,7 +40,7 @@ struct snapshot_hotplug {
 	struct snapshot_trigger_thread *triggers;
 	struct snapshot_stalls *stalls;
 
-	struct mutex lock;	/* for what follows */
+	struct mutex lock;	/* guards the fields below */
 	unsigned int nr_reopened;
 	struct snapshot_extra {
 		struct evsel *evsel;
@@ -76,7 +76,7 @@ void snapshot_hotplug__retire(struct snapshot_hotplug *hotplug, struct evsel *ev
 int snapshot_hotplug__open_like(struct snapshot_hotplug *hotplug, struct evsel *evsel,
 				struct perf_event_attr *attr, int cpu);
 
-/* Close what that has opened. */
+/* Close a descriptor from snapshot_hotplug__open_like(). */
 void snapshot_hotplug__close(struct snapshot_hotplug *hotplug, int fd);
 
 /* How often events were opened anew. Any thread may ask. */

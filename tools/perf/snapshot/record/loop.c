@@ -88,7 +88,7 @@ static bool ready(const struct loop *loop, enum source source)
 	return evlist__core(loop->rec->evlist)->pollfd.entries[loop->first_source + source].revents;
 }
 
-/* Those that come together are one, as from timeout(1), which signals its group too. */
+/* Signals that come together count as one, since timeout(1) also signals its process group. */
 static void note_stop(struct loop *loop)
 {
 	loop->stops++;
@@ -148,7 +148,7 @@ static void read_queued_control(struct loop *loop)
 	}
 }
 
-/* -D */
+/* Enable and disable the events as -D asks. */
 static void run_timers(struct loop *loop, u64 now)
 {
 	struct evlist *evlist = loop->rec->evlist;
@@ -164,7 +164,7 @@ static void run_timers(struct loop *loop, u64 now)
 	loop->stops += event_enable_timer__process(evlist__event_enable_timer(evlist)) > 0;
 }
 
-/* By --control, or by -D. */
+/* Record as a loss the time for which --control or -D keeps the events disabled. */
 static void note_pause(struct loop *loop)
 {
 	struct snapshot_recorder *rec = loop->rec;
@@ -236,6 +236,7 @@ static void tick(struct loop *loop, u64 now)
 	loop->next_tick = now + TICK_NS;
 	snapshot_hotplug__process(&rec->hotplug);
 	snapshot_cgroups__follow(&loop->cgroups, &rec->hotplug);
+	/* An unread trigger may need older task history, so none is folded until it is read. */
 	snapshot_sideband__drain(&rec->sideband, behind ? 0 : oldest);
 	if (!rec->options->stalls)
 		warn_if_short(loop, held);
@@ -409,6 +410,7 @@ static bool take_last(struct loop *loop)
 	requests->last_failed = false;
 	finish_requests(loop);
 
+	/* A run that has written no snapshot takes one at its end, so that it leaves a file. */
 	if (!requests->nr_written && !requests->last_failed && !rec->abandoned) {
 		snapshot_requests__add(requests, SNAPSHOT_CAUSE_EXIT, NULL);
 		finish_requests(loop);

@@ -196,6 +196,7 @@ int snapshot_options__parse_call_graph(struct snapshot_options *options, const c
 		return -EINVAL;
 	}
 
+	/* The kernel wants a multiple of 8 that is less than USHRT_MAX. */
 	options->stack_size = min_t(u64, round_up(bytes, sizeof(u64)), STACK_MAX - sizeof(u64));
 	*text = "fp";
 	return 0;

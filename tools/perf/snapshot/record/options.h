@@ -26,12 +26,12 @@ struct record_opts;
 /* The callback of every --snapshot-* option. This reports its own errors. */
 int snapshot_options__parse(const struct option *opt, const char *text, int unset);
 
-/* Read a part of -m, also as the other sizes are written. This reports its own errors. */
+/* Parse one part of -m, which may be written like any other size. This reports its own errors. */
 int snapshot_options__parse_pages(unsigned int *pages, const char *text);
 
 /*
- * See the argument of --call-graph first. If it is "auto", it becomes the mode that this builds
- * on. This reports its own errors.
+ * Call this before perf parses --call-graph. It replaces "auto" in @text with "fp", which that
+ * mode builds on. This reports its own errors.
  */
 int snapshot_options__parse_call_graph(struct snapshot_options *options, const char **text);
 
@@ -46,10 +46,7 @@ int snapshot_options__parse_call_graph(struct snapshot_options *options, const c
 int snapshot_options__choose(struct snapshot_options *options, struct record_opts *opts,
 			     struct auxtrace_record **itr, const char *conflict);
 
-/*
- * Free the triggers, and remove their probes. After the events that were recorded have been
- * closed.
- */
+/* Free the triggers and remove their probes. The recorded events must be closed first. */
 void snapshot_options__exit(struct snapshot_options *options);
 
 #endif /* __PERF_SNAPSHOT_RECORD_OPTIONS_H */

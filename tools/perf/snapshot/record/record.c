@@ -362,7 +362,7 @@ static int set_up(struct snapshot_recorder *rec, struct auxtrace_record *itr, co
 	return 0;
 }
 
-/* Each part takes being stopped without having been started. */
+/* Each part can be stopped without having been started, so this also undoes a failed set-up. */
 static void tear_down(struct snapshot_recorder *rec)
 {
 	snapshot_server__stop(&rec->server);

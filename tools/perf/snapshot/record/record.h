@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/*
- * The entry to flight-recorder mode, for builtin-record.c.
- */
+/* The entry to flight-recorder mode, for builtin-record.c. */
 #ifndef __PERF_SNAPSHOT_RECORD_RECORD_H
 #define __PERF_SNAPSHOT_RECORD_RECORD_H
 

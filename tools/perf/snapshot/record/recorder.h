@@ -21,36 +21,36 @@
 
 /* Every part. Each says in its own header what guards it. */
 struct snapshot_recorder {
-	const struct snapshot_options *options;	/* ours */
-	struct record_opts *opts;		/* perf record's */
+	const struct snapshot_options *options;
+	struct record_opts *opts;
 	struct evlist *evlist;			/* the recorded events */
 	int signal_fd;				/* where signals are read */
 	int wake_fd;	/* the writer or the resizer has finished something */
-	u64 started;				/* when recording did */
+	u64 started;				/* when recording started */
 	bool abandoned;				/* it is ending with some thread still at work */
 
-	struct snapshot_plan plan;		/* of its memory */
+	struct snapshot_plan plan;		/* the memory that is asked for */
 	struct snapshot_stalls *stalls;		/* what --snapshot-stalls records, or NULL */
-	struct snapshot_clock clock;		/* the events' */
+	struct snapshot_clock clock;
 	struct snapshot_target target;		/* the tasks whose end matters */
-	struct snapshot_events events;		/* all that are opened */
-	struct snapshot_ring_sizes ring_sizes;	/* their rings */
-	struct snapshot_capture capture;	/* copies those */
+	struct snapshot_events events;		/* every event that is opened */
+	struct snapshot_ring_sizes ring_sizes;
+	struct snapshot_capture capture;
 	struct snapshot_registry registry;	/* the binaries */
 	struct snapshot_sideband sideband;	/* the task history */
-	struct snapshot_template template;	/* of the files */
-	struct snapshot_retention retention;	/* names and prunes them */
-	struct snapshot_exec exec;		/* is run on each */
-	struct snapshot_writer writer;		/* writes them */
+	struct snapshot_template template;
+	struct snapshot_retention retention;	/* names and prunes the files */
+	struct snapshot_exec exec;		/* runs --snapshot-exec */
+	struct snapshot_writer writer;
 	struct snapshot_trigger_thread triggers;	/* waits for --snapshot-on */
 	struct snapshot_resizer resizer;	/* resizes and spills rings */
 	struct snapshot_hotplug hotplug;	/* follows CPUs */
 	struct snapshot_deploys deploys;	/* follows the files that have probes */
 	struct snapshot_unwinder unwinder;	/* finds the stacks of the triggers' victims */
-	struct snapshot_server server;		/* the socket */
+	struct snapshot_server server;
 };
 
-/* All that it has, or has set aside. */
+/* All the memory that the recorder has, or has set aside. */
 u64 snapshot_recorder__memory(struct snapshot_recorder *recorder);
 
 /* Give the work on a snapshot what the rest leaves of the budget. */

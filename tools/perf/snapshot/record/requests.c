@@ -24,7 +24,7 @@
 
 #define WRITER_HANGS_NS	(4ULL * NSEC_PER_SEC)
 
-/* Of the length of an ack, for clients that read a fixed size. */
+/* This is as long as an ack, since some clients read a fixed size. */
 #define CONTROL_FAILED	"err\n"
 
 static void batch_init(struct snapshot_batch *batch)
@@ -230,6 +230,7 @@ u64 snapshot_requests__serve(struct snapshot_requests *requests, bool at_once)
 		return requests->last_capture + BURST_NS;
 
 	snapshot = snapshot__new(pending->cause, *pending->detail ? pending->detail : NULL, now);
+	/* Requests from here on need a later snapshot, so they start a new batch. */
 	serving->acks = pending->acks;
 	list_splice(&pending->clients, &serving->clients);
 	batch_init(pending);

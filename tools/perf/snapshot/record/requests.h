@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/*
- * Serving what people ask of a running recorder. For the main thread only.
- */
+/* Serving what people ask of a running recorder. For the main thread only. */
 #ifndef __PERF_SNAPSHOT_RECORD_REQUESTS_H
 #define __PERF_SNAPSHOT_RECORD_REQUESTS_H
 
@@ -21,13 +19,13 @@ struct snapshot_requests {
 	struct snapshot_recorder *rec;
 	struct snapshot_batch pending;	/* for the next snapshot */
 	struct snapshot_batch serving;	/* for the one that is being written */
-	struct snapshot *snapshot;	/* that one, or NULL */
-	u64 last_capture;		/* its time */
-	u64 nr_written;			/* of any cause */
-	bool last_failed;		/* the last that was requested did */
-	bool writer_hangs;		/* and that has been said */
+	struct snapshot *snapshot;	/* the snapshot that @serving waits for, or NULL */
+	u64 last_capture;		/* when the last requested snapshot was taken */
+	u64 nr_written;			/* snapshots written, whatever their cause */
+	bool last_failed;		/* the last requested snapshot failed */
+	bool writer_hangs;		/* the writer hangs, and the user has been told */
 
-	struct list_head resizes;	/* clients that want one */
+	struct list_head resizes;	/* the clients that wait for a resize */
 	bool resizing;			/* the resizer is on the first */
 };
 

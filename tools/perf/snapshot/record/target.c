@@ -23,7 +23,7 @@
 #define __NR_pidfd_open	434
 #endif
 
-/* Its being there makes the child report through SIGUSR1, which is read, not handled. */
+/* Never called: passing it makes the child report by SIGUSR1, which is read from a signalfd. */
 static void exec_failed(int signo __maybe_unused, siginfo_t *info __maybe_unused,
 			void *context __maybe_unused)
 {
@@ -92,6 +92,7 @@ void snapshot_target__exit(struct snapshot_target *target)
 		return;
 
 	if (target->workload && !target->started) {
+		/* A workload that reads end of file here exits without running the command. */
 		close(evlist__workload_cork_fd(target->evlist));
 		waitpid(target->workload, NULL, 0);
 	}
@@ -132,6 +133,7 @@ static bool is_dead(const struct snapshot_watched *watched)
 	if (err)
 		return err == -ENOENT || err == -ESRCH;
 
+	/* The task's name may contain ')', so the state follows the last one. */
 	state = strrchr(text, ')');
 	dead = !state || state[2] == 'Z' || state[2] == 'X';
 	free(text);

@@ -14,17 +14,17 @@ struct signalfd_siginfo;
 struct target;
 
 /**
- * struct snapshot_target - Those tasks
+ * struct snapshot_target - The workload and the tasks that were attached to
  * @evlist: knows the workload
  * @command: its name
  * @workload: 0 if there is none
- * @started: it has been let go
- * @reaped: and has ended
+ * @started: the workload has been allowed to exec
+ * @reaped: the workload has ended
  * @status: as waitpid() gave it
  * @exec_errno: why it could not be run, or 0
  * @watched: the tasks that were attached to
- * @nr_watched: that are alive
- * @attached: there were some
+ * @nr_watched: how many of them are alive
+ * @attached: @watched has had an entry
  * @poll_fd: readable once one has died
  */
 struct snapshot_target {
@@ -45,8 +45,8 @@ struct snapshot_target {
 };
 
 /*
- * Fork any workload, and watch the tasks that -p or -t gave. It waits for
- * snapshot_target__start(). There must be no other thread yet.
+ * Fork any workload, which then waits for snapshot_target__start(), and watch the tasks that -p or
+ * -t gave. There must be no other thread yet.
  */
 int snapshot_target__init(struct snapshot_target *target, struct evlist *evlist,
 			  struct target *spec, const char **argv);

@@ -26,7 +26,7 @@
 /* While hits are only being counted, they are not worth a wake-up each. */
 #define COUNTING_NS	(10 * NSEC_PER_MSEC)
 
-/* An END wakes nobody. */
+/* An END wakes nobody, so a snapshot that waits for one polls this often. */
 #define END_LOOK_NS	(20 * NSEC_PER_MSEC)
 
 #define for_each_holdoff(triggers, holdoff)					\
@@ -101,7 +101,7 @@ static void fire(void *arg, const struct snapshot_hit *hit)
 	struct snapshot_holdoff *holdoff = &triggers->holdoffs[hit->trigger->index];
 	struct snapshot *snapshot = NULL;
 
-	/* The kernel knows nothing of that, and would go on freezing the rings for each hit. */
+	/* The kernel does not know of the muting, and would freeze the rings for each hit. */
 	if (holdoff->muted) {
 		holdoff->suppressing = true;
 		holdoff->last_hit = max(holdoff->last_hit, hit->time);
@@ -154,6 +154,7 @@ static u64 look_for_end(struct snapshot_trigger_thread *triggers, struct snapsho
 
 	snapshot__describe_end(snapshot, &triggers->detector, now);
 	ended = incident->ended;
+	/* A task that has died will never hit its END. */
 	if (!ended && kill(incident->migrates ? head->pid : head->tid, 0) && errno == ESRCH)
 		ended = now;
 	if (!ended)
@@ -190,7 +191,7 @@ static void admit_blindness(struct snapshot_trigger_thread *triggers, u64 now)
 
 	snapshot_capture__note(triggers->capture, &loss);
 
-	/* That was no overflow, and whoever has reopened the events has said so. */
+	/* No ring overflowed: the events were reopened, which is reported elsewhere. */
 	if (triggers->detector.blind == triggers->reopened_at)
 		return;
 
@@ -243,6 +244,7 @@ static u64 look(struct snapshot_trigger_thread *triggers, bool last)
 		triggers->counting |= now < holdoff->last_hit + COUNTING_NS &&
 				      in_holdoff(holdoff, now + COUNTING_NS);
 	}
+	/* A freeze that led to no snapshot must be undone, or no later hit could freeze. */
 	if (frozen && triggers->nr_fired == fired)
 		snapshot_capture__thaw(triggers->capture, deaf_until);
 
@@ -274,13 +276,14 @@ static void *watch(void *arg)
 	};
 	unsigned int nr = 4;
 
-	/* From the fourth on, they only bring hits. */
+	/* The descriptors from the fourth on only bring hits, so they are not polled in a storm. */
 	for (unsigned int i = 0; i < triggers->detector.nr_timers; i++)
 		fds[nr++] = (struct pollfd){
 			snapshot_timer__fd(&triggers->detector.timers[i]), POLLIN, 0,
 		};
 
 	for (;;) {
+		/* This is read before the look, so that the last look sees every earlier hit. */
 		bool last = snapshot_thread__stopping(&triggers->thread);
 		u64 next, now;
 
@@ -366,7 +369,7 @@ void snapshot_trigger_thread__mute(struct snapshot_trigger_thread *triggers,
 	if (timer) {
 		snapshot_timer__clear(timer, 0, snapshot_clock__now(triggers->capture->clock));
 	} else if (muted) {
-		/* Some of those events are the trigger's over again. This thread can do without. */
+		/* The pause events duplicate the trigger's, and this thread can stop the unit. */
 		snapshot_capture__end_aux_pause(triggers->capture);
 	}
 	mutex_unlock(&triggers->lock);
@@ -410,6 +413,7 @@ bool snapshot_trigger_thread__behind(struct snapshot_trigger_thread *triggers)
 {
 	bool behind;
 
+	/* The main thread must not wait for a capture, so a held lock counts as behind. */
 	if (!mutex_trylock(&triggers->lock))
 		return true;
 

@@ -23,13 +23,12 @@ struct snapshot_holdoff {
 	u64 last_fired;		/* when it last gave a snapshot, or 0 */
 	u64 last_hit;		/* when it last went off */
 	bool suppressing;	/* a hit has been counted since it last fired */
-	pid_t last_pid;		/* that set it off */
+	pid_t last_pid;		/* the process that last made it fire */
 	bool muted;		/* some of its events are closed, so a call may not seem to end */
 	u64 hits;		/* how often it has gone off */
-	u64 fired;		/* and given a snapshot */
+	u64 fired;		/* how often it has given a snapshot */
 };
 
-/* That thread. */
 struct snapshot_trigger_thread {
 	struct snapshot_thread thread;
 	/*
@@ -39,19 +38,19 @@ struct snapshot_trigger_thread {
 	struct mutex lock;
 	struct snapshot_detector detector;	/* finds the hits */
 	struct snapshot_capture *capture;	/* takes the snapshots */
-	struct snapshot_writer *writer;		/* gets them */
+	struct snapshot_writer *writer;
 	const struct snapshot_unwinder *unwinder;	/* finds their victims' stacks */
-	const struct snapshot_options *options;	/* the settings */
+	const struct snapshot_options *options;
 	/* The bytes that waiting snapshots may hold, for the caller to set at first. */
 	u64 backlog_max;
 
 	struct snapshot_holdoff holdoffs[SNAPSHOT_TRIGGERS_MAX];	/* by the trigger's index */
 	unsigned int nr_holdoffs;
 	u64 nr_fired;				/* snapshots so far */
-	u64 suppressed;				/* since the last that fired */
+	u64 suppressed;	/* hits that were suppressed since the last snapshot */
 	bool counting;				/* a storm is on */
-	u64 reopened_at;	/* since when calls were last forgotten on purpose */
-	bool warned;				/* that events were lost */
+	u64 reopened_at;	/* the @since of the last snapshot_trigger_thread__forget_calls() */
+	bool warned;				/* the user has been told that events were lost */
 };
 
 int snapshot_trigger_thread__init(struct snapshot_trigger_thread *triggers,

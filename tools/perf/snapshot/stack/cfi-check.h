@@ -11,11 +11,11 @@
 #include <linux/types.h>
 
 /**
- * struct snapshot_eh_frame - That section of a 64-bit file
- * @ident: the file's
+ * struct snapshot_eh_frame - The .eh_frame of a 64-bit file
+ * @ident: the file's e_ident
  * @data: its contents
  * @address: at which it is linked
- * @index_address: likewise, of .eh_frame_hdr
+ * @index_address: at which .eh_frame_hdr is linked
  * @index: the table there, by which libdw finds an entry; or NULL
  * @nr: of its rows
  */
@@ -29,7 +29,7 @@ struct snapshot_eh_frame {
 	u32 nr;
 };
 
-/* Returns whether there is one that libdw may be given. */
+/* Returns whether the file has an .eh_frame that is safe to give to libdw. */
 bool snapshot_eh_frame__open(struct snapshot_eh_frame *frames, Elf *elf);
 
 /* Whether libdw may be asked about @address. */

@@ -230,7 +230,7 @@ static bool combine(u8 atom, u64 *left, u64 right)
 	}
 }
 
-/* Those that PLTs, signal frames, realigned stacks and OpenSSL's assembly have. */
+/* Only the operations of PLTs, signal frames, realigned stacks and OpenSSL's assembly are known. */
 static bool operate(struct evaluation *eval, const Dwarf_Op *op)
 {
 	u64 *top = &eval->operands[eval->nr - !!eval->nr];

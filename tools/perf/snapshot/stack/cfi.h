@@ -13,16 +13,16 @@ struct snapshot_cfi;
 /* What the tables say of one instruction. */
 struct snapshot_cfi_rule {
 	const struct snapshot_arch_frames *arch;	/* of the file */
-	bool described;		/* they say anything at all */
+	bool described;		/* the tables cover this instruction */
 	bool outermost;		/* it has no caller */
 	bool signal;		/* its caller was interrupted, and is not at a return address */
 	bool frame_pointer;	/* the frame pointer is set up */
 	bool go;		/* the file is a Go program */
 	int cfa_reg;		/* the caller's stack pointer is this register, unless that is -1 */
-	s64 cfa_offset;		/* plus this */
-	u64 saved;		/* has a bit for each register that is at the CFA */
-	u64 computed;		/* and one for each that takes an expression */
-	s32 offsets[SNAPSHOT_REGS_MAX];	/* plus this */
+	s64 cfa_offset;		/* added to @cfa_reg */
+	u64 saved;		/* a bit for each register that is saved relative to the CFA */
+	u64 computed;		/* a bit for each register that takes an expression */
+	s32 offsets[SNAPSHOT_REGS_MAX];	/* of each register in @saved, from the CFA */
 	void *frame;		/* libdw's, if there are expressions */
 };
 

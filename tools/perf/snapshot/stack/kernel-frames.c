@@ -23,7 +23,7 @@ static struct {
 	u64 start, size;
 } known[256];
 static unsigned int nr_known;
-static pthread_mutex_t known_lock = PTHREAD_MUTEX_INITIALIZER;	/* for those two */
+static pthread_mutex_t known_lock = PTHREAD_MUTEX_INITIALIZER;	/* guards both of the above */
 
 struct search {
 	struct frame frames[SNAPSHOT_CHAIN_MAX];
@@ -39,6 +39,7 @@ static int consider(void *arg, const char *name, char type, u64 start)
 		if (frame->sure)
 			continue;
 
+		/* kallsyms has no sizes, so the next symbol's address confirms a match. */
 		if (frame->start && frame->start == search->previous &&
 		    frame->start + frame->size == start) {
 			frame->sure = true;

@@ -102,6 +102,7 @@ static struct perf_event_mmap_page *arm_sample(pid_t tid, int *fd)
 	if (page == MAP_FAILED)
 		return NULL;
 
+	/* The event disables itself after one sample, so the thread is disturbed only once. */
 	ioctl(*fd, PERF_EVENT_IOC_REFRESH, 1);
 	return page;
 }
@@ -170,6 +171,7 @@ bool snapshot_task_stack__take(struct snapshot_task_stack *task, u64 deadline)
 			break;
 		if (!strstarts(call, "running"))
 			taken = take_asleep(task, call, len);
+		/* The tracepoint is slow to close, so it is opened only if the clock is late. */
 		if (!taken && page && looks == 1)
 			task->tracepoint = arm_return(task->tid, sampler.fd);
 		if (!taken && sampler.fd < 0)

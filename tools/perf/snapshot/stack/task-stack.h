@@ -22,14 +22,14 @@ struct snapshot_chain {
 	u64 ips[SNAPSHOT_CHAIN_MAX];	/* the innermost first */
 };
 
-/* Those. */
 struct snapshot_task_stack {
-	pid_t pid;			/* the process */
-	pid_t tid;			/* the thread */
+	pid_t pid;
+	pid_t tid;
 	int tracepoint;	/* -1, or a descriptor. Closing it is slow, so the owner does that last. */
 	u64 time;			/* by rdclock() */
-	struct snapshot_chain kernel;	/* its frames there, if it was running */
-	struct snapshot_chain user;	/* likewise by frame pointers; or else just its address */
+	struct snapshot_chain kernel;	/* its kernel frames, if it was running */
+	/* By frame pointers if it was running; else only its address. */
+	struct snapshot_chain user;
 	char kernel_text[8192];		/* its /proc/PID/stack, if it was not running */
 	struct snapshot_registers regs;	/* in user space */
 	size_t size;			/* how much there is of @stack */

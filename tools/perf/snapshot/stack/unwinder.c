@@ -174,6 +174,7 @@ int snapshot_unwinder__start(struct snapshot_unwinder *unwinder)
 
 void snapshot_unwinder__revive(struct snapshot_unwinder *unwinder)
 {
+	/* poll() reports a hang-up even if no event is asked for. */
 	struct pollfd hangup = { unwinder->sock, 0, 0 };
 	struct snapshot_unwinder next;
 
@@ -182,6 +183,7 @@ void snapshot_unwinder__revive(struct snapshot_unwinder *unwinder)
 
 	pr_warning("perf-stack has died, and is started again\n");
 	waitpid(unwinder->pid, NULL, WNOHANG);
+	/* The descriptor keeps its number, since other threads use it without a lock. */
 	dup3(next.sock, unwinder->sock, O_CLOEXEC);
 	close(next.sock);
 	WRITE_ONCE(unwinder->pid, next.pid);

@@ -8,27 +8,26 @@
 
 #include "snapshot/stack/task-stack.h"
 
-/* That process. */
 struct snapshot_unwinder {
 	pid_t pid;	/* or 0 if there is none */
 	int sock;	/* to ask it on */
 };
 
-/* Its answer. */
+/* The answer of perf-stack. */
 struct snapshot_stack {
 	u64 time;			/* at which the thread was seen, by rdclock() */
 	u64 cpu;			/* that it was last on */
-	struct snapshot_chain kernel;	/* its frames there */
-	struct snapshot_chain user;	/* and in its program */
+	struct snapshot_chain kernel;
+	struct snapshot_chain user;
 };
 
 /* An answer is waited for until this long after the question. */
 #define SNAPSHOT_STACK_WAIT_NS	2000000000ULL
 
-/* Fork it, before there is any thread. */
+/* Fork perf-stack. The caller must have no other thread yet. */
 int snapshot_unwinder__start(struct snapshot_unwinder *unwinder);
 
-/* If it has died, start another. For the main thread, every so often. */
+/* Restart perf-stack if it has died. The main thread calls this every so often. */
 void snapshot_unwinder__revive(struct snapshot_unwinder *unwinder);
 
 void snapshot_unwinder__stop(struct snapshot_unwinder *unwinder);
@@ -40,7 +39,7 @@ void snapshot_unwinder__stop(struct snapshot_unwinder *unwinder);
 int snapshot_unwinder__ask(const struct snapshot_unwinder *unwinder, pid_t pid, pid_t tid,
 			   bool is_victim);
 
-/* Wait for the answer to what was @asked then, by rdclock(). @fd stays the caller's. */
+/* Wait for the answer to a question from the time @asked, by rdclock(). @fd stays the caller's. */
 bool snapshot_stack__receive(struct snapshot_stack *stack, int fd, u64 asked);
 
 #endif /* __PERF_SNAPSHOT_STACK_UNWINDER_H */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A frame is never skipped on purpose: where the next is not known, the stack is cut short. */
+/* No frame is knowingly skipped: where the next is not known, the stack is cut short. */
 #include <linux/kernel.h>
 #include "snapshot/stack/walk.h"
 
@@ -108,7 +108,7 @@ static bool by_frame_pointer(const struct snapshot_walk *walk, const struct fram
 	       locate(walk, caller, /*returns=*/true);
 }
 
-/* That size is a guess, so it counts only if it leads into a function that the tables know. */
+/* The frame's size is a guess, so it counts only if it leads into a function with tables. */
 static bool by_size(const struct snapshot_walk *walk, const struct frame *frame,
 		    unsigned int words, struct frame *caller)
 {

@@ -11,9 +11,9 @@
 
 /* What is mapped at an address. */
 struct snapshot_code {
-	const char *name;		/* the mapping's */
+	const char *name;		/* the name of the mapping */
 	bool generated;			/* it is no file's */
-	/* Or else that file's tables; NULL if it could not be read. */
+	/* The unwind tables of the mapped file; NULL if there is none, or it could not be read. */
 	struct snapshot_cfi *cfi;
 	u64 offset;			/* of the address in that file */
 };

@@ -18,7 +18,7 @@
 /* A throw from further down than this was on another stack, a signal's or a fiber's. */
 #define STACK_MAX	(7 << 20)
 
-/* This much below a stack pointer is then taken to be the same stack. */
+/* In that case, only the frames this far below the landing count as unwound. */
 #define STACK_NEAR	(64 << 10)
 
 struct key {
@@ -175,7 +175,7 @@ static void end_members(struct snapshot_calls *calls, struct group *group, u64 l
 {
 	struct list_head *node = group ? group->members.next : NULL;
 
-	/* The group goes with its last member. */
+	/* The group is freed with its last member, so the next node is found first. */
 	while (node) {
 		struct call *call = list_entry(node, struct member, node)->call;
 
@@ -256,7 +256,7 @@ bool snapshot_calls__tail_call(struct snapshot_calls *calls, const struct snapsh
 	if (!call || call->caller_probed)
 		return false;
 
-	/* One that was reported is not known to be over. */
+	/* The stall of a call that was reported may go on in the callee, so it gets no end. */
 	end(calls, call, call->late ? 0 : at->time);
 	return true;
 }
@@ -309,6 +309,7 @@ u64 snapshot_calls__next(const struct snapshot_calls *calls)
 	if (list_empty(&calls->running))
 		return UINT64_MAX;
 
+	/* All calls have one threshold, so the order of entry is the order of deadlines. */
 	return list_first_entry(&calls->running, struct call, node)->entry.time + calls->threshold;
 }
 

@@ -12,19 +12,19 @@
 
 /* Where a thread is, at some instant. */
 struct snapshot_stack_point {
-	u32 pid;	/* the process */
-	u32 tid;	/* the thread */
-	u64 goroutine;	/* or 0 */
+	u32 pid;
+	u32 tid;
+	u64 goroutine;	/* 0 outside Go */
 	u64 frame;	/* the stack pointer; in Go, its distance from the top, as stacks move */
-	u64 time;	/* the instant */
-	union perf_event *sample;	/* that says so, or NULL */
+	u64 time;
+	union perf_event *sample;	/* the sample that this was read from, or NULL */
 };
 
 /* The open calls of one function. */
 struct snapshot_calls {
-	u64 threshold;			/* after which one is overdue */
+	u64 threshold;			/* a call that lasts longer is overdue */
 	struct hashmap calls;		/* by process, goroutine and frame */
-	struct hashmap groups;	/* of those of each process, and of each thread or goroutine */
+	struct hashmap groups;	/* the calls of each process, and of each thread or goroutine */
 	struct list_head running;	/* by deadline */
 	u32 ended[64];			/* processes whose main thread has just exited */
 	struct snapshot_durations durations;	/* of the calls that have ended */
@@ -58,10 +58,10 @@ bool snapshot_calls__tail_call(struct snapshot_calls *calls, const struct snapsh
 /* Note where an exception or a longjmp() sets out. */
 void snapshot_calls__throw(struct snapshot_calls *calls, const struct snapshot_stack_point *at);
 
-/* End the calls that it has passed. Those of other fibers go on. */
+/* End the calls that an exception or a longjmp() has unwound. Those of other fibers go on. */
 void snapshot_calls__land(struct snapshot_calls *calls, const struct snapshot_stack_point *at);
 
-/* @exited is false if its tid is a new thread's. */
+/* @exited is false if the thread is new, and may have the tid of an old one. */
 void snapshot_calls__forget_thread(struct snapshot_calls *calls, u32 pid, u32 tid,
 				   bool exited);
 

@@ -11,7 +11,7 @@
 
 #include "snapshot/trigger/deadline.h"
 
-/* Unwinding past one of these ends the deeper ones too. */
+/* Only the outermost frames are kept, since unwinding past one ends the deeper ones too. */
 #define FRAMES_MAX	8
 
 struct caller {
@@ -66,6 +66,7 @@ static void forget_all(struct snapshot_deadlines *deadlines, const u32 *pid)
 
 void snapshot_deadlines__forget_process(struct snapshot_deadlines *deadlines, u32 pid)
 {
+	/* Most processes have no key, and the count spares them a walk of the table. */
 	if (*count_of(deadlines, pid))
 		forget_all(deadlines, &pid);
 }
@@ -76,7 +77,7 @@ void snapshot_deadlines__clear(struct snapshot_deadlines *deadlines)
 	hashmap__clear(&deadlines->keys);
 }
 
-/* One that has been reported is the first to make room. */
+/* When the table is full, a key that has been reported is evicted, as it may never end. */
 static struct caller *add(struct snapshot_deadlines *deadlines, long key, u32 pid)
 {
 	struct caller *caller = list_first_entry_or_null(&deadlines->late, struct caller, node);

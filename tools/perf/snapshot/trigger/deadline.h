@@ -15,13 +15,13 @@
 enum snapshot_repeat {
 	SNAPSHOT_REPEAT_NESTS,		/* each needs an END of its own */
 	SNAPSHOT_REPEAT_RESTARTS,	/* a heartbeat: it ends the one before */
-	SNAPSHOT_REPEAT_UNTIL_LATE,	/* nothing, unless that has been reported */
+	SNAPSHOT_REPEAT_UNTIL_LATE,	/* nothing, unless the open one has been reported */
 	SNAPSHOT_REPEAT_IGNORED,
 };
 
 /* The keys that are between BEGIN and END. */
 struct snapshot_deadlines {
-	u64 threshold;			/* after which one is overdue */
+	u64 threshold;			/* a key that is open for longer is overdue */
 	enum snapshot_repeat repeat;	/* what a second BEGIN does */
 	size_t max;			/* how many keys there may be */
 	struct hashmap keys;
@@ -31,7 +31,6 @@ struct snapshot_deadlines {
 	struct snapshot_durations durations;	/* of those that have ended */
 };
 
-/* @repeat says what a second BEGIN does, and @max how many keys there may be. */
 void snapshot_deadlines__init(struct snapshot_deadlines *deadlines, u64 threshold,
 			      enum snapshot_repeat repeat, size_t max);
 
@@ -55,10 +54,7 @@ void snapshot_deadlines__unwind(struct snapshot_deadlines *deadlines, long key, 
 
 void snapshot_deadlines__forget(struct snapshot_deadlines *deadlines, long key);
 
-/*
- * Forget the threads of a process. After an exec, which ends every thread's calls, and one
- * thread's tid without an EXIT.
- */
+/* Call this after an exec, which ends every thread's calls and retires one tid without an EXIT. */
 void snapshot_deadlines__forget_process(struct snapshot_deadlines *deadlines, u32 pid);
 
 /* The earliest deadline, or UINT64_MAX. */

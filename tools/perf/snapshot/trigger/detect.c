@@ -24,7 +24,7 @@
 #define KERNEL_SHARE	4
 #define KERNEL_MAX	((u64)64 << 20)
 
-/* A refused key wakes nobody. */
+/* The kernel wakes nobody when it refuses a key, so its counts are polled this often. */
 #define COUNT_NS	NSEC_PER_SEC
 
 /* The samples of duration triggers have these after the id and the ip, and other records last. */
@@ -113,6 +113,7 @@ static bool find_victim(struct snapshot_detector *detector, const struct evsel *
 		return false;
 
 	*last = victim;
+	/* The sample is of the task that ran out of memory, which may not be the victim. */
 	if (victim != hit->tid && victim != hit->pid)
 		hit->pid = snapshot_task__process(victim);
 	hit->tid = victim;
@@ -180,7 +181,7 @@ static u64 timed_time(void *arg __maybe_unused, union perf_event *event)
 	return timed_fields(event)->time;
 }
 
-/* They count only once it is known that their ENDs were not among records that were lost. */
+/* Hits are held back until it is known that their ENDs were not among lost records. */
 static void collect_overdue(struct snapshot_detector *detector, u64 now)
 {
 	struct snapshot_overdue late;
@@ -243,6 +244,7 @@ static void timed_record(void *arg, union perf_event *event, u64 time)
 {
 	struct snapshot_detector *detector = arg;
 
+	/* What was due before this record is late, even if this record is its END. */
 	collect_overdue(detector, time);
 	switch (event->header.type) {
 	case PERF_RECORD_SAMPLE:

@@ -1,8 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/*
- * Turning the records of the triggers' events into hits. Callers hold the trigger
- * thread's lock.
- */
+/* Turning the records of the triggers' events into hits. Callers hold the trigger thread's lock. */
 #ifndef __PERF_SNAPSHOT_TRIGGER_DETECT_H
 #define __PERF_SNAPSHOT_TRIGGER_DETECT_H
 
@@ -14,12 +11,12 @@
 /* A trigger went off. */
 struct snapshot_hit {
 	const struct snapshot_trigger *trigger;
-	u32 pid;	/* in this process */
-	u32 tid;	/* and thread */
-	u64 time;	/* that of its sample, or its deadline */
-	union perf_event *sample;	/* that, or the BEGIN's; or NULL */
-	u64 began;	/* when a duration did */
-	u64 lasted;	/* how long it had by @time */
+	u32 pid;
+	u32 tid;
+	u64 time;	/* the time of its sample, or the deadline that was missed */
+	union perf_event *sample;	/* the trigger's sample or the BEGIN's; may be NULL */
+	u64 began;	/* when the duration began */
+	u64 lasted;	/* how long it had lasted by @time */
 	u64 status;	/* the signal of a crash, or the status of an exit */
 };
 
@@ -27,7 +24,7 @@ struct snapshot_hit {
 
 /**
  * struct snapshot_detector - What reads the triggers' rings
- * @events: the recorder's
+ * @events: the recorder's events
  * @rings: of the triggers that fire on a sample
  * @timed_rings: of duration triggers
  * @reader: of @rings
@@ -38,7 +35,7 @@ struct snapshot_hit {
  * @uncounted: hits that were never passed to fn, for want of room
  * @helpers: the processes that descend from the recorder
  * @members: who is recorded
- * @victims: the OOM killer's last, for each trigger
+ * @victims: the OOM killer's last victim, for each trigger
  * @timers: one for each duration trigger
  * @nr_timers: how many
  * @overdue: hits that count only if no record was lost
@@ -47,8 +44,8 @@ struct snapshot_hit {
  * @blind: the last reading found that some timer had lost track since then; or 0
  * @host_pids: every task has a pid here
  * @self: the recorder's pid
- * @holder: that of the process which holds its files, or 0. For the owner to set.
- * @unwinder: likewise, of the one that walks stacks
+ * @holder: the pid of perf-files, or 0. For the owner to set.
+ * @unwinder: the pid of perf-stack, or 0. For the owner to set.
  */
 struct snapshot_detector {
 	const struct snapshot_events *events;
@@ -94,8 +91,8 @@ int snapshot_detector__bind(const struct snapshot_detector *detector, const stru
 void snapshot_detector__exit(struct snapshot_detector *detector);
 
 /*
- * Pass on every hit so far. @now was read before the call. If its blind is set afterwards, calls
- * that were open have been forgotten.
+ * Pass every hit so far to @detector->fn. @now must be read before the call. If @detector->blind
+ * is set afterwards, calls that were open have been forgotten.
  */
 void snapshot_detector__read(struct snapshot_detector *detector, u64 now);
 

@@ -14,8 +14,8 @@ union perf_event;
 
 /* The beginning of a duration. */
 struct snapshot_opening {
-	u32 pid;			/* the process, or 0 if that is not known */
-	u32 tid;			/* the thread */
+	u32 pid;			/* 0 if it is not known */
+	u32 tid;
 	u64 time;			/* in the events' clock */
 	/* The BEGIN's, or NULL. Whoever stores an opening has a copy of its own. */
 	union perf_event *sample;
@@ -24,16 +24,16 @@ struct snapshot_opening {
 /* A thread that is late. */
 struct snapshot_overdue {
 	struct snapshot_opening begin;	/* whoever takes this frees its sample */
-	u64 deadline;			/* that it has missed */
-	u64 lasted;			/* by then */
+	u64 deadline;
+	u64 lasted;			/* how long it had lasted at @deadline */
 };
 
-/* Those that have ended. */
+/* The durations that have ended. */
 struct snapshot_durations {
-	u64 longest;		/* of all */
+	u64 longest;
 	/* When the last few that were overdue began and ended, and in which thread. */
 	u64 late[128][3];
-	unsigned int nr_late;	/* how many there have been */
+	unsigned int nr_late;	/* how many have ever been put in @late */
 	u32 tid;		/* of the sample at hand, for the owner to set */
 };
 
@@ -50,7 +50,7 @@ struct snapshot_overdue snapshot_opening__expire(struct snapshot_opening *openin
 /* Note one that has ended. It is @late if it was reported as overdue. */
 void snapshot_durations__add(struct snapshot_durations *durations, u64 began, u64 ended, bool late);
 
-/* When the overdue one that @began then ended, and in which thread; or 0 if it has not. */
+/* When the overdue duration that started at @began ended, or 0. @tid gets the ending thread. */
 u64 snapshot_durations__end_of(const struct snapshot_durations *durations, u64 began, u64 *tid);
 
 #endif /* __PERF_SNAPSHOT_TRIGGER_DURATIONS_H */

@@ -34,13 +34,13 @@
 #define THREADS_MAX	32768
 #define BACKUP_SLOTS	8192
 
-/* What the kernel takes for each, beside the payload. */
+/* The kernel's memory for each slot, beside the payload. */
 #define SLOT_BYTES	160
 
 /* Of a BEGIN's strings, this much is kept. */
 #define STRINGS_MAX	96
 
-/* A recorder that can run is to be first. */
+/* A back-up is due a little later, so that a recorder that can run fires first. */
 #define BACKUP_LAG_NS	(200 * NSEC_PER_USEC)
 
 /* The kernel takes a hit before any period or BPF filter sees it. */
@@ -316,6 +316,7 @@ struct perf_deadline_status snapshot_kernel_timer__status(const struct snapshot_
 bool snapshot_kernel_timer__read(const struct snapshot_kernel_timer *timer,
 				 union snapshot_kernel_report *report)
 {
+	/* The buffer is sized for one report, so that a read takes no more than one. */
 	const size_t one = sizeof(report->head) + round_up(timer->attr.raw_size, sizeof(u64));
 
 	return timer->fd >= 0 && read(timer->fd, report, one) > 0;
@@ -328,6 +329,7 @@ union perf_event *snapshot_kernel_report__sample(const union snapshot_kernel_rep
 	const size_t size = offsetof(struct snapshot_raw_sample, raw) + head->raw_size;
 	struct snapshot_raw_sample *sample;
 
+	/* A record's size must be a multiple of 8. */
 	sample = head->raw_size && !(size % sizeof(u64)) ? zalloc(size) : NULL;
 	if (!sample)
 		return NULL;

@@ -15,9 +15,8 @@
 
 struct snapshot_trigger;
 
-/* One deadline. */
 struct snapshot_kernel_timer {
-	const struct snapshot_trigger *trigger;	/* whose */
+	const struct snapshot_trigger *trigger;
 	int fd;					/* or -1 if there is none */
 	/*
 	 * The events make no samples, and the kernel's word is the only one. Otherwise the
@@ -25,7 +24,7 @@ struct snapshot_kernel_timer {
 	 * some, and counts only where the recorder has lost track.
 	 */
 	bool alone;
-	struct perf_deadline_attr attr;		/* as it was created with */
+	struct perf_deadline_attr attr;		/* what @fd was created with */
 	struct strbuf scopes;			/* the descriptors that tell it who is recorded */
 };
 
@@ -39,11 +38,11 @@ union snapshot_kernel_report {
 	u8 room[sizeof(struct perf_deadline_report) + PERF_DEADLINE_MAX_RAW];
 };
 
-/* Create it in the snapshot @set, or do without. Returns the memory that it takes. */
+/* Create the deadline in the snapshot @set if possible. Returns the memory that it takes. */
 u64 snapshot_kernel_timer__open(struct snapshot_kernel_timer *timer,
 				const struct snapshot_events *events, int set, u64 room);
 
-/* Bind the trigger's events, which are open and not yet enabled, or else do without. */
+/* Bind the trigger's events, which must be open but disabled. Failure closes the deadline. */
 void snapshot_kernel_timer__start(struct snapshot_kernel_timer *timer,
 				  const struct snapshot_events *events);
 

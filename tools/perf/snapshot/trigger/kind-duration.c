@@ -67,6 +67,7 @@ static int add_events(struct snapshot_trigger *trigger, struct evlist *evlist)
 {
 	int err = 0;
 
+	/* The BEGIN is added last, because --filter applies to the last event. */
 	if (trigger->end && !trigger->heartbeat)
 		err = snapshot_trigger__add_point(trigger, evlist, /*ends=*/true);
 	return err ?: snapshot_trigger__add_point(trigger, evlist, /*ends=*/false);

@@ -16,6 +16,7 @@ static int add_events(struct snapshot_trigger *trigger, struct evlist *evlist)
 {
 	static const char *const status[] = { "error_code" };
 	const struct snapshot_trigger_event event = {
+		/* Only the low byte becomes the exit status. */
 		.name = "syscalls:sys_enter_exit_group", .filter = "error_code & 255",
 		.fields = status, .nr_fields = 1,
 	};

@@ -31,6 +31,7 @@ static int add_events(struct snapshot_trigger *trigger, struct evlist *evlist)
 	return err ?: snapshot_trigger__add_events(trigger, evlist, &event);
 }
 
+/* --filter reaches only the last of the two events, so the other needs a copy. */
 static int take_filter(struct snapshot_trigger *trigger, struct evlist *evlist)
 {
 	struct evsel *last = snapshot_trigger__last_event(trigger, evlist);

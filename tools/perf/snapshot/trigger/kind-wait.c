@@ -23,7 +23,7 @@
 #define SWITCH		"sched:sched_switch"
 #define WAKEUP		"sched:sched_wakeup"
 
-/* In sched_switch's terms: it has yielded, or was preempted; and TASK_UNINTERRUPTIBLE. */
+/* prev_state is 0 on a yield, TASK_REPORT_MAX on preemption, and 2 for TASK_UNINTERRUPTIBLE. */
 #define STILL_RUNNABLE	"prev_pid != 0 && (prev_state == 0 || prev_state == 256)"
 #define BLOCKS		"prev_state & 2"
 

@@ -24,11 +24,11 @@ struct snapshot_trigger_event {
 	const char *filter;	/* or NULL */
 	const char *const *fields;	/* that the trigger reads */
 	unsigned int nr_fields;
-	bool ends;		/* as in struct snapshot_evsel_info */
-	bool anywhere;		/* likewise */
-	bool probe;		/* likewise */
-	bool sites;		/* likewise */
-	bool raw;		/* likewise, though @fields imply it */
+	bool ends;		/* this flag and those below go to struct snapshot_evsel_info */
+	bool anywhere;
+	bool probe;
+	bool sites;
+	bool raw;		/* implied by @fields */
 };
 
 /* Report what is wrong with a trigger, and return -EINVAL. */

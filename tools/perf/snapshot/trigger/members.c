@@ -103,6 +103,7 @@ void snapshot_members__follow(struct snapshot_members *members,
 void snapshot_members__invalidate(struct snapshot_members *members)
 {
 	for (size_t i = 0; members->known && i < BITS_TO_LONGS(TIDS); i++) {
+		/* The test avoids writing to pages that were never touched. */
 		if (members->known[i])
 			members->known[i] &= members->recorded[i];
 	}

@@ -14,11 +14,11 @@ struct snapshot_events;
 
 /* What is known of who is recorded. */
 struct snapshot_members {
-	const struct snapshot_events *events;	/* the recorder's */
+	const struct snapshot_events *events;
 	unsigned long *known;	/* a bit for each tid; NULL if all tasks are recorded */
 	unsigned long *recorded;		/* the answer, where it is known */
 	char *cgroup;				/* the directory of -G, or NULL */
-	struct snapshot_hierarchy hierarchy;	/* that it is in */
+	struct snapshot_hierarchy hierarchy;	/* the hierarchy that has @cgroup */
 	u64 born;				/* when the recorder started, as /proc has it */
 	bool inherits;				/* the children of a task are recorded too */
 };
@@ -32,7 +32,7 @@ void snapshot_members__exit(struct snapshot_members *members);
 void snapshot_members__follow(struct snapshot_members *members,
 			      const struct perf_record_fork *task);
 
-/* Say that such records were lost. */
+/* Call this when FORK or EXIT records were lost. */
 void snapshot_members__invalidate(struct snapshot_members *members);
 
 /*

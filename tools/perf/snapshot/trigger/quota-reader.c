@@ -11,6 +11,7 @@
 #include "snapshot/base/thread.h"
 #include "snapshot/trigger/quota-reader.h"
 
+/* A question is the head of a reading and returns in the answer, so no list is kept. */
 #define QUESTION_SIZE	offsetof(struct snapshot_quota_reading, nr)
 
 enum { ASKER, READER };
@@ -32,6 +33,7 @@ static void read_quotas(const struct snapshot_hierarchy *cpu,
 		return;
 
 	strlcpy(reading->cgroup, dir + mount_len, sizeof(reading->cgroup));
+	/* The quota of any ancestor throttles the task too. */
 	do {
 		if (!snapshot_hierarchy__period(cpu, dir))
 			continue;
@@ -50,6 +52,7 @@ static void *serve(void *arg)
 	snapshot_hierarchy__find(&cpu, "cpu");
 	while (TEMP_FAILURE_RETRY(recv(sock, &reading, QUESTION_SIZE, 0)) > 0) {
 		read_quotas(&cpu, &reading);
+		/* Most of the PATH_MAX buffer is unused, and would only fill the socket's queue. */
 		send(sock, &reading, offsetof(typeof(reading), cgroup) + strlen(reading.cgroup) + 1,
 		     MSG_NOSIGNAL);
 	}
@@ -79,6 +82,7 @@ void snapshot_quota_reader__delete(struct snapshot_quota_reader *reader)
 	if (!reader)
 		return;
 
+	/* The shutdown wakes the thread. If it hangs in a read, it still needs @reader. */
 	shutdown(reader->socks[ASKER], SHUT_RDWR);
 	if (!snapshot_thread__stop_within(&reader->thread, NSEC_PER_SEC))
 		return;

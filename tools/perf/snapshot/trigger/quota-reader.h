@@ -13,11 +13,11 @@
 /**
  * struct snapshot_quota_reading - A question, which comes back with its answer
  * @tid: the task
- * @since: the asker's own
- * @until: likewise
- * @nr: how many quotas there are above it
+ * @since: when the task's wait began; the reader only passes it back
+ * @until: when the wait ended, or 0; also only passed back
+ * @nr: how many of the task's cgroup and its ancestors have a quota
  * @quotas: the nearest first, each with the length of its cgroup's path
- * @cgroup: the path of the task's own
+ * @cgroup: the path of the task's cgroup, below the mount point
  */
 struct snapshot_quota_reading {
 	u32 tid;
@@ -36,13 +36,13 @@ struct snapshot_quota_reader;
 /* Returns NULL if the thread cannot be started. */
 struct snapshot_quota_reader *snapshot_quota_reader__new(void);
 
-/* Takes NULL too. A thread that hangs is left behind. */
+/* @reader may be NULL. If its thread hangs, the thread and its memory are left behind. */
 void snapshot_quota_reader__delete(struct snapshot_quota_reader *reader);
 
 /* For poll(): it is readable while there is an answer. */
 int snapshot_quota_reader__fd(const struct snapshot_quota_reader *reader);
 
-/* Neither waits. They return false if the queue is full, or empty. Answers come in order. */
+/* Neither blocks: they return false if the queue is full or empty. Answers come in order. */
 bool snapshot_quota_reader__ask(struct snapshot_quota_reader *reader, u32 tid, u64 since,
 				u64 until);
 bool snapshot_quota_reader__receive(struct snapshot_quota_reader *reader,

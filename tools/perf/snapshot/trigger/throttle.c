@@ -3,9 +3,9 @@
  * How much of a wait for a CPU was due to a quota.
  *
  * The kernel has no tracepoint for throttling, and adds to a cgroup's throttled time only
- * when it lets it run again. So that is read early in a wait and at its end.
+ * when it lets the cgroup run again. So that counter is read early in a wait and at its end.
  *
- * A cgroup is let go in each period. A threshold of a period or more is for the sum of
+ * A cgroup is unthrottled in each period, so a threshold of a period or more is for the sum of
  * the waits in periods that follow one another.
  */
 #include <linux/string.h>
@@ -14,6 +14,7 @@
 #include "util/debug.h"
 #include "snapshot/trigger/throttle.h"
 
+/* A reading costs several file reads, so only a wait that has lasted this long gets one. */
 #define SUSPECT_NS	(10 * NSEC_PER_MSEC)
 #define HUNG_NS		(2ULL * NSEC_PER_SEC)
 
@@ -25,7 +26,7 @@ struct waiter {
 		size_t len;
 	} before[SNAPSHOT_QUOTAS_MAX];
 	unsigned int nr_before;
-	u64 held, first, last;		/* the sum so far, and from when to when */
+	u64 held, first, last;	/* the throttled time so far, and its first and last instant */
 };
 
 u64 snapshot_throttle__init(struct snapshot_throttle *throttle, u64 threshold)
@@ -33,6 +34,7 @@ u64 snapshot_throttle__init(struct snapshot_throttle *throttle, u64 threshold)
 	throttle->threshold = threshold;
 	snapshot_id_map__init(&throttle->threads);
 	throttle->reader = snapshot_quota_reader__new();
+	/* Half the threshold leaves time for the first reading before the wait ends. */
 	return throttle->reader ? min_t(u64, threshold / 2, SUSPECT_NS) : 0;
 }
 
@@ -54,7 +56,7 @@ void snapshot_throttle__forget(struct snapshot_throttle *throttle, u32 tid)
 		free(thread);
 }
 
-/* When hundreds of threads are throttled at once, those that find room speak for the rest. */
+/* If the queue is full the wait is skipped, since those in it show the throttling. */
 void snapshot_throttle__suspect(struct snapshot_throttle *throttle,
 				const struct snapshot_opening *wait)
 {
@@ -91,7 +93,7 @@ static void remember(struct waiter *thread, const struct snapshot_quota_reading 
 	}
 }
 
-/* Returns for how long, and cuts the path down to the cgroup that was throttled the longest. */
+/* Returns the time that was throttled, and cuts the path to the cgroup with the most of it. */
 static u64 held_back(const struct waiter *thread, struct snapshot_quota_reading *after, u64 *period)
 {
 	size_t len = 0;
@@ -100,7 +102,7 @@ static u64 held_back(const struct waiter *thread, struct snapshot_quota_reading 
 	for (unsigned int i = 0; i < thread->nr_before && i < after->nr; i++) {
 		const struct snapshot_cpu_quota *counts = &after->quotas[i].counts;
 
-		/* The lengths differ if the thread has been moved to another cgroup meanwhile. */
+		/* Paths of different lengths mean that the thread has moved to another cgroup. */
 		if (thread->before[i].len != after->quotas[i].len ||
 		    counts->throttled <= thread->before[i].throttled + held)
 			continue;
@@ -110,6 +112,7 @@ static u64 held_back(const struct waiter *thread, struct snapshot_quota_reading 
 		len = after->quotas[i].len;
 	}
 	after->cgroup[len] = '\0';
+	/* The counter is for the whole cgroup, so it can grow by more than this thread waited. */
 	return min(held, after->until - after->since);
 }
 
@@ -122,6 +125,7 @@ static bool is_overdue(struct snapshot_throttle *throttle, struct waiter *thread
 	if (!held)
 		return false;
 
+	/* Waits add up only over adjoining periods, and for a threshold of a period or more. */
 	if (!thread->held || throttle->threshold < period || after->since > thread->last + period) {
 		thread->held = 0;
 		thread->first = after->since;
@@ -140,6 +144,7 @@ static bool is_overdue(struct snapshot_throttle *throttle, struct waiter *thread
 	return true;
 }
 
+/* The reader cannot report that it hangs, so its silence is timed here. */
 static void warn_if_hung(struct snapshot_throttle *throttle, u64 now)
 {
 	if (!throttle->nr_asked || !throttle->silent_since) {
@@ -163,6 +168,7 @@ bool snapshot_throttle__expire(struct snapshot_throttle *throttle, u64 now,
 		if (!thread)
 			continue;
 
+		/* With no quota above it, the task needs no second reading. */
 		if (!reading.nr)
 			snapshot_throttle__forget(throttle, reading.tid);
 		else if (!reading.until)

@@ -12,25 +12,24 @@
 
 /* The threads that have waited in a cgroup with a quota. */
 struct snapshot_throttle {
-	u64 threshold;		/* the trigger's */
-	struct snapshot_quota_reader *reader;	/* of the quotas */
+	u64 threshold;
+	struct snapshot_quota_reader *reader;
 	struct hashmap threads;	/* by tid */
 	unsigned int nr_asked;	/* questions that @reader has yet to answer */
-	u64 silent_since;	/* when it last had none, or gave an answer */
-	bool warned;		/* that it hangs */
-	u64 longest;		/* that any thread was held back */
-	char cgroup[PATH_MAX];	/* whose quota last made one overdue */
+	u64 silent_since;	/* when @reader last answered, or had no question */
+	bool warned;		/* the user has been told that @reader hangs */
+	u64 longest;		/* the longest that any thread was throttled */
+	char cgroup[PATH_MAX];	/* the cgroup whose quota last made a thread overdue */
 };
 
-/* Returns after how long a wait is to be given to snapshot_throttle__suspect(); 0 on failure. */
+/* Returns how long a wait must last to be passed to snapshot_throttle__suspect(); 0 on failure. */
 u64 snapshot_throttle__init(struct snapshot_throttle *throttle, u64 threshold);
 void snapshot_throttle__exit(struct snapshot_throttle *throttle);
 
-/* Forget all threads, or one. */
 void snapshot_throttle__clear(struct snapshot_throttle *throttle);
 void snapshot_throttle__forget(struct snapshot_throttle *throttle, u32 tid);
 
-/* A thread has been waiting for a CPU for a while; and any thread has got one. */
+/* Call the first for a wait that has lasted that long, and the second when any wait ends. */
 void snapshot_throttle__suspect(struct snapshot_throttle *throttle,
 				const struct snapshot_opening *wait);
 void snapshot_throttle__runs(struct snapshot_throttle *throttle, u32 tid, u64 time);

@@ -288,6 +288,7 @@ bool snapshot_timer__report(struct snapshot_timer *timer, const struct perf_dead
 
 	if (report->began < timer->void_to && due >= timer->void_from)
 		return false;
+	/* A back-up's report counts only for a duration that the samples have lost track of. */
 	if (!timer->kernel.alone && report->began >= timer->since)
 		return false;
 	if (report->type == PERF_DEADLINE_LATE)

@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/*
- * From the samples of a duration trigger to its deadlines. For the trigger thread only.
- */
+/* From the samples of a duration trigger to its deadlines. For the trigger thread only. */
 #ifndef __PERF_SNAPSHOT_TRIGGER_TIMER_H
 #define __PERF_SNAPSHOT_TRIGGER_TIMER_H
 
@@ -23,9 +21,9 @@ struct snapshot_timer {
 	struct snapshot_members *members;	/* who is recorded */
 	struct snapshot_deadlines deadlines;	/* between two events */
 	struct snapshot_calls calls;		/* of a function */
-	struct snapshot_kernel_timer kernel;	/* its deadline there */
-	struct perf_deadline_status counts;	/* that one's, when they were last read */
-	u64 counted;				/* when that was */
+	struct snapshot_kernel_timer kernel;	/* the trigger's deadline in the kernel */
+	struct perf_deadline_status counts;	/* the counts of @kernel, as last read */
+	u64 counted;				/* when @counts were read */
 	u64 since;				/* earlier samples are ignored */
 	/* What was due between this and @since has not been reported from the samples. */
 	u64 lost_from;
@@ -33,9 +31,9 @@ struct snapshot_timer {
 	u64 void_to;				/* for the durations that began before this */
 	u64 hits;				/* how many durations there have been */
 	u64 refused;				/* how many keys there was no room for */
-	u64 refused_from;	/* when that began, since the owner last cleared this; or 0 */
-	u64 refused_to;				/* and when it last happened */
-	bool warned;				/* of a tail call */
+	u64 refused_from;	/* the first refusal since the owner cleared this, or 0 */
+	u64 refused_to;				/* the latest refusal */
+	bool warned;				/* the user has been warned of a tail call */
 
 	u32 *running;	/* the tid on each CPU. From here on, for waits.c. */
 	unsigned int nr_cpus;
@@ -57,10 +55,10 @@ void snapshot_timer__exit(struct snapshot_timer *timer);
  */
 void snapshot_timer__lose(struct snapshot_timer *timer, u64 from, u64 now);
 
-/* Likewise forget all that is open, also in the kernel, as some events were not there to be hit. */
+/* As snapshot_timer__lose(), but in the kernel too: for a time when events were closed. */
 void snapshot_timer__clear(struct snapshot_timer *timer, u64 from, u64 now);
 
-/* Act on one of the kernel's reports. Returns whether that is of a late one which is news. */
+/* Act on a report of the kernel's. Returns true for a late duration that is not yet reported. */
 bool snapshot_timer__report(struct snapshot_timer *timer,
 			    const struct perf_deadline_report *report);
 
@@ -77,7 +75,7 @@ u64 snapshot_timer__count(struct snapshot_timer *timer, u64 now, u64 *blind_sinc
 bool snapshot_timer__sample(struct snapshot_timer *timer, struct evsel *evsel,
 			    union perf_event *event, struct perf_sample *sample);
 
-/* @exited is false if its tid is a new thread's. */
+/* @exited is false if the thread is new, and may have the tid of an old one. */
 void snapshot_timer__forget_thread(struct snapshot_timer *timer, u32 pid, u32 tid, bool exited);
 
 /* The process has called exec. */
@@ -90,7 +88,7 @@ u64 snapshot_timer__next(const struct snapshot_timer *timer);
 bool snapshot_timer__expire(struct snapshot_timer *timer, u64 now,
 			    struct snapshot_overdue *overdue);
 
-/* Of the durations that have ended. */
+/* The longest of the durations that have ended. */
 u64 snapshot_timer__longest(const struct snapshot_timer *timer);
 
 /* As snapshot_durations__end_of(). */

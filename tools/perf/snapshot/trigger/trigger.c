@@ -52,7 +52,7 @@ int snapshot_trigger__refuse(const struct snapshot_trigger *trigger, const char 
 	return -EINVAL;
 }
 
-/* The first to know a text has it. */
+/* The kinds are tried in this order. The last accepts any text. */
 static const struct snapshot_trigger_ops *const kinds[] = {
 	&snapshot_trigger_crash,
 	&snapshot_trigger_exit,

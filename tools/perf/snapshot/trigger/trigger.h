@@ -41,7 +41,7 @@ enum snapshot_pairing {
 	SNAPSHOT_PAIR_THREAD,		/* the thread that hits them; they may nest */
 	SNAPSHOT_PAIR_FRAME,		/* the stack frame of a call */
 	SNAPSHOT_PAIR_KEY,		/* the values of some fields */
-	SNAPSHOT_PAIR_PROCESS_KEY,	/* those, and the process */
+	SNAPSHOT_PAIR_PROCESS_KEY,	/* the values of some fields, and the process */
 	SNAPSHOT_PAIR_WAITER,		/* the thread that a field names */
 };
 
@@ -50,7 +50,7 @@ struct snapshot_trigger {
 	struct list_head node;			/* in the settings' list */
 	const struct snapshot_trigger_ops *ops;	/* its kind */
 	enum snapshot_incident_kind incident;	/* what it means when it fires */
-	unsigned int index;			/* in that list */
+	unsigned int index;			/* its position in that list */
 	u64 threshold;				/* 0 unless it is a duration */
 	enum snapshot_pairing pairing;		/* of a duration */
 	bool heartbeat;				/* BEGIN and END are the same */
@@ -58,7 +58,7 @@ struct snapshot_trigger {
 	const char *begin;			/* the first point's text, in @parts */
 	const char *end;			/* the second's, or NULL */
 	char *parts;				/* a copy of @text, cut up */
-	struct snapshot_point points[2];	/* those two, parsed */
+	struct snapshot_point points[2];	/* @begin and @end, parsed */
 	/* Of each point that is in a file. These do change; see probes.h. */
 	struct snapshot_probes *probes[2];
 };
@@ -72,7 +72,7 @@ static inline bool snapshot_trigger__timed(const struct snapshot_trigger *trigge
 /* Check the syntax, and nothing more. Returns NULL after an error has been reported. */
 struct snapshot_trigger *snapshot_trigger__parse(const char *text);
 
-/* For one that is in no list, or NULL. */
+/* @trigger must be in no list, and may be NULL. */
 void snapshot_trigger__delete(struct snapshot_trigger *trigger);
 
 /* Parse a trigger, and make its events and probes. This reports its own errors. */

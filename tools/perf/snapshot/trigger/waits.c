@@ -12,6 +12,7 @@ static void end_wait(struct snapshot_timer *timer, u32 tid, u64 time)
 	if (!snapshot_deadlines__is_open(deadlines, tid))
 		return;
 
+	/* Membership can take a read of /proc, so it is not checked as a wait begins. */
 	if (!snapshot_members__has(timer->members, tid, /*afresh=*/false)) {
 		snapshot_deadlines__forget(deadlines, tid);
 		return;
