@@ -10,7 +10,7 @@ vm: export VM_COMMAND := $(value CMD)
 export BASE KERNEL_SRC ICOUNT DESTDIR
 
 .NOTPARALLEL:
-.PHONY: help demo demo-aux test test-full test-pt perf perf-base kernel selftests vm tree save check \
+.PHONY: help demo demo-aux test test-wide test-full test-pt perf perf-base kernel selftests vm tree save check \
 	series lint bench install deb clean
 
 help:		## list the targets
@@ -23,11 +23,15 @@ demo-aux: perf kernel selftests	## the same with Intel PT, from the test trace u
 	@scripts/deps vm
 	@scripts/demo/intel-pt
 
-test: perf perf-base kernel selftests	## build all and run the suites (SUITES= picks some)
+test: perf perf-base kernel selftests	## build all, and test each feature (SUITES= picks other suites)
 	@scripts/deps vm test i386 programs systemd
 	@scripts/test/run $(SUITES)
 
-test-full: perf perf-base kernel selftests	## the same, and the suites that are too slow for that
+test-wide: perf perf-base kernel selftests	## the further cases, kernels and packages that CI tests
+	@scripts/deps vm test i386 programs systemd
+	@scripts/test/run wide
+
+test-full: perf perf-base kernel selftests	## both, and the suites that take hours
 	@scripts/deps vm test i386 programs systemd
 	@scripts/test/run all
 

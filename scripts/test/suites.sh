@@ -99,25 +99,29 @@ one_of()
 	local name IFS='|'
 
 	for name in "$@"; do
-		grep -qE "^check (${name/\*/[^ ]*}|\"${name/\*/[^\"]*}\") " "$tests"/*.sh ||
+		grep -qE "^check(_also)? (${name/\*/[^ ]*}|\"${name/\*/[^\"]*}\") " "$tests"/*.sh ||
 			die "no case is called '$name'"
 	done
 	echo "($*)"
 }
 
-# Emulation is slow, so "make test" has only the cases that most depend on the kernel.
-on_kernel=$(one_of wrapped 'storm*' steady resized event 'stopped_recorder*' hang comes_back \
-	kprobe plain_overwrite crash_after_counted_hit 'linked cc' loaded_later cgroup \
-	frozen_binaries frozen_output reloaded module_saved oom_by_another 'throttled 200' usdt \
-	'stalls_there*' mixed 'pair*' by_key 'timed_function 1' 'starved -a' 'by_filter kernel' on_disk \
-	'paused kernel' stranger_after_deploy rate_lowered late_landmarks no_stack_copies)
+# Emulation is slow, so the guest gets only the cases that most depend on the kernel.
+on_kernel_core=$(one_of wrapped event hang comes_back 'by_filter kernel' on_disk)
+on_kernel_rest=$(one_of 'storm*' steady resized 'stopped_recorder*' kprobe plain_overwrite \
+	crash_after_counted_hit 'linked cc' loaded_later cgroup frozen_binaries frozen_output \
+	reloaded module_saved oom_by_another 'throttled 200' usdt 'stalls_there*' mixed 'pair*' \
+	by_key 'timed_function 1' 'starved -a' 'paused kernel' stranger_after_deploy rate_lowered \
+	late_module_names no_stack_copies)
+on_kernel="(@$on_kernel_core|@$on_kernel_rest)"
 
 suite_vm()
 {
-	in_guest "${SNAPSHOT_ONLY:-@$on_kernel}"
+	local cases=on_kernel${part:+_$part}
+
+	part='' in_guest "${SNAPSHOT_ONLY:-@${!cases}}"
 }
 
-suite_vm_rest()
+suite_vm_others()
 {
 	in_guest "${SNAPSHOT_ONLY:-!$on_kernel}"
 }
@@ -150,8 +154,11 @@ suite_vm_stalls()
 # perf records Intel PT only on an Intel CPU.
 suite_aux()
 {
+	local files=("$tests"/aux_{flight,server,timeline}.sh)
+
+	[ "${part:-}" = core ] || files+=("$tests/aux_upstream.sh")
 	VM_TIMEOUT=7200 VM_ACCEL=tcg VM_CPU=max,vendor=GenuineIntel \
-		"$top/scripts/vm/run" "$(each "$tests"/aux_*.sh)"
+		"$top/scripts/vm/run" "$(each "${files[@]}")"
 }
 
 suite_hardware()
@@ -175,8 +182,15 @@ kselftests()
 
 suite_kernel()
 {
+	local core='ring_abi snapshot_abi snapshot_trigger deadline sched_wait' programs='' kunit=1
+
+	case ${part:-} in
+	core)	programs=$core ;;
+	rest)	programs=$(selftests | xargs -n 1 | grep -vxF "${core// /$'\n'}") kunit=0 ;;
+	esac
 	# shellcheck disable=SC2086
-	VM_APPEND+=" kunit.enable=1 kunit.autorun=1" kselftests "$build/obj/selftests" ${SELFTESTS:-}
+	VM_APPEND+=" kunit.enable=$kunit kunit.autorun=1" \
+		kselftests "$build/obj/selftests" ${SELFTESTS:-$programs}
 }
 
 # A million calls: half as root, half without privileges.

@@ -60,7 +60,7 @@ module_saved()
 }
 
 # The recorder has read the kernel's functions, landmarks among them, before the module comes.
-late_landmarks()
+late_module_names()
 {
 	[ -n "${SNAPSHOT_SPARE_MODULE:-}" ] || skip "it takes a module to spare"
 	need_tracepoints
@@ -77,7 +77,7 @@ late_landmarks()
 	has "$out" minix_fill_super
 }
 
-check late_landmarks "the functions of a module that is loaded later are in the file"
+check late_module_names "the functions of a module that is loaded later are in the file"
 check module_saved "a module resolves once it is unloaded and its file is gone"
 check reloaded "a module that takes another's place costs no earlier sample"
 finish
