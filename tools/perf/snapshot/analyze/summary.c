@@ -51,10 +51,11 @@ static int note_jit_symbols(struct snapshot_summary *summary, struct map *map, u
 	return 0;
 }
 
-static struct snapshot_hit *note_dso(struct snapshot_summary *summary, struct dso *dso)
+static struct snapshot_sampled_dso *note_dso(struct snapshot_summary *summary, struct dso *dso)
 {
 	const long key = (long)RC_CHK_ACCESS(dso);
-	struct snapshot_hit *hit = snapshot_id_map__findnew(&summary->hits, key, sizeof(*hit));
+	struct snapshot_sampled_dso *hit = snapshot_id_map__findnew(&summary->hits, key,
+								    sizeof(*hit));
 
 	if (!hit)
 		return NULL;
@@ -73,7 +74,7 @@ static struct snapshot_hit *note_dso(struct snapshot_summary *summary, struct ds
 static int note_map(struct snapshot_summary *summary, struct map *map, u64 ip,
 		    struct snapshot_stack_notes *notes)
 {
-	const struct snapshot_hit *hit = note_dso(summary, map__dso(map));
+	const struct snapshot_sampled_dso *hit = note_dso(summary, map__dso(map));
 
 	if (!hit)
 		return -ENOMEM;
@@ -272,7 +273,7 @@ static void sort_events(struct snapshot_summary *summary)
 
 static int by_samples(const void *a, const void *b)
 {
-	const struct snapshot_hit *x = a, *y = b;
+	const struct snapshot_sampled_dso *x = a, *y = b;
 
 	if (x->samples != y->samples)
 		return x->samples < y->samples ? 1 : -1;
@@ -289,7 +290,7 @@ static int find_unsaved(struct snapshot_summary *summary)
 		return -ENOMEM;
 
 	hashmap__for_each_entry((&summary->hits), entry, bucket) {
-		struct snapshot_hit *hit = entry->pvalue;
+		struct snapshot_sampled_dso *hit = entry->pvalue;
 		const struct dso *dso = hit->dso;
 
 		/* The file's own records name these. */
@@ -353,7 +354,7 @@ void snapshot_summary__exit(struct snapshot_summary *summary)
 	size_t bucket;
 
 	hashmap__for_each_entry((&summary->hits), entry, bucket)
-		dso__put(((struct snapshot_hit *)entry->pvalue)->dso);
+		dso__put(((struct snapshot_sampled_dso *)entry->pvalue)->dso);
 	snapshot_id_map__clear(&summary->hits);
 	hashmap__clear(&summary->jit_symbols);
 	snapshot_evidence__exit(&summary->evidence);

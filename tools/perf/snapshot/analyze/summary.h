@@ -18,7 +18,7 @@ struct snapshot_share {
 };
 
 /* A binary that samples hit. */
-struct snapshot_hit {
+struct snapshot_sampled_dso {
 	struct dso *dso;		/* a reference */
 	const char *name;		/* its path */
 	char build_id[SBUILD_ID_SIZE];	/* empty if it has none */
@@ -38,14 +38,14 @@ struct snapshot_summary {
 	struct snapshot_share switches;	/* the records of --switch-events */
 	struct strbuf programs;		/* an array of struct snapshot_program */
 	/* The binaries that a report elsewhere or later will not find, the most hit first. */
-	struct snapshot_hit *unsaved;
+	struct snapshot_sampled_dso *unsaved;
 	unsigned int nr_events;
 	unsigned int nr_unsaved;
 	u64 samples;			/* in all */
 	u64 first;			/* the time of the earliest sample */
 	u64 last;			/* the time of the latest sample */
 
-	struct hashmap hits;		/* from a dso to its snapshot_hit */
+	struct hashmap hits;		/* from a dso to its snapshot_sampled_dso */
 	u64 lost;			/* by the LOST records */
 	u64 lost_at_exit;		/* by the totals that perf record adds */
 };

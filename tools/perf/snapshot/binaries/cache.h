@@ -13,6 +13,7 @@
 
 enum snapshot_save_kind {
 	SNAPSHOT_SAVE_BINARY,
+	SNAPSHOT_SAVE_NOTHING,		/* only trim the cache to its quota */
 	SNAPSHOT_SAVE_VDSO,
 	SNAPSHOT_SAVE_KALLSYMS,
 	SNAPSHOT_SAVE_MODULE,

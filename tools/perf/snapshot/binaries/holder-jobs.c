@@ -170,12 +170,13 @@ int snapshot_holder__save(const struct snapshot_holder_request *request, int add
 	struct snapshot_loan loan;
 	int err;
 
+	if (save->kind == SNAPSHOT_SAVE_NOTHING) {
+		snapshot_cache__trim(save);
+		return 0;
+	}
+
 	if (save->kind != SNAPSHOT_SAVE_JIT_AGAIN)
 		cached = snapshot_cache__find(save);
-
-	/* Each snapshot saves the vdso, so this is done once for each. */
-	if (cached && save->kind == SNAPSHOT_SAVE_VDSO)
-		snapshot_cache__trim(save);
 	if (cached == SNAPSHOT_CACHED_ALL)
 		return 0;
 	if (save->kind == SNAPSHOT_SAVE_BINARY)

@@ -47,6 +47,12 @@ void snapshot_symbols__use(enum snapshot_symbol_sources chosen)
 	sources = chosen;
 }
 
+bool snapshot_session__needs_code(struct perf_session *session)
+{
+	return perf_header__has_feat(&session->header, HEADER_AUXTRACE) ||
+	       (evlist__combined_sample_type(session->evlist) & PERF_SAMPLE_STACK_USER);
+}
+
 void snapshot_symbols__attach(struct perf_session *session)
 {
 	struct reading *reading = zalloc(sizeof(*reading));
@@ -63,8 +69,7 @@ void snapshot_symbols__attach(struct perf_session *session)
 	}
 
 	reading->session = session;
-	reading->decodes = perf_header__has_feat(&session->header, HEADER_AUXTRACE) ||
-			   (evlist__combined_sample_type(session->evlist) & PERF_SAMPLE_STACK_USER);
+	reading->decodes = snapshot_session__needs_code(session);
 	reading->ended = UINT64_MAX;
 	if (head->cause)
 		reading->ended = head->wall_time + (max(head->end, head->time) - head->time);

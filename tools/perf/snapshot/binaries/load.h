@@ -40,4 +40,7 @@ bool snapshot_dso__is_named(struct dso *dso);
 bool snapshot_dso__open(struct dso *dso, struct snapshot_binary *binary,
 			struct snapshot_image *debug);
 
+/* Only a decoder knows where a trace has been, and a reader where a stack's copy leads. */
+bool snapshot_session__needs_code(struct perf_session *session);
+
 #endif /* __PERF_SNAPSHOT_BINARIES_LOAD_H */

@@ -316,6 +316,7 @@ bool snapshot_registry__settle(struct snapshot_registry *registry)
 
 void snapshot_registry__save(struct snapshot_registry *registry, bool written, int addresses)
 {
+	const struct snapshot_save trim = { .kind = SNAPSHOT_SAVE_NOTHING };
 	struct binary *binary;
 
 	mutex_lock(&registry->lock);
@@ -323,6 +324,7 @@ void snapshot_registry__save(struct snapshot_registry *registry, bool written, i
 		plan_unmapped(registry, SNAPSHOT_SAVE_VDSO, &registry->holder.vdso, DSO__NAME_VDSO);
 		plan_unmapped(registry, SNAPSHOT_SAVE_KALLSYMS, &registry->kernel,
 			      "[kernel.kallsyms]");
+		plan_save(registry, NULL, &trim, NULL, "");
 		send_saves(registry, &registry->to_save, addresses);
 	}
 	list_for_each_entry(binary, &registry->binaries, node)

@@ -70,16 +70,16 @@ static void unmap_all(struct snapshot_ring_sizes *ring_sizes)
 static int try_aux_areas(struct snapshot_ring_sizes *ring_sizes, bool split)
 {
 	struct snapshot_aux *aux = &ring_sizes->capture->aux;
-	struct snapshot_rings synthetics;
+	struct snapshot_rings trial;
 	struct evsel *evsel;
-	int err = snapshot_rings__init(&synthetics, aux->rings.clock, /*backward=*/false);
+	int err = snapshot_rings__init(&trial, aux->rings.clock, /*backward=*/false);
 
-	synthetics.size = aux->area_size << split;
+	trial.size = aux->area_size << split;
 	evlist__for_each_entry(aux->evlist, evsel) {
 		if (!err && evsel->needs_auxtrace_mmap)
-			err = snapshot_rings__cover(&synthetics, 0, evsel);
+			err = snapshot_rings__cover(&trial, 0, evsel);
 	}
-	snapshot_rings__exit(&synthetics);
+	snapshot_rings__exit(&trial);
 	return err;
 }
 

@@ -124,7 +124,7 @@ static void json_summary(struct snapshot_json *json, const struct snapshot_summa
 
 	snapshot_json__open(json, "unsaved", '[');
 	for (unsigned int i = 0; i < summary->nr_unsaved; i++) {
-		const struct snapshot_hit *unsaved = &summary->unsaved[i];
+		const struct snapshot_sampled_dso *unsaved = &summary->unsaved[i];
 
 		snapshot_json__open(json, NULL, '{');
 		snapshot_json__string(json, "dso", unsaved->name);
@@ -372,7 +372,7 @@ static void print_unsaved(const struct snapshot_summary *summary)
 {
 	printf("\nSymbols not saved in %s:%s\n", buildid_dir, summary->nr_unsaved ? "" : " none");
 	for (unsigned int i = 0; i < summary->nr_unsaved && i < UNSAVED_SHOWN; i++) {
-		const struct snapshot_hit *unsaved = &summary->unsaved[i];
+		const struct snapshot_sampled_dso *unsaved = &summary->unsaved[i];
 
 		printf("  %9llu samples  ", (unsigned long long)unsaved->samples);
 		snapshot_escape__print(stdout, unsaved->name);

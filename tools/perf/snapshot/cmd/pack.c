@@ -221,8 +221,8 @@ static bool add_jit(struct pack *pack, struct dso *dso)
 static int add_dso(struct dso *dso, void *arg)
 {
 	struct pack *pack = arg;
-	const struct snapshot_hit *hit = snapshot_id_map__find(&pack->summary.hits,
-							       (long)RC_CHK_ACCESS(dso));
+	const struct snapshot_sampled_dso *hit = snapshot_id_map__find(&pack->summary.hits,
+								       (long)RC_CHK_ACCESS(dso));
 	const char *name = dso__long_name(dso);
 	bool added;
 
@@ -303,9 +303,7 @@ static int pack_to(struct pack *pack, struct snapshot_output_file *output)
 		return -errno;
 	}
 
-	/* Only a decoder knows where a trace has been, and a reader where a stack's copy leads. */
-	pack->decodes = pack->summary.input.tool.aux_bytes ||
-			(evlist__combined_sample_type(session->evlist) & PERF_SAMPLE_STACK_USER);
+	pack->decodes = snapshot_session__needs_code(session);
 	err = dsos__for_each_dso(&session->machines.host.dsos, add_dso, pack) ?: add_data(pack);
 	if (err)
 		pr_err("Cannot copy the files to %s: %s. Name another directory in TMPDIR.\n",

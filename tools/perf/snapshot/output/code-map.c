@@ -88,8 +88,12 @@ void snapshot_code_map__index(struct snapshot_code_map *map)
 
 	for (size_t i = 0; i < nr; i++) {
 		ranges[i].reach = ranges[i].end;
-		if (i && ranges[i - 1].pid == ranges[i].pid)
-			ranges[i].reach = max(ranges[i].reach, ranges[i - 1].reach);
+		if (!i || ranges[i - 1].pid != ranges[i].pid)
+			continue;
+
+		ranges[i - 1].overlaps |= ranges[i - 1].end > ranges[i].start;
+		ranges[i].overlaps = ranges[i - 1].reach > ranges[i].start;
+		ranges[i].reach = max(ranges[i].reach, ranges[i - 1].reach);
 	}
 }
 

@@ -27,6 +27,7 @@ struct snapshot_code_range {
 	u64 key;	/* from snapshot_names__key(), or 0 */
 	u64 to_offset;	/* added to an address, it gives the value that names are looked up by */
 	bool generated;	/* the code is a JIT's */
+	bool overlaps;	/* another range of its process, which may be newer */
 	void *user;	/* the caller's, NULL at first */
 };
 
@@ -52,5 +53,13 @@ snapshot_code_map__record(const struct snapshot_code_map *map,
 }
 
 void snapshot_code_map__clear(struct snapshot_code_map *map);
+
+/* Whether @last, which was found for the same sample, is the answer for @address too. */
+static inline bool snapshot_code_range__still_holds(const struct snapshot_code_range *last, u32 pid,
+						    u64 address)
+{
+	return last && last->pid == pid && !last->overlaps && address >= last->start &&
+	       address < last->end;
+}
 
 #endif /* __PERF_SNAPSHOT_OUTPUT_CODE_MAP_H */

@@ -115,7 +115,7 @@ void snapshot_names__see(struct snapshot_names *names, u32 pid, u64 time, const 
 
 		/* Most frames are in the same file as the last. */
 		if (context == PERF_CONTEXT_USER &&
-		    (!range || address < range->start || address >= range->end)) {
+		    !snapshot_code_range__still_holds(range, pid, address)) {
 			range = snapshot_code_map__find(names->code, pid, time, address);
 			set = range && range->key ? set_of(names, range) : NULL;
 		}

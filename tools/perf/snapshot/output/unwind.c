@@ -150,7 +150,7 @@ static bool find_code(void *arg, u64 address, struct snapshot_code *code)
 	struct snapshot_code_range *range = job->last;
 	const struct perf_record_mmap2 *mmap2;
 
-	if (!range || address < range->start || address >= range->end)
+	if (!snapshot_code_range__still_holds(range, job->sample->pid, address))
 		range = snapshot_code_map__find(map, job->sample->pid, job->sample->time, address);
 	if (!range)
 		return false;

@@ -78,7 +78,8 @@ int snapshot__describe_hit(struct snapshot *snapshot, const struct snapshot_hit 
 	};
 	texts[SNAPSHOT_TEXT_COMM] = snapshot_task__comm(hit->tid);
 	if (trigger->incident == SNAPSHOT_INCIDENT_THROTTLED)
-		texts[SNAPSHOT_TEXT_BEGIN] = strdup(timer->throttle.cgroup);
+		texts[SNAPSHOT_TEXT_BEGIN] = strdup(snapshot_throttle__cgroup(&timer->throttle,
+									      hit->tid));
 	else if (trigger->incident <= SNAPSHOT_INCIDENT_HEARTBEAT)
 		texts[SNAPSHOT_TEXT_BEGIN] = strdup(trigger->points[0].name);
 	if (trigger->end)

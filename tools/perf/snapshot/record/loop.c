@@ -22,6 +22,7 @@
 /* Often enough to reach the files of a process that lives for a second. */
 #define TICK_NS		(250 * NSEC_PER_MSEC)
 #define SYNC_NS		(10ULL * NSEC_PER_SEC)
+#define SHARE_NS	(2ULL * NSEC_PER_SEC)
 
 #define SAME_STOP_NS	(100 * NSEC_PER_MSEC)
 #define END_STEP_NS	(20 * NSEC_PER_MSEC)
@@ -47,7 +48,7 @@ struct loop {
 	struct snapshot_requests requests;
 	int first_source;	/* in the evlist's pollfd array, after --control and -D */
 	struct snapshot_cgroups cgroups;
-	u64 next_tick, next_sync, enable_at;
+	u64 next_tick, next_share, next_sync, enable_at;
 	unsigned int stops;	/* times that we were told to */
 	u64 ending;		/* since when */
 	bool insisted;		/* on stopping, since then */
@@ -244,8 +245,12 @@ static void tick(struct loop *loop, u64 now)
 	snapshot_stalls__tick(rec->stalls);
 	look_for_dead(loop);
 	snapshot_requests__watch_writer(&loop->requests);
-	if (snapshot_writer__idle(&rec->writer))
+
+	/* That reads /proc, and what it finds changes slowly. */
+	if (now >= loop->next_share && snapshot_writer__idle(&rec->writer)) {
+		loop->next_share = now + SHARE_NS;
 		snapshot_recorder__share_memory(rec);
+	}
 
 	if (!rec->clock.use_clockid && now >= loop->next_sync) {
 		loop->next_sync = now + SYNC_NS;

@@ -20,8 +20,6 @@ struct snapshot_hit {
 	u64 status;	/* the signal of a crash, or the status of an exit */
 };
 
-#define SNAPSHOT_OVERDUE_MAX	64
-
 /**
  * struct snapshot_detector - What reads the triggers' rings
  * @events: the recorder's events

@@ -10,6 +10,8 @@
 #include <stdbool.h>
 #include <linux/types.h>
 
+#define SNAPSHOT_OVERDUE_MAX	64
+
 union perf_event;
 
 /* The beginning of a duration. */

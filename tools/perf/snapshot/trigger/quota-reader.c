@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <linux/string.h>
 #include <linux/time64.h>
 #include <linux/zalloc.h>
@@ -26,6 +27,7 @@ static void read_quotas(const struct snapshot_hierarchy *cpu,
 {
 	const size_t mount_len = strlen(cpu->mount);
 	char dir[PATH_MAX];
+	struct stat st;
 
 	reading->nr = 0;
 	*reading->cgroup = '\0';
@@ -35,11 +37,12 @@ static void read_quotas(const struct snapshot_hierarchy *cpu,
 	strlcpy(reading->cgroup, dir + mount_len, sizeof(reading->cgroup));
 	/* The quota of any ancestor throttles the task too. */
 	do {
-		if (!snapshot_hierarchy__period(cpu, dir))
+		if (!snapshot_hierarchy__period(cpu, dir) || stat(dir, &st))
 			continue;
 
-		reading->quotas[reading->nr].counts = snapshot_hierarchy__quota(cpu, dir);
-		reading->quotas[reading->nr++].len = strlen(dir) - mount_len;
+		reading->quotas[reading->nr++] = (struct snapshot_quota){
+			snapshot_hierarchy__quota(cpu, dir), st.st_ino, strlen(dir) - mount_len,
+		};
 	} while (reading->nr < SNAPSHOT_QUOTAS_MAX && snapshot_hierarchy__up(cpu, dir));
 }
 

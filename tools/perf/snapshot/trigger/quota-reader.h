@@ -10,13 +10,19 @@
 
 #define SNAPSHOT_QUOTAS_MAX	4
 
+struct snapshot_quota {
+	struct snapshot_cpu_quota counts;
+	u64 inode;	/* of its cgroup */
+	size_t len;	/* of that one's path */
+};
+
 /**
  * struct snapshot_quota_reading - A question, which comes back with its answer
  * @tid: the task
  * @since: when the task's wait began; the reader only passes it back
  * @until: when the wait ended, or 0; also only passed back
  * @nr: how many of the task's cgroup and its ancestors have a quota
- * @quotas: the nearest first, each with the length of its cgroup's path
+ * @quotas: the nearest first
  * @cgroup: the path of the task's cgroup, below the mount point
  */
 struct snapshot_quota_reading {
@@ -24,10 +30,7 @@ struct snapshot_quota_reading {
 	u64 since, until;
 
 	unsigned int nr;
-	struct {
-		struct snapshot_cpu_quota counts;
-		size_t len;
-	} quotas[SNAPSHOT_QUOTAS_MAX];
+	struct snapshot_quota quotas[SNAPSHOT_QUOTAS_MAX];
 	char cgroup[PATH_MAX];
 };
 

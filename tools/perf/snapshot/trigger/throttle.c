@@ -21,10 +21,7 @@
 struct waiter {
 	u64 waiting_since;		/* 0 unless a reading is due at this wait's end */
 	u64 read_for;			/* the start of the wait that @before is of */
-	struct {
-		u64 throttled;
-		size_t len;
-	} before[SNAPSHOT_QUOTAS_MAX];
+	struct snapshot_quota before[SNAPSHOT_QUOTAS_MAX];
 	unsigned int nr_before;
 	u64 held, first, last;	/* the throttled time so far, and its first and last instant */
 };
@@ -41,6 +38,20 @@ u64 snapshot_throttle__init(struct snapshot_throttle *throttle, u64 threshold)
 void snapshot_throttle__exit(struct snapshot_throttle *throttle)
 {
 	snapshot_quota_reader__delete(throttle->reader);
+	for (unsigned int i = 0; i < SNAPSHOT_OVERDUE_MAX; i++)
+		free(throttle->culprits[i].cgroup);
+}
+
+const char *snapshot_throttle__cgroup(const struct snapshot_throttle *throttle, u32 tid)
+{
+	for (unsigned int i = 1; i <= SNAPSHOT_OVERDUE_MAX; i++) {
+		const struct snapshot_throttle_culprit *culprit =
+			&throttle->culprits[(throttle->nr_culprits - i) % SNAPSHOT_OVERDUE_MAX];
+
+		if (culprit->tid == tid && culprit->cgroup)
+			return culprit->cgroup;
+	}
+	return "a cgroup";
 }
 
 void snapshot_throttle__clear(struct snapshot_throttle *throttle)
@@ -87,10 +98,7 @@ static void remember(struct waiter *thread, const struct snapshot_quota_reading 
 {
 	thread->read_for = reading->since;
 	thread->nr_before = reading->nr;
-	for (unsigned int i = 0; i < reading->nr; i++) {
-		thread->before[i].throttled = reading->quotas[i].counts.throttled;
-		thread->before[i].len = reading->quotas[i].len;
-	}
+	memcpy(thread->before, reading->quotas, sizeof(thread->before));
 }
 
 /* Returns the time that was throttled, and cuts the path to the cgroup with the most of it. */
@@ -102,12 +110,12 @@ static u64 held_back(const struct waiter *thread, struct snapshot_quota_reading 
 	for (unsigned int i = 0; i < thread->nr_before && i < after->nr; i++) {
 		const struct snapshot_cpu_quota *counts = &after->quotas[i].counts;
 
-		/* Paths of different lengths mean that the thread has moved to another cgroup. */
-		if (thread->before[i].len != after->quotas[i].len ||
-		    counts->throttled <= thread->before[i].throttled + held)
+		/* The thread may have been moved to another cgroup meanwhile. */
+		if (thread->before[i].inode != after->quotas[i].inode ||
+		    counts->throttled <= thread->before[i].counts.throttled + held)
 			continue;
 
-		held = counts->throttled - thread->before[i].throttled;
+		held = counts->throttled - thread->before[i].counts.throttled;
 		*period = counts->period;
 		len = after->quotas[i].len;
 	}
@@ -119,6 +127,7 @@ static u64 held_back(const struct waiter *thread, struct snapshot_quota_reading 
 static bool is_overdue(struct snapshot_throttle *throttle, struct waiter *thread,
 		       struct snapshot_quota_reading *after, struct snapshot_overdue *overdue)
 {
+	struct snapshot_throttle_culprit *culprit;
 	u64 period = 0;
 	const u64 held = held_back(thread, after, &period);
 
@@ -139,7 +148,10 @@ static bool is_overdue(struct snapshot_throttle *throttle, struct waiter *thread
 	*overdue = (struct snapshot_overdue){
 		{ .tid = after->tid, .time = thread->first }, after->until, thread->held,
 	};
-	strlcpy(throttle->cgroup, *after->cgroup ? after->cgroup : "/", PATH_MAX);
+	culprit = &throttle->culprits[throttle->nr_culprits++ % SNAPSHOT_OVERDUE_MAX];
+	free(culprit->cgroup);
+	culprit->tid = after->tid;
+	culprit->cgroup = strdup(*after->cgroup ? after->cgroup : "/");
 	thread->held = 0;
 	return true;
 }

@@ -19,13 +19,20 @@ struct snapshot_throttle {
 	u64 silent_since;	/* when @reader last answered, or had no question */
 	bool warned;		/* the user has been told that @reader hangs */
 	u64 longest;		/* the longest that any thread was throttled */
-	char cgroup[PATH_MAX];	/* the cgroup whose quota last made a thread overdue */
+
+	/* Whose quota has made each of the last threads overdue. Many may be, before one fires. */
+	struct snapshot_throttle_culprit {
+		u32 tid;
+		char *cgroup;
+	} culprits[SNAPSHOT_OVERDUE_MAX];
+	unsigned int nr_culprits;
 };
 
 /* Returns how long a wait must last to be passed to snapshot_throttle__suspect(); 0 on failure. */
 u64 snapshot_throttle__init(struct snapshot_throttle *throttle, u64 threshold);
 void snapshot_throttle__exit(struct snapshot_throttle *throttle);
 
+const char *snapshot_throttle__cgroup(const struct snapshot_throttle *throttle, u32 tid);
 void snapshot_throttle__clear(struct snapshot_throttle *throttle);
 void snapshot_throttle__forget(struct snapshot_throttle *throttle, u32 tid);
 

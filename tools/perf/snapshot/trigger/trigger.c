@@ -170,10 +170,13 @@ static int parse_event_name(struct snapshot_trigger *trigger, struct evlist *evl
 
 	parse_events_error__init(&error);
 	err = parse_events(evlist, name, &error);
-	if (err && otherwise) {
+
+	/* Under lockdown, perf's own hint about the kernel's options would mislead. */
+	if (err && otherwise && snapshot_is_locked_down()) {
+		snapshot_trigger__refuse(trigger, snapshot_tracing_remedy());
+	} else if (err && otherwise) {
 		parse_events_error__print(&error, name);
-		snapshot_trigger__refuse(trigger, snapshot_is_locked_down() ?
-						  snapshot_tracing_remedy() : otherwise);
+		snapshot_trigger__refuse(trigger, otherwise);
 	}
 	parse_events_error__exit(&error);
 	return err ? -EINVAL : 0;

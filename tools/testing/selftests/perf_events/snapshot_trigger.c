@@ -120,7 +120,7 @@ TEST_F(trigger, written_by_bpf)
 	struct perf_snapshot_window window;
 	union bpf_attr run;
 	struct ring ring;
-	int program;
+	int program, err;
 
 	attr.config = PERF_COUNT_SW_BPF_OUTPUT;
 	attr.sample_type = PERF_SAMPLE_RAW;
@@ -135,7 +135,10 @@ TEST_F(trigger, written_by_bpf)
 
 	memset(&run, 0, sizeof(run));
 	run.test.prog_fd = program;
-	ASSERT_EQ(0, syscall(SYS_bpf, BPF_PROG_TEST_RUN, &run, sizeof(run)));
+	err = syscall(SYS_bpf, BPF_PROG_TEST_RUN, &run, sizeof(run));
+	if (err && access("/proc/net", F_OK))
+		SKIP(return, "the kernel lacks CONFIG_NET, which has BPF's test runs");
+	ASSERT_EQ(0, err);
 	ASSERT_FALSE(is_armed(_metadata, self->set));
 
 	wait_frozen(_metadata, self->set);

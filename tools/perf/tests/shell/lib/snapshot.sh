@@ -350,49 +350,55 @@ depends_on_time()
 	[ -e "$case_dir/stall_limit" ] || echo "$1" >"$case_dir/stall_limit"
 }
 
-# check 'FUNCTION [ARGUMENT...]' DESCRIPTION
-check()
+# report_case STATUS DESCRIPTION MICROSECONDS STOLEN_MS
+report_case()
 {
-	local start=${EPOCHREALTIME/./} stolen status result=ok reason=
+	local result=ok reason='' limit=$case_dir/stall_limit
 
-	# shellcheck disable=SC2053
-	[[ $1 = ${SNAPSHOT_ONLY:-*} && ${SNAPSHOT_PART:-$part} = "$part" ]] || return 0
-
-	case_dir=$(mktemp -d "$top_dir/XXX")
-	chmod 755 "$case_dir"
-	stolen=$(stolen_ms)
-	# In a condition, the case would not run under "set -e".
-	# shellcheck disable=SC2086
-	(run_case $1) >"$case_dir/output" 2>&1
-	status=$?
-	end_processes
-	stolen=$(($(stolen_ms) - stolen))
-
-	if [ $status = 0 ]; then
+	if [ "$1" = 0 ]; then
 		cat "$case_dir/notes" 2>/dev/null
 		passed=$((passed + 1))
 	elif [ -f "$case_dir/skipped" ]; then
 		reason=" # SKIP $(<"$case_dir/skipped")"
 	else
 		tail -qn 25 "$case_dir/log" "$case_dir/output" 2>/dev/null | sed 's/^/# /'
-		if [ -f "$case_dir/stall_limit" ] && [ $stolen -ge "$(<"$case_dir/stall_limit")" ]; then
-			reason=" # SKIP the machine itself stalled, for $stolen ms"
+		if [ -f "$limit" ] && [ "$4" -ge "$(<"$limit")" ]; then
+			reason=" # SKIP the machine itself stalled, for $4 ms"
 		else
 			result='not ok'
 			failed=$((failed + 1))
 		fi
 	fi
-	rm -rf "$case_dir" 2>/dev/null
-
-	start=$(((${EPOCHREALTIME/./} - start) / 100000))
-	echo "$result - $2 ($((start / 10)).$((start % 10))s)$reason"
+	echo "$result - $2 ($(($3 / 1000000)).$(($3 / 100000 % 10))s)$reason"
 }
-part=core
+
+# check 'FUNCTION [ARGUMENT...]' DESCRIPTION
+check()
+{
+	# The case sees these, so they have names that none uses.
+	local check_began=${EPOCHREALTIME/./} check_stolen check_status
+
+	# shellcheck disable=SC2053
+	[[ $1 = ${SNAPSHOT_ONLY:-*} && ${SNAPSHOT_PART:-$check_part} = "$check_part" ]] || return 0
+
+	case_dir=$(mktemp -d "$top_dir/XXX")
+	chmod 755 "$case_dir"
+	check_stolen=$(stolen_ms)
+	# In a condition, the case would not run under "set -e".
+	# shellcheck disable=SC2086
+	(run_case $1) >"$case_dir/output" 2>&1
+	check_status=$?
+	end_processes
+	report_case $check_status "$2" $((${EPOCHREALTIME/./} - check_began)) \
+		$(($(stolen_ms) - check_stolen))
+	rm -rf "$case_dir" 2>/dev/null
+}
+check_part=core
 
 # The same, for a case that is slow, or is one more variant of a feature that others check.
 check_also()
 {
-	part=rest check "$@"
+	check_part=rest check "$@"
 }
 
 finish()

@@ -80,6 +80,9 @@ survives()
 	taskset -c 0 perf bench sched pipe -T -l 100000 >/dev/null
 	rm hold
 	await test -e served
+
+	# Its idle time from here on could outweigh the stall.
+	kill "$victim"
 	taskset -c 0 perf bench sched pipe -T -l 200000 >/dev/null
 	snap
 	stop
