@@ -19,8 +19,9 @@
 static const struct {
 	const char *name, *fields[3];
 } tracepoints[] = {
-	[SNAPSHOT_SCHED_SWITCH] =
-		{ "sched:sched_switch", { "next_pid", "prev_state", "prev_pid" } },
+	[SNAPSHOT_SCHED_SWITCH] = {
+		"sched:sched_switch", { "next_pid", "prev_state", "prev_pid" }
+	},
 	[SNAPSHOT_SCHED_WAKING] = { "sched:sched_waking", { "pid", "common_flags" } },
 	[SNAPSHOT_SCHED_WAKEUP] = { "sched:sched_wakeup", { "pid", "common_flags" } },
 	[SNAPSHOT_SCHED_WAKEUP_NEW] = { "sched:sched_wakeup_new", { "pid", "common_flags" } },

@@ -115,15 +115,30 @@ static const char *find_in_names(const struct snapshot_info *info,
 	return text->buf + name->text;
 }
 
-const char *model__kernel_function(const struct model *model, u64 address)
+static const struct snapshot_named_file *kernel_names(const struct model *model)
 {
-	const struct snapshot_kernel_func *function;
 	const struct snapshot_named_file *file;
 
 	snapshot_table__for_each(model->info, SNAPSHOT_TABLE_NAMED_FILES, file) {
 		if (file->key == SNAPSHOT_NAMES_KERNEL)
-			return find_in_names(model->info, file, address);
+			return file;
 	}
+	return NULL;
+}
+
+bool model__names_kernel(const struct model *model)
+{
+	return kernel_names(model) || model->info->tables[SNAPSHOT_TABLE_KERNEL_FUNCS].len;
+}
+
+const char *model__kernel_function(const struct model *model, u64 address)
+{
+	const struct snapshot_named_file *names = kernel_names(model);
+	const struct snapshot_kernel_func *function;
+
+	if (names)
+		return find_in_names(model->info, names, address);
+
 	snapshot_table__for_each(model->info, SNAPSHOT_TABLE_KERNEL_FUNCS, function) {
 		if (address - function->start < function->size &&
 		    memchr(function->name, '\0', sizeof(function->name)))

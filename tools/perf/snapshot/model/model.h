@@ -217,7 +217,8 @@ bool model_sample__is_in(const struct model_sample *sample, const char *const *f
 /* Whether the frames further out than @function are about something else. */
 bool model__begins_context(const struct model *model, const char *function);
 
-/* The kernel function at @address, if the file itself has its name; or NULL. */
+/* Whether the file itself names kernel functions; and the one at @address, or NULL. */
+bool model__names_kernel(const struct model *model);
 const char *model__kernel_function(const struct model *model, u64 address);
 
 /* An array of struct model_hit. It is empty unless model__keep_hits() has asked for them. */

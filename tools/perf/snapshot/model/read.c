@@ -197,7 +197,6 @@ static struct model_thread *thread_of(u32 tid)
 /* Returns NULL if nothing is known of the kernel's symbols, and "" if only this one is missing. */
 static const char *function_at(u64 ip)
 {
-	const struct snapshot_info *info = reader->model->info;
 	const struct symbol *symbol;
 	const char *name;
 
@@ -205,7 +204,7 @@ static const char *function_at(u64 ip)
 		return name;
 
 	name = model__kernel_function(reader->model, ip);
-	if (!name && info->tables[SNAPSHOT_TABLE_KERNEL_FUNCS].len) {
+	if (!name && model__names_kernel(reader->model)) {
 		name = "";
 	} else if (!name) {
 		symbol = machine__find_kernel_symbol(reader->machine, ip, NULL);

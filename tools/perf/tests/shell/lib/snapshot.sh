@@ -362,7 +362,8 @@ report_case()
 		reason=" # SKIP $(<"$case_dir/skipped")"
 	else
 		tail -qn 25 "$case_dir/log" "$case_dir/output" 2>/dev/null | sed 's/^/# /'
-		if [ -f "$limit" ] && [ "$4" -ge "$(<"$limit")" ]; then
+		# A busy guest always loses a little. Only what exceeds a tenth of the time is a stall.
+		if [ -f "$limit" ] && [ $(($4 - $3 / 10000)) -ge "$(<"$limit")" ]; then
 			reason=" # SKIP the machine itself stalled, for $4 ms"
 		else
 			result='not ok'

@@ -219,7 +219,9 @@ only_the_file()
 with_kallsyms()
 {
 	need_root
-	"$@" </proc/kallsyms >kallsyms
+	# sort chooses its buffer by the size of a file, which is 0 for this one.
+	cp /proc/kallsyms real
+	"$@" <real >kallsyms
 	mount --bind kallsyms /proc/kallsyms
 	at_end 'umount /proc/kallsyms'
 }
