@@ -108,8 +108,8 @@ static int find_segment(struct dl_phdr_info *info, size_t size __maybe_unused, v
 {
 	struct own_stack *own = arg;
 
-	for (const Elf64_Phdr *phdr = info->dlpi_phdr; phdr < info->dlpi_phdr + info->dlpi_phnum;
-	     phdr++) {
+	for (int i = 0; i < info->dlpi_phnum; i++) {
+		const Elf64_Phdr *phdr = &info->dlpi_phdr[i];
 		const u64 into = own->address - info->dlpi_addr - phdr->p_vaddr;
 
 		if (phdr->p_type == PT_LOAD && (phdr->p_flags & PF_X) && into < phdr->p_filesz)

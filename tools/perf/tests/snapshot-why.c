@@ -187,15 +187,13 @@ static const struct {
 		"1 switch 1 - R b\n"
 		"100 switch 0 a R -\n"
 		"500 switch 0 - R a\n",
-		"unknown: a (1) was not seen for 400ms; nothing ran on the thread's CPU: a "
-		"hypervisor had it, or interrupts were off",
+		"unknown: a (1) was not seen for 400ms; nothing ran on the thread's CPU: a hypervisor had it, or interrupts were off",
 	},
 	{
 		"a CPU that takes no ticks", TEST_WAITS,
 		"1 switch 0 - R a\n"
 		"1 switch 1 - R b\n",
-		"unknown: a (1) was not seen for 400ms; nothing ran on the thread's CPU: a "
-		"hypervisor had it, or interrupts were off",
+		"unknown: a (1) was not seen for 400ms; nothing ran on the thread's CPU: a hypervisor had it, or interrupts were off",
 	},
 	{
 		"a child that was yet to start", ANY,
@@ -261,16 +259,14 @@ static const struct {
 		"300 switch 0 a S - @0x10 futex_wait\n"
 		"500 wake 0 - a hrtimer_wakeup hrtimer_interrupt\n"
 		"500 switch 0 - R a\n",
-		"unknown: a (1) waited on futex 0x10 for 400ms; the thread timed out on a lock "
-		"again and again, and nothing woke it",
+		"unknown: a (1) waited on futex 0x10 for 400ms; the thread timed out on a lock again and again, and nothing woke it",
 	},
 	{
 		"a wait that has not ended", ANY,
 		"1 switch 0 - R a\n"
 		"1 switch 1 - R b\n"
 		"100 switch 0 a S - pipe_read\n",
-		"unknown: a (1) was still waiting for 400ms; the thread was still waiting, so "
-		"nothing had woken it yet",
+		"unknown: a (1) was still waiting for 400ms; the thread was still waiting, so nothing had woken it yet",
 	},
 	{
 		"an interrupt of no known kind", ANY,
@@ -319,8 +315,7 @@ static const struct {
 		"490 switch 1 - R b\n"
 		"500 wake 1 b a pipe_write\n"
 		"500 switch 0 - R a\n",
-		"unknown: b (2) waited for 390ms, and held up a (1); the wake-ups lead in a "
-		"circle, so the file does not say who waited for whom",
+		"unknown: b (2) waited for 390ms, and held up a (1); the wake-ups lead in a circle, so the file does not say who waited for whom",
 	},
 };
 
@@ -472,12 +467,15 @@ static struct why_report *explain_chain(int length)
 
 static int test__depth(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
 {
+	static const char too_long[] =
+		"unknown: q (17) waited for 400ms, and held up a (1); the chain of wakers is too long to follow";
+
 	TEST_ASSERT_VAL("the longest chain",
 			gives(explain_chain(WHY_DEPTH_MAX + 1), "17 threads",
 			      "timer: q (17) slept for 400ms, and held up a (1)"));
 	TEST_ASSERT_VAL("one that is too long",
 			gives(explain_chain(WHY_DEPTH_MAX + 2), "18 threads",
-			      "unknown: q (17) waited for 400ms, and held up a (1); the chain of wakers is too long to follow"));
+			      too_long));
 	return TEST_OK;
 }
 

@@ -8,7 +8,6 @@
 
 #include "util/hashmap.h"
 
-
 static inline size_t snapshot_id_map__hash(long key, void *ctx __maybe_unused)
 {
 	return key;

@@ -6,8 +6,8 @@
 #ifndef __PERF_SNAPSHOT_EVENTS_PLAN_H
 #define __PERF_SNAPSHOT_EVENTS_PLAN_H
 
+#include <assert.h>
 #include <linux/bits.h>
-#include <linux/kernel.h>
 
 #include "snapshot/base/settings.h"
 
@@ -37,7 +37,7 @@ static inline void snapshot_plan__init(struct snapshot_plan *plan,
 /* Returns the new group's number. Its rings are made smaller if memory is short. */
 static inline unsigned int snapshot_plan__add_group(struct snapshot_plan *plan, u64 ring_size)
 {
-	BUG_ON(plan->nr_groups == SNAPSHOT_RING_GROUPS_MAX);
+	assert(plan->nr_groups < SNAPSHOT_RING_GROUPS_MAX);
 	plan->own_groups |= BIT(plan->nr_groups);
 	plan->ring_sizes[plan->nr_groups] = ring_size;
 	return plan->nr_groups++;

@@ -25,8 +25,8 @@ const struct snapshot_history_gap *
 snapshot_unresolved__at(const struct snapshot_unresolved *unresolved, u32 pid, u64 time)
 {
 	const struct snapshot_sampled_task *task = snapshot_id_map__find(&unresolved->sampled, pid);
-	const struct snapshot_history_gap *gap = snapshot_unresolved__get(
-		unresolved, task ? task->last_gap : 0);
+	const struct snapshot_history_gap *gap =
+		snapshot_unresolved__get(unresolved, task ? task->last_gap : 0);
 
 	while (gap && gap->from > time)
 		gap = snapshot_unresolved__get(unresolved, gap->previous);

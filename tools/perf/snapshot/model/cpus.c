@@ -7,8 +7,8 @@
 /* An idle CPU takes less than this to wake up. */
 #define IDLE_MIN_NS	(5 * NSEC_PER_MSEC)
 
-void model__for_each_cpu_user(const struct model *model, int cpu, u64 from, u64 to,
-			      model_cpu_user_fn fn, void *arg)
+void model__list_cpu_users(const struct model *model, int cpu, u64 from, u64 to,
+			   model_cpu_user_fn fn, void *arg)
 {
 	const struct model_cpu *where = snapshot_id_map__find(&model->cpus, cpu);
 	const struct model_cpu_switch *change, *end;
@@ -53,7 +53,7 @@ static bool was_idle(const struct model *model, int cpu,
 	    (!exact && !model__sees_all_cpus(model)))
 		return false;
 
-	model__for_each_cpu_user(model, cpu, interval->from, interval->to, add_if_busy, &busy);
+	model__list_cpu_users(model, cpu, interval->from, interval->to, add_if_busy, &busy);
 	return busy < ns / 4;
 }
 

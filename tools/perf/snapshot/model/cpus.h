@@ -9,8 +9,8 @@
 typedef void (*model_cpu_user_fn)(void *arg, struct model_thread *thread, u64 ns);
 
 /* List who had @cpu, which may be -1: by the switches if those are whole, or else by the clock. */
-void model__for_each_cpu_user(const struct model *model, int cpu, u64 from, u64 to,
-			      model_cpu_user_fn fn, void *arg);
+void model__list_cpu_users(const struct model *model, int cpu, u64 from, u64 to,
+			   model_cpu_user_fn fn, void *arg);
 
 /* Whether a thread was runnable throughout @interval, while its CPUs had next to nothing to do. */
 bool model__had_idle_cpu(const struct model *model, const struct model_interval *interval);

@@ -74,8 +74,9 @@ static enum snapshot_loss_kind why_unresolved(const struct snapshot_replay *repl
 					      struct evlist *evlist, union perf_event *event,
 					      struct snapshot_sample_start *start)
 {
-	const struct snapshot_history_gap *gap = snapshot_unresolved__of_sample(
-		&replay->unresolved, start->pid, start->tid, start->time);
+	const struct snapshot_history_gap *gap =
+		snapshot_unresolved__of_sample(&replay->unresolved, start->pid, start->tid,
+					       start->time);
 	bool cleared = has_reuse_after(replay, start->time) &&
 		       clear_reused(replay, evlist, event, start);
 

@@ -17,7 +17,6 @@
 #include "snapshot/probe/site.h"
 #include "snapshot/probe/uprobe.h"
 
-
 #define SNAPSHOT_VERSIONS_MAX	8
 
 /* The probes in one file. */

@@ -133,6 +133,7 @@ static int prepare(struct snapshot_recorder *rec, const char **argv)
 
 static int open_events(struct snapshot_recorder *rec, struct auxtrace_record *itr)
 {
+	const char *victim_event = rec->unwinder.pid ? SNAPSHOT_VICTIM_EVENT : NULL;
 	struct snapshot_capture *capture = &rec->capture;
 	u64 deadlines;
 	int err;
@@ -176,10 +177,10 @@ static int open_events(struct snapshot_recorder *rec, struct auxtrace_record *it
 							(rec->options->share ?: UINT64_MAX)));
 	}
 	return snapshot_ring_sizes__open(&rec->ring_sizes) ?:
-		       explained(snapshot_synthetic_evsels__add(&rec->events, rec->unwinder.pid ? SNAPSHOT_VICTIM_EVENT : NULL, deadlines), "describe the triggers' samples") ?:
-		       explained(snapshot_stalls__start(rec->stalls, &rec->events, capture,
-							&rec->unwinder),
-				 "set up --snapshot-stalls");
+	       explained(snapshot_synthetic_evsels__add(&rec->events, victim_event, deadlines),
+			 "describe the triggers' samples") ?:
+	       explained(snapshot_stalls__start(rec->stalls, &rec->events, capture, &rec->unwinder),
+			 "set up --snapshot-stalls");
 }
 
 /* With triggers, the budget has a copy of the rings for an aftermath, and always one of the log. */

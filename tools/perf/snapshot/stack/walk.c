@@ -15,8 +15,6 @@ struct frame {
 	const struct snapshot_cfi_rule *rule;
 };
 
-#define reg_of(walk, frame, name)	((frame)->regs.values[(walk)->arch->name])
-
 /* A return address may lie just past its function. Returns false if there is no code. */
 static bool locate(const struct snapshot_walk *walk, struct frame *frame, bool returns)
 {
@@ -24,7 +22,7 @@ static bool locate(const struct snapshot_walk *walk, struct frame *frame, bool r
 
 	frame->code = (struct snapshot_code){ };
 	frame->rule = &none;
-	frame->address = reg_of(walk, frame, pc) - returns;
+	frame->address = frame->regs.values[walk->arch->pc] - returns;
 	if (!walk->find(walk->arg, frame->address, &frame->code))
 		return false;
 
@@ -85,10 +83,10 @@ static enum snapshot_cut follow_linked(struct snapshot_walk *walk, struct frame 
 	unsigned int first = 0, i;
 
 	if (snapshot_registers__has(&frame.regs, walk->arch->fp))
-		first = find_linked(walk, reg_of(walk, &frame, fp));
+		first = find_linked(walk, frame.regs.values[walk->arch->fp]);
 
 	for (i = first; i && i < walk->nr_linked; i++) {
-		reg_of(walk, &frame, pc) = walk->linked[i];
+		frame.regs.values[walk->arch->pc] = walk->linked[i];
 		if (!locate(walk, &frame, /*returns=*/true))
 			return cut;
 		if (!add(walk, &frame))
@@ -120,8 +118,9 @@ static bool by_size(const struct snapshot_walk *walk, const struct frame *frame,
 static bool is_trampoline(const struct snapshot_walk *walk, const struct frame *frame,
 			  const char *callee)
 {
-	return frame->code.generated && reg_of(walk, frame, fp) != reg_of(walk, frame, sp) &&
-	       callee && strstr(strrchr(callee, '/') ?: "", "python");
+	return frame->code.generated &&
+	       frame->regs.values[walk->arch->fp] != frame->regs.values[walk->arch->sp] && callee &&
+	       strstr(strrchr(callee, '/') ?: "", "python");
 }
 
 static bool step_without_rule(const struct snapshot_walk *walk, const struct frame *frame,
@@ -139,7 +138,7 @@ static bool step_without_rule(const struct snapshot_walk *walk, const struct fra
 static enum snapshot_cut end_without_rule(struct snapshot_walk *walk, const struct frame *frame)
 {
 	const bool known = snapshot_registers__has(&frame->regs, walk->arch->fp);
-	const u64 fp = reg_of(walk, frame, fp);
+	const u64 fp = frame->regs.values[walk->arch->fp];
 
 	if (!known)
 		return SNAPSHOT_CUT_UNKNOWN;
@@ -184,7 +183,7 @@ static enum snapshot_cut walk_frames(struct snapshot_walk *walk)
 		} else if (!snapshot_cfi_rule__apply(rule, &walk->stack, &frame.regs,
 						     &caller.regs)) {
 			return end_with_rule(walk, &frame, &caller.regs);
-		} else if (!reg_of(walk, &caller, pc)) {
+		} else if (!caller.regs.values[walk->arch->pc]) {
 			/* That is how a coroutine's stack ends. */
 			return SNAPSHOT_CUT_NONE;
 		} else if (!locate(walk, &caller, !rule->signal)) {

@@ -315,11 +315,16 @@ int snapshot_stalls__start(struct snapshot_stalls *stalls, struct snapshot_event
 
 void snapshot_stalls__tick(struct snapshot_stalls *stalls)
 {
+	struct evlist *recorded;
+
+	if (!stalls)
+		return;
+
+	recorded = stalls->context.events->lists[SNAPSHOT_RECORDED];
 	for_each_source(i) {
-		if (stalls && sources[i]->bytes_per_second && stalls->limits[i].group)
-			snapshot_rate_limit__check(
-				&stalls->limits[i], stalls->context.capture,
-				stalls->context.events->lists[SNAPSHOT_RECORDED]);
+		if (sources[i]->bytes_per_second && stalls->limits[i].group)
+			snapshot_rate_limit__check(&stalls->limits[i], stalls->context.capture,
+						   recorded);
 	}
 }
 

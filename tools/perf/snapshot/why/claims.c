@@ -6,12 +6,15 @@
 #include "snapshot/why/locks.h"
 #include "snapshot/why/why.h"
 
-#define WHY_CAUSE(name)	extern const struct why_cause why_cause_##name;
+/* The table is read twice: to declare the causes, and to list them. */
+#define WHY_CAUSE(name)	why_cause_##name
+extern const struct why_cause
 #include "snapshot/why/causes/table.h"
+	WHY_CAUSE(last);
 #undef WHY_CAUSE
 
 const struct why_cause *const why_causes[] = {
-#define WHY_CAUSE(name)	(&why_cause_##name),
+#define WHY_CAUSE(name)	(&why_cause_##name)
 #include "snapshot/why/causes/table.h"
 	NULL
 };

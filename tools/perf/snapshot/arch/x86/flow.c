@@ -119,7 +119,8 @@ static bool has_empty_frame(const struct snapshot_executable *exe, u64 addr)
 u64 snapshot_x86__next_branch_to(const struct snapshot_executable *exe, u8 opcode, u64 target,
 				 u64 from)
 {
-	for (const GElf_Phdr *phdr = exe->phdrs; phdr < exe->phdrs + exe->nr_phdrs; phdr++) {
+	for (size_t i = 0; i < exe->nr_phdrs; i++) {
+		const GElf_Phdr *phdr = &exe->phdrs[i];
 		u64 start = max_t(u64, from, phdr->p_vaddr), size;
 		const u8 *code, *at, *last;
 

@@ -50,7 +50,8 @@ static bool wants_shadow_stack(const struct snapshot_executable *exe)
 	static const u8 features[] = { 0x02, 0, 0, 0xc0, 4, 0, 0, 0 };
 	const u8 *image = (u8 *)elf_rawfile(exe->elf, NULL);
 
-	for (const GElf_Phdr *phdr = exe->phdrs; phdr < exe->phdrs + exe->nr_phdrs; phdr++) {
+	for (size_t i = 0; i < exe->nr_phdrs; i++) {
+		const GElf_Phdr *phdr = &exe->phdrs[i];
 		const u8 *found;
 
 		if (phdr->p_type != PT_NOTE || !phdr->p_filesz)

@@ -42,7 +42,7 @@ static const struct snapshot_source_event events[] = {
 
 /* How much a thread that is still waiting deserves to have its stack read; or 0. */
 static u64 stack_priority(const struct snapshot_wait_task *task, const struct snapshot_info *info,
-		     u64 age)
+			  u64 age)
 {
 	const u32 state = task->wait.state;
 

@@ -50,14 +50,14 @@ static void describe(struct why_description *description)
 		/* One that was preempted stays in that CPU's queue, wherever it goes on. */
 		const int cpu = piece->preempted || piece->cpu < 0 ? piece->last_cpu : piece->cpu;
 
-		model__for_each_cpu_user(model, cpu, piece->from, piece->to, count_user, &users);
+		model__list_cpu_users(model, cpu, piece->from, piece->to, count_user, &users);
 	}
 
 	/* One that was woken may have been pulled over by a CPU that was idle. */
 	snapshot_array__for_each(description->pieces, piece) {
 		if (!users.most)
-			model__for_each_cpu_user(model, piece->last_cpu, piece->from, piece->to,
-						 count_user, &users);
+			model__list_cpu_users(model, piece->last_cpu, piece->from, piece->to,
+					      count_user, &users);
 	}
 	snapshot_id_map__clear(&users.times);
 

@@ -5,11 +5,11 @@
  *
  * Each line names a file of this folder. Its Build reads this list too.
  */
-WHY_CAUSE(stopped)
-WHY_CAUSE(fault)
-WHY_CAUSE(disk)
-WHY_CAUSE(network)
-WHY_CAUSE(timer)
-WHY_CAUSE(throttled)
-WHY_CAUSE(preempted)
-WHY_CAUSE(running)
+WHY_CAUSE(stopped),
+WHY_CAUSE(fault),
+WHY_CAUSE(disk),
+WHY_CAUSE(network),
+WHY_CAUSE(timer),
+WHY_CAUSE(throttled),
+WHY_CAUSE(preempted),
+WHY_CAUSE(running),

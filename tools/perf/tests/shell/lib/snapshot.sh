@@ -134,7 +134,7 @@ lacks()
 # For the end of a pipeline. head and "grep -q" stop reading, which can fail the writer.
 first()
 {
-	sed -n "1,${1:-1}p"
+	sed -n "1,$1p"
 }
 
 matches()
@@ -362,7 +362,7 @@ report_case()
 		reason=" # SKIP $(<"$case_dir/skipped")"
 	else
 		tail -qn 25 "$case_dir/log" "$case_dir/output" 2>/dev/null | sed 's/^/# /'
-		# A busy guest always loses a little. Only what exceeds a tenth of the time is a stall.
+		# A busy guest always loses a little, so a tenth of the time does not count.
 		if [ -f "$limit" ] && [ $(($4 - $3 / 10000)) -ge "$(<"$limit")" ]; then
 			reason=" # SKIP the machine itself stalled, for $4 ms"
 		else

@@ -217,5 +217,5 @@ aux_check_libipt()
 # Without that, per-CPU trace cannot be told apart by thread.
 aux_has_tsc()
 {
-	"$aux_reader" report -D -i "$1" 2>/dev/null | grep 'Cap Time Zero' | first | matches '1$'
+	"$aux_reader" report -D -i "$1" 2>/dev/null | grep 'Cap Time Zero' | first 1 | matches '1$'
 }

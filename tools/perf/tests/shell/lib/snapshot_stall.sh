@@ -74,7 +74,7 @@ explain()
 	unload
 	await logged 'record: why '
 	stop
-	file=$(sed -n 's/^\[ perf record: why \([^:]*\):.*/\1/p' "$log" | first)
+	file=$(sed -n 's/^\[ perf record: why \([^:]*\):.*/\1/p' "$log" | first 1)
 	why "$file"
 	has "$log" "why $file: $(jq -r .verdict.kind why.json)"
 }

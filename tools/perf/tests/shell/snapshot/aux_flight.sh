@@ -126,11 +126,13 @@ stopped_at_trigger()
 }
 
 for unit in pt bts; do
-	check "wrapped $unit" "$unit: each file has the tail of a wrapped area, and the samples"
-	check "empty_then_not_wrapped $unit" "$unit: an empty area, and one that has not wrapped"
+	check_also "wrapped $unit" \
+		"$unit: each file has the tail of a wrapped area, and the samples"
+	check_also "empty_then_not_wrapped $unit" \
+		"$unit: an empty area, and one that has not wrapped"
 	check "stopped_at_trigger $unit" "$unit: a trigger stops the unit until the trace is read"
 done
-check "stopped_at_trigger pt user" "pt: without snapshot sets, aux_pause does that"
-check "wrapped pt -z" "pt: with -z"
-check per_cpu "pt: each CPU's area gives its tail, by thread"
+check_also "stopped_at_trigger pt user" "pt: without snapshot sets, aux_pause does that"
+check_also "wrapped pt -z" "pt: with -z"
+check_also per_cpu "pt: each CPU's area gives its tail, by thread"
 finish

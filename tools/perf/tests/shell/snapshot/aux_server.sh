@@ -273,16 +273,18 @@ last_calls()
 	has "$out" '^[a-z]+: '
 }
 
-check "many_threads swap" "pt: threads that switch often each get their own trace, or it is cut"
-check "many_threads stop" "pt: also where the unit is stopped for the copy"
-check switches_resized "pt: also after their rings have been resized"
-check switches_over_size "pt: also where -S<size> cuts the switches that follow a trigger"
-check "aux_records pt" "pt: a file has the AUX record of its trace's end, and no flood of others"
-check "aftermath --per-thread" "pt: with two halves, the trace goes on past a trigger"
-check long_aftermath "pt: and no further than --snapshot-after"
-check trace_over_size "pt: or than -S<size>, which cuts no packet in two"
-check late_aftermath "pt: what follows a trigger does not overwrite its lead-up"
-check no_room_for_halves "pt: with no memory for a spare half, there is none"
-check cannot_be_held "bts: a unit that no freeze can hold is still recorded"
+check_also "many_threads swap" \
+	"pt: threads that switch often each get their own trace, or it is cut"
+check_also "many_threads stop" "pt: also where the unit is stopped for the copy"
+check_also switches_resized "pt: also after their rings have been resized"
+check_also switches_over_size "pt: also where -S<size> cuts the switches that follow a trigger"
+check_also "aux_records pt" \
+	"pt: a file has the AUX record of its trace's end, and no flood of others"
+check_also "aftermath --per-thread" "pt: with two halves, the trace goes on past a trigger"
+check_also long_aftermath "pt: and no further than --snapshot-after"
+check_also trace_over_size "pt: or than -S<size>, which cuts no packet in two"
+check_also late_aftermath "pt: what follows a trigger does not overwrite its lead-up"
+check_also no_room_for_halves "pt: with no memory for a spare half, there is none"
+check_also cannot_be_held "bts: a unit that no freeze can hold is still recorded"
 check last_calls "pt: perf snapshot why lists the victim's last calls, and their durations"
 finish

@@ -38,5 +38,5 @@ calls()
 }
 
 check "calls pt" "pt: the timeline has each call, nested"
-check "calls bts" "bts: the timeline has each call, nested"
+check_also "calls bts" "bts: the timeline has each call, nested"
 finish

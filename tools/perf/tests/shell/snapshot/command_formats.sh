@@ -172,11 +172,11 @@ compressed()
 }
 
 check "opens 1 39 162-200" "a snapshot of the first format opens, whole"
-check "opens 2 39 162-200" "so does one of the second"
+check_also "opens 2 39 162-200" "so does one of the second"
 for format in 1 2; do
 	check "every_command ours $format" "every command reads format $format"
 	check "every_command base $format" "so does every command of an unpatched perf"
-	check "every_command old $format" "and of an older one"
+	check_also "every_command old $format" "and of an older one"
 done
 check to_pipe "perf inject puts either format into a pipe"
 check compressed "perf inject reads a compressed snapshot"

@@ -231,7 +231,7 @@ check "thinned 99_Hz Hz 99 -F 99 -e cpu-clock -e sched:sched_switch" \
 	"-F thins a tracepoint, and all say so"
 check "thinned 1_hit_in_10 hits 10 -c 10 --no-period -e sched:sched_switch" "so can -c"
 check "not_thinned -c 10 -e sched:sched_switch" "but not while samples have their period"
-check "not_thinned -e cpu-clock/freq=99/ -e sched:sched_switch" "nor does another event's rate"
+check_also "not_thinned -e cpu-clock/freq=99/ -e sched:sched_switch" "nor does another event's rate"
 check cut "a cut is listed with its cause, in a compressed file too"
 check unsaved "binaries that the cache lacks are listed, odd names as text"
 check no_build_id "a binary without a build id is saved, or else listed"

@@ -247,14 +247,14 @@ some_threads()
 }
 
 check "unharmed redis" "Redis, and Lua's errors"
-check "unharmed postgres" "PostgreSQL, and its siglongjmp()"
-check "unharmed nginx" "nginx"
-check "unharmed java" "the JVM, and the faults that it handles"
-check "unharmed node" "Node"
-check "unharmed python" "Python"
-check "unharmed cxx" "C++, and its exceptions"
-check "unharmed cxx -static" "the same with the unwinder in the program"
-check "unharmed rust" "Rust, and its panics"
-check "unharmed go" "Go, and its stacks, threads and panics"
+check_also "unharmed postgres" "PostgreSQL, and its siglongjmp()"
+check_also "unharmed nginx" "nginx"
+check_also "unharmed java" "the JVM, and the faults that it handles"
+check_also "unharmed node" "Node"
+check_also "unharmed python" "Python"
+check_also "unharmed cxx" "C++, and its exceptions"
+check_also "unharmed cxx -static" "the same with the unwinder in the program"
+check_also "unharmed rust" "Rust, and its panics"
+check_also "unharmed go" "Go, and its stacks, threads and panics"
 check some_threads "what cannot be timed in Go is refused"
 finish

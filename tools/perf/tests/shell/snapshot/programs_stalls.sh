@@ -412,11 +412,14 @@ cxx_deadlock()
 	link_has 0 handle_request
 }
 
-# twice CASE DESCRIPTION
+# twice CASE DESCRIPTION: verdicts/ pins each verdict, so two of these are enough for the core.
 twice()
 {
+	local quiet=check_also
+
+	[[ $1 != @(redis_sleeps|cxx_chain) ]] || quiet=check
 	load=true
-	check "$1" "$2"
+	$quiet "$1" "$2"
 	load=saturate
 	check_also "$1" "$2, beside a load"
 }

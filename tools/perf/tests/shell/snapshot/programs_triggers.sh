@@ -256,17 +256,17 @@ go_panics()
 	twice exit 'crash .* exited with status 2' "${supervised[@]}" ./crash
 }
 
-check redis_runnable "runnable: Redis is kept off its CPU"
-check redis_throttled "throttled: Redis runs out of its quota"
-check redis_oom "oom: Redis outgrows its limit"
+check_also redis_runnable "runnable: Redis is kept off its CPU"
+check_also redis_throttled "throttled: Redis runs out of its quota"
+check_also redis_oom "oom: Redis outgrows its limit"
 check redis_crash "crash: Redis takes a fault"
-check redis_deploy "a function: Redis is slow after an upgrade"
-check python_blocked "blocked: Python waits for a child to start"
-check node_throws "exit: Node has an uncaught exception"
-check go_panics "exit: Go panics"
+check_also redis_deploy "a function: Redis is slow after an upgrade"
+check_also python_blocked "blocked: Python waits for a child to start"
+check_also node_throws "exit: Node has an uncaught exception"
+check_also go_panics "exit: Go panics"
 check postgres_query "USDT: a query of PostgreSQL's is slow, and one that fails is not"
-check python_collects "USDT: Python's collector is slow"
-check java_sleeps "USDT: a thread of the JVM's sleeps"
-check nginx_request "a key: one request of nginx's is slow among fast ones"
-check rust_by_name "a Rust function, as perf report names it"
+check_also python_collects "USDT: Python's collector is slow"
+check_also java_sleeps "USDT: a thread of the JVM's sleeps"
+check_also nginx_request "a key: one request of nginx's is slow among fast ones"
+check_also rust_by_name "a Rust function, as perf report names it"
 finish

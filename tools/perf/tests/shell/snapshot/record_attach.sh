@@ -94,9 +94,9 @@ zombie()
 }
 
 check churn "-p attaches while threads come and go, and records the new ones once"
-check "churn --snapshot-on crash --snapshot-on $begin..$end>1s" "also with triggers"
+check_also "churn --snapshot-on crash --snapshot-on $begin..$end>1s" "also with triggers"
 check growing "threads that are born meanwhile are recorded, or perf says how many may not be"
 check "main_thread_gone -p" "-p attaches once the main thread has left, and resolves the others"
-check "main_thread_gone -a" "-a resolves them too"
+check_also "main_thread_gone -a" "-a resolves them too"
 check zombie "a target that has exited is refused, in words"
 finish

@@ -100,7 +100,7 @@ after_rescan()
 }
 
 check loaded_before "a program that is loaded at the start is named, and its info is kept"
-check "loaded_before -a" "also with -a"
+check_also "loaded_before -a" "also with -a"
 check loaded_later "so is one that is loaded later, also once it is unloaded"
 check bounded "of unloaded programs only the last are kept"
 check after_rescan "programs are still there after task records were lost"

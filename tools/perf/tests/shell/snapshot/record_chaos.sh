@@ -160,5 +160,5 @@ chaos()
 	ends_with 0
 }
 
-check chaos "among mixed troubles each request is answered, and no symbol is wrong"
+check_also chaos "among mixed troubles each request is answered, and no symbol is wrong"
 finish

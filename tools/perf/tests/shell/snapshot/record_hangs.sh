@@ -194,12 +194,12 @@ probe_is_swept()
 }
 
 check "fuse_hangs before" "a hung FUSE mount under a program keeps no snapshot or SIGTERM waiting"
-check "fuse_hangs after" "nor does one that hangs once the program is held"
-check frozen_binaries "nor does a frozen file system under a program and the cache"
+check_also "fuse_hangs after" "nor does one that hangs once the program is held"
+check_also frozen_binaries "nor does a frozen file system under a program and the cache"
 check frozen_output "one under the snapshots is named in the answer, and costs no snapshot"
-check unread_stderr "standard error that nobody reads holds nothing up"
+check_also unread_stderr "standard error that nobody reads holds nothing up"
 check stop_with_hooks "a stop says that it waits for --snapshot-exec, and a second ends that"
-check resize_threads "the rings of 2500 threads are resized in seconds, and lose nothing"
+check_also resize_threads "the rings of 2500 threads are resized in seconds, and lose nothing"
 check only_capture_is_realtime "-r makes only the capturing threads real-time"
 check busy_outside "in a pid namespace, processes that start outside do not hold it up"
 check probe_goes_with_descriptor "with -a, a probe goes even if the whole namespace is killed"

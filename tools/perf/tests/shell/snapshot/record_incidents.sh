@@ -278,7 +278,7 @@ in_cgroup_namespace()
 }
 
 check "restarted exit" "-G follows a cgroup that is made anew"
-check "restarted $begin..$end>${threshold}ms" "also with a duration trigger"
+check_also "restarted $begin..$end>${threshold}ms" "also with a duration trigger"
 check outside_namespace "threads outside the pid namespace are not taken for one"
 for target in workload -p -G -a; do
 	check "blocked $target" "blocked fires for a recorded thread only, with $target"
@@ -286,17 +286,17 @@ for target in workload -p -G -a; do
 	check "exits $target" "and exit"
 done
 check "runnable workload nap=1" "runnable fires for a thread that is woken"
-check "runnable -p spin=1" "and for one that is preempted"
-check "runnable -G nap=1" "in a cgroup"
-check "runnable -a spin=1" "and by its name"
+check_also "runnable -p spin=1" "and for one that is preempted"
+check_also "runnable -G nap=1" "in a cgroup"
+check_also "runnable -a spin=1" "and by its name"
 check "throttled 200" "throttled fires for a quota, and for no other wait"
-check "throttled 1200" "and adds up the periods for a long threshold"
+check_also "throttled 1200" "and adds up the periods for a long threshold"
 check oom_by_another "oom fires for a victim whose memory another task wanted"
 check one_snapshot_for_the_end "a workload that fails gives one snapshot, with its stack"
 check "call sleeps wait_for_disk" "the file has the BEGIN, and the stack of a victim that sleeps"
-check "call sleeps wait_for_disk -O0" "also if that has frame pointers"
-check "call computes compute" "and of one that runs"
+check_also "call sleeps wait_for_disk -O0" "also if that has frame pointers"
+check_also "call computes compute" "and of one that runs"
 check stack_too_late "a stack from after the incident is left out"
 check bad_triggers "a bad trigger is refused before the workload starts"
-check in_cgroup_namespace "in a cgroup namespace, the cause and the remedy are named"
+check_also in_cgroup_namespace "in a cgroup namespace, the cause and the remedy are named"
 finish

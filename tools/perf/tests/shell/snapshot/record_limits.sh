@@ -183,14 +183,14 @@ bad_options()
 }
 
 check disk_full "a full disk costs one snapshot, and leaves no partial file"
-check directory_vanishes "so does a directory that has vanished"
-check killed_while_writing "kill -9 during a write leaves only whole files"
+check_also directory_vanishes "so does a directory that has vanished"
+check_also killed_while_writing "kill -9 during a write leaves only whole files"
 check many_threads "-p takes 1000 threads, raising the soft limit on descriptors"
 check too_few_descriptors "at the hard limit it says how many it needs"
 check just_works "perf record -S -g ./program works without privileges"
 check shrinks "default rings shrink to what can be locked; others name a size that fits"
 check "holds fp 5 1000" "the defaults hold 5s of the deepest call graphs"
-check "holds dwarf 1 8192" "and 1s of DWARF stacks"
+check_also "holds dwarf 1 8192" "and 1s of DWARF stacks"
 check bad_events "an event that cannot be had is one error, and perf.data is untouched"
 check bad_options "options that cannot work are refused by name, before anything starts"
 finish

@@ -198,15 +198,16 @@ inlined()
 }
 
 check usdt "USDT probes are timed, with semaphores, every site and their arguments"
-check "usdt -fuse-ld=lld -no-pie -Wl,-z,separate-loadable-segments" "also as lld lays a program out"
-check usdt_shared_page "a semaphore that the kernel can miss is pointed out"
+check_also "usdt -fuse-ld=lld -no-pie -Wl,-z,separate-loadable-segments" \
+	"also as lld lays a program out"
+check_also usdt_shared_page "a semaphore that the kernel can miss is pointed out"
 check usdt_alone "one is a trigger by itself, and a wrong one is refused"
-check usdt_longjmp "one that longjmp() has left does not fire later"
-check keys "requests that overlap and change threads are paired by key"
-check keys_of_other_processes "a key belongs to its process, and ends with it"
-check keys_overflow "open keys are bounded, and an overflow is stated"
-check keys_in_the_kernel "the kernel's events are paired by their fields"
-check cxx_names "each spelling of a C++ name finds its function, and no other"
+check_also usdt_longjmp "one that longjmp() has left does not fire later"
+check_also keys "requests that overlap and change threads are paired by key"
+check_also keys_of_other_processes "a key belongs to its process, and ends with it"
+check_also keys_overflow "open keys are bounded, and an overflow is stated"
+check_also keys_in_the_kernel "the kernel's events are paired by their fields"
+check_also cxx_names "each spelling of a C++ name finds its function, and no other"
 check versions "a versioned symbol is found by its version, or by default"
-check inlined "calls that were inlined, or go to a copy, are pointed out"
+check_also inlined "calls that were inlined, or go to a copy, are pointed out"
 finish

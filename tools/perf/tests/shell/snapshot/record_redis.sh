@@ -114,7 +114,7 @@ no_stall()
 }
 
 check debug_sleep "DEBUG SLEEP gives one snapshot, and timehist shows the sleep"
-check lua "a long Lua script gives one, and perf report shows the interpreter"
-check sigstop "SIGSTOP gives one, and timehist shows the stop"
-check no_stall "a run without a stall gives none"
+check_also lua "a long Lua script gives one, and perf report shows the interpreter"
+check_also sigstop "SIGSTOP gives one, and timehist shows the stop"
+check_also no_stall "a run without a stall gives none"
 finish

@@ -161,17 +161,17 @@ odd_suggestion()
 
 for kind in link hardlink fifo device; do
 	check "false_map $kind" "a JIT's map that is a $kind is not read"
-	check "false_map $kind after" "nor if it becomes a $kind later"
+	check_also "false_map $kind after" "nor if it becomes a $kind later"
 done
-check "false_program link none" "a program is not read through a link that has its place"
+check_also "false_program link none" "a program is not read through a link that has its place"
 for kind in fifo device; do
 	check "false_program $kind sha1" "a program is not read once a $kind has its place"
-	check "false_program $kind none" "nor is a $kind in that of one without a build id"
+	check_also "false_program $kind none" "nor is a $kind in that of one without a build id"
 done
 check "program_data sha1" "neither the cache nor a pack has a program's data"
-check "program_data none" "nor of one without a build id"
-check no_sections "nor of one without section headers"
-check "preempted_register bpf" "a preempted thread's registers are not in the file"
-check odd_text "a program's text has no effect on a terminal"
-check odd_suggestion "nor has a name that is suggested for a trigger"
+check_also "program_data none" "nor of one without a build id"
+check_also no_sections "nor of one without section headers"
+check_also "preempted_register bpf" "a preempted thread's registers are not in the file"
+check_also odd_text "a program's text has no effect on a terminal"
+check_also odd_suggestion "nor has a name that is suggested for a trigger"
 finish

@@ -89,6 +89,6 @@ killed()
 	note "$checked files were whole"
 }
 
-check soak "${SOAK_SNAPSHOTS:-30} snapshots under churn lose no event, and leak nothing"
-check killed "kill -9 at ${SOAK_KILLS:-4} random moments leaves only whole files"
+check_also soak "${SOAK_SNAPSHOTS:-30} snapshots under churn lose no event, and leak nothing"
+check_also killed "kill -9 at ${SOAK_KILLS:-4} random moments leaves only whole files"
 finish

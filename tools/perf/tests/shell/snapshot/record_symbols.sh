@@ -49,7 +49,7 @@ names_come_first()
 	snap
 	stop
 	rm "$map"
-	names=$(find "$HOME/.debug/jit" -type f -name 'perf-*' | sort | first)
+	names=$(find "$HOME/.debug/jit" -type f -name 'perf-*' | sort | first 1)
 	is "$names" -ot "$(find "$HOME/.debug" -path '*/frames/*' -name elf)" "what was saved first"
 }
 
@@ -280,21 +280,21 @@ for_other_readers()
 
 check names_come_first "a JIT's names do not wait for the copy of a large binary"
 check "written_anew jit" "a JIT's map that is written anew gives the new names"
-check "written_anew memfd" "also for code in a memfd"
-check dumped_after "so does one that is dumped just after the snapshot"
-check dumped_only_after "also if there was none before"
+check_also "written_anew memfd" "also for code in a memfd"
+check_also dumped_after "so does one that is dumped just after the snapshot"
+check_also dumped_only_after "also if there was none before"
 check grown_after "what is added to a map later does not rename the samples"
 check only_what_is_hit "only the names that are hit are saved"
-check quota "the cache's quota evicts the oldest, and never the user's own"
+check_also quota "the cache's quota evicts the oldest, and never the user's own"
 check another_home "a JIT's names reach a reader with another cache"
 check "debug_file ." "a debug file beside the program is saved with it"
-check "debug_file .debug" "and one in .debug"
-check archived_caller "perf archive has a program that is only a caller"
-check packed "a pack resolves where none of the files is"
-check "packed -Wl,--build-id=none" "also a program that has no build id"
-check pack_refused "what cannot be packed is said"
+check_also "debug_file .debug" "and one in .debug"
+check_also archived_caller "perf archive has a program that is only a caller"
+check_also packed "a pack resolves where none of the files is"
+check_also "packed -Wl,--build-id=none" "also a program that has no build id"
+check_also pack_refused "what cannot be packed is said"
 check not_ascii "a program resolves whose path is not ASCII"
 check "cache_named env PERF_BUILDID_DIR=cache perf" "PERF_BUILDID_DIR is honoured"
-check "cache_named perf --buildid-dir cache" "and --buildid-dir"
+check_also "cache_named perf --buildid-dir cache" "and --buildid-dir"
 check for_other_readers "the file has what hotspot and Perfetto need"
 finish

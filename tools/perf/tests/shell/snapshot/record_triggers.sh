@@ -90,7 +90,7 @@ storm()
 	read -r taken all <sums
 	is "$taken" -le 9 "snapshots"
 	is "$all" = 10000 "triggers, taken or counted"
-	[ -f "$(sed -n 's/.*snapshot \([^:]*\):.*/\1/p' "$log" | first)" ] ||
+	[ -f "$(sed -n 's/.*snapshot \([^:]*\):.*/\1/p' "$log" | first 1)" ] ||
 		fail "the first snapshot is gone"
 }
 
@@ -317,28 +317,28 @@ too_short()
 }
 
 check event "an event with a filter gives its lead-up, its sample and its aftermath"
-check "event --per-thread" "also in a thread's rings"
+check_also "event --per-thread" "also in a thread's rings"
 check aftermath_spares_lead_up "the aftermath does not overwrite the lead-up"
 check stopped_recorder "a recorder that is stopped still gets the lead-up, and resolves it"
-check "stopped_recorder --snapshot-spill 1M" "also when it spills"
+check_also "stopped_recorder --snapshot-spill 1M" "also when it spills"
 check storm "a storm gives a few snapshots, keeps the first and counts the rest"
-check crash_in_storm "one trigger's storm does not hide another trigger"
-check crash_after_counted_hit "nor does it cut the other's lead-up"
-check "keeps_only_file 3 3" "nor push out the other's only file"
-check "keeps_only_file 1 2" "even beyond --snapshot-keep"
+check_also crash_in_storm "one trigger's storm does not hide another trigger"
+check_also crash_after_counted_hit "nor does it cut the other's lead-up"
+check_also "keeps_only_file 3 3" "nor push out the other's only file"
+check_also "keeps_only_file 1 2" "even beyond --snapshot-keep"
 check "keeps_only_file 1K 2" "or beyond its bytes"
 check not_by_itself "neither perf nor its helpers set off a trigger"
-check follows_target "nor does a task that is not recorded"
+check_also follows_target "nor does a task that is not recorded"
 check filtered_signal "a trigger on SIGSEGV and one crash give one file"
 check "crash segv" "crash: a grandchild's fault"
-check "crash raise=6" "crash: an abort"
-check no_crash "crash: not a fault that is handled, nor SIGTERM"
+check_also "crash raise=6" "crash: an abort"
+check_also no_crash "crash: not a fault that is handled, nor SIGTERM"
 check crash_of_target "crash: a -p target, in one file"
 check crash_unprivileged "crash: without privileges it says what it cannot see"
 check hang "a call that never ends fires at its deadline"
-check in_time "calls that nest, migrate, exit or exec do not"
+check_also in_time "calls that nest, migrate, exit or exec do not"
 check heartbeat "a heartbeat fires when it stops"
-check blind "lost events are stated, and fire nothing"
-check function_call "a function can be named, and no probe is left behind, even by kill -9"
+check_also blind "lost events are stated, and fire nothing"
+check_also function_call "a function can be named, and no probe is left behind, even by kill -9"
 check too_short "rings that hold less than a threshold get a warning"
 finish
