@@ -467,15 +467,14 @@ static struct why_report *explain_chain(int length)
 
 static int test__depth(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
 {
-	static const char too_long[] =
-		"unknown: q (17) waited for 400ms, and held up a (1); the chain of wakers is too long to follow";
+	struct why_text too_long = { "unknown: q (17) waited for 400ms, and held up a (1); " };
 
+	why_text__add(&too_long, "%s", why_missing_depth.what);
 	TEST_ASSERT_VAL("the longest chain",
 			gives(explain_chain(WHY_DEPTH_MAX + 1), "17 threads",
 			      "timer: q (17) slept for 400ms, and held up a (1)"));
 	TEST_ASSERT_VAL("one that is too long",
-			gives(explain_chain(WHY_DEPTH_MAX + 2), "18 threads",
-			      too_long));
+			gives(explain_chain(WHY_DEPTH_MAX + 2), "18 threads", too_long.s));
 	return TEST_OK;
 }
 
