@@ -113,7 +113,7 @@ static void report_verdict(struct snapshot_exec *exec, const char *path)
 
 static void set_pid(struct snapshot_exec *exec, pid_t pid)
 {
-	__atomic_store_n(&exec->pid, pid, __ATOMIC_RELAXED);
+	__atomic_store_n(&exec->pid, pid, __ATOMIC_SEQ_CST);
 }
 
 static void drop(struct snapshot_exec *exec, struct job *job)
@@ -129,6 +129,11 @@ static bool has_ended(pid_t pid)
 	siginfo_t info = { };
 
 	return waitid(P_PID, pid, &info, WEXITED | WNOHANG | WNOWAIT) || info.si_pid;
+}
+
+static bool abandoned(const struct snapshot_exec *exec)
+{
+	return __atomic_load_n(&exec->abandoned, __ATOMIC_SEQ_CST);
 }
 
 static void say_pruned(const char *path)
@@ -156,6 +161,9 @@ static bool start(struct snapshot_exec *exec, const struct job *job)
 	err = job->why ? spawn_why(exec, job->path, &pid) :
 			 spawn_command(exec->options->exec, job->path, &pid);
 	set_pid(exec, err ? 0 : pid);
+	/* snapshot_exec__abandon() may have looked for the pid just before it was set. */
+	if (!err && abandoned(exec))
+		kill(-pid, SIGTERM);
 	if (err && job->why)
 		pr_warning("[ perf record: no verdict here: %s; run 'perf snapshot why' on %s ]\n",
 			   strerror(-err), job->path);
@@ -215,6 +223,10 @@ u64 snapshot_exec__step(struct snapshot_exec *exec, bool *released)
 {
 	struct job *job = list_first_entry_or_null(&exec->queue, struct job, node);
 
+	/* The command for the next file would outlive the recorder, with nobody to time it out. */
+	if (abandoned(exec))
+		job = NULL;
+
 	*released = job && (exec->pid ? check_on : start)(exec, job);
 	if (!*released)
 		return job ? STEP_NS : SNAPSHOT_FOREVER;
@@ -271,10 +283,12 @@ unsigned int snapshot_exec__due(const struct snapshot_exec *exec)
 	return __atomic_load_n(&exec->nr_due, __ATOMIC_RELAXED);
 }
 
-void snapshot_exec__abandon(const struct snapshot_exec *exec)
+void snapshot_exec__abandon(struct snapshot_exec *exec)
 {
-	pid_t pid = __atomic_load_n(&exec->pid, __ATOMIC_RELAXED);
+	pid_t pid;
 
+	__atomic_store_n(&exec->abandoned, true, __ATOMIC_SEQ_CST);
+	pid = __atomic_load_n(&exec->pid, __ATOMIC_SEQ_CST);
 	if (pid)
 		kill(-pid, SIGTERM);
 }

@@ -26,6 +26,7 @@ struct snapshot_exec {
 	u64 deadline;				/* when the command times out, by rdclock() */
 	bool timed_out;				/* it has been told to end */
 	bool displaced;	/* it was killed to free memory, and is to run again */
+	bool abandoned;				/* the process is ending. Written atomically. */
 };
 
 void snapshot_exec__init(struct snapshot_exec *exec, const struct snapshot_options *options,
@@ -52,8 +53,8 @@ const char *snapshot_exec__current(const struct snapshot_exec *exec);
 /* How many files the command has yet to finish. Any thread may ask. */
 unsigned int snapshot_exec__due(const struct snapshot_exec *exec);
 
-/* End the command, from any thread, as the process is about to end. */
-void snapshot_exec__abandon(const struct snapshot_exec *exec);
+/* End the command and start no other, as the process is about to end. Any thread may call it. */
+void snapshot_exec__abandon(struct snapshot_exec *exec);
 
 /*
  * Whether the command has a file, which then may not be pruned yet. If it may, the command will

@@ -285,16 +285,18 @@ static void *watch(void *arg)
 	for (;;) {
 		/* This is read before the look, so that the last look sees every earlier hit. */
 		bool last = snapshot_thread__stopping(&triggers->thread);
+		unsigned int nr_polled;
 		u64 next, now;
 
 		mutex_lock(&triggers->lock);
 		next = look(triggers, last);
+		nr_polled = triggers->counting ? 3 : nr;
 		mutex_unlock(&triggers->lock);
 		if (last)
 			return NULL;
 
 		now = snapshot_clock__now(triggers->capture->clock);
-		snapshot_poll(fds, triggers->counting ? 3 : nr,
+		snapshot_poll(fds, nr_polled,
 			      next == UINT64_MAX ? SNAPSHOT_FOREVER : next - min(next, now));
 		if (fds[0].revents)
 			snapshot_sleep(triggers->thread.wake_fd, 0);

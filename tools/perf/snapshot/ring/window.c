@@ -47,7 +47,7 @@ struct snapshot_spare *snapshot_spare__new(size_t size)
 	if (!spare)
 		return NULL;
 
-	refcount_set(&spare->refs, 1);
+	spare->refs = 1;
 	spare->size = size;
 	spare->buf = map_buffer(size, 0);
 	if (!spare->buf) {
@@ -63,7 +63,7 @@ struct snapshot_spare *snapshot_spare__new(size_t size)
 
 void snapshot_spare__put(struct snapshot_spare *spare)
 {
-	if (spare && refcount_dec_and_test(&spare->refs)) {
+	if (spare && !__atomic_sub_fetch(&spare->refs, 1, __ATOMIC_ACQ_REL)) {
 		snapshot_buffer__delete(spare->buf, spare->size);
 		free(spare);
 	}
@@ -76,9 +76,12 @@ struct snapshot_window *snapshot_window__new(size_t size, struct snapshot_spare 
 	if (!window)
 		return NULL;
 
-	/* With one reference, only the ring has the spare and no window is using it. */
-	if (spare && size <= spare->size && refcount_read(&spare->refs) == 1) {
-		refcount_inc(&spare->refs);
+	/*
+	 * With one reference, only the ring has the spare. Acquiring the count orders the new
+	 * window's writes after the last one's reads, which refcount_read() would not.
+	 */
+	if (spare && size <= spare->size && __atomic_load_n(&spare->refs, __ATOMIC_ACQUIRE) == 1) {
+		__atomic_add_fetch(&spare->refs, 1, __ATOMIC_RELAXED);
 		window->spare = spare;
 	}
 	window->buf = window->spare ? spare->buf : snapshot_buffer__new(size);

@@ -26,7 +26,7 @@ struct snapshot_place {
 
 /* A buffer that a ring lends to one window at a time. */
 struct snapshot_spare {
-	refcount_t refs;	/* the ring's and the window's. Either may outlive the other. */
+	unsigned int refs;	/* the ring's and the window's. Either may outlive the other. */
 	char *buf;
 	size_t size;
 };

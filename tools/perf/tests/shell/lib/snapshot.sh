@@ -60,7 +60,7 @@ note()
 	echo "# $*" >>"$case_dir/notes"
 }
 
-# AddressSanitizer holds on to freed memory.
+# The sanitizers take memory of their own, and hold on to what was freed.
 sanitized()
 {
 	[ -n "${ASAN_OPTIONS:-}" ]

@@ -34,7 +34,7 @@ many_rings()
 		--snapshot-on "$mark"
 	has "$log" '192 rings'
 	read_in_all
-	is "$in_all" -le $((512 << 10)) "KiB in all"
+	sanitized || is "$in_all" -le $((512 << 10)) "KiB in all"
 	stop
 }
 
@@ -52,7 +52,7 @@ true_sum()
 		"$subject" count=200000 begin count=0
 	await logged 'on trigger'
 	read_in_all
-	is "$in_all" -le $((40 << 10)) "KiB in all"
+	sanitized || is "$in_all" -le $((40 << 10)) "KiB in all"
 	files=$(sed -n 's/^RssFile:\s*\([0-9]*\).*/\1/p' "/proc/$recorder/status")
 	sanitized || is $(($(peak) - files)) -le "$in_all" "KiB at the peak"
 	stop

@@ -111,6 +111,7 @@ stop_with_hooks()
 	ends_with 0
 	has "$log" 'has not finished 2 of the snapshots'
 	await is_gone "$(<hook)"
+	lacks "$log" 'snapshot-exec: failed'
 }
 
 # One grace period each, in turn, would take a minute.
