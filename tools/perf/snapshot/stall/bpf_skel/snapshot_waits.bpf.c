@@ -18,11 +18,16 @@ struct {
 	__uint(max_entries, 1);
 } tasks SEC(".maps");
 
-/* For the thread that this CPU is switching to, if its kind is not 0. */
+struct due_wait {
+	__u64 task;	/* its key in @tasks, or 0 if no wait is due */
+	struct snapshot_wait wait;
+};
+
+/* For the thread that this CPU is switching to. */
 struct {
 	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
 	__uint(key_size, sizeof(__u32));
-	__uint(value_size, sizeof(struct snapshot_wait));
+	__uint(value_size, sizeof(struct due_wait));
 	__uint(max_entries, 1);
 } due SEC(".maps");
 
@@ -107,8 +112,9 @@ SEC("raw_tp/sched_switch")
 int on_switch(__u64 *args)
 {
 	__u64 now = bpf_ktime_get_ns(), next = args[2];
-	struct snapshot_wait wait, *slot;
 	struct snapshot_wait_task *task;
+	struct snapshot_wait wait;
+	struct due_wait *slot;
 	__u32 zero = 0;
 
 	leaves(args, args[1], now, args[0] ? 0 : state_of_prev(args));
@@ -118,7 +124,7 @@ int on_switch(__u64 *args)
 
 	slot = bpf_map_lookup_elem(&due, &zero);
 	if (slot)
-		*slot = wait;
+		*slot = (struct due_wait){ next, wait };
 	return 0;
 }
 
@@ -147,12 +153,15 @@ int on_birth(__u64 *args)
 static __always_inline int resumes(void *ctx)
 {
 	__u32 zero = 0;
-	struct snapshot_wait *slot = bpf_map_lookup_elem(&due, &zero);
+	struct due_wait *slot = bpf_map_lookup_elem(&due, &zero);
 
-	if (slot && slot->kind) {
-		output(ctx, slot);
-		slot->kind = 0;
-	}
+	if (!slot || !slot->task)
+		return 0;
+
+	/* The kernel can skip this program for a task, whose wait must not go to the next. */
+	if (slot->task == bpf_get_current_task())
+		output(ctx, &slot->wait);
+	slot->task = 0;
 	return 0;
 }
 
