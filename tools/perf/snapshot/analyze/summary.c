@@ -98,8 +98,29 @@ static u32 stack_size_of(const struct snapshot_info *info, const struct evsel *e
 	return 0;
 }
 
+static int find_runtime(struct map *map, void *arg)
+{
+	const struct snapshot_runtime **runtime = arg;
+
+	*runtime = snapshot_runtime__of(map__dso(map));
+	return !!*runtime;
+}
+
+/* Stacks that stop in generated code may never reach their runtime, so look for its mapping. */
+static const struct snapshot_runtime *runtime_of(struct snapshot_summary *summary,
+						 struct thread *leader)
+{
+	const struct snapshot_runtime *runtime = NULL;
+
+	if (!hashmap__find(&summary->runtimes, thread__pid(leader), &runtime)) {
+		maps__for_each_map(thread__maps(leader), find_runtime, &runtime);
+		hashmap__add(&summary->runtimes, thread__pid(leader), runtime);
+	}
+	return runtime;
+}
+
 static int note_program(struct snapshot_summary *summary, struct machine *machine, pid_t pid,
-			const struct snapshot_stack_notes *notes)
+			struct snapshot_stack_notes *notes)
 {
 	struct thread *leader;
 	int err;
@@ -110,6 +131,8 @@ static int note_program(struct snapshot_summary *summary, struct machine *machin
 		return 0;
 
 	leader = machine__findnew_thread(machine, pid, pid);
+	if (leader && notes->generated && !notes->runtime)
+		notes->runtime = runtime_of(summary, leader);
 	err = leader ? snapshot_programs__add(&summary->programs, thread__comm_str(leader) ?: "",
 					      notes) : -ENOMEM;
 	thread__put(leader);
@@ -318,6 +341,7 @@ void snapshot_summary__init(struct snapshot_summary *summary)
 
 	memset(summary, 0, sizeof(*summary));
 	snapshot_id_map__init(&summary->hits);
+	snapshot_id_map__init(&summary->runtimes);
 	snapshot_id_map__init(&summary->jit_symbols);
 	snapshot_input__init(&summary->input);
 	summary->input.tool.sample = on_sample;
@@ -356,6 +380,7 @@ void snapshot_summary__exit(struct snapshot_summary *summary)
 	hashmap__for_each_entry((&summary->hits), entry, bucket)
 		dso__put(((struct snapshot_sampled_dso *)entry->pvalue)->dso);
 	snapshot_id_map__clear(&summary->hits);
+	hashmap__clear(&summary->runtimes);
 	hashmap__clear(&summary->jit_symbols);
 	snapshot_evidence__exit(&summary->evidence);
 	free(summary->events);

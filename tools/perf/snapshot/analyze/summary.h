@@ -46,6 +46,7 @@ struct snapshot_summary {
 	u64 last;			/* the time of the latest sample */
 
 	struct hashmap hits;		/* from a dso to its snapshot_sampled_dso */
+	struct hashmap runtimes;	/* from a pid to its snapshot_runtime, or NULL */
 	u64 lost;			/* by the LOST records */
 	u64 lost_at_exit;		/* by the totals that perf record adds */
 };
