@@ -30,17 +30,27 @@ each()
 	printf 'exit $status'
 }
 
+# run_c_test NAME CC-ARGUMENT...: one that cannot be linked into perf.
+run_c_test()
+{
+	cd "$src/tools/perf" &&
+		cc -O1 -Wall -Werror -I "$top/scripts/test/include" "${perf_cflags[@]}" \
+			-o "$build/obj/$1" "$top/scripts/test/$1.c" "${@:2}" && "$build/obj/$1"
+}
+
 suite_unit()
 {
+	local status=0
+
 	# shellcheck disable=SC2046
 	"$build/perf" test $("$build/perf" test list 2>&1 | sed -n 's/^ *\([0-9]*\): Snapshot .*/\1/p') \
 		2>&1 | "$top/scripts/test/perf-test-results"
 
 	# The kernel's headers come last, after those that tools/ has for user space.
-	cd "$src/tools/perf" &&
-		cc -O1 -Wall -Werror "${perf_cflags[@]}" -I "$top/scripts/test/include" \
-			-I "$top/kernel" -idirafter "$top/include" -o "$build/obj/wait-rules" \
-			"$top/scripts/test/wait-rules.c" && "$build/obj/wait-rules"
+	run_c_test wait-rules -I "$top/kernel" -idirafter "$top/include" || status=1
+	run_c_test wait-filter || status=1
+	run_c_test throttle-readings snapshot/trigger/throttle.c util/hashmap.c || status=1
+	return $status
 }
 
 suite_tooling()

@@ -503,6 +503,33 @@ static int test__bounded(struct test_suite *test __maybe_unused, int subtest __m
 	return with_history(stays_bounded, 1);
 }
 
+/* The model cannot see this: perf's reader keeps the mappings of an exec within the file. */
+static int forgets_at_exec(struct snapshot_history *history, unsigned int seed __maybe_unused)
+{
+	struct snapshot_stamp stamp = { .time = 1 };
+	union perf_event event;
+	int counts[2] = { };
+
+	make_mmap(&event, 1, 1, 0, 1, 1, 0);
+	snapshot_history__add(history, &event, &stamp);
+	stamp.time++;
+	make_comm(&event, 1, 1, 1, true);
+	snapshot_history__add(history, &event, &stamp);
+	stamp.time++;
+	make_mmap(&event, 1, 1, 8, 1, 2, 0);
+	snapshot_history__add(history, &event, &stamp);
+
+	snapshot_history__fold(history, UINT64_MAX);
+	snapshot_history__walk(history, count_maps, counts);
+	TEST_ASSERT_EQUAL("mappings", counts[0], 1);
+	return TEST_OK;
+}
+
+static int test__exec(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
+{
+	return with_history(forgets_at_exec, 1);
+}
+
 static int note_exit(void *arg, const union perf_event *event, const struct snapshot_stamp *stamp)
 {
 	if (event->header.type == PERF_RECORD_EXIT)
@@ -587,6 +614,7 @@ static int test__modules(struct test_suite *test __maybe_unused, int subtest __m
 static struct test_case tests__snapshot_history[] = {
 	TEST_CASE("Replay against a model", model),
 	TEST_CASE("Bounds on tasks and mappings", bounded),
+	TEST_CASE("An exec drops the mappings", exec),
 	TEST_CASE("EXIT after a task's last sample", exits),
 	TEST_CASE("Modules that take each other's place", modules),
 	{ }

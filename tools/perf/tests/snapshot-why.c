@@ -225,6 +225,24 @@ static const struct {
 		"timer: b (2) slept for 390ms, and held up a (1)",
 	},
 	{
+		"a futex that is taken last by a thread that never queued", ANY,
+		"1 switch 0 - R a\n"
+		"1 switch 1 - R b\n"
+		"1 switch 2 - R c\n"
+		"1 switch 3 - R d\n"
+		"1 ticks 3 d 500\n"
+		"50 switch 2 c S - @0x10 futex_wait\n"
+		"90 switch 1 b S - do_nanosleep\n"
+		"100 switch 0 a S - @0x10 futex_wait\n"
+		"490 wake 1 - b hrtimer_wakeup hrtimer_interrupt\n"
+		"490 switch 1 - R b\n"
+		"491 wake 1 b c futex_wake\n"
+		"491 switch 2 - R c\n"
+		"500 wake 3 d a futex_wake\n"
+		"500 switch 0 - R a\n",
+		"timer: b (2) slept for 390ms, and held up a (1)",
+	},
+	{
 		"time-outs that a thread ends", ANY,
 		"1 switch 0 - R a\n"
 		"1 switch 1 - R b\n"

@@ -182,7 +182,7 @@ aux_compare()
 	case $1 in
 	all)	cmp -s "$2" "$3" ;;
 	tail)	tail -n "$count" "$3" | cmp -s "$2" - ;;
-	part)	tr '\n' , <"$3" | matches -Ff <(tr '\n' , <"$2") ;;
+	part)	tr '\n' , <"$3" | grep -Ff <(tr '\n' , <"$2") >/dev/null ;;
 	*)	false ;;
 	esac || aux_fail "the $count decoded branches are not the list's: expected $1"
 }
@@ -217,5 +217,6 @@ aux_check_libipt()
 # Without that, per-CPU trace cannot be told apart by thread.
 aux_has_tsc()
 {
-	"$aux_reader" report -D -i "$1" 2>/dev/null | grep 'Cap Time Zero' | first 1 | matches '1$'
+	"$aux_reader" report -D -i "$1" 2>/dev/null |
+		awk '/Cap Time Zero/ && !seen++ { has = /1$/ } END { exit !has }'
 }

@@ -89,7 +89,7 @@ per_cpu()
 	aux_wait_batch "$recorder" 1
 	snap
 	aux_has_tsc perf.data || skip "the kernel's clock is not the TSC"
-	for cpu in $(cut -d ' ' -f 2 "$aux_dir/log" | sort -un | first 4); do
+	for cpu in $(cut -d ' ' -f 2 "$aux_dir/log" | sort -un | sed -n 1,4p); do
 		decodes tail "$held" "$cpu"
 	done
 }
@@ -103,7 +103,7 @@ stopped_at_trigger()
 	aux_prepare -n $((2 * lap + 1))
 	export PERF_SNAPSHOT_CAPTURE=${2:-} PERF_SNAPSHOT_AUX=stop
 	trace --per-thread --snapshot-on syscalls:sys_exit_rt_sigtimedwait --snapshot-interval 1h
-	[ "$kind" = pt ] || matches 'kernel capture' "$log" ||
+	[ "$kind" = pt ] || grep -q 'kernel capture' "$log" ||
 		skip "BTS stops at a trigger only with snapshot sets"
 	aux_wait_batch "$recorder" 1
 	cp "$aux_dir/log" before

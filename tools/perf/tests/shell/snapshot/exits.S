@@ -25,7 +25,7 @@
 
 	.text
 	.globl	cold_return, cold_case, tail_if, tail_unless, only_tail, vector_entry
-	.globl	data_in_code, loop_at_entry
+	.globl	data_in_code, loop_at_entry, only_vectors
 	.globl	data_and_switch, unknown_jump, runs_on, mid_instruction, in_data, only_trap
 
 /* Its only return is in another part, and so is its frame. */
@@ -81,6 +81,14 @@ FUNCTION vector_entry
 	not	%rax
 	ret
 END vector_entry
+
+/* A kernel that runs them rightly would hide a probe on one, so this has to be refused. */
+FUNCTION only_vectors
+	.rept	64
+	vmovdqu	%xmm0, stored(%rip)
+	.endr
+	ret
+END only_vectors
 
 /* A probe on what looks like a return would change the result. */
 FUNCTION data_in_code

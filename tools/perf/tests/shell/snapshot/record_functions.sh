@@ -131,6 +131,7 @@ unproved()
 		data_and_switch>1s	cannot time .* may have data among its code
 		unknown_jump>1s		cannot time .* may or may not leave
 		runs_on>1s		cannot time .* runs on into other code
+		only_vectors>1s		no probe is safe on the instruction
 		cold_return.cold>1s	cannot time .* it is not called
 		mid_instruction>1s	cannot time .* is inside an instruction
 		mid_instruction		cannot probe .* is inside an instruction
