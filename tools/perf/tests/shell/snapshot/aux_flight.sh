@@ -89,7 +89,7 @@ per_cpu()
 	aux_wait_batch "$recorder" 1
 	snap
 	aux_has_tsc perf.data || skip "the kernel's clock is not the TSC"
-	for cpu in $(cut -d ' ' -f 2 "$aux_dir/log" | sort -un | sed -n 1,4p); do
+	for cpu in $(cut -d ' ' -f 2 "$aux_dir/log" | sort -n | uniq | sed -n 1,4p); do
 		decodes tail "$held" "$cpu"
 	done
 }

@@ -47,7 +47,7 @@ many_threads()
 	aux_wait_batch "$recorder" 1
 	snap
 	aux_has_tsc perf.data || skip "the kernel's clock is not the TSC"
-	for cpu in $(cut -d ' ' -f 2 "$aux_dir/log" | sort -un | sed -n 1,2p); do
+	for cpu in $(cut -d ' ' -f 2 "$aux_dir/log" | sort -n | uniq | sed -n 1,2p); do
 		decodes tail 8000 "$cpu"
 		is "$(cut -d ' ' -f 1 "$aux_dir/decoded" | sort -u | wc -l)" -ge 2 "threads"
 	done
@@ -61,7 +61,7 @@ each_in_its_thread()
 	local cpu
 
 	aux_has_tsc perf.data || skip "the kernel's clock is not the TSC"
-	for cpu in $(cut -d ' ' -f 2 "$aux_dir/log" | sort -un | sed -n 1,2p); do
+	for cpu in $(cut -d ' ' -f 2 "$aux_dir/log" | sort -n | uniq | sed -n 1,2p); do
 		aux_check "$1" perf.data "$2" "$cpu"
 	done
 }

@@ -142,7 +142,7 @@ check_each_cpu()
 	local cpu
 
 	aux_has_tsc "$data" || { aux_skip="the kernel's clock is not the TSC"; return 2; }
-	for cpu in $(cut -d ' ' -f 2 "$dir/log" | sort -un | sed -n 1,4p); do
+	for cpu in $(cut -d ' ' -f 2 "$dir/log" | sort -n | uniq | sed -n 1,4p); do
 		check "$1" "$2" "$cpu" || return
 	done
 }
