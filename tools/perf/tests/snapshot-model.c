@@ -57,7 +57,7 @@ static u32 add_sample(struct test_model *test, const struct test_step *step)
 	for (unsigned int i = 0; i < step->nr; i++)
 		sample.stack = sample.stack * 31 + str_hash(step->functions[i]);
 	if (step->nr)
-		sample.kernel = snapshot_id_map__find(&model->kernel_stacks, sample.stack) ?:
+		sample.kernel = snapshot_id_map__find(&model->stacks, sample.stack) ?:
 				model__add_kernel_stack(model, sample.stack, step->functions,
 							step->nr);
 	model->first = model->first ?: step->time;
@@ -145,7 +145,7 @@ void test_model__hit(struct test_model *test, const struct test_step *step, cons
 		     u32 first, u32 second)
 {
 	const struct model_hit hit = {
-		step->time, test_model__thread(test, step->thread), { first, second }, step->cpu,
+		step->time, test_model__thread(test, step->thread), { first, second }, .cpu = step->cpu,
 	};
 	struct model_log *log;
 
@@ -263,7 +263,7 @@ static void check_report(const struct why_report *report)
 	must(!report->nr_links || (sum > 0.99 && sum < 1.01), "the shares add up to the stall");
 	must(!report->nr_links || report->chain[0].thread.tid == report->stalls[0].victim.tid,
 	     "the chain begins with the victim");
-	must(report->nr_missing || (report->cause != report->shares[0].cause && !report->inferred),
+	must(report->nr_missing || (strcmp(report->kind, report->shares[0].kind) && !report->inferred),
 	     "a verdict that is unknown or inferred says what is missing");
 }
 

@@ -436,7 +436,7 @@ static bool gives(struct why_report *report, const char *name, const char *verdi
 {
 	struct why_text text = { };
 
-	why_text__add(&text, "%s%s: %s", report->cause, report->inferred ? " (inferred)" : "",
+	why_text__add(&text, "%s%s: %s", report->kind, report->inferred ? " (inferred)" : "",
 		      report->text.s);
 	why_report__delete(report);
 	if (!strcmp(text.s, verdict))

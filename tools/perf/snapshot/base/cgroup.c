@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Finding a task's cgroup. */
 #include <ctype.h>
+#include <dirent.h>
 #include <mntent.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -94,6 +95,27 @@ bool snapshot_hierarchy__up(const struct snapshot_hierarchy *hierarchy, char *di
 
 	*strrchr(dir, '/') = '\0';
 	return true;
+}
+
+void snapshot_cgroups__walk(char *dir, u64 inode, snapshot_cgroup_fn fn, void *arg)
+{
+	const size_t len = strlen(dir);
+	struct dirent *entry;
+	DIR *children;
+
+	fn(arg, dir, inode);
+	children = opendir(dir);
+	while (children && (entry = readdir(children))) {
+		if (entry->d_type != DT_DIR || !strcmp(entry->d_name, ".") ||
+		    !strcmp(entry->d_name, "..") || len + strlen(entry->d_name) + 2 > PATH_MAX)
+			continue;
+
+		scnprintf(dir + len, PATH_MAX - len, "/%s", entry->d_name);
+		snapshot_cgroups__walk(dir, entry->d_ino, fn, arg);
+		dir[len] = '\0';
+	}
+	if (children)
+		closedir(children);
 }
 
 u64 snapshot_hierarchy__period(const struct snapshot_hierarchy *cpu, const char *dir)

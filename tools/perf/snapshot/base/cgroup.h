@@ -25,6 +25,11 @@ bool snapshot_hierarchy__dir(const struct snapshot_hierarchy *hierarchy, pid_t t
 /* Change @dir to its parent. Returns false at the top. */
 bool snapshot_hierarchy__up(const struct snapshot_hierarchy *hierarchy, char *dir);
 
+typedef void (*snapshot_cgroup_fn)(void *arg, char *dir, u64 inode);
+
+/* Call @fn for the cgroup in @dir, which has room for PATH_MAX, and for each below it. */
+void snapshot_cgroups__walk(char *dir, u64 inode, snapshot_cgroup_fn fn, void *arg);
+
 /* The period of a cgroup's CPU quota in nanoseconds, or 0 if it has none. */
 u64 snapshot_hierarchy__period(const struct snapshot_hierarchy *cpu, const char *dir);
 

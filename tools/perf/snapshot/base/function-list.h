@@ -8,19 +8,25 @@
 
 /*
  * Whether @name, as in kallsyms, is in @list, which ends with NULL or may be NULL. An entry may end
- * in a star. Leading underscores count only if the entry has some, and a suffix such as ".isra.0"
- * never does.
+ * in a star, and one that begins with a star may be anywhere in the name. Leading underscores
+ * count only if the entry has some, and a suffix such as ".isra.0" or "@GLIBC" never does.
  */
 static inline bool snapshot_function_list__has(const char *const *list, const char *name)
 {
 	for (; list && *list; list++) {
 		const char *want = *list, *at = *want == '_' ? name : name + strspn(name, "_");
 
+		if (*want == '*') {
+			if (strstr(name, want + 1))
+				return true;
+			continue;
+		}
+
 		while (*want && *want == *at) {
 			want++;
 			at++;
 		}
-		if (*want == '*' || (!*want && (!*at || strchr(". \t", *at))))
+		if (*want == '*' || (!*want && (!*at || strchr(".@ \t", *at))))
 			return true;
 	}
 	return false;

@@ -23,6 +23,8 @@ struct snapshot *snapshot__new(enum snapshot_cause cause, const char *detail, u6
 	snapshot->victim.fd = -1;
 	for (unsigned int i = 0; i < SNAPSHOT_STUCK_MAX; i++)
 		snapshot->stuck[i].fd = -1;
+	for (unsigned int i = 0; i < ARRAY_SIZE(snapshot->inspections); i++)
+		snapshot->inspections[i].fd = -1;
 	snapshot->info.head = (struct snapshot_head){
 		.cause = cause, .time = time, .pid = -1, .tid = -1,
 	};
@@ -50,6 +52,10 @@ void snapshot__delete(struct snapshot *snapshot)
 	for (unsigned int i = 0; i < SNAPSHOT_STUCK_MAX; i++) {
 		if (snapshot->stuck[i].fd >= 0)
 			close(snapshot->stuck[i].fd);
+	}
+	for (unsigned int i = 0; i < ARRAY_SIZE(snapshot->inspections); i++) {
+		if (snapshot->inspections[i].fd >= 0)
+			close(snapshot->inspections[i].fd);
 	}
 	free(snapshot->path);
 	free(snapshot);

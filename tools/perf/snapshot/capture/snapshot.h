@@ -26,6 +26,12 @@ struct snapshot_victim {
 
 #define SNAPSHOT_STUCK_MAX	8
 
+/* An inspection that perf-stack has been asked for. */
+struct snapshot_inspection_request {
+	int fd;		/* brings the answer, or -1 */
+	u64 asked;	/* by rdclock() */
+};
+
 struct snapshot {
 	struct list_head node;		/* in the writer's queue */
 	struct snapshot_info info;	/* its description */
@@ -42,6 +48,8 @@ struct snapshot {
 	struct snapshot_victim victim;	/* the request for the victim's stack */
 	/* The requests for the stacks of threads that were still waiting at the end. */
 	struct snapshot_victim stuck[SNAPSHOT_STUCK_MAX];
+	/* At the trigger, and at the end. */
+	struct snapshot_inspection_request inspections[2];
 	const void *source;		/* the trigger, to tell them apart; NULL for a request */
 	u64 copied;			/* how far in time the rings have been taken */
 	u64 from;			/* records before this are not wanted */

@@ -3,6 +3,7 @@
 #include <linux/kernel.h>
 
 #include "snapshot/base/json.h"
+#include "snapshot/analyze/input.h"
 #include "snapshot/cmd/why-print.h"
 
 /* As members of the object that is open. They are all null for nobody. */
@@ -16,6 +17,24 @@ static void json_thread(struct snapshot_json *json, const struct why_thread *thr
 		snapshot_json__string(json, "tid", NULL);
 	}
 	snapshot_json__string(json, "comm", *thread->comm ? thread->comm : NULL);
+	snapshot_json__string(json, "unit", *thread->unit ? thread->unit : NULL);
+}
+
+/* The verdict's own "cgroup" is that which has a limit, so it has the culprit's only as a unit. */
+static void json_cgroup(struct snapshot_json *json, const struct why_thread *thread)
+{
+	snapshot_json__string(json, "cgroup", *thread->cgroup ? thread->cgroup : NULL);
+}
+
+static void json_times(struct snapshot_json *json, const struct why_report *report, u64 from, u64 to)
+{
+	const bool known = report->to_wall && to;
+
+	snapshot_json__u64(json, "from", from);
+	snapshot_json__u64(json, "to", to);
+	snapshot_json__string(json, "from_utc",
+			      known ? snapshot_utc_text(from + report->to_wall).s : NULL);
+	snapshot_json__string(json, "to_utc", known ? snapshot_utc_text(to + report->to_wall).s : NULL);
 }
 
 static void json_thread_or_null(struct snapshot_json *json, const char *key,
@@ -28,13 +47,15 @@ static void json_thread_or_null(struct snapshot_json *json, const char *key,
 
 	snapshot_json__open(json, key, '{');
 	json_thread(json, thread);
+	json_cgroup(json, thread);
 	snapshot_json__close(json, '}');
 }
 
 static void json_verdict(struct snapshot_json *json, const struct why_report *report)
 {
 	snapshot_json__open(json, "verdict", '{');
-	snapshot_json__string(json, "kind", report->cause);
+	snapshot_json__string(json, "kind", report->kind);
+	snapshot_json__string(json, "cause", report->cause);
 	snapshot_json__string(json, "text", report->text.s);
 	snapshot_json__share(json, "share", report->share);
 	snapshot_json__bool(json, "inferred", report->inferred);
@@ -50,17 +71,18 @@ static void json_verdict(struct snapshot_json *json, const struct why_report *re
 	snapshot_json__close(json, '}');
 }
 
-static void json_link(struct snapshot_json *json, const struct why_link *link)
+static void json_link(struct snapshot_json *json, const struct why_report *report,
+		      const struct why_link *link)
 {
 	char address[24];
 
 	scnprintf(address, sizeof(address), "%#llx", (unsigned long long)link->futex);
 	snapshot_json__open(json, NULL, '{');
 	json_thread(json, &link->thread);
+	json_cgroup(json, &link->thread);
 	snapshot_json__string(json, "state", link->state);
 	snapshot_json__string(json, "text", link->text.s);
-	snapshot_json__u64(json, "from", link->from);
-	snapshot_json__u64(json, "to", link->to);
+	json_times(json, report, link->from, link->to);
 	snapshot_json__u64(json, "ns", link->ns);
 	snapshot_json__string(json, "lock", link->futex ? address : NULL);
 	snapshot_json__open(json, "stack", '[');
@@ -70,11 +92,11 @@ static void json_link(struct snapshot_json *json, const struct why_link *link)
 	snapshot_json__close(json, '}');
 }
 
-static void json_stall(struct snapshot_json *json, const struct why_stall *stall)
+static void json_stall(struct snapshot_json *json, const struct why_report *report,
+		       const struct why_stall *stall)
 {
 	json_thread_or_null(json, "victim", &stall->victim);
-	snapshot_json__u64(json, "from", stall->from);
-	snapshot_json__u64(json, "to", stall->to);
+	json_times(json, report, stall->from, stall->to);
 }
 
 static void json_calls(struct snapshot_json *json, const struct why_last_calls *calls)
@@ -102,16 +124,16 @@ void why_report__print_json(const struct why_report *report)
 
 	snapshot_json__open(json, NULL, '{');
 	json_verdict(json, report);
-	json_stall(json, report->stalls);
+	json_stall(json, report, report->stalls);
 
 	snapshot_json__open(json, "chain", '[');
 	for (i = 0; i < report->nr_links; i++)
-		json_link(json, &report->chain[i]);
+		json_link(json, report, &report->chain[i]);
 	snapshot_json__close(json, ']');
 
 	snapshot_json__open(json, "shares", '{');
 	for (i = 0; i < report->nr_shares; i++)
-		snapshot_json__share(json, report->shares[i].cause, report->shares[i].share);
+		snapshot_json__share(json, report->shares[i].kind, report->shares[i].share);
 	snapshot_json__close(json, '}');
 
 	snapshot_json__open(json, "missing", '[');
@@ -126,7 +148,7 @@ void why_report__print_json(const struct why_report *report)
 	snapshot_json__open(json, "others", '[');
 	for (i = 1; i < WHY_STALLS_MAX && report->stalls[i].victim.tid; i++) {
 		snapshot_json__open(json, NULL, '{');
-		json_stall(json, &report->stalls[i]);
+		json_stall(json, report, &report->stalls[i]);
 		snapshot_json__close(json, '}');
 	}
 	snapshot_json__close(json, ']');

@@ -2,6 +2,7 @@
 /* A report on one screen. */
 #include <stdio.h>
 #include <string.h>
+#include <time.h>
 #include <linux/kernel.h>
 #include <linux/time64.h>
 
@@ -28,12 +29,44 @@ static void print_range(const struct why_stall *stall)
 	       snapshot_stamp_text(stall->to).s);
 }
 
+static void print_unit(const struct why_thread *thread)
+{
+	if (!*thread->unit)
+		return;
+
+	fputs(" [", stdout);
+	print_text(thread->unit);
+	putchar(']');
+}
+
+/* In the reader's own zone, as the logs that it is compared with are. */
+static void print_time_of_day(const struct why_report *report)
+{
+	const struct why_stall *stall = report->stalls;
+	const u64 time = stall->from + report->to_wall;
+	const time_t seconds = time / NSEC_PER_SEC;
+	char date[32], zone[32];
+	struct tm tm;
+
+	if (!report->to_wall || !localtime_r(&seconds, &tm))
+		return;
+
+	strftime(date, sizeof(date), "%F %T", &tm);
+	strftime(zone, sizeof(zone), "%Z", &tm);
+	printf("When    %s.%03u %s", date, (unsigned int)(time % NSEC_PER_SEC / NSEC_PER_MSEC), zone);
+	if (stall->nr_repeats > 1)
+		printf("; %u such stalls in that second took %s", stall->nr_repeats,
+		       snapshot_time_text(stall->repeated).s);
+	putchar('\n');
+}
+
 static void print_stall(const char *label, const struct why_stall *stall)
 {
 	printf("%-8s", label);
-	print_text(why_thread__text(stall->victim).s);
+	print_text(why_thread__text(&stall->victim).s);
 	printf(", %s, --tid %u ", snapshot_time_text(stall->to - stall->from).s, stall->victim.tid);
 	print_range(stall);
+	print_unit(&stall->victim);
 	putchar('\n');
 }
 
@@ -50,9 +83,11 @@ static void print_chain(const struct why_report *report)
 		}
 
 		printf("%-8s", i ? "" : "Chain");
-		print_text(why_thread__text(link->thread).s);
+		print_text(why_thread__text(&link->thread).s);
 		printf(", %s: ", snapshot_time_text(link->ns).s);
 		print_text(link->text.s);
+		if (i)
+			print_unit(&link->thread);
 		if (*link->where.s) {
 			printf("\n%10s", "");
 			print_text(link->where.s);
@@ -76,7 +111,7 @@ static void print_shares(const struct why_report *report)
 	memcpy(shares, report->shares, sizeof(shares));
 	qsort(shares, report->nr_shares, sizeof(*shares), largest_first);
 	for (i = 0; i < report->nr_shares && shares[i].share >= 0.005; i++)
-		printf("%s%s %.0f%%", i ? ", " : "Shares  ", shares[i].cause,
+		printf("%s%s %.0f%%", i ? ", " : "Shares  ", shares[i].kind,
 		       100 * shares[i].share);
 	if (i)
 		putchar('\n');
@@ -152,12 +187,16 @@ static void print_evidence(const struct why_report *report, const char *path)
 
 void why_report__print_text(const struct why_report *report, const char *path)
 {
-	printf("%s%s: ", report->cause, report->inferred ? " (inferred)" : "");
+	printf("%s%s: ", report->kind, report->inferred ? " (inferred)" : "");
 	print_text(report->text.s);
 	puts("\n");
 
-	if (report->stalls[0].victim.tid)
+	if (report->stalls[0].victim.tid) {
 		print_stall("Victim", report->stalls);
+		print_time_of_day(report);
+	}
+	if (strcmp(report->cause, report->kind))
+		printf("Cause   %s\n", report->cause);
 	print_chain(report);
 	print_shares(report);
 	print_calls(&report->calls);

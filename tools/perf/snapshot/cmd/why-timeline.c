@@ -14,7 +14,7 @@ static void draw_link(const struct why_link *link, const struct snapshot_track *
 	const struct why_span *span;
 	u64 drawn = 0;
 
-	snapshot_track__label(track, "thread_name", why_thread__text(link->thread).s);
+	snapshot_track__label(track, "thread_name", why_thread__text(&link->thread).s);
 	snapshot_array__for_each(&link->spans, span) {
 		snapshot_track__slice(track, link->text.s, link->thread.tid,
 				      max(span->from, drawn + 1), span->to);
@@ -28,7 +28,7 @@ static void draw(const struct why_report *report, struct snapshot_timeline *tl)
 	struct snapshot_track before = track;
 
 	snapshot_track__label(&track, "process_name", "why");
-	snapshot_track__label(&track, "thread_name", report->cause);
+	snapshot_track__label(&track, "thread_name", report->kind);
 	snapshot_track__slice(&track, report->text.s, 0, report->stalls[0].from,
 			      report->stalls[0].to);
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* perf snapshot why: who waited, for how long, where, and for whom. */
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 #include <subcmd/parse-options.h>
 
@@ -8,6 +9,53 @@
 #include "snapshot/binaries/load.h"
 #include "snapshot/cmd/commands.h"
 #include "snapshot/cmd/why-print.h"
+
+static int add_selector(const struct option *option, struct why_selector selector)
+{
+	if (!*selector.text) {
+		pr_err("--%s: give a name.\n", option->long_name);
+		return -EINVAL;
+	}
+	return strbuf_add(option->value, &selector, sizeof(selector));
+}
+
+/* It takes a list too, as pgrep and pidof print one. */
+static int parse_pids(const struct option *option, const char *text, int unset __maybe_unused)
+{
+	static const char between[] = ", \n";
+	const char *at = text + strspn(text, between);
+	int err = 0;
+
+	do {
+		char *end;
+		const long pid = strtol(at, &end, 10);
+
+		if (pid <= 0 || pid > INT_MAX || !strchr(between, *end)) {
+			pr_err("--pid: '%s' is no process id. To name a program, use --comm.\n", text);
+			return -EINVAL;
+		}
+		err = add_selector(option, (struct why_selector){ WHY_BY_PID, text, pid });
+		at = end + strspn(end, between);
+	} while (!err && *at);
+	return err;
+}
+
+static int parse_comm(const struct option *option, const char *text, int unset __maybe_unused)
+{
+	return add_selector(option, (struct why_selector){ WHY_BY_COMM, .text = text });
+}
+
+static int parse_cgroup(const struct option *option, const char *text, int unset __maybe_unused)
+{
+	return add_selector(option, (struct why_selector){ WHY_BY_CGROUP, .text = text });
+}
+
+#define OPT_SELECTOR(letter, name, query, argument, text, parser)			\
+	{										\
+		.type = OPTION_CALLBACK, .short_name = letter, .long_name = name,	\
+		.value = &(query)->selectors, .argh = argument, .help = text,		\
+		.flags = PARSE_OPT_NONEG, .callback = parser,				\
+	}
 
 int cmd_snapshot_why(int argc, const char **argv)
 {
@@ -18,6 +66,11 @@ int cmd_snapshot_why(int argc, const char **argv)
 	const struct option options[] = {
 		OPT_STRING('i', "input", &query.path, "file", "the file to read (perf.data)"),
 		OPT_UINTEGER('t', "tid", &query.tid, "the thread that was held up"),
+		OPT_SELECTOR('p', "pid", &query, "pid", "look only at this process", parse_pids),
+		OPT_SELECTOR(0, "comm", &query, "name", "or at programs and threads of this name",
+			     parse_comm),
+		OPT_SELECTOR(0, "cgroup", &query, "path", "or at this cgroup, unit or container",
+			     parse_cgroup),
 		OPT_STRING(0, "time", &query.time, "from,to", "when it was, as for perf report"),
 		OPT_BOOLEAN('j', "json", &json, "print JSON"),
 		OPT_BOOLEAN(0, "no-binaries", &file_only, "use only the names that the file has"),
@@ -35,9 +88,16 @@ int cmd_snapshot_why(int argc, const char **argv)
 		return -EINVAL;
 	}
 
+	if (query.tid && query.selectors.len) {
+		pr_err("--tid already names the thread. Give either that, or --pid, --comm and --cgroup.\n");
+		strbuf_release(&query.selectors);
+		return -EINVAL;
+	}
+
 	if (file_only)
 		snapshot_symbols__use(SNAPSHOT_SYMBOLS_FILE_ONLY);
 	report = why_report__new(&query);
+	strbuf_release(&query.selectors);
 	if (!report)
 		return -EINVAL;
 

@@ -31,6 +31,7 @@ struct snapshot_evsel_info {
 	u64 regs_in_file;	/* the user registers that stay in the file, if @unwound */
 	/* One of its user registers is the first argument of the system call in progress. */
 	bool has_argument;
+	bool has_cgroup;	/* its samples are to say which cgroup their task is in */
 	bool synthetic;		/* it is never opened; see synthetic-evsel.h */
 	u64 id_in_file;		/* for a BEGIN, the id of its synthetic event; or 0 */
 	bool retired;		/* its probes are gone. The hotplug lock guards this. */

@@ -12,7 +12,7 @@
 #include "snapshot/base/settings.h"
 
 /* With the default, one for stacks, one for a trace's switches, and those of --snapshot-stalls. */
-#define SNAPSHOT_RING_GROUPS_MAX	(SNAPSHOT_RING_OPTIONS_MAX + 11)
+#define SNAPSHOT_RING_GROUPS_MAX	(SNAPSHOT_RING_OPTIONS_MAX + 16)
 
 /* A ring group is one ring on each CPU, which some events share. */
 struct snapshot_plan {

@@ -16,11 +16,14 @@
 #define FLAG_HARDIRQ	0x48
 #define FLAG_SOFTIRQ	0x10
 
+/* The priority of a task whose nice value is 0. Higher numbers come later. */
+#define DEFAULT_PRIO	120
+
 static const struct {
-	const char *name, *fields[3];
+	const char *name, *fields[4];
 } tracepoints[] = {
 	[SNAPSHOT_SCHED_SWITCH] = {
-		"sched:sched_switch", { "next_pid", "prev_state", "prev_pid" }
+		"sched:sched_switch", { "next_pid", "prev_state", "prev_pid", "prev_prio" }
 	},
 	[SNAPSHOT_SCHED_WAKING] = { "sched:sched_waking", { "pid", "common_flags" } },
 	[SNAPSHOT_SCHED_WAKEUP] = { "sched:sched_wakeup", { "pid", "common_flags" } },
@@ -48,7 +51,7 @@ struct snapshot_sched_format snapshot_sched_format__of(struct evsel *evsel)
 
 	while (format.kind && !evsel__name_is(evsel, tracepoints[format.kind].name))
 		format.kind--;
-	if (!snapshot_fields__add_all(&format.fields, evsel, tracepoints[format.kind].fields, 3))
+	if (!snapshot_fields__add_all(&format.fields, evsel, tracepoints[format.kind].fields, 4))
 		format.kind = SNAPSHOT_SCHED_NONE;
 	return format;
 }
@@ -76,6 +79,7 @@ struct snapshot_sched_sample snapshot_sched_format__read(const struct snapshot_s
 	if (format->kind == SNAPSHOT_SCHED_SWITCH) {
 		result.prev = snapshot_field__number(&fields[2], sample);
 		result.state = state_of(bits);
+		result.prev_is_niced = (s64)snapshot_field__number(&fields[3], sample) > DEFAULT_PRIO;
 	} else {
 		result.in_hardirq = bits & FLAG_HARDIRQ;
 		result.in_softirq = bits & FLAG_SOFTIRQ;

@@ -37,6 +37,7 @@ struct snapshot_sched_sample {
 	u32 prev;			/* the thread that leaves its CPU at a switch */
 	u32 next;			/* the thread that gets the CPU, or that is woken */
 	enum snapshot_task_state state;	/* in which @prev leaves */
+	bool prev_is_niced;
 	bool in_hardirq;		/* a waking comes from a hard interrupt */
 	bool in_softirq;		/* a waking comes from a soft interrupt */
 };

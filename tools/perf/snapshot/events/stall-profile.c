@@ -90,9 +90,11 @@ int snapshot_stall_profile__configure(struct evsel *evsel, const struct snapshot
 	}
 
 	if (info->role == SNAPSHOT_ROLE_CLOCK || info->role == SNAPSHOT_ROLE_TICKS)
-		return configure_clock(evsel);
-
-	err = sample_each_hit(evsel, snapshot_role__has_waits(info->role));
+		err = configure_clock(evsel);
+	else
+		err = sample_each_hit(evsel, snapshot_role__has_waits(info->role));
+	if (info->has_cgroup)
+		evsel__set_sample_bit(evsel, CGROUP);
 	if (info->role == SNAPSHOT_ROLE_WAIT_STACKS)
 		attr->sample_stack_user = options->stack_size ?: SNAPSHOT_STACK_COPY_DEFAULT;
 	return err;

@@ -75,6 +75,12 @@ static const struct snapshot_loss_type loss_types[SNAPSHOT_LOSS_END] = {
 	[SNAPSHOT_LOSS_RESTARTS] = {
 		"cgroup", "records", "were cut, being of events that were closed long ago", false
 	},
+	[SNAPSHOT_LOSS_FILE_LOCKS] = {
+		"file-locks", NULL, "file locks were too many to record each", false
+	},
+	[SNAPSHOT_LOSS_SOCKETS] = {
+		"sockets", NULL, "packets woke too many threads to record each socket", false
+	},
 };
 
 static const char *const cause_names[SNAPSHOT_CAUSE_END] = {

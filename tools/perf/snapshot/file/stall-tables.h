@@ -6,6 +6,7 @@
 #ifndef __PERF_SNAPSHOT_FILE_STALL_TABLES_H
 #define __PERF_SNAPSHOT_FILE_STALL_TABLES_H
 
+#include "snapshot/file/inspection.h"
 #include "snapshot/file/wait.h"
 
 /* Add to the end. */
@@ -20,6 +21,14 @@ enum snapshot_table {
 	SNAPSHOT_TABLE_NAMED_FILES,	/* also with --call-graph auto; see names.h */
 	SNAPSHOT_TABLE_NAMES,
 	SNAPSHOT_TABLE_NAME_TEXT,
+	SNAPSHOT_TABLE_COUNTED,
+	SNAPSHOT_TABLE_TEXTS,		/* this and the rest: see inspection.h. Each ends with a NUL. */
+	SNAPSHOT_TABLE_TASKS,
+	SNAPSHOT_TABLE_BLOCKERS,
+	SNAPSHOT_TABLE_LISTENERS,
+	SNAPSHOT_TABLE_FILE_LOCKS,
+	SNAPSHOT_TABLE_CGROUPS,
+	SNAPSHOT_TABLE_LIMITS,
 	SNAPSHOT_NR_TABLES,
 };
 
@@ -41,7 +50,7 @@ struct snapshot_profile {
 	u64 pid;	/* the recorder */
 	u64 time;	/* at which the threads were looked at */
 	u64 untracked;	/* how often a thread found no room in the wait filter */
-	u64 quotas_read;	/* when the CPU quotas were last read */
+	u64 quotas_read;	/* when all CPU quotas were last read, or 0 */
 	u64 other_pids;	/* 1 if the recorder was in a pid namespace */
 };
 
@@ -76,6 +85,20 @@ struct snapshot_throttling {
 struct snapshot_throttled {
 	u32 tid;
 	u32 row;	/* of the throttling, counting from 0 */
+};
+
+enum snapshot_counted_kind {
+	SNAPSHOT_COUNTED_STOLEN = 1,	/* from a CPU, by a hypervisor */
+	SNAPSHOT_COUNTED_INTERRUPTS,	/* a CPU's hard ones, on a kernel that times them */
+	SNAPSHOT_COUNTED_BUSY,		/* a block device had requests */
+};
+
+/* Time that the kernel has counted between two readings. */
+struct snapshot_counted {
+	u64 to, from;
+	u64 ns;
+	u32 kind;	/* an enum snapshot_counted_kind */
+	u32 id;		/* the CPU, or the device as tracepoints have it */
 };
 
 /* An event whose user stacks were to be whole. Those that are not end as cut-short.h says. */

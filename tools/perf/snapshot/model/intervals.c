@@ -14,9 +14,6 @@
 /* A sampled wait stands for no short ones that are further away. */
 #define STANDS_FOR_NS	(2ULL * NSEC_PER_SEC)
 
-/* A stack that the recorder reads is a little later than its sample says. */
-#define READ_LATE_NS	(5 * NSEC_PER_MSEC)
-
 static void append(struct model *model, struct strbuf *layer,
 		   struct model_interval interval, u64 from, u64 to)
 {
@@ -121,7 +118,13 @@ static void add_account(struct model *model, const struct model_account *account
 	last.runnable = 1;
 	last.preempted = !wait->state && wait->tid;
 	last.open = wait->kind == SNAPSHOT_WAIT_RUNNABLE;
-	append(model, exact, last, last.to, account->time);
+
+	/*
+	 * The filter takes a sleep with no waking for one that was woken as it began. If it was
+	 * long, it is more likely that the kernel has skipped the filter for the real waking.
+	 */
+	if (!wait->state || wait->slept != wait->woken || wait->woken < SNAPSHOT_WAIT_NS)
+		append(model, exact, last, last.to, account->time);
 }
 
 /* The sampled wait that stands for an account's short ones is the next, or else the last. */
@@ -185,6 +188,16 @@ static void add_switched(struct model *model, const struct model_thread *thread,
 			   interval->implied)
 			continue;
 
+		if (hole && interval->woken_again) {
+			interval->waiting = 1;
+			interval->runnable = 0;
+			interval->preempted = false;
+		}
+
+		/* Nothing but a switch from the CPU or a waking shows that a thread is runnable. */
+		if (interval->runnable && (interval->implied || (hole && interval->from == thread->born)))
+			continue;
+
 		if (hole) {
 			interval->from = hole->to;
 			interval->own = 0;
@@ -197,22 +210,99 @@ static void add_switched(struct model *model, const struct model_thread *thread,
 	}
 }
 
+/* The wait that @thread was in when the recorder looked at it, or NULL. */
+static struct model_interval *wait_at(const struct model_thread *thread, u64 time)
+{
+	struct model_interval *wait = (void *)model_thread__at(thread, time - 1);
+	struct model_interval *end = snapshot_array__end(&thread->intervals);
+
+	if (!wait && thread->intervals.len && end[-1].open)
+		wait = end - 1;
+	if (!wait || wait->waiting < 1 || wait->from > time)
+		return NULL;
+	return wait->open || wait->to > time + MODEL_READ_LATE_NS ? wait : NULL;
+}
+
+/* The switches go on for a moment after the filter has listed a wait as open. */
+static void join_open_waits(struct model_thread *thread)
+{
+	struct model_interval *end = snapshot_array__end(&thread->intervals);
+
+	while (snapshot_array__nr(&thread->intervals, *end) > 1 && end[-1].open && end[-2].open &&
+	       end[-1].waiting == end[-2].waiting) {
+		end[-2].to = end[-1].to;
+		thread->intervals.len -= sizeof(*end);
+		end--;
+	}
+}
+
 static void attach_task_stacks(const struct model_thread *thread)
 {
 	const struct model_tick *read;
 	struct model_interval *wait;
 
 	snapshot_array__for_each(&thread->task_stacks, read) {
-		wait = snapshot_array__after(&thread->intervals, sizeof(*wait), read->time - 1);
-		if ((void *)wait != snapshot_array__end(&thread->intervals) && wait->waiting == 1 &&
-		    !wait->own && wait->from <= read->time &&
-		    (wait->open || wait->to > read->time + READ_LATE_NS))
+		wait = wait_at(thread, read->time);
+		if (wait && !wait->own)
 			wait->own = read->sample;
 	}
 }
 
+/* The sample of the thread's last wait at @site, or 0. */
+static u32 last_wait_at(const struct model *model, const struct model_thread *thread, u64 site)
+{
+	const struct model_interval *wait = snapshot_array__end(&thread->intervals);
+
+	while (site && (char *)wait-- > thread->intervals.buf) {
+		if (model__sample(model, wait->own)->site == site)
+			return wait->own;
+	}
+	return 0;
+}
+
+/* An inspection has the kernel's stack and the registers. The program's frames must be borrowed. */
+static void attach_seen_wait(struct model *model, struct model_thread *thread,
+			     const struct model_seen_wait *seen)
+{
+	struct model_interval *wait = wait_at(thread, seen->time);
+	const struct model_sample now = *model__sample(model, seen->sample);
+	struct model_sample merged;
+	u32 earlier;
+
+	if (!wait || model__sample(model, wait->own)->site)
+		return;
+
+	earlier = last_wait_at(model, thread, now.site);
+	merged = *model__sample(model, wait->own ?: earlier ?: seen->sample);
+	if (earlier) {
+		merged.stack = model__sample(model, earlier)->stack;
+		merged.place = model__sample(model, earlier)->place;
+	}
+	if (!wait->own && now.kernel)
+		merged.kernel = now.kernel;
+	merged.argument = now.argument;
+	merged.site = now.site;
+	wait->own = model__add_sample(model, merged);
+}
+
+/* The filter lists every thread that has left a CPU since the recorder began. This one has not. */
+static void add_old_wait(struct model *model, struct model_thread *thread)
+{
+	const struct model_seen_wait *end = snapshot_array__end(&thread->seen_waits);
+
+	if (thread->intervals.len || !thread->seen_waits.len || thread->born || thread->exited ||
+	    !model__has_wait_stacks(model) || model->other_pids || model->profile->untracked)
+		return;
+
+	append(model, &thread->intervals, (struct model_interval){
+		.waiting = 1, .cpu = -1, .last_cpu = -1, .state = end[-1].state, .open = true,
+		.implied = true,
+	}, model->first, model->end);
+}
+
 void model__make_intervals(struct model *model)
 {
+	const struct model_seen_wait *seen;
 	const struct model_tick *tick;
 	struct model_thread *thread;
 
@@ -231,7 +321,11 @@ void model__make_intervals(struct model *model)
 		underlay(model, &thread->intervals, &switched);
 		underlay(model, &thread->intervals, &sums);
 		underlay(model, &thread->intervals, &ticked);
+		join_open_waits(thread);
+		add_old_wait(model, thread);
 		attach_task_stacks(thread);
+		snapshot_array__for_each(&thread->seen_waits, seen)
+			attach_seen_wait(model, thread, seen);
 		strbuf_release(&thread->switched);
 		strbuf_release(&thread->accounts);
 	}

@@ -5,6 +5,8 @@
 
 #include "snapshot/model/model.h"
 
+static const char zeroes[MODEL_HIT_BYTES_MIN];
+
 void model__init(struct model *model, const struct snapshot_info *info,
 		 const struct snapshot_arch *arch)
 {
@@ -12,10 +14,12 @@ void model__init(struct model *model, const struct snapshot_info *info,
 	model->other_pids = model->profile && model->profile->other_pids;
 	INIT_LIST_HEAD(&model->threads);
 	snapshot_id_map__init(&model->by_tid);
-	snapshot_id_map__init(&model->kernel_stacks);
+	snapshot_id_map__init(&model->stacks);
+	snapshot_id_map__init(&model->texts);
 	snapshot_id_map__init(&model->wakers);
 	snapshot_id_map__init(&model->cpus);
 	model__add_sample(model, (struct model_sample){ .cpu = -1 });
+	model__add(model, &model->hit_bytes, zeroes, sizeof(zeroes));
 }
 
 void model__add(struct model *model, struct strbuf *array, const void *item,
@@ -37,13 +41,14 @@ struct model_thread *model__add_thread(struct model *model, u32 tid)
 
 	thread->pid = tid;
 	thread->tid = tid;
+	thread->process = thread;
 	list_add_tail(&thread->node, &model->threads);
 	return thread;
 }
 
 u32 model__add_sample(struct model *model, struct model_sample sample)
 {
-	const struct model_kernel_stack *kernel = sample.kernel;
+	const struct model_stack *kernel = sample.kernel;
 
 	if (kernel && (kernel->in_hardirq || kernel->in_softirq)) {
 		sample.in_hardirq = kernel->in_hardirq;
@@ -58,6 +63,35 @@ void model__keep_hits(struct model *model, const struct model_tracepoint *tracep
 	const struct model_log log = { .tracepoint = tracepoint };
 
 	model__add(model, &model->logs, &log, sizeof(log));
+}
+
+void model__add_hit(struct model *model, struct model_log *log, struct model_hit hit,
+		    const void *bytes, size_t size)
+{
+	if (size) {
+		hit.bytes = model->hit_bytes.len;
+		model__add(model, &model->hit_bytes, bytes, size);
+		model__add(model, &model->hit_bytes, zeroes, sizeof(zeroes) - size % sizeof(zeroes));
+	}
+	if (!model->err)
+		model__add(model, &log->hits, &hit, sizeof(hit));
+}
+
+const char *model__keep_text(struct model *model, const char *text)
+{
+	const u32 id = snapshot_text__id(text);
+	char *copy = snapshot_id_map__find(&model->texts, id);
+
+	if (copy)
+		return copy;
+
+	copy = strdup(text);
+	if (copy && !hashmap__add(&model->texts, id, copy))
+		return copy;
+
+	free(copy);
+	model->err = -ENOMEM;
+	return "";
 }
 
 const struct strbuf *model__hits(const struct model *model,
@@ -110,6 +144,8 @@ void model__exit(struct model *model)
 		strbuf_release(&thread->ticks);
 		strbuf_release(&thread->deep_ticks);
 		strbuf_release(&thread->task_stacks);
+		strbuf_release(&thread->seen_waits);
+		strbuf_release(&thread->blockers);
 		strbuf_release(&thread->intervals);
 		free(thread);
 	}
@@ -120,9 +156,11 @@ void model__exit(struct model *model)
 		strbuf_release(&cpu->ticks);
 	}
 	snapshot_id_map__clear(&model->cpus);
-	hashmap__for_each_entry((&model->kernel_stacks), entry, bucket)
-		strbuf_release(&((struct model_kernel_stack *)entry->pvalue)->answers);
-	snapshot_id_map__clear(&model->kernel_stacks);
+	hashmap__for_each_entry((&model->stacks), entry, bucket)
+		strbuf_release(&((struct model_stack *)entry->pvalue)->answers);
+	snapshot_id_map__clear(&model->stacks);
+	snapshot_id_map__clear(&model->texts);
+	strbuf_release(&model->hit_bytes);
 	snapshot_array__for_each(&model->logs, log)
 		strbuf_release(&log->hits);
 	strbuf_release(&model->logs);

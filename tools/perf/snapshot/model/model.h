@@ -8,6 +8,7 @@
 #define __PERF_SNAPSHOT_MODEL_MODEL_H
 
 #include <linux/list.h>
+#include <linux/time64.h>
 
 #include "snapshot/base/array.h"
 #include "snapshot/base/id-map.h"
@@ -16,10 +17,13 @@
 
 struct snapshot_input;
 
-/* A kernel stack, which all samples that have it share. */
-struct model_kernel_stack {
+/* What the recorder reads of a thread is a little later than its time says. */
+#define MODEL_READ_LATE_NS	(5 * NSEC_PER_MSEC)
+
+/* A kernel stack or a program's, which all samples that have it share. */
+struct model_stack {
 	u64 hash;		/* of its addresses */
-	bool named;		/* the kernel's symbols were known */
+	bool named;		/* its symbols were known */
 	bool in_hardirq;	/* it is of a hard interrupt */
 	bool in_softirq;	/* or of a soft one */
 	/* And the sample's own thread has raised that, as by sending a packet. */
@@ -39,9 +43,14 @@ struct model_sample {
 	/* Its place among the file's samples, from 1; or 0 if it has no stack to show. */
 	u64 number;
 	u64 stack;			/* a hash that tells one place in a program from another */
+	u64 site;			/* of its system call, by model_site(); or 0 */
+	/* Like @stack, but the same in all threads and runs of a program. It tells fewer apart. */
+	u64 place;
 	u64 argument;			/* the first of its system call, or 0 */
 	struct model_thread *thread;	/* or NULL for an idle CPU */
-	struct model_kernel_stack *kernel;	/* or NULL */
+	struct model_stack *kernel;	/* or NULL */
+	/* Its innermost frames in the program, where those tell what a futex or a loop is; or NULL. */
+	struct model_stack *user;
 	int cpu;			/* where */
 	bool in_hardirq;		/* by its stack, or else by its tracepoint's flags */
 	bool in_softirq;		/* likewise */
@@ -65,6 +74,8 @@ struct model_interval {
 	bool open;	/* it had not ended when the file did */
 	/* Only the event that ends it shows it, so it holds back to the last hole at most. */
 	bool implied;
+	/* A waking came while it seemed runnable, which after a hole means that it was asleep. */
+	bool woken_again;
 };
 
 /* A sample of --snapshot-stalls about a thread's own past. */
@@ -81,6 +92,13 @@ struct model_tick {
 	u32 sample;	/* its index */
 };
 
+/* A wait that an inspection has come upon. */
+struct model_seen_wait {
+	u64 time;
+	u32 sample;	/* its index. It has no number. */
+	u8 state;	/* an enum snapshot_task_state */
+};
+
 /* A thread, from one use of its tid to the next. */
 struct model_thread {
 	struct list_head node;		/* in the model's list */
@@ -89,20 +107,30 @@ struct model_thread {
 	char comm[16];			/* its last name */
 	u64 born;			/* or 0 if that was before the file */
 	struct model_thread *parent;	/* or NULL */
+	struct model_thread *process;	/* the first thread of that, or else this one */
+	u32 parent_pid;			/* the process's parent, or 0 */
+	u32 cgroup_id;			/* by its samples, or 0; see cgroups.h */
+	const char *cgroups;		/* its /proc/PID/cgroup, or NULL */
+	bool low_priority;		/* it has asked to come after others */
+	bool serves;			/* its process takes connections */
 	bool user;			/* it has mappings, and so is not the kernel's */
 	bool ours;			/* it is the recorder's, or a helper's */
+	bool left_out;			/* the user has asked about others */
 	bool exited;			/* before the file's end */
 
 	/* Its intervals by the context switches, not yet checked against the holes. */
 	struct strbuf switched;
 	struct model_interval pending;	/* the one of those that has begun */
 	bool seen;			/* there is such */
-	bool woken_early;		/* it was woken before it had left its CPU */
+	u64 woken_at;			/* when it was woken although it seemed awake, or 0 */
+	u32 woken_by;			/* the sample of what did that */
 	struct strbuf accounts;		/* struct model_account */
 	struct strbuf ticks;		/* struct model_tick */
 	/* Likewise, of a second clock, whose stacks are whole but do not go as far back. */
 	struct strbuf deep_ticks;
 	struct strbuf task_stacks;	/* likewise, of the stacks that the recorder has read */
+	struct strbuf seen_waits;	/* struct model_seen_wait */
+	struct strbuf blockers;		/* struct snapshot_blocker */
 	/* The result. Where there is none, the thread was not seen. */
 	struct strbuf intervals;
 };
@@ -117,17 +145,24 @@ struct model_cpu_switch {
 struct model_cpu {
 	struct strbuf switches;	/* struct model_cpu_switch */
 	struct strbuf ticks;	/* struct model_tick */
+	u64 ticks_since;	/* the clock's ring has lost what came before */
 };
 
-/* A tracepoint that the model is to keep the hits of, with up to two of its numbers. */
+#define MODEL_HIT_VALUES	5
+
+/* An event that the model is to keep the hits of. */
 struct model_tracepoint {
-	const char *name, *fields[2];
+	const char *name;
+	/* Numbers. One that kernels name differently is given as "NEW|OLD". */
+	const char *fields[MODEL_HIT_VALUES];
+	const char *bytes;	/* an array or a string, or "" for all of the raw data; or NULL */
 };
 
 struct model_hit {
 	u64 time;
 	struct model_thread *thread;
-	u32 values[2];
+	u64 values[MODEL_HIT_VALUES];
+	u32 bytes;		/* see model_hit__bytes() */
 	int cpu;
 };
 
@@ -152,7 +187,9 @@ struct model {
 	struct list_head threads;
 	struct hashmap by_tid;		/* the latest of each */
 	struct strbuf samples;		/* struct model_sample */
-	struct hashmap kernel_stacks;	/* by their hashes */
+	struct hashmap stacks;		/* by their hashes */
+	struct hashmap texts;		/* by snapshot_text__id() */
+	struct strbuf hit_bytes;	/* of all hits */
 	struct hashmap wakers;		/* the indexes of their samples, by model_wait_key() */
 	struct hashmap cpus;		/* struct model_cpu, by number */
 	struct strbuf logs;		/* struct model_log */
@@ -192,9 +229,32 @@ struct model_thread *model__add_thread(struct model *model, u32 tid);
 /* Returns its index, or 0. Pointers to other samples are no longer valid afterwards. */
 u32 model__add_sample(struct model *model, struct model_sample sample);
 
+/* Add a hit that has @size @bytes. */
+void model__add_hit(struct model *model, struct model_log *log, struct model_hit hit,
+		    const void *bytes, size_t size);
+
+#define MODEL_HIT_BYTES_MIN	32
+
+/* Zeroes follow them, and fill them up to at least MODEL_HIT_BYTES_MIN. They are aligned. */
+static inline const void *model_hit__bytes(const struct model *model, const struct model_hit *hit)
+{
+	return model->hit_bytes.buf + hit->bytes;
+}
+
+/* Returns a copy that lasts as long as the model. */
+const char *model__keep_text(struct model *model, const char *text);
+
 /* Make the kernel stack with that hash from all of its @functions, which must outlive the model. */
-struct model_kernel_stack *model__add_kernel_stack(struct model *model, u64 hash,
-						   const char *const *functions, unsigned int nr);
+struct model_stack *model__add_kernel_stack(struct model *model, u64 hash,
+					    const char *const *functions, unsigned int nr);
+struct model_stack *model__add_user_stack(struct model *model, u64 hash,
+					  const char *const *functions, unsigned int nr);
+
+/* A thread that waits twice with the same two registers is all but surely in the same call. */
+static inline u64 model_site(u64 sp, u64 pc)
+{
+	return sp ? sp * 1099511628211ULL + pc : 0;
+}
 
 static inline const struct model_sample *model__sample(const struct model *model, u32 index)
 {
@@ -214,6 +274,13 @@ static inline bool model_sample__is_named(const struct model_sample *sample)
 /* Whether one of @functions is on its kernel stack. That list must be static. */
 bool model_sample__is_in(const struct model_sample *sample, const char *const *functions);
 
+/* Likewise for the frames that it has of the program. */
+bool model_sample__calls(const struct model_sample *sample, const char *const *functions);
+
+/* The kernel function that has called the outermost of @functions on its stack, or "". */
+const char *model_sample__caller_of(const struct model_sample *sample,
+				    const char *const *functions);
+
 /* Whether the frames further out than @function are about something else. */
 bool model__begins_context(const struct model *model, const char *function);
 
@@ -228,6 +295,16 @@ const struct strbuf *model__hits(const struct model *model,
 /* The thread that had @tid at @time, or NULL. */
 struct model_thread *model__thread_at(const struct model *model, u32 tid, u64 time);
 
+/* The first of its intervals that ends after @time, or NULL. */
+static inline const struct model_interval *model_thread__at(const struct model_thread *thread,
+							    u64 time)
+{
+	const void *found = snapshot_array__after(&thread->intervals, sizeof(struct model_interval),
+						  time);
+
+	return found == snapshot_array__end(&thread->intervals) ? NULL : found;
+}
+
 /* The last hole that touches that time; or NULL if its context switches are whole. */
 const struct model_hole *model__last_hole(const struct model *model, u64 from, u64 to);
 
@@ -235,6 +312,12 @@ const struct model_hole *model__last_hole(const struct model *model, u64 from, u
 static inline bool model__sees_all_cpus(const struct model *model)
 {
 	return model->profile && model->profile->filter;
+}
+
+/* Whether a wait filter has given the long waits their stacks. */
+static inline bool model__has_wait_stacks(const struct model *model)
+{
+	return model__sees_all_cpus(model) && model->profile->filter != SNAPSHOT_FILTER_SWITCHES;
 }
 
 /* Whether the file lists every cgroup that was throttled up to @time. */

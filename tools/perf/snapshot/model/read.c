@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * From a file's records to the model. No user symbol is loaded and no stack is unwound here;
- * why/stacks.c does that later, for the few samples that are shown.
+ * From a file's records to the model. No stack is unwound here, and few of a program's frames are
+ * named. why/stacks.c does that later, for the samples that are shown.
  */
 #include <errno.h>
 #include <linux/string.h>
@@ -14,16 +14,20 @@
 #include "util/evsel.h"
 #include "util/machine.h"
 #include "util/maps.h"
-#include "util/perf_regs.h"
 #include "util/session.h"
-#include "util/symbol.h"
 #include "util/thread.h"
-#include "snapshot/arch/arch.h"
 #include "snapshot/events/thinning.h"
 #include "snapshot/analyze/input.h"
+#include "snapshot/model/inspection.h"
+#include "snapshot/model/read-stacks.h"
 #include "snapshot/model/switches.h"
 
-#define FRAMES_MAX	128
+/* So many of a program's frames tell what kind of lock a futex is, or that a loop spins. */
+#define FUTEX_FRAMES	8
+#define TICK_FRAMES	1
+
+/* Every task is in this cgroup as it dies. */
+#define ROOT_CGROUP	1
 
 /* Those before WAIT are the scheduler's, in the order of enum snapshot_sched_kind. */
 enum source { NONE, SWITCH, WAKING, WAKEUP, WAKEUP_NEW, WAIT, TASK_STACK, CLOCK, OTHER_CLOCK };
@@ -31,7 +35,7 @@ enum source { NONE, SWITCH, WAKING, WAKEUP, WAKEUP_NEW, WAIT, TASK_STACK, CLOCK,
 /* The event that one of the model's logs is filled from. */
 struct logged {
 	struct evsel *evsel;
-	struct snapshot_fields fields;
+	struct snapshot_field values[MODEL_HIT_VALUES], bytes;
 };
 
 struct reader {
@@ -42,7 +46,7 @@ struct reader {
 	struct snapshot_sched_format formats[WAIT];
 	struct logged *logged;
 	int nr_surveyed;
-	struct hashmap functions;	/* their names, by address */
+	struct model_stack_reader stacks;
 	struct model_switches switches;
 	u64 number;
 };
@@ -81,6 +85,29 @@ static bool is_better(const struct evsel *evsel, const struct evsel *so_far)
 	return !so_far || (reader->model->profile && evsel->core.attr.write_backward);
 }
 
+/* @names may be NULL or "", for no field. */
+static bool find_field(struct snapshot_field *field, struct evsel *evsel, const char *names)
+{
+	struct snapshot_fields found = { };
+	char name[32];
+
+	for (const char *at = names ?: ""; *at && !found.nr; at += !!*at) {
+		at += scnprintf(name, sizeof(name), "%.*s", (int)strcspn(at, "|"), at);
+		snapshot_fields__add(&found, evsel, name);
+	}
+	*field = found.list[0];
+	return found.nr || !names || !*names;
+}
+
+static bool find_fields(struct logged *logged, const struct model_tracepoint *tracepoint)
+{
+	for (unsigned int i = 0; i < MODEL_HIT_VALUES; i++) {
+		if (!find_field(&logged->values[i], logged->evsel, tracepoint->fields[i]))
+			return false;
+	}
+	return find_field(&logged->bytes, logged->evsel, tracepoint->bytes);
+}
+
 static void survey_tracepoint(struct evsel *evsel)
 {
 	const struct snapshot_sched_format format = snapshot_sched_format__of(evsel);
@@ -96,9 +123,7 @@ static void survey_tracepoint(struct evsel *evsel)
 		struct logged found = { .evsel = evsel };
 
 		if (evsel__name_is(evsel, log->tracepoint->name) &&
-		    is_better(evsel, logged->evsel) &&
-		    snapshot_fields__add_all(&found.fields, evsel, log->tracepoint->fields,
-					     ARRAY_SIZE(log->tracepoint->fields)))
+		    is_better(evsel, logged->evsel) && find_fields(&found, log->tracepoint))
 			*logged = found;
 		logged++;
 	}
@@ -171,8 +196,9 @@ static void learn_name(struct model_thread *thread)
 	known = profile ? machine__find_thread(reader->machine, -1, thread->pid) : NULL;
 	if (known)
 		thread->ours = thread->pid == profile->pid ||
-			     (thread__ppid(known) == (pid_t)profile->pid &&
-			      strstarts(thread->comm, "perf"));
+			       !strcmp(thread->comm, "perf-stack") ||
+			       (thread__ppid(known) == (pid_t)profile->pid &&
+				strstarts(thread->comm, "perf"));
 	thread__put(known);
 }
 
@@ -194,69 +220,6 @@ static struct model_thread *thread_of(u32 tid)
 	return snapshot_id_map__find(&reader->model->by_tid, tid) ?: add_thread(tid);
 }
 
-/* Returns NULL if nothing is known of the kernel's symbols, and "" if only this one is missing. */
-static const char *function_at(u64 ip)
-{
-	const struct symbol *symbol;
-	const char *name;
-
-	if (hashmap__find(&reader->functions, (long)ip, &name))
-		return name;
-
-	name = model__kernel_function(reader->model, ip);
-	if (!name && model__names_kernel(reader->model)) {
-		name = "";
-	} else if (!name) {
-		symbol = machine__find_kernel_symbol(reader->machine, ip, NULL);
-		name = symbol ? symbol->name : NULL;
-	}
-	hashmap__add(&reader->functions, (long)ip, name);
-	return name;
-}
-
-/* @reg has one bit, as in sample_regs_user, or none. */
-static u64 register_of(const struct perf_sample *sample, u64 reg)
-{
-	struct regs_dump *regs = sample->user_regs;
-	u64 value;
-
-	if (!reg || !regs || regs->abi != PERF_SAMPLE_REGS_ABI_64 || !regs->regs)
-		return 0;
-	return perf_reg_value(&value, regs, __builtin_ctzll(reg)) ? 0 : value;
-}
-
-static struct model_kernel_stack *name_kernel_stack(u64 hash, const u64 *ips, u64 nr)
-{
-	const char *functions[FRAMES_MAX];
-	unsigned int nr_named = 0;
-
-	/* All but the first are return addresses, which may lie just past their functions. */
-	for (u64 i = 0; i < nr && nr_named < FRAMES_MAX; i++) {
-		functions[nr_named] = ips[i] < PERF_CONTEXT_MAX ? function_at(ips[i] - (i > 1)) :
-								  NULL;
-		nr_named += !!functions[nr_named];
-	}
-	return model__add_kernel_stack(reader->model, hash, functions, nr_named);
-}
-
-static void read_stack(struct model_sample *result, const struct perf_sample *sample)
-{
-	const struct snapshot_arch *arch = reader->model->arch;
-	const struct ip_callchain *chain = sample->callchain;
-	u64 i, hash = 0;
-
-	for (i = 0; i < chain->nr && chain->ips[i] != PERF_CONTEXT_USER; i++) {
-		if (chain->ips[i] < PERF_CONTEXT_MAX)
-			hash = hash * 1099511628211ULL + chain->ips[i];
-	}
-
-	result->kernel = snapshot_id_map__find(&reader->model->kernel_stacks, hash) ?:
-			 name_kernel_stack(hash, chain->ips, i);
-	result->argument = register_of(sample, arch->syscall_argument_reg);
-	result->stack = (hash * 31 + (i + 1 < chain->nr ? chain->ips[i + 1] : 0)) * 31 +
-			register_of(sample, arch->stack_pointer_reg);
-}
-
 /* @result has what the caller knows beyond the sample itself. */
 static u32 add_sample(const struct perf_sample *sample, struct model_sample result)
 {
@@ -264,8 +227,12 @@ static u32 add_sample(const struct perf_sample *sample, struct model_sample resu
 	result.cpu = sample->cpu;
 	if (sample->callchain) {
 		result.number = reader->number;
-		read_stack(&result, sample);
+		model_stack_reader__read(&reader->stacks, &result, sample);
 	}
+
+	/* Only a futex has its argument in a file. */
+	if (result.argument && !result.user)
+		result.user = model_stack_reader__name_user(&reader->stacks, sample, FUTEX_FRAMES);
 	return model__add_sample(reader->model, result);
 }
 
@@ -287,6 +254,8 @@ static void read_switch(const struct perf_sample *sample)
 		return;
 
 	prev = thread_of(sched.prev);
+	if (prev)
+		prev->low_priority = sched.prev_is_niced;
 	own = prev && sample->callchain ? add_sample_of(sample, prev) : 0;
 	model_switches__switch(&reader->switches, sample->time, sample->cpu, prev, sched.state, own,
 			       thread_of(sched.next));
@@ -358,11 +327,27 @@ static void read_wait(const struct perf_sample *sample, struct model_thread *thr
 		model__add(model, &thread->accounts, &account, sizeof(account));
 }
 
+/* A goroutine has no thread, so only its frames tell its samples from those of others. */
+static struct model_stack *name_tick(enum source source, const struct perf_sample *sample)
+{
+	const struct snapshot_info *info = reader->model->info;
+	unsigned int depth = TICK_FRAMES;
+
+	if (!sample->callchain || !reader->model->profile)
+		return NULL;
+
+	if (source == TASK_STACK || (info->incident.migrates && sample->pid == info->head.pid))
+		depth = UINT_MAX;
+	return model_stack_reader__name_user(&reader->stacks, sample, depth);
+}
+
 static void read_tick(enum source source, const struct perf_sample *sample,
 		      struct model_thread *thread)
 {
 	/* Even with no call chain, its address is worth showing. */
-	const struct model_sample shown = { .thread = thread, .number = reader->number };
+	const struct model_sample shown = {
+		.thread = thread, .number = reader->number, .user = name_tick(source, sample),
+	};
 	const struct model_tick tick = { sample->time, add_sample(sample, shown) };
 	struct model_cpu *cpu = model_switches__cpu(&reader->switches, sample->cpu);
 
@@ -374,6 +359,20 @@ static void read_tick(enum source source, const struct perf_sample *sample,
 		model__add(reader->model, &cpu->ticks, &tick, sizeof(tick));
 }
 
+static void add_hit(struct model_log *log, const struct logged *logged,
+		    const struct perf_sample *sample, struct model_thread *thread)
+{
+	struct model_hit hit = { sample->time, thread, .cpu = sample->cpu };
+	size_t size = log->tracepoint->bytes ? sample->raw_size : 0;
+	const void *bytes = sample->raw_data;
+
+	for (unsigned int i = 0; i < MODEL_HIT_VALUES && logged->values[i].size; i++)
+		hit.values[i] = snapshot_field__number(&logged->values[i], sample);
+	if (logged->bytes.size)
+		bytes = snapshot_field__bytes(&logged->bytes, sample, &size);
+	model__add_hit(reader->model, log, hit, bytes, bytes ? size : 0);
+}
+
 static void read_hit(const struct evsel *evsel, const struct perf_sample *sample,
 		     struct model_thread *thread)
 {
@@ -381,12 +380,9 @@ static void read_hit(const struct evsel *evsel, const struct perf_sample *sample
 	struct model_log *log;
 
 	snapshot_array__for_each(&reader->model->logs, log) {
-		struct model_hit hit = { sample->time, thread, .cpu = sample->cpu };
-
-		for (unsigned int i = 0; logged->evsel == evsel && i < logged->fields.nr; i++)
-			hit.values[i] = snapshot_field__number(&logged->fields.list[i], sample);
-		if (logged++->evsel == evsel)
-			model__add(reader->model, &log->hits, &hit, sizeof(hit));
+		if (logged->evsel == evsel)
+			add_hit(log, logged, sample, thread);
+		logged++;
 	}
 }
 
@@ -417,6 +413,9 @@ static int on_sample(const struct perf_tool *tool __maybe_unused,
 
 	source = source_of(evsel);
 	thread = thread_of(sample->tid);
+	if (thread && (evsel->core.attr.sample_type & PERF_SAMPLE_CGROUP) &&
+	    (u32)sample->cgroup != ROOT_CGROUP)
+		thread->cgroup_id = sample->cgroup;
 	if (source == SWITCH)
 		read_switch(sample);
 	else if (source == WAKING || source == WAKEUP || source == WAKEUP_NEW)
@@ -492,6 +491,18 @@ static int on_lost(const struct perf_tool *tool __maybe_unused,
 	return 0;
 }
 
+/* The clock's ring on a CPU is that whose first record is its first tick. */
+static void find_oldest_ticks(struct model *model)
+{
+	for (unsigned int i = 0; i < model->info->nr_spans; i++) {
+		const struct snapshot_span *span = &model->info->spans[i];
+		struct model_cpu *cpu = snapshot_id_map__find(&model->cpus, span->cpu);
+
+		if (cpu && cpu->ticks.len && ((struct model_tick *)cpu->ticks.buf)->time == span->first)
+			cpu->ticks_since = span->since;
+	}
+}
+
 static void finish(struct model *model)
 {
 	const struct snapshot_wait *wait;
@@ -513,6 +524,8 @@ static void finish(struct model *model)
 	}
 	model->end = max(model->end, model->info->head.end);
 	model_switches__finish(&reader->switches);
+	find_oldest_ticks(model);
+	model__take_inspections(model);
 	model__make_intervals(model);
 }
 
@@ -535,17 +548,17 @@ int model__read(struct model *model, struct snapshot_input *input)
 	tool->comm = on_comm;
 	tool->exit = on_exit_record;
 	tool->lost = on_lost;
-	snapshot_id_map__init(&state.functions);
+	model_stack_reader__init(&state.stacks, model, state.machine);
 	if (!state.logged)
 		model->err = -ENOMEM;
 
 	reader = &state;
 	if (!model->err)
 		err = snapshot_input__process(input);
+	model_stack_reader__finish(&state.stacks);
 	if (!err && !model->err)
 		finish(model);
 	reader = NULL;
-	hashmap__clear(&state.functions);
 	free(state.logged);
 
 	if (model->err)

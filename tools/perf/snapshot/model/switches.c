@@ -9,6 +9,8 @@
 
 #include "snapshot/model/switches.h"
 
+#define RACE_NS		(100 * NSEC_PER_USEC)
+
 static const struct model_interval running, runnable = { .runnable = 1 };
 static const struct model_interval waiting = { .waiting = 1 };
 
@@ -53,12 +55,14 @@ static void change(struct model *model, struct model_thread *thread, u64 time,
 	thread->pending = *begun;
 	thread->pending.from = time;
 	thread->seen = true;
+	thread->woken_at = 0;
 }
 
 static void leaves(struct model *model, struct model_thread *thread, u64 time, int cpu,
 		   enum snapshot_task_state state, u32 own)
 {
 	struct model_interval begun = state == SNAPSHOT_STATE_RUNNABLE ? runnable : waiting;
+	const u64 woken_at = thread->woken_at;
 
 	if (state != SNAPSHOT_STATE_RUNNABLE)
 		begun.state = state;
@@ -67,23 +71,59 @@ static void leaves(struct model *model, struct model_thread *thread, u64 time, i
 	begun.cpu = cpu;
 	begun.last_cpu = cpu;
 	change(model, thread, time, &running, &begun);
+
+	/* Its waker can come between its last look at the condition and its switch. */
+	if (begun.waiting && woken_at && time - woken_at < RACE_NS)
+		thread->woken_at = woken_at;
 	thread->seen = state != SNAPSHOT_STATE_DEAD;
+}
+
+static void wake(struct model *model, struct model_thread *thread, u64 time, u32 waker)
+{
+	struct model_interval ended = waiting, begun = runnable;
+
+	/* The first waking of a new thread is its start, unless a hole has hidden the real one. */
+	if (thread->born && !thread->seen) {
+		ended = runnable;
+		ended.woken_again = true;
+	}
+	ended.waker = waker;
+	begun.cpu = -1;
+	begun.last_cpu = thread->seen ? thread->pending.last_cpu : -1;
+	begun.own = thread->pending.own;
+	change(model, thread, time, &ended, &begun);
+}
+
+/* A thread that seemed awake was woken. What that meant shows only now, as it gets a CPU. */
+static void take_late_waking(struct model *model, struct model_thread *thread)
+{
+	struct model_interval rest = thread->pending, ended = runnable;
+
+	if (is_like(thread, &waiting)) {
+		thread->pending.waiting = 0;
+		thread->pending.runnable = 1;
+	} else if (is_like(thread, &running)) {
+		wake(model, thread, thread->woken_at, thread->woken_by);
+	} else {
+		thread->pending.woken_again = true;
+		ended.waker = thread->woken_by;
+		change(model, thread, thread->woken_at, &ended, &rest);
+	}
 }
 
 static void comes(struct model *model, struct model_thread *thread, u64 time, int cpu)
 {
 	struct model_interval begun = running;
-	const bool waited = is_like(thread, &waiting) || (!model->has_wakings && !thread->born &&
-							  !is_like(thread, &runnable));
+	bool waited;
 
+	if (thread->woken_at)
+		take_late_waking(model, thread);
+
+	waited = is_like(thread, &waiting) ||
+		 (!model->has_wakings && !thread->born && !is_like(thread, &runnable));
 	begun.cpu = cpu;
 	begun.last_cpu = cpu;
-	if (waited && thread->woken_early) {
-		thread->pending.waiting = 0;
-		thread->pending.runnable = 1;
-	}
-	change(model, thread, time, waited && !thread->woken_early ? &waiting : &runnable, &begun);
-	thread->woken_early = false;
+	change(model, thread, time, waited ? &waiting : &runnable, &begun);
 }
 
 void model_switches__switch(struct model_switches *switches, u64 time, int cpu,
@@ -111,19 +151,12 @@ void model_switches__switch(struct model_switches *switches, u64 time, int cpu,
 void model_switches__wake(struct model_switches *switches, u64 time,
 			  struct model_thread *thread, u32 waker)
 {
-	struct model_interval ended = waiting, begun = runnable;
-
-	/* With a hole in between it may have gone to sleep, but nothing says so. */
-	thread->woken_early = is_like(thread, &running);
-	if (thread->woken_early || is_like(thread, &runnable))
-		return;
-
-	ended.waker = waker;
-	begun.cpu = -1;
-	begun.last_cpu = thread->seen ? thread->pending.last_cpu : -1;
-	begun.own = thread->pending.own;
-	change(switches->model, thread, time, thread->born && !thread->seen ? &runnable : &ended,
-	       &begun);
+	if (is_like(thread, &running) || is_like(thread, &runnable)) {
+		thread->woken_at = time;
+		thread->woken_by = waker;
+	} else {
+		wake(switches->model, thread, time, waker);
+	}
 }
 
 void model_switches__record(struct model_switches *switches, u64 time, int cpu,

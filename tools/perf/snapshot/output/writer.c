@@ -69,7 +69,9 @@ static int write_file(struct snapshot_writer *writer, struct snapshot_records *r
 	list_for_each_entry(window, &snapshot->aux, node)
 		snapshot_perf_data__add_aux(&file, (union perf_event *)window->data, window->len);
 	snapshot_records__write(records, &file);
-	file.err = file.err ?: snapshot_records__add_names(records);
+	/* The sources come last, since some have been at work since the capture. */
+	file.err = file.err ?: snapshot_records__add_names(records) ?:
+		   snapshot_stalls__describe(writer->stalls, snapshot);
 
 	drop_old_losses(&snapshot->info);
 	err = snapshot_perf_data__finish(&file, &snapshot->info);
@@ -93,8 +95,7 @@ static int write_snapshot(struct snapshot_writer *writer, struct snapshot *snaps
 			       writer->capture->started);
 	if (records.unwind.active || writer->stalls)
 		snapshot_kernel_functions__update();
-	err = snapshot->err ?: snapshot_stalls__describe(writer->stalls, snapshot) ?:
-	      snapshot__add_victim(snapshot) ?: snapshot_records__gather(&records);
+	err = snapshot->err ?: snapshot__add_victim(snapshot) ?: snapshot_records__gather(&records);
 	/* This is due even after an error, or the capture would stay busy for good. */
 	err = snapshot_capture__landed(writer->capture, snapshot) ?: err;
 

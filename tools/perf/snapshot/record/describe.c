@@ -8,10 +8,35 @@
 #include "util/time-utils.h"
 #include "snapshot/events/evsel-info.h"
 #include "snapshot/events/stamp.h"
+#include "snapshot/probe/site.h"
 #include "snapshot/record/describe.h"
 
 /* A thread that is looked at later than this is not where it was. */
 #define TIMELY_NS	(5 * NSEC_PER_MSEC)
+
+/* The goroutine that a call in Go belongs to, or 0. */
+static u64 goroutine_of(const struct snapshot_hit *hit, struct evlist *timed)
+{
+	struct perf_sample sample;
+	struct snapshot_field field;
+	struct evsel *evsel;
+	u64 goroutine = 0;
+
+	if (!hit->sample || !snapshot_trigger__in_go(hit->trigger))
+		return 0;
+
+	evsel = evlist__id2evsel(timed, hit->sample->sample.array[0]);
+	field = (struct snapshot_field){
+		.offset = snapshot_evsel_info(evsel)->fields.list->offset +
+			  SNAPSHOT_SITE_GOROUTINE_OFFSET,
+		.size = sizeof(goroutine),
+	};
+	perf_sample__init(&sample, /*all=*/false);
+	if (!evsel__parse_sample(evsel, hit->sample, &sample))
+		goroutine = snapshot_field__number(&field, &sample);
+	perf_sample__exit(&sample);
+	return goroutine;
+}
 
 void snapshot__ask_for_stack(struct snapshot *snapshot, const struct snapshot_hit *hit,
 			     const struct snapshot_detector *detector,
@@ -21,6 +46,7 @@ void snapshot__ask_for_stack(struct snapshot *snapshot, const struct snapshot_hi
 	const struct snapshot_opening late = { hit->pid, hit->tid, .time = hit->began };
 	struct snapshot_victim *victim = &snapshot->victim;
 	struct snapshot_stamp stamp;
+	u64 goroutine;
 
 	if (!snapshot_trigger__timed(hit->trigger) &&
 	    !snapshot_record__stamp(detector->events->lists[SNAPSHOT_RECORDED], hit->sample,
@@ -37,10 +63,11 @@ void snapshot__ask_for_stack(struct snapshot *snapshot, const struct snapshot_hi
 
 	/* perf-stack reads more of a deep stack than the kernel, so ask it if there is time. */
 	victim->asked = rdclock();
-	if (!victim->taken_time ||
+	goroutine = goroutine_of(hit, detector->events->lists[SNAPSHOT_TIMED]);
+	if (goroutine || !victim->taken_time ||
 	    snapshot_clock__now(detector->rings.clock) < victim->taken_time + TIMELY_NS)
 		victim->fd = snapshot_unwinder__ask(unwinder, hit->pid, hit->tid,
-						    /*is_victim=*/true);
+						    /*is_victim=*/true, goroutine);
 }
 
 /* The copy has the id of its event's synthetic event. */

@@ -24,6 +24,7 @@
 #include "snapshot/events/thinning.h"
 #include "snapshot/history/kernel-functions.h"
 #include "snapshot/probe/uprobe.h"
+#include "snapshot/stall/inspect/inspect.h"
 #include "snapshot/record/record.h"
 #include "snapshot/record/recorder.h"
 
@@ -84,6 +85,7 @@ static int start_unwinder(struct snapshot_recorder *rec)
 {
 	const struct snapshot_trigger *trigger;
 
+	rec->unwinder.inspect = snapshot_inspect;
 	list_for_each_entry(trigger, &rec->options->triggers, node) {
 		if (snapshot_trigger__timed(trigger) || trigger->incident == SNAPSHOT_INCIDENT_OOM)
 			return snapshot_unwinder__start(&rec->unwinder);

@@ -134,7 +134,7 @@ static void fire(void *arg, const struct snapshot_hit *hit)
 		snapshot->err = snapshot_capture__take(triggers->capture, snapshot,
 						       SNAPSHOT_TAKE_AFTERMATH);
 	snapshot->err = snapshot->err ?: snapshot__describe_hit(snapshot, hit, &triggers->detector);
-	snapshot_stalls__fired(triggers->writer->stalls, hit->tid);
+	snapshot_stalls__fired(triggers->writer->stalls, snapshot);
 
 	holdoff->current = snapshot;
 	holdoff->last_fired = hit->time;

@@ -42,6 +42,9 @@ struct snapshot_task_stack {
  */
 bool snapshot_task_stack__take(struct snapshot_task_stack *task, u64 deadline);
 
+/* Take instead the whole stack of the goroutine at that address, unless it is on a thread. */
+bool snapshot_task_stack__take_goroutine(struct snapshot_task_stack *task, u64 goroutine);
+
 /* Turn the names of the kernel's frames into addresses. */
 void snapshot_task_stack__kernel_frames(struct snapshot_task_stack *task);
 

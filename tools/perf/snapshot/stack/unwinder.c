@@ -8,6 +8,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
+#include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <linux/kernel.h>
@@ -31,13 +32,16 @@
 struct question {
 	pid_t pid, tid;
 	u64 asked, room;
-	u64 is_victim;
+	u64 is_victim, goroutine;
+	u64 inspect_at;		/* the time of an inspection, or 0 if a stack is wanted */
 };
 
 struct job {
 	int fd;
 	u64 deadline, cpu, room;
 	bool is_victim;
+	u64 goroutine, inspect_at;
+	const struct snapshot_unwinder *unwinder;
 	struct snapshot_task_stack task;
 };
 
@@ -102,6 +106,33 @@ static pid_t walk_user_stack(struct job *job)
 	return max(pid, 0);
 }
 
+/* The file is sent first, so that the recorder has what was written before any hang. */
+static pid_t inspect(struct job *job)
+{
+	struct pollfd child = { .fd = -1, .events = POLLIN };
+	const pid_t pid = snapshot_helper__fork("perf-stack", &child.fd);
+	int file;
+	char byte = 0;
+
+	if (!pid) {
+		file = memfd_create("perf-inspection", MFD_CLOEXEC);
+		snapshot_message__send(SNAPSHOT_HELPER_FD, &byte, sizeof(byte), file);
+		job->unwinder->inspect(file, job->task.pid, job->inspect_at);
+		_exit(0);
+	}
+	if (pid < 0)
+		return 0;
+
+	while (snapshot_poll(&child, 1, job->deadline - min_t(u64, job->deadline, rdclock())) > 0 &&
+	       snapshot_message__receive(child.fd, &byte, sizeof(byte), &file) > 0) {
+		snapshot_message__send(job->fd, &byte, sizeof(byte), file);
+		close(file);
+	}
+	close(child.fd);
+	kill(pid, SIGKILL);
+	return pid;
+}
+
 /* The stack is read in real time, as the machine may be starved. The rest can wait. */
 static void *look(void *arg)
 {
@@ -109,7 +140,12 @@ static void *look(void *arg)
 	struct job *job = arg;
 	pid_t child = 0;
 
-	if (snapshot_task_stack__take(&job->task, job->deadline)) {
+	if (job->inspect_at) {
+		child = inspect(job);
+	} else if (job->goroutine &&
+		   snapshot_task_stack__take_goroutine(&job->task, job->goroutine)) {
+		answer(job);
+	} else if (snapshot_task_stack__take(&job->task, job->deadline)) {
 		job->cpu = snapshot_task__stat(job->task.tid, SNAPSHOT_STAT_CPU);
 		answer(job);
 		pthread_setschedparam(pthread_self(), SCHED_OTHER, &normal);
@@ -127,7 +163,7 @@ static void *look(void *arg)
 	return NULL;
 }
 
-static void __noreturn serve(void)
+static void __noreturn serve(const struct snapshot_unwinder *unwinder)
 {
 	const struct sched_param urgent = { .sched_priority = 1 };
 	struct question question;
@@ -149,6 +185,9 @@ static void __noreturn serve(void)
 		job->deadline = question.asked + SNAPSHOT_STACK_WAIT_NS;
 		job->room = question.room;
 		job->is_victim = question.is_victim;
+		job->goroutine = question.goroutine;
+		job->inspect_at = question.inspect_at;
+		job->unwinder = unwinder;
 		job->task.pid = question.pid;
 		job->task.tid = question.tid;
 		job->task.tracepoint = -1;
@@ -167,7 +206,7 @@ int snapshot_unwinder__start(struct snapshot_unwinder *unwinder)
 	pid_t pid = snapshot_helper__fork("perf-stack", &unwinder->sock);
 
 	if (!pid)
-		serve();
+		serve(unwinder);
 	unwinder->pid = max(pid, 0);
 	return min(pid, 0);
 }
@@ -176,7 +215,7 @@ void snapshot_unwinder__revive(struct snapshot_unwinder *unwinder)
 {
 	/* poll() reports a hang-up even if no event is asked for. */
 	struct pollfd hangup = { unwinder->sock, 0, 0 };
-	struct snapshot_unwinder next;
+	struct snapshot_unwinder next = { .inspect = unwinder->inspect };
 
 	if (!unwinder->pid || poll(&hangup, 1, 0) <= 0 || snapshot_unwinder__start(&next))
 		return;
@@ -200,22 +239,49 @@ void snapshot_unwinder__stop(struct snapshot_unwinder *unwinder)
 		poll(NULL, 0, 1);
 }
 
-int snapshot_unwinder__ask(const struct snapshot_unwinder *unwinder, pid_t pid, pid_t tid,
-			   bool is_victim)
+static int ask(const struct snapshot_unwinder *unwinder, const struct question *question)
 {
-	const struct question question = {
-		pid, tid, rdclock(), snapshot_scratch(SNAPSHOT_SCRATCH_STACKS) / 2, is_victim,
-	};
 	int fds[2];
 
-	if (!READ_ONCE(unwinder->pid) || tid <= 0 ||
-	    socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, fds))
+	if (!READ_ONCE(unwinder->pid) || socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, fds))
 		return -1;
 
 	/* If this fails, the other end reads no answer. */
-	snapshot_message__send(unwinder->sock, &question, sizeof(question), fds[1]);
+	snapshot_message__send(unwinder->sock, question, sizeof(*question), fds[1]);
 	close(fds[1]);
 	return fds[0];
+}
+
+int snapshot_unwinder__ask(const struct snapshot_unwinder *unwinder, pid_t pid, pid_t tid,
+			   bool is_victim, u64 goroutine)
+{
+	const struct question question = {
+		pid, tid, rdclock(), snapshot_scratch(SNAPSHOT_SCRATCH_STACKS) / 2, is_victim,
+		.goroutine = goroutine,
+	};
+
+	return tid > 0 ? ask(unwinder, &question) : -1;
+}
+
+int snapshot_unwinder__inspect(const struct snapshot_unwinder *unwinder, pid_t pid, u64 time)
+{
+	const struct question question = { pid, .asked = rdclock(), .inspect_at = time };
+
+	return ask(unwinder, &question);
+}
+
+int snapshot_inspection__receive(int fd, u64 asked)
+{
+	const u64 deadline = asked + SNAPSHOT_STACK_WAIT_NS;
+	struct pollfd answers = { fd, POLLIN, 0 };
+	int file = -1, received;
+	char byte;
+
+	while (fd >= 0 &&
+	       snapshot_poll(&answers, 1, deadline - min_t(u64, deadline, rdclock())) > 0 &&
+	       snapshot_message__receive(fd, &byte, sizeof(byte), &received) > 0)
+		file = received;
+	return file;
 }
 
 bool snapshot_stack__receive(struct snapshot_stack *stack, int fd, u64 asked)

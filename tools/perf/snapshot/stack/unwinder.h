@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The perf-stack process, which finds the stack of the thread that a trigger is about. It
- * is a process so that nothing of the recorder's waits on that thread's memory or files.
+ * The perf-stack process, which finds the stack of the thread that a trigger is about, and does
+ * whatever else looks into other processes. It is a process so that nothing of the recorder's
+ * waits on their memory or files.
  */
 #ifndef __PERF_SNAPSHOT_STACK_UNWINDER_H
 #define __PERF_SNAPSHOT_STACK_UNWINDER_H
@@ -11,6 +12,8 @@
 struct snapshot_unwinder {
 	pid_t pid;	/* or 0 if there is none */
 	int sock;	/* to ask it on */
+	/* What snapshot_unwinder__inspect() runs, or NULL. The owner sets it before the start. */
+	void (*inspect)(int fd, pid_t pid, u64 time);
 };
 
 /* The answer of perf-stack. */
@@ -34,10 +37,17 @@ void snapshot_unwinder__stop(struct snapshot_unwinder *unwinder);
 
 /*
  * Have it look at a thread now, and return a descriptor for the answer, or -1. A trigger's victim
- * is looked at even if many others hang.
+ * is looked at even if many others hang. If that is a @goroutine which has left its thread, the
+ * stack is the goroutine's.
  */
 int snapshot_unwinder__ask(const struct snapshot_unwinder *unwinder, pid_t pid, pid_t tid,
-			   bool is_victim);
+			   bool is_victim, u64 goroutine);
+
+/* Have a child of it call @unwinder->inspect(). Returns a descriptor for the answer, or -1. */
+int snapshot_unwinder__inspect(const struct snapshot_unwinder *unwinder, pid_t pid, u64 time);
+
+/* Wait for that to end, for as long as for a stack. Returns the file that it wrote to, or -1. */
+int snapshot_inspection__receive(int fd, u64 asked);
 
 /* Wait for the answer to a question from the time @asked, by rdclock(). @fd stays the caller's. */
 bool snapshot_stack__receive(struct snapshot_stack *stack, int fd, u64 asked);

@@ -18,6 +18,8 @@
 #define SNAPSHOT_HAS_BPF	BIT(3)	/* as the wait filter */
 #define SNAPSHOT_HAS_PMU	BIT(4)	/* likewise */
 #define SNAPSHOT_CAN_PACK	BIT(5)	/* the PMU can stand in for the scheduler's tracepoints */
+#define SNAPSHOT_HAS_CGROUPS	BIT(6)	/* a sample can have the id of its cgroup, in v2 */
+#define SNAPSHOT_SEES_SOCKETS	BIT(7)	/* that BPF program is loaded */
 
 /* Whole stacks fill even this in seconds. */
 #define SNAPSHOT_STACKS_RING	(8 << 20)
@@ -26,6 +28,7 @@
 struct snapshot_source_event {
 	const char *name;	/* as -e takes it */
 	const char *filter;	/* as --filter takes it, or NULL */
+	const char *function;	/* or the kernel function that its field of that name must be */
 	enum snapshot_role role;	/* how it is sampled */
 	unsigned int needs;	/* the bits above that must be set */
 	unsigned int unless;	/* and those that must not */
@@ -53,8 +56,11 @@ struct snapshot_source_context {
  * @events: ends with one that has no name
  * @bytes_per_second: its events are switched off while one CPU writes more than this
  * @loss: what the snapshots call such a time
+ * @prepare: is called before any event is added, and returns the abilities that it adds
+ * @connect: is given the descriptor of one of its events on one CPU
  * @start: is called by the main thread once the events are open
- * @fired: is told a trigger's victim, by the trigger thread. It must not wait.
+ * @tick: and then a few times a second
+ * @fired: is given a snapshot as its trigger fires, by the trigger thread. It must not wait.
  * @at_capture: adds to a snapshot just before the last copy of the rings. It must not wait.
  * @describe: adds to a snapshot in the writer, which can wait a moment
  * @stop: is called once nothing else will be, even if @start was not
@@ -63,15 +69,20 @@ struct snapshot_source {
 	const struct snapshot_source_event *events;
 	u64 bytes_per_second;
 	enum snapshot_loss_kind loss;
+	unsigned int (*prepare)(const struct snapshot_source_context *context);
+	int (*connect)(const struct evsel *evsel, int cpu, int fd);
 	int (*start)(const struct snapshot_source_context *context);
-	void (*fired)(u32 tid);
+	void (*tick)(void);
+	void (*fired)(const struct snapshot_source_context *context, struct snapshot *snapshot);
 	int (*at_capture)(const struct snapshot_source_context *context, struct snapshot *snapshot);
 	int (*describe)(struct snapshot *snapshot);
 	void (*stop)(void);
 };
 
 extern const struct snapshot_source snapshot_source_block, snapshot_source_clock,
-	snapshot_source_quotas, snapshot_source_signals, snapshot_source_switches,
+	snapshot_source_counters, snapshot_source_file_locks, snapshot_source_quotas,
+	snapshot_source_reclaim, snapshot_source_retransmits, snapshot_source_signals,
+	snapshot_source_sockets, snapshot_source_switches, snapshot_source_tasks,
 	snapshot_source_waits;
 
 #endif /* __PERF_SNAPSHOT_STALL_SOURCE_H */

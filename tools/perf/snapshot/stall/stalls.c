@@ -12,6 +12,7 @@
 #include "util/debug.h"
 #include "util/evlist.h"
 #include "util/evsel.h"
+#include "snapshot/base/cgroup.h"
 #include "snapshot/base/confined.h"
 #include "snapshot/arch/arch.h"
 #include "snapshot/events/evsel-info.h"
@@ -27,6 +28,12 @@ static const struct snapshot_source *const sources[] = {
 	&snapshot_source_clock,
 	&snapshot_source_signals,
 	&snapshot_source_quotas,
+	&snapshot_source_sockets,
+	&snapshot_source_retransmits,
+	&snapshot_source_file_locks,
+	&snapshot_source_reclaim,
+	&snapshot_source_counters,
+	&snapshot_source_tasks,
 };
 
 #define for_each_source(i)	for (unsigned int i = 0; i < ARRAY_SIZE(sources); i++)
@@ -50,28 +57,46 @@ unsigned int snapshot_wait_filter__max_tasks(void)
 	return max(4 * threads, 32768U);
 }
 
-static bool may_see_all_cpus(void)
+static bool may_sample_all_cpus(u64 sample_type)
 {
 	struct perf_event_attr attr = {
 		.type = PERF_TYPE_SOFTWARE, .size = sizeof(attr), .config = PERF_COUNT_SW_DUMMY,
+		.sample_type = sample_type,
 	};
 	int fd = sys_perf_event_open(&attr, -1, sched_getcpu(), -1, PERF_FLAG_FD_CLOEXEC);
 
 	return fd >= 0 && !close(fd);
 }
 
-/* The compiler may have given it a suffix. */
-static const char *find_finish_switch(void)
+/* The ids are those of the hierarchy that has perf's own controller. */
+static bool may_sample_cgroups(void)
+{
+	struct snapshot_hierarchy hierarchy;
+
+	return snapshot_hierarchy__find(&hierarchy, "perf_event") && !hierarchy.v1 &&
+	       may_sample_all_cpus(PERF_SAMPLE_CGROUP);
+}
+
+/* The compiler may have given it a suffix. Returns NULL if there is none, or they are hidden. */
+static const struct snapshot_kernel_function *find_function(const char *wanted)
 {
 	const struct snapshot_kernel_function *function;
 
 	snapshot_kernel_functions__for_each(function) {
 		const char *name = snapshot_kernel_function__name(function);
 
-		if (strstarts(name, "finish_task_switch") && !strstr(name, ".cold"))
-			return name;
+		if (strstarts(name, wanted) && strchr(".", name[strlen(wanted)]) &&
+		    !strstr(name, ".cold"))
+			break;
 	}
-	return "finish_task_switch";
+	return function;
+}
+
+static const char *find_finish_switch(void)
+{
+	const struct snapshot_kernel_function *function = find_function("finish_task_switch");
+
+	return function ? snapshot_kernel_function__name(function) : "finish_task_switch";
 }
 
 static void choose_filter(struct snapshot_stalls *stalls, const char *choice)
@@ -97,7 +122,7 @@ static void find_abilities(struct snapshot_stalls *stalls, const char *choice)
 	struct snapshot_source_context *context = &stalls->context;
 	struct snapshot_switch_formats formats = { };
 
-	stalls->all_cpus = may_see_all_cpus();
+	stalls->all_cpus = may_sample_all_cpus(0);
 	context->host_pids = snapshot_sees_host_pids();
 	if (snapshot_unwind_regs())
 		context->abilities |= SNAPSHOT_CAN_UNWIND;
@@ -111,6 +136,12 @@ static void find_abilities(struct snapshot_stalls *stalls, const char *choice)
 		context->abilities |= SNAPSHOT_HAS_PMU;
 	if (stalls->kind == SNAPSHOT_FILTER_PMU && !snapshot_switch_formats__find(&formats, NULL))
 		context->abilities |= SNAPSHOT_CAN_PACK;
+	if (may_sample_cgroups())
+		context->abilities |= SNAPSHOT_HAS_CGROUPS;
+	for_each_source(i) {
+		if (sources[i]->prepare)
+			context->abilities |= sources[i]->prepare(context);
+	}
 }
 
 static void warn_of_what_is_missing(const struct snapshot_stalls *stalls)
@@ -136,8 +167,22 @@ static void warn_of_what_is_missing(const struct snapshot_stalls *stalls)
 static struct snapshot_evsel_info *add_event(struct evlist *evlist, bool all_cpus,
 					     const struct snapshot_source_event *event)
 {
+	const struct snapshot_kernel_function *function = NULL;
+	const char *filter = event->filter;
 	struct snapshot_evsel_info *info;
+	char by_function[48];
 	struct evsel *evsel;
+
+	/* That the kernel's addresses are hidden has been said. */
+	if (event->function) {
+		function = find_function(event->function);
+		if (!function)
+			return NULL;
+
+		scnprintf(by_function, sizeof(by_function), "function == %#llx",
+			  (unsigned long long)function->start);
+		filter = by_function;
+	}
 
 	if (!snapshot_evlist__try_add(evlist, event->name)) {
 		pr_warning("--snapshot-stalls: %s is not available here, so 'perf snapshot why' will not know %s; %s\n",
@@ -147,7 +192,7 @@ static struct snapshot_evsel_info *add_event(struct evlist *evlist, bool all_cpu
 
 	evsel = evlist__last(evlist);
 	info = snapshot_evsel_info__findnew(evsel);
-	if (!info || (event->filter && evsel__set_filter(evsel, event->filter))) {
+	if (!info || (filter && evsel__set_filter(evsel, filter))) {
 		pr_warning("--snapshot-stalls: no memory for %s\n", event->name);
 		evlist__remove(evlist, evsel);
 		evsel__put(evsel);
@@ -167,7 +212,7 @@ int snapshot_stalls__add_default_event(struct evlist *evlist)
 {
 	if (!evlist__empty(evlist))
 		return 0;
-	return add_event(evlist, may_see_all_cpus(), snapshot_source_clock.events) ? 0 : -EINVAL;
+	return add_event(evlist, may_sample_all_cpus(0), snapshot_source_clock.events) ? 0 : -EINVAL;
 }
 
 /* What snapshot_stalls__add_default_event() has added for @role, or NULL. */
@@ -197,11 +242,11 @@ static unsigned int add_source(const struct snapshot_stalls *stalls,
 	for (event = source->events; event && event->name; event++) {
 		struct snapshot_evsel_info *info;
 
+		/* If this one cannot be added, the next that would share its rings gets them. */
+		ring_size = event->ring_size ?: ring_size;
 		if ((event->needs & ~abilities) || (event->unless & abilities))
 			continue;
 
-		/* If this one cannot be added, the next that would share its rings gets them. */
-		ring_size = event->ring_size ?: ring_size;
 		info = find_default(*options->evlistp, event->role);
 		if (info) {
 			plan->ring_sizes[0] = ring_size;
@@ -217,6 +262,9 @@ static unsigned int add_source(const struct snapshot_stalls *stalls,
 
 		/* With no tracepoints, these at least say when a thread was off its CPU. */
 		info->plain_switches = !stalls->kind && event->role == longest_clock;
+		info->has_cgroup = (abilities & SNAPSHOT_HAS_CGROUPS) &&
+				   (event->role == longest_clock ||
+				    snapshot_role__has_waits(event->role));
 	}
 	return group;
 }
@@ -274,6 +322,11 @@ int snapshot_stalls__connect(struct snapshot_stalls *stalls, const struct evsel 
 {
 	const enum snapshot_role role = snapshot_evsel_info(evsel)->role;
 
+	for_each_source(i) {
+		if (role == SNAPSHOT_ROLE_TRACEPOINT && sources[i]->connect &&
+		    snapshot_evsel_info(evsel)->group == stalls->limits[i].group)
+			return sources[i]->connect(evsel, cpu, fd);
+	}
 	if (!snapshot_role__has_waits(role) || !stalls->context.filter->connect)
 		return 0;
 
@@ -325,6 +378,8 @@ void snapshot_stalls__tick(struct snapshot_stalls *stalls)
 		if (sources[i]->bytes_per_second && stalls->limits[i].group)
 			snapshot_rate_limit__check(&stalls->limits[i], stalls->context.capture,
 						   recorded);
+		if (sources[i]->tick)
+			sources[i]->tick();
 	}
 }
 
@@ -340,11 +395,11 @@ const char *snapshot_stalls__ready_text(const struct snapshot_stalls *stalls)
 	return stalls ? texts[stalls->kind] : "";
 }
 
-void snapshot_stalls__fired(struct snapshot_stalls *stalls, u32 tid)
+void snapshot_stalls__fired(struct snapshot_stalls *stalls, struct snapshot *snapshot)
 {
 	for_each_source(i) {
 		if (stalls && sources[i]->fired)
-			sources[i]->fired(tid);
+			sources[i]->fired(&stalls->context, snapshot);
 	}
 }
 

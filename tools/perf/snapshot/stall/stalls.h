@@ -52,7 +52,7 @@ void snapshot_stalls__tick(struct snapshot_stalls *stalls);
 const char *snapshot_stalls__ready_text(const struct snapshot_stalls *stalls);
 
 /* These call each source's hook of that name, from the threads that source.h says. */
-void snapshot_stalls__fired(struct snapshot_stalls *stalls, u32 tid);
+void snapshot_stalls__fired(struct snapshot_stalls *stalls, struct snapshot *snapshot);
 int snapshot_stalls__at_capture(struct snapshot_stalls *stalls, struct snapshot *snapshot);
 int snapshot_stalls__describe(struct snapshot_stalls *stalls, struct snapshot *snapshot);
 

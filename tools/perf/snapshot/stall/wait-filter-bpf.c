@@ -6,11 +6,9 @@
 #include <linux/kernel.h>
 #include <linux/zalloc.h>
 
-#include <bpf/btf.h>
-
-#include "util/debug.h"
 #include "util/strbuf.h"
 #include "util/time-utils.h"
+#include "snapshot/stall/bpf.h"
 #include "snapshot/stall/wait-filter.h"
 #include "snapshot/stall/bpf_skel/snapshot_waits.skel.h"
 
@@ -69,33 +67,14 @@ static void close_filter(struct snapshot_wait_filter *filter)
 	free(container_of(filter, struct bpf_filter, filter));
 }
 
-static int print_if_verbose(enum libbpf_print_level level __maybe_unused, const char *format,
-			    va_list args)
-{
-	return veprintf(1, verbose, format, args);
-}
-
-/* Of its low word. Returns 0 if the kernel has no BTF. A relocation would make all need that. */
+/* Of its low word, or 0. It got its underscores in Linux 5.14. */
 static u32 find_state_offset(void)
 {
-	struct btf *btf = btf__load_vmlinux_btf();
-	const int id = btf ? btf__find_by_name_kind(btf, "task_struct", BTF_KIND_STRUCT) : -1;
-	const struct btf_type *task = id < 0 ? NULL : btf__type_by_id(btf, id);
-	u32 offset = 0;
+	u32 size = 0;
+	const u32 offset = snapshot_bpf__offset("task_struct", "state", &size) ?:
+			   snapshot_bpf__offset("task_struct", "__state", &size);
 
-	for (u32 i = 0; task && i < (u32)btf_vlen(task); i++) {
-		const struct btf_member *member = &btf_members(task)[i];
-		const char *name = btf__name_by_offset(btf, member->name_off);
-
-		if (strcmp(name, "state") && strcmp(name, "__state"))
-			continue;
-
-		offset = btf_member_bit_offset(task, i) / 8;
-		if (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__)
-			offset += btf__resolve_size(btf, member->type) - sizeof(u32);
-	}
-	btf__free(btf);
-	return offset;
+	return offset && __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? offset + size - sizeof(u32) : offset;
 }
 
 /* With @probed, threads are seen to resume in that function. */
@@ -135,7 +114,7 @@ fail:
 struct snapshot_wait_filter *snapshot_wait_filter__new_bpf(const char *finish_switch)
 {
 	const unsigned int max_tasks = snapshot_wait_filter__max_tasks();
-	libbpf_print_fn_t print = libbpf_set_print(print_if_verbose);
+	libbpf_print_fn_t print = libbpf_set_print(snapshot_bpf__print);
 	struct bpf_filter *bpf = zalloc(sizeof(*bpf));
 	u32 state_offset = 0;
 

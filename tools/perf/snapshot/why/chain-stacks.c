@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Choosing the stack that is shown for each link. Naming one is slow, so few are candidates. */
 #include <string.h>
+#include <linux/string.h>
 
 #include "snapshot/why/stacks.h"
 #include "snapshot/why/why.h"
@@ -81,7 +82,7 @@ static void want_wait(const struct choice *choice, const struct model_interval *
 
 static void want_for_link(struct why *why, unsigned int index, struct strbuf *stacks)
 {
-	const struct why_cause *plain = why__cause_of_tick(model__sample(why->model, 0));
+	const struct why_cause *plain = why__plain_running();
 	const struct why_blame *blame = why->blames[index];
 	const struct why_cause *cause = blame->finding.cause;
 	const struct model_interval *wait = &blame->longest;
@@ -131,6 +132,19 @@ static struct why_stack *hottest(const struct strbuf *stacks, const struct why_l
 	return best;
 }
 
+/* What an inspection has seen is no sample of the file, and has only the kernel's frames. */
+static void copy_inspected(struct why_stack *stack, const struct model_sample *sample)
+{
+	const unsigned int nr = sample->kernel && sample->cpu < 0 ? sample->kernel->nr : 0;
+
+	while (stack->nr < nr && stack->nr < WHY_FRAMES_MAX) {
+		stack->names[stack->nr] = strdup(sample->kernel->functions[stack->nr]);
+		if (!stack->names[stack->nr])
+			break;
+		stack->nr_kernel = ++stack->nr;
+	}
+}
+
 int why__find_stacks(struct why *why)
 {
 	struct why_report *report = why->report;
@@ -139,10 +153,8 @@ int why__find_stacks(struct why *why)
 
 	for (unsigned int i = 0; i < report->nr_links; i++)
 		want_for_link(why, i, &stacks);
-	if (!stacks.len)
-		return 0;
 
-	err = why_stacks__name(&stacks, why->model, why->input);
+	err = stacks.len ? why_stacks__name(&stacks, why->model, why->input) : 0;
 	for (unsigned int i = 0; !err && i < report->nr_links; i++) {
 		struct why_stack *best = hottest(&stacks, &report->chain[i]);
 
@@ -150,26 +162,58 @@ int why__find_stacks(struct why *why)
 		if (best) {
 			report->chain[i].stack = *best;
 			best->nr = 0;
+		} else if (!i || why->blames[i] != why->blames[i - 1]) {
+			copy_inspected(&report->chain[i].stack,
+				       model__sample(why->model, why->blames[i]->longest.own));
 		}
 	}
 	why_stacks__exit(&stacks);
 	return err;
 }
 
-/* The innermost that tells what a wait is for; or if it was not waiting, the very function. */
-static const char *kernel_frame(const struct why_stack *stack, const struct model *model)
+/* Go's runtime has several frames below each of a program's waits. */
+static bool is_plumbing(const struct why_stack *stack, unsigned int index)
 {
-	for (unsigned int i = 0; i < stack->nr_kernel; i++) {
-		if (model__begins_context(model, stack->names[i]))
-			return NULL;
-		if (why__knows_function(stack->names[i]))
-			return stack->names[i];
+	return *stack->names[index] == '[' ||
+	       (!strcmp(stack->names[stack->nr_kernel], "runtime.gopark") &&
+		strstarts(stack->names[index], "runtime."));
+}
+
+/* The frames up to where an interrupt, or the way out of the kernel, has come upon the thread. */
+static unsigned int count_own_frames(const struct why_stack *stack, const struct model *model)
+{
+	unsigned int nr = 0;
+
+	while (nr < stack->nr_kernel && !model__begins_context(model, stack->names[nr]))
+		nr++;
+	return nr;
+}
+
+/*
+ * The innermost frame that a cause knows says how the thread waits, and the outermost what for. Of
+ * a lock or a grace period, it is the caller that tells. Returns the last that was added, or NULL.
+ */
+static const char *add_kernel_frames(struct why_text *text, const struct why_stack *stack,
+				     const struct model *model)
+{
+	const unsigned int nr = count_own_frames(stack, model);
+	const char *inner = NULL, *outer = NULL;
+
+	for (unsigned int i = 0; i < nr; i++) {
+		const char *name = stack->names[i];
+
+		if (why__knows_function(name, WHY_IN_KERNEL) && i + 1 < nr)
+			outer = stack->names[i + 1];
+		else if (inner && why__knows_function(name, WHY_NEVER_IDLE))
+			outer = name;
+		if (!inner && why__knows_function(name, 0))
+			inner = name;
 	}
-	for (unsigned int i = 0; i < stack->nr_kernel; i++) {
-		if (!strstr(stack->names[i], "schedule"))
-			return stack->names[i];
-	}
-	return NULL;
+	for (unsigned int i = 0; i < nr && !inner && nr == stack->nr_kernel; i++)
+		inner = strstr(stack->names[i], "schedule") ? NULL : stack->names[i];
+
+	why_text__add(text, "%s%s%s", inner ?: "", outer ? " < " : "", outer ?: "");
+	return outer ?: inner;
 }
 
 struct why_text why_stack__text(const struct why_stack *stack, const struct model *model,
@@ -179,13 +223,13 @@ struct why_text why_stack__text(const struct why_stack *stack, const struct mode
 	const char *last = NULL;
 
 	if (kernel || stack->nr == stack->nr_kernel)
-		last = kernel_frame(stack, model);
-	why_text__add(&text, "%s", last ?: "");
+		last = add_kernel_frames(&text, stack, model);
+	width += strlen(text.s) / 2;
 	for (unsigned int i = stack->nr_kernel; i < stack->nr && strlen(text.s) < width; i++) {
 		const char *name = stack->names[i];
 
 		/* Where there is little room, it is for names. */
-		if ((last && !strcmp(name, last)) || (!kernel && *name == '['))
+		if ((last && !strcmp(name, last)) || (!kernel && is_plumbing(stack, i)))
 			continue;
 
 		why_text__add(&text, "%s%.*s%s", last ? " < " : "", NAME_WIDTH, name,

@@ -3,7 +3,9 @@
 #include <linux/build_bug.h>
 
 #include "snapshot/base/function-list.h"
+#include "snapshot/model/cgroups.h"
 #include "snapshot/why/locks.h"
+#include "snapshot/why/peers.h"
 #include "snapshot/why/why.h"
 
 /* The table is read twice: to declare the causes, and to list them. */
@@ -30,6 +32,8 @@ void why__prepare(struct model *model)
 		for (tracepoint = cause->tracepoints; tracepoint && tracepoint->name; tracepoint++)
 			model__keep_hits(model, tracepoint);
 	}
+	model__keep_hits(model, &why_peers_tracepoint);
+	model__keep_cgroups(model);
 }
 
 /* For a wait that no cause claims and no thread has ended. */
@@ -43,11 +47,13 @@ static const struct why_missing *what_is_missing(const struct why_wait *wait)
 }
 
 /* A waker is followed last of all, since a disk's completion may come from a kernel thread. */
-struct why_finding why__judge_wait(const struct model *model, const struct model_interval *interval)
+struct why_finding why__judge_wait(struct why *why, const struct model_thread *thread,
+				   const struct model_interval *interval)
 {
+	const struct model *model = why->model;
 	const struct model_sample *waker = model__sample(model, interval->waker);
 	struct why_wait wait = {
-		model, interval, model__sample(model, interval->own), waker,
+		why, model, thread, interval, model__sample(model, interval->own), waker,
 		.woken_by = model_sample__in_irq(waker) ? NULL : waker->thread,
 		.by_bare_irq = model_sample__in_irq(waker) && !model_sample__is_named(waker),
 		.is_sleep = interval->state == SNAPSHOT_STATE_SLEEPING && !interval->implied,
@@ -64,6 +70,10 @@ struct why_finding why__judge_wait(const struct model *model, const struct model
 					!wait.own_matches && !wait.waker_matches)
 			continue;
 
+		if (finding.other) {
+			finding.via = cause;
+			finding.cause = NULL;
+		}
 		if (!finding.missing)
 			return finding;
 		if (!inferred.missing)
@@ -77,29 +87,75 @@ struct why_finding why__judge_wait(const struct model *model, const struct model
 	return (struct why_finding){ .missing = what_is_missing(&wait) };
 }
 
+struct why_finding why__judge_polling(struct why *why, const struct model_thread *thread, u64 from,
+				      u64 to)
+{
+	struct why_finding finding = { };
+
+	why_causes__for_each(finding.via) {
+		if (finding.via->claim_polling)
+			finding.other = finding.via->claim_polling(why, thread, from, to, &finding);
+		if (finding.other)
+			break;
+	}
+	return finding;
+}
+
 const struct why_cause *why__cause_of_tick(const struct model_sample *tick)
 {
 	const struct why_cause *cause;
 
 	why_causes__for_each(cause) {
-		if (why_cause__has(cause, WHY_ON_CPU) &&
-		    (!cause->own || model_sample__is_in(tick, cause->own)))
+		if (!why_cause__has(cause, WHY_ON_CPU))
+			continue;
+		if (cause->claim_tick ? cause->claim_tick(tick) :
+					!cause->own || model_sample__is_in(tick, cause->own))
 			break;
 	}
 	return cause;
 }
 
-bool why__knows_function(const char *function)
+const struct why_cause *why__plain_running(void)
+{
+	static const struct model_sample blank;
+
+	return why__cause_of_tick(&blank);
+}
+
+const struct why_cause *why__cause_with(unsigned int flag)
 {
 	const struct why_cause *cause;
 
 	why_causes__for_each(cause) {
-		if (snapshot_function_list__has(cause->own, function) ||
-		    snapshot_function_list__has(cause->waker, function))
+		if (cause->flags & flag)
+			break;
+	}
+	return cause;
+}
+
+unsigned int why__kind_index(const struct why_cause *cause)
+{
+	unsigned int i = 0;
+
+	if (!strcmp(why_cause__kind(cause), why_cause__kind(NULL)))
+		return 0;
+
+	while (strcmp(why_cause__kind(why_causes[i]), why_cause__kind(cause)))
+		i++;
+	return i + 1;
+}
+
+bool why__knows_function(const char *function, unsigned int flags)
+{
+	const struct why_cause *cause;
+
+	why_causes__for_each(cause) {
+		if ((cause->flags & flags) == flags &&
+		    (snapshot_function_list__has(cause->own, function) ||
+		     snapshot_function_list__has(cause->waker, function)))
 			return true;
 	}
-	return snapshot_function_list__has(why_futex_functions, function) ||
-	       snapshot_function_list__has(why_kernel_lock_functions, function);
+	return !flags && snapshot_function_list__has(why_futex_functions, function);
 }
 
 bool why__samples_agree(const struct model_sample *a, const struct model_sample *b)

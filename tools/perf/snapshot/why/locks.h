@@ -14,7 +14,8 @@ struct why_handover {
 	struct model_thread *waiter, *waker;
 };
 
-extern const char *const why_futex_functions[], *const why_kernel_lock_functions[];
+extern const char *const why_futex_functions[], *const why_kernel_lock_functions[],
+	*const why_file_lock_functions[], *const why_mutex_functions[];
 
 static inline bool why_locks__is_futex(const struct model_sample *sample)
 {
@@ -24,8 +25,19 @@ static inline bool why_locks__is_futex(const struct model_sample *sample)
 static inline bool why_locks__is_awaited(const struct model_sample *sample)
 {
 	return why_locks__is_futex(sample) ||
-	       model_sample__is_in(sample, why_kernel_lock_functions);
+	       model_sample__is_in(sample, why_kernel_lock_functions) ||
+	       model_sample__is_in(sample, why_file_lock_functions);
 }
+
+/* A futex is also what idle threads wait on. Only the program's frames tell a lock from that. */
+static inline bool why_locks__is_mutex(const struct model_sample *sample)
+{
+	return why_locks__is_futex(sample) && model_sample__calls(sample, why_mutex_functions);
+}
+
+/* Whether @thread was spinning for a lock in @interval. If so, @spin gets all of that time. */
+bool why_locks__find_spin(struct why *why, const struct model_thread *thread,
+			  const struct model_interval *interval, struct why_span *spin);
 
 /* What tells the lock that @sample waits for from others: an address, or else a stack. Or 0. */
 u64 why_locks__id(const struct model_sample *sample);

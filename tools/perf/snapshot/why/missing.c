@@ -33,7 +33,7 @@ const struct why_missing why_missing_holder = {
 };
 
 const struct why_missing why_missing_cpu = {
-	"nothing ran on the thread's CPU: a hypervisor had it, or interrupts were off",
+	"the clock took no samples on the thread's CPU, and the kernel counted no stolen time",
 	WHY_NO_REMEDY,
 };
 
@@ -53,8 +53,8 @@ const struct why_missing why_missing_migration = {
 };
 
 const struct why_missing why_missing_stall = {
-	"no thread was held up for 20ms or more",
-	WHY_RECORD_TRIGGER,
+	"no thread was held up",
+	WHY_NO_REMEDY,
 };
 
 const struct why_missing why_missing_delay = {
@@ -69,6 +69,11 @@ const struct why_missing why_missing_quotas = {
 
 const struct why_missing why_missing_stacks = {
 	"the waits have no stacks, so only the kind of interrupt tells what they were for",
+	WHY_RECORD_LONGER,
+};
+
+const struct why_missing why_missing_calls = {
+	"the waits have no stacks, so one for a lock or a late answer looks like idle time",
 	WHY_RECORD_LONGER,
 };
 
@@ -90,8 +95,6 @@ const char *why_missing__options(const struct why_missing *missing, const struct
 		if (!model->info->incident.threshold)
 			return NULL;
 		return profile ? "--snapshot-after 30s" : "--snapshot-stalls";
-	case WHY_RECORD_TRIGGER:
-		return "--snapshot-on";
 	case WHY_NO_REMEDY:
 	default:
 		return NULL;

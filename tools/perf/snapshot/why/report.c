@@ -72,7 +72,7 @@ static int explain_file(struct why_report *report, struct model *model,
 	int err;
 
 	err = query->time ? parse_range(input, query->time, &asked) : 0;
-	err = err ?: model__read(model, input);
+	err = err ?: model__read(model, input) ?: why__select(model, &query->selectors, path);
 	if (err)
 		return err;
 

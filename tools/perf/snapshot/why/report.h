@@ -26,11 +26,15 @@ struct why_text {
 struct why_thread {
 	u32 pid, tid;
 	char comm[16];
+	char cgroup[256];	/* its path, or "" if that is not known */
+	char unit[256];		/* the systemd unit or container that this is, or the path; or "" */
 };
 
 struct why_stall {
 	struct why_thread victim;
 	u64 from, to;
+	unsigned int nr_repeats;	/* of its like in the second around it, with itself; or 0 */
+	u64 repeated;			/* the time that those have lost */
 };
 
 /* The innermost first. A frame without a symbol has its file's name in brackets. */
@@ -60,24 +64,26 @@ struct why_link {
 
 /**
  * struct why_report - The answer. Strings that it points to are static, but for the frames
- * @cause: the verdict's name
+ * @kind: of the verdict, or "none" if nothing has stalled
+ * @cause: its finer word, which may be the same
  * @text: the verdict in one sentence
- * @share: of the stall that the cause has
+ * @share: of the stall that its kind has
  * @inferred: from weaker evidence
  * @culprit: the thread that is to blame
  * @details: what causes can name, such as a device. Each key is there, mostly with no value.
  * @stalls: the one that is explained, which may have no victim; and then others
  * @chain: from the victim to the culprit
- * @shares: of the stall, for every cause
+ * @shares: of the stall, for every kind
  * @missing: evidence that would have told more, with the options that record it or NULL
  * @nr_details: how many there are
  * @nr_links: likewise
  * @nr_shares: likewise
  * @nr_missing: likewise
+ * @to_wall: what to add to a time for the time of day, or 0 if that is not known
  * @calls: of the victim, from a hardware trace
  */
 struct why_report {
-	const char *cause;
+	const char *kind, *cause;
 	struct why_text text;
 	double share;
 	bool inferred;
@@ -90,14 +96,22 @@ struct why_report {
 	struct why_stall stalls[WHY_STALLS_MAX];
 	struct why_link chain[WHY_DEPTH_MAX + 2];
 	struct why_share {
-		const char *cause;
+		const char *kind;
 		double share;
 	} shares[WHY_ITEMS_MAX];
 	struct why_advice {
 		const char *what, *options;
 	} missing[WHY_ITEMS_MAX];
 	unsigned int nr_details, nr_links, nr_shares, nr_missing;
+	u64 to_wall;
 	struct why_last_calls calls;
+};
+
+/* Names threads whose stalls are wanted. */
+struct why_selector {
+	enum { WHY_BY_PID, WHY_BY_COMM, WHY_BY_CGROUP } kind;
+	const char *text;	/* as it was typed */
+	u32 pid;
 };
 
 /* What is asked. */
@@ -106,6 +120,7 @@ struct why_query {
 	const char *path;
 	bool force;		/* even if it is another user's */
 	u32 tid;		/* the victim, or 0 to have it found */
+	struct strbuf selectors;	/* an array of those. With none, all threads are wanted. */
 	const char *time;	/* as --time takes it, or NULL */
 	bool with_calls;	/* decode any hardware trace too */
 };
@@ -118,6 +133,6 @@ void why_report__delete(struct why_report *report);
 void __printf(2, 3) why_text__add(struct why_text *text, const char *format, ...);
 
 /* "COMM (TID)" */
-struct why_text why_thread__text(struct why_thread thread);
+struct why_text why_thread__text(const struct why_thread *thread);
 
 #endif /* __PERF_SNAPSHOT_WHY_REPORT_H */

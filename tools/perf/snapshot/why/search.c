@@ -1,259 +1,221 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * A thread's time is cut into periods: sleeps, and what lies between them. The longest sleep
- * on a machine is only an idle thread's, and the longest run a batch job's. So a stall is a
- * period that is far longer than that thread's others, or time in which it could not go on.
- */
+/* Choosing the stall to explain: the trigger's, or the worst candidate that its chain bears out. */
 #include <math.h>
 #include <stdlib.h>
-#include <linux/time64.h>
 
-#include "snapshot/why/locks.h"
+#include "snapshot/why/peers.h"
+#include "snapshot/why/waits.h"
 #include "snapshot/why/why.h"
-
-#define STALL_NS	(20 * NSEC_PER_MSEC)
-#define UNUSUAL		10
-#define LAST_RESORT	0.000001
-
-/* With fewer periods a thread has no usual length, and with this many that is certain. */
-#define HISTORY_MIN	3
-#define HISTORY_SURE	30
-
-/* A mix of short waits counts as this many periods of each kind. */
-#define MIX_SPELLS	4
 
 /* What has lasted for much longer than this is not news, but how things are. */
 #define RECENT_NS	(10ULL * NSEC_PER_SEC)
 
-struct period {
-	u64 from, to;
-	const struct model_interval *sleep;	/* or NULL */
-	const struct model_interval *stuck;	/* its longest part in which it could not go on */
+/* Stalls of one thread that are each too short count together, if they take this of a second. */
+#define REPEATED_NS	(250 * NSEC_PER_MSEC)
+
+/* No more chains than this are followed, and no more stalls compared. */
+#define WALKS_MAX	512
+#define FOUND_MAX	32
+
+struct found {
+	struct why_candidate stall;
+	const struct model_thread *root;	/* at the end of its chain */
+	double score;				/* with those of the others that have that root */
 };
 
-struct history {
-	struct strbuf lengths;
-	unsigned int nr_short;
-};
-
-struct search {
-	struct model *model;
-	struct model_thread *thread;
-	struct history histories[2];			/* by whether asleep */
-	struct why_candidate best;
-	u64 from, to;
-};
-
-static bool sleeps(const struct model_interval *interval)
+/* A sleep is how a slow handler looks from outside, wherever its thread usually is. */
+static bool rests(struct why *why, const struct why_blame *blame)
 {
-	return interval->waiting && (interval->state == SNAPSHOT_STATE_SLEEPING ||
-				     interval->state == SNAPSHOT_STATE_PARKED);
+	return why_waits__call(why->model, &blame->longest) != WHY_CALL_SLEEP &&
+	       !why_cause__has(blame->finding.cause, WHY_ON_CPU) &&
+	       why_waits__is_idle(why, blame->thread, &blame->longest);
 }
 
-static u64 length_of(const struct model_interval *interval)
+static bool is_known(const struct why_blame *leaf)
 {
-	return interval ? interval->to - interval->from : 0;
-}
-
-/* Returns the interval after it. A mix with sleeps is a period of no length. */
-static const struct model_interval *next_period(const struct model_interval *interval,
-						const struct model_interval *end,
-						struct period *period)
-{
-	*period = (struct period){ .from = interval->from, .to = interval->from };
-	if (sleeps(interval)) {
-		period->sleep = interval;
-		period->to = interval->waiting == 1 ? interval->to : interval->from;
-		return interval + 1;
-	}
-
-	for (; interval < end && !sleeps(interval) && interval->from - period->to < NSEC_PER_MSEC;
-	     interval++) {
-		period->to = interval->to;
-		if ((interval->waiting == 1 || interval->runnable == 1) &&
-		    length_of(interval) > length_of(period->stuck))
-			period->stuck = interval;
-	}
-	return interval;
-}
-
-#define for_each_period(thread, interval, period)						\
-	for (interval = (void *)(thread)->intervals.buf;					\
-	     (void *)interval < snapshot_array__end(&(thread)->intervals) &&		\
-	     (interval = next_period(interval, snapshot_array__end(&(thread)->intervals), period));)
-
-u64 why__longest_period(const struct model_thread *thread, u64 from, u64 to)
-{
-	const struct model_interval *interval;
-	struct period period;
-	u64 longest = 0;
-
-	for_each_period(thread, interval, &period) {
-		const u64 start = max(period.from, from), end = min(period.to, to);
-
-		if (start < end)
-			longest = max(longest, end - start);
-	}
-	return longest;
+	return leaf->finding.cause || !leaf->longest.open;
 }
 
 /*
- * How sure it is that a period of that length is not like the others; 1 for HISTORY_SURE of
- * them.
+ * Servers that were idle may pass on a late answer, as proxies do. But one that was waiting for a
+ * client of its own had nothing to answer with: that is a queue, and its reader was idle too.
  */
-static double oddness(const struct history *history, u64 ns)
+static bool leads_to_server(struct why *why, const struct why_blame *const *path, unsigned int nr)
 {
-	const size_t nr = history->nr_short + snapshot_array__nr(&history->lengths, u64);
-	const size_t most = nr * 3 / 4;
-	const u64 *lengths = (const void *)history->lengths.buf;
+	for (unsigned int i = 1; i < nr; i++) {
+		const struct why_blame *blame = path[i];
+		const struct model_thread *next = blame->finding.other;
 
-	if (nr <= HISTORY_MIN ||
-	    (most > history->nr_short && ns < UNUSUAL * lengths[most - history->nr_short - 1]))
-		return 0;
-	return nr < HISTORY_SURE ? (double)nr / HISTORY_SURE : 1 + log10((double)nr / HISTORY_SURE);
+		if (!rests(why, blame))
+			break;
+		if (why_peers__role(why->model, blame->thread, &blame->longest) == WHY_SERVER ||
+		    (next ? next->pid != blame->thread->pid && !next->serves : !is_known(blame)))
+			return false;
+	}
+	return true;
 }
 
-static bool sleeps_there_often(const struct search *search, const struct model_interval *sleep)
+static bool is_borne_out(struct why *why, const struct why_candidate *stall,
+			 const struct why_blame *leaf)
 {
-	const u64 stack = model__sample(search->model, sleep->own)->stack;
-	const struct model_interval *first = (void *)search->thread->intervals.buf;
-	unsigned int nr = 0, there = 0;
+	const struct why_blame *path[WHY_DEPTH_MAX + 1];
+	const unsigned int nr = why_blame__path(leaf, path);
 
-	if (!stack)
+	/* Whoever asks the recorder for a snapshot has to wait for it. */
+	if (nr > 1 && path[1]->thread->ours)
+		return false;
+
+	switch (stall->proof) {
+	case WHY_NEEDS_SERVER:
+		return leads_to_server(why, path, nr);
+	case WHY_NEEDS_END:
+		if (nr == 1 || !rests(why, path[1]))
+			return nr > 1 || is_known(leaf);
+		return path[1]->thread->serves && path[1]->thread->pid != stall->thread->pid &&
+		       leads_to_server(why, path, nr);
+	case WHY_NEEDS_HOLDER:
+		return nr > 1 && path[0]->longest.waiting && !rests(why, path[1]);
+	case WHY_NEEDS_WORK:
+		return why_cause__has(leaf->finding.cause, WHY_CYCLE | WHY_NEVER_IDLE) ||
+		       (nr > 1 && (!rests(why, path[1]) || (nr > 2 && !rests(why, leaf) &&
+							    leads_to_server(why, path, nr))));
+	case WHY_PROVEN:
+	default:
 		return true;
+	}
+}
 
-	for (const struct model_interval *other = sleep; other-- > first && nr < HISTORY_SURE;) {
-		if (!sleeps(other) || !other->own)
+static int by_thread_and_time(const void *a, const void *b)
+{
+	const struct why_candidate *x = a, *y = b;
+
+	if (x->thread != y->thread)
+		return x->thread->tid < y->thread->tid ? -1 : 1;
+	return (x->from > y->from) - (x->from < y->from);
+}
+
+static int worst_first(const void *a, const void *b)
+{
+	const struct why_candidate *x = a, *y = b;
+
+	return (x->score < y->score) - (x->score > y->score) ?: by_thread_and_time(a, b);
+}
+
+/* Add up what the thread of @stall has lost in the second around it. The rules overlap. */
+static void count_repeats(struct why_candidate *stall, const struct strbuf *candidates)
+{
+	const struct why_candidate *end = snapshot_array__end(candidates), *each = stall;
+	u64 counted = 0;
+
+	while ((const char *)each > candidates->buf && each[-1].thread == stall->thread &&
+	       each[-1].from + NSEC_PER_SEC / 2 > stall->from)
+		each--;
+	for (; each < end && each->thread == stall->thread &&
+	       each->from < stall->from + NSEC_PER_SEC / 2; each++) {
+		if (each->from < counted)
 			continue;
 
-		nr++;
-		there += model__sample(search->model, other->own)->stack == stack;
+		stall->nr_repeats++;
+		stall->repeated += each->lost;
+		counted = each->to;
 	}
-	return !nr || there * 4 > nr;
 }
 
-/* Where a thread always sleeps, it is idle, or at best waits for an answer that is late. */
-static double weigh_sleep(const struct search *search, const struct model_interval *sleep)
+static void score(struct strbuf *candidates, u64 least)
 {
-	const struct why_cause *cause = why__judge_wait(search->model, sleep).cause;
-	const double odd = oddness(&search->histories[true], length_of(sleep));
-	const bool timed_out = why_cause__has(cause, WHY_TIMEOUT);
+	const size_t nr = snapshot_array__nr(candidates, struct why_candidate);
+	struct why_candidate *stall;
 
-	if (why_cause__has(cause, WHY_NEVER_IDLE))
-		return 1;
-	if (sleeps_there_often(search, sleep))
-		return sleep->open || timed_out ? 0 : odd / 16;
-
-	/* One that has not ended is a hang if it is for a lock or a peer. Else it may be a rest. */
-	if (sleep->open && !why_cause__has(cause, WHY_AWAITS_PEER) &&
-	    !why_locks__is_awaited(model__sample(search->model, sleep->own)))
-		return odd / 32;
-	return sleep->open || timed_out ? odd / 2 : odd;
-}
-
-/* A batch job starts with a few short periods too, but has not been living by them. */
-static double weigh_run(const struct search *search, const struct period *period)
-{
-	const struct model_interval *first = (void *)search->thread->intervals.buf;
-	const u64 ns = period->to - period->from, before = period->from - first->from;
-
-	return oddness(&search->histories[false], ns) * (before < ns ? (double)before / ns : 1);
-}
-
-static void offer(struct search *search, u64 from, u64 to, double weight)
-{
-	double score;
-
-	from = max(from, search->from);
-	to = min(to, search->to);
-	if (from + STALL_NS > to)
+	if (!nr)
 		return;
 
-	score = to - from;
-	if (score > RECENT_NS)
-		score = RECENT_NS * pow(RECENT_NS / score, 3);
-	if (weight * score > search->best.score)
-		search->best = (struct why_candidate){ search->thread, from, to, weight * score };
-}
-
-/* With @any, a thread's longest period will do. */
-static void search_thread(struct search *search, bool any)
-{
-	const struct model_interval *interval;
-	struct period period;
-
-	for (int i = 0; i < 2; i++) {
-		search->histories[i].lengths.len = 0;
-		search->histories[i].nr_short = 0;
-	}
-	for_each_period(search->thread, interval, &period) {
-		const u64 ns = period.to - period.from;
-
-		if (ns)
-			model__add(search->model, &search->histories[!!period.sleep].lengths,
-				   &ns, sizeof(ns));
-		for (int i = 0; i < 2 && !ns; i++)
-			search->histories[i].nr_short += MIX_SPELLS;
-	}
-	for (int i = 0; i < 2; i++)
-		snapshot_array__sort(&search->histories[i].lengths, sizeof(u64));
-
-	for_each_period(search->thread, interval, &period) {
-		double weight = any ? LAST_RESORT : 0;
-
-		if (period.to - period.from < STALL_NS)
+	qsort(candidates->buf, nr, sizeof(*stall), by_thread_and_time);
+	snapshot_array__for_each(candidates, stall) {
+		count_repeats(stall, candidates);
+		if (stall->lost < least && stall->repeated < REPEATED_NS)
 			continue;
 
-		weight += period.sleep ? weigh_sleep(search, period.sleep) :
-					weigh_run(search, &period);
-		offer(search, period.from, period.to, weight);
-		if (period.stuck)
-			offer(search, period.stuck->from, period.stuck->to, 1);
+		/* Of many that are alike, the longest stands for all. */
+		stall->score = stall->lost + 0.5 * (max(stall->repeated, stall->lost) - stall->lost);
+		if (stall->score > RECENT_NS)
+			stall->score = RECENT_NS * pow(RECENT_NS / stall->score, 3);
 	}
+	qsort(candidates->buf, nr, sizeof(*stall), worst_first);
 }
 
-/* The worst stalls of different threads: of @only, or else of any program but the recorder. */
-static void find_stalls(struct model *model, struct model_thread *only, u64 from,
-			u64 to, struct why_candidate stalls[WHY_STALLS_MAX])
+static bool has_thread(const struct found *found, unsigned int nr, const struct model_thread *thread)
 {
-	struct search search = { .model = model, .from = from, .to = to };
+	while (nr && found[nr - 1].stall.thread != thread)
+		nr--;
+	return nr;
+}
 
-	list_for_each_entry(search.thread, &model->threads, node) {
-		if (only ? search.thread != only : !search.thread->user || search.thread->ours)
+/* The worst stall of each of several threads. Returns how many. */
+static unsigned int verify(struct why *why, const struct strbuf *candidates, struct found *found)
+{
+	const struct why_candidate *stall;
+	unsigned int nr = 0, walks = 0;
+	const struct why_blame *leaf;
+
+	snapshot_array__for_each(candidates, stall) {
+		if (!stall->score || nr == FOUND_MAX || walks == WALKS_MAX)
+			break;
+		if (has_thread(found, nr, stall->thread))
 			continue;
 
-		search.best = (struct why_candidate){ };
-		search_thread(&search, only);
-		for (int i = 0; i < WHY_STALLS_MAX; i++) {
-			const struct why_candidate other = stalls[i];
+		walks++;
+		why__walk(why, stall);
+		leaf = why__find_leaf(why, stall);
+		if (leaf && is_borne_out(why, stall, leaf))
+			found[nr++] = (struct found){ *stall, .root = leaf->thread };
+	}
+	return nr;
+}
 
-			if (search.best.score > other.score) {
-				stalls[i] = search.best;
-				search.best = other;
-			}
+/* A cause that holds up ten threads is worse than one that holds up a single one for as long. */
+static void add_up(struct found *found, unsigned int nr)
+{
+	for (struct found *each = found; each < found + nr; each++) {
+		for (const struct found *other = each; other < found + nr; other++) {
+			if (other->root == each->root && other->stall.from < each->stall.to &&
+			    other->stall.to > each->stall.from)
+				each->score += other->stall.score;
 		}
 	}
-	strbuf_release(&search.histories[0].lengths);
-	strbuf_release(&search.histories[1].lengths);
+	for (struct found *each = found; each < found + nr; each++)
+		each->stall.score = each->score;
+}
+
+/* The worst stalls of different threads. */
+static void find_stalls(struct why *why, const struct why_scope *scope, u64 least)
+{
+	struct strbuf candidates = { };
+	struct found found[FOUND_MAX];
+	unsigned int nr;
+
+	why->least = least;
+	why__list_candidates(why, scope, &candidates);
+	score(&candidates, least);
+	nr = verify(why, &candidates, found);
+	add_up(found, nr);
+	qsort(found, nr, sizeof(*found), worst_first);
+	for (unsigned int i = 0; i < nr && i < WHY_STALLS_MAX; i++)
+		why->stalls[i] = found[i].stall;
+	strbuf_release(&candidates);
 }
 
 /* A goroutine, or a request with a key, is best explained by the thread that was woken for it. */
-static bool take_incident(struct why *why)
+static struct why_candidate incident_of(const struct model *model)
 {
-	struct model *model = why->model;
 	const struct snapshot_info *info = model->info;
 	const struct snapshot_incident *incident = &info->incident;
 	const u32 tid = (incident->migrates ? incident->ended_by : 0) ?: (u32)info->head.tid;
 	const u64 end = model->profile ? model->profile->time : model->end;
 
-	if (!incident->began)
-		return false;
-
-	why->stalls[0] = (struct why_candidate){
+	return (struct why_candidate){
 		model__thread_at(model, tid, incident->ended ?: info->head.time),
-		incident->began, incident->ended ?: max(end, info->head.time), 1,
+		incident->began, .to = incident->ended ?: max(end, info->head.time),
 	};
-	return true;
 }
 
 /* One that has died in its stall was held up only until then. */
@@ -270,36 +232,41 @@ static const struct why_missing *choose_by_trigger(struct why *why)
 {
 	struct model *model = why->model;
 	const struct snapshot_head *head = &model->info->head;
-	struct model_thread *thread;
+	const struct why_candidate incident = incident_of(model);
+	struct why_scope scope = { .to = model->end };
 
-	if (take_incident(why))
-		return why->stalls[0].thread ? NULL : &why_missing_activity;
+	if (head->tid > 0)
+		scope.thread = incident.from ? incident.thread :
+					       model__thread_at(model, head->tid, head->time);
+	if (scope.thread && scope.thread->left_out) {
+		scope.thread = NULL;
+	} else if (incident.from) {
+		why->stalls[0] = incident;
+		return incident.thread ? NULL : &why_missing_activity;
+	}
 
-	thread = head->tid > 0 ? model__thread_at(model, head->tid, head->time) : NULL;
-	if (!thread) {
-		find_stalls(model, NULL, 0, model->end, why->stalls);
+	if (!scope.thread) {
+		find_stalls(why, &scope, WHY_UNASKED_NS);
 		return NULL;
 	}
 
-	/* Its longest sleep will not do here. */
-	find_stalls(model, thread, head->time - NSEC_PER_SEC, head->time, why->stalls);
-	if (why->stalls[0].score >= NSEC_PER_MSEC)
-		return NULL;
-
-	why->stalls[0] = (struct why_candidate){ };
+	scope.from = head->time - NSEC_PER_SEC;
+	scope.to = head->time;
+	find_stalls(why, &scope, WHY_STALL_NS);
 	return &why_missing_delay;
 }
 
 const struct why_missing *why__choose_stall(struct why *why, struct model_thread *victim, u64 from,
 					    u64 to)
 {
-	const struct why_missing *missing = NULL;
 	struct model *model = why->model;
+	const struct why_scope scope = { victim, from, to ?: model->end };
+	const struct why_missing *missing = NULL;
 
 	if (victim && to)
-		why->stalls[0] = (struct why_candidate){ victim, from, to, 1 };
+		why->stalls[0] = (struct why_candidate){ victim, from, .to = to };
 	else if (victim || to)
-		find_stalls(model, victim, from, to ?: model->end, why->stalls);
+		find_stalls(why, &scope, WHY_STALL_NS);
 	else
 		missing = choose_by_trigger(why);
 
@@ -307,8 +274,7 @@ const struct why_missing *why__choose_stall(struct why *why, struct model_thread
 		end_at_death(why->stalls);
 		return NULL;
 	}
-	if (missing)
-		return missing;
-	return model->has_switches || model__sees_all_cpus(model) ? &why_missing_stall :
-								    &why_missing_activity;
+	if (!model->has_switches && !model__sees_all_cpus(model))
+		return &why_missing_activity;
+	return missing ?: &why_missing_stall;
 }

@@ -5,11 +5,34 @@
 
 #include "snapshot/why/cause.h"
 
-/* A thread that was held up. @score is the length of that, less for one that may be nothing. */
+/* Nothing shorter is a stall. Where nobody has said whose or when, it takes the second. */
+#define WHY_STALL_NS	(20 * NSEC_PER_MSEC)
+#define WHY_UNASKED_NS	(100 * NSEC_PER_MSEC)
+
+/* What the chain of a candidate must show for that to be a stall. */
+enum why_proof {
+	WHY_PROVEN,
+	WHY_NEEDS_SERVER,	/* it does not lead through idle servers to one of their clients */
+	WHY_NEEDS_END,		/* it does not end in a wait that may be for the next request */
+	WHY_NEEDS_WORK,		/* the thread that was waited for was not idle */
+	WHY_NEEDS_HOLDER,	/* likewise, and most of the time was such a wait */
+};
+
+/* A thread that was held up, or may have been. */
 struct why_candidate {
 	struct model_thread *thread;
 	u64 from, to;
-	double score;
+	u64 lost;			/* how much of that time */
+	enum why_proof proof;
+	unsigned int nr_repeats;	/* its like in the second around it, with itself */
+	u64 repeated;			/* what those have lost together */
+	double score;			/* the worst has the highest */
+};
+
+/* Where to look for stalls. */
+struct why_scope {
+	struct model_thread *thread;	/* or NULL for any */
+	u64 from, to;
 };
 
 /*
@@ -41,6 +64,8 @@ struct why {
 	const struct why_blame *blames[WHY_DEPTH_MAX + 2];
 	const struct model_thread *threads[WHY_DEPTH_MAX + 2];	/* and its thread */
 	struct hashmap notes;			/* see why__notes() */
+	struct strbuf spare;			/* stands in for a note when memory has run out */
+	u64 least;				/* the shortest stall that was looked for */
 };
 
 /* Ask a new model for what the causes will read. */
@@ -53,12 +78,31 @@ void why__prepare(struct model *model);
 int why__explain(struct why_report *report, struct model *model,
 		 const struct snapshot_input *input, struct model_thread *victim, u64 from, u64 to);
 
-/* claims.c: what one wait was for, by itself; and whose running time a sample of the clock is. */
-struct why_finding why__judge_wait(const struct model *model, const struct model_interval *wait);
-const struct why_cause *why__cause_of_tick(const struct model_sample *tick);
+/* select.c: leave out the threads that none of the struct why_selector names. Errors are reported. */
+int why__select(struct model *model, const struct strbuf *selectors, const char *path);
 
-/* Whether a cause or a lock is known by that kernel function. */
-bool why__knows_function(const char *function);
+/* notes.c */
+void why__free_notes(struct why *why);
+
+/* explain.c: the share of that kind, which is added if it is new. */
+struct why_share *why_report__share(struct why_report *report, const char *kind);
+
+/* claims.c: the thread that a loop was waiting for, if a cause knows one. */
+struct why_finding why__judge_polling(struct why *why, const struct model_thread *thread, u64 from,
+				      u64 to);
+
+/* Whose running time a sample of the clock is, and whose that is of which no sample tells more. */
+const struct why_cause *why__cause_of_tick(const struct model_sample *tick);
+const struct why_cause *why__plain_running(void);
+
+/* The first that has @flag. */
+const struct why_cause *why__cause_with(unsigned int flag);
+
+/* A number below WHY_ITEMS_MAX that causes of one kind share. It is 0 for NULL. */
+unsigned int why__kind_index(const struct why_cause *cause);
+
+/* Whether a cause that has all of @flags is known by that kernel function. With none, a futex too. */
+bool why__knows_function(const char *function, unsigned int flags);
 
 /* Whether two samples are alike in all such functions. */
 bool why__samples_agree(const struct model_sample *a, const struct model_sample *b);
@@ -67,12 +111,42 @@ bool why__samples_agree(const struct model_sample *a, const struct model_sample 
 const struct why_missing *why__choose_stall(struct why *why, struct model_thread *victim, u64 from,
 					    u64 to);
 
+/* candidates.c: append to an array of struct why_candidate. This is for one call only. */
+void why__list_candidates(struct why *why, const struct why_scope *scope, struct strbuf *candidates);
+
+/*
+ * polls.c: if @first, whose @finding is given, begins a series of time-outs, return the last of
+ * those and change @finding to that of them all. Waits that end after @horizon are left out.
+ */
+const struct model_interval *why__last_poll(struct why *why, const struct model_thread *thread,
+					    const struct model_interval *first, u64 horizon,
+					    struct why_finding *finding);
+
+/*
+ * Whether @thread is an event loop that had little to do from @from until it answered at @to. If
+ * so, @relay gets that time as one mix, which ends with the waking that brought it the answer.
+ */
+bool why__find_relay(struct why *why, const struct model_thread *thread, u64 from, u64 to,
+		     struct model_interval *relay);
+
 /* The longest sleep of @thread, or time between its sleeps, counting only that time. */
 u64 why__longest_period(const struct model_thread *thread, u64 from, u64 to);
 
-/* walk.c: make the tree for the first stall, and free it. */
-void why__walk(struct why *why);
+/* walk.c: make the tree for @stall, in place of any other. */
+void why__walk(struct why *why, const struct why_candidate *stall);
+
+/* refine.c: the last step of that. */
+void why__refine(struct why *why);
+
+/* blame.c: the child of @parent for that thread and finding. Returns NULL if memory ran out. */
+struct why_blame *why_blame__findnew(struct why_blame *parent, struct model *model,
+				     struct model_thread *thread, struct why_finding finding);
+
+/* Free all that is below @root. */
 void why_blame__exit(struct why_blame *root);
+
+/* Fill @path with those from the victim's to @leaf, and return how many that is. */
+unsigned int why_blame__path(const struct why_blame *leaf, const struct why_blame **path);
 
 /* The next in the tree, each parent before its children; or NULL. */
 struct why_blame *why_blame__next(const struct why_blame *blame);
@@ -84,8 +158,11 @@ struct why_blame *why_blame__next(const struct why_blame *blame);
 void why_blame__ticks(const struct why_blame *blame, struct model *model, const struct strbuf *all,
 		      struct strbuf *ticks);
 
-/* rank.c: give the report its shares and what is missing. Returns the verdict's leaf, or NULL. */
-const struct why_blame *why__rank(struct why *why);
+/* rank.c: the leaf that is the verdict on @stall, or NULL. */
+const struct why_blame *why__find_leaf(struct why *why, const struct why_candidate *stall);
+
+/* Give the report its shares and what is missing. */
+void why__add_shares(struct why *why, const struct why_blame *leaf);
 
 /* chain-stacks.c: give each link its stack. Returns 0, or an error that has been reported. */
 int why__find_stacks(struct why *why);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Block requests, and the names of their devices. */
+/* Block requests, the writers that are made to wait for them, and the names of the devices. */
 #include <stdio.h>
 
 #include "snapshot/stall/source.h"
@@ -11,6 +11,9 @@ static const struct snapshot_source_event events[] = {
 	}, {
 		.name = "block:block_rq_complete", .role = SNAPSHOT_ROLE_TRACEPOINT,
 		.needs = SNAPSHOT_CAN_TRACE, .gives = "each device",
+	}, {
+		.name = "writeback:balance_dirty_pages", .role = SNAPSHOT_ROLE_TRACEPOINT,
+		.needs = SNAPSHOT_CAN_TRACE, .gives = "who dirtied the most pages",
 	},
 	{ }
 };

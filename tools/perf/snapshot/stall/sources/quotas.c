@@ -4,7 +4,6 @@
  * every cgroup's count of throttled time is read about once a second. The perf-quotas thread does
  * it, because the files of a cgroup can hang.
  */
-#include <dirent.h>
 #include <errno.h>
 #include <string.h>
 #include <unistd.h>
@@ -44,6 +43,7 @@ struct watcher {
 	const struct snapshot_clock *clock;	/* NULL unless the thread was started */
 	int done_fd;				/* is signalled after each reading */
 	struct snapshot_hierarchy cpu;
+	bool sees_all;				/* no cgroup of the machine is hidden */
 	struct hashmap counters;		/* by inode; the thread's own */
 
 	struct mutex lock;			/* for what follows; no file is read under it */
@@ -73,31 +73,9 @@ struct reading {
 	struct strbuf *tids;
 };
 
-/* Calls @fn for the cgroup in @dir, which has room for PATH_MAX, and for each below it. */
-static void walk(struct reading *reading, char *dir, u64 inode,
-		 void (*fn)(struct reading *reading, char *dir, u64 inode))
+static void list_threads(void *arg, char *dir, u64 inode __maybe_unused)
 {
-	const size_t len = strlen(dir);
-	struct dirent *entry;
-	DIR *children;
-
-	fn(reading, dir, inode);
-	children = opendir(dir);
-	while (children && (entry = readdir(children))) {
-		if (entry->d_type != DT_DIR || !strcmp(entry->d_name, ".") ||
-		    !strcmp(entry->d_name, "..") || len + strlen(entry->d_name) + 2 > PATH_MAX)
-			continue;
-
-		scnprintf(dir + len, PATH_MAX - len, "/%s", entry->d_name);
-		walk(reading, dir, entry->d_ino, fn);
-		dir[len] = '\0';
-	}
-	if (children)
-		closedir(children);
-}
-
-static void list_threads(struct reading *reading, char *dir, u64 inode __maybe_unused)
-{
+	struct reading *reading = arg;
 	char path[PATH_MAX + 16];
 	FILE *file;
 	u32 tid;
@@ -150,7 +128,7 @@ static void add_throttling(struct reading *reading, char *dir, u64 ns, u64 times
 	if (*path)
 		strlcpy(throttling->row.cgroup, path, room);
 	reading->tids = &throttling->tids;
-	walk(reading, dir, 0, list_threads);
+	snapshot_cgroups__walk(dir, 0, list_threads, reading);
 
 	mutex_lock(&quotas->lock);
 	for (unsigned int i = 0; i < NR_VICTIMS; i++) {
@@ -166,8 +144,9 @@ static void add_throttling(struct reading *reading, char *dir, u64 ns, u64 times
 }
 
 /* A quota that is new since the last reading has counted from 0. */
-static void read_counter(struct reading *reading, char *dir, u64 inode)
+static void read_counter(void *arg, char *dir, u64 inode)
 {
+	struct reading *reading = arg;
 	struct watcher *quotas = reading->quotas;
 	struct counter *counter = snapshot_id_map__find(&quotas->counters, inode);
 	struct snapshot_cpu_quota quota;
@@ -193,7 +172,7 @@ static void read_counters(struct watcher *quotas, struct reading *reading)
 	size_t bucket;
 
 	strlcpy(dir, quotas->cpu.mount, sizeof(dir));
-	walk(reading, dir, 0, read_counter);
+	snapshot_cgroups__walk(dir, 0, read_counter, reading);
 	hashmap__for_each_entry_safe((&quotas->counters), entry, next, bucket) {
 		counter = entry->pvalue;
 		if (counter->read_at != reading->now &&
@@ -268,13 +247,29 @@ static void *watch(void *arg)
 	return NULL;
 }
 
+/* A line is "NAME HIERARCHY CGROUPS ENABLED". It counts those that no mount here shows, too. */
+static bool may_have_quotas(void)
+{
+	FILE *file = fopen("/proc/cgroups", "re");
+	unsigned int nr = 0;
+	char line[128];
+
+	while (file && fgets(line, sizeof(line), file) && sscanf(line, "cpu\t%*u %u", &nr) != 1)
+		;
+	if (file)
+		fclose(file);
+	return nr > 1;
+}
+
 static int start(const struct snapshot_source_context *context)
 {
 	struct watcher *quotas = &watcher;
 
 	if (!snapshot_hierarchy__find(&quotas->cpu, "cpu"))
 		return 0;
-	if (!snapshot_sees_host_cgroups(quotas->cpu.mount))
+
+	quotas->sees_all = snapshot_sees_host_cgroups(quotas->cpu.mount);
+	if (!quotas->sees_all)
 		pr_warning("--snapshot-stalls: " SNAPSHOT_HOST_CGROUPS_REMEDY "\n");
 
 	quotas->done_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
@@ -306,7 +301,8 @@ static void stop(void)
 	quotas->clock = NULL;
 }
 
-static void watch_victim(u32 tid)
+static void watch_victim(const struct snapshot_source_context *context __maybe_unused,
+			 struct snapshot *snapshot)
 {
 	struct watcher *quotas = &watcher;
 	struct victim *victim;
@@ -318,7 +314,7 @@ static void watch_victim(u32 tid)
 	victim = &quotas->victims[quotas->nr_victims++ % NR_VICTIMS];
 	zfree(&victim->cpu_dir);
 	zfree(&victim->freezer);
-	victim->tid = tid;
+	victim->tid = max_t(s64, snapshot->info.head.tid, 0);
 	mutex_unlock(&quotas->lock);
 	snapshot_wake(quotas->thread.wake_fd);
 }
@@ -357,10 +353,10 @@ static int describe(struct snapshot *snapshot)
 	const u64 deadline = rdclock() + PATIENCE_NS;
 	int err;
 
-	/* Without that controller there can be no quotas, so all is known. */
-	profile->quotas_read = UINT64_MAX;
-	if (!quotas->clock)
+	if (!quotas->clock) {
+		profile->quotas_read = may_have_quotas() ? 0 : UINT64_MAX;
 		return 0;
+	}
 
 	snapshot_wake(quotas->thread.wake_fd);
 	mutex_lock(&quotas->lock);
@@ -369,7 +365,7 @@ static int describe(struct snapshot *snapshot)
 		snapshot_sleep(quotas->done_fd, deadline - min_t(u64, deadline, rdclock()));
 		mutex_lock(&quotas->lock);
 	}
-	profile->quotas_read = quotas->read_at;
+	profile->quotas_read = quotas->sees_all ? quotas->read_at : 0;
 	err = copy_out(quotas, info);
 	mutex_unlock(&quotas->lock);
 	return err;

@@ -55,7 +55,9 @@ static u64 stack_priority(const struct snapshot_wait_task *task, const struct sn
 		return BIT_ULL(62) - age;
 	if (state & (SNAPSHOT_TASK_BLOCKED | SNAPSHOT_TASK_STOPPED))
 		return BIT_ULL(61) - age;
-	return task->nr_waits >= 10 && age > 4 * task->longest ? task->nr_waits : 0;
+	if (age <= 4 * task->longest)
+		return 0;
+	return task->nr_waits >= 10 ? BIT_ULL(60) + task->nr_waits : BIT_ULL(60) - age;
 }
 
 static void ask_for_stacks(const struct snapshot_source_context *context,
@@ -83,7 +85,8 @@ static void ask_for_stacks(const struct snapshot_source_context *context,
 			.pid = chosen->pid, .tid = chosen->wait.tid, .time = time,
 			.asked = rdclock(),
 			.fd = snapshot_unwinder__ask(context->unwinder, chosen->pid,
-						     chosen->wait.tid, /*is_victim=*/false),
+						     chosen->wait.tid, /*is_victim=*/false,
+						     /*goroutine=*/0),
 		};
 	}
 }

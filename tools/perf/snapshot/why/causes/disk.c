@@ -11,6 +11,12 @@
 #define REQUEST_NS	(20 * NSEC_PER_MSEC)
 #define REQUESTS_MAX	4096
 
+/* A file system may finish a completion in a kernel thread, on any CPU. */
+#define HANDOVER_NS	(5 * NSEC_PER_MSEC)
+
+/* So many other waits are asked for the device, if the longest does not tell. */
+#define PIECES_MAX	64
+
 enum { QUEUED, COMPLETED };
 
 static const struct model_tracepoint tracepoints[] = {
@@ -20,16 +26,20 @@ static const struct model_tracepoint tracepoints[] = {
 };
 
 static const char *const waits[] = {
-	"io_schedule*", "jbd2_log_wait_commit", "wait_transaction_locked", "balance_dirty_pages",
+	"io_schedule*", "jbd2_log_wait_commit", "wait_transaction_locked", "blk_io_schedule",
 	"submit_bio_wait", "blk_wait_io", "wb_wait_for_completion", "xlog_wait_on_iclog",
-	"xlog_cil_force_seq", "blkcg_maybe_throttle_current", NULL
+	"xlog_cil_force_seq", "blkcg_maybe_throttle_current", "folio_wait_bit*", "wait_on_page_bit*",
+	"wait_on_buffer", "rq_qos_wait", "blk_mq_get_tag", NULL
 };
 
 static const char *const completions[] = {
 	"blk_update_request", "bio_endio", "blk_mq_end_request*", "folio_end_writeback", NULL
 };
 
-/* The device of the last request that @thread has made; or with NULL, that @cpu has completed. */
+/*
+ * The device of the last request that @thread has made. With NULL, of the last that @cpu has
+ * completed, or with -1 any CPU.
+ */
 static u32 last_request(const struct model *model, const struct model_thread *thread, int cpu,
 			u64 to, u64 reach)
 {
@@ -39,7 +49,7 @@ static u32 last_request(const struct model *model, const struct model_thread *th
 	hit = snapshot_array__after(hits, sizeof(*hit), to);
 	for (int n = 0; hit > first && hit[-1].time + reach >= to && n < REQUESTS_MAX; n++) {
 		hit--;
-		if (thread ? hit->thread == thread : hit->cpu == cpu)
+		if (thread ? hit->thread == thread : cpu < 0 || hit->cpu == cpu)
 			return hit->values[0];
 	}
 	return 0;
@@ -62,8 +72,23 @@ static bool claim_wait(const struct why_wait *wait, struct why_finding *finding)
 	       just_completed(wait->model, wait->waker);
 }
 
-static u32 find_device(const struct model *model, const struct model_thread *thread,
-		       const struct model_interval *wait)
+/* A journal's thread is called after its device, as in "jbd2/sda1-8". */
+static u32 device_in_name(const struct model *model, const struct model_thread *thread)
+{
+	const char *name = thread && !thread->user ? strchr(thread->comm, '/') : NULL;
+	const struct snapshot_device *device;
+
+	snapshot_table__for_each(model->info, SNAPSHOT_TABLE_DEVICES, device) {
+		const size_t len = strnlen(device->name, sizeof(device->name));
+
+		if (name && !strncmp(name + 1, device->name, len) && strchr("-", name[1 + len]))
+			return device->dev;
+	}
+	return 0;
+}
+
+static u32 device_of_wait(const struct model *model, const struct model_thread *thread,
+			  const struct model_interval *wait)
 {
 	const struct model_sample *waker = model__sample(model, wait->waker);
 	const u64 ns = wait->to - wait->from;
@@ -76,8 +101,69 @@ static u32 find_device(const struct model *model, const struct model_thread *thr
 
 	/* A journal's thread makes the requests for those that wait for it. */
 	if (!dev && waker->thread && !model_sample__in_irq(waker))
-		dev = last_request(model, waker->thread, -1, wait->to, ns);
+		dev = last_request(model, waker->thread, -1, wait->to, ns) ?:
+		      device_in_name(model, waker->thread);
 	return dev;
+}
+
+u64 why_disk__busy(const struct model *model, u32 dev, const struct model_interval *wait)
+{
+	const struct snapshot_counted *row;
+	u64 ns = 0;
+
+	snapshot_table__for_each(model->info, SNAPSHOT_TABLE_COUNTED, row) {
+		if (row->kind == SNAPSHOT_COUNTED_BUSY && row->id == dev && row->from < wait->to &&
+		    row->to > wait->from)
+			ns += row->ns;
+	}
+	return ns;
+}
+
+/* Where the requests are not in the file, the device must at least have been busy. */
+static u32 busiest_device(const struct model *model, const struct model_interval *wait)
+{
+	const struct snapshot_device *device;
+	u64 most = 0, busy;
+	u32 dev = 0;
+
+	snapshot_table__for_each(model->info, SNAPSHOT_TABLE_DEVICES, device) {
+		busy = why_disk__busy(model, device->dev, wait);
+		dev = busy > most ? device->dev : dev;
+		most = max(most, busy);
+	}
+	return most >= (wait->to - wait->from) / 2 ? dev : 0;
+}
+
+/* The wait may be for what the thread had written long before, or for another's request. */
+u32 why_disk__find_device(const struct why_description *description)
+{
+	const struct model_interval *longest = description->longest, *piece;
+	const struct model_interval *end = snapshot_array__end(description->pieces);
+	const struct model *model = description->model;
+	const struct model_sample *waker = model__sample(model, longest->waker);
+	u32 dev = device_of_wait(model, description->thread, longest);
+
+	for (piece = end; !dev && (const char *)piece-- > description->pieces->buf &&
+	     end - piece < PIECES_MAX;)
+		dev = piece->waiting ? device_of_wait(model, description->thread, piece) : 0;
+	if (!dev && waker->kernel)
+		dev = last_request(model, NULL, -1, waker->time, HANDOVER_NS);
+	return dev ?: busiest_device(model, longest) ?:
+	       last_request(model, description->thread, -1, longest->to, UINT64_MAX / 2);
+}
+
+bool why_disk__was_queued_late(const struct model *model, const struct model_interval *wait)
+{
+	const struct model_hit *hit;
+
+	snapshot_array__for_each_after(model__hits(model, &tracepoints[QUEUED]), hit,
+				       wait->from + (wait->to - wait->from) / 2) {
+		if (hit->time > wait->to)
+			break;
+		if (hit->thread && !hit->thread->user)
+			return true;
+	}
+	return false;
 }
 
 bool why_disk__is_awaited(const struct model_sample *sample)
@@ -85,9 +171,8 @@ bool why_disk__is_awaited(const struct model_sample *sample)
 	return model_sample__is_in(sample, waits);
 }
 
-struct why_text why_disk__name_device(struct why_description *description)
+struct why_text why_disk__name(struct why_description *description, u32 dev)
 {
-	const u32 dev = find_device(description->model, description->thread, description->longest);
 	struct why_detail *detail = why_description__detail(description, "device");
 	const struct snapshot_device *device;
 	struct why_text text = { };

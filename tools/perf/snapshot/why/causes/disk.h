@@ -8,7 +8,21 @@
 /* Whether the thread of @sample waits for a block device. */
 bool why_disk__is_awaited(const struct model_sample *sample);
 
-/* Find the device that the longest wait was for, and make it a detail. Returns its words, or "". */
-struct why_text why_disk__name_device(struct why_description *description);
+/* The device that the verdict's waits were for, as tracepoints have it; or 0. */
+u32 why_disk__find_device(const struct why_description *description);
+
+/* Make @dev a detail of the verdict. Returns its words, or "" for 0. */
+struct why_text why_disk__name(struct why_description *description, u32 dev);
+
+static inline struct why_text why_disk__name_device(struct why_description *description)
+{
+	return why_disk__name(description, why_disk__find_device(description));
+}
+
+/* For how long @dev had requests, in the readings that touch @wait. */
+u64 why_disk__busy(const struct model *model, u32 dev, const struct model_interval *wait);
+
+/* Whether a kernel thread made a request in the second half of @wait. */
+bool why_disk__was_queued_late(const struct model *model, const struct model_interval *wait);
 
 #endif /* __PERF_SNAPSHOT_WHY_CAUSES_DISK_H */

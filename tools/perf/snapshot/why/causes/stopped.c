@@ -13,7 +13,7 @@
 #define LAST_STOP_SIGNAL	22
 
 static const struct model_tracepoint tracepoints[] = {
-	{ "signal:signal_generate", { "pid", "sig" } },
+	{ "signal:signal_generate", .fields = { "pid", "sig" } },
 	{ }
 };
 
@@ -86,8 +86,7 @@ static void describe(struct why_description *description)
 
 	description->culprit.thread = culprit;
 	description->culprit.action = "kept it from running";
-	why_text__add(&description->culprit.clause, " by %s",
-		      why_thread__text(why_thread__of(culprit)).s);
+	why_text__add(&description->culprit.clause, " by %s", why__name(culprit).s);
 }
 
 const struct why_cause why_cause_stopped = {

@@ -121,8 +121,6 @@ static double throttled_share(struct why *why, struct model *model,
 	bool idle, is_new;
 
 	throttles = why__notes(why, throttled_share, (long)thread, &is_new);
-	if (!throttles)
-		return 0;
 	if (is_new)
 		find_throttles(model, thread, throttles);
 

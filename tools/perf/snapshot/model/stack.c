@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Kernel stacks by the names of their functions, and the context that each is of. */
+/* Stacks by the names of their functions, and the context that each of the kernel's is of. */
 #include <errno.h>
 #include <linux/zalloc.h>
 
@@ -42,19 +42,40 @@ bool model__begins_context(const struct model *model, const char *function)
 	       snapshot_function_list__has(exit_work, function);
 }
 
-struct model_kernel_stack *model__add_kernel_stack(struct model *model, u64 hash,
-						   const char *const *functions, unsigned int nr)
+static struct model_stack *add_stack(struct model *model, u64 hash, unsigned int nr)
 {
-	struct model_kernel_stack *stack = zalloc(sizeof(*stack) + nr * sizeof(*functions));
+	struct model_stack *stack = zalloc(sizeof(*stack) + nr * sizeof(*stack->functions));
+	const int err = stack ? hashmap__add(&model->stacks, (long)hash, stack) : -ENOMEM;
 
-	if (!stack || hashmap__add(&model->kernel_stacks, (long)hash, stack)) {
-		model->err = -ENOMEM;
+	if (err) {
+		model->err = err;
 		free(stack);
 		return NULL;
 	}
 
 	stack->hash = hash;
 	stack->named = nr;
+	return stack;
+}
+
+struct model_stack *model__add_user_stack(struct model *model, u64 hash,
+					  const char *const *functions, unsigned int nr)
+{
+	struct model_stack *stack = add_stack(model, hash, nr);
+
+	for (; stack && stack->nr < nr; stack->nr++)
+		stack->functions[stack->nr] = functions[stack->nr];
+	return stack;
+}
+
+struct model_stack *model__add_kernel_stack(struct model *model, u64 hash,
+					    const char *const *functions, unsigned int nr)
+{
+	struct model_stack *stack = add_stack(model, hash, nr);
+
+	if (!stack)
+		return NULL;
+
 	for (unsigned int i = 0; i < nr; i++) {
 		if (begins_hardirq(model, functions[i])) {
 			stack->in_hardirq = !stack->in_softirq;
@@ -75,9 +96,8 @@ struct model_kernel_stack *model__add_kernel_stack(struct model *model, u64 hash
 }
 
 /* A walk asks the same of one stack thousands of times, so the answers are kept. */
-bool model_sample__is_in(const struct model_sample *sample, const char *const *functions)
+static bool has_any(struct model_stack *stack, const char *const *functions)
 {
-	struct model_kernel_stack *stack = sample->kernel;
 	struct answer new = { functions, false }, *answer;
 
 	if (!stack || !functions)
@@ -92,6 +112,29 @@ bool model_sample__is_in(const struct model_sample *sample, const char *const *f
 		new.is_in = snapshot_function_list__has(functions, stack->functions[i]);
 	strbuf_add(&stack->answers, &new, sizeof(new));
 	return new.is_in;
+}
+
+bool model_sample__is_in(const struct model_sample *sample, const char *const *functions)
+{
+	return has_any(sample->kernel, functions);
+}
+
+bool model_sample__calls(const struct model_sample *sample, const char *const *functions)
+{
+	return has_any(sample->user, functions);
+}
+
+const char *model_sample__caller_of(const struct model_sample *sample,
+				    const char *const *functions)
+{
+	const struct model_stack *stack = sample->kernel;
+	const char *caller = "";
+
+	for (unsigned int i = 0; stack && i + 1 < stack->nr; i++) {
+		if (snapshot_function_list__has(functions, stack->functions[i]))
+			caller = stack->functions[i + 1];
+	}
+	return caller;
 }
 
 static const char *find_in_names(const struct snapshot_info *info,

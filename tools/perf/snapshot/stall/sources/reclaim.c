@@ -1,0 +1,15 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Who runs into the memory limit of a cgroup. */
+#include "snapshot/stall/source.h"
+
+static const struct snapshot_source_event events[] = {
+	{
+		.name = "vmscan:mm_vmscan_memcg_reclaim_begin", .role = SNAPSHOT_ROLE_TRACEPOINT,
+		.needs = SNAPSHOT_CAN_TRACE, .ring_size = 256 << 10,
+		.gives = "who reached a memory limit",
+	},
+	{ }
+};
+
+/* Each hit comes with the reclaim of 32 pages or more, beside which it costs nothing. */
+const struct snapshot_source snapshot_source_reclaim = { .events = events };

@@ -1,0 +1,95 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * How every task stands at a snapshot's end, and how the victim's process stood at its trigger. See
+ * stall/inspect/.
+ */
+#include <errno.h>
+#include <unistd.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+#include "util/time-utils.h"
+#include "snapshot/stack/unwinder.h"
+#include "snapshot/stall/inspect/inspect.h"
+#include "snapshot/stall/source.h"
+
+static const struct snapshot_source_event events[] = {
+	{
+		/* A sample has only its cgroup's id, and an inspection only those that are left. */
+		.name = "cgroup:cgroup_rmdir", .filter = "root == 0",
+		.role = SNAPSHOT_ROLE_TRACEPOINT, .needs = SNAPSHOT_CAN_TRACE | SNAPSHOT_HAS_CGROUPS,
+		.ring_size = 32 << 10, .gives = "the units that have ended",
+	},
+	{ }
+};
+
+static void ask(const struct snapshot_source_context *context, struct snapshot_inspection_request *request,
+		pid_t pid)
+{
+	request->asked = rdclock();
+	request->fd = snapshot_unwinder__inspect(context->unwinder, pid,
+						 snapshot_clock__now(context->capture->clock));
+}
+
+static void ask_about_victim(const struct snapshot_source_context *context,
+			     struct snapshot *snapshot)
+{
+	if (snapshot->info.head.pid > 0)
+		ask(context, &snapshot->inspections[0], snapshot->info.head.pid);
+}
+
+static int ask_about_all(const struct snapshot_source_context *context, struct snapshot *snapshot)
+{
+	ask(context, &snapshot->inspections[1], 0);
+	return 0;
+}
+
+/* An inspection that hangs has written a part, which may end within an item. */
+static int add_items(struct snapshot_info *info, const char *data, size_t size)
+{
+	struct inspection_item item;
+	int err = 0;
+
+	for (size_t at = 0; !err && at + sizeof(item) <= size; at += item.size) {
+		memcpy(&item, data + at, sizeof(item));
+		at += sizeof(item);
+		if (item.table >= SNAPSHOT_NR_TABLES || item.size > size - at)
+			break;
+
+		err = strbuf_add(&info->tables[item.table], data + at, item.size);
+	}
+	return err;
+}
+
+static int collect_one(struct snapshot_info *info, const struct snapshot_inspection_request *request)
+{
+	const int fd = snapshot_inspection__receive(request->fd, request->asked);
+	struct stat st;
+	int err = 0;
+	void *data;
+
+	if (fd < 0)
+		return 0;
+
+	if (!fstat(fd, &st) && st.st_size) {
+		data = mmap(NULL, st.st_size, PROT_READ, MAP_SHARED, fd, 0);
+		err = data == MAP_FAILED ? -errno : add_items(info, data, st.st_size);
+		if (data != MAP_FAILED)
+			munmap(data, st.st_size);
+	}
+	close(fd);
+	return err;
+}
+
+static int collect(struct snapshot *snapshot)
+{
+	return collect_one(&snapshot->info, &snapshot->inspections[0]) ?:
+	       collect_one(&snapshot->info, &snapshot->inspections[1]);
+}
+
+const struct snapshot_source snapshot_source_tasks = {
+	.events		= events,
+	.fired		= ask_about_victim,
+	.at_capture	= ask_about_all,
+	.describe	= collect,
+};

@@ -1,0 +1,110 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Interrupts had the thread's CPU. To the scheduler, that is the time of whatever they came upon. */
+#include <linux/string.h>
+
+#include "snapshot/model/cpus.h"
+#include "snapshot/why/cause.h"
+
+#define FUNCTIONS(...)	((const char *const []){ __VA_ARGS__, NULL })
+
+/* Fewer ticks than this say nothing about a wait. */
+#define TICKS_MIN	3
+
+static const struct {
+	const char *name;
+	const char *const *functions;
+} softirqs[] = {
+	{ "NET_RX", FUNCTIONS("net_rx_action") },
+	{ "NET_TX", FUNCTIONS("net_tx_action") },
+	{ "BLOCK", FUNCTIONS("blk_done_softirq", "blk_complete_reqs") },
+	{ "TIMER", FUNCTIONS("run_timer_softirq", "run_timers", "call_timer_fn") },
+	{ "HRTIMER", FUNCTIONS("hrtimer_run_softirq") },
+	{ "TASKLET", FUNCTIONS("tasklet_action*", "tasklet_hi_action") },
+	{ "RCU", FUNCTIONS("rcu_core*", "rcu_do_batch") },
+	{ "SCHED", FUNCTIONS("run_rebalance_domains", "sched_balance_softirq") },
+};
+
+struct tally {
+	unsigned int all, interrupted;
+	unsigned int by_softirq[ARRAY_SIZE(softirqs)];
+};
+
+/* A thread that sends a packet to this machine also delivers it, and that is its own work. */
+static bool claim_tick(const struct model_sample *tick)
+{
+	return tick->kernel && model_sample__in_irq(tick) && !tick->kernel->raised_here;
+}
+
+static void count_ticks(struct tally *tally, const struct model *model,
+			const struct model_interval *interval)
+{
+	const int number = interval->runnable ? model_interval__queue(interval) : interval->cpu;
+	const struct model_cpu *cpu = snapshot_id_map__find(&model->cpus, number);
+	const struct model_tick *tick;
+
+	if (!cpu)
+		return;
+
+	snapshot_array__for_each_after(&cpu->ticks, tick, interval->from) {
+		const struct model_sample *sample = model__sample(model, tick->sample);
+
+		if (tick->time > interval->to)
+			break;
+
+		tally->all++;
+		tally->interrupted += claim_tick(sample);
+		for (unsigned int i = 0; claim_tick(sample) && i < ARRAY_SIZE(softirqs); i++)
+			tally->by_softirq[i] += model_sample__is_in(sample, softirqs[i].functions);
+	}
+}
+
+static void claim_runnable(struct why_runnable *runnable)
+{
+	const struct model_interval *interval = runnable->interval;
+	const u64 tick_ns = runnable->model->tick_ns;
+	struct tally tally = { };
+
+	count_ticks(&tally, runnable->model, interval);
+	if (tally.interrupted >= TICKS_MIN)
+		why_runnable__take(runnable, min(1.0, (double)tally.interrupted * tick_ns /
+						      (interval->to - interval->from)), NULL);
+}
+
+/* The clock cannot interrupt a hard interrupt, so only the kernel's count shows a storm of those. */
+static u64 claim_absence(const struct model *model, const struct strbuf *pieces)
+{
+	return model__counted(model, SNAPSHOT_COUNTED_INTERRUPTS, pieces);
+}
+
+static void describe(struct why_description *description)
+{
+	struct why_detail *detail = why_description__detail(description, "interrupt");
+	const struct model_interval *piece;
+	struct tally tally = { };
+	unsigned int most = 0;
+
+	snapshot_array__for_each(description->pieces, piece)
+		count_ticks(&tally, description->model, piece);
+	for (unsigned int i = 0; i < ARRAY_SIZE(softirqs); i++)
+		most = tally.by_softirq[i] > tally.by_softirq[most] ? i : most;
+
+	if (tally.by_softirq[most] * 3 <= tally.interrupted) {
+		strlcpy(detail->text, "hardirq", sizeof(detail->text));
+		why_text__add(&description->action, "lost its CPU to hard interrupts");
+		return;
+	}
+
+	strlcpy(detail->text, softirqs[most].name, sizeof(detail->text));
+	why_text__add(&description->action, "lost its CPU to the %s softirq", softirqs[most].name);
+}
+
+const struct why_cause why_cause_interrupts = {
+	.name		= "interrupts",
+	.kind		= "kernel",
+	.flags		= WHY_ON_CPU | WHY_DONE_TO_IT,
+	.details	= (const char *const []){ "interrupt", NULL },
+	.claim_runnable	= claim_runnable,
+	.claim_tick	= claim_tick,
+	.claim_absence	= claim_absence,
+	.describe	= describe,
+};

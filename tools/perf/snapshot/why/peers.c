@@ -1,0 +1,239 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A packet for this machine is delivered by its sender, so the waker's stack says who that is. */
+#include <arpa/inet.h>
+#include <linux/string.h>
+
+#include "snapshot/model/inspection.h"
+#include "snapshot/why/peers.h"
+#include "snapshot/why/waits.h"
+
+/* From the waker's sample to that of its socket. */
+#define SOCKET_NS	(300 * NSEC_PER_USEC)
+
+/* From a question to the start of the wait for its answer. */
+#define ASKING_NS	(5 * NSEC_PER_MSEC)
+
+/* So many of a thread's last waits say who usually answers it. */
+#define ANSWERS_MAX	16
+
+const struct model_tracepoint why_peers_tracepoint = { SNAPSHOT_SOCKET_EVENT, .bytes = "" };
+
+const char *const why_packet_functions[] = {
+	"net_rx_action", "napi_poll", "tcp_v4_rcv", "tcp_v6_rcv", "tcp_rcv_established", NULL
+};
+
+static const char *const unix_senders[] = {
+	"unix_stream_sendmsg", "unix_dgram_sendmsg", "unix_stream_connect", "unix_release_sock",
+	"unix_shutdown", NULL
+};
+
+/* The loopback and veth devices have no interrupt, and use the CPU's own queue. */
+static const char *const local_queues[] = { "process_backlog", NULL };
+
+/* One thread wakes another. */
+struct waking {
+	u64 time;
+	struct model_thread *woken;
+};
+
+bool why_peers__ended(const struct model *model, const struct model_interval *wait)
+{
+	const struct model_sample *waker = model__sample(model, wait->waker);
+
+	return model_sample__is_in(waker, why_packet_functions) ||
+	       model_sample__is_in(waker, unix_senders);
+}
+
+bool why_peers__is_local(const struct model *model, const struct model_interval *wait)
+{
+	return model_sample__is_in(model__sample(model, wait->waker), local_queues);
+}
+
+struct model_thread *why_peers__sender(const struct model *model, const struct model_interval *wait)
+{
+	const struct model_sample *waker = model__sample(model, wait->waker);
+
+	if (!waker->thread || !waker->thread->user)
+		return NULL;
+	if (model_sample__in_irq(waker))
+		return why_peers__is_local(model, wait) && waker->kernel->raised_here ? waker->thread :
+											NULL;
+	return model_sample__is_in(waker, unix_senders) ? waker->thread : NULL;
+}
+
+const struct snapshot_socket *why_peers__socket(const struct model *model,
+						const struct model_thread *thread,
+						const struct model_interval *wait)
+{
+	const struct model_sample *waker = model__sample(model, wait->waker);
+	const struct snapshot_blocker *blocker = model__blocker(thread, wait);
+	const struct model_hit *hit;
+
+	if (model_sample__is_in(waker, why_packet_functions)) {
+		snapshot_array__for_each_after(model__hits(model, &why_peers_tracepoint), hit,
+					       waker->time - 1) {
+			if (hit->time > waker->time + SOCKET_NS)
+				break;
+			if (hit->cpu == waker->cpu)
+				return model_hit__bytes(model, hit);
+		}
+	}
+	return blocker && blocker->kind == SNAPSHOT_BLOCKER_SOCKET ? &blocker->socket : NULL;
+}
+
+static enum why_role role_towards(const struct model_thread *thread, const struct model_thread *peer)
+{
+	if (!peer || peer->serves == thread->serves)
+		return WHY_NO_ROLE;
+	return peer->serves ? WHY_CLIENT : WHY_SERVER;
+}
+
+enum why_role why_peers__role(const struct model *model, const struct model_thread *thread,
+			      const struct model_interval *wait)
+{
+	const struct snapshot_socket *socket = why_peers__socket(model, thread, wait);
+
+	/* A UDP server has no connection, and a file with no inspection no list of the servers. */
+	if (socket && (!socket->port || model__is_service_port(model, socket->local_port, NULL)))
+		return WHY_SERVER;
+	if (socket && thread->cgroups)
+		return WHY_CLIENT;
+	return role_towards(thread, why_peers__sender(model, wait));
+}
+
+static struct strbuf *wakings_of(struct why *why, const struct model_thread *thread)
+{
+	return why__notes(why, wakings_of, (long)thread, NULL);
+}
+
+static void list_wakings(struct why *why)
+{
+	struct model *model = why__model(why);
+	const struct model_interval *wait;
+	struct model_thread *thread;
+	bool is_new;
+
+	why__notes(why, list_wakings, 0, &is_new);
+	if (!is_new)
+		return;
+
+	list_for_each_entry(thread, &model->threads, node) {
+		snapshot_array__for_each(&thread->intervals, wait) {
+			const struct model_sample *waker = model__sample(model, wait->waker);
+			const struct waking waking = { wait->to, thread };
+
+			if (wait->waiting == 1 && waker->thread && !waker->in_hardirq)
+				model__add(model, wakings_of(why, waker->thread), &waking,
+					   sizeof(waking));
+		}
+	}
+	list_for_each_entry(thread, &model->threads, node)
+		snapshot_array__sort(wakings_of(why, thread), sizeof(struct waking));
+}
+
+/* The last thread that @thread has woken just before @time, or NULL. */
+static struct model_thread *last_woken(struct why *why, const struct model_thread *thread, u64 time)
+{
+	const struct strbuf *wakings;
+	const struct waking *after;
+
+	list_wakings(why);
+	wakings = wakings_of(why, thread);
+	after = snapshot_array__after(wakings, sizeof(*after), time);
+	if ((const char *)after == wakings->buf || after[-1].time + ASKING_NS < time)
+		return NULL;
+	return after[-1].woken;
+}
+
+/* The time that it spent waiting for a CPU in between does not count. */
+static u64 asked_until(const struct model_thread *thread, u64 time)
+{
+	const struct model_interval *last = model_thread__at(thread, time - 1);
+
+	if (last && (const char *)last > thread->intervals.buf && last[-1].preempted &&
+	    last->from + ASKING_NS > time)
+		return last[-1].from;
+	return time;
+}
+
+bool why_peers__was_silent(struct why *why, const struct model_thread *thread, u64 time)
+{
+	const struct model *model = why__model(why);
+
+	return model->all_switches && model->has_wakings &&
+	       !model__last_hole(model, time - min_t(u64, time, ASKING_NS), time) &&
+	       !last_woken(why, thread, time) && !last_woken(why, thread, asked_until(thread, time));
+}
+
+/* The sender that has ended the thread's last waits at the place of @wait, if it is one program. */
+static struct model_thread *usual_sender(const struct model *model, const struct model_thread *thread,
+					 const struct model_interval *wait)
+{
+	const struct model_interval *each = model_thread__at(thread, wait->from);
+	const u64 place = model__sample(model, wait->own)->place;
+	struct model_thread *last = NULL, *sender;
+	unsigned int nr = 0;
+
+	while (each && (const char *)each-- > thread->intervals.buf && nr < ANSWERS_MAX) {
+		sender = why_peers__sender(model, each);
+		if (!sender || model__sample(model, each->own)->place != place)
+			continue;
+		if (last && strcmp(last->process->comm, sender->process->comm))
+			return NULL;
+
+		last = last ?: sender;
+		nr++;
+	}
+	return last;
+}
+
+struct model_thread *why_peers__awaited(struct why *why, const struct model_thread *thread,
+					const struct model_interval *wait)
+{
+	const struct snapshot_blocker *blocker = model__blocker(thread, wait);
+	const struct model *model = why__model(why);
+	const enum why_syscall call = why_waits__call(model, wait);
+	struct model_thread *asked, *usual, *holder;
+
+	if (!wait->open || (call != WHY_CALL_SOCKET && call != WHY_CALL_POLL &&
+			    call != WHY_CALL_EVENT_LOOP && call != WHY_CALL_FULL))
+		return NULL;
+
+	asked = last_woken(why, thread, wait->from) ?:
+		last_woken(why, thread, asked_until(thread, wait->from));
+	usual = usual_sender(model, thread, wait);
+	if (blocker && blocker->kind == SNAPSHOT_BLOCKER_SOCKET) {
+		holder = snapshot_id_map__find(&model->by_tid, blocker->holder);
+		if (asked && (holder ? asked->pid == holder->pid : asked->serves))
+			return asked;
+
+		/* A connection that is yet to be accepted has no holder. */
+		return usual && (!holder || usual->pid == holder->pid) ? usual : holder;
+	}
+
+	/* A server's last answer has woken its client, for which it does not wait. */
+	if (asked && asked->serves && asked->pid != thread->pid)
+		return asked;
+	return role_towards(thread, usual) == WHY_CLIENT ? usual : NULL;
+}
+
+struct why_text why_peers__name(struct why_description *description,
+				const struct snapshot_socket *socket)
+{
+	struct why_detail *detail = why_description__detail(description, "peer");
+	char address[INET6_ADDRSTRLEN];
+	struct why_text text = { };
+	struct in6_addr peer;
+
+	memcpy(&peer, socket->address, sizeof(peer));
+	if (IN6_IS_ADDR_V4MAPPED(&peer))
+		why_text__add(&text, "%s:%u", inet_ntop(AF_INET, socket->address + 12, address,
+							sizeof(address)), socket->port);
+	else if (IN6_IS_ADDR_UNSPECIFIED(&peer))
+		why_text__add(&text, "port %u", socket->port);
+	else
+		why_text__add(&text, "[%s]:%u", inet_ntop(AF_INET6, &peer, address, sizeof(address)),
+			      socket->port);
+	strlcpy(detail->text, text.s, sizeof(detail->text));
+	return text;
+}
