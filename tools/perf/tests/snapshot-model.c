@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* This does for a few steps what the recorder and model/read.c together do for a machine. */
+#include <errno.h>
 #include <stdio.h>
 #include <linux/time64.h>
 
 #include "snapshot/arch/arch.h"
+#include "snapshot/model/inspection.h"
 #include "snapshot/why/why.h"
 #include "snapshot-model.h"
 
@@ -45,6 +47,18 @@ struct model_thread *test_model__thread(struct test_model *test, u32 tid)
 	return test->threads[tid];
 }
 
+static u64 hash_of(const char *const *functions, unsigned int nr, u64 hash)
+{
+	for (unsigned int i = 0; i < nr; i++)
+		hash = hash * 31 + str_hash(functions[i]);
+	return hash;
+}
+
+static u64 place_of(const struct test_step *step)
+{
+	return hash_of(step->user, step->nr_user, hash_of(step->functions, step->nr, 0));
+}
+
 static u32 add_sample(struct test_model *test, const struct test_step *step)
 {
 	struct model *model = &test->model;
@@ -52,14 +66,18 @@ static u32 add_sample(struct test_model *test, const struct test_step *step)
 		.time = step->time, .argument = step->argument, .cpu = step->cpu,
 		.thread = test_model__thread(test, step->thread),
 		.in_hardirq = step->in_hardirq, .in_softirq = step->in_softirq,
+		.stack = place_of(step), .place = place_of(step),
+		.site = model_site(place_of(step), 0),
 	};
+	const u64 kernel = hash_of(step->functions, step->nr, 0);
+	const u64 user = hash_of(step->user, step->nr_user, 1);
 
-	for (unsigned int i = 0; i < step->nr; i++)
-		sample.stack = sample.stack * 31 + str_hash(step->functions[i]);
 	if (step->nr)
-		sample.kernel = snapshot_id_map__find(&model->stacks, sample.stack) ?:
-				model__add_kernel_stack(model, sample.stack, step->functions,
-							step->nr);
+		sample.kernel = snapshot_id_map__find(&model->stacks, kernel) ?:
+				model__add_kernel_stack(model, kernel, step->functions, step->nr);
+	if (step->nr_user)
+		sample.user = snapshot_id_map__find(&model->stacks, user) ?:
+			      model__add_user_stack(model, user, step->user, step->nr_user);
 	model->first = model->first ?: step->time;
 	return model__add_sample(model, sample);
 }
@@ -78,7 +96,6 @@ static void switch_in_filter(struct test_model *test, const struct test_step *st
 	struct model_account account = { step->time, .cpu = step->cpu };
 	struct model_thread *next = test_model__thread(test, step->other);
 
-	test->left[step->thread] = *step;
 	test->tasks[step->thread].wait.tid = step->thread;
 	snapshot_wait_task__leaves(&test->tasks[step->thread], step->time,
 				   task_state_bits(step->state), step->cpu);
@@ -95,6 +112,9 @@ void test_model__switch(struct test_model *test, const struct test_step *step)
 {
 	const u32 own = add_sample(test, step);
 
+	test->left[step->thread] = *step;
+	test->waiting[step->thread] = step->state != SNAPSHOT_STATE_RUNNABLE;
+	test->waiting[step->other] = false;
 	if (test->sources & TEST_WAITS)
 		switch_in_filter(test, step);
 	if (test->sources & TEST_SWITCHES)
@@ -142,17 +162,22 @@ void test_model__fork(struct test_model *test, const struct test_step *step)
 }
 
 void test_model__hit(struct test_model *test, const struct test_step *step, const char *tracepoint,
-		     u32 first, u32 second)
+		     const u64 *values, const void *bytes, size_t size)
 {
-	const struct model_hit hit = {
-		step->time, test_model__thread(test, step->thread), { first, second }, .cpu = step->cpu,
-	};
+	struct model_hit hit = { step->time, test_model__thread(test, step->thread), .cpu = step->cpu };
 	struct model_log *log;
 
+	memcpy(hit.values, values, sizeof(hit.values));
 	snapshot_array__for_each(&test->model.logs, log) {
 		if (!strcmp(log->tracepoint->name, tracepoint))
-			model__add(&test->model, &log->hits, &hit, sizeof(hit));
+			model__add_hit(&test->model, log, hit, bytes, size);
 	}
+}
+
+u32 test_model__text(struct test_model *test, const char *text)
+{
+	strbuf_add(&test->info.tables[SNAPSHOT_TABLE_TEXTS], text, strlen(text) + 1);
+	return *text ? snapshot_text__id(text) : 0;
 }
 
 void test_model__throttle(struct test_model *test, const struct test_step *step, u64 from, u64 ns)
@@ -167,8 +192,31 @@ void test_model__throttle(struct test_model *test, const struct test_step *step,
 	strbuf_add(&test->info.tables[SNAPSHOT_TABLE_THROTTLED], &member, sizeof(member));
 }
 
+static void inspect(struct test_model *test, const struct model_thread *thread, u64 time)
+{
+	const struct test_step *left = &test->left[thread->tid];
+	struct snapshot_task task = {
+		time, left->argument, place_of(left), .pid = thread->pid, .tid = thread->tid,
+		.parent = thread->parent ? thread->parent->pid : 0, .in_kernel = !thread->user,
+		.cgroups = test_model__text(test, test->cgroups[thread->tid]), .state = 'R',
+	};
+	struct why_text names = { };
+
+	for (unsigned int i = 0; i < left->nr; i++)
+		why_text__add(&names, "%s%s", i ? " " : "", left->functions[i]);
+	task.kernel_stack = test_model__text(test, names.s);
+	if (test->waiting[thread->tid])
+		task.state = left->state == SNAPSHOT_STATE_SLEEPING ? 'S' : 'D';
+	strbuf_add(&test->info.tables[SNAPSHOT_TABLE_TASKS], &task, sizeof(task));
+}
+
 void test_model__finish(struct test_model *test, u64 time)
 {
+	for (u32 tid = 1; tid < TEST_THREADS_MAX; tid++) {
+		if (test->threads[tid])
+			inspect(test, test->threads[tid], time);
+	}
+
 	for (u32 tid = 1; (test->sources & TEST_WAITS) && tid < TEST_THREADS_MAX; tid++) {
 		const struct snapshot_wait_task *task = &test->tasks[tid];
 		struct model_account account = { time, .cpu = task->wait.cpu };
@@ -183,7 +231,24 @@ void test_model__finish(struct test_model *test, u64 time)
 	test->model.end = time;
 	test->info.head.end = time;
 	model_switches__finish(&test->switches);
+	model__take_inspections(&test->model);
 	model__make_intervals(&test->model);
+}
+
+/* An inspection may say anything too, since the threads do not stand still for it. */
+static void add_blocker(struct test_model *test, const struct test_step *step, u8 byte)
+{
+	const struct snapshot_blocker blocker = {
+		step->time, 1 + byte % SNAPSHOT_BLOCKER_FILE_LOCK, step->thread, .holder = step->other,
+	};
+	struct model_thread *thread = test_model__thread(test, step->thread);
+
+	strbuf_add(&test->info.tables[SNAPSHOT_TABLE_BLOCKERS], &blocker, sizeof(blocker));
+	if (thread && (byte & 0x80)) {
+		thread->pid = thread->tid;
+		thread->serves = byte & 0x40;
+		thread->user = byte & 0x30;
+	}
 }
 
 /* Each step is four bytes. Lost records leave any order of steps, so none is ruled out. */
@@ -194,16 +259,27 @@ static void take_step(struct test_model *test, const u8 *bytes, u64 *time)
 		"do_nanosleep", "get_signal", "bio_endio", "net_rx_action", "hrtimer_wakeup",
 		"freeze_task", "ptrace_resume", "hrtimer_interrupt", "handle_softirqs",
 		"local_bh_enable_ip", "vfs_read",
+		"ep_poll", "pipe_write", "do_wait", "process_backlog", "synchronize_rcu", "thaw_super",
+		"balance_dirty_pages", "fcntl_setlk", "unix_stream_sendmsg", "do_sched_yield",
+		"try_to_free_pages", "n_tty_read", "do_sys_poll", "inet_csk_accept", "futex_wait",
+		"local_bh_enable_ip",
 	};
 	static const char *const tracepoints[] = {
 		"block:block_bio_queue", "block:block_rq_complete", "signal:signal_generate",
+		"tcp:tcp_retransmit_skb", "timer:timer_expire_entry", "filelock:posix_lock_inode",
+		"writeback:balance_dirty_pages", SNAPSHOT_SOCKET_EVENT,
 	};
 	struct test_step step = {
 		.time = *time += bytes[0] / 8 * (bytes[0] / 8) * NSEC_PER_MSEC / 8,
 		.cpu = bytes[1] & 1, .thread = bytes[1] / 2 % 8, .other = bytes[1] / 16 % 8,
 		.state = bytes[2] % SNAPSHOT_STATE_RUNNING, .argument = bytes[2] >> 7,
 		.in_hardirq = bytes[2] == 1, .in_softirq = bytes[2] == 2, .nr = bytes[2] / 8 % 3,
-		.functions = { functions[bytes[3] % 16], functions[bytes[3] / 16] },
+		.functions = {
+			functions[bytes[3] % 16 + (bytes[1] >> 7) * 16], functions[bytes[3] / 8],
+		},
+	};
+	const u64 values[MODEL_HIT_VALUES] = {
+		step.other, bytes[3] % 32, bytes[3], 0, bytes[3] % 2 ? -EAGAIN : 0,
 	};
 	const unsigned int kind = bytes[0] % 8;
 
@@ -214,11 +290,14 @@ static void take_step(struct test_model *test, const u8 *bytes, u64 *time)
 	else if (kind == 5)
 		test_model__tick(test, &step);
 	else if (kind == 6)
-		test_model__hit(test, &step, tracepoints[bytes[2] % 3], step.other, bytes[3] % 32);
+		test_model__hit(test, &step, tracepoints[bytes[2] % ARRAY_SIZE(tracepoints)], values,
+				bytes, 4);
 	else if (bytes[3] % 4 == 0)
 		test_model__fork(test, &step);
 	else if (bytes[3] % 4 == 1)
 		model_switches__lost(&test->switches, step.time, step.cpu);
+	else if (bytes[3] % 4 == 2)
+		add_blocker(test, &step, bytes[2]);
 	else
 		test_model__throttle(test, &step, step.time - bytes[2] * NSEC_PER_MSEC,
 				     bytes[3] * NSEC_PER_MSEC);

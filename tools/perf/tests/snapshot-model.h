@@ -25,6 +25,8 @@ struct test_step {
 	bool in_softirq;		/* likewise */
 	unsigned int nr;		/* how many @functions there are */
 	const char *functions[TEST_FUNCTIONS_MAX];	/* its kernel stack, the innermost first */
+	unsigned int nr_user;
+	const char *user[TEST_FUNCTIONS_MAX];		/* and the program's */
 };
 
 struct test_model {
@@ -35,6 +37,8 @@ struct test_model {
 	struct model_thread *threads[TEST_THREADS_MAX];
 	struct snapshot_wait_task tasks[TEST_THREADS_MAX];
 	struct test_step left[TEST_THREADS_MAX];	/* where each last left its CPU */
+	bool waiting[TEST_THREADS_MAX];			/* and whether it is still there */
+	char cgroups[TEST_THREADS_MAX][128];		/* as in /proc */
 };
 
 void test_model__init(struct test_model *test, unsigned int sources);
@@ -46,11 +50,15 @@ void test_model__wake(struct test_model *test, const struct test_step *step);
 void test_model__tick(struct test_model *test, const struct test_step *step);
 void test_model__fork(struct test_model *test, const struct test_step *step);
 void test_model__hit(struct test_model *test, const struct test_step *step, const char *tracepoint,
-		     u32 first, u32 second);
+		     const u64 *values, const void *bytes, size_t size);
+
+/* Put a text in the inspection's table, and return its id. */
+u32 test_model__text(struct test_model *test, const char *text);
 
 /* The step's thread was in a cgroup that was throttled for @ns, between @from and the step. */
 void test_model__throttle(struct test_model *test, const struct test_step *step, u64 from, u64 ns);
 
+/* End it with an inspection of every thread. */
 void test_model__finish(struct test_model *test, u64 time);
 
 /* A target for snapshot-fuzz.h. */

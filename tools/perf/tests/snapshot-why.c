@@ -1,38 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * perf snapshot why, on models that are made from a few lines of text. A line is
- *
- *   MS switch CPU THREAD STATE NEXT [STACK]
- *   MS wake CPU THREAD WOKEN [STACK]
- *   MS ticks CPU THREAD UNTIL [STACK]
- *   MS fork CPU THREAD CHILD
- *   MS hit CPU THREAD TRACEPOINT NUMBER NUMBER
- *   MS quota CPU THREAD SINCE THROTTLED_MS
- *
- * Threads are letters, and "-" is the idle task. A stack is kernel functions, the innermost first.
- * "@NUMBER" in it is the system call's argument, and "!hard" and "!soft" are a tracepoint's flags.
- */
-#include <stdlib.h>
+/* The causes that any recording can show, and what can be missing. See snapshot-why.h. */
 #include <linux/time64.h>
-#include <linux/zalloc.h>
 
-#include "util/debug.h"
 #include "snapshot/why/why.h"
-#include "snapshot-model.h"
-#include "tests.h"
+#include "snapshot-why.h"
 
 /* The question is always why thread "a" was held up in this time. */
-#define FROM	(100 * NSEC_PER_MSEC)
-#define TO	(500 * NSEC_PER_MSEC)
+static const struct test_why_question question = {
+	1, 100 * NSEC_PER_MSEC, 500 * NSEC_PER_MSEC, 500 * NSEC_PER_MSEC,
+};
 
-/* The verdict must be the same from the switches, from the filter's waits, and from both. */
-#define ANY	0
-
-static const struct {
-	const char *name;
-	unsigned int sources;
-	const char *steps, *verdict;
-} cases[] = {
+static const struct test_why_case cases[] = {
 	{
 		"own work", ANY,
 		"1 switch 0 - R a\n"
@@ -77,11 +55,10 @@ static const struct {
 		"running: b (2) ran for 400ms, and held up a (1)",
 	},
 	{
-		"a packet from this machine", ANY,
+		"a packet from a thread of which nothing else is known", ANY,
 		"1 switch 0 - R a\n"
-		"1 switch 1 - R b\n"
 		"100 switch 0 a S - ep_poll\n"
-		"500 wake 1 b a tcp_v4_rcv handle_softirqs __local_bh_enable_ip\n"
+		"500 wake 1 b a tcp_v4_rcv process_backlog handle_softirqs __local_bh_enable_ip\n"
 		"500 switch 0 - R a\n",
 		"network: a (1) waited for the network for 400ms, until b (2) sent",
 	},
@@ -118,11 +95,11 @@ static const struct {
 		"a fault that waits for a lock", ANY,
 		"1 switch 0 - R a\n"
 		"1 switch 1 - R b\n"
-		"100 switch 0 a D - rwsem_down_read_slowpath handle_mm_fault\n"
+		"100 switch 0 a D - rwsem_down_read_slowpath do_user_addr_fault\n"
 		"100 ticks 1 b 500\n"
 		"500 wake 1 b a up_write\n"
 		"500 switch 0 - R a\n",
-		"running: b (2) ran for 400ms, and held up a (1)",
+		"kernel/kernel-lock: b (2) ran for 400ms, and held up a (1) through mmap_lock, which b (2) held",
 	},
 	{
 		"a signal", ANY,
@@ -187,13 +164,13 @@ static const struct {
 		"1 switch 1 - R b\n"
 		"100 switch 0 a R -\n"
 		"500 switch 0 - R a\n",
-		"unknown: a (1) was not seen for 400ms; nothing ran on the thread's CPU: a hypervisor had it, or interrupts were off",
+		"unknown: a (1) was not seen for 400ms; the clock took no samples on the thread's CPU, and the kernel counted no stolen time",
 	},
 	{
 		"a CPU that takes no ticks", TEST_WAITS,
 		"1 switch 0 - R a\n"
 		"1 switch 1 - R b\n",
-		"unknown: a (1) was not seen for 400ms; nothing ran on the thread's CPU: a hypervisor had it, or interrupts were off",
+		"unknown: a (1) was not seen for 400ms; the clock took no samples on the thread's CPU, and the kernel counted no stolen time",
 	},
 	{
 		"a child that was yet to start", ANY,
@@ -267,7 +244,6 @@ static const struct {
 	{
 		"time-outs that nobody ends", ANY,
 		"1 switch 0 - R a\n"
-		"1 switch 1 - R b\n"
 		"100 switch 0 a S - @0x10 futex_wait\n"
 		"200 wake 0 - a hrtimer_wakeup hrtimer_interrupt\n"
 		"200 switch 0 - R a\n"
@@ -337,150 +313,26 @@ static const struct {
 	},
 };
 
-static u64 next_number(char **line)
-{
-	return strtoull(strsep(line, " "), NULL, 0);
-}
-
-static u32 next_thread(struct test_model *test, char **line)
-{
-	const char letter = *strsep(line, " ");
-	const u32 tid = letter == '-' ? 0 : letter - 'a' + 1;
-
-	if (tid)
-		*test_model__thread(test, tid)->comm = letter;
-	return tid;
-}
-
-static enum snapshot_task_state next_state(char **line)
-{
-	switch (*strsep(line, " ")) {
-	case 'R':
-		return SNAPSHOT_STATE_RUNNABLE;
-	case 'D':
-		return SNAPSHOT_STATE_BLOCKED;
-	case 'T':
-		return SNAPSHOT_STATE_STOPPED;
-	default:
-		return SNAPSHOT_STATE_SLEEPING;
-	}
-}
-
-static const struct test_step *with_stack(struct test_step *step, char *line)
-{
-	for (const char *word; (word = strsep(&line, " "));) {
-		if (*word == '@')
-			step->argument = strtoull(word + 1, NULL, 0);
-		else if (*word != '!')
-			step->functions[step->nr++] = word;
-		step->in_hardirq |= !strcmp(word, "!hard");
-		step->in_softirq |= !strcmp(word, "!soft");
-	}
-	return step;
-}
-
-static void take_line(struct test_model *test, char *line)
-{
-	struct test_step step = { .time = next_number(&line) * NSEC_PER_MSEC };
-	const char *kind = strsep(&line, " "), *name;
-	u64 number;
-
-	step.cpu = next_number(&line);
-	step.thread = next_thread(test, &line);
-	if (!strcmp(kind, "switch")) {
-		step.state = next_state(&line);
-		step.other = next_thread(test, &line);
-		test_model__switch(test, with_stack(&step, line));
-	} else if (!strcmp(kind, "wake")) {
-		step.other = next_thread(test, &line);
-		test_model__wake(test, with_stack(&step, line));
-	} else if (!strcmp(kind, "ticks")) {
-		number = next_number(&line) * NSEC_PER_MSEC;
-		with_stack(&step, line);
-		while ((step.time += test->model.tick_ns) <= number)
-			test_model__tick(test, &step);
-	} else if (!strcmp(kind, "fork")) {
-		step.other = *line - 'a' + 1;
-		test_model__fork(test, &step);
-	} else if (!strcmp(kind, "hit")) {
-		name = strsep(&line, " ");
-		number = next_number(&line);
-		test_model__hit(test, &step, name, number, next_number(&line));
-	} else {
-		number = next_number(&line) * NSEC_PER_MSEC;
-		test_model__throttle(test, &step, number, next_number(&line) * NSEC_PER_MSEC);
-	}
-}
-
-/* Without @to, the stall is searched for. */
-static struct why_report *explain(const char *steps, unsigned int sources, u64 end, u64 to)
-{
-	struct why_report *report = zalloc(sizeof(*report));
-	char *text = strdup(steps), *rest = text, *line;
-	struct test_model test;
-
-	if (!report || !text)
-		abort();
-
-	test_model__init(&test, sources);
-	while ((line = strsep(&rest, "\n")) && *line)
-		take_line(&test, line);
-	test_model__finish(&test, end);
-	why__explain(report, &test.model, NULL, to ? test.threads[1] : NULL, to ? FROM : 0, to);
-	test_model__exit(&test);
-	free(text);
-	return report;
-}
-
-static bool gives(struct why_report *report, const char *name, const char *verdict)
-{
-	struct why_text text = { };
-
-	why_text__add(&text, "%s%s: %s", report->kind, report->inferred ? " (inferred)" : "",
-		      report->text.s);
-	why_report__delete(report);
-	if (!strcmp(text.s, verdict))
-		return true;
-
-	pr_debug("%s:\n  expected %s\n  but got  %s\n", name, verdict, text.s);
-	return false;
-}
-
 static int test__verdicts(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
 {
-	int result = TEST_OK;
-
-	for (unsigned int i = 0; i < ARRAY_SIZE(cases); i++) {
-		for (unsigned int sources = 1; sources <= (TEST_SWITCHES | TEST_WAITS); sources++) {
-			if (cases[i].sources != ANY && cases[i].sources != sources)
-				continue;
-			if (gives(explain(cases[i].steps, sources, TO, TO), cases[i].name,
-				  cases[i].verdict))
-				continue;
-
-			pr_debug("  from sources %u\n", sources);
-			result = TEST_FAIL;
-		}
-	}
-	return result;
+	return test_why__check(cases, ARRAY_SIZE(cases), question);
 }
 
 /* Each thread waits for the next, and the last for a timer. */
-static struct why_report *explain_chain(int length)
+static int check_chain(int length, const char *verdict)
 {
-	struct why_report *report;
+	struct test_why_case chain = { "a long chain", TEST_SWITCHES, .verdict = verdict };
 	struct strbuf steps = { };
+	int result;
 
-	for (int i = 0; i < length; i++)
-		strbuf_addf(&steps, "1 switch %d - R %c\n1 switch %d %c S - pipe_read\n", i,
-			    'a' + i, i, 'a' + i);
-	strbuf_addf(&steps, "500 wake 0 - %c hrtimer_wakeup\n", 'a' + length - 1);
+	strbuf_addf(&steps, "1 wait %c S 499 - pipe_read" BY_TIMER, 'a' + length - 1);
 	for (int i = length - 1; i; i--)
-		strbuf_addf(&steps, "500 switch %d - R %c\n500 wake %d %c %c pipe_write\n", i,
-			    'a' + i, i, 'a' + i, 'a' + i - 1);
-	report = explain(steps.buf, TEST_SWITCHES, TO, TO);
+		strbuf_addf(&steps, "1 wait %c S 499 %c pipe_read / pipe_write\n", 'a' + i - 1,
+			    'a' + i);
+	chain.steps = steps.buf;
+	result = test_why__check(&chain, 1, question);
 	strbuf_release(&steps);
-	return report;
+	return result;
 }
 
 static int test__depth(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
@@ -488,48 +340,15 @@ static int test__depth(struct test_suite *test __maybe_unused, int subtest __may
 	struct why_text too_long = { "unknown: q (17) waited for 400ms, and held up a (1); " };
 
 	why_text__add(&too_long, "%s", why_missing_depth.what);
-	TEST_ASSERT_VAL("the longest chain",
-			gives(explain_chain(WHY_DEPTH_MAX + 1), "17 threads",
-			      "timer: q (17) slept for 400ms, and held up a (1)"));
-	TEST_ASSERT_VAL("one that is too long",
-			gives(explain_chain(WHY_DEPTH_MAX + 2), "18 threads", too_long.s));
-	return TEST_OK;
-}
-
-/* Thread "a" has forty short sleeps, and then one of 400ms in @function. */
-static struct why_report *search_after_habit(const char *function)
-{
-	struct why_report *report;
-	struct strbuf steps = { };
-
-	strbuf_addstr(&steps, "1 switch 0 - R a\n");
-	for (int ms = 2; ms <= 82; ms += 2) {
-		const int woken = ms < 82 ? ms + 1 : ms + 400;
-
-		strbuf_addf(&steps, "%d switch 0 a S - %s\n", ms, ms < 82 ? "ep_poll" : function);
-		strbuf_addf(&steps, "%d wake 0 - a hrtimer_wakeup\n%d switch 0 - R a\n", woken,
-			    woken);
-	}
-	report = explain(steps.buf, TEST_SWITCHES, 483 * NSEC_PER_MSEC, 0);
-	strbuf_release(&steps);
-	return report;
-}
-
-static int test__search(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
-{
-	TEST_ASSERT_VAL("a long sleep in a new place",
-			gives(search_after_habit("do_nanosleep"), "new place",
-			      "timer: a (1) slept for 400ms"));
-	TEST_ASSERT_VAL("a long sleep where the thread always sleeps",
-			gives(search_after_habit("ep_poll"), "usual place",
-			      "unknown: no thread was held up for 20ms or more"));
-	return TEST_OK;
+	return check_chain(WHY_DEPTH_MAX + 1, "timer: q (17) slept for 400ms, and held up a (1)") ?:
+	       check_chain(WHY_DEPTH_MAX + 2, too_long.s);
 }
 
 static struct test_case tests__snapshot_why[] = {
 	TEST_CASE("Each cause, and what can be missing", verdicts),
 	TEST_CASE("Long chains", depth),
-	TEST_CASE("Stalls and idle time", search),
+	TEST_CASE("Sockets, holders and the kernel's mechanisms", snapshot_roots),
+	TEST_CASE("Stalls and idle time", snapshot_search),
 	{ }
 };
 

@@ -16,6 +16,7 @@ struct snapshot_trigger;
 struct snapshot_evsel_info {
 	unsigned int group;	/* its ring group */
 	enum snapshot_role role;	/* in --snapshot-stalls, or 0 */
+	unsigned int period;	/* one in so many of such an event's hits is sampled, or 0 */
 	struct snapshot_trigger *trigger;	/* the trigger that it belongs to, or NULL */
 	bool ends;		/* it is the END of a duration trigger */
 	bool timed;		/* it is the BEGIN or the END of a duration trigger */

@@ -25,7 +25,7 @@ static int sample_each_hit(struct evsel *evsel, bool stack)
 	const u64 regs = stack ? arch->syscall_argument_reg | arch->stack_pointer_reg : 0;
 
 	attr->freq = 0;
-	attr->sample_period = 1;
+	attr->sample_period = snapshot_evsel_info(evsel)->period ?: 1;
 	attr->sample_type = snapshot_evsel_info(evsel)->packed ? PERF_SWITCH_SAMPLE_TYPE :
 			    SNAPSHOT_PLAIN_SAMPLE_TYPE | PERF_SAMPLE_RAW;
 	attr->sample_type |= stack ? PERF_SAMPLE_CALLCHAIN : 0;

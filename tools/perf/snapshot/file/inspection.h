@@ -51,8 +51,8 @@ struct snapshot_blocker {
 	u32 kind;			/* an enum snapshot_blocker_kind */
 	u32 tid;			/* that waits */
 	u32 holder;			/* a thread or a process, or 0 */
-	u32 unused;
-	struct snapshot_socket socket;	/* for that kind */
+	u32 accepted;			/* the socket is a server's end */
+	struct snapshot_socket socket;	/* or zeroes, if it is no Internet socket */
 };
 
 /* A process that takes connections, or has taken one. */

@@ -30,6 +30,7 @@ struct snapshot_source_event {
 	const char *filter;	/* as --filter takes it, or NULL */
 	const char *function;	/* or the kernel function that its field of that name must be */
 	enum snapshot_role role;	/* how it is sampled */
+	unsigned int period;	/* one in so many of its hits is sampled, or with 0 each */
 	unsigned int needs;	/* the bits above that must be set */
 	unsigned int unless;	/* and those that must not */
 	/*

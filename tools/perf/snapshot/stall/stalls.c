@@ -202,7 +202,7 @@ static struct snapshot_evsel_info *add_event(struct evlist *evlist, bool all_cpu
 	/* A stall's cause may be anywhere, so these events do not follow the target. */
 	*info = (struct snapshot_evsel_info){
 		.role = event->role, .all_cpus = all_cpus, .anywhere = all_cpus,
-		.packed = event->needs & SNAPSHOT_CAN_PACK,
+		.period = event->period, .packed = event->needs & SNAPSHOT_CAN_PACK,
 	};
 	evsel->core.system_wide = all_cpus;
 	return info;

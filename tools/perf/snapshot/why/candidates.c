@@ -15,7 +15,7 @@
 #include "snapshot/why/waits.h"
 #include "snapshot/why/why.h"
 
-/* A batch job expects to wait for CPUs and disks. It is held up only by one wait this long. */
+/* A batch job is held up only by a single wait of this length. */
 #define BATCH_STALL_NS	(500 * NSEC_PER_MSEC)
 
 /* So is a client that has asked nothing before. */
@@ -113,6 +113,14 @@ static enum why_proof proof_for(const struct finder *finder, const struct model_
 	return WHY_PROVEN;
 }
 
+/* A batch job expects to wait for CPUs, for disks and for the next stage of its pipeline. */
+static bool is_expected(const struct finder *finder, const struct model_interval *interval)
+{
+	if (why_waits__is_sleep(interval))
+		return finder->is_batch && why_waits__call(finder->model, interval) == WHY_CALL_FULL;
+	return finder->is_batch && interval->state != SNAPSHOT_STATE_STOPPED;
+}
+
 /* One that has been stopped since before the recording was put aside on purpose. */
 static void offer_single(const struct finder *finder, const struct model_interval *interval)
 {
@@ -121,7 +129,7 @@ static void offer_single(const struct finder *finder, const struct model_interva
 	     !why_locks__is_awaited(model__sample(finder->model, interval->own))))
 		return;
 
-	if (finder->is_batch && interval->state != SNAPSHOT_STATE_STOPPED &&
+	if (is_expected(finder, interval) &&
 	    (length_of(interval) < BATCH_STALL_NS ||
 	     (why_waits__is_sleep(interval) &&
 	      why_habits__compare(finder->why, finder->thread, interval,
@@ -161,7 +169,7 @@ static const struct model_interval *offer_prevented(const struct finder *finder,
 	if (run.lost < WHY_STALL_NS)
 		return each;
 
-	if (!finder->is_batch && !longest->implied && run.lost >= LOST_SHARE * (run.to - run.from)) {
+	if (!is_expected(finder, longest) && !longest->implied && run.lost >= LOST_SHARE * (run.to - run.from)) {
 		run.proof = proof_for(finder, longest);
 		offer(finder, run);
 		return each;
@@ -202,6 +210,14 @@ static void offer_answer(const struct finder *finder, const struct model_interva
 		return;
 
 	oddness = why_habits__compare(finder->why, finder->thread, wait, wait->to - from);
+	if (oddness == WHY_NO_HISTORY) {
+		const struct why_answers last = why_peers__last_answers(finder->model, finder->thread,
+									wait);
+
+		/* Quick answers, if there are few of them, have no stacks and so no place. */
+		if (last.nr >= IDLE_WAITS_MIN && wait->to - from >= WHY_UNUSUAL_TIMES * last.longest)
+			oddness = WHY_UNUSUAL;
+	}
 	if (oddness == WHY_UNUSUAL && !(wait->open && peer))
 		answer.proof = WHY_NEEDS_SERVER;
 	if (oddness == WHY_UNUSUAL ||
@@ -236,8 +252,10 @@ static const struct model_interval *offer_sleep(const struct finder *finder,
 	if (call != WHY_CALL_EVENT_LOOP || !finder->thread->serves)
 		last = why__last_poll(finder->why, finder->thread, wait, UINT64_MAX, &finding);
 	last = last ?: wait;
-	if (last->to - wait->from >= WHY_STALL_NS && last->waiting == 1 &&
-	    !why_cause__has(finding.cause, WHY_TIMEOUT))
+	if (why_cause__has(finding.cause, WHY_NEVER_IDLE) && !finding.missing)
+		offer(finder, (struct why_candidate){ .from = wait->from, .to = last->to });
+	else if (last->to - wait->from >= WHY_STALL_NS && last->waiting == 1 &&
+		 !why_cause__has(finding.cause, WHY_TIMEOUT))
 		offer_answer(finder, last, wait->from);
 	return last;
 }

@@ -57,6 +57,14 @@ struct why_wait {
 	bool waker_matches;			/* and @waker */
 };
 
+/* A loop of short sleeps, or a spin, that is offered. */
+struct why_polling {
+	struct why *why;
+	const struct model_thread *thread;
+	u64 from, to;
+	u64 horizon;	/* it may have gone on until then, after a break; or 0 for a spin */
+};
+
 /* Runnable time that is offered. @left is the share of @interval that no cause has taken yet. */
 struct why_runnable {
 	struct why *why;
@@ -126,7 +134,7 @@ struct why_description {
  * @claim_wait: returns whether the wait is of this cause. Without it, a match of either stack is.
  *	It makes an edge by setting the other thread in @finding. A claim that sets what is missing
  *	gives way to any later one that does not.
- * @claim_polling: returns the thread that @thread was polling or spinning for, or NULL
+ * @claim_polling: may make an edge likewise
  * @claim_runnable: calls why_runnable__take() for any part that is of this cause
  * @claim_tick: returns whether a sample of the clock is of it. Without it, a match of @own is.
  * @claim_absence: returns how much it explains of @pieces, in which their CPUs ran nothing
@@ -143,8 +151,7 @@ struct why_cause {
 	bool (*claim_stall)(const struct model *model, struct model_interval *wait,
 			    struct why_finding *finding);
 	bool (*claim_wait)(const struct why_wait *wait, struct why_finding *finding);
-	struct model_thread *(*claim_polling)(struct why *why, const struct model_thread *thread,
-					      u64 from, u64 to, struct why_finding *finding);
+	void (*claim_polling)(const struct why_polling *polling, struct why_finding *finding);
 	void (*claim_runnable)(struct why_runnable *runnable);
 	bool (*claim_tick)(const struct model_sample *tick);
 	u64 (*claim_absence)(const struct model *model, const struct strbuf *pieces);

@@ -162,7 +162,7 @@ int why__find_stacks(struct why *why)
 		if (best) {
 			report->chain[i].stack = *best;
 			best->nr = 0;
-		} else if (!i || why->blames[i] != why->blames[i - 1]) {
+		} else if (why->input && (!i || why->blames[i] != why->blames[i - 1])) {
 			copy_inspected(&report->chain[i].stack,
 				       model__sample(why->model, why->blames[i]->longest.own));
 		}

@@ -87,14 +87,13 @@ struct why_finding why__judge_wait(struct why *why, const struct model_thread *t
 	return (struct why_finding){ .missing = what_is_missing(&wait) };
 }
 
-struct why_finding why__judge_polling(struct why *why, const struct model_thread *thread, u64 from,
-				      u64 to)
+struct why_finding why__judge_polling(const struct why_polling *polling)
 {
 	struct why_finding finding = { };
 
 	why_causes__for_each(finding.via) {
 		if (finding.via->claim_polling)
-			finding.other = finding.via->claim_polling(why, thread, from, to, &finding);
+			finding.via->claim_polling(polling, &finding);
 		if (finding.other)
 			break;
 	}

@@ -5,8 +5,6 @@
 #include "snapshot/why/habits.h"
 #include "snapshot/why/waits.h"
 
-/* So many times as long as three in four of the others is unusual. */
-#define UNUSUAL		10
 #define HISTORY_MIN	3
 
 /* What is known of one place, for one kind of thread. */
@@ -97,6 +95,13 @@ static struct habit habit_of(struct why *why, const struct model_thread *thread,
 	};
 }
 
+/* The threads of most programs all have one name, whatever each is for. */
+static struct habit own_habit_of(struct why *why, const struct model_thread *thread,
+				 const struct model_interval *wait)
+{
+	return (struct habit){ (long)thread, model__sample(why__model(why), wait->own)->place };
+}
+
 static void learn(struct why *why)
 {
 	const struct model_interval *wait;
@@ -113,6 +118,8 @@ static void learn(struct why *why)
 		snapshot_array__for_each(&thread->intervals, wait) {
 			if (why_waits__is_sleep(wait))
 				add_wait(why, habit_of(why, thread, wait), wait, &habits);
+			if (why_waits__is_sleep(wait) && wait->own)
+				add_wait(why, own_habit_of(why, thread, wait), wait, &habits);
 		}
 	}
 	snapshot_array__for_each(&habits, habit)
@@ -120,21 +127,28 @@ static void learn(struct why *why)
 	strbuf_release(&habits);
 }
 
-bool why_habits__is_usual_place(struct why *why, const struct model_thread *thread,
-				const struct model_interval *wait)
+static bool is_usual(struct why *why, struct habit habit, const struct model_interval *wait)
 {
-	const struct habit habit = habit_of(why, thread, wait);
-	const u64 *most, *covered;
+	const u64 *most = number_in(why, why__notes(why, &most_covered, habit.threads, NULL));
+	const u64 *covered = number_in(why, note_of(why, habit, COVERED));
 
-	learn(why);
-	most = number_in(why, why__notes(why, &most_covered, habit.threads, NULL));
-	covered = number_in(why, note_of(why, habit, COVERED));
 	if (!habit.place || !most || !covered)
 		return true;
 
 	/* A stall can be the longest part of a file, and must not make its place the usual one. */
 	return *covered - min_t(u64, *covered, wait->to - wait->from) >=
 	       most[*covered == most[0]] / 2;
+}
+
+bool why_habits__is_usual_place(struct why *why, const struct model_thread *thread,
+				const struct model_interval *wait)
+{
+	const struct habit own = own_habit_of(why, thread, wait);
+
+	learn(why);
+	return is_usual(why, habit_of(why, thread, wait), wait) ||
+	       (snapshot_array__nr(note_of(why, own, LENGTHS), u64) > HISTORY_MIN &&
+		is_usual(why, own, wait));
 }
 
 bool why_habits__is_constant(struct why *why, const struct model_thread *thread,
@@ -154,7 +168,7 @@ enum why_oddness why_lengths__compare(const struct strbuf *lengths, u64 ns)
 
 	if (nr <= HISTORY_MIN)
 		return WHY_NO_HISTORY;
-	return ns / UNUSUAL >= ((const u64 *)lengths->buf)[nr * 3 / 4 - 1] ? WHY_UNUSUAL : WHY_USUAL;
+	return ns / WHY_UNUSUAL_TIMES >= ((const u64 *)lengths->buf)[nr * 3 / 4 - 1] ? WHY_UNUSUAL : WHY_USUAL;
 }
 
 enum why_oddness why_habits__compare(struct why *why, const struct model_thread *thread,

@@ -9,6 +9,9 @@
 
 #include "snapshot/why/cause.h"
 
+/* So many times as long as three in four of the others is unusual. */
+#define WHY_UNUSUAL_TIMES	10
+
 enum why_oddness {
 	WHY_NO_HISTORY,
 	WHY_USUAL,

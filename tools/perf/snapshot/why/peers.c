@@ -15,6 +15,7 @@
 
 /* So many of a thread's last waits say who usually answers it. */
 #define ANSWERS_MAX	16
+#define INTERVALS_MAX	1024
 
 const struct model_tracepoint why_peers_tracepoint = { SNAPSHOT_SOCKET_EVENT, .bytes = "" };
 
@@ -78,7 +79,7 @@ const struct snapshot_socket *why_peers__socket(const struct model *model,
 				return model_hit__bytes(model, hit);
 		}
 	}
-	return blocker && blocker->kind == SNAPSHOT_BLOCKER_SOCKET ? &blocker->socket : NULL;
+	return blocker && blocker->socket.port ? &blocker->socket : NULL;
 }
 
 static enum why_role role_towards(const struct model_thread *thread, const struct model_thread *peer)
@@ -92,12 +93,17 @@ enum why_role why_peers__role(const struct model *model, const struct model_thre
 			      const struct model_interval *wait)
 {
 	const struct snapshot_socket *socket = why_peers__socket(model, thread, wait);
+	const struct snapshot_blocker *blocker = model__blocker(thread, wait);
 
 	/* A UDP server has no connection, and a file with no inspection no list of the servers. */
 	if (socket && (!socket->port || model__is_service_port(model, socket->local_port, NULL)))
 		return WHY_SERVER;
+	if (blocker && blocker->accepted)
+		return WHY_SERVER;
 	if (socket && thread->cgroups)
 		return WHY_CLIENT;
+	if (blocker && blocker->kind == SNAPSHOT_BLOCKER_SOCKET && blocker->holder)
+		return role_towards(thread, snapshot_id_map__find(&model->by_tid, blocker->holder));
 	return role_towards(thread, why_peers__sender(model, wait));
 }
 
@@ -165,26 +171,59 @@ bool why_peers__was_silent(struct why *why, const struct model_thread *thread, u
 	       !last_woken(why, thread, time) && !last_woken(why, thread, asked_until(thread, time));
 }
 
-/* The sender that has ended the thread's last waits at the place of @wait, if it is one program. */
-static struct model_thread *usual_sender(const struct model *model, const struct model_thread *thread,
-					 const struct model_interval *wait)
+/* A short wait has no stacks, so any server that ends one is taken to have sent something. */
+static struct model_thread *likely_sender(const struct model *model, const struct model_thread *thread,
+					  const struct model_interval *wait)
 {
-	const struct model_interval *each = model_thread__at(thread, wait->from);
+	const struct model_sample *waker = model__sample(model, wait->waker);
+
+	if (waker->kernel || !waker->thread || waker->in_hardirq)
+		return why_peers__sender(model, wait);
+	return waker->thread->serves && waker->thread->pid != thread->pid ? waker->thread : NULL;
+}
+
+struct why_answers why_peers__last_answers(const struct model *model,
+					   const struct model_thread *thread,
+					   const struct model_interval *wait)
+{
+	const struct model_interval *first = (const void *)thread->intervals.buf;
+	const struct model_interval *last = model_thread__at(thread, wait->from), *each = last;
 	const u64 place = model__sample(model, wait->own)->place;
-	struct model_thread *last = NULL, *sender;
-	unsigned int nr = 0;
+	struct why_answers answers = { };
+	struct model_thread *sender;
 
-	while (each && (const char *)each-- > thread->intervals.buf && nr < ANSWERS_MAX) {
-		sender = why_peers__sender(model, each);
-		if (!sender || model__sample(model, each->own)->place != place)
+	while (each && each-- > first && answers.nr < ANSWERS_MAX && last - each < INTERVALS_MAX) {
+		sender = likely_sender(model, thread, each);
+		if (!sender || (each->own && model__sample(model, each->own)->place != place))
 			continue;
-		if (last && strcmp(last->process->comm, sender->process->comm))
-			return NULL;
+		if (answers.sender && strcmp(answers.sender->process->comm, sender->process->comm))
+			return (struct why_answers){ };
 
-		last = last ?: sender;
-		nr++;
+		answers.sender = answers.sender ?: sender;
+		answers.longest = max_t(u64, answers.longest, each->waiting < 1 ? 0 : each->to - each->from);
+		answers.nr++;
 	}
-	return last;
+	return answers;
+}
+
+bool why_peers__is_loopback(const struct snapshot_socket *socket)
+{
+	struct in6_addr address;
+
+	memcpy(&address, socket->address, sizeof(address));
+	return IN6_IS_ADDR_LOOPBACK(&address) ||
+	       (IN6_IS_ADDR_V4MAPPED(&address) && socket->address[12] == IN_LOOPBACKNET);
+}
+
+/* A connection that is yet to be accepted is in no process, and is its listener's. */
+static struct model_thread *holder_of(const struct model *model,
+				      const struct snapshot_blocker *blocker)
+{
+	const struct snapshot_listener *listener = NULL;
+
+	if (!blocker->holder && why_peers__is_loopback(&blocker->socket))
+		model__is_service_port(model, blocker->socket.port, &listener);
+	return snapshot_id_map__find(&model->by_tid, listener ? listener->pid : blocker->holder);
 }
 
 struct model_thread *why_peers__awaited(struct why *why, const struct model_thread *thread,
@@ -201,13 +240,15 @@ struct model_thread *why_peers__awaited(struct why *why, const struct model_thre
 
 	asked = last_woken(why, thread, wait->from) ?:
 		last_woken(why, thread, asked_until(thread, wait->from));
-	usual = usual_sender(model, thread, wait);
+	usual = why_peers__last_answers(model, thread, wait).sender;
 	if (blocker && blocker->kind == SNAPSHOT_BLOCKER_SOCKET) {
-		holder = snapshot_id_map__find(&model->by_tid, blocker->holder);
+		holder = holder_of(model, blocker);
+
+		/* A pair of sockets within one process is how it wakes itself. */
+		if (holder && holder->pid == thread->pid && !blocker->socket.port)
+			return NULL;
 		if (asked && (holder ? asked->pid == holder->pid : asked->serves))
 			return asked;
-
-		/* A connection that is yet to be accepted has no holder. */
 		return usual && (!holder || usual->pid == holder->pid) ? usual : holder;
 	}
 

@@ -33,6 +33,19 @@ const struct snapshot_socket *why_peers__socket(const struct model *model,
 enum why_role why_peers__role(const struct model *model, const struct model_thread *thread,
 			      const struct model_interval *wait);
 
+bool why_peers__is_loopback(const struct snapshot_socket *socket);
+
+/* The last few waits like @wait that one program has ended. It is all zeroes if several have. */
+struct why_answers {
+	struct model_thread *sender;	/* of the last */
+	unsigned int nr;
+	u64 longest;
+};
+
+struct why_answers why_peers__last_answers(const struct model *model,
+					   const struct model_thread *thread,
+					   const struct model_interval *wait);
+
 /* The thread whose answer a wait that has not ended is most likely for, or NULL. */
 struct model_thread *why_peers__awaited(struct why *why, const struct model_thread *thread,
 					const struct model_interval *wait);

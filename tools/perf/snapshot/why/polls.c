@@ -35,18 +35,15 @@ static bool is_beyond(const struct model *model, const struct model_interval *wa
 	return wait->to > horizon && !(wait->open && horizon + LAST_MOMENT_NS >= model->end);
 }
 
-/* Nothing has ended the series from @first to @last. */
-static struct why_finding judge_polling(struct why *why, const struct model_thread *thread,
-					const struct model_interval *first,
-					const struct model_interval *last, struct why_finding each)
+/* Nothing has ended the series, whose waits are at @own and were each judged as @each. */
+static struct why_finding judge_polling(const struct why_polling *polling,
+					const struct model_sample *own, struct why_finding each)
 {
-	struct why_finding finding = why__judge_polling(why, thread, first->from, last->to);
+	const struct why_finding finding = why__judge_polling(polling);
 
 	if (finding.other)
 		return finding;
-	if (why_locks__is_futex(model__sample(why->model, first->own)))
-		return (struct why_finding){ .missing = &why_missing_holder };
-	return each;
+	return why_locks__is_futex(own) ? (struct why_finding){ .missing = &why_missing_holder } : each;
 }
 
 const struct model_interval *why__last_poll(struct why *why, const struct model_thread *thread,
@@ -95,7 +92,9 @@ const struct model_interval *why__last_poll(struct why *why, const struct model_
 	if (polls < POLLS_MIN)
 		return NULL;
 
-	*finding = judge_polling(why, thread, first, last, *finding);
+	*finding = judge_polling(&(struct why_polling){
+		why, thread, first->from, last->to, min(horizon, model->end),
+	}, own, *finding);
 	return last;
 }
 

@@ -208,7 +208,9 @@ static void charge_running(const struct walk *walk, const struct model_interval 
 	struct why_span spin;
 
 	if (share > 0 && why_locks__find_spin(walk->why, walk->thread, interval, &spin))
-		finding = why__judge_polling(walk->why, walk->thread, spin.from, spin.to);
+		finding = why__judge_polling(&(struct why_polling){
+			walk->why, walk->thread, spin.from, .to = spin.to,
+		});
 	if (finding.other && !is_on_path(walk, finding.other))
 		follow(*walk, interval, finding, from, to, share);
 	else

@@ -54,7 +54,7 @@ struct why_blame {
 /* That work. */
 struct why {
 	struct model *model;			/* the file, which also keeps any error */
-	/* To read it again for the stacks. A model that has no numbered samples needs none. */
+	/* To read it again for the stacks. Without it, the links have no stacks. */
 	const struct snapshot_input *input;
 	struct why_report *report;		/* the result */
 	/* The one that is explained, whose thread may be NULL; and then others. */
@@ -88,8 +88,7 @@ void why__free_notes(struct why *why);
 struct why_share *why_report__share(struct why_report *report, const char *kind);
 
 /* claims.c: the thread that a loop was waiting for, if a cause knows one. */
-struct why_finding why__judge_polling(struct why *why, const struct model_thread *thread, u64 from,
-				      u64 to);
+struct why_finding why__judge_polling(const struct why_polling *polling);
 
 /* Whose running time a sample of the clock is, and whose that is of which no sample tells more. */
 const struct why_cause *why__cause_of_tick(const struct model_sample *tick);

@@ -104,10 +104,11 @@ static void add_blocker(struct index *index, const struct inspection_wait *wait)
 
 		row.kind = SNAPSHOT_BLOCKER_PIPE;
 		row.holder = descriptor.writes ? users->reader : users->writer;
-	} else if (socket && socket->ends.port) {
+	} else if (socket && !socket->listens) {
 		users = snapshot_id_map__find(&index->users[false], socket->peer);
 		row.kind = SNAPSHOT_BLOCKER_SOCKET;
 		row.holder = users ? users->reader : 0;
+		row.accepted = socket->accepted;
 		row.socket = socket->ends;
 	}
 	if (row.holder || row.socket.port)

@@ -34,13 +34,13 @@ struct inspection {
 	struct strbuf waits;		/* struct inspection_wait */
 };
 
-/* A TCP socket, or a Unix one that has a name. */
+/* An Internet or a Unix socket. */
 struct inspection_socket {
 	struct snapshot_socket ends;	/* zeroes for a Unix socket */
 	bool listens;
 	bool accepted;
 	bool overflowed;		/* see struct snapshot_listener */
-	u64 peer;			/* the inode of the other end, if that was found */
+	u64 peer;			/* the inode of the other end or its listener, or 0 */
 };
 
 /* Write the items to @fd. @pid is the one process to look at, or 0 for all. */

@@ -1,13 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * The sockets of every network namespace. They are read from /proc, since asking sock_diag would
- * mean entering each namespace, which a confined recorder may not do.
+ * mean entering each namespace, which a confined recorder may not do. Only sock_diag has the peers
+ * of Unix sockets, so those are known in the recorder's own namespace alone.
  */
 #include <string.h>
+#include <unistd.h>
 #include <netinet/tcp.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <linux/bitmap.h>
+#include <linux/netlink.h>
+#include <linux/sock_diag.h>
 #include <linux/string.h>
+#include <linux/unix_diag.h>
 
 #include "snapshot/stall/inspect/inspect.h"
 
@@ -127,6 +133,56 @@ static void read_unix(struct namespace *ns)
 		fclose(file);
 }
 
+/* A listener lists the clients that it has yet to accept. */
+static void add_unix_peers(struct namespace *ns, const struct nlmsghdr *header)
+{
+	const struct unix_diag_msg *message = NLMSG_DATA(header);
+	const char *end = (const char *)header + header->nlmsg_len;
+
+	for (const struct nlattr *attr = (const void *)(message + 1);
+	     (const char *)(attr + 1) <= end && attr->nla_len >= sizeof(*attr);
+	     attr = (const void *)attr + NLA_ALIGN(attr->nla_len)) {
+		const u32 *inodes = (const u32 *)(attr + 1);
+
+		if (attr->nla_type != UNIX_DIAG_PEER && attr->nla_type != UNIX_DIAG_ICONS)
+			continue;
+
+		for (size_t i = 0; i < (attr->nla_len - sizeof(*attr)) / sizeof(*inodes); i++) {
+			const bool own = attr->nla_type == UNIX_DIAG_PEER;
+			struct inspection_socket *socket = add(ns, own ? message->udiag_ino : inodes[i]);
+
+			if (socket && inodes[i])
+				socket->peer = own ? inodes[i] : message->udiag_ino;
+		}
+	}
+}
+
+static void find_unix_peers(struct hashmap *sockets)
+{
+	const struct {
+		struct nlmsghdr header;
+		struct unix_diag_req request;
+	} question = {
+		{ sizeof(question), SOCK_DIAG_BY_FAMILY, .nlmsg_flags = NLM_F_REQUEST | NLM_F_DUMP },
+		{ AF_UNIX, .udiag_states = ~0U, .udiag_show = UDIAG_SHOW_PEER | UDIAG_SHOW_ICONS },
+	};
+	const int fd = socket(AF_NETLINK, SOCK_DGRAM | SOCK_CLOEXEC, NETLINK_SOCK_DIAG);
+	struct namespace ns = { .sockets = sockets };
+	bool more = send(fd, &question, sizeof(question), 0) > 0;
+	static u32 answer[8192];
+
+	while (more && !inspection__has_used(BUDGET_MS)) {
+		const struct nlmsghdr *header = (const void *)answer;
+		ssize_t len = recv(fd, answer, sizeof(answer), 0);
+
+		for (more = len > 0; more && NLMSG_OK(header, len); header = NLMSG_NEXT(header, len)) {
+			more = header->nlmsg_type == SOCK_DIAG_BY_FAMILY;
+			if (more)
+				add_unix_peers(&ns, header);
+		}
+	}
+}
+
 /* The first line has the counters' names, and the second their values. */
 static bool has_overflowed(pid_t pid)
 {
@@ -164,4 +220,6 @@ void inspection__find_sockets(const struct inspection *inspection, struct hashma
 			read_inet(&ns, files[i]);
 		hashmap__clear(&ns.by_ports);
 	}
+	if (!inspection->only)
+		find_unix_peers(sockets);
 }

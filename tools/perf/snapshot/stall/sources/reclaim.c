@@ -5,11 +5,11 @@
 static const struct snapshot_source_event events[] = {
 	{
 		.name = "vmscan:mm_vmscan_memcg_reclaim_begin", .role = SNAPSHOT_ROLE_TRACEPOINT,
-		.needs = SNAPSHOT_CAN_TRACE, .ring_size = 256 << 10,
+		.needs = SNAPSHOT_CAN_TRACE, .ring_size = 128 << 10, .period = 16,
 		.gives = "who reached a memory limit",
 	},
 	{ }
 };
 
-/* Each hit comes with the reclaim of 32 pages or more, beside which it costs nothing. */
+/* A cgroup that thrashes has thousands of hits a second, so a few of them are enough. */
 const struct snapshot_source snapshot_source_reclaim = { .events = events };

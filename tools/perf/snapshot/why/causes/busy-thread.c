@@ -8,7 +8,7 @@
 
 #define THROUGHOUT	0.9
 
-/* A thread that was at work for this long before and after too has nothing to do with it. */
+/* A thread that was at work for this long before, and did not pause after, is a bystander. */
 #define AROUND_NS	(50 * NSEC_PER_MSEC)
 
 static const struct why_missing missing_awaited = {
@@ -30,20 +30,37 @@ static bool was_at_work(const struct model_thread *thread, u64 from, u64 to)
 	return from < to && awake >= THROUGHOUT * (to - from);
 }
 
-static struct model_thread *find_busy(struct why *why, const struct model_thread *poller, u64 from,
-				      u64 to)
+static bool waits_in(const struct model_thread *thread, u64 from, u64 to)
 {
-	const struct model_interval whole = { to, .from = from };
+	const struct model_interval *each;
+
+	snapshot_array__for_each_after(&thread->intervals, each, from) {
+		if (each->from >= to)
+			return false;
+		if (each->waiting)
+			break;
+	}
+	return true;
+}
+
+static bool is_bystander(const struct why_polling *polling, const struct model_thread *thread)
+{
+	return polling->horizon && polling->from > AROUND_NS &&
+	       was_at_work(thread, polling->from - AROUND_NS, polling->from) &&
+	       !waits_in(thread, polling->to - AROUND_NS, polling->horizon + AROUND_NS);
+}
+
+static struct model_thread *find_busy(const struct why_polling *polling)
+{
+	const struct model_interval whole = { polling->to, .from = polling->from };
 	struct model_thread *thread, *busy = NULL;
 	struct why_span spin;
 
-	list_for_each_entry(thread, &why__model(why)->threads, node) {
-		if (thread == poller || thread->pid != poller->pid || !was_at_work(thread, from, to) ||
-		    why_locks__find_spin(why, thread, &whole, &spin))
-			continue;
-		if (from > AROUND_NS && was_at_work(thread, from - AROUND_NS, from) &&
-		    was_at_work(thread, to, to + AROUND_NS) &&
-		    !why_locks__find_spin(why, poller, &whole, &spin))
+	list_for_each_entry(thread, &why__model(polling->why)->threads, node) {
+		if (thread == polling->thread || thread->pid != polling->thread->pid ||
+		    !was_at_work(thread, polling->from, polling->to) ||
+		    why_locks__find_spin(polling->why, thread, &whole, &spin) ||
+		    is_bystander(polling, thread))
 			continue;
 		if (busy)
 			return NULL;
@@ -53,21 +70,19 @@ static struct model_thread *find_busy(struct why *why, const struct model_thread
 }
 
 /* Each slice of a spin asks about the same time. */
-static struct model_thread *claim_polling(struct why *why, const struct model_thread *thread,
-					  u64 from, u64 to, struct why_finding *finding)
+static void claim_polling(const struct why_polling *polling, struct why_finding *finding)
 {
-	struct strbuf *note = why__notes(why, claim_polling, (from * 31 + to) * 31 + thread->tid, NULL);
-	struct model_thread *busy;
+	const long key = (polling->from * 31 + polling->to) * 31 + polling->thread->tid;
+	struct strbuf *note = why__notes(polling->why, claim_polling, key, NULL);
 
 	if (note->len) {
-		busy = *(struct model_thread **)note->buf;
+		finding->other = *(struct model_thread **)note->buf;
 	} else {
-		busy = find_busy(why, thread, from, to);
-		model__add(why__model(why), note, &busy, sizeof(busy));
+		finding->other = find_busy(polling);
+		model__add(why__model(polling->why), note, &finding->other, sizeof(finding->other));
 	}
-	if (busy)
+	if (finding->other)
 		finding->missing = &missing_awaited;
-	return busy;
 }
 
 static void describe_edge(struct why_description *description)

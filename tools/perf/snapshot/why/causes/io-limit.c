@@ -25,10 +25,26 @@ static u32 disk_of(const struct model *model, u32 dev)
 	return dev;
 }
 
+/* The first version's cgroup of a task that has ended is not known, so any limit may be its. */
 static const struct snapshot_limit *find_limit(const struct why_description *description, u32 dev)
 {
-	return model__limit_of(description->model, description->thread, SNAPSHOT_LIMIT_IO,
-			       disk_of(description->model, dev));
+	const struct model *model = description->model;
+	const struct snapshot_limit *limit, *only = NULL;
+
+	dev = disk_of(model, dev);
+	limit = model__limit_of(model, description->thread, SNAPSHOT_LIMIT_IO, dev);
+	if (limit || description->thread->cgroups)
+		return limit;
+
+	snapshot_table__for_each(model->info, SNAPSHOT_TABLE_LIMITS, limit) {
+		if (limit->kind != SNAPSHOT_LIMIT_IO || limit->dev != dev ||
+		    strstarts(model__text(model, limit->setting), "io."))
+			continue;
+		if (only && only->path != limit->path)
+			return NULL;
+		only = limit;
+	}
+	return only;
 }
 
 /* A request that is held back is made again later, by a kernel thread. */

@@ -19,6 +19,9 @@ static const char *const reclaims[] = {
 	"try_to_free_mem_cgroup_pages", "mem_cgroup_handle_over_high", NULL
 };
 
+/* The first touch of new memory is none of these. */
+static const char *const refaults[] = { "filemap_fault", "do_swap_page", "io_schedule*", NULL };
+
 /* Any thread of the cgroup may have done it. */
 static bool has_reclaimed(const struct why_description *description)
 {
@@ -48,7 +51,7 @@ static bool has_reclaimed(const struct why_description *description)
 static bool refines(struct why_description *description)
 {
 	return why_fault__is_mostly_in(description, reclaims) ||
-	       (description->longest->waiting && has_reclaimed(description));
+	       (why_fault__is_mostly_in(description, refaults) && has_reclaimed(description));
 }
 
 static void describe(struct why_description *description)

@@ -16,7 +16,7 @@ static bool claim_open_wait(const struct why_wait *wait, struct why_finding *fin
 	finding->other = why_peers__awaited(wait->why, wait->thread, wait->interval);
 	if (finding->other && !(is_socket && blocker->holder))
 		finding->missing = &why_missing_end;
-	return finding->other || is_socket || wait->own_matches;
+	return finding->other || (is_socket && blocker->socket.port) || wait->own_matches;
 }
 
 static bool claim_wait(const struct why_wait *wait, struct why_finding *finding)

@@ -69,22 +69,14 @@ static bool claim_wait(const struct why_wait *wait, struct why_finding *finding 
 		why_peers__role(wait->model, wait->thread, wait->interval) != WHY_SERVER);
 }
 
-static bool is_loopback(const struct snapshot_socket *socket)
-{
-	struct in6_addr address;
-
-	memcpy(&address, socket->address, sizeof(address));
-	return IN6_IS_ADDR_LOOPBACK(&address) ||
-	       (IN6_IS_ADDR_V4MAPPED(&address) && socket->address[12] == IN_LOOPBACKNET);
-}
-
 /* The process whose accept queue has dropped the SYN, or NULL. */
 static struct model_thread *find_listener(const struct why_description *description,
 					  const struct snapshot_socket *socket)
 {
 	const struct snapshot_listener *listener = NULL;
 
-	if (!is_loopback(socket) && !why_peers__is_local(description->model, description->longest))
+	if (!why_peers__is_loopback(socket) &&
+	    !why_peers__is_local(description->model, description->longest))
 		return NULL;
 
 	model__is_service_port(description->model, socket->port, &listener);

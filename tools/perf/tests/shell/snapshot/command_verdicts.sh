@@ -16,6 +16,7 @@ verdict()
 	local expected=$sources/verdicts/$1 words
 
 	need jq
+	export TZ=UTC
 	gzip -dc "$expected.data.gz" >"$1.data"
 	read -r -a words <"$expected.txt"
 	why "${words[@]:3}"

@@ -190,7 +190,7 @@ nginx_upstream()
 	watch_stalls "$nginx:ngx_http_process_request/key=arg1/..$nginx:ngx_http_free_request"
 	curl -sfo /dev/null --unix-socket socket http://localhost/
 	explain
-	verdict_is network ".comm == \"nginx\" and .sender.tid == $peer"
+	verdict_is timer ".tid == $peer and .sender.tid == $peer"
 }
 
 # marked COMMAND...: explain what it does between its two marks, which wait for no disk.
@@ -277,7 +277,8 @@ python_lock_and_socket()
 			ready.set()
 			peer.recv(1)
 	def request(): lock.acquire()"
-	verdict_is network '.comm == "culprit"'
+	verdict_is timer ".tid == $peer"
+	says '.chain[1].comm == "culprit"'
 }
 
 # A call through PyDLL keeps the interpreter's lock, for which the other waits with a time-out.
@@ -359,8 +360,8 @@ go_mutex()
 	watch_stalls ./mutex:main.handle
 	./mutex
 	explain
-	verdict_is running '.comm == "mutex"'
-	link_has -1 main.compact
+	verdict_is unknown '.cause == "go-mutex"'
+	link_has 0 main.handle
 }
 
 cxx_chain()
@@ -400,7 +401,6 @@ cxx_holder_throttled()
 	verdict_is throttled ".comm == \"culprit\" and (.cgroup | endswith(\"/${cgroup##*/}\"))"
 }
 
-# Nothing ever wakes either, so there is nobody to name.
 cxx_deadlock()
 {
 	build_chains
@@ -408,7 +408,7 @@ cxx_deadlock()
 	watch_stalls "$marks" --snapshot-after "${stall}ms"
 	spawn "$chains" deadlock "$stall" 2
 	explain
-	verdict_is unknown '.tid == null and (.text | test("still waiting"))'
+	verdict_is deadlock '.cycle | test("middle") and test("culprit")'
 	link_has 0 handle_request
 }
 
@@ -433,19 +433,19 @@ twice redis_neighbour "preempted: Redis has a neighbour, and a quota that it doe
 twice redis_syncs "disk: Redis syncs its log to a slow device"
 twice postgres_holder_sleeps "timer: two locks away, a PostgreSQL session sleeps"
 twice postgres_holder_computes "running: two locks away, a PostgreSQL session computes"
-twice nginx_upstream "network: nginx's upstream is slow"
+twice nginx_upstream "timer: nginx's upstream is slow"
 twice "java_monitor sleep timer" "timer: the holder of a Java monitor sleeps"
 twice "java_monitor compute running" "running: the holder of a Java monitor computes"
 twice node_child "timer: Node waits for a child that sleeps"
 twice node_loops "running: Node loops"
-twice python_lock_and_socket "network: the holder of a Python lock has a slow peer"
+twice python_lock_and_socket "timer: the holder of a Python lock has a slow peer"
 twice python_gil "timer: the holder of Python's global lock sleeps"
 twice python_first_touch "fault: Python touches new memory"
 twice python_major_fault "fault: Python reads a mapping from a slow device"
-twice go_mutex "running: the holder of a Go mutex computes"
+twice go_mutex "unknown: a goroutine is parked on a mutex"
 twice cxx_chain "running: a chain of three C++ threads"
 twice cxx_convoy "timer: twenty C++ threads queue behind one that sleeps"
 twice cxx_flusher "timer: a C++ thread waits for the next turn of a periodic one"
 twice cxx_holder_throttled "throttled: the holder of a C++ mutex runs out of its quota"
-twice cxx_deadlock "unknown: C++ threads deadlock"
+twice cxx_deadlock "deadlock: C++ threads each hold a mutex"
 finish

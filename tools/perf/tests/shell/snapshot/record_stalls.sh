@@ -131,7 +131,7 @@ no_stall()
 	stop
 	ask info --json
 	why --time "$(seconds '.time - 1e7' "$out"),$(seconds .time "$out")"
-	verdict_is unknown '.text | test("no thread was held up")'
+	verdict_is none '.text | test("no thread was held up")'
 	says '.victim == null and .chain == []'
 }
 
@@ -178,8 +178,8 @@ awaits_the_end()
 	watch_stalls "$begin..$end" --snapshot-after 1ms
 	"$subject" "${slow[@]}"
 	explain
-	verdict_is unknown '.text | test("still waiting")'
-	says '.missing[0].flag | test("--snapshot-after")'
+	verdict_is timer '.comm == "culprit"'
+	says '.chain[0].text | test("to end")'
 	link_has 0 wait4
 }
 
@@ -301,8 +301,10 @@ without_privileges()
 	once --snapshot-stalls -- "$subject" touch=victim repeat=50 { nap=1 } "spin=$stall" \
 		repeat=5 { nap=1 } "nap=$stall"
 	has "$log" 'will know when a thread waited, but not where or for whom'
+	why --tid "$(<victim)"
+	says '.verdict.kind | . == "running" or . == "unknown"'
 	why
-	says '[., .others[] | .victim.comm] == ["alpha"]'
+	says '.verdict.kind != "none" or (.missing[0].flag | test("as root"))'
 
 	ask info -f --json
 	why --tid "$(<victim)" --time "$(seconds ".end - ${stall}e6 / 2" "$out"),"
@@ -345,6 +347,40 @@ timeline()
 	      'map(select(.name == "held up").ph) | sort == ["f", "s"]'
 }
 
+selected()
+{
+	local name victim idler
+
+	need_tracepoints
+	need jq
+	make_cgroup freezer
+	spawn "${enter[@]}" "$subject" touch=up repeat=0 { nap=1 }
+	victim=$pid
+	spawn "$subjects/beta" touch=also repeat=0 { nap=1 }
+	idler=$pid
+	await test -e up -a -e also
+	depends_on_time 50
+	record -a --snapshot-stalls
+	kill -STOP "$victim"
+	nap "$stall_s"
+	snap
+	stop
+
+	for name in "--pid=$victim" "--pid=$idler,$victim" --comm=alpha "--comm=$subject" \
+		    "--cgroup=$cgroup/" "--cgroup=${cgroup#"$cgroup_root"}" "--cgroup=${cgroup##*/}"; do
+		why "$name"
+		verdict_is stopped true
+		says ".victim.tid == $victim and (.from_utc | test(\"^20.*Z$\"))"
+	done
+	why --comm beta --comm alpha
+	verdict_is stopped true
+	why --comm beta
+	verdict_is none '.cause == "none"'
+	denied "is about a program or thread called 'gamma'" why --comm gamma
+	denied "'alpha' is no process id" why --pid alpha
+	denied 'already names the thread' why --tid 1 --pid 1
+}
+
 bad_input()
 {
 	once -e cpu-clock -- "$subject" spin=30
@@ -365,6 +401,7 @@ check on_disk "a wait for a disk names the device"
 check_also "survives bpf" "a long wait survives a storm of switches, which gives way"
 check_also "survives kernel" "and with the sched_wait PMU"
 check_also by_signal "without a trigger, a stall is found and an idle thread is not"
+check selected "--pid, --comm and --cgroup say whose stall is wanted"
 check_also no_stall "where there is no stall, there is no verdict"
 check_also not_late "an event is not explained by the stall of a bystander"
 check_also "paused bpf" "no wait is kept while the events are disabled"
