@@ -2,6 +2,7 @@
 /* Chains that go beyond a wake-up, and those that must stop before one. See snapshot-why.h. */
 #include <linux/time64.h>
 
+#include "snapshot/events/thinning.h"
 #include "snapshot-why.h"
 
 /* The kinds of blocker, of limit and of counted time, and TCP's states. */
@@ -161,9 +162,9 @@ static const struct test_why_case cases[] = {
 	}, {
 		"a cgroup that thrashes", ANY,
 		"0 is 0 a /limited/below\n0 limit 0 a " MEMORY "0\n"
-		"90 hit 0 a vmscan:mm_vmscan_memcg_reclaim_begin\n"
+		"90 hit 0 a " SNAPSHOT_RECLAIM_EVENT "\n"
 		"100 wait a D 400 - io_schedule handle_mm_fault / bio_endio\n",
-		"fault/memory-limit: a (1) took page faults or reclaimed memory for 400ms, at the memory limit of /limited (max is 1MiB)",
+		"fault/memory-limit: a (1) took page faults or reclaimed memory for 400ms, at the memory limit of /limited (max is now 1MiB)",
 	}, {
 		"a limit that is not reached", ANY,
 		"0 is 0 a /limited\n0 limit 0 a " MEMORY "0\n"
@@ -191,6 +192,30 @@ static const struct test_why_case cases[] = {
 		"499 hit 1 b block:block_bio_queue 0x800010\n500 hit 0 - block:block_rq_complete 0x800010\n"
 		"100 wait a D 400 - io_schedule / bio_endio\n",
 		"disk/io-limit: a (1) waited for device 8:16 for 400ms, at the I/O limit of /limited (max)",
+	}, {
+		"a limit that has been lifted", ANY,
+		"0 is 1 b alone kernel\n50 wait b S 448 - worker_thread / throtl_pending_timer_fn\n"
+		"499 hit 1 b block:block_bio_queue 0x800010\n500 hit 0 - block:block_rq_complete 0x800010\n"
+		"0 is 0 a /limited\n100 wait a D 400 - io_schedule / bio_endio\n",
+		"disk/io-limit: a (1) waited for device 8:16 for 400ms, at the I/O limit of /limited",
+	}, {
+		"an operator who raises a memory limit", ANY,
+		B_RUNS "0 is 0 a /limited\n100 wait a D 400 b mem_cgroup_oom_synchronize / memcg_oom_recover\n",
+		"fault/memory-limit: a (1) took page faults or reclaimed memory for 400ms, at the memory limit of /limited",
+	}, {
+		"an operator who resumes a device", ANY,
+		B_RUNS "100 wait a D 400 b blk_queue_enter / blk_mq_unfreeze_queue\n",
+		"kernel/kernel-wait: a (1) was blocked in the kernel's blk_queue_enter for 400ms, until b (2) changed a setting",
+	}, {
+		"a cgroup that is still frozen", ANY,
+		B_RUNS "0 is 0 a /ice\n50 wait a S 49 b ep_poll / freeze_task\n"
+		"100 wait a D 999 - __refrigerator get_signal\n",
+		"stopped: a (1) was frozen with cgroup /ice for 400ms by b (2)",
+	}, {
+		"programs on the way", ANY,
+		C_RUNS "0 is 1 b alone\n0 is 2 c alone\n100 wait b S 399 c pipe_read / pipe_write\n"
+		"100 wait a S 400 b pipe_read / pipe_write\n",
+		"running: c (3) ran for 399ms, and held up a (1) by way of b (2)",
 	}, {
 		"a device that is slow by itself, under a limit", ANY,
 		"0 is 0 a /limited\n0 limit 0 a " IO "0x800010\n"

@@ -100,6 +100,17 @@ static const struct test_why_case unasked[] = {
 		"one short wait for a disk", FILTER,
 		A_LOOPS "2001 wait a D 40 - io_schedule / bio_endio\n" A_GOES_ON, NONE,
 	}, {
+		"the same, and then a long wait that is idle", FILTER,
+		A_LOOPS "2001 wait a D 40 - io_schedule / bio_endio\n"
+		"2042 wait a S 600 b @0x10 futex_wait +until_busy / futex_wake\n"
+		"2643 wait a S 999 - do_nanosleep\n1x4+660 wait b S 659 - ep_poll" BY_PACKET,
+		NONE,
+	}, {
+		"a stopped reader, whose writer tells more", FILTER,
+		"0 is 1 b alone\n100 wait b T 700 - get_signal\n"
+		"200 wait a S 601 b pipe_write / pipe_read\n",
+		"stopped: b (2) was stopped for 600ms, and held up a (1)",
+	}, {
 		"many of those", FILTER,
 		"1x30+90 wait a S 49 - do_nanosleep" BY_TIMER "50x30+90 wait a D 40 - io_schedule / bio_endio\n",
 		"disk: a (1) waited for a disk for 40ms",

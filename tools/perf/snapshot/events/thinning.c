@@ -14,7 +14,9 @@ bool snapshot_thinning__applies(const struct evsel *evsel)
 {
 	const struct perf_event_attr *attr = &evsel->core.attr;
 
-	if (attr->type != PERF_TYPE_TRACEPOINT)
+	if (attr->type != PERF_TYPE_TRACEPOINT ||
+	    (attr->sample_period == SNAPSHOT_RECLAIM_PERIOD && evsel->name &&
+	     !strcmp(evsel->name, SNAPSHOT_RECLAIM_EVENT)))
 		return false;
 
 	/* The kernel ignores a fixed period if the samples have a field for it. */

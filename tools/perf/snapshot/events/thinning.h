@@ -9,6 +9,10 @@
 struct evlist;
 struct evsel;
 
+/* --snapshot-stalls thins this one on purpose. It has those who reclaim at a memory limit. */
+#define SNAPSHOT_RECLAIM_EVENT	"vmscan:mm_vmscan_memcg_reclaim_begin"
+#define SNAPSHOT_RECLAIM_PERIOD	17
+
 #define SNAPSHOT_THINNING_TEXT	256
 
 bool snapshot_thinning__applies(const struct evsel *evsel);

@@ -48,7 +48,7 @@ enum snapshot_incident_text {
 	SNAPSHOT_TEXT_END,
 	SNAPSHOT_TEXT_KEY,
 	SNAPSHOT_TEXT_BEGIN_EVENT,	/* the name that the BEGIN's sample has in the file */
-	SNAPSHOT_TEXT_CGROUP,		/* the thread's, for the freezer */
+	SNAPSHOT_TEXT_CGROUP,		/* the thread's, for the freezer; no longer written */
 	SNAPSHOT_NR_TEXTS,
 };
 

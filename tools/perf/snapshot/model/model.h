@@ -114,7 +114,7 @@ struct model_thread {
 	bool low_priority;		/* it has asked to come after others */
 	bool serves;			/* its process takes connections */
 	bool user;			/* it has mappings, and so is not the kernel's */
-	bool ours;			/* it is the recorder's, or a helper's */
+	bool ours;			/* it is perf's own, or a helper's */
 	bool left_out;			/* the user has asked about others */
 	bool exited;			/* before the file's end */
 

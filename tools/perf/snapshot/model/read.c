@@ -178,6 +178,11 @@ static enum source source_of(struct evsel *evsel)
 	return is_twin(evsel, reader->events[OTHER_CLOCK]) ? OTHER_CLOCK : NONE;
 }
 
+static bool is_perf(const char *comm)
+{
+	return !strcmp(comm, "perf") || strstarts(comm, "perf-");
+}
+
 static void learn_name(struct model_thread *thread)
 {
 	struct thread *known = machine__find_thread(reader->machine, -1, thread->tid);
@@ -193,12 +198,11 @@ static void learn_name(struct model_thread *thread)
 	thread->user |= thread__maps(known) && !maps__empty(thread__maps(known));
 	thread__put(known);
 
+	/* Another recorder is no victim either, and nor is whoever asks one for a snapshot. */
 	known = profile ? machine__find_thread(reader->machine, -1, thread->pid) : NULL;
 	if (known)
 		thread->ours = thread->pid == profile->pid ||
-			       !strcmp(thread->comm, "perf-stack") ||
-			       (thread__ppid(known) == (pid_t)profile->pid &&
-				strstarts(thread->comm, "perf"));
+			       (thread__comm_set(known) && is_perf(thread__comm_str(known)));
 	thread__put(known);
 }
 

@@ -44,6 +44,7 @@ struct finder {
 	struct strbuf *candidates;
 	struct model_thread *thread;
 	bool is_batch;
+	u64 started;	/* until then it was starting, which is a batch job too */
 };
 
 static u64 length_of(const struct model_interval *interval)
@@ -98,6 +99,22 @@ static bool is_batch(const struct model *model, const struct model_thread *threa
 	return true;
 }
 
+/* When a new program first waits for work. A server's new process may have been forked for some. */
+static u64 end_of_start(const struct model *model, const struct model_thread *thread)
+{
+	const struct model_interval *wait;
+
+	if (!thread->born || thread->process != thread ||
+	    (thread->parent && thread->parent->serves))
+		return 0;
+
+	snapshot_array__for_each(&thread->intervals, wait) {
+		if (waits_for_work(model, thread, wait))
+			return wait->from;
+	}
+	return 0;
+}
+
 /*
  * The threads of some pools wait for work on a mutex, which the one that is next in line holds. And
  * a standby waits for the file lock of the server that it is to replace.
@@ -116,9 +133,11 @@ static enum why_proof proof_for(const struct finder *finder, const struct model_
 /* A batch job expects to wait for CPUs, for disks and for the next stage of its pipeline. */
 static bool is_expected(const struct finder *finder, const struct model_interval *interval)
 {
+	if (!finder->is_batch && interval->to > finder->started)
+		return false;
 	if (why_waits__is_sleep(interval))
-		return finder->is_batch && why_waits__call(finder->model, interval) == WHY_CALL_FULL;
-	return finder->is_batch && interval->state != SNAPSHOT_STATE_STOPPED;
+		return why_waits__call(finder->model, interval) == WHY_CALL_FULL;
+	return interval->state != SNAPSHOT_STATE_STOPPED;
 }
 
 /* One that has been stopped since before the recording was put aside on purpose. */
@@ -374,6 +393,7 @@ static void search_thread(struct finder *finder)
 	const struct turn *turn;
 
 	finder->is_batch = is_batch(finder->model, finder->thread);
+	finder->started = end_of_start(finder->model, finder->thread);
 	while (each < end) {
 		each = offer_prevented(finder, each);
 		if (each < end)

@@ -14,6 +14,7 @@
 
 #define FUNCTIONS_WIDTH	32
 #define STACK_WIDTH	72
+#define WAY_MAX		3
 
 void why_text__add(struct why_text *text, const char *format, ...)
 {
@@ -251,6 +252,19 @@ static void add_contention(struct why *why, const struct why_blame *leaf, struct
 	}
 }
 
+/* The programs between the victim and the end of the chain, one of which may be what to mend. */
+static void add_way(const struct why_description *description, struct why_text *text)
+{
+	const struct model_thread *const *path = description->path;
+	unsigned int nr = 0;
+
+	for (unsigned int i = 1; i + 1 < description->nr_path && nr < WAY_MAX; i++) {
+		if (path[i]->pid != path[i - 1]->pid && path[i]->pid != path[description->nr_path - 1]->pid)
+			why_text__add(text, "%s%s", nr++ ? ", " : " by way of ",
+				      why__name(path[i]->process).s);
+	}
+}
+
 static void add_sentence(struct why *why, const struct why_link *link, const struct why_blame *leaf,
 			 const struct why_description *description)
 {
@@ -270,6 +284,8 @@ static void add_sentence(struct why *why, const struct why_link *link, const str
 	if (leaf->thread != why->stalls[0].thread)
 		why_text__add(text, ", and held up %s%s", why_thread__text(victim).s,
 			      description->through.s);
+	if (!*description->through.s)
+		add_way(description, text);
 	if (!leaf->finding.cause)
 		why_text__add(text, "; %s", leaf->finding.missing->what);
 	add_contention(why, leaf, text);

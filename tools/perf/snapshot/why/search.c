@@ -13,6 +13,9 @@
 /* Stalls of one thread that are each too short count together, if they take this of a second. */
 #define REPEATED_NS	(250 * NSEC_PER_MSEC)
 
+/* Two are alike if neither is more than this many times as long. */
+#define ALIKE		5
+
 /* No more chains than this are followed, and no more stalls compared. */
 #define WALKS_MAX	512
 #define FOUND_MAX	32
@@ -20,7 +23,7 @@
 struct found {
 	struct why_candidate stall;
 	const struct model_thread *root;	/* at the end of its chain */
-	double score;				/* with those of the others that have that root */
+	unsigned int depth;			/* of that chain */
 };
 
 /* A sleep is how a slow handler looks from outside, wherever its thread usually is. */
@@ -63,6 +66,9 @@ static bool is_borne_out(struct why *why, const struct why_candidate *stall,
 
 	/* Whoever asks the recorder for a snapshot has to wait for it. */
 	if (nr > 1 && path[1]->thread->ours)
+		return false;
+
+	if (stall->proof != WHY_PROVEN && leaf->finding.missing == &why_missing_activity)
 		return false;
 
 	switch (stall->proof) {
@@ -112,7 +118,8 @@ static void count_repeats(struct why_candidate *stall, const struct strbuf *cand
 		each--;
 	for (; each < end && each->thread == stall->thread &&
 	       each->from < stall->from + NSEC_PER_SEC / 2; each++) {
-		if (each->from < counted)
+		if (each->from < counted || each->proof != stall->proof ||
+		    each->lost > ALIKE * stall->lost || stall->lost > ALIKE * each->lost)
 			continue;
 
 		stall->nr_repeats++;
@@ -154,6 +161,7 @@ static bool has_thread(const struct found *found, unsigned int nr, const struct 
 static unsigned int verify(struct why *why, const struct strbuf *candidates, struct found *found)
 {
 	const struct why_candidate *stall;
+	const struct why_blame *path[WHY_DEPTH_MAX + 1];
 	unsigned int nr = 0, walks = 0;
 	const struct why_blame *leaf;
 
@@ -167,23 +175,39 @@ static unsigned int verify(struct why *why, const struct strbuf *candidates, str
 		why__walk(why, stall);
 		leaf = why__find_leaf(why, stall);
 		if (leaf && is_borne_out(why, stall, leaf))
-			found[nr++] = (struct found){ *stall, .root = leaf->thread };
+			found[nr++] = (struct found){ *stall, leaf->thread, why_blame__path(leaf, path) };
 	}
 	return nr;
 }
 
-/* A cause that holds up ten threads is worse than one that holds up a single one for as long. */
+static bool share_root(const struct found *a, const struct found *b)
+{
+	return a->root == b->root && a->stall.from < b->stall.to && a->stall.to > b->stall.from;
+}
+
+/*
+ * A cause that holds up ten threads is worse than one that holds up a single one for as long. Of
+ * its victims, the one with the longest chain gets their sum, since that chain shows most.
+ */
 static void add_up(struct found *found, unsigned int nr)
 {
-	for (struct found *each = found; each < found + nr; each++) {
-		for (const struct found *other = each; other < found + nr; other++) {
-			if (other->root == each->root && other->stall.from < each->stall.to &&
-			    other->stall.to > each->stall.from)
-				each->score += other->stall.score;
+	bool counted[FOUND_MAX] = { };
+
+	for (unsigned int i = 0; i < nr; i++) {
+		struct found *first = &found[i];
+		double sum = 0;
+
+		for (unsigned int j = i; j < nr && (j > i || !counted[i]); j++) {
+			if (counted[j] || !share_root(&found[i], &found[j]))
+				continue;
+
+			counted[j] = true;
+			sum += found[j].stall.score;
+			if (found[j].depth > first->depth && found[j].stall.lost > found[i].stall.lost / 2)
+				first = &found[j];
 		}
+		first->stall.score = max(first->stall.score, sum);
 	}
-	for (struct found *each = found; each < found + nr; each++)
-		each->stall.score = each->score;
 }
 
 /* The worst stalls of different threads. */

@@ -11,6 +11,9 @@
 
 #include "snapshot/stall/inspect/inspect.h"
 
+/* Older headers lack this command. */
+#define LOCK_PI2	13
+
 /* glibc's pthread_mutex_t in a 64-bit program. */
 struct mutex_words {
 	u32 lock, count, owner, users, kind;
@@ -93,13 +96,16 @@ static u32 rwlock_writer(const struct snapshot_task *task, size_t offset)
 
 static u32 owner_of(const struct snapshot_task *task, u32 command, u32 expected)
 {
+	const bool inherits = command == FUTEX_LOCK_PI || command == LOCK_PI2;
 	struct mutex_words words;
 
-	if (!read_memory(task->tid, task->futex, &words, sizeof(words)))
+	/* The memory of an idle thread may be in swap, so it is read only if it can be a lock. */
+	if ((!inherits && expected != MUTEX_CONTENDED && expected != RWLOCK_FUTEX_USED &&
+	     !(expected & FUTEX_WAITERS)) ||
+	    !read_memory(task->tid, task->futex, &words, sizeof(words)))
 		return 0;
 
-	/* The second is FUTEX_LOCK_PI2, which older headers lack. */
-	if (command == FUTEX_LOCK_PI || command == 13)
+	if (inherits)
 		return words.lock & FUTEX_TID_MASK;
 	if ((command != FUTEX_WAIT && command != FUTEX_WAIT_BITSET) || words.lock != expected)
 		return 0;

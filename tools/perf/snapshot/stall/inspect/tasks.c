@@ -148,6 +148,8 @@ static void add_process(struct inspection *inspection, pid_t pid)
 	u32 cgroups;
 	pid_t tid;
 
+	/* Any of this one's files may hang. */
+	fflush(inspection->out);
 	inspection__read(text, sizeof(text), "/proc/%d/cgroup", pid);
 	cgroups = inspection__add_text(inspection, text);
 	if (!add_thread(inspection, pid, pid, cgroups))

@@ -35,7 +35,6 @@
 struct victim {
 	u32 tid;
 	char *cpu_dir;	/* NULL until it has been looked up */
-	char *freezer;	/* the cgroup that could freeze it, or NULL */
 };
 
 struct watcher {
@@ -181,24 +180,9 @@ static void read_counters(struct watcher *quotas, struct reading *reading)
 	}
 }
 
-/* A host may have the first version's freezer beside the second version. */
-static char *find_freezer(u32 tid)
-{
-	static const char *const controllers[] = { "freezer", "unified" };
-	struct snapshot_hierarchy hierarchy;
-	char dir[PATH_MAX];
-
-	for (unsigned int i = 0; i < ARRAY_SIZE(controllers); i++) {
-		if (snapshot_hierarchy__find(&hierarchy, controllers[i]) &&
-		    snapshot_hierarchy__dir(&hierarchy, tid, dir) && dir[strlen(hierarchy.mount)])
-			return strdup(dir + strlen(hierarchy.mount));
-	}
-	return NULL;
-}
-
 static void look_up_victim(struct watcher *quotas, struct victim *victim)
 {
-	char dir[PATH_MAX], *freezer;
+	char dir[PATH_MAX];
 	u32 tid;
 
 	mutex_lock(&quotas->lock);
@@ -209,15 +193,10 @@ static void look_up_victim(struct watcher *quotas, struct victim *victim)
 
 	if (!snapshot_hierarchy__dir(&quotas->cpu, tid, dir))
 		*dir = '\0';
-	freezer = find_freezer(tid);
 
 	mutex_lock(&quotas->lock);
-	if (victim->tid == tid) {
-		free(victim->freezer);
-		*victim = (struct victim){ tid, strdup(dir), freezer };
-	} else {
-		free(freezer);
-	}
+	if (victim->tid == tid)
+		victim->cpu_dir = strdup(dir);
 	mutex_unlock(&quotas->lock);
 }
 
@@ -291,10 +270,8 @@ static void stop(void)
 		return;
 
 	expire(quotas, UINT64_MAX);
-	for (unsigned int i = 0; i < NR_VICTIMS; i++) {
+	for (unsigned int i = 0; i < NR_VICTIMS; i++)
 		free(quotas->victims[i].cpu_dir);
-		free(quotas->victims[i].freezer);
-	}
 	snapshot_id_map__clear(&quotas->counters);
 	mutex_destroy(&quotas->lock);
 	close(quotas->done_fd);
@@ -313,7 +290,6 @@ static void watch_victim(const struct snapshot_source_context *context __maybe_u
 	mutex_lock(&quotas->lock);
 	victim = &quotas->victims[quotas->nr_victims++ % NR_VICTIMS];
 	zfree(&victim->cpu_dir);
-	zfree(&victim->freezer);
 	victim->tid = max_t(s64, snapshot->info.head.tid, 0);
 	mutex_unlock(&quotas->lock);
 	snapshot_wake(quotas->thread.wake_fd);
@@ -321,15 +297,9 @@ static void watch_victim(const struct snapshot_source_context *context __maybe_u
 
 static int copy_out(const struct watcher *quotas, struct snapshot_info *info)
 {
-	char **cgroup = &info->texts[SNAPSHOT_TEXT_CGROUP];
 	const struct throttling *throttling;
 	struct snapshot_throttled member = { };
 	int err = 0;
-
-	for (unsigned int i = 0; i < NR_VICTIMS && !*cgroup; i++) {
-		if (quotas->victims[i].freezer && quotas->victims[i].tid == info->head.tid)
-			*cgroup = strdup(quotas->victims[i].freezer);
-	}
 
 	list_for_each_entry(throttling, &quotas->throttlings, node) {
 		err = err ?: strbuf_add(&info->tables[SNAPSHOT_TABLE_THROTTLINGS], &throttling->row,

@@ -152,18 +152,22 @@ u32 why_disk__find_device(const struct why_description *description)
 	       last_request(model, description->thread, -1, longest->to, UINT64_MAX / 2);
 }
 
-bool why_disk__was_queued_late(const struct model *model, const struct model_interval *wait)
+const struct model_thread *why_disk__late_requester(const struct model *model, u32 dev,
+						    const struct model_interval *wait)
 {
+	const struct model_thread *last = NULL;
 	const struct model_hit *hit;
 
 	snapshot_array__for_each_after(model__hits(model, &tracepoints[QUEUED]), hit,
 				       wait->from + (wait->to - wait->from) / 2) {
 		if (hit->time > wait->to)
 			break;
-		if (hit->thread && !hit->thread->user)
-			return true;
+
+		/* A request names the partition, where its completion has the whole disk. */
+		if (hit->thread && !hit->thread->user && (!last || hit->values[0] == dev))
+			last = hit->thread;
 	}
-	return false;
+	return last;
 }
 
 bool why_disk__is_awaited(const struct model_sample *sample)

@@ -22,7 +22,8 @@ static inline struct why_text why_disk__name_device(struct why_description *desc
 /* For how long @dev had requests, in the readings that touch @wait. */
 u64 why_disk__busy(const struct model *model, u32 dev, const struct model_interval *wait);
 
-/* Whether a kernel thread made a request in the second half of @wait. */
-bool why_disk__was_queued_late(const struct model *model, const struct model_interval *wait);
+/* A kernel thread that made a request in the second half of @wait, best for @dev; or NULL. */
+const struct model_thread *why_disk__late_requester(const struct model *model, u32 dev,
+						    const struct model_interval *wait);
 
 #endif /* __PERF_SNAPSHOT_WHY_CAUSES_DISK_H */

@@ -12,7 +12,7 @@ static const char *const faults[] = {
 	"handle_mm_fault", "try_to_free_pages", "try_to_free_mem_cgroup_pages",
 	"try_to_compact_pages", "mem_cgroup_handle_over_high", "reclaim_throttle",
 	"handle_userfault", "filemap_fault", "do_swap_page", "do_user_addr_fault", "do_page_fault",
-	"kvm_async_pf_task_wait*", NULL
+	"kvm_async_pf_task_wait*", "mem_cgroup_oom*", "pagefault_out_of_memory", NULL
 };
 
 static const char *const suppliers[] = { "userfaultfd_wake_function", NULL };

@@ -7,6 +7,8 @@
 #include "snapshot/model/inspection.h"
 #include "snapshot/why/causes/disk.h"
 
+static const char *const timers[] = { "throtl_pending_timer_fn", NULL };
+
 /* A limit is on a whole disk, whose name begins those of its partitions. */
 static u32 disk_of(const struct model *model, u32 dev)
 {
@@ -47,30 +49,55 @@ static const struct snapshot_limit *find_limit(const struct why_description *des
 	return only;
 }
 
-/* A request that is held back is made again later, by a kernel thread. */
+/* The timer that lets requests go wakes a kernel thread, which makes them again. */
+static bool was_let_go(const struct model *model, u32 dev, const struct model_interval *wait)
+{
+	const struct model_thread *worker = why_disk__late_requester(model, dev, wait);
+	const struct model_interval *each;
+
+	if (!worker)
+		return false;
+
+	snapshot_array__for_each_after(&worker->intervals, each, wait->from) {
+		if (each->from > wait->to)
+			break;
+		if (model_sample__is_in(model__sample(model, each->waker), timers))
+			return true;
+	}
+	return false;
+}
+
+/* The limit may have been lifted by the time of the snapshot. */
 static bool refines(struct why_description *description)
 {
+	const struct model *model = description->model;
 	const struct model_interval *wait = description->longest;
 	const u32 dev = why_disk__find_device(description);
+	const bool was_idle = why_disk__busy(model, dev, wait) < (wait->to - wait->from) / 2;
 
-	return dev && find_limit(description, dev) &&
-	       (why_disk__was_queued_late(description->model, wait) ||
-		why_disk__busy(description->model, dev, wait) < (wait->to - wait->from) / 2);
+	if (dev && find_limit(description, dev))
+		return was_idle || why_disk__late_requester(model, dev, wait);
+	return dev && was_idle && was_let_go(model, dev, wait);
 }
 
 static void describe(struct why_description *description)
 {
+	const struct model *model = description->model;
 	const u32 dev = why_disk__find_device(description);
 	const struct snapshot_limit *limit = find_limit(description, dev);
 	struct why_detail *cgroup = why_description__detail(description, "cgroup");
 	struct why_detail *setting = why_description__detail(description, "limit");
 
-	strlcpy(cgroup->text, model__text(description->model, limit->path), sizeof(cgroup->text));
-	strlcpy(setting->text, model__text(description->model, limit->setting),
-		sizeof(setting->text));
+	strlcpy(cgroup->text, limit ? model__text(model, limit->path) :
+		model__cgroup_of(model, description->thread, "blkio").s, sizeof(cgroup->text));
 	why_text__add(&description->action, "waited for %s", why_disk__name(description, dev).s);
-	why_text__add(&description->afterword, ", at the I/O limit of %s (%s)", cgroup->text,
-		      setting->text);
+	why_text__add(&description->afterword, ", at the I/O limit of %s",
+		      strlen(cgroup->text) > 1 || limit ? cgroup->text : "a cgroup");
+	if (!limit)
+		return;
+
+	strlcpy(setting->text, model__text(model, limit->setting), sizeof(setting->text));
+	why_text__add(&description->afterword, " (%s)", setting->text);
 }
 
 const struct why_cause why_cause_io_limit = {

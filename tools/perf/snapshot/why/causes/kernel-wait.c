@@ -14,9 +14,16 @@ static const char *const waiters[] = {
 static const char *const fuse[] = { "request_wait_answer", "fuse_simple_request", NULL };
 static const char *const nfs[] = { "rpc_wait_bit_killable", "rpc_execute", "nfs_wait_*", NULL };
 
+/* Whoever changes a setting or resumes a device ends such waits, and has not been at work for them. */
+static const char *const operators[] = {
+	"kernfs_fop_write*", "proc_sys_call_handler", "dm_ctl_ioctl", "dm_resume", "md_ioctl",
+	"blk_mq_unfreeze_queue*", "reconfigure_super", NULL
+};
+
 static bool claim_wait(const struct why_wait *wait, struct why_finding *finding __maybe_unused)
 {
-	return !wait->woken_by && model_sample__is_named(wait->own) &&
+	return (!wait->woken_by || model_sample__is_in(wait->waker, operators)) &&
+	       model_sample__is_named(wait->own) &&
 	       (wait->interval->state == SNAPSHOT_STATE_BLOCKED ||
 		model_sample__is_in(wait->own, fuse));
 }
@@ -33,8 +40,13 @@ static const char *telling_function(const struct model_sample *own)
 static void describe(struct why_description *description)
 {
 	const struct model_sample *own = model__sample(description->model, description->longest->own);
+	const struct model_sample *waker = model__sample(description->model,
+							 description->longest->waker);
 	const char *function = telling_function(own);
 
+	if (model_sample__is_in(waker, operators))
+		why_text__add(&description->afterword, ", until %s changed a setting",
+			      why__name(waker->thread).s);
 	if (model_sample__is_in(own, fuse))
 		why_text__add(&description->action, "waited for the server of a FUSE file system");
 	else if (model_sample__is_in(own, nfs))

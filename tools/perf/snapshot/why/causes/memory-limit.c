@@ -3,6 +3,7 @@
 #include <linux/string.h>
 
 #include "snapshot/base/units.h"
+#include "snapshot/events/thinning.h"
 #include "snapshot/model/cgroups.h"
 #include "snapshot/model/inspection.h"
 #include "snapshot/why/causes/fault.h"
@@ -11,12 +12,12 @@
 #define LATELY_NS	(2ULL * NSEC_PER_SEC)
 
 static const struct model_tracepoint tracepoints[] = {
-	{ .name = "vmscan:mm_vmscan_memcg_reclaim_begin" },
+	{ .name = SNAPSHOT_RECLAIM_EVENT },
 	{ }
 };
 
 static const char *const reclaims[] = {
-	"try_to_free_mem_cgroup_pages", "mem_cgroup_handle_over_high", NULL
+	"try_to_free_mem_cgroup_pages", "mem_cgroup_handle_over_high", "mem_cgroup_oom*", NULL
 };
 
 /* The first touch of new memory is none of these. */
@@ -72,7 +73,7 @@ static void describe(struct why_description *description)
 
 	scnprintf(setting->text, sizeof(setting->text), "%s %llu", model__text(model, limit->setting),
 		  (unsigned long long)limit->bytes);
-	why_text__add(&description->afterword, " (%s is %s)", model__text(model, limit->setting),
+	why_text__add(&description->afterword, " (%s is now %s)", model__text(model, limit->setting),
 		      snapshot_size_text(limit->bytes).s);
 }
 

@@ -3,10 +3,13 @@
 #include <linux/string.h>
 #include <linux/time64.h>
 
+#include "snapshot/model/cgroups.h"
 #include "snapshot/why/locks.h"
 
 /* A thread that is blocked takes a signal only afterwards. */
 #define SIGNAL_NS	(10ULL * NSEC_PER_SEC)
+
+#define FREEZING_NS	(50 * NSEC_PER_MSEC)
 
 /* SIGSTOP, SIGTSTP, SIGTTIN and SIGTTOU, as x86 and arm64 number them. */
 #define FIRST_STOP_SIGNAL	19
@@ -18,6 +21,7 @@ static const struct model_tracepoint tracepoints[] = {
 };
 
 static const char *const traps[] = { "get_signal", "do_freezer_trap", "refrigerator", NULL };
+static const char *const frozen_in[] = { "do_freezer_trap", "refrigerator", NULL };
 static const char *const thawers[] = { "thaw_task", NULL };
 static const char *const freezers[] = {
 	"cgroup_freeze*", "cgroup_do_freeze", "freeze_task", NULL
@@ -31,6 +35,7 @@ static bool claim_wait(const struct why_wait *wait, struct why_finding *finding)
 
 	/* The second version's freezer leaves a thread asleep in the code that handles signals. */
 	if (state == SNAPSHOT_STATE_STOPPED || wait->waker_matches ||
+	    model_sample__is_in(wait->own, frozen_in) ||
 	    (wait->own_matches && state == SNAPSHOT_STATE_SLEEPING &&
 	     !why_locks__is_awaited(wait->own)))
 		return true;
@@ -61,20 +66,43 @@ static struct model_thread *find_signaller(const struct model *model,
 	return NULL;
 }
 
+/* A freezer wakes each thread to have it stop, so it has ended the wait before. */
+static struct model_thread *find_freezer(const struct model *model, const struct model_thread *thread,
+					 const struct model_interval *wait)
+{
+	const struct model_interval *each = model_thread__at(thread, wait->from);
+
+	while (each && (const char *)each-- > thread->intervals.buf &&
+	       each->to + FREEZING_NS > wait->from) {
+		if (model_sample__is_in(model__sample(model, each->waker), freezers))
+			return model__sample(model, each->waker)->thread;
+	}
+	return NULL;
+}
+
 static void describe(struct why_description *description)
 {
-	const struct snapshot_info *info = description->model->info;
+	const struct model *model = description->model;
+	const struct snapshot_info *info = model->info;
 	const struct model_interval *wait = description->longest;
-	const struct model_sample *waker = model__sample(description->model, wait->waker);
-	const bool frozen = model_sample__is_in(waker, freezers) ||
-			    model_sample__is_in(waker, thawers);
+	const struct model_sample *waker = model__sample(model, wait->waker);
+	struct model_thread *culprit = find_freezer(model, description->thread, wait);
+	const bool frozen = culprit || model_sample__is_in(waker, freezers) ||
+			    model_sample__is_in(waker, thawers) ||
+			    model_sample__is_in(model__sample(model, wait->own), frozen_in) ||
+			    wait->state == SNAPSHOT_STATE_SLEEPING;
 	struct why_detail *cgroup = why_description__detail(description, "cgroup");
-	struct model_thread *culprit = NULL;
+	struct model_path path = model__cgroup_of(model, description->thread, "freezer");
 
-	/* The recorder looks up the cgroup of a trigger's victim only. */
-	if (frozen && description->thread->pid == info->head.pid &&
-	    info->texts[SNAPSHOT_TEXT_CGROUP])
-		strlcpy(cgroup->text, info->texts[SNAPSHOT_TEXT_CGROUP], sizeof(cgroup->text));
+	/* A host may have the first version's freezer beside the second version. */
+	if (strlen(path.s) <= 1)
+		path = model__cgroup_of(model, description->thread, "");
+
+	/* A file without an inspection has the cgroup of a trigger's victim only. */
+	if (description->thread->pid == info->head.pid && info->texts[SNAPSHOT_TEXT_CGROUP])
+		strlcpy(path.s, info->texts[SNAPSHOT_TEXT_CGROUP], sizeof(path.s));
+	if (frozen && strlen(path.s) > 1)
+		strlcpy(cgroup->text, path.s, sizeof(cgroup->text));
 	why_text__add(&description->action,
 		      *cgroup->text ? "was frozen with cgroup %s" : "was stopped%s", cgroup->text);
 

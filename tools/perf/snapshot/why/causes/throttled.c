@@ -155,6 +155,30 @@ static void claim_runnable(struct why_runnable *runnable)
 		why_runnable__take(runnable, 1, &why_missing_quotas);
 }
 
+/* The thread of the cgroup that ran most. A throttling is counted a period after that. */
+static struct model_thread *find_user(const struct model *model, const struct snapshot_throttling *row)
+{
+	const struct snapshot_throttling *first = (const void *)
+		model->info->tables[SNAPSHOT_TABLE_THROTTLINGS].buf;
+	const struct snapshot_throttled *member;
+	struct model_thread *thread, *user = NULL;
+	const u64 from = row->from - min(row->from, row->period);
+	size_t most = 0, bytes;
+
+	snapshot_table__for_each(model->info, SNAPSHOT_TABLE_THROTTLED, member) {
+		thread = member->row == row - first ? snapshot_id_map__find(&model->by_tid, member->tid) :
+						      NULL;
+		if (!thread)
+			continue;
+
+		bytes = snapshot_array__after(&thread->ticks, sizeof(struct model_tick), row->to) -
+			snapshot_array__after(&thread->ticks, sizeof(struct model_tick), from);
+		user = bytes > most ? thread : user;
+		most = max(most, bytes);
+	}
+	return user;
+}
+
 /* Of the throttlings that the verdict rests on, the longest names the cgroup. */
 static void describe(struct why_description *description)
 {
@@ -176,6 +200,10 @@ static void describe(struct why_description *description)
 			  longest->cgroup);
 	why_text__add(&description->action, "was held back by the CPU quota of %s",
 		      *cgroup->text ? cgroup->text : "a cgroup");
+
+	thread = longest ? find_user(description->model, longest) : NULL;
+	if (thread && thread != description->thread)
+		why_text__add(&description->afterword, ", of which %s used most", why__name(thread).s);
 }
 
 const struct why_cause why_cause_throttled = {

@@ -305,7 +305,9 @@ mmap_lock()
 	python mapper "libc = ctypes.CDLL(None)
 	def fill():
 		libc.prctl(15, b'filler')
-		while True: mmap.mmap(-1, 512 << 20, mmap.MAP_PRIVATE | mmap.MAP_POPULATE).close()
+		flags = mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS | mmap.MAP_POPULATE
+		libc.mmap.restype = ctypes.c_void_p
+		while True: libc.munmap(ctypes.c_void_p(libc.mmap(0, 1 << 29, 3, flags, -1, 0)), 1 << 29)
 	threading.Thread(target=fill, daemon=True).start()
 	def work():
 		end = time.time() + stall
