@@ -262,6 +262,11 @@ suite_soak()
 		bash -c "$(each "$tests/record_soak.sh")"
 }
 
+suite_healthy()
+{
+	HEALTHY_SECONDS=${HEALTHY_SECONDS:-3600} bash -c "$(each "$tests/soak_healthy.sh")"
+}
+
 suite_chaos()
 {
 	CHAOS_SECONDS=${CHAOS_SECONDS:-3600} in_guest chaos

@@ -54,6 +54,7 @@ struct snapshot_source_context {
 
 /**
  * struct snapshot_source - One source. All members are optional, and errors are negative errnos
+ * @name: by which PERF_SNAPSHOT_WITHOUT leaves it out, if why can do without it
  * @events: ends with one that has no name
  * @bytes_per_second: its events are switched off while one CPU writes more than this
  * @loss: what the snapshots call such a time
@@ -67,6 +68,7 @@ struct snapshot_source_context {
  * @stop: is called once nothing else will be, even if @start was not
  */
 struct snapshot_source {
+	const char *name;
 	const struct snapshot_source_event *events;
 	u64 bytes_per_second;
 	enum snapshot_loss_kind loss;

@@ -21,7 +21,7 @@
 #include "snapshot/stall/rate-limit.h"
 #include "snapshot/stall/stalls.h"
 
-static const struct snapshot_source *const sources[] = {
+static const struct snapshot_source *const all_sources[] = {
 	&snapshot_source_switches,
 	&snapshot_source_waits,
 	&snapshot_source_block,
@@ -35,6 +35,9 @@ static const struct snapshot_source *const sources[] = {
 	&snapshot_source_counters,
 	&snapshot_source_tasks,
 };
+
+/* Those that are in use. One that is left out has no events and no hooks. */
+static const struct snapshot_source *sources[ARRAY_SIZE(all_sources)], left_out;
 
 #define for_each_source(i)	for (unsigned int i = 0; i < ARRAY_SIZE(sources); i++)
 
@@ -269,6 +272,32 @@ static unsigned int add_source(const struct snapshot_stalls *stalls,
 	return group;
 }
 
+static int leave_out(const char *names)
+{
+	static const char between[] = ", ";
+
+	for (size_t len; *(names += strspn(names, between)); names += len) {
+		bool known = false;
+
+		len = strcspn(names, between);
+		for_each_source(i) {
+			const char *name = all_sources[i]->name;
+
+			if (!name || strlen(name) != len || strncmp(name, names, len))
+				continue;
+
+			sources[i] = &left_out;
+			known = true;
+		}
+		if (!known) {
+			pr_err("PERF_SNAPSHOT_WITHOUT: there is no '%.*s'; give some of sockets, retransmits, file-locks, reclaim, counters and tasks\n",
+			       (int)len, names);
+			return -EINVAL;
+		}
+	}
+	return 0;
+}
+
 int snapshot_stalls__new(struct snapshot_stalls **result, const struct snapshot_options *options,
 			 struct snapshot_plan *plan)
 {
@@ -277,6 +306,10 @@ int snapshot_stalls__new(struct snapshot_stalls **result, const struct snapshot_
 
 	if (!options->stalls)
 		return 0;
+
+	memcpy(sources, all_sources, sizeof(sources));
+	if (leave_out(getenv("PERF_SNAPSHOT_WITHOUT") ?: ""))
+		return -EINVAL;
 
 	stalls = zalloc(sizeof(*stalls));
 	if (!stalls) {

@@ -79,7 +79,12 @@ int on_state(__u64 *args)
 SEC("raw_tp/sk_data_ready")
 int on_data(__u64 *args)
 {
-	return note(args[0]);
+	const struct socket_start *socket = (void *)args[0];
+	__u16 family = 0;
+
+	/* It has Unix sockets too, whose wakings are then spared the rest. */
+	bpf_probe_read_kernel(&family, sizeof(family), &socket->family);
+	return family == FAMILY_INET || family == FAMILY_INET6 ? note(args[0]) : 0;
 }
 
 static __always_inline bool is_due(__u64 task)

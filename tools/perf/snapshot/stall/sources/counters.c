@@ -136,6 +136,7 @@ static int describe(struct snapshot *snapshot)
 }
 
 const struct snapshot_source snapshot_source_counters = {
+	.name		= "counters",
 	.start		= start,
 	.tick		= tick,
 	.describe	= describe,

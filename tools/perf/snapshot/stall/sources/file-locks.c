@@ -15,6 +15,7 @@ static const struct snapshot_source_event events[] = {
 };
 
 const struct snapshot_source snapshot_source_file_locks = {
+	.name			= "file-locks",
 	.events			= events,
 	/* About 8,000 calls. */
 	.bytes_per_second	= 1000 * 1000,

@@ -13,4 +13,7 @@ static const struct snapshot_source_event events[] = {
 };
 
 /* A cgroup that thrashes has thousands of hits a second, so a few of them are enough. */
-const struct snapshot_source snapshot_source_reclaim = { .events = events };
+const struct snapshot_source snapshot_source_reclaim = {
+	.name	= "reclaim",
+	.events	= events,
+};

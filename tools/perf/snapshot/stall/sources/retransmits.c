@@ -10,4 +10,7 @@ static const struct snapshot_source_event events[] = {
 	{ }
 };
 
-const struct snapshot_source snapshot_source_retransmits = { .events = events };
+const struct snapshot_source snapshot_source_retransmits = {
+	.name	= "retransmits",
+	.events	= events,
+};

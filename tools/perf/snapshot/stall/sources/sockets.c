@@ -17,6 +17,7 @@ static const struct snapshot_source_event events[] = {
 };
 
 const struct snapshot_source snapshot_source_sockets = {
+	.name			= "sockets",
 	.events			= events,
 	/* About 12,000 wakings. */
 	.bytes_per_second	= 1000 * 1000,

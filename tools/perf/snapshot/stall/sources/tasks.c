@@ -88,6 +88,7 @@ static int collect(struct snapshot *snapshot)
 }
 
 const struct snapshot_source snapshot_source_tasks = {
+	.name		= "tasks",
 	.events		= events,
 	.fired		= ask_about_victim,
 	.at_capture	= ask_about_all,

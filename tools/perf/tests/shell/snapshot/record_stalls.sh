@@ -381,6 +381,19 @@ selected()
 	denied 'already names the thread' why --tid 1 --pid 1
 }
 
+without_evidence()
+{
+	need_tracepoints
+	spawn "$subjects/beta" rename=unmentioned touch=up pause
+	await test -e up
+	as=(env PERF_SNAPSHOT_WITHOUT=sockets,tasks)
+	once -a --snapshot-stalls -- "$subject" nap=20
+	perf evlist >"$out"
+	has "$out" tcp_retransmit_skb
+	lacks "$out" '^socket'
+	denied "called 'unmentioned'" why --comm unmentioned
+}
+
 bad_input()
 {
 	once -e cpu-clock -- "$subject" spin=30
@@ -390,6 +403,8 @@ bad_input()
 	denied 'reads its input twice' why -
 	denied 'Cannot open missing' why missing
 	refused 'needs flight-recorder mode' --snapshot-stalls true
+	as=(env 'PERF_SNAPSHOT_WITHOUT=tasks, magic')
+	refused "there is no 'magic'" -S --snapshot-stalls true
 	as=(env PERF_SNAPSHOT_WAITS=magic)
 	refused "give 'user' or 'bpf'" -S --snapshot-stalls true
 }
@@ -418,5 +433,6 @@ check_also lacking_event "an event that the kernel lacks is left out, and said"
 check_also without_privileges "without privileges, what will not be known is said"
 check_also ordinary_files "an ordinary recording gives a verdict, or the flag for one"
 check_also timeline "the timeline has the wake-ups and the chain"
+check_also without_evidence "evidence can be left out"
 check_also bad_input "bad input is refused"
 finish
