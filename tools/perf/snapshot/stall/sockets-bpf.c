@@ -16,19 +16,20 @@ void snapshot_sockets__stop(void)
 	skel = NULL;
 }
 
-static bool load(void)
+/* To see @datagrams, the kernel must have BTF and ftrace. */
+static bool load(u32 address6_offset, bool datagrams)
 {
 	skel = snapshot_sockets_bpf__open();
 	if (!skel)
 		return false;
 
-	skel->rodata->address6_offset = snapshot_bpf__offset("sock_common", "skc_v6_daddr", NULL);
-	bpf_program__set_autoattach(skel->progs.on_data, false);
-	if (snapshot_sockets_bpf__load(skel) || snapshot_sockets_bpf__attach(skel))
-		return false;
+	skel->rodata->address6_offset = address6_offset;
+	bpf_program__set_autoload(skel->progs.on_datagram, datagrams);
+	if (!snapshot_sockets_bpf__load(skel) && !snapshot_sockets_bpf__attach(skel))
+		return true;
 
-	skel->links.on_data = bpf_program__attach(skel->progs.on_data);
-	return true;
+	snapshot_sockets__stop();
+	return false;
 }
 
 /* Whoever does without a wait filter wants no BPF, or has been told that there is none. */
@@ -36,17 +37,18 @@ unsigned int snapshot_sockets__prepare(const struct snapshot_source_context *con
 {
 	libbpf_print_fn_t print;
 	bool loaded;
+	u32 offset;
 
 	if (!context->filter)
 		return 0;
 
 	print = libbpf_set_print(snapshot_bpf__print);
-	loaded = load();
+	offset = snapshot_bpf__offset("sock_common", "skc_v6_daddr", NULL);
+	loaded = load(offset, /*datagrams=*/true) || load(offset, /*datagrams=*/false);
 	libbpf_set_print(print);
 	if (loaded)
 		return SNAPSHOT_SEES_SOCKETS;
 
-	snapshot_sockets__stop();
 	pr_warning("--snapshot-stalls: without BPF, 'perf snapshot why' will know a peer's address only while a thread waits for it; -v shows why BPF fails\n");
 	return 0;
 }

@@ -75,16 +75,11 @@ int on_state(__u64 *args)
 	return note(args[0]);
 }
 
-/* And this has UDP, from Linux 6.3 on. */
-SEC("raw_tp/sk_data_ready")
-int on_data(__u64 *args)
+/* UDP has no tracepoint of its own, and sk_data_ready would cost every Unix socket a percent. */
+SEC("?fentry/__udp_enqueue_schedule_skb")
+int on_datagram(__u64 *args)
 {
-	const struct socket_start *socket = (void *)args[0];
-	__u16 family = 0;
-
-	/* It has Unix sockets too, whose wakings are then spared the rest. */
-	bpf_probe_read_kernel(&family, sizeof(family), &socket->family);
-	return family == FAMILY_INET || family == FAMILY_INET6 ? note(args[0]) : 0;
+	return note(args[0]);
 }
 
 static __always_inline bool is_due(__u64 task)

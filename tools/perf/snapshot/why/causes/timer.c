@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The thread slept, or its wait timed out. */
-#include "snapshot/why/cause.h"
+#include "snapshot/why/peers.h"
 
 static const char *const sleeps[] = { "do_nanosleep", "hrtimer_nanosleep", NULL };
 
@@ -21,7 +21,14 @@ static bool claim_wait(const struct why_wait *wait, struct why_finding *finding)
 
 static void describe(struct why_description *description)
 {
+	const struct snapshot_socket *socket = why_peers__socket(description->model,
+								 description->thread,
+								 description->longest);
+
 	why_text__add(&description->action, "slept");
+	if (socket)
+		why_text__add(&description->afterword, ", with no answer from %s",
+			      why_peers__name(description, socket).s);
 }
 
 const struct why_cause why_cause_timer = {
@@ -29,6 +36,7 @@ const struct why_cause why_cause_timer = {
 	.flags		= WHY_TIMEOUT,
 	.own		= sleeps,
 	.waker		= timers,
+	.details	= (const char *const []){ "peer", NULL },
 	.claim_wait	= claim_wait,
 	.describe	= describe,
 };

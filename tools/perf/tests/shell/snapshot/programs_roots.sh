@@ -149,6 +149,44 @@ lost_packets()
 	cause_is network tcp-retransmit ".peer == \"10.9.0.2:$(<port)\""
 }
 
+# The name server has been asked, and does not answer.
+silent_peer()
+{
+	in_namespace
+	ln -s /usr/bin/python3 resolver
+	"${far[@]}" ip address del 10.9.0.2/24 dev far
+	watch_stalls "$marks" --filter 'comm == "resolver"'
+	"${near[@]}" ./resolver -ISc "if True:
+	import ctypes, select, socket
+	peer = socket.socket(type=socket.SOCK_DGRAM); peer.connect(('10.9.0.2', 53))
+	poll = select.poll(); poll.register(peer, select.POLLIN)
+	ctypes.CDLL(None).mkdir(b'', 0); peer.send(b'?'); poll.poll($stall); ctypes.CDLL(None).rmdir(b'')"
+	explain
+	verdict_is timer '.peer == "10.9.0.2:53"'
+}
+
+# late_peer ADDRESS TYPE: on a socket of that type.
+late_peer()
+{
+	[ -e /sys/kernel/btf/vmlinux ] || skip "no BTF"
+	as_shipped
+	python client "family = socket.AF_INET6 if ':' in '$1' else socket.AF_INET
+	server, peer = (socket.socket(family, socket.$2) for _ in range(2))
+	server.bind(('$1', 0)); stream = socket.$2 == socket.SOCK_STREAM
+	print(server.getsockname()[1], file=open('port', 'w'), flush=True)
+	if stream: server.listen()
+	peer.connect(server.getsockname()); peer.send(b'?')
+	if not os.fork():
+		time.sleep(stall)
+		server.accept()[0].send(b'!') if stream else server.sendto(*server.recvfrom(1))
+		os._exit(0)
+	began = time.monotonic(); peer.recv(1)
+	print(f'{began:f},{time.monotonic():f}', file=open('time', 'w'), flush=True)"
+	wait "$pid"
+	dump --tid "$pid" --time "$(<time)"
+	verdict_is timer ".peer | test(\"^.?$1.?:$(<port)$\")"
+}
+
 accept_queue()
 {
 	as_shipped
@@ -439,6 +477,9 @@ check late_through_proxy "a late answer is followed through a busy proxy, with n
 check healthy "idle servers, pools, shells and a niced job are no stall"
 check_also hung_server "a client whose answer has not come leads to the server that is stopped"
 check_also lost_packets "tcp-retransmit: curl's SYN is lost on its way to a peer"
+check_also silent_peer "a peer that does not answer is named"
+check_also "late_peer ::1 SOCK_STREAM" "so is one that is late, by IPv6"
+check_also "late_peer 127.0.0.1 SOCK_DGRAM" "and by UDP"
 check_also accept_queue "accept-queue: a listener does not accept"
 check_also delayed_ack "delayed-ack: a reply comes in two writes"
 check_also "file_lock flock" "idle: the holder of a file lock that is waited for"
