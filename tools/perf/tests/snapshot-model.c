@@ -164,7 +164,8 @@ void test_model__fork(struct test_model *test, const struct test_step *step)
 void test_model__hit(struct test_model *test, const struct test_step *step, const char *tracepoint,
 		     const u64 *values, const void *bytes, size_t size)
 {
-	struct model_hit hit = { step->time, test_model__thread(test, step->thread), .cpu = step->cpu };
+	struct model_hit hit = { step->time, test_model__thread(test, step->thread),
+				 .cpu = step->cpu };
 	struct model_log *log;
 
 	memcpy(hit.values, values, sizeof(hit.values));
@@ -239,7 +240,10 @@ void test_model__finish(struct test_model *test, u64 time)
 static void add_blocker(struct test_model *test, const struct test_step *step, u8 byte)
 {
 	const struct snapshot_blocker blocker = {
-		step->time, 1 + byte % SNAPSHOT_BLOCKER_FILE_LOCK, step->thread, .holder = step->other,
+		step->time,
+		1 + byte % SNAPSHOT_BLOCKER_FILE_LOCK,
+		step->thread,
+		.holder = step->other,
 	};
 	struct model_thread *thread = test_model__thread(test, step->thread);
 
@@ -255,13 +259,37 @@ static void add_blocker(struct test_model *test, const struct test_step *step, u
 static void take_step(struct test_model *test, const u8 *bytes, u64 *time)
 {
 	static const char *const functions[] = {
-		"futex_wait", "mutex_lock", "handle_mm_fault", "io_schedule", "sk_wait_data",
-		"do_nanosleep", "get_signal", "bio_endio", "net_rx_action", "hrtimer_wakeup",
-		"freeze_task", "ptrace_resume", "hrtimer_interrupt", "handle_softirqs",
-		"local_bh_enable_ip", "vfs_read",
-		"ep_poll", "pipe_write", "do_wait", "process_backlog", "synchronize_rcu", "thaw_super",
-		"balance_dirty_pages", "fcntl_setlk", "unix_stream_sendmsg", "do_sched_yield",
-		"try_to_free_pages", "n_tty_read", "do_sys_poll", "inet_csk_accept", "futex_wait",
+		"futex_wait",
+		"mutex_lock",
+		"handle_mm_fault",
+		"io_schedule",
+		"sk_wait_data",
+		"do_nanosleep",
+		"get_signal",
+		"bio_endio",
+		"net_rx_action",
+		"hrtimer_wakeup",
+		"freeze_task",
+		"ptrace_resume",
+		"hrtimer_interrupt",
+		"handle_softirqs",
+		"local_bh_enable_ip",
+		"vfs_read",
+		"ep_poll",
+		"pipe_write",
+		"do_wait",
+		"process_backlog",
+		"synchronize_rcu",
+		"thaw_super",
+		"balance_dirty_pages",
+		"fcntl_setlk",
+		"unix_stream_sendmsg",
+		"do_sched_yield",
+		"try_to_free_pages",
+		"n_tty_read",
+		"do_sys_poll",
+		"inet_csk_accept",
+		"futex_wait",
 		"local_bh_enable_ip",
 	};
 	static const char *const tracepoints[] = {
@@ -290,8 +318,8 @@ static void take_step(struct test_model *test, const u8 *bytes, u64 *time)
 	else if (kind == 5)
 		test_model__tick(test, &step);
 	else if (kind == 6)
-		test_model__hit(test, &step, tracepoints[bytes[2] % ARRAY_SIZE(tracepoints)], values,
-				bytes, 4);
+		test_model__hit(test, &step, tracepoints[bytes[2] % ARRAY_SIZE(tracepoints)],
+				values, bytes, 4);
 	else if (bytes[3] % 4 == 0)
 		test_model__fork(test, &step);
 	else if (bytes[3] % 4 == 1)
@@ -342,7 +370,8 @@ static void check_report(const struct why_report *report)
 	must(!report->nr_links || (sum > 0.99 && sum < 1.01), "the shares add up to the stall");
 	must(!report->nr_links || report->chain[0].thread.tid == report->stalls[0].victim.tid,
 	     "the chain begins with the victim");
-	must(report->nr_missing || (strcmp(report->kind, report->shares[0].kind) && !report->inferred),
+	must(report->nr_missing ||
+		     (strcmp(report->kind, report->shares[0].kind) && !report->inferred),
 	     "a verdict that is unknown or inferred says what is missing");
 }
 

@@ -81,7 +81,8 @@ static const struct test_why_case cases[] = {
 		"running: b (2) ran for 400ms, and held up a (1)",
 	}, {
 		"short sleeps, while one other thread is at work", ANY,
-		"90 switch 1 - R b\n90 ticks 1 b 500\n100x20+20 wait a S 20 - do_nanosleep" BY_TIMER,
+		"90 switch 1 - R b\n90 ticks 1 b 500\n"
+		"100x20+20 wait a S 20 - do_nanosleep" BY_TIMER,
 		"running (inferred): b (2) ran for 400ms, and held up a (1)",
 	}, {
 		"short sleeps, while two are", ANY,
@@ -120,7 +121,8 @@ static const struct test_why_case cases[] = {
 	}, {
 		"a parent that waits for a child whose pipe it does not read", ANY,
 		"0 switch 0 - R a\n10 fork 0 a b\n10 is 1 b alone\n10 switch 1 - R b\n"
-		"100 switch 0 a S - do_wait\n100 switch 1 b S - pipe_write\n500 blocked 1 b a " PIPE,
+		"100 switch 0 a S - do_wait\n100 switch 1 b S - pipe_write\n"
+		"500 blocked 1 b a " PIPE,
 		"deadlock: b (2) was in a deadlock for 400ms, with the cycle a (1) -> b (2) -> a (1), and held up a (1)",
 	}, {
 		"a pipe whose reader is idle", ANY,
@@ -147,7 +149,8 @@ static const struct test_why_case cases[] = {
 		"fault: a (1) took page faults or reclaimed memory for 400ms",
 	}, {
 		"a frozen file system", ANY,
-		"0 is 1 b alone\n0 is 2 c alone\n20 wait b D 30 - synchronize_rcu freeze_super" BY_TIMER
+		"0 is 1 b alone\n0 is 2 c alone\n"
+		"20 wait b D 30 - synchronize_rcu freeze_super" BY_TIMER
 		"100 wait a D 400 c percpu_rwsem_wait vfs_write / thaw_super_locked\n",
 		"kernel/fs-freeze: a (1) waited for a frozen file system for 400ms, after a freeze by b (2)",
 	}, {
@@ -200,7 +203,8 @@ static const struct test_why_case cases[] = {
 		"disk/io-limit: a (1) waited for device 8:16 for 400ms, at the I/O limit of /limited",
 	}, {
 		"an operator who raises a memory limit", ANY,
-		B_RUNS "0 is 0 a /limited\n100 wait a D 400 b mem_cgroup_oom_synchronize / memcg_oom_recover\n",
+		B_RUNS "0 is 0 a /limited\n"
+		"100 wait a D 400 b mem_cgroup_oom_synchronize / memcg_oom_recover\n",
 		"fault/memory-limit: a (1) took page faults or reclaimed memory for 400ms, at the memory limit of /limited",
 	}, {
 		"an operator who resumes a device", ANY,

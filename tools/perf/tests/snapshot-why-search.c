@@ -4,8 +4,8 @@
 
 #include "snapshot-why.h"
 
-#define NONE		"none: no thread was held up for 100ms or more; waiting for work is idle time"
-#define MUTEX		"1\n"
+#define NONE	"none: no thread was held up for 100ms or more; waiting for work is idle time"
+#define MUTEX	"1\n"
 
 /* For two seconds, "a" asks the server "b" every 50ms, and has its answer in 12. */
 #define A_ASKS_B	"0 is 1 b alone serves\n"					\
@@ -19,103 +19,163 @@
 
 static const struct test_why_case unasked[] = {
 	{
-		"a long sleep in a new place", FILTER,
-		A_LOOPS "2001 wait a S 600 - do_nanosleep +retry" BY_TIMER A_GOES_ON, NONE,
-	}, {
-		"a shell that waits for its child", FILTER,
-		"0 is 1 b alone\n1x40+50 wait a S 12 b do_wait / do_exit\n"
-		"2000 wait b S 599 - do_nanosleep" BY_TIMER "2000 wait a S 600 b do_wait / do_exit\n",
+		"a long sleep in a new place",
+		FILTER,
+		A_LOOPS "2001 wait a S 600 - do_nanosleep +retry" BY_TIMER A_GOES_ON,
 		NONE,
-	}, {
-		"a pool that waits for work", FILTER,
+	},
+	{
+		"a shell that waits for its child",
+		FILTER,
+		"0 is 1 b alone\n1x40+50 wait a S 12 b do_wait / do_exit\n"
+		"2000 wait b S 599 - do_nanosleep" BY_TIMER
+		"2000 wait a S 600 b do_wait / do_exit\n",
+		NONE,
+	},
+	{
+		"a pool that waits for work",
+		FILTER,
 		"1x40+50 wait a S 49 b @0x10 futex_wait +take / futex_wake\n"
 		"2001 wait a S 600 b @0x10 futex_wait +take / futex_wake\n"
 		"2001 wait b S 599 - do_nanosleep" BY_TIMER,
 		NONE,
-	}, {
-		"a mutex", FILTER,
-		A_LOOPS "2001 wait a S 600 b @0x10 futex_wait +pthread_mutex_lock / futex_wake\n"
-		A_GOES_ON "2000 wait b S 600 - do_nanosleep" BY_TIMER,
+	},
+	{
+		"a mutex",
+		FILTER,
+		A_LOOPS
+		"2001 wait a S 600 b @0x10 futex_wait +pthread_mutex_lock / futex_wake\n" A_GOES_ON
+		"2000 wait b S 600 - do_nanosleep" BY_TIMER,
 		"timer: b (2) slept for 599ms, and held up a (1)",
-	}, {
-		"a pool that waits for work on a mutex", FILTER,
+	},
+	{
+		"a pool that waits for work on a mutex",
+		FILTER,
 		"1 wait a S 9999 - @0x10 futex_wait +pthread_mutex_lock\n"
 		"1 wait b S 9999 - inet_csk_accept\n3000 blocked 0 a b " MUTEX,
 		NONE,
-	}, {
-		"a condition that breaks a thread's rhythm", FILTER,
+	},
+	{
+		"a condition that breaks a thread's rhythm",
+		FILTER,
 		A_LOOPS "2001 wait a S 600 b @0x10 futex_wait +row_lock / futex_wake\n" A_GOES_ON
-		"0 switch 1 - R b\n2000 ticks 1 b 2610\n",
+			"0 switch 1 - R b\n2000 ticks 1 b 2610\n",
 		"running: b (2) ran for 600ms, and held up a (1)",
-	}, {
-		"a monitor that sleeps until its program has work again", FILTER,
+	},
+	{
+		"a monitor that sleeps until its program has work again",
+		FILTER,
 		A_LOOPS "2001 wait a S 600 b @0x10 futex_wait +until_busy / futex_wake\n" A_GOES_ON
-		"1x4+650 wait b S 649 - ep_poll" BY_PACKET,
+			"1x4+650 wait b S 649 - ep_poll" BY_PACKET,
 		NONE,
-	}, {
-		"a late answer", FILTER,
+	},
+	{
+		"a late answer",
+		FILTER,
 		A_ASKS_B "2038 wait a S 600 b sk_wait_data" BY_LOOPBACK
-		"2039 wait b S 598 - do_nanosleep" BY_TIMER "2638 wait b S 999 - inet_csk_accept\n",
+			 "2039 wait b S 598 - do_nanosleep" BY_TIMER
+			 "2638 wait b S 999 - inet_csk_accept\n",
 		"timer: b (2) slept for 598ms, and held up a (1)",
-	}, {
-		"an answer that has not come", FILTER,
+	},
+	{
+		"an answer that has not come",
+		FILTER,
 		A_ASKS_B "2038 wait a S 9999 - sk_wait_data\n2039 ticks 1 b 3000\n",
 		"running (inferred): b (2) ran for 962ms, and held up a (1)",
-	}, {
-		"a client that takes a break", FILTER,
+	},
+	{
+		"a request that is late on its way", FILTER,
 		A_ASKS_B "2038 wait a S 12 b sk_wait_data" BY_LOOPBACK
-		"2051 wait b S 601 a inet_csk_accept" BY_LOOPBACK
-		"2051 wait a S 600 - do_nanosleep" BY_TIMER "2653 wait b S 999 - inet_csk_accept\n",
-		NONE,
+		"2051 wait b S 598 - inet_csk_accept" BY_PACKET "2649 socket 1 - 80 40000\n"
+		"2051 wait a S 600 b sk_wait_data" BY_LOOPBACK "2651 socket 1 - 40000 80\n"
+		"0 listens 1 b 80\n2653 wait b S 999 - inet_csk_accept\n",
+		"network: b (2) waited for the network for 598ms, on its connection with 10.0.0.1:40000, and held up a (1)",
 	}, {
-		"a subscriber whose publisher takes a break", FILTER,
+		"a client that takes a break",
+		FILTER,
+		A_ASKS_B "2038 wait a S 12 b sk_wait_data" BY_LOOPBACK
+			 "2051 wait b S 601 a inet_csk_accept" BY_LOOPBACK
+			 "2051 wait a S 600 - do_nanosleep" BY_TIMER
+			 "2653 wait b S 999 - inet_csk_accept\n",
+		NONE,
+	},
+	{
+		"a subscriber whose publisher takes a break",
+		FILTER,
 		"0 is 1 b alone serves\n0 is 2 c alone\n1x40+50 wait c S 48 - do_nanosleep" BY_TIMER
-		"1x40+50 wait b S 49 c ep_poll" BY_LOOPBACK "2x40+50 wait a S 49 b sk_wait_data" BY_LOOPBACK
-		"2001 wait c S 598 - do_nanosleep" BY_TIMER "2001 wait b S 599 c ep_poll" BY_LOOPBACK
+		"1x40+50 wait b S 49 c ep_poll" BY_LOOPBACK
+		"2x40+50 wait a S 49 b sk_wait_data" BY_LOOPBACK
+		"2001 wait c S 598 - do_nanosleep" BY_TIMER
+		"2001 wait b S 599 c ep_poll" BY_LOOPBACK
 		"2002 wait a S 599 b sk_wait_data" BY_LOOPBACK "2602 wait b S 999 - ep_poll\n",
 		NONE,
-	}, {
-		"a long request from afar", FILTER,
+	},
+	{
+		"a long request from afar",
+		FILTER,
 		"0 is 0 a serves\n1x40+50 wait a S 49 - ep_poll" BY_PACKET "2000 ticks 0 a 2600\n"
 		"2600 wait a S 999 - ep_poll\n",
 		"running: a (1) ran for 600ms",
-	}, {
-		"a long run that nobody has asked for", FILTER,
-		A_LOOPS "2000 ticks 0 a 2600\n" A_GOES_ON, NONE,
-	}, {
-		"a hog", FILTER,
-		A_LOOPS "0 is 0 b alone\n2001 switch 0 a R b\n2001 ticks 0 b 2301\n2301 switch 0 b S a\n",
-		"preempted: a (1) waited for a CPU for 300ms while b (2) had it",
-	}, {
-		"a hog beside a job of low priority", FILTER,
-		A_LOOPS "0 is 0 a niced\n0 is 0 b alone\n2001 switch 0 a R b\n2001 ticks 0 b 2901\n"
-		"2901 switch 0 b S a\n",
+	},
+	{
+		"a long run that nobody has asked for",
+		FILTER,
+		A_LOOPS "2000 ticks 0 a 2600\n" A_GOES_ON,
 		NONE,
-	}, {
-		"a hog beside a job that only computes", FILTER,
+	},
+	{
+		"a hog",
+		FILTER,
+		A_LOOPS "0 is 0 b alone\n2001 switch 0 a R b\n2001 ticks 0 b 2301\n"
+			"2301 switch 0 b S a\n",
+		"preempted: a (1) waited for a CPU for 300ms while b (2) had it",
+	},
+	{
+		"a hog beside a job of low priority",
+		FILTER,
+		A_LOOPS "0 is 0 a niced\n0 is 0 b alone\n2001 switch 0 a R b\n2001 ticks 0 b 2901\n"
+			"2901 switch 0 b S a\n",
+		NONE,
+	},
+	{
+		"a hog beside a job that only computes",
+		FILTER,
 		"0 switch 0 - R a\n0 is 0 b alone\n2001 switch 0 a R b\n2001 ticks 0 b 2301\n"
 		"2301 switch 0 b S a\n",
 		NONE,
-	}, {
-		"one short wait for a disk", FILTER,
-		A_LOOPS "2001 wait a D 40 - io_schedule / bio_endio\n" A_GOES_ON, NONE,
-	}, {
-		"the same, and then a long wait that is idle", FILTER,
-		A_LOOPS "2001 wait a D 40 - io_schedule / bio_endio\n"
+	},
+	{
+		"one short wait for a disk",
+		FILTER,
+		A_LOOPS "2001 wait a D 40 - io_schedule / bio_endio\n" A_GOES_ON,
+		NONE,
+	},
+	{
+		"the same, and then a long wait that is idle",
+		FILTER,
+		A_LOOPS
+		"2001 wait a D 40 - io_schedule / bio_endio\n"
 		"2042 wait a S 600 b @0x10 futex_wait +until_busy / futex_wake\n"
 		"2643 wait a S 999 - do_nanosleep\n1x4+660 wait b S 659 - ep_poll" BY_PACKET,
 		NONE,
-	}, {
-		"a stopped reader, whose writer tells more", FILTER,
+	},
+	{
+		"a stopped reader, whose writer tells more",
+		FILTER,
 		"0 is 1 b alone\n100 wait b T 700 - get_signal\n"
 		"200 wait a S 601 b pipe_write / pipe_read\n",
 		"stopped: b (2) was stopped for 600ms, and held up a (1)",
-	}, {
-		"many of those", FILTER,
-		"1x30+90 wait a S 49 - do_nanosleep" BY_TIMER "50x30+90 wait a D 40 - io_schedule / bio_endio\n",
+	},
+	{
+		"many of those",
+		FILTER,
+		"1x30+90 wait a S 49 - do_nanosleep" BY_TIMER
+		"50x30+90 wait a D 40 - io_schedule / bio_endio\n",
 		"disk: a (1) waited for a disk for 40ms",
-	}, {
-		"a shorter stall of more threads", FILTER,
+	},
+	{
+		"a shorter stall of more threads",
+		FILTER,
 		"100 wait a T 700 - get_signal\n0 switch 1 - R b\n2000 ticks 1 b 2600\n"
 		"2000 wait c S 600 b @0x10 futex_wait +pthread_mutex_lock / futex_wake\n"
 		"2001 wait d S 599 b @0x20 futex_wait +pthread_mutex_lock / futex_wake\n",
@@ -128,6 +188,12 @@ static const struct test_why_case of_one_thread[] = {
 		"a long sleep in a new place", ANY,
 		A_LOOPS "2001 wait a S 600 - do_nanosleep +retry" BY_TIMER A_GOES_ON,
 		"timer: a (1) slept for 600ms",
+	}, {
+		"one that is far longer than all else that is seen", ANY,
+		"1x20+12 wait a S 11 - do_nanosleep" BY_TIMER
+		"241 wait a S 2700 - do_nanosleep +retry" BY_TIMER
+		"2942 wait a S 99 - do_nanosleep\n",
+		"timer: a (1) slept for 2.7s",
 	}, {
 		"a long sleep where the thread always sleeps", ANY,
 		A_LOOPS "2001 wait a S 600 - do_nanosleep" BY_TIMER A_GOES_ON,

@@ -84,7 +84,8 @@ static void take_traits(struct test_model *test, struct model_thread *thread, ch
 		if (!strcmp(word, "alone"))
 			thread->pid = thread->tid;
 		if (*word == '/')
-			scnprintf(test->cgroups[thread->tid], sizeof(*test->cgroups), "0::%s\n", word);
+			scnprintf(test->cgroups[thread->tid], sizeof(*test->cgroups), "0::%s\n",
+				  word);
 		thread->serves |= !strcmp(word, "serves");
 		thread->low_priority |= !strcmp(word, "niced");
 		thread->user &= !!strcmp(word, "kernel");
@@ -172,7 +173,9 @@ static void __printf(2, 3) add_line(struct strbuf *lines, const char *format, ..
 	strbuf_add(lines, &line, sizeof(line));
 }
 
-/* @started has a bit for each thread that has been given its CPU. Returns false for another line. */
+/*
+ * @started has a bit for each thread that has been given its CPU. Returns false for another line.
+ */
 static bool add_waits(struct strbuf *lines, char *text, int end, u32 *started)
 {
 	int from, count = 1, period = 0, length, at = 0;
@@ -190,7 +193,8 @@ static bool add_waits(struct strbuf *lines, char *text, int end, u32 *started)
 	*started |= BIT(thread - 'a');
 
 	for (; count--; from += period) {
-		add_line(lines, "%d switch %d %c %c - %s", from, thread - 'a', thread, state, stack);
+		add_line(lines, "%d switch %d %c %c - %s", from, thread - 'a', thread, state,
+			 stack);
 		if (from + length > end)
 			break;
 
@@ -247,8 +251,9 @@ int test_why__check(const struct test_why_case *cases, size_t nr, struct test_wh
 		for (unsigned int sources = 1; sources <= (TEST_SWITCHES | TEST_WAITS); sources++) {
 			struct why_text verdict;
 
-			if (each->sources == FILTER ? !(sources & TEST_WAITS) :
-						      each->sources != ANY && each->sources != sources)
+			if (each->sources == FILTER ?
+				    !(sources & TEST_WAITS) :
+				    each->sources != ANY && each->sources != sources)
 				continue;
 
 			verdict = explain(each->steps, sources, question);

@@ -55,7 +55,8 @@ struct test_why_question {
 };
 
 /* Returns TEST_OK or TEST_FAIL. */
-int test_why__check(const struct test_why_case *cases, size_t nr, struct test_why_question question);
+int test_why__check(const struct test_why_case *cases, size_t nr,
+		    struct test_why_question question);
 
 /* Stacks that many cases have. */
 #define BY_TIMER	" / hrtimer_wakeup hrtimer_interrupt\n"

@@ -6,6 +6,9 @@
 #include <stdbool.h>
 #include <string.h>
 
+/* A list, for the initializer of a static table. */
+#define SNAPSHOT_FUNCTIONS(...)	((const char *const []){ __VA_ARGS__, NULL })
+
 /*
  * Whether @name, as in kallsyms, is in @list, which ends with NULL or may be NULL. An entry may end
  * in a star, and one that begins with a star may be anywhere in the name. Leading underscores

@@ -26,7 +26,8 @@ static void json_cgroup(struct snapshot_json *json, const struct why_thread *thr
 	snapshot_json__string(json, "cgroup", *thread->cgroup ? thread->cgroup : NULL);
 }
 
-static void json_times(struct snapshot_json *json, const struct why_report *report, u64 from, u64 to)
+static void json_times(struct snapshot_json *json, const struct why_report *report, u64 from,
+		       u64 to)
 {
 	const bool known = report->to_wall && to;
 
@@ -34,7 +35,8 @@ static void json_times(struct snapshot_json *json, const struct why_report *repo
 	snapshot_json__u64(json, "to", to);
 	snapshot_json__string(json, "from_utc",
 			      known ? snapshot_utc_text(from + report->to_wall).s : NULL);
-	snapshot_json__string(json, "to_utc", known ? snapshot_utc_text(to + report->to_wall).s : NULL);
+	snapshot_json__string(json, "to_utc",
+			      known ? snapshot_utc_text(to + report->to_wall).s : NULL);
 }
 
 static void json_thread_or_null(struct snapshot_json *json, const char *key,

@@ -53,7 +53,8 @@ static void print_time_of_day(const struct why_report *report)
 
 	strftime(date, sizeof(date), "%F %T", &tm);
 	strftime(zone, sizeof(zone), "%Z", &tm);
-	printf("When    %s.%03u %s", date, (unsigned int)(time % NSEC_PER_SEC / NSEC_PER_MSEC), zone);
+	printf("When    %s.%03u %s", date, (unsigned int)(time % NSEC_PER_SEC / NSEC_PER_MSEC),
+	       zone);
 	if (stall->nr_repeats > 1)
 		printf("; %u such stalls in that second took %s", stall->nr_repeats,
 		       snapshot_time_text(stall->repeated).s);

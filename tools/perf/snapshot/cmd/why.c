@@ -31,7 +31,8 @@ static int parse_pids(const struct option *option, const char *text, int unset _
 		const long pid = strtol(at, &end, 10);
 
 		if (pid <= 0 || pid > INT_MAX || !strchr(between, *end)) {
-			pr_err("--pid: '%s' is no process id. To name a program, use --comm.\n", text);
+			pr_err("--pid: '%s' is no process id. To name a program, use --comm.\n",
+			       text);
 			return -EINVAL;
 		}
 		err = add_selector(option, (struct why_selector){ WHY_BY_PID, text, pid });

@@ -79,7 +79,8 @@ struct snapshot_sched_sample snapshot_sched_format__read(const struct snapshot_s
 	if (format->kind == SNAPSHOT_SCHED_SWITCH) {
 		result.prev = snapshot_field__number(&fields[2], sample);
 		result.state = state_of(bits);
-		result.prev_is_niced = (s64)snapshot_field__number(&fields[3], sample) > DEFAULT_PRIO;
+		result.prev_is_niced = (s64)snapshot_field__number(&fields[3], sample) >
+				       DEFAULT_PRIO;
 	} else {
 		result.in_hardirq = bits & FLAG_HARDIRQ;
 		result.in_softirq = bits & FLAG_SOFTIRQ;

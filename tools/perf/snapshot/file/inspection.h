@@ -28,7 +28,8 @@ struct snapshot_task {
 	u32 pid, tid;
 	u32 parent;		/* its process's */
 	u32 cgroups;		/* the text of /proc/PID/cgroup */
-	u32 kernel_stack;	/* a text: its functions, the innermost first, with spaces between */
+	/* A text: its functions, the innermost first, with spaces between. */
+	u32 kernel_stack;
 	char state;		/* as in /proc/PID/stat */
 	u8 low_priority;	/* it is niced, or has an idle or batch policy */
 	u8 in_kernel;		/* it is a kernel thread */

@@ -22,7 +22,8 @@ enum snapshot_table {
 	SNAPSHOT_TABLE_NAMES,
 	SNAPSHOT_TABLE_NAME_TEXT,
 	SNAPSHOT_TABLE_COUNTED,
-	SNAPSHOT_TABLE_TEXTS,		/* this and the rest: see inspection.h. Each ends with a NUL. */
+	/* This and the rest: see inspection.h. Each ends with a NUL. */
+	SNAPSHOT_TABLE_TEXTS,
 	SNAPSHOT_TABLE_TASKS,
 	SNAPSHOT_TABLE_BLOCKERS,
 	SNAPSHOT_TABLE_LISTENERS,

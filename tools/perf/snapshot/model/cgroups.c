@@ -18,7 +18,9 @@
 static const struct model_tracepoint removal = { "cgroup:cgroup_rmdir", { "id" }, "path" };
 
 /* In the order in which they are likely to name a unit. "" is the second version. */
-static const char *const hierarchies[] = { "", "name=systemd", "memory", "cpu", "blkio", "freezer" };
+static const char *const hierarchies[] = {
+	"", "name=systemd", "memory", "cpu", "blkio", "freezer"
+};
 
 void model__keep_cgroups(struct model *model)
 {
@@ -64,7 +66,8 @@ static struct model_path path_in(const struct model *model, const struct model_t
 		const char *second = first ? memchr(first + 1, ':', end - first - 1) : NULL;
 
 		if (second && lists(first + 1, second, hierarchy))
-			scnprintf(path.s, sizeof(path.s), "%.*s", (int)(end - second - 1), second + 1);
+			scnprintf(path.s, sizeof(path.s), "%.*s", (int)(end - second - 1),
+				  second + 1);
 		line = end;
 	}
 	return path;
@@ -137,7 +140,8 @@ static bool name_container(struct model_path *unit, const char *name)
 			return scnprintf(unit->s, sizeof(unit->s), "container %.*s", ID_SHOWN, at);
 	}
 	if (strstarts(name, "lxc.payload."))
-		return scnprintf(unit->s, sizeof(unit->s), "container %s", strchr(name + 4, '.') + 1);
+		return scnprintf(unit->s, sizeof(unit->s), "container %s",
+				 strchr(name + 4, '.') + 1);
 	return false;
 }
 

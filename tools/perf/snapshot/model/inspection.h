@@ -15,7 +15,9 @@ const char *model__text(const struct model *model, u32 id);
 const struct snapshot_blocker *model__blocker(const struct model_thread *thread,
 					      const struct model_interval *wait);
 
-/* Whether some process has @port for its clients. @listening, unless NULL, gets one that listens. */
+/*
+ * Whether some process has @port for its clients. @listening, unless NULL, gets one that listens.
+ */
 bool model__is_service_port(const struct model *model, u16 port,
 			    const struct snapshot_listener **listening);
 

@@ -195,7 +195,8 @@ static void add_switched(struct model *model, const struct model_thread *thread,
 		}
 
 		/* Nothing but a switch from the CPU or a waking shows that a thread is runnable. */
-		if (interval->runnable && (interval->implied || (hole && interval->from == thread->born)))
+		if (interval->runnable &&
+		    (interval->implied || (hole && interval->from == thread->born)))
 			continue;
 
 		if (hole) {
@@ -291,7 +292,8 @@ static void add_old_wait(struct model *model, struct model_thread *thread)
 	const struct model_seen_wait *end = snapshot_array__end(&thread->seen_waits);
 
 	if (thread->intervals.len || !thread->seen_waits.len || thread->born || thread->exited ||
-	    !model__has_wait_stacks(model) || model->other_pids || model->profile->untracked)
+	    !model->profile || !model__has_wait_stacks(model) || model->other_pids ||
+	    model->profile->untracked)
 		return;
 
 	append(model, &thread->intervals, (struct model_interval){

@@ -71,7 +71,8 @@ void model__add_hit(struct model *model, struct model_log *log, struct model_hit
 	if (size) {
 		hit.bytes = model->hit_bytes.len;
 		model__add(model, &model->hit_bytes, bytes, size);
-		model__add(model, &model->hit_bytes, zeroes, sizeof(zeroes) - size % sizeof(zeroes));
+		model__add(model, &model->hit_bytes, zeroes,
+			   sizeof(zeroes) - size % sizeof(zeroes));
 	}
 	if (!model->err)
 		model__add(model, &log->hits, &hit, sizeof(hit));

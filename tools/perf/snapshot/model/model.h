@@ -49,7 +49,10 @@ struct model_sample {
 	u64 argument;			/* the first of its system call, or 0 */
 	struct model_thread *thread;	/* or NULL for an idle CPU */
 	struct model_stack *kernel;	/* or NULL */
-	/* Its innermost frames in the program, where those tell what a futex or a loop is; or NULL. */
+	/*
+	 * Its innermost frames in the program, where those tell what a futex or a loop is; or
+	 * NULL.
+	 */
 	struct model_stack *user;
 	int cpu;			/* where */
 	bool in_hardirq;		/* by its stack, or else by its tracepoint's flags */
@@ -77,6 +80,12 @@ struct model_interval {
 	/* A waking came while it seemed runnable, which after a hole means that it was asleep. */
 	bool woken_again;
 };
+
+/* @interval may be NULL. */
+static inline u64 model_interval__ns(const struct model_interval *interval)
+{
+	return interval ? interval->to - interval->from : 0;
+}
 
 /* A sample of --snapshot-stalls about a thread's own past. */
 struct model_account {
@@ -196,6 +205,7 @@ struct model {
 	struct strbuf holes;		/* struct model_hole, apart and in order */
 	u64 tick_ns;	/* how long a sample of the clock stands for; 0 if there is none */
 	bool has_switches;		/* of either kind */
+	bool has_switch_stacks;		/* each with a call chain */
 	bool has_wakings;		/* as a tracepoint */
 	bool all_switches;		/* of the machine, not only of some threads */
 	/*
@@ -314,10 +324,11 @@ static inline bool model__sees_all_cpus(const struct model *model)
 	return model->profile && model->profile->filter;
 }
 
-/* Whether a wait filter has given the long waits their stacks. */
+/* Whether the long waits have stacks, from a wait filter or from the switches. */
 static inline bool model__has_wait_stacks(const struct model *model)
 {
-	return model__sees_all_cpus(model) && model->profile->filter != SNAPSHOT_FILTER_SWITCHES;
+	return model->has_switch_stacks ||
+	       (model__sees_all_cpus(model) && model->profile->filter != SNAPSHOT_FILTER_SWITCHES);
 }
 
 /* Whether the file lists every cgroup that was throttled up to @time. */

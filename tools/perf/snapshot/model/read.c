@@ -260,6 +260,7 @@ static void read_switch(const struct perf_sample *sample)
 	prev = thread_of(sched.prev);
 	if (prev)
 		prev->low_priority = sched.prev_is_niced;
+	reader->model->has_switch_stacks = sample->callchain;
 	own = prev && sample->callchain ? add_sample_of(sample, prev) : 0;
 	model_switches__switch(&reader->switches, sample->time, sample->cpu, prev, sched.state, own,
 			       thread_of(sched.next));
@@ -502,7 +503,8 @@ static void find_oldest_ticks(struct model *model)
 		const struct snapshot_span *span = &model->info->spans[i];
 		struct model_cpu *cpu = snapshot_id_map__find(&model->cpus, span->cpu);
 
-		if (cpu && cpu->ticks.len && ((struct model_tick *)cpu->ticks.buf)->time == span->first)
+		if (cpu && cpu->ticks.len &&
+		    ((struct model_tick *)cpu->ticks.buf)->time == span->first)
 			cpu->ticks_since = span->since;
 	}
 }

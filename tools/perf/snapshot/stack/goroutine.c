@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The stack of a goroutine that is on no thread. Go saves its registers in the goroutine itself, and
- * always keeps frame pointers.
+ * The stack of a goroutine that is on no thread. Go saves its registers in the goroutine itself,
+ * and always keeps frame pointers.
  */
 #include <fcntl.h>
 #include <unistd.h>

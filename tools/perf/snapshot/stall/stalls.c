@@ -215,7 +215,9 @@ int snapshot_stalls__add_default_event(struct evlist *evlist)
 {
 	if (!evlist__empty(evlist))
 		return 0;
-	return add_event(evlist, may_sample_all_cpus(0), snapshot_source_clock.events) ? 0 : -EINVAL;
+	if (!add_event(evlist, may_sample_all_cpus(0), snapshot_source_clock.events))
+		return -EINVAL;
+	return 0;
 }
 
 /* What snapshot_stalls__add_default_event() has added for @role, or NULL. */

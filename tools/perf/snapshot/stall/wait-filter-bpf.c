@@ -74,7 +74,9 @@ static u32 find_state_offset(void)
 	const u32 offset = snapshot_bpf__offset("task_struct", "state", &size) ?:
 			   snapshot_bpf__offset("task_struct", "__state", &size);
 
-	return offset && __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? offset + size - sizeof(u32) : offset;
+	if (offset && __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__)
+		return offset + size - sizeof(u32);
+	return offset;
 }
 
 /* With @probed, threads are seen to resume in that function. */

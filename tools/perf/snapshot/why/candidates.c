@@ -12,6 +12,7 @@
 #include "snapshot/why/habits.h"
 #include "snapshot/why/locks.h"
 #include "snapshot/why/peers.h"
+#include "snapshot/why/turns.h"
 #include "snapshot/why/waits.h"
 #include "snapshot/why/why.h"
 
@@ -30,13 +31,6 @@
 /* A run is one stall if this much of it was lost. Else each long wait in it is its own. */
 #define LOST_SHARE	0.4
 
-/* From one idle wait to the next. */
-struct turn {
-	u64 from, to;
-	const struct model_interval *idle;	/* the wait before it */
-	const struct model_interval *longest;	/* of its own, or NULL */
-};
-
 struct finder {
 	struct why *why;
 	struct model *model;
@@ -46,11 +40,6 @@ struct finder {
 	bool is_batch;
 	u64 started;	/* until then it was starting, which is a batch job too */
 };
-
-static u64 length_of(const struct model_interval *interval)
-{
-	return interval ? interval->to - interval->from : 0;
-}
 
 static void offer(const struct finder *finder, struct why_candidate candidate)
 {
@@ -62,7 +51,8 @@ static void offer(const struct finder *finder, struct why_candidate candidate)
 	if (candidate.from >= candidate.to)
 		return;
 
-	candidate.lost = (double)(candidate.lost ?: whole) * (candidate.to - candidate.from) / whole;
+	candidate.lost =
+		(double)(candidate.lost ?: whole) * (candidate.to - candidate.from) / whole;
 	if (candidate.lost >= WHY_STALL_NS)
 		model__add(finder->model, finder->candidates, &candidate, sizeof(candidate));
 }
@@ -149,10 +139,10 @@ static void offer_single(const struct finder *finder, const struct model_interva
 		return;
 
 	if (is_expected(finder, interval) &&
-	    (length_of(interval) < BATCH_STALL_NS ||
+	    (model_interval__ns(interval) < BATCH_STALL_NS ||
 	     (why_waits__is_sleep(interval) &&
 	      why_habits__compare(finder->why, finder->thread, interval,
-				  length_of(interval)) == WHY_USUAL)))
+				  model_interval__ns(interval)) == WHY_USUAL)))
 		return;
 
 	offer(finder, (struct why_candidate){
@@ -175,11 +165,11 @@ static const struct model_interval *offer_prevented(const struct finder *finder,
 		if (each->waiting && !prevented)
 			break;
 
-		lost = (each->waiting + each->runnable) * length_of(each);
+		lost = (each->waiting + each->runnable) * model_interval__ns(each);
 		if (!lost)
 			continue;
 
-		longest = lost > length_of(longest) ? each : longest;
+		longest = lost > model_interval__ns(longest) ? each : longest;
 		run.from = run.from ?: each->from;
 		run.to = each->to;
 		run.lost += lost;
@@ -188,7 +178,8 @@ static const struct model_interval *offer_prevented(const struct finder *finder,
 	if (run.lost < WHY_STALL_NS)
 		return each;
 
-	if (!is_expected(finder, longest) && !longest->implied && run.lost >= LOST_SHARE * (run.to - run.from)) {
+	if (!is_expected(finder, longest) && !longest->implied &&
+	    run.lost >= LOST_SHARE * (run.to - run.from)) {
 		run.proof = proof_for(finder, longest);
 		offer(finder, run);
 		return each;
@@ -230,11 +221,12 @@ static void offer_answer(const struct finder *finder, const struct model_interva
 
 	oddness = why_habits__compare(finder->why, finder->thread, wait, wait->to - from);
 	if (oddness == WHY_NO_HISTORY) {
-		const struct why_answers last = why_peers__last_answers(finder->model, finder->thread,
-									wait);
+		const struct why_answers last =
+			why_peers__last_answers(finder->model, finder->thread, wait);
 
 		/* Quick answers, if there are few of them, have no stacks and so no place. */
-		if (last.nr >= IDLE_WAITS_MIN && wait->to - from >= WHY_UNUSUAL_TIMES * last.longest)
+		if (last.nr >= IDLE_WAITS_MIN &&
+		    wait->to - from >= WHY_UNUSUAL_TIMES * last.longest)
 			oddness = WHY_UNUSUAL;
 	}
 	if (oddness == WHY_UNUSUAL && !(wait->open && peer))
@@ -249,8 +241,10 @@ static void offer_unknown(const struct finder *finder, const struct model_interv
 {
 	if (finder->scope->thread && !model__has_wait_stacks(finder->model) && !wait->own &&
 	    wait->waiting == 1 && !wait->open &&
-	    !why_cause__has(why__judge_wait(finder->why, finder->thread, wait).cause, WHY_TIMEOUT) &&
-	    why_habits__compare(finder->why, finder->thread, wait, length_of(wait)) == WHY_UNUSUAL)
+	    !why_cause__has(why__judge_wait(finder->why, finder->thread, wait).cause,
+			    WHY_TIMEOUT) &&
+	    why_habits__compare(finder->why, finder->thread, wait, model_interval__ns(wait)) ==
+		    WHY_UNUSUAL)
 		offer(finder, (struct why_candidate){ .from = wait->from, .to = wait->to });
 }
 
@@ -279,79 +273,13 @@ static const struct model_interval *offer_sleep(const struct finder *finder,
 	return last;
 }
 
-/* Returns the interval after the turn that follows @idle. @turn is empty if none is seen whole. */
-static const struct model_interval *next_turn(struct why *why, const struct model_thread *thread,
-					      const struct model_interval *idle, struct turn *turn)
+static void offer_turn(const struct finder *finder, const struct why_turn *turn)
 {
-	const struct model_interval *end = snapshot_array__end(&thread->intervals), *each;
-
-	*turn = (struct turn){ idle->to, idle->to, .idle = idle };
-	for (each = idle + 1; each < end && !why_waits__is_idle(why, thread, each); each++) {
-		if (each->from > turn->to + WHY_STALL_NS)
-			break;
-
-		turn->to = each->to;
-		if (each->waiting == 1 && length_of(each) > length_of(turn->longest))
-			turn->longest = each;
-	}
-	return each;
-}
-
-static void list_turns(struct why *why, const struct model_thread *thread, struct strbuf *turns)
-{
-	const struct model_interval *end = snapshot_array__end(&thread->intervals);
-	const struct model_interval *each = (const void *)thread->intervals.buf;
-	struct turn turn;
-
-	while (each < end) {
-		if (!why_waits__is_idle(why, thread, each)) {
-			each++;
-			continue;
-		}
-
-		each = next_turn(why, thread, each, &turn);
-		model__add(why->model, turns, &turn, sizeof(turn));
-	}
-}
-
-static bool is_request(const struct model *model, const struct model_thread *thread,
-		       const struct turn *turn)
-{
-	return thread->serves && why_peers__ended(model, turn->idle);
-}
-
-/* Of all threads that share their habits. Requests are compared with each other. */
-static struct strbuf *turn_lengths(struct why *why, const struct model_thread *thread, bool requests)
-{
-	return why__notes(why, turn_lengths, why_habits__key(thread) * 2UL + requests, NULL);
-}
-
-static void learn_turns(struct why *why, const struct model_thread *thread, struct strbuf *turns)
-{
-	const struct turn *turn;
-
-	list_turns(why, thread, turns);
-	snapshot_array__for_each(turns, turn) {
-		const bool request = is_request(why->model, thread, turn);
-		const u64 ns = turn->to - turn->from, none = 0;
-
-		for (int requests = 0; requests <= request; requests++) {
-			struct strbuf *lengths = turn_lengths(why, thread, requests);
-
-			if (ns)
-				model__add(why->model, lengths, &ns, sizeof(ns));
-			for (int i = 0; turn->idle->waiting < 1 && i < WHY_MIX_WAITS; i++)
-				model__add(why->model, lengths, &none, sizeof(none));
-		}
-	}
-}
-
-static void offer_turn(const struct finder *finder, const struct turn *turn)
-{
-	const struct strbuf *all = turn_lengths(finder->why, finder->thread, false);
-	const bool request = is_request(finder->model, finder->thread, turn);
+	const struct strbuf *all = why_turns__lengths(finder->why, finder->thread, false);
+	const bool request = why_turn__is_request(finder->model, finder->thread, turn);
 	const u64 ns = turn->to - turn->from;
-	const struct model_interval *wait = length_of(turn->longest) > ns / 2 ? turn->longest : NULL;
+	const struct model_interval *wait =
+		model_interval__ns(turn->longest) > ns / 2 ? turn->longest : NULL;
 	struct why_candidate late = { .from = turn->from, .to = turn->to };
 	enum why_oddness oddness = WHY_NO_HISTORY;
 
@@ -359,10 +287,12 @@ static void offer_turn(const struct finder *finder, const struct turn *turn)
 		return;
 
 	if (request)
-		oddness = why_lengths__compare(turn_lengths(finder->why, finder->thread, true), ns);
+		oddness = why_lengths__compare(
+			why_turns__lengths(finder->why, finder->thread, true), ns);
 	if (oddness == WHY_NO_HISTORY)
 		oddness = why_lengths__compare(all, ns);
-	if (oddness == WHY_USUAL || (oddness == WHY_NO_HISTORY && !(request && ns >= FIRST_ANSWER_NS)))
+	if (oddness == WHY_USUAL ||
+	    (oddness == WHY_NO_HISTORY && !(request && ns >= FIRST_ANSWER_NS)))
 		return;
 
 	/* A thread that the user or a trigger points at needs nobody else to be waiting for it. */
@@ -372,25 +302,22 @@ static void offer_turn(const struct finder *finder, const struct turn *turn)
 	}
 
 	if (wait && why_waits__is_sleep(wait) &&
-	    why_habits__compare(finder->why, finder->thread, wait, length_of(wait)) == WHY_USUAL)
+	    why_habits__compare(finder->why, finder->thread, wait, model_interval__ns(wait)) ==
+		    WHY_USUAL)
 		return;
 
 	late.proof = request ? WHY_NEEDS_END : WHY_NEEDS_HOLDER;
-	if (request || (!finder->is_batch && snapshot_array__nr(all, u64) >= RHYTHM_MIN &&
-			turn->longest && why_waits__call(finder->model, turn->longest) == WHY_CALL_FUTEX))
+	if (request ||
+	    (!finder->is_batch && snapshot_array__nr(all, u64) >= RHYTHM_MIN && turn->longest &&
+	     why_waits__call(finder->model, turn->longest) == WHY_CALL_FUTEX))
 		offer(finder, late);
-}
-
-static struct strbuf *turns_of(struct why *why, const struct model_thread *thread)
-{
-	return why__notes(why, turns_of, (long)thread, NULL);
 }
 
 static void search_thread(struct finder *finder)
 {
 	const struct model_interval *end = snapshot_array__end(&finder->thread->intervals);
 	const struct model_interval *each = (const void *)finder->thread->intervals.buf;
-	const struct turn *turn;
+	const struct why_turn *turn;
 
 	finder->is_batch = is_batch(finder->model, finder->thread);
 	finder->started = end_of_start(finder->model, finder->thread);
@@ -399,7 +326,7 @@ static void search_thread(struct finder *finder)
 		if (each < end)
 			each = offer_sleep(finder, each) + 1;
 	}
-	snapshot_array__for_each(turns_of(finder->why, finder->thread), turn)
+	snapshot_array__for_each(why_turns__of(finder->why, finder->thread), turn)
 		offer_turn(finder, turn);
 }
 
@@ -414,18 +341,8 @@ static bool may_be_victim(const struct model_thread *thread, const struct why_sc
 void why__list_candidates(struct why *why, const struct why_scope *scope, struct strbuf *candidates)
 {
 	struct finder finder = { why, why->model, scope, .candidates = candidates };
-	struct model_thread *thread;
-	bool is_new;
 
-	list_for_each_entry(thread, &why->model->threads, node) {
-		if (thread->user || thread == scope->thread)
-			learn_turns(why, thread, turns_of(why, thread));
-	}
-	list_for_each_entry(thread, &why->model->threads, node) {
-		why__notes(why, learn_turns, why_habits__key(thread), &is_new);
-		for (int requests = 0; is_new && requests <= 1; requests++)
-			snapshot_array__sort(turn_lengths(why, thread, requests), sizeof(u64));
-	}
+	why_turns__learn(why, scope->thread);
 	list_for_each_entry(finder.thread, &why->model->threads, node) {
 		if (may_be_victim(finder.thread, scope))
 			search_thread(&finder);

@@ -23,7 +23,7 @@
 #define WHY_AWAITS_PEER	BIT(5)	/* it waited for a packet */
 #define WHY_DONE_TO_IT	BIT(6)	/* the thread that has this is not the culprit */
 #define WHY_HELD	BIT(7)	/* the edge leads to a holder, so a circle of such is a deadlock */
-#define WHY_IN_KERNEL	BIT(8)	/* a mechanism of the kernel's own, which no kernel thread explains */
+#define WHY_IN_KERNEL	BIT(8)	/* a mechanism of the kernel's, which no thread of its explains */
 
 /* One cause has each of these, and the walk gives it its time. */
 #define WHY_CYCLE	BIT(9)	/* such a circle */
@@ -84,6 +84,8 @@ struct why_runnable {
  * @nr_path: how many
  * @pieces: that time, as an array of struct model_interval
  * @longest: the interval that has most of it, whole
+ * @own: the sample of where it waited then, which may be the blank one
+ * @waker: likewise of what ended that
  * @inferred: the finding lacks some evidence
  * @action: gets what @thread did, such as "slept"
  * @afterword: may get a clause to follow the rest, with its comma
@@ -106,6 +108,7 @@ struct why_description {
 	unsigned int nr_path;
 	const struct strbuf *pieces;
 	const struct model_interval *longest;
+	const struct model_sample *own, *waker;
 	bool inferred;
 
 	struct why_text action, afterword, through;

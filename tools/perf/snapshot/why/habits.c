@@ -7,8 +7,11 @@
 
 #define HISTORY_MIN	3
 
+/* Threads that are held up together are not so for exactly the same time. */
+#define MOMENT_NS	(2 * NSEC_PER_MSEC)
+
 /* What is known of one place, for one kind of thread. */
-enum note { SPANS, LENGTHS, COVERED };
+enum note { SPANS, LENGTHS, COVERAGE };
 
 struct span {
 	u64 from, to;
@@ -19,8 +22,20 @@ struct habit {
 	u64 place;
 };
 
+/* The time in which any such thread was at one place. Ten that wait at once count as one. */
+struct coverage {
+	u64 all;
+	u64 usual;	/* without the longest wait, which may be a stall */
+};
+
+/* Of all their places. */
+struct places {
+	unsigned int nr;
+	u64 most[2];	/* the two largest usual coverages */
+};
+
 /* These only give the notes their owners. */
-static const char owners[COVERED + 1], most_covered;
+static const char owners[COVERAGE + 1];
 
 long why_habits__key(const struct model_thread *thread)
 {
@@ -36,20 +51,34 @@ static struct strbuf *note_of(struct why *why, struct habit habit, enum note not
 	return why__notes(why, owners + note, habit.threads * 1000003UL + habit.place, NULL);
 }
 
-/* A note that has two numbers, or uses only the first. */
-static u64 *number_in(struct why *why, struct strbuf *note)
+/* A note that has one struct, which begins as zeroes. Returns NULL if memory ran out. */
+static void *struct_in(struct why *why, struct strbuf *note)
 {
-	const u64 zeroes[2] = { };
+	static const union {
+		struct coverage coverage;
+		struct places places;
+	} zeroes;
 
 	if (!note->len)
-		model__add(why__model(why), note, zeroes, sizeof(zeroes));
-	return note->len ? (u64 *)note->buf : NULL;
+		model__add(why__model(why), note, &zeroes, sizeof(zeroes));
+	return note->len ? note->buf : NULL;
+}
+
+static struct coverage *coverage_of(struct why *why, struct habit habit)
+{
+	return struct_in(why, note_of(why, habit, COVERAGE));
+}
+
+static struct places *places_of(struct why *why, struct habit habit)
+{
+	return struct_in(why, why__notes(why, places_of, habit.threads, NULL));
 }
 
 static void add_wait(struct why *why, struct habit habit, const struct model_interval *wait,
 		     struct strbuf *habits)
 {
-	const struct span span = { wait->from, wait->from + (wait->to - wait->from) * wait->waiting };
+	const struct span span = { wait->from,
+				   wait->from + (wait->to - wait->from) * wait->waiting };
 	const u64 ns = wait->waiting < 1 ? 0 : wait->to - wait->from;
 	struct strbuf *spans = note_of(why, habit, SPANS);
 	struct model *model = why__model(why);
@@ -61,29 +90,32 @@ static void add_wait(struct why *why, struct habit habit, const struct model_int
 		model__add(model, note_of(why, habit, LENGTHS), &ns, sizeof(ns));
 }
 
-/* The time in which any such thread was there. Ten that wait at once count no more than one. */
 static void sum_up(struct why *why, struct habit habit)
 {
-	u64 *most = number_in(why, why__notes(why, &most_covered, habit.threads, NULL));
-	u64 *covered = number_in(why, note_of(why, habit, COVERED)), end = 0;
 	struct strbuf *spans = note_of(why, habit, SPANS);
+	struct coverage *coverage = coverage_of(why, habit);
+	struct places *places = places_of(why, habit);
+	u64 end = 0, longest = 0;
 	const struct span *span;
 
-	if (!most || !covered)
+	if (!coverage || !places)
 		return;
 
 	snapshot_array__sort(note_of(why, habit, LENGTHS), sizeof(u64));
 	snapshot_array__sort(spans, sizeof(*span));
 	snapshot_array__for_each(spans, span) {
-		*covered += max(span->to, end) - max(span->from, end);
+		coverage->all += max(span->to, end) - max(span->from, end);
+		longest = max(longest, span->to - span->from);
 		end = max(span->to, end);
 	}
+	coverage->usual = coverage->all - longest;
 	strbuf_release(spans);
 
-	/* Keep the two largest. The waits that have no stack are from all places. */
+	/* The waits that have no stack are from all places. */
 	if (habit.place) {
-		most[1] = max(most[1], min(most[0], *covered));
-		most[0] = max(most[0], *covered);
+		places->nr++;
+		places->most[1] = max(places->most[1], min(places->most[0], coverage->usual));
+		places->most[0] = max(places->most[0], coverage->usual);
 	}
 }
 
@@ -129,15 +161,15 @@ static void learn(struct why *why)
 
 static bool is_usual(struct why *why, struct habit habit, const struct model_interval *wait)
 {
-	const u64 *most = number_in(why, why__notes(why, &most_covered, habit.threads, NULL));
-	const u64 *covered = number_in(why, note_of(why, habit, COVERED));
+	const struct coverage *coverage = coverage_of(why, habit);
+	const struct places *places = places_of(why, habit);
 
-	if (!habit.place || !most || !covered)
+	if (!habit.place || !coverage || !places || places->nr < 2)
 		return true;
 
 	/* A stall can be the longest part of a file, and must not make its place the usual one. */
-	return *covered - min_t(u64, *covered, wait->to - wait->from) >=
-	       most[*covered == most[0]] / 2;
+	return coverage->all - min(coverage->all, model_interval__ns(wait)) >
+	       places->most[coverage->usual == places->most[0]] / 2 + MOMENT_NS;
 }
 
 bool why_habits__is_usual_place(struct why *why, const struct model_thread *thread,
@@ -155,20 +187,21 @@ bool why_habits__is_constant(struct why *why, const struct model_thread *thread,
 			     const struct model_interval *wait)
 {
 	const struct model_interval *first = (const void *)thread->intervals.buf;
-	const u64 *covered;
+	const struct coverage *coverage;
 
 	learn(why);
-	covered = number_in(why, note_of(why, habit_of(why, thread, wait), COVERED));
-	return covered && *covered >= (why__model(why)->end - first->from) / 10 * 9;
+	coverage = coverage_of(why, habit_of(why, thread, wait));
+	return coverage && coverage->all >= (why__model(why)->end - first->from) / 10 * 9;
 }
 
 enum why_oddness why_lengths__compare(const struct strbuf *lengths, u64 ns)
 {
 	const size_t nr = snapshot_array__nr(lengths, u64);
+	const u64 *sorted = (const void *)lengths->buf;
 
 	if (nr <= HISTORY_MIN)
 		return WHY_NO_HISTORY;
-	return ns / WHY_UNUSUAL_TIMES >= ((const u64 *)lengths->buf)[nr * 3 / 4 - 1] ? WHY_UNUSUAL : WHY_USUAL;
+	return ns / WHY_UNUSUAL_TIMES >= sorted[nr * 3 / 4 - 1] ? WHY_UNUSUAL : WHY_USUAL;
 }
 
 enum why_oddness why_habits__compare(struct why *why, const struct model_thread *thread,

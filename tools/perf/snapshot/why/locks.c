@@ -29,11 +29,13 @@ const char *const why_mutex_functions[] = {
 };
 
 static const char *const kernel_spins[] = {
-	"*sys_sched_yield", "do_sched_yield", "rwsem_spin_on_owner", "mutex_spin_on_owner", "osq_lock",
-	NULL
+	"*sys_sched_yield", "do_sched_yield", "rwsem_spin_on_owner", "mutex_spin_on_owner",
+	"osq_lock", NULL
 };
 
-static const char *const user_spins[] = { "pthread_spin_lock", "sched_yield", "GI___sched_yield", NULL };
+static const char *const user_spins[] = {
+	"pthread_spin_lock", "sched_yield", "GI___sched_yield", NULL
+};
 
 u64 why_locks__id(const struct model_sample *sample)
 {
@@ -47,7 +49,8 @@ static struct strbuf *handovers_of(struct why *why, const struct model_sample *w
 {
 	if (!waiter->argument || !waiter->thread || !why_locks__is_futex(waiter))
 		return NULL;
-	return why__notes(why, handovers_of, waiter->argument * 4194319 + waiter->thread->pid, NULL);
+	return why__notes(why, handovers_of, waiter->argument * 4194319 + waiter->thread->pid,
+			  NULL);
 }
 
 const struct strbuf *why_locks__handovers(struct why *why, const struct model_sample *waiter)

@@ -56,9 +56,8 @@ struct model_thread *why_peers__sender(const struct model *model, const struct m
 
 	if (!waker->thread || !waker->thread->user)
 		return NULL;
-	if (model_sample__in_irq(waker))
-		return why_peers__is_local(model, wait) && waker->kernel->raised_here ? waker->thread :
-											NULL;
+	if (why_peers__is_local(model, wait) && waker->kernel->raised_here)
+		return waker->thread;
 	return model_sample__is_in(waker, unix_senders) ? waker->thread : NULL;
 }
 
@@ -82,7 +81,8 @@ const struct snapshot_socket *why_peers__socket(const struct model *model,
 	return blocker && blocker->socket.port ? &blocker->socket : NULL;
 }
 
-static enum why_role role_towards(const struct model_thread *thread, const struct model_thread *peer)
+static enum why_role role_towards(const struct model_thread *thread,
+				  const struct model_thread *peer)
 {
 	if (!peer || peer->serves == thread->serves)
 		return WHY_NO_ROLE;
@@ -168,11 +168,13 @@ bool why_peers__was_silent(struct why *why, const struct model_thread *thread, u
 
 	return model->all_switches && model->has_wakings &&
 	       !model__last_hole(model, time - min_t(u64, time, ASKING_NS), time) &&
-	       !last_woken(why, thread, time) && !last_woken(why, thread, asked_until(thread, time));
+	       !last_woken(why, thread, time) &&
+	       !last_woken(why, thread, asked_until(thread, time));
 }
 
 /* A short wait has no stacks, so any server that ends one is taken to have sent something. */
-static struct model_thread *likely_sender(const struct model *model, const struct model_thread *thread,
+static struct model_thread *likely_sender(const struct model *model,
+					  const struct model_thread *thread,
 					  const struct model_interval *wait)
 {
 	const struct model_sample *waker = model__sample(model, wait->waker);
@@ -200,7 +202,8 @@ struct why_answers why_peers__last_answers(const struct model *model,
 			return (struct why_answers){ };
 
 		answers.sender = answers.sender ?: sender;
-		answers.longest = max_t(u64, answers.longest, each->waiting < 1 ? 0 : each->to - each->from);
+		answers.longest =
+			max_t(u64, answers.longest, each->waiting < 1 ? 0 : each->to - each->from);
 		answers.nr++;
 	}
 	return answers;
@@ -273,8 +276,8 @@ struct why_text why_peers__name(struct why_description *description,
 	else if (IN6_IS_ADDR_UNSPECIFIED(&peer))
 		why_text__add(&text, "port %u", socket->port);
 	else
-		why_text__add(&text, "[%s]:%u", inet_ntop(AF_INET6, &peer, address, sizeof(address)),
-			      socket->port);
+		why_text__add(&text, "[%s]:%u",
+			      inet_ntop(AF_INET6, &peer, address, sizeof(address)), socket->port);
 	strlcpy(detail->text, text.s, sizeof(detail->text));
 	return text;
 }

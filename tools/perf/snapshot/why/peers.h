@@ -5,7 +5,9 @@
 
 #include "snapshot/why/cause.h"
 
-/* A client waits for an answer, and a server for the next request. Nothing else tells them apart. */
+/*
+ * A client waits for an answer, and a server for the next request. Nothing else tells them apart.
+ */
 enum why_role {
 	WHY_NO_ROLE,
 	WHY_CLIENT,
@@ -22,7 +24,8 @@ bool why_peers__ended(const struct model *model, const struct model_interval *wa
 bool why_peers__is_local(const struct model *model, const struct model_interval *wait);
 
 /* The thread that had sent it, or NULL. */
-struct model_thread *why_peers__sender(const struct model *model, const struct model_interval *wait);
+struct model_thread *why_peers__sender(const struct model *model,
+				       const struct model_interval *wait);
 
 /* The Internet socket that @wait was on, or NULL. */
 const struct snapshot_socket *why_peers__socket(const struct model *model,

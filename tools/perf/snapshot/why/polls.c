@@ -43,7 +43,8 @@ static struct why_finding judge_polling(const struct why_polling *polling,
 
 	if (finding.other)
 		return finding;
-	return why_locks__is_futex(own) ? (struct why_finding){ .missing = &why_missing_holder } : each;
+	return why_locks__is_futex(own) ? (struct why_finding){ .missing = &why_missing_holder } :
+					  each;
 }
 
 const struct model_interval *why__last_poll(struct why *why, const struct model_thread *thread,
@@ -153,7 +154,10 @@ bool why__find_relay(struct why *why, const struct model_thread *thread, u64 fro
 		if (!each->waiting || (each->to > to && !each->open))
 			continue;
 
-		/* It has served others since it was asked, and which wait was for whom is not known. */
+		/*
+		 * It has served others since it was asked, and which wait was for whom is not
+		 * known.
+		 */
 		if (each->open)
 			return false;
 

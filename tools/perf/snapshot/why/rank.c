@@ -38,7 +38,8 @@ static bool has_hog(const struct model *model, const struct why_blame *contended
 
 	snapshot_array__for_each(&contended->pieces, piece)
 		runnable += piece->runnable * (piece->to - piece->from);
-	return rival.thread && strcmp(rival.thread->process->comm, contended->thread->process->comm) &&
+	return rival.thread &&
+	       strcmp(rival.thread->process->comm, contended->thread->process->comm) &&
 	       min(rival.ns / runnable, 1.0) * contended->ns >= HOG_SHARE * (contended->ns + own);
 }
 
@@ -134,10 +135,11 @@ void why__add_shares(struct why *why, const struct why_blame *leaf)
 	why_blame__for_each(&why->root, blame) {
 		const double share = blame->ns / (stall->to - stall->from);
 
-		if (!blame->finding.other) {
-			why_report__share(report, why_cause__kind(blame->finding.cause))->share += share;
-			add_lack(&lacks, blame->finding.missing, share);
-		}
+		if (blame->finding.other)
+			continue;
+
+		why_report__share(report, why_cause__kind(blame->finding.cause))->share += share;
+		add_lack(&lacks, blame->finding.missing, share);
 	}
 
 	/* What the verdict itself lacks comes first, whatever its share. */
@@ -147,7 +149,8 @@ void why__add_shares(struct why *why, const struct why_blame *leaf)
 	for (const struct lack *lack = lacks.list; lack < lacks.list + lacks.nr; lack++) {
 		if (lack->share >= MISSING_SHARE)
 			report->missing[report->nr_missing++] = (struct why_advice){
-				lack->missing->what, why_missing__options(lack->missing, why->model),
+				lack->missing->what,
+				why_missing__options(lack->missing, why->model),
 			};
 	}
 }

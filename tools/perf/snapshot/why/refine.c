@@ -8,6 +8,9 @@
 #define TICKS_MIN	3
 #define EXPECTED_MIN	8
 
+/* A kernel thread that has one of these is idle, or passes a wait on. */
+#define ONLY_WAITS	(WHY_TIMEOUT | WHY_IN_KERNEL | WHY_AWAITS_PEER)
+
 static void move_share(struct model *model, struct why_blame *from, struct why_finding finding,
 		       double share)
 {
@@ -24,7 +27,9 @@ static void move_share(struct model *model, struct why_blame *from, struct why_f
 	from->ns -= from->ns * share;
 }
 
-/* In @share of @blame, which is @ns, its CPU ran nothing. Returns the part that causes have taken. */
+/*
+ * In @share of @blame, which is @ns, its CPU ran nothing. Returns the part that causes have taken.
+ */
 static double offer_absence(struct model *model, struct why_blame *blame, double share, double ns)
 {
 	const struct why_cause *cause;
@@ -78,9 +83,11 @@ static void split_running(struct model *model, struct why_blame *blame)
 	why_blame__ticks(blame, model, &blame->thread->ticks, &ticks);
 	left = snapshot_array__nr(&ticks, struct model_tick);
 	absent = expected >= EXPECTED_MIN ? 1 - left / expected : 0;
-	if (absent > 0.25 && !offer_absence(model, blame, absent, absent * expected * model->tick_ns) &&
+	if (absent > 0.25 &&
+	    !offer_absence(model, blame, absent, absent * expected * model->tick_ns) &&
 	    absent > 0.75) {
-		move_share(model, blame, (struct why_finding){ .missing = &why_missing_cpu }, absent);
+		move_share(model, blame, (struct why_finding){ .missing = &why_missing_cpu },
+			   absent);
 	} else if (left >= TICKS_MIN) {
 		why_causes__for_each(cause) {
 			const double nr = count_ticks(model, &ticks, cause);
@@ -106,10 +113,10 @@ static double sum_dead_ends(const struct why_blame *blame)
 
 		if (child->thread->user)
 			ns += finding->missing == &why_missing_activity ? child->ns : 0;
-		else if (finding->other ? !finding->other->user :
-			 !finding->cause || why_cause__has(finding->cause, WHY_TIMEOUT | WHY_IN_KERNEL |
-									   WHY_AWAITS_PEER))
-			ns += finding->other ? sum_dead_ends(child) : child->ns;
+		else if (finding->other)
+			ns += finding->other->user ? 0 : sum_dead_ends(child);
+		else if (!finding->cause || why_cause__has(finding->cause, ONLY_WAITS))
+			ns += child->ns;
 	}
 	return ns;
 }
@@ -132,7 +139,9 @@ static void stop_short(struct why_blame *blame)
 	blame->finding = (struct why_finding){ .cause = cause };
 }
 
-/* A thread that is idle while it holds what another waits for is the cause, with nothing missing. */
+/*
+ * A thread that is idle while it holds what another waits for is the cause, with nothing missing.
+ */
 static void find_idle_holder(struct why *why, struct why_blame *blame)
 {
 	const struct why_blame *above = blame->parent;

@@ -39,6 +39,17 @@ static bool is_known(const struct why_blame *leaf)
 	return leaf->finding.cause || !leaf->longest.open;
 }
 
+/* Whether two threads waited on the two ends of one connection, so that a packet was on its way. */
+static bool face_each_other(const struct model *model, const struct why_blame *a,
+			    const struct why_blame *b)
+{
+	const struct snapshot_socket *x = why_peers__socket(model, a->thread, &a->longest);
+	const struct snapshot_socket *y = why_peers__socket(model, b->thread, &b->longest);
+
+	return x && y && x->port == y->local_port && x->local_port == y->port && !b->longest.open &&
+	       !b->finding.other;
+}
+
 /*
  * Servers that were idle may pass on a late answer, as proxies do. But one that was waiting for a
  * client of its own had nothing to answer with: that is a queue, and its reader was idle too.
@@ -49,7 +60,7 @@ static bool leads_to_server(struct why *why, const struct why_blame *const *path
 		const struct why_blame *blame = path[i];
 		const struct model_thread *next = blame->finding.other;
 
-		if (!rests(why, blame))
+		if (!rests(why, blame) || face_each_other(why->model, path[i - 1], blame))
 			break;
 		if (why_peers__role(why->model, blame->thread, &blame->longest) == WHY_SERVER ||
 		    (next ? next->pid != blame->thread->pid && !next->serves : !is_known(blame)))
@@ -143,14 +154,16 @@ static void score(struct strbuf *candidates, u64 least)
 			continue;
 
 		/* Of many that are alike, the longest stands for all. */
-		stall->score = stall->lost + 0.5 * (max(stall->repeated, stall->lost) - stall->lost);
+		stall->score =
+			stall->lost + 0.5 * (max(stall->repeated, stall->lost) - stall->lost);
 		if (stall->score > RECENT_NS)
 			stall->score = RECENT_NS * pow(RECENT_NS / stall->score, 3);
 	}
 	qsort(candidates->buf, nr, sizeof(*stall), worst_first);
 }
 
-static bool has_thread(const struct found *found, unsigned int nr, const struct model_thread *thread)
+static bool has_thread(const struct found *found, unsigned int nr,
+		       const struct model_thread *thread)
 {
 	while (nr && found[nr - 1].stall.thread != thread)
 		nr--;
@@ -175,7 +188,8 @@ static unsigned int verify(struct why *why, const struct strbuf *candidates, str
 		why__walk(why, stall);
 		leaf = why__find_leaf(why, stall);
 		if (leaf && is_borne_out(why, stall, leaf))
-			found[nr++] = (struct found){ *stall, leaf->thread, why_blame__path(leaf, path) };
+			found[nr++] =
+				(struct found){ *stall, leaf->thread, why_blame__path(leaf, path) };
 	}
 	return nr;
 }
@@ -203,7 +217,8 @@ static void add_up(struct found *found, unsigned int nr)
 
 			counted[j] = true;
 			sum += found[j].stall.score;
-			if (found[j].depth > first->depth && found[j].stall.lost > found[i].stall.lost / 2)
+			if (found[j].depth > first->depth &&
+			    found[j].stall.lost > found[i].stall.lost / 2)
 				first = &found[j];
 		}
 		first->stall.score = max(first->stall.score, sum);

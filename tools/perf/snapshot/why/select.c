@@ -23,7 +23,8 @@ static bool matches(const struct model *model, const struct model_thread *thread
 	case WHY_BY_PID:
 		return thread->pid == selector->pid;
 	case WHY_BY_COMM:
-		return has_name(thread, selector->text) || has_name(thread->process, selector->text);
+		return has_name(thread, selector->text) ||
+		       has_name(thread->process, selector->text);
 	case WHY_BY_CGROUP:
 	default:
 		return model__is_in_cgroup(model, thread, selector->text);
@@ -51,7 +52,8 @@ int why__select(struct model *model, const struct strbuf *selectors, const char 
 
 	/* An alert must not take a misspelt name for a healthy service. */
 	snapshot_array__for_each(selectors, selector)
-		pr_err("Nothing in %s is about %s '%s'.\n", path, nouns[selector->kind], selector->text);
+		pr_err("Nothing in %s is about %s '%s'.\n", path, nouns[selector->kind],
+		       selector->text);
 	pr_err("Check the spelling, or leave that out to look at every program.\n");
 	return -ESRCH;
 }

@@ -3,12 +3,11 @@
  * A pool's worker and a query that waits for a row sit in the same call. So where the call does not
  * tell, the thread's habits do: it is idle where it and its like spend their time.
  */
+#include "snapshot/base/function-list.h"
 #include "snapshot/why/habits.h"
 #include "snapshot/why/locks.h"
 #include "snapshot/why/peers.h"
 #include "snapshot/why/waits.h"
-
-#define FUNCTIONS(...)	((const char *const []){ __VA_ARGS__, NULL })
 
 /* The first that matches counts. */
 static const struct {
@@ -16,23 +15,26 @@ static const struct {
 	const char *const *functions;
 } calls[] = {
 	{ WHY_CALL_FUTEX, why_futex_functions },
-	{ WHY_CALL_EVENT_LOOP, FUNCTIONS("ep_poll", "do_epoll_wait", "io_cqring_wait") },
-	{ WHY_CALL_SLEEP, FUNCTIONS("do_nanosleep", "hrtimer_nanosleep") },
-	{ WHY_CALL_POLL, FUNCTIONS("do_sys_poll", "do_select", "core_sys_select") },
-	{ WHY_CALL_CHILD, FUNCTIONS("do_wait") },
-	{ WHY_CALL_ACCEPT, FUNCTIONS("inet_csk_accept", "unix_accept") },
+	{ WHY_CALL_EVENT_LOOP, SNAPSHOT_FUNCTIONS("ep_poll", "do_epoll_wait", "io_cqring_wait") },
+	{ WHY_CALL_SLEEP, SNAPSHOT_FUNCTIONS("do_nanosleep", "hrtimer_nanosleep") },
+	{ WHY_CALL_POLL, SNAPSHOT_FUNCTIONS("do_sys_poll", "do_select", "core_sys_select") },
+	{ WHY_CALL_CHILD, SNAPSHOT_FUNCTIONS("do_wait") },
+	{ WHY_CALL_ACCEPT, SNAPSHOT_FUNCTIONS("inet_csk_accept", "unix_accept") },
 	{
 		WHY_CALL_FULL,
-		FUNCTIONS("pipe_write", "anon_pipe_write", "pipe_wait_writable",
-			  "sk_stream_wait_memory", "sock_alloc_send_pskb", "unix_wait_for_peer",
-			  "n_tty_write"),
-	}, {
-		WHY_CALL_SOCKET,
-		FUNCTIONS("sk_wait_data", "inet_stream_connect", "unix_stream_read_generic",
-			  "unix_stream_data_wait", "skb_wait_for_more_packets"),
+		SNAPSHOT_FUNCTIONS("pipe_write", "anon_pipe_write", "pipe_wait_writable",
+				   "sk_stream_wait_memory", "sock_alloc_send_pskb",
+				   "unix_wait_for_peer", "n_tty_write"),
 	},
-	{ WHY_CALL_PIPE, FUNCTIONS("pipe_read", "anon_pipe_read") },
-	{ WHY_CALL_INPUT, FUNCTIONS("n_tty_read", "*sys_pause", "sigsuspend", "do_sigtimedwait") },
+	{
+		WHY_CALL_SOCKET,
+		SNAPSHOT_FUNCTIONS("sk_wait_data", "inet_stream_connect",
+				   "unix_stream_read_generic", "unix_stream_data_wait",
+				   "skb_wait_for_more_packets"),
+	},
+	{ WHY_CALL_PIPE, SNAPSHOT_FUNCTIONS("pipe_read", "anon_pipe_read") },
+	{ WHY_CALL_INPUT,
+	  SNAPSHOT_FUNCTIONS("n_tty_read", "*sys_pause", "sigsuspend", "do_sigtimedwait") },
 };
 
 /* A file system whose server is late may leave its callers in a sleep that a signal can end. */
@@ -84,7 +86,8 @@ bool why_waits__is_idle(struct why *why, const struct model_thread *thread,
 
 	if (!why_waits__is_sleep(wait) || why_waits__is_prevented(why, thread, wait))
 		return false;
-	if (call == WHY_CALL_ACCEPT || call == WHY_CALL_INPUT || wait->state == SNAPSHOT_STATE_PARKED)
+	if (call == WHY_CALL_ACCEPT || call == WHY_CALL_INPUT ||
+	    wait->state == SNAPSHOT_STATE_PARKED)
 		return true;
 
 	/* An event loop waits for its clients and its servers alike. */

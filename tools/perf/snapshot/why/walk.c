@@ -136,7 +136,8 @@ static const struct model_interval *queued_for(struct why *why, const struct mod
 
 	wait = snapshot_array__after(&thread->intervals, sizeof(*wait), to - 1);
 	while (lock && wait-- > first && wait->to > from) {
-		if (wait->waiting == 1 && why_locks__id(model__sample(why->model, wait->own)) == lock)
+		if (wait->waiting == 1 &&
+		    why_locks__id(model__sample(why->model, wait->own)) == lock)
 			return why__judge_wait(why, thread, wait).other ? wait : NULL;
 	}
 	return NULL;
@@ -194,8 +195,8 @@ void why_runnable__take(struct why_runnable *runnable, double share,
 {
 	const struct offer *offer = container_of(runnable, struct offer, runnable);
 
-	charge(offer->walk, (struct why_finding){ offer->cause, .missing = missing }, runnable->interval,
-	       offer->from, offer->to, runnable->left * share);
+	charge(offer->walk, (struct why_finding){ offer->cause, .missing = missing },
+	       runnable->interval, offer->from, offer->to, runnable->left * share);
 	runnable->left *= 1 - share;
 }
 
@@ -214,7 +215,8 @@ static void charge_running(const struct walk *walk, const struct model_interval 
 	if (finding.other && !is_on_path(walk, finding.other))
 		follow(*walk, interval, finding, from, to, share);
 	else
-		charge(walk, (struct why_finding){ .cause = why__plain_running() }, interval, from, to, share);
+		charge(walk, (struct why_finding){ .cause = why__plain_running() }, interval, from,
+		       to, share);
 }
 
 static void charge_awake(const struct walk *walk, const struct model_interval *interval, u64 from,
@@ -240,7 +242,8 @@ static u64 explain_relay(const struct walk *walk, u64 from, u64 to)
 {
 	struct model_interval relay;
 
-	if (!walk->depth || from >= to || !why__find_relay(walk->why, walk->thread, from, to, &relay))
+	if (!walk->depth || from >= to ||
+	    !why__find_relay(walk->why, walk->thread, from, to, &relay))
 		return from;
 
 	to = min(to, relay.to);

@@ -78,7 +78,9 @@ void why__prepare(struct model *model);
 int why__explain(struct why_report *report, struct model *model,
 		 const struct snapshot_input *input, struct model_thread *victim, u64 from, u64 to);
 
-/* select.c: leave out the threads that none of the struct why_selector names. Errors are reported. */
+/*
+ * select.c: leave out the threads that none of the struct why_selector names. Errors are reported.
+ */
 int why__select(struct model *model, const struct strbuf *selectors, const char *path);
 
 /* notes.c */
@@ -100,7 +102,9 @@ const struct why_cause *why__cause_with(unsigned int flag);
 /* A number below WHY_ITEMS_MAX that causes of one kind share. It is 0 for NULL. */
 unsigned int why__kind_index(const struct why_cause *cause);
 
-/* Whether a cause that has all of @flags is known by that kernel function. With none, a futex too. */
+/*
+ * Whether a cause that has all of @flags is known by that kernel function. With none, a futex too.
+ */
 bool why__knows_function(const char *function, unsigned int flags);
 
 /* Whether two samples are alike in all such functions. */
@@ -111,7 +115,8 @@ const struct why_missing *why__choose_stall(struct why *why, struct model_thread
 					    u64 to);
 
 /* candidates.c: append to an array of struct why_candidate. This is for one call only. */
-void why__list_candidates(struct why *why, const struct why_scope *scope, struct strbuf *candidates);
+void why__list_candidates(struct why *why, const struct why_scope *scope,
+			  struct strbuf *candidates);
 
 /*
  * polls.c: if @first, whose @finding is given, begins a series of time-outs, return the last of
@@ -162,6 +167,9 @@ const struct why_blame *why__find_leaf(struct why *why, const struct why_candida
 
 /* Give the report its shares and what is missing. */
 void why__add_shares(struct why *why, const struct why_blame *leaf);
+
+/* verdict.c: give the report its chain and its verdict. Errors have been reported. */
+int why__add_verdict(struct why *why, const struct why_blame *leaf);
 
 /* chain-stacks.c: give each link its stack. Returns 0, or an error that has been reported. */
 int why__find_stacks(struct why *why);

@@ -2,7 +2,8 @@
 /*
  * Which socket a packet wakes a thread for. A packet is noted as it comes to a socket, and is
  * written out if the next waking on that CPU is of a thread that no packet has woken for a while.
- * So a thread has a hundred samples a second at most, and one for each long wait that a packet ends.
+ * So a thread has a hundred samples a second at most, and one for each long wait that a packet
+ * ends.
  */
 #include "vmlinux.h"
 #include <bpf/bpf_endian.h>

@@ -23,13 +23,15 @@ void inspection__file_locks(struct inspection *inspection)
 		int pid;
 
 		/* The end may be "EOF". The lock of an open file description has no pid. */
-		if (sscanf(waiter ?: line, "%*s %*s %*s %*s %d %*x:%*x:%llu %llu %llu", &pid, &inode,
-			   &start, &end) < 3 || pid <= 0) {
+		if (sscanf(waiter ?: line, "%*s %*s %*s %*s %d %*x:%*x:%llu %llu %llu", &pid,
+			   &inode, &start, &end) < 3 ||
+		    pid <= 0) {
 			blocker.holder = waiter ? blocker.holder : 0;
 			continue;
 		}
 
-		row = (struct snapshot_file_lock){ inspection->time, inode, start, end, .pid = pid };
+		row = (struct snapshot_file_lock){ inspection->time, inode, start, end,
+						   .pid = pid };
 		blocker.tid = pid;
 		if (!waiter) {
 			blocker.holder = pid;

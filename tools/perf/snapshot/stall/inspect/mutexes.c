@@ -132,7 +132,10 @@ void inspection__mutex(struct inspection *inspection, const struct snapshot_task
 	const u32 operation = arguments[1], expected = arguments[2];
 	const u32 owner = owner_of(task, operation & FUTEX_CMD_MASK, expected);
 	struct snapshot_blocker blocker = {
-		inspection->time, SNAPSHOT_BLOCKER_MUTEX, task->tid, .holder = find_thread(task->pid, owner),
+		inspection->time,
+		SNAPSHOT_BLOCKER_MUTEX,
+		task->tid,
+		.holder = find_thread(task->pid, owner),
 	};
 
 	if (!owner && is_join(operation, expected)) {

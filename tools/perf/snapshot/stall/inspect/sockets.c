@@ -149,7 +149,8 @@ static void add_unix_peers(struct namespace *ns, const struct nlmsghdr *header)
 
 		for (size_t i = 0; i < (attr->nla_len - sizeof(*attr)) / sizeof(*inodes); i++) {
 			const bool own = attr->nla_type == UNIX_DIAG_PEER;
-			struct inspection_socket *socket = add(ns, own ? message->udiag_ino : inodes[i]);
+			struct inspection_socket *socket =
+				add(ns, own ? message->udiag_ino : inodes[i]);
 
 			if (socket && inodes[i])
 				socket->peer = own ? inodes[i] : message->udiag_ino;
@@ -163,7 +164,8 @@ static void find_unix_peers(struct hashmap *sockets)
 		struct nlmsghdr header;
 		struct unix_diag_req request;
 	} question = {
-		{ sizeof(question), SOCK_DIAG_BY_FAMILY, .nlmsg_flags = NLM_F_REQUEST | NLM_F_DUMP },
+		{ sizeof(question), SOCK_DIAG_BY_FAMILY,
+		  .nlmsg_flags = NLM_F_REQUEST | NLM_F_DUMP },
 		{ AF_UNIX, .udiag_states = ~0U, .udiag_show = UDIAG_SHOW_PEER | UDIAG_SHOW_ICONS },
 	};
 	const int fd = socket(AF_NETLINK, SOCK_DGRAM | SOCK_CLOEXEC, NETLINK_SOCK_DIAG);
@@ -175,7 +177,8 @@ static void find_unix_peers(struct hashmap *sockets)
 		const struct nlmsghdr *header = (const void *)answer;
 		ssize_t len = recv(fd, answer, sizeof(answer), 0);
 
-		for (more = len > 0; more && NLMSG_OK(header, len); header = NLMSG_NEXT(header, len)) {
+		for (more = len > 0; more && NLMSG_OK(header, len);
+		     header = NLMSG_NEXT(header, len)) {
 			more = header->nlmsg_type == SOCK_DIAG_BY_FAMILY;
 			if (more)
 				add_unix_peers(&ns, header);

@@ -89,7 +89,8 @@ static void add_polled(struct inspection *inspection, const struct snapshot_task
 	if (!memory)
 		return;
 
-	if (pread(fileno(memory), fds, nr * sizeof(*fds), address) == (ssize_t)(nr * sizeof(*fds))) {
+	if (pread(fileno(memory), fds, nr * sizeof(*fds), address) ==
+	    (ssize_t)(nr * sizeof(*fds))) {
 		for (unsigned int i = 0; i < nr; i++)
 			add_wait(inspection, task, fds[i].fd);
 	}

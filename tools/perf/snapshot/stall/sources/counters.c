@@ -52,8 +52,8 @@ static void read_cpus(void)
 	char line[256];
 
 	while (file && fgets(line, sizeof(line), file) && strstarts(line, "cpu")) {
-		if (!isdigit(line[3]) || sscanf(line, "cpu%u %*s %*s %*s %*s %*s %llu %*s %llu", &cpu,
-						&interrupts, &stolen) != 3)
+		if (!isdigit(line[3]) || sscanf(line, "cpu%u %*s %*s %*s %*s %*s %llu %*s %llu",
+						&cpu, &interrupts, &stolen) != 3)
 			continue;
 
 		count(SNAPSHOT_COUNTED_INTERRUPTS, cpu, interrupts * tick_ns);
@@ -71,8 +71,8 @@ static void read_devices(void)
 	char line[512];
 
 	while (file && fgets(line, sizeof(line), file)) {
-		if (sscanf(line, "%u %u %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %llu", &major, &minor,
-			   &busy) == 3)
+		if (sscanf(line, "%u %u %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %llu", &major,
+			   &minor, &busy) == 3)
 			count(SNAPSHOT_COUNTED_BUSY, major << SNAPSHOT_MINOR_BITS | minor,
 			      busy * NSEC_PER_MSEC);
 	}

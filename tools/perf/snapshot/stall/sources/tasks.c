@@ -16,15 +16,18 @@
 static const struct snapshot_source_event events[] = {
 	{
 		/* A sample has only its cgroup's id, and an inspection only those that are left. */
-		.name = "cgroup:cgroup_rmdir", .filter = "root == 0",
-		.role = SNAPSHOT_ROLE_TRACEPOINT, .needs = SNAPSHOT_CAN_TRACE | SNAPSHOT_HAS_CGROUPS,
-		.ring_size = 32 << 10, .gives = "the units that have ended",
+		.name = "cgroup:cgroup_rmdir",
+		.filter = "root == 0",
+		.role = SNAPSHOT_ROLE_TRACEPOINT,
+		.needs = SNAPSHOT_CAN_TRACE | SNAPSHOT_HAS_CGROUPS,
+		.ring_size = 32 << 10,
+		.gives = "the units that have ended",
 	},
 	{ }
 };
 
-static void ask(const struct snapshot_source_context *context, struct snapshot_inspection_request *request,
-		pid_t pid)
+static void ask(const struct snapshot_source_context *context,
+		struct snapshot_inspection_request *request, pid_t pid)
 {
 	request->asked = rdclock();
 	request->fd = snapshot_unwinder__inspect(context->unwinder, pid,
@@ -61,7 +64,8 @@ static int add_items(struct snapshot_info *info, const char *data, size_t size)
 	return err;
 }
 
-static int collect_one(struct snapshot_info *info, const struct snapshot_inspection_request *request)
+static int collect_one(struct snapshot_info *info,
+		       const struct snapshot_inspection_request *request)
 {
 	const int fd = snapshot_inspection__receive(request->fd, request->asked);
 	struct stat st;

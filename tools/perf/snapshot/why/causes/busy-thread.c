@@ -88,7 +88,8 @@ static void claim_polling(const struct why_polling *polling, struct why_finding 
 static void describe_edge(struct why_description *description)
 {
 	why_text__add(&description->action, "%s for %s",
-		      description->longest->waiting ? "polled" : "spun", why__name(description->other).s);
+		      description->longest->waiting ? "polled" : "spun",
+		      why__name(description->other).s);
 }
 
 const struct why_cause why_cause_busy_thread = {

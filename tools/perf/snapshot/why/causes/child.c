@@ -34,7 +34,8 @@ static bool claim_wait(const struct why_wait *wait, struct why_finding *finding)
 
 static void describe_edge(struct why_description *description)
 {
-	why_text__add(&description->action, "waited for %s to end", why__name(description->other).s);
+	why_text__add(&description->action, "waited for %s to end",
+		      why__name(description->other).s);
 }
 
 const struct why_cause why_cause_child = {

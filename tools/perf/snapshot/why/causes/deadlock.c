@@ -7,7 +7,8 @@
 static void describe(struct why_description *description)
 {
 	const struct model_interval *end = snapshot_array__end(description->pieces);
-	const struct why_finding edge = why__judge_wait(description->why, description->thread, end - 1);
+	const struct why_finding edge =
+		why__judge_wait(description->why, description->thread, end - 1);
 	struct why_detail *detail = why_description__detail(description, "cycle");
 	struct why_text cycle = { };
 

@@ -78,7 +78,8 @@ static void describe(struct why_description *description)
 
 	description->culprit.thread = writer;
 	description->culprit.action = "had dirtied the most";
-	why_text__add(&description->culprit.clause, ", of which %s wrote most", why__name(writer).s);
+	why_text__add(&description->culprit.clause, ", of which %s wrote most",
+		      why__name(writer).s);
 }
 
 const struct why_cause why_cause_dirty_pages = {

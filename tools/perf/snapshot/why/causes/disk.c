@@ -28,8 +28,8 @@ static const struct model_tracepoint tracepoints[] = {
 static const char *const waits[] = {
 	"io_schedule*", "jbd2_log_wait_commit", "wait_transaction_locked", "blk_io_schedule",
 	"submit_bio_wait", "blk_wait_io", "wb_wait_for_completion", "xlog_wait_on_iclog",
-	"xlog_cil_force_seq", "blkcg_maybe_throttle_current", "folio_wait_bit*", "wait_on_page_bit*",
-	"wait_on_buffer", "rq_qos_wait", "blk_mq_get_tag", NULL
+	"xlog_cil_force_seq", "blkcg_maybe_throttle_current", "folio_wait_bit*",
+	"wait_on_page_bit*", "wait_on_buffer", "rq_qos_wait", "blk_mq_get_tag", NULL
 };
 
 static const char *const completions[] = {

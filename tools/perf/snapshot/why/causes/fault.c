@@ -23,7 +23,8 @@ static bool claim_wait(const struct why_wait *wait, struct why_finding *finding 
 	return (wait->own_matches && !why_locks__is_awaited(wait->own)) || wait->waker_matches;
 }
 
-bool why_fault__is_mostly_in(const struct why_description *description, const char *const *functions)
+bool why_fault__is_mostly_in(const struct why_description *description,
+			     const char *const *functions)
 {
 	const struct model *model = description->model;
 	const struct model_interval *piece;
@@ -54,7 +55,7 @@ void why_fault__add_action(struct why_description *description)
 {
 	struct why_text device = { };
 
-	if (why_disk__is_awaited(model__sample(description->model, description->longest->own)))
+	if (why_disk__is_awaited(description->own))
 		device = why_disk__name_device(description);
 	why_text__add(&description->action, "took page faults or reclaimed memory%s%s",
 		      *device.s ? " from " : "", device.s);
@@ -62,8 +63,7 @@ void why_fault__add_action(struct why_description *description)
 
 static void describe(struct why_description *description)
 {
-	const struct model_sample *waker = model__sample(description->model,
-							 description->longest->waker);
+	const struct model_sample *waker = description->waker;
 
 	why_fault__add_action(description);
 

@@ -31,8 +31,8 @@ static const struct model_hit *find_refusal(const struct strbuf *hits,
 					    const struct model_thread *thread,
 					    const struct model_interval *wait)
 {
-	const struct model_hit *hit = snapshot_array__after(hits, sizeof(*hit),
-							    wait->waiting < 1 ? wait->to : wait->from);
+	const u64 last = wait->waiting < 1 ? wait->to : wait->from;
+	const struct model_hit *hit = snapshot_array__after(hits, sizeof(*hit), last);
 
 	/* A program may let go of other locks before it sleeps. */
 	while ((const char *)hit > hits->buf && (--hit)->time + REFUSAL_NS >= wait->from) {
@@ -128,7 +128,8 @@ static bool claim_wait(const struct why_wait *wait, struct why_finding *finding)
 	if (wait->own_matches && blocker && blocker->kind == SNAPSHOT_BLOCKER_FILE_LOCK)
 		finding->other = snapshot_id_map__find(&wait->model->by_tid, blocker->holder);
 	if (!finding->other && refusal)
-		finding->other = find_taker(hits, refusal) ?: find_old_holder(wait->model, hits, refusal);
+		finding->other = find_taker(hits, refusal) ?:
+				 find_old_holder(wait->model, hits, refusal);
 	return true;
 }
 

@@ -29,7 +29,8 @@ static struct model_thread *find_freezer(const struct model *model, u64 before)
 	const struct model_sample *sample, *last = NULL;
 
 	snapshot_array__for_each(&model->samples, sample) {
-		if (sample->thread && sample->time < before && model_sample__is_in(sample, freezers))
+		if (sample->thread && sample->time < before &&
+		    model_sample__is_in(sample, freezers))
 			last = sample;
 	}
 	return last ? last->thread : NULL;
@@ -39,7 +40,8 @@ static void describe(struct why_description *description)
 {
 	const struct model_interval *wait = description->longest;
 	struct model_thread *freezer = find_freezer(description->model, wait->to);
-	struct model_thread *culprit = freezer ?: model__sample(description->model, wait->waker)->thread;
+	struct model_thread *culprit =
+		freezer ?: model__sample(description->model, wait->waker)->thread;
 
 	why_text__add(&description->action, "waited for a frozen file system");
 	description->culprit.thread = culprit;

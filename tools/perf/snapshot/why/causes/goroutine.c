@@ -5,9 +5,8 @@
  */
 #include <string.h>
 
+#include "snapshot/base/function-list.h"
 #include "snapshot/why/cause.h"
-
-#define FUNCTIONS(...)	((const char *const []){ __VA_ARGS__, NULL })
 
 static const char *const parks[] = { "runtime.gopark", NULL };
 static const char *const outermost[] = { "runtime.goexit", NULL };
@@ -22,15 +21,17 @@ static const struct reason {
 	const char *const *functions;
 	const char *what, *cause, *kind;
 } reasons[] = {
-	{ FUNCTIONS("time.Sleep"), "in a sleep", "timer", "timer" },
-	{ FUNCTIONS("runtime.netpollblock"), "on the network", "network", "network" },
-	{ FUNCTIONS("runtime.chanrecv*"), "to receive from a channel", .cause = "go-channel" },
-	{ FUNCTIONS("runtime.chansend*"), "to send on a channel", .cause = "go-channel" },
-	{ FUNCTIONS("runtime.selectgo"), "on the channels of a select", .cause = "go-channel" },
-	{ FUNCTIONS("*Mutex)."), "on a mutex", .cause = "go-mutex" },
-	{ FUNCTIONS("*(*WaitGroup)."), "on a WaitGroup", .cause = "go-parked" },
-	{ FUNCTIONS("*(*Cond)."), "on a condition", .cause = "go-parked" },
-	{ FUNCTIONS("runtime.gc*"), "for the garbage collector", .cause = "go-gc" },
+	{ SNAPSHOT_FUNCTIONS("time.Sleep"), "in a sleep", "timer", "timer" },
+	{ SNAPSHOT_FUNCTIONS("runtime.netpollblock"), "on the network", "network", "network" },
+	{ SNAPSHOT_FUNCTIONS("runtime.chanrecv*"), "to receive from a channel",
+	  .cause = "go-channel" },
+	{ SNAPSHOT_FUNCTIONS("runtime.chansend*"), "to send on a channel", .cause = "go-channel" },
+	{ SNAPSHOT_FUNCTIONS("runtime.selectgo"), "on the channels of a select",
+	  .cause = "go-channel" },
+	{ SNAPSHOT_FUNCTIONS("*Mutex)."), "on a mutex", .cause = "go-mutex" },
+	{ SNAPSHOT_FUNCTIONS("*(*WaitGroup)."), "on a WaitGroup", .cause = "go-parked" },
+	{ SNAPSHOT_FUNCTIONS("*(*Cond)."), "on a condition", .cause = "go-parked" },
+	{ SNAPSHOT_FUNCTIONS("runtime.gc*"), "for the garbage collector", .cause = "go-gc" },
 	{ NULL, "by the runtime", .cause = "go-parked" },
 };
 
@@ -113,8 +114,7 @@ static bool claim_stall(const struct model *model, struct model_interval *wait,
 
 static void describe(struct why_description *description)
 {
-	const struct reason *reason = reason_of(model__sample(description->model,
-							      description->longest->own));
+	const struct reason *reason = reason_of(description->own);
 
 	why_text__add(&description->action, "had a goroutine parked %s", reason->what);
 	description->cause = reason->cause;

@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Interrupts had the thread's CPU. To the scheduler, that is the time of whatever they came upon. */
+/* Interrupts had the thread's CPU. The scheduler charges that to whatever they came upon. */
 #include <linux/string.h>
 
+#include "snapshot/base/function-list.h"
 #include "snapshot/model/cpus.h"
 #include "snapshot/why/cause.h"
-
-#define FUNCTIONS(...)	((const char *const []){ __VA_ARGS__, NULL })
 
 /* Fewer ticks than this say nothing about a wait. */
 #define TICKS_MIN	3
@@ -14,14 +13,14 @@ static const struct {
 	const char *name;
 	const char *const *functions;
 } softirqs[] = {
-	{ "NET_RX", FUNCTIONS("net_rx_action") },
-	{ "NET_TX", FUNCTIONS("net_tx_action") },
-	{ "BLOCK", FUNCTIONS("blk_done_softirq", "blk_complete_reqs") },
-	{ "TIMER", FUNCTIONS("run_timer_softirq", "run_timers", "call_timer_fn") },
-	{ "HRTIMER", FUNCTIONS("hrtimer_run_softirq") },
-	{ "TASKLET", FUNCTIONS("tasklet_action*", "tasklet_hi_action") },
-	{ "RCU", FUNCTIONS("rcu_core*", "rcu_do_batch") },
-	{ "SCHED", FUNCTIONS("run_rebalance_domains", "sched_balance_softirq") },
+	{ "NET_RX", SNAPSHOT_FUNCTIONS("net_rx_action") },
+	{ "NET_TX", SNAPSHOT_FUNCTIONS("net_tx_action") },
+	{ "BLOCK", SNAPSHOT_FUNCTIONS("blk_done_softirq", "blk_complete_reqs") },
+	{ "TIMER", SNAPSHOT_FUNCTIONS("run_timer_softirq", "run_timers", "call_timer_fn") },
+	{ "HRTIMER", SNAPSHOT_FUNCTIONS("hrtimer_run_softirq") },
+	{ "TASKLET", SNAPSHOT_FUNCTIONS("tasklet_action*", "tasklet_hi_action") },
+	{ "RCU", SNAPSHOT_FUNCTIONS("rcu_core*", "rcu_do_batch") },
+	{ "SCHED", SNAPSHOT_FUNCTIONS("run_rebalance_domains", "sched_balance_softirq") },
 };
 
 struct tally {
@@ -70,7 +69,9 @@ static void claim_runnable(struct why_runnable *runnable)
 						      (interval->to - interval->from)), NULL);
 }
 
-/* The clock cannot interrupt a hard interrupt, so only the kernel's count shows a storm of those. */
+/*
+ * The clock cannot interrupt a hard interrupt, so only the kernel's count shows a storm of those.
+ */
 static u64 claim_absence(const struct model *model, const struct strbuf *pieces)
 {
 	return model__counted(model, SNAPSHOT_COUNTED_INTERRUPTS, pieces);

@@ -17,7 +17,9 @@ static u32 disk_of(const struct model *model, u32 dev)
 	snapshot_table__for_each(model->info, SNAPSHOT_TABLE_DEVICES, device) {
 		const size_t len = disk ? strnlen(disk->name, sizeof(disk->name)) : 0;
 
-		/* The disks of one driver may be "loop1" and "loop10", and a partition "loop1p1". */
+		/*
+		 * The disks of one driver may be "loop1" and "loop10", and a partition "loop1p1".
+		 */
 		if (!len || len == sizeof(disk->name) || strncmp(device->name, disk->name, len) ||
 		    !isdigit(disk->name[len - 1]) == !isdigit(device->name[len]))
 			disk = device;

@@ -8,8 +8,6 @@
 #include "snapshot/base/function-list.h"
 #include "snapshot/why/locks.h"
 
-#define FUNCTIONS(...)	((const char *const []){ __VA_ARGS__, NULL })
-
 static const char *const spins[] = {
 	"*queued_spin_lock_slowpath", "queued_read_lock_slowpath", "queued_write_lock_slowpath",
 	"rwsem_spin_on_owner", "mutex_spin_on_owner", "osq_lock", NULL
@@ -17,8 +15,8 @@ static const char *const spins[] = {
 
 /* What lies between a wait and the function that wants the lock. */
 static const char *const takers[] = {
-	"mutex_lock*", "rwsem_down_*", "rt_mutex_*", "percpu_rwsem_wait", "percpu_down_*", "down_read*",
-	"down_write*", "mmap_read_lock*", "mmap_write_lock*", NULL
+	"mutex_lock*", "rwsem_down_*", "rt_mutex_*", "percpu_rwsem_wait", "percpu_down_*",
+	"down_read*", "down_write*", "mmap_read_lock*", "mmap_write_lock*", NULL
 };
 
 static const char *const mapping_locks[] = { "vma_start_write", NULL };
@@ -29,28 +27,33 @@ static const struct {
 } locks[] = {
 	{
 		"mmap_lock",
-		FUNCTIONS("lock_mm_and_find_vma", "get_mmap_lock_carefully", "do_user_addr_fault",
-			  "do_page_fault", "vm_mmap_pgoff", "vm_munmap", "*sys_brk", "*sys_mremap",
-			  "do_mremap", "do_mprotect_pkey", "do_madvise", "madvise_lock", "dup_mmap",
-			  "dup_mm", "mm_populate", "do_mlock", "*sys_mlockall", "*sys_msync",
-			  "access_remote_vm", "m_start", "find_active_uprobe*", "handle_swbp",
-			  "gup_fast_fallback", "get_user_pages_unlocked", "exit_mm",
-			  "upgrade_mmap_lock_carefully"),
-	}, {
-		"an inode's i_rwsem",
-		FUNCTIONS("path_openat", "open_last_lookups", "lookup_slow", "walk_component",
-			  "do_unlinkat", "filename_unlinkat", "do_rmdir", "filename_create",
-			  "lock_rename", "start_dirop", "iterate_dir", "do_truncate", "chmod_common",
-			  "*_write_iter", "*_fallocate", "xfs_ilock*", "btrfs_inode_lock"),
+		SNAPSHOT_FUNCTIONS(
+			"lock_mm_and_find_vma", "get_mmap_lock_carefully", "do_user_addr_fault",
+			"do_page_fault", "vm_mmap_pgoff", "vm_munmap", "*sys_brk", "*sys_mremap",
+			"do_mremap", "do_mprotect_pkey", "do_madvise", "madvise_lock", "dup_mmap",
+			"dup_mm", "mm_populate", "do_mlock", "*sys_mlockall", "*sys_msync",
+			"access_remote_vm", "m_start", "find_active_uprobe*", "handle_swbp",
+			"gup_fast_fallback", "get_user_pages_unlocked", "exit_mm",
+			"upgrade_mmap_lock_carefully"),
 	},
-	{ "a file's f_pos_lock", FUNCTIONS("fdget_pos") },
-	{ "rtnl_lock", FUNCTIONS("rtnl_lock*", "rtnl_net_lock*", "rtnetlink_rcv_msg") },
-	{ "cgroup_mutex", FUNCTIONS("cgroup_kn_lock_live", "cgroup_lock*", "proc_cgroup_show") },
+	{
+		"an inode's i_rwsem",
+		SNAPSHOT_FUNCTIONS("path_openat", "open_last_lookups", "lookup_slow",
+				   "walk_component", "do_unlinkat", "filename_unlinkat", "do_rmdir",
+				   "filename_create", "lock_rename", "start_dirop", "iterate_dir",
+				   "do_truncate", "chmod_common", "*_write_iter", "*_fallocate",
+				   "xfs_ilock*", "btrfs_inode_lock"),
+	},
+	{ "a file's f_pos_lock", SNAPSHOT_FUNCTIONS("fdget_pos") },
+	{ "rtnl_lock", SNAPSHOT_FUNCTIONS("rtnl_lock*", "rtnl_net_lock*", "rtnetlink_rcv_msg") },
+	{ "cgroup_mutex",
+	  SNAPSHOT_FUNCTIONS("cgroup_kn_lock_live", "cgroup_lock*", "proc_cgroup_show") },
 	{
 		"cgroup_threadgroup_rwsem",
-		FUNCTIONS("cgroup_can_fork", "cgroup_css_set_fork", "exit_signals", "cgroup_attach_lock"),
+		SNAPSHOT_FUNCTIONS("cgroup_can_fork", "cgroup_css_set_fork", "exit_signals",
+				   "cgroup_attach_lock"),
 	},
-	{ "namespace_sem", FUNCTIONS("namespace_lock", "do_lock_mount", "copy_mnt_ns") },
+	{ "namespace_sem", SNAPSHOT_FUNCTIONS("namespace_lock", "do_lock_mount", "copy_mnt_ns") },
 };
 
 static bool claim_wait(const struct why_wait *wait, struct why_finding *finding)
@@ -66,7 +69,7 @@ static bool claim_tick(const struct model_sample *tick)
 
 static struct why_text name_lock(struct why_description *description)
 {
-	const struct model_sample *own = model__sample(description->model, description->longest->own);
+	const struct model_sample *own = description->own;
 	struct why_detail *detail = why_description__detail(description, "lock");
 	const char *caller = model_sample__caller_of(own, takers);
 	struct why_text text = { };

@@ -14,7 +14,10 @@ static const char *const waiters[] = {
 static const char *const fuse[] = { "request_wait_answer", "fuse_simple_request", NULL };
 static const char *const nfs[] = { "rpc_wait_bit_killable", "rpc_execute", "nfs_wait_*", NULL };
 
-/* Whoever changes a setting or resumes a device ends such waits, and has not been at work for them. */
+/*
+ * Whoever changes a setting or resumes a device ends such waits, and has not been at work for
+ * them.
+ */
 static const char *const operators[] = {
 	"kernfs_fop_write*", "proc_sys_call_handler", "dm_ctl_ioctl", "dm_resume", "md_ioctl",
 	"blk_mq_unfreeze_queue*", "reconfigure_super", NULL
@@ -39,9 +42,8 @@ static const char *telling_function(const struct model_sample *own)
 
 static void describe(struct why_description *description)
 {
-	const struct model_sample *own = model__sample(description->model, description->longest->own);
-	const struct model_sample *waker = model__sample(description->model,
-							 description->longest->waker);
+	const struct model_sample *own = description->own;
+	const struct model_sample *waker = description->waker;
 	const char *function = telling_function(own);
 
 	if (model_sample__is_in(waker, operators))

@@ -71,10 +71,10 @@ static void describe(struct why_description *description)
 	if (!limit)
 		return;
 
-	scnprintf(setting->text, sizeof(setting->text), "%s %llu", model__text(model, limit->setting),
-		  (unsigned long long)limit->bytes);
-	why_text__add(&description->afterword, " (%s is now %s)", model__text(model, limit->setting),
-		      snapshot_size_text(limit->bytes).s);
+	scnprintf(setting->text, sizeof(setting->text), "%s %llu",
+		  model__text(model, limit->setting), (unsigned long long)limit->bytes);
+	why_text__add(&description->afterword, " (%s is now %s)",
+		      model__text(model, limit->setting), snapshot_size_text(limit->bytes).s);
 }
 
 const struct why_cause why_cause_memory_limit = {

@@ -17,7 +17,7 @@ static bool claim_wait(const struct why_wait *wait, struct why_finding *finding)
 
 static void describe_edge(struct why_description *description)
 {
-	const struct model_sample *own = model__sample(description->model, description->longest->own);
+	const struct model_sample *own = description->own;
 
 	why_text__add(&description->action, "waited for mutex %#llx, held by %s",
 		      (unsigned long long)own->argument, why__name(description->other).s);

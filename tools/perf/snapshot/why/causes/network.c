@@ -25,8 +25,8 @@ static bool claim_wait(const struct why_wait *wait, struct why_finding *finding)
 		return claim_open_wait(wait, finding);
 
 	if (wait->own_matches || wait->waker_matches) {
-		finding->other = wait->waker_matches ? why_peers__sender(wait->model, wait->interval) :
-						       NULL;
+		finding->other =
+			wait->waker_matches ? why_peers__sender(wait->model, wait->interval) : NULL;
 		return true;
 	}
 
@@ -74,7 +74,8 @@ static void describe_edge(struct why_description *description)
 		      description->longest->open ? "was still waiting" : "waited",
 		      why__name(description->other).s);
 	if (socket && socket->port)
-		why_text__add(&description->action, " at %s", why_peers__name(description, socket).s);
+		why_text__add(&description->action, " at %s",
+			      why_peers__name(description, socket).s);
 }
 
 const struct why_cause why_cause_network = {

@@ -12,14 +12,17 @@ static bool claim_wait(const struct why_wait *wait, struct why_finding *finding)
 	    (call != WHY_CALL_FULL && call != WHY_CALL_PIPE && call != WHY_CALL_POLL))
 		return false;
 
-	/* A pipe within one process is how it wakes itself, and which thread does so is not known. */
+	/*
+	 * A pipe within one process is how it wakes itself, and which thread does so is not known.
+	 */
 	finding->other = snapshot_id_map__find(&wait->model->by_tid, blocker->holder);
 	return finding->other && finding->other->pid != wait->thread->pid;
 }
 
 static void describe_edge(struct why_description *description)
 {
-	const bool full = why_waits__call(description->model, description->longest) == WHY_CALL_FULL;
+	const bool full = why_waits__call(description->model, description->longest) ==
+			  WHY_CALL_FULL;
 	struct why_text pipe = { };
 
 	why_text__add(&pipe, full ? "a full pipe, which %s did not read" :

@@ -23,8 +23,9 @@ static void describe(struct why_description *description)
 	description->culprit.thread = rival.thread;
 	description->culprit.ns = min(description->culprit.ns, rival.ns);
 	description->culprit.ran = true;
-	description->culprit.action = rival.nr_threads > 1 ? "had that CPU, with the rest of its program" :
-							     "had that CPU";
+	description->culprit.action = "had that CPU";
+	if (rival.nr_threads > 1)
+		description->culprit.action = "had that CPU, with the rest of its program";
 	why_text__add(clause, " while %s", why__name(rival.thread).s);
 	if (rival.nr_threads > 1)
 		why_text__add(clause, " and %u more of %s", rival.nr_threads - 1,

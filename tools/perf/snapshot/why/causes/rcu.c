@@ -18,7 +18,7 @@ static bool claim_wait(const struct why_wait *wait, struct why_finding *finding 
 
 static void describe(struct why_description *description)
 {
-	const struct model_sample *own = model__sample(description->model, description->longest->own);
+	const struct model_sample *own = description->own;
 	const char *caller = model_sample__caller_of(own, waits);
 
 	why_text__add(&description->action, "waited for an RCU grace period");

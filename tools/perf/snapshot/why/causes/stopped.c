@@ -67,7 +67,8 @@ static struct model_thread *find_signaller(const struct model *model,
 }
 
 /* A freezer wakes each thread to have it stop, so it has ended the wait before. */
-static struct model_thread *find_freezer(const struct model *model, const struct model_thread *thread,
+static struct model_thread *find_freezer(const struct model *model,
+					 const struct model_thread *thread,
 					 const struct model_interval *wait)
 {
 	const struct model_interval *each = model_thread__at(thread, wait->from);

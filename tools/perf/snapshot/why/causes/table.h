@@ -3,7 +3,8 @@
  * The causes, in the order in which they may claim some time. The order matters: a page fault
  * waits for a disk, and a thread that is throttled also looks preempted.
  *
- * Each line names a file of this folder, with dashes for underscores. Its Build reads this list too.
+ * Each line names a file of this folder, with dashes for underscores. Its Build reads this list
+ * too.
  */
 WHY_CAUSE(goroutine),
 WHY_CAUSE(stopped),

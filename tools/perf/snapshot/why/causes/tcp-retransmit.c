@@ -63,7 +63,9 @@ static bool claim_wait(const struct why_wait *wait, struct why_finding *finding 
 	if (!hit || call == WHY_CALL_ACCEPT)
 		return false;
 
-	/* A server may have been idle for long before a request was lost. A first pause is short. */
+	/*
+	 * A server may have been idle for long before a request was lost. A first pause is short.
+	 */
 	return ns < NSEC_PER_SEC || hit->values[STATE] == TCP_SYN_SENT ||
 	       (call != WHY_CALL_EVENT_LOOP &&
 		why_peers__role(wait->model, wait->thread, wait->interval) != WHY_SERVER);

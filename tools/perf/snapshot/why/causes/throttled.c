@@ -156,7 +156,8 @@ static void claim_runnable(struct why_runnable *runnable)
 }
 
 /* The thread of the cgroup that ran most. A throttling is counted a period after that. */
-static struct model_thread *find_user(const struct model *model, const struct snapshot_throttling *row)
+static struct model_thread *find_user(const struct model *model,
+				      const struct snapshot_throttling *row)
 {
 	const struct snapshot_throttling *first = (const void *)
 		model->info->tables[SNAPSHOT_TABLE_THROTTLINGS].buf;
@@ -166,9 +167,8 @@ static struct model_thread *find_user(const struct model *model, const struct sn
 	size_t most = 0, bytes;
 
 	snapshot_table__for_each(model->info, SNAPSHOT_TABLE_THROTTLED, member) {
-		thread = member->row == row - first ? snapshot_id_map__find(&model->by_tid, member->tid) :
-						      NULL;
-		if (!thread)
+		thread = snapshot_id_map__find(&model->by_tid, member->tid);
+		if (!thread || first + member->row != row)
 			continue;
 
 		bytes = snapshot_array__after(&thread->ticks, sizeof(struct model_tick), row->to) -
@@ -203,7 +203,8 @@ static void describe(struct why_description *description)
 
 	thread = longest ? find_user(description->model, longest) : NULL;
 	if (thread && thread != description->thread)
-		why_text__add(&description->afterword, ", of which %s used most", why__name(thread).s);
+		why_text__add(&description->afterword, ", of which %s used most",
+			      why__name(thread).s);
 }
 
 const struct why_cause why_cause_throttled = {

@@ -169,6 +169,10 @@ silent_peer()
 late_peer()
 {
 	[ -e /sys/kernel/btf/vmlinux ] || skip "no BTF"
+	if [ "$2" = SOCK_DGRAM ]; then
+		perf record -v -N -S -a --snapshot-stalls true 2>"$out"
+		! grep -q "on_datagram.*failed" "$out" || skip "the kernel refuses fentry programs"
+	fi
 	as_shipped
 	python client "family = socket.AF_INET6 if ':' in '$1' else socket.AF_INET
 	server, peer = (socket.socket(family, socket.$2) for _ in range(2))
@@ -355,6 +359,81 @@ mmap_lock()
 	cause_is kernel kernel-lock '.comm == "filler" and .lock == "mmap_lock"'
 }
 
+# The packets are steered to the victim's CPU, where each is copied for many listeners.
+softirq_storm()
+{
+	need_cpus 2
+	in_namespace
+	"${far[@]}" unshare -m sh -c 'mount -t sysfs none /sys &&
+		printf %x $((1 << $0)) >/sys/class/net/far/queues/rx-0/rps_cpus' "$last_cpu" ||
+		skip "no veth"
+	spawn "${far[@]}" /usr/bin/python3 -ISc "import signal, socket
+listeners = [socket.socket(socket.AF_INET, socket.SOCK_RAW, 253) for _ in range(900)]
+open('listening', 'w'); signal.pause()"
+	await test -e listening
+	watch_stalls "$begin..$end"
+	spawn "${near[@]}" taskset -c 0 /usr/bin/python3 -ISc "import socket
+flood = socket.socket(socket.AF_INET, socket.SOCK_RAW, 253)
+open('flooding', 'w')
+while True:
+	try: flood.sendto(b'?', ('10.9.0.2', 0))
+	except OSError: pass"
+	loads=("$pid")
+	await test -e flooding
+	"$subject" cpu="$last_cpu" begin "spin=$stall" end
+	explain
+	cause_is kernel interrupts '.interrupt == "NET_RX"'
+}
+
+hung_file_server()
+{
+	mount_fuse served
+	as_shipped
+	kill -STOP "$fuse"
+	at_end "kill -CONT $fuse"
+	spawn ls served/missing
+	await is_waiting_in "$pid" fuse
+	nap "$stall_s"
+	dump --pid "$pid"
+	cause_is kernel kernel-wait '.text | test("FUSE")'
+}
+
+# The thread that supplies the page sleeps first, which is not what the other did.
+slow_page()
+{
+	[ "$(uname -m)" = x86_64 ] || skip "no userfaultfd"
+	grep -q ' handle_userfault$' /proc/kallsyms || skip "no userfaultfd"
+	watch_stalls "$marks" --filter 'comm == "reader"'
+	python reader "import struct
+	libc = ctypes.CDLL(None); faults = libc.syscall(323, 0)
+	page = mmap.mmap(-1, 4096, mmap.MAP_PRIVATE)
+	address = ctypes.addressof(ctypes.c_char.from_buffer(page))
+	fcntl.ioctl(faults, 0xc018aa3f, struct.pack('3Q', 0xaa, 0, 0))
+	fcntl.ioctl(faults, 0xc020aa00, struct.pack('4Q', address, 4096, 1, 0))
+	def supply():
+		libc.prctl(15, b'pager'); os.read(faults, 32); time.sleep(stall)
+		fcntl.ioctl(faults, 0xc020aa04, struct.pack('4Q', address, 4096, 0, 0))
+	threading.Thread(target=supply).start()
+	request(lambda: libc.strlen(ctypes.c_void_p(address)))"
+	explain
+	cause_is fault fault '.comm == "reader" and (.text | test("until pager"))'
+}
+
+spin_lock()
+{
+	watch_stalls "$marks" --filter 'comm == "spinner"'
+	python spinner "libc = ctypes.CDLL(None); lock = ctypes.byref(ctypes.c_int())
+	libc.pthread_spin_init(lock, 0); libc.pthread_spin_lock(lock)
+	def hold():
+		libc.prctl(15, b'holder'); end = time.time() + stall
+		while time.time() < end: pass
+		libc.pthread_spin_unlock(lock)
+	threading.Thread(target=hold).start()
+	request(lambda: libc.pthread_spin_lock(lock))"
+	explain
+	says '.verdict.inferred and .chain[1].comm == "holder"'
+}
+
 mount_loop()
 {
 	need mkfs.ext4 losetup
@@ -490,6 +569,10 @@ check_also safepoint "running: a Java thread keeps the others from their safepoi
 check_also go_channel "go-channel: a goroutine is not blamed for another's wait"
 check_also descriptors_grow "rcu: a threaded program's descriptors outgrow their table"
 check_also mmap_lock "kernel-lock: a thread that fills a mapping holds mmap_lock"
+check_also softirq_storm "interrupts: a flood of packets takes a thread's CPU"
+check_also hung_file_server "kernel-wait: the server of a FUSE file system is stopped"
+check_also slow_page "fault: a thread that waits for a page has not slept"
+check_also spin_lock "a thread spins for a lock whose holder computes"
 check_also frozen "fs-freeze: a file system is frozen"
 check_also "frozen thawed" "fs-freeze: and one was"
 check_also io_limit "io-limit: dd is at its cgroup's limit"
