@@ -235,6 +235,12 @@ static const struct test_why_case cases[] = {
 		"0 switch 0 - R a\n100 ticks 0 a 500 net_rx_action handle_softirqs common_interrupt\n",
 		"kernel/interrupts: a (1) lost its CPU to the NET_RX softirq for 400ms",
 	}, {
+		"the same in ksoftirqd, in short slices", TEST_SWITCHES,
+		"0 is 0 b alone kernel\n0 switch 0 - R a\n100 switch 0 a R b\n"
+		"100 ticks 0 b 500 net_rx_action handle_softirqs\n480 switch 0 b R a\n"
+		"481 switch 0 a R b\n500 switch 0 b R a\n",
+		"kernel/interrupts: a (1) lost its CPU to the NET_RX softirq for 399ms",
+	}, {
 		"one that the thread has raised", ANY,
 		"0 switch 0 - R a\n100 ticks 0 a 500 net_rx_action handle_softirqs local_bh_enable_ip\n",
 		"running: a (1) ran for 400ms",

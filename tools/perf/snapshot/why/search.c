@@ -313,7 +313,10 @@ const struct why_missing *why__choose_stall(struct why *why, struct model_thread
 		end_at_death(why->stalls);
 		return NULL;
 	}
-	if (!model->has_switches && !model__sees_all_cpus(model))
+
+	/* The switches of a few threads have none of their wakings. */
+	if (!model__sees_all_cpus(model) && !model->all_switches &&
+	    (!model->has_switches || model->has_wakings))
 		return &why_missing_activity;
 	return missing ?: &why_missing_stall;
 }

@@ -8,6 +8,7 @@
 
 /* Fewer ticks than this say nothing about a wait. */
 #define TICKS_MIN	3
+#define AROUND_TICKS	6
 
 static const struct {
 	const char *name;
@@ -35,7 +36,7 @@ static bool claim_tick(const struct model_sample *tick)
 }
 
 static void count_ticks(struct tally *tally, const struct model *model,
-			const struct model_interval *interval)
+			const struct model_interval *interval, const struct model_thread *except)
 {
 	const int number = interval->runnable ? model_interval__queue(interval) : interval->cpu;
 	const struct model_cpu *cpu = snapshot_id_map__find(&model->cpus, number);
@@ -49,6 +50,8 @@ static void count_ticks(struct tally *tally, const struct model *model,
 
 		if (tick->time > interval->to)
 			break;
+		if (except && sample->thread == except)
+			continue;
 
 		tally->all++;
 		tally->interrupted += claim_tick(sample);
@@ -57,16 +60,21 @@ static void count_ticks(struct tally *tally, const struct model *model,
 	}
 }
 
+/* ksoftirqd takes a CPU in slices that are shorter than a tick, so those around it count too. */
 static void claim_runnable(struct why_runnable *runnable)
 {
-	const struct model_interval *interval = runnable->interval;
-	const u64 tick_ns = runnable->model->tick_ns;
+	const u64 tick_ns = runnable->model->tick_ns, ns = model_interval__ns(runnable->interval);
+	struct model_interval around = *runnable->interval;
 	struct tally tally = { };
 
-	count_ticks(&tally, runnable->model, interval);
+	if (ns < AROUND_TICKS * tick_ns) {
+		around.from -= min(around.from, AROUND_TICKS * tick_ns);
+		around.to += AROUND_TICKS * tick_ns;
+	}
+	count_ticks(&tally, runnable->model, &around, runnable->thread);
 	if (tally.interrupted >= TICKS_MIN)
-		why_runnable__take(runnable, min(1.0, (double)tally.interrupted * tick_ns /
-						      (interval->to - interval->from)), NULL);
+		why_runnable__take(
+			runnable, tally.interrupted / max_t(double, tally.all, ns / tick_ns), NULL);
 }
 
 /*
@@ -85,7 +93,7 @@ static void describe(struct why_description *description)
 	unsigned int most = 0;
 
 	snapshot_array__for_each(description->pieces, piece)
-		count_ticks(&tally, description->model, piece);
+		count_ticks(&tally, description->model, piece, NULL);
 	for (unsigned int i = 0; i < ARRAY_SIZE(softirqs); i++)
 		most = tally.by_softirq[i] > tally.by_softirq[most] ? i : most;
 
