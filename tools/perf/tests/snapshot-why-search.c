@@ -13,6 +13,10 @@
 			"38x40+50 wait a S 12 b sk_wait_data" BY_LOOPBACK		\
 			"2001 wait b S 37 a inet_csk_accept" BY_LOOPBACK
 
+#define A_ASKS_LOOP	"0 is 1 b alone serves\n"				\
+			"1x41+50 wait b S 37 a ep_poll" BY_LOOPBACK		\
+			"38x40+50 wait a S 12 b sk_wait_data" BY_LOOPBACK
+
 /* And "a" has a loop of its own for that long. */
 #define A_LOOPS		"1x40+50 wait a S 49 - do_nanosleep" BY_TIMER
 #define A_GOES_ON	"2602 wait a S 999 - do_nanosleep\n"
@@ -84,6 +88,18 @@ static const struct test_why_case unasked[] = {
 		"running (inferred): b (2) ran for 962ms, and held up a (1)",
 	},
 	{
+		"an event loop that answers late, by a timer", FILTER,
+		A_ASKS_LOOP "2038 wait a S 400 b sk_wait_data" BY_LOOPBACK
+		"2039 wait b S 398 - ep_poll" BY_TIMER "2439 wait b S 999 - ep_poll\n"
+		"2439 wait a S 999 - do_nanosleep\n",
+		"timer: b (2) slept for 398ms, and held up a (1)",
+	}, {
+		"a long poll that times out, and is made again", FILTER,
+		A_ASKS_LOOP "2038 wait a S 400 b sk_wait_data" BY_LOOPBACK
+		"2039 wait b S 398 - ep_poll" BY_TIMER "2439 wait b S 1 a ep_poll" BY_LOOPBACK
+		"2441 wait b S 999 - ep_poll\n2440 wait a S 999 - sk_wait_data\n",
+		NONE,
+	}, {
 		"a request that is late on its way", FILTER,
 		A_ASKS_B "2038 wait a S 12 b sk_wait_data" BY_LOOPBACK
 		"2051 wait b S 598 - inet_csk_accept" BY_PACKET "2649 socket 1 - 80 40000\n"
@@ -131,6 +147,12 @@ static const struct test_why_case unasked[] = {
 		"preempted: a (1) waited for a CPU for 300ms while b (2) had it",
 	},
 	{
+		"a chore that shares its CPU", FILTER,
+		A_LOOPS "0 is 0 b alone\n2001 switch 0 a R b\n2001 ticks 0 b 2061\n"
+		"2061 switch 0 b R a\n2061 ticks 0 a 2161\n2161 switch 0 a R b\n"
+		"2161 ticks 0 b 2221\n2221 switch 0 b S a\n2222 wait a S 999 - do_nanosleep\n",
+		NONE,
+	}, {
 		"a hog beside a job of low priority",
 		FILTER,
 		A_LOOPS "0 is 0 a niced\n0 is 0 b alone\n2001 switch 0 a R b\n2001 ticks 0 b 2901\n"

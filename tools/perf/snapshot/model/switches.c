@@ -138,7 +138,7 @@ void model_switches__switch(struct model_switches *switches, u64 time, int cpu,
 	if (where) {
 		last = last_switch(where);
 		switches->nr++;
-		switches->nr_unexpected += last && last->thread && last->thread != prev;
+		switches->nr_unexpected += last && last->thread != prev;
 		model__add(model, &where->switches, &given, sizeof(given));
 		model->all_switches |= !prev;
 	}

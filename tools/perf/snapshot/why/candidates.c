@@ -28,7 +28,7 @@
 /* With this many turns, it has a rhythm to fall out of. */
 #define RHYTHM_MIN	20
 
-/* A run is one stall if this much of it was lost. Else each long wait in it is its own. */
+/* A run is one stall if this much of it was lost. Each long wait in it is one too. */
 #define LOST_SHARE	0.4
 
 struct finder {
@@ -117,7 +117,7 @@ static enum why_proof proof_for(const struct finder *finder, const struct model_
 	    (why_locks__is_futex(own) || !finder->thread->process->born) &&
 	    why_habits__is_constant(finder->why, finder->thread, wait))
 		return WHY_NEEDS_WORK;
-	return WHY_PROVEN;
+	return WHY_NEEDS_WAIT;
 }
 
 /* A batch job expects to wait for CPUs, for disks and for the next stage of its pipeline. */
@@ -182,7 +182,6 @@ static const struct model_interval *offer_prevented(const struct finder *finder,
 	    run.lost >= LOST_SHARE * (run.to - run.from)) {
 		run.proof = proof_for(finder, longest);
 		offer(finder, run);
-		return each;
 	}
 	for (; first < each; first++)
 		offer_single(finder, first);

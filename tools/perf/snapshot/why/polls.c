@@ -163,6 +163,12 @@ bool why__find_relay(struct why *why, const struct model_thread *thread, u64 fro
 
 		turns++;
 		silence = each->waiting == 1 ? silence_before(model, thread, each, from) : 0;
+
+		/* A timer brings the answer only if nothing has come after it. */
+		if (turns > 1 && !why_peers__ended(model, each) &&
+		    model_sample__in_irq(model__sample(model, each->waker)))
+			continue;
+
 		best = !best || silence > most ? each : best;
 		most = max(most, silence);
 	}

@@ -63,10 +63,39 @@ static bool leads_to_server(struct why *why, const struct why_blame *const *path
 		if (!rests(why, blame) || face_each_other(why->model, path[i - 1], blame))
 			break;
 		if (why_peers__role(why->model, blame->thread, &blame->longest) == WHY_SERVER ||
-		    (next ? next->pid != blame->thread->pid && !next->serves : !is_known(blame)))
+		    (next ? next->pid != blame->thread->pid && !next->serves :
+			    !blame->finding.cause))
 			return false;
 	}
 	return true;
+}
+
+/*
+ * A server that was idle until its own timer had it answer may be slow. But if the client waits
+ * like that again, it has asked to be kept waiting until there is news.
+ */
+static bool is_long_poll(struct why *why, const struct why_candidate *stall,
+			 const struct why_blame *const *path, unsigned int nr)
+{
+	const u64 place = model__sample(why->model, path[0]->longest.own)->place;
+	const struct model_interval *each;
+
+	for (unsigned int i = 1; i < nr; i++) {
+		if (!rests(why, path[i]))
+			return false;
+	}
+	if (nr < 2 || !why_cause__has(path[nr - 1]->finding.cause, WHY_TIMEOUT))
+		return false;
+
+	snapshot_array__for_each(&path[0]->thread->intervals, each) {
+		const u64 least = each->open ? WHY_UNASKED_NS : stall->lost / 4;
+
+		if (each->waiting == 1 && model_interval__ns(each) >= least &&
+		    (each->to <= stall->from || each->from >= stall->to) &&
+		    model__sample(why->model, each->own)->place == place)
+			return true;
+	}
+	return false;
 }
 
 static bool is_borne_out(struct why *why, const struct why_candidate *stall,
@@ -79,12 +108,14 @@ static bool is_borne_out(struct why *why, const struct why_candidate *stall,
 	if (nr > 1 && path[1]->thread->ours)
 		return false;
 
-	if (stall->proof != WHY_PROVEN && leaf->finding.missing == &why_missing_activity)
+	if (stall->proof > WHY_NEEDS_WAIT && leaf->finding.missing == &why_missing_activity)
 		return false;
 
 	switch (stall->proof) {
+	case WHY_NEEDS_WAIT:
+		return nr > 1 || leaf->finding.cause != why__plain_running();
 	case WHY_NEEDS_SERVER:
-		return leads_to_server(why, path, nr);
+		return leads_to_server(why, path, nr) && !is_long_poll(why, stall, path, nr);
 	case WHY_NEEDS_END:
 		if (nr == 1 || !rests(why, path[1]))
 			return nr > 1 || is_known(leaf);

@@ -12,6 +12,7 @@
 /* What the chain of a candidate must show for that to be a stall. */
 enum why_proof {
 	WHY_PROVEN,
+	WHY_NEEDS_WAIT,		/* the verdict is not the thread's own computing */
 	WHY_NEEDS_SERVER,	/* it does not lead through idle servers to one of their clients */
 	WHY_NEEDS_END,		/* it does not end in a wait that may be for the next request */
 	WHY_NEEDS_WORK,		/* the thread that was waited for was not idle */
