@@ -54,6 +54,16 @@ cause_is()
 	verdict_is "$1" ".cause == \"$2\" and (${3:-true})"
 }
 
+# It overwrites its environment, by which the library knows what to end.
+start_redis()
+{
+	need redis-server redis-cli
+	spawn redis-server --port 0 --unixsocket "$PWD/socket" --save '' >server.log
+	server=$pid
+	at_end "kill -9 $server"
+	await redis-cli -s socket ping 2>/dev/null
+}
+
 is_waiting_in()
 {
 	grep -qs "$2" "/proc/$1/task/"*/stack
@@ -95,9 +105,7 @@ healthy()
 {
 	local cli=(redis-cli -s socket)
 
-	need redis-server redis-cli
-	spawn redis-server --port 0 --unixsocket "$PWD/socket" --save '' >server.log
-	await "${cli[@]}" ping 2>/dev/null
+	start_redis
 	as_shipped
 	spawn "${cli[@]}" subscribe news >/dev/null
 	spawn nice "$subject" spin=0
@@ -224,10 +232,7 @@ delayed_ack()
 
 hung_server()
 {
-	need redis-server redis-cli
-	spawn redis-server --port 0 --unixsocket "$PWD/socket" --save '' >server.log
-	server=$pid
-	await redis-cli -s socket ping 2>/dev/null
+	start_redis
 	as_shipped
 	spawn redis-cli -s socket -r -1 -i 0.01 incr counter >counted
 	await matches -x 30 counted

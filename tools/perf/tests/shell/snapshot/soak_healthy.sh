@@ -20,6 +20,7 @@ again()
 start_servers()
 {
 	spawn redis-server --port 0 --unixsocket "$PWD/redis" --save '' >/dev/null
+	at_end "kill -9 $pid"
 	await redis-cli -s redis ping 2>/dev/null
 	spawn redis-cli -s redis subscribe news >/dev/null
 	spawn redis-cli -s redis -r -1 blpop jobs 3 >/dev/null
@@ -48,10 +49,12 @@ start_servers()
 	spawn java -XX:-UsePerfData Pool
 }
 
-# For each thread, how many ns the kernel has counted it as waiting for a CPU.
+# For each thread, how many ns the kernel has counted it as waiting for a CPU. And as "io", how
+# many for which some thread waited for I/O.
 list_delays()
 {
 	grep -s . /proc/[0-9]*/task/*/schedstat | awk -F '[/: ]' '{ print $5, $8 }' || true
+	awk -F = '/^some/ { printf "io %.0f\n", $NF * 1000 }' /proc/pressure/io
 }
 
 # The first reading is from before all that a snapshot holds.
@@ -59,8 +62,9 @@ was_suffered()
 {
 	local tid ns
 
-	says '.verdict.kind == "preempted" or .verdict.cause == "steal"'
-	read -r tid ns < <(jq -r '.chain[-2] // .chain[0] | "\(.tid) \(.ns)"' why.json)
+	says '.verdict.kind == "preempted" or .verdict.kind == "disk"'
+	read -r tid ns < <(jq -r 'if .verdict.kind == "disk" then "io \(.chain[-1].ns / 2)" else
+		.chain | map(select(.state == "runnable"))[0] | "\(.tid) \(.ns)" end' why.json)
 	awk -v tid="$tid" -v ns="$ns" '$1 == tid { delay[FILENAME] = $2 }
 		END { exit !(!(ARGV[2] in delay) || delay[ARGV[2]] - delay[ARGV[1]] >= ns * 0.9) }' \
 		"$1" "$2"
@@ -71,6 +75,7 @@ healthy()
 	local until=$((SECONDS + ${HEALTHY_SECONDS:-60})) dumps=0 stalls=0 wrong=0 bin
 
 	need_tracepoints
+	[ -e /proc/pressure/io ] || skip "no pressure stall information"
 	need jq redis-server redis-cli node curl javac make
 	start_servers
 	again 0 nice make -sB -j4 -C "$sources" OUTPUT="$PWD/built"
