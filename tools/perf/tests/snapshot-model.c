@@ -371,7 +371,7 @@ static void check_report(const struct why_report *report)
 	must(!report->nr_links || report->chain[0].thread.tid == report->stalls[0].victim.tid,
 	     "the chain begins with the victim");
 	must(report->nr_missing ||
-		     (strcmp(report->kind, report->shares[0].kind) && !report->inferred),
+	     (strcmp(report->kind, report->shares[0].kind) && !report->inferred),
 	     "a verdict that is unknown or inferred says what is missing");
 }
 

@@ -17,6 +17,8 @@
 #define ESTABLISHED	"1\n"
 #define SYN_SENT	"2\n"
 
+#define CONTAINER	"0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef"
+
 #define B_RUNS		"0 switch 1 - R b\n0 ticks 1 b 500\n"
 #define C_RUNS		"0 switch 2 - R c\n0 ticks 2 c 500\n"
 
@@ -32,8 +34,7 @@ static const struct test_why_case cases[] = {
 		"running: b (2) ran for 400ms, and held up a (1); b is in db.service",
 	}, {
 		"a sender in a container", ANY,
-		B_RUNS "0 is 1 b alone /k/cri-containerd-"
-		"0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef.scope/init.scope\n"
+		B_RUNS "0 is 1 b alone /k/cri-containerd-" CONTAINER ".scope/init.scope\n"
 		"100 wait a S 400 b sk_wait_data" BY_LOOPBACK,
 		"running: b (2) ran for 400ms, and held up a (1); b is in container 0123456789ab",
 	}, {

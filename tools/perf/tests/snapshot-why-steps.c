@@ -178,10 +178,11 @@ static void __printf(2, 3) add_line(struct strbuf *lines, const char *format, ..
  */
 static bool add_waits(struct strbuf *lines, char *text, int end, u32 *started)
 {
-	int from, count = 1, period = 0, length, at = 0;
+	int from, count, period = 0, length, at = 0;
 	char thread, state, waker, *stack, *wakers;
 
-	sscanf(text, "%*dx%d+%d", &count, &period);
+	if (sscanf(text, "%*dx%d+%d", &count, &period) != 2)
+		count = 1;
 	if (sscanf(text, "%*s wait %c %c %d %c %n", &thread, &state, &length, &waker, &at) != 4 ||
 	    sscanf(text, "%d", &from) != 1)
 		return false;

@@ -190,7 +190,7 @@ void why_report__print_text(const struct why_report *report, const char *path)
 {
 	printf("%s%s: ", report->kind, report->inferred ? " (inferred)" : "");
 	print_text(report->text.s);
-	puts("\n");
+	puts(report->stalls[0].victim.tid || report->nr_missing || report->calls.nr ? "\n" : "");
 
 	if (report->stalls[0].victim.tid) {
 		print_stall("Victim", report->stalls);

@@ -22,7 +22,7 @@ static int add_selector(const struct option *option, struct why_selector selecto
 /* It takes a list too, as pgrep and pidof print one. */
 static int parse_pids(const struct option *option, const char *text, int unset __maybe_unused)
 {
-	static const char between[] = ", \n";
+	static const char between[] = " ,\n";
 	const char *at = text + strspn(text, between);
 	int err = 0;
 

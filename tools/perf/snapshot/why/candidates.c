@@ -275,6 +275,7 @@ static const struct model_interval *offer_sleep(const struct finder *finder,
 static void offer_turn(const struct finder *finder, const struct why_turn *turn)
 {
 	const struct strbuf *all = why_turns__lengths(finder->why, finder->thread, false);
+	const struct strbuf *requests = why_turns__lengths(finder->why, finder->thread, true);
 	const bool request = why_turn__is_request(finder->model, finder->thread, turn);
 	const u64 ns = turn->to - turn->from;
 	const struct model_interval *wait =
@@ -286,8 +287,7 @@ static void offer_turn(const struct finder *finder, const struct why_turn *turn)
 		return;
 
 	if (request)
-		oddness = why_lengths__compare(
-			why_turns__lengths(finder->why, finder->thread, true), ns);
+		oddness = why_lengths__compare(requests, ns);
 	if (oddness == WHY_NO_HISTORY)
 		oddness = why_lengths__compare(all, ns);
 	if (oddness == WHY_USUAL ||

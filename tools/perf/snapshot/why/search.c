@@ -159,7 +159,7 @@ static void count_repeats(struct why_candidate *stall, const struct strbuf *cand
 	       each[-1].from + NSEC_PER_SEC / 2 > stall->from)
 		each--;
 	for (; each < end && each->thread == stall->thread &&
-	       each->from < stall->from + NSEC_PER_SEC / 2; each++) {
+	     each->from < stall->from + NSEC_PER_SEC / 2; each++) {
 		if (each->from < counted || each->proof != stall->proof ||
 		    each->lost > ALIKE * stall->lost || stall->lost > ALIKE * each->lost)
 			continue;

@@ -2,6 +2,7 @@
 /* The cgroups' paths, and their limits on memory and I/O. */
 #include <string.h>
 #include <sys/stat.h>
+#include <linux/bits.h>
 #include <linux/string.h>
 
 #include "snapshot/base/cgroup.h"
@@ -10,7 +11,7 @@
 #define BUDGET_MS	400
 
 /* The first version writes "no limit" as a number near 2^63. */
-#define NO_LIMIT	(1ULL << 62)
+#define NO_LIMIT	BIT_ULL(62)
 
 struct visit {
 	struct inspection *inspection;

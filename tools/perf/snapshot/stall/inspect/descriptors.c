@@ -43,7 +43,7 @@ static bool read_descriptor(pid_t pid, int fd, struct descriptor *descriptor)
 		return false;
 
 	descriptor->inode = inode;
-	descriptor->writes = st.st_mode & S_IWUSR;
+	descriptor->writes = st.st_mode & 0200;
 	return true;
 }
 

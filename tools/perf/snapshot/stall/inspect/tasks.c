@@ -15,6 +15,10 @@
 /* A thread that polls more descriptors than this is an event loop, and waits for no one. */
 #define POLLED_MAX	3
 
+/* Fields of /proc/PID/stat. */
+#define SKIP_3		" %*s %*s %*s"
+#define SKIP_9		SKIP_3 SKIP_3 SKIP_3
+
 #define PF_KTHREAD	0x00200000
 
 enum call { CALL_OTHER, CALL_FUTEX, CALL_POLL, CALL_DESCRIPTOR };
@@ -41,9 +45,8 @@ static bool read_stat(struct snapshot_task *task)
 	name = strchr(text, '(');
 	rest = strrchr(text, ')');
 	if (!name || !rest ||
-	    sscanf(rest, ") %c %u %*s %*s %*s %*s %u %*s %*s %*s %*s %*s %*s %*s %*s %*s %d"
-		   " %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s"
-		   " %*s %*s %u", &task->state, &task->parent, &flags, &nice, &policy) != 5)
+	    sscanf(rest, ") %c %u" SKIP_3 " %*s %u" SKIP_9 " %d" SKIP_9 SKIP_9 SKIP_3 " %u",
+		   &task->state, &task->parent, &flags, &nice, &policy) != 5)
 		return false;
 
 	*rest = '\0';

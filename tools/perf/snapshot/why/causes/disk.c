@@ -20,8 +20,8 @@
 enum { QUEUED, COMPLETED };
 
 static const struct model_tracepoint tracepoints[] = {
-	[QUEUED]	= { "block:block_bio_queue", { "dev" } },
-	[COMPLETED]	= { "block:block_rq_complete", { "dev" } },
+	[QUEUED]	= { "block:block_bio_queue", .fields = { "dev" } },
+	[COMPLETED]	= { "block:block_rq_complete", .fields = { "dev" } },
 	{ }
 };
 

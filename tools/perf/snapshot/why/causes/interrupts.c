@@ -72,9 +72,12 @@ static void claim_runnable(struct why_runnable *runnable)
 		around.to += AROUND_TICKS * tick_ns;
 	}
 	count_ticks(&tally, runnable->model, &around, runnable->thread);
-	if (tally.interrupted >= TICKS_MIN)
-		why_runnable__take(
-			runnable, tally.interrupted / max_t(double, tally.all, ns / tick_ns), NULL);
+	if (tally.interrupted < TICKS_MIN)
+		return;
+
+	/* An idle CPU may take no ticks. */
+	tally.all = max_t(u64, tally.all, ns / tick_ns);
+	why_runnable__take(runnable, (double)tally.interrupted / tally.all, NULL);
 }
 
 /*

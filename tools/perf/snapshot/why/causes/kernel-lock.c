@@ -21,21 +21,20 @@ static const char *const takers[] = {
 
 static const char *const mapping_locks[] = { "vma_start_write", NULL };
 
+static const char *const mmap_users[] = {
+	"lock_mm_and_find_vma", "get_mmap_lock_carefully", "do_user_addr_fault", "do_page_fault",
+	"vm_mmap_pgoff", "vm_munmap", "*sys_brk", "*sys_mremap", "do_mremap", "do_mprotect_pkey",
+	"do_madvise", "madvise_lock", "dup_mmap", "dup_mm", "mm_populate", "do_mlock",
+	"*sys_mlockall", "*sys_msync", "access_remote_vm", "m_start", "find_active_uprobe*",
+	"handle_swbp", "gup_fast_fallback", "get_user_pages_unlocked", "exit_mm",
+	"upgrade_mmap_lock_carefully", NULL
+};
+
 static const struct {
 	const char *name;
 	const char *const *callers;
 } locks[] = {
-	{
-		"mmap_lock",
-		SNAPSHOT_FUNCTIONS(
-			"lock_mm_and_find_vma", "get_mmap_lock_carefully", "do_user_addr_fault",
-			"do_page_fault", "vm_mmap_pgoff", "vm_munmap", "*sys_brk", "*sys_mremap",
-			"do_mremap", "do_mprotect_pkey", "do_madvise", "madvise_lock", "dup_mmap",
-			"dup_mm", "mm_populate", "do_mlock", "*sys_mlockall", "*sys_msync",
-			"access_remote_vm", "m_start", "find_active_uprobe*", "handle_swbp",
-			"gup_fast_fallback", "get_user_pages_unlocked", "exit_mm",
-			"upgrade_mmap_lock_carefully"),
-	},
+	{ "mmap_lock", mmap_users },
 	{
 		"an inode's i_rwsem",
 		SNAPSHOT_FUNCTIONS("path_openat", "open_last_lookups", "lookup_slow",

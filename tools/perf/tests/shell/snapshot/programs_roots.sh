@@ -96,7 +96,7 @@ late_through_proxy()
 	spawn ./checker "${get[@]:1}" --rate 30/s 'http://localhost/health[1-9999]'
 	"${get[@]}" --rate 50/s 'http://localhost/[1-20]' -o /dev/null http://localhost/slow
 	dump --comm curl
-	cause_is timer timer '.comm == "backend"'
+	verdict_is timer '.comm == "backend"'
 	says '[.chain[].comm] == ["curl", "nginx", "backend"]'
 }
 
@@ -119,7 +119,7 @@ healthy()
 	./script -c 'for i in 1 2; do "$@" -r 30 -i 0.01 publish news 1; sleep "$0"; done' \
 		"$stall_s" "${cli[@]}" >/dev/null
 	dump --comm redis-server --comm redis-cli --comm alpha --comm pool --comm script
-	cause_is none none
+	verdict_is none true
 }
 
 # in_namespace: the rest of the case has a network of its own, with a peer at 10.9.0.2 in $far.
@@ -168,7 +168,8 @@ silent_peer()
 	import ctypes, select, socket
 	peer = socket.socket(type=socket.SOCK_DGRAM); peer.connect(('10.9.0.2', 53))
 	poll = select.poll(); poll.register(peer, select.POLLIN)
-	ctypes.CDLL(None).mkdir(b'', 0); peer.send(b'?'); poll.poll($stall); ctypes.CDLL(None).rmdir(b'')"
+	ctypes.CDLL(None).mkdir(b'', 0); peer.send(b'?'); poll.poll($stall)
+	ctypes.CDLL(None).rmdir(b'')"
 	explain
 	verdict_is timer '.peer == "10.9.0.2:53"'
 }
@@ -193,9 +194,9 @@ late_peer()
 		server.accept()[0].send(b'!') if stream else server.sendto(*server.recvfrom(1))
 		os._exit(0)
 	began = time.monotonic(); peer.recv(1)
-	print(f'{began:f},{time.monotonic():f}', file=open('time', 'w'), flush=True)"
+	print(f'{began:f},{time.monotonic():f}', file=open('range', 'w'), flush=True)"
 	wait "$pid"
-	dump --tid "$pid" --time "$(<time)"
+	dump --tid "$pid" --time "$(<range)"
 	verdict_is timer ".peer | test(\"^.?$1.?:$(<port)$\")"
 }
 
@@ -239,7 +240,7 @@ hung_server()
 	kill -STOP "$server"
 	nap "$stall_s"
 	dump --pid "$pid"
-	cause_is stopped stopped ".tid == $BASHPID"
+	verdict_is stopped ".tid == $BASHPID"
 }
 
 # file_lock flock|lockf: the one waits for good, and the other polls.
@@ -266,7 +267,7 @@ full_pipe()
 	await is_waiting_in "$pid" do_wait
 	nap "$stall_s"
 	dump --comm yes
-	cause_is deadlock deadlock '.cycle | test("^yes .* parent .* yes")'
+	verdict_is deadlock '.cycle | test("^yes .* parent .* yes")'
 }
 
 # The deadlock is older than the recorder, and its threads have other tids in their own namespace.
@@ -278,7 +279,7 @@ old_deadlock()
 	as_shipped
 	nap "$stall_s"
 	dump --comm chains
-	cause_is deadlock deadlock '.cycle | test("middle") and test("culprit")'
+	verdict_is deadlock '.cycle | test("middle") and test("culprit")'
 }
 
 safepoint()
@@ -295,7 +296,7 @@ safepoint()
 			public static void main(String[] args) throws Exception {
 				for (int i = 0; i < 30000; i++) sink = count(2000);
 				Thread.sleep(300);
-				new Thread(() -> sink = count(Integer.MAX_VALUE), "counter").start();
+				new Thread(() -> sink = count(2000000000), "counter").start();
 				Thread.sleep(50);
 				new java.io.File("/dev/null/mark").mkdir();
 				Thread.getAllStackTraces();
@@ -309,7 +310,7 @@ safepoint()
 	watch_stalls "$marks"
 	(cd memory && java -XX:-UsePerfData -XX:+UseParallelGC -cp .. Slow)
 	explain
-	cause_is running running '.comm == "counter" and .inferred'
+	verdict_is running '.comm == "counter" and .inferred'
 }
 
 go_channel()
@@ -354,14 +355,16 @@ mmap_lock()
 		libc.prctl(15, b'filler')
 		flags = mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS | mmap.MAP_POPULATE
 		libc.mmap.restype = ctypes.c_void_p
-		while True: libc.munmap(ctypes.c_void_p(libc.mmap(0, 1 << 29, 3, flags, -1, 0)), 1 << 29)
+		while True:
+			address = libc.mmap(0, 1 << 29, 3, flags, -1, 0)
+			libc.munmap(ctypes.c_void_p(address), 1 << 29)
 	threading.Thread(target=fill, daemon=True).start()
 	def work():
 		end = time.time() + stall
 		while time.time() < end: libc.munmap(ctypes.c_void_p(4096), 4096)
 	request(work)"
 	explain
-	cause_is kernel kernel-lock '.comm == "filler" and .lock == "mmap_lock"'
+	verdict_is kernel -lock '.comm == "filler" and .lock == "mmap_lock"'
 }
 
 # The packets are steered to the victim's CPU, where each is copied for many listeners.
@@ -400,7 +403,7 @@ hung_file_server()
 	await is_waiting_in "$pid" fuse
 	nap "$stall_s"
 	dump --pid "$pid"
-	cause_is kernel kernel-wait '.text | test("FUSE")'
+	verdict_is kernel -wait '.text | test("FUSE")'
 }
 
 # The thread that supplies the page sleeps first, which is not what the other did.
@@ -421,7 +424,7 @@ slow_page()
 	threading.Thread(target=supply).start()
 	request(lambda: libc.strlen(ctypes.c_void_p(address)))"
 	explain
-	cause_is fault fault '.comm == "reader" and (.text | test("until pager"))'
+	verdict_is fault '.comm == "reader" and (.text | test("until pager"))'
 }
 
 spin_lock()
@@ -502,7 +505,8 @@ dirty_pages()
 	numbers=$(<"/sys/block/$device/dev")
 	echo 1 >"/sys/class/bdi/$numbers/strict_limit"
 	at_end "echo 0 >/sys/class/bdi/$numbers/strict_limit"
-	echo 4000000 >"/sys/class/bdi/$numbers/max_bytes" || skip "no limit on a device's dirty pages"
+	echo 4000000 >"/sys/class/bdi/$numbers/max_bytes" ||
+		skip "no limit on a device's dirty pages"
 	at_end "echo 100 >/sys/class/bdi/$numbers/max_ratio"
 	as_shipped
 	python logger "$logger"
@@ -554,7 +558,7 @@ unit_that_ended()
 		chrt -f 2 "$subject" cpu="$last_cpu" spin=$((stall / 2))
 	rmdir "$cgroup/report.service"
 	dump --comm beta
-	cause_is preempted preempted '.comm == "alpha" and .unit == "report.service"'
+	verdict_is preempted '.comm == "alpha" and .unit == "report.service"'
 }
 
 check late_through_proxy "a late answer is followed through a busy proxy, with no trigger"

@@ -367,7 +367,8 @@ selected()
 	stop
 
 	for name in "--pid=$victim" "--pid=$idler,$victim" --comm=alpha "--comm=$subject" \
-		    "--cgroup=$cgroup/" "--cgroup=${cgroup#"$cgroup_root"}" "--cgroup=${cgroup##*/}"; do
+		    "--cgroup=$cgroup/" "--cgroup=${cgroup#"$cgroup_root"}" \
+		    "--cgroup=${cgroup##*/}"; do
 		why "$name"
 		verdict_is stopped true
 		says ".victim.tid == $victim and (.from_utc | test(\"^20.*Z$\"))"

@@ -49,8 +49,8 @@ start_servers()
 	spawn java -XX:-UsePerfData Pool
 }
 
-# For each thread, how many ns the kernel has counted it as waiting for a CPU. And as "io", how
-# many for which some thread waited for I/O.
+# For each thread, how many ns the kernel has counted it as waiting for a CPU. And as "io",
+# how many for which some thread waited for I/O.
 list_delays()
 {
 	grep -s . /proc/[0-9]*/task/*/schedstat | awk -F '[/: ]' '{ print $5, $8 }' || true
