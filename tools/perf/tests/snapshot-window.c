@@ -159,8 +159,9 @@ static int one_damage(unsigned int seed, struct evlist *evlist, struct snapshot_
 		starts[i + 1] = starts[i] + write_sample(whole + starts[i], i, &random);
 	len = starts[SAMPLES_MAX] * sizeof(u64);
 	memcpy(ring, whole, len);
+	/* The sample that overruns may end with a zero, or with the id of a cgroup. */
 	for (unsigned int i = 0; i <= seed % 6; i++)
-		ring[starts[1 + test_random__below(&random, SAMPLES_MAX - 1)]] = 0;
+		ring[starts[1 + test_random__below(&random, SAMPLES_MAX - 1)]] = seed % 7 * 9;
 
 	window->end = len;
 	snapshot_window__fill(window, (const void *)ring, RING_SIZE, 0, len, evlist);

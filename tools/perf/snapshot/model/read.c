@@ -419,7 +419,7 @@ static int on_sample(const struct perf_tool *tool __maybe_unused,
 	source = source_of(evsel);
 	thread = thread_of(sample->tid);
 	if (thread && (evsel->core.attr.sample_type & PERF_SAMPLE_CGROUP) &&
-	    (u32)sample->cgroup != ROOT_CGROUP)
+	    (u32)sample->cgroup > ROOT_CGROUP)
 		thread->cgroup_id = sample->cgroup;
 	if (source == SWITCH)
 		read_switch(sample);

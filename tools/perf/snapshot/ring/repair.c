@@ -38,10 +38,10 @@ static struct perf_event_header header_at(const union perf_event *event, size_t 
 	return *(const struct perf_event_header *)((const void *)event + offset);
 }
 
-/* The next record may have lost its header too, which leaves a zero word. */
+/* The next record may have lost its header too. */
 static bool may_end_at(const union perf_event *event, size_t size, size_t len)
 {
-	return size == len || !*(const u64 *)((const void *)event + size) ||
+	return size == len || snapshot_header__is_lost(header_at(event, size)) ||
 	       snapshot_header__is_sound(header_at(event, size));
 }
 

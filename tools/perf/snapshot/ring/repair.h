@@ -21,6 +21,12 @@ static inline bool snapshot_header__is_sound(struct perf_event_header header)
 	       !(header.size % sizeof(__u64));
 }
 
+/* What is written over a header is the sample's last field: a zero, or the id of a cgroup. */
+static inline bool snapshot_header__is_lost(struct perf_event_header header)
+{
+	return !header.size;
+}
+
 /*
  * Give a record a header again. @event is a copy of @len bytes of the ring from there on. Returns
  * whether its end was found. A sample is restored whole. Any other record becomes

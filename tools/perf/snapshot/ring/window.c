@@ -159,11 +159,13 @@ void snapshot_window__fill(struct snapshot_window *window, const char *ring, siz
 
 		memcpy(&header, &word, sizeof(header));
 		if (unlikely(!snapshot_header__is_sound(header))) {
+			const bool lost = snapshot_header__is_lost(header);
+
 			header = repair(out - round_down(limit, sizeof(u64)), ring, ring_size,
 					offset, limit, evlist);
 
 			/* The oldest record may merely be cut off, which is no loss. */
-			damaged = !header.size && (word || limit > UINT16_MAX);
+			damaged = !header.size && (!lost || limit > UINT16_MAX);
 		}
 		if (!header.size || header.size > limit)
 			break;
