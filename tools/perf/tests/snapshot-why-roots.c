@@ -45,6 +45,11 @@ static const struct test_why_case cases[] = {
 		"100 wait a S 400 b sk_wait_data" BY_LOOPBACK,
 		"running: c (3) ran for 370.1ms, and held up a (1)",
 	}, {
+		"an event loop that its own waiter has woken last", FILTER,
+		"96x19+20 wait b S 19 - ep_poll" BY_TIMER "476 wait b S 23 a ep_poll / kill\n"
+		"100 wait a S 400 b pipe_read / pipe_write\n",
+		"timer: b (2) slept for 376ms, and held up a (1)",
+	}, {
 		"a far peer", ANY,
 		"100 wait a S 400 - sk_wait_data" BY_PACKET "500 socket 0 - 40000 5432\n",
 		"network: a (1) waited for the network for 400ms, on its connection with 10.0.0.1:5432",

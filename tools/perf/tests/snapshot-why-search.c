@@ -100,6 +100,11 @@ static const struct test_why_case unasked[] = {
 		"2441 wait b S 999 - ep_poll\n2440 wait a S 999 - sk_wait_data\n",
 		NONE,
 	}, {
+		"a daemon that has signalled a server, and is idle since", FILTER,
+		"0 is 1 b alone serves\n1 wait b S 999 a do_select / kill\n1000 ticks 1 b 3000\n"
+		"1000 wait a S 9999 - ep_poll\n0 is 0 a\n",
+		NONE,
+	}, {
 		"a request that is late on its way", FILTER,
 		A_ASKS_B "2038 wait a S 12 b sk_wait_data" BY_LOOPBACK
 		"2051 wait b S 598 - inet_csk_accept" BY_PACKET "2649 socket 1 - 80 40000\n"

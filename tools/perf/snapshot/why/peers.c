@@ -35,6 +35,7 @@ static const char *const local_queues[] = { "process_backlog", NULL };
 struct waking {
 	u64 time;
 	struct model_thread *woken;
+	bool by_other_means;	/* its stack shows that this was not through a socket */
 };
 
 bool why_peers__ended(const struct model *model, const struct model_interval *wait)
@@ -126,7 +127,10 @@ static void list_wakings(struct why *why)
 	list_for_each_entry(thread, &model->threads, node) {
 		snapshot_array__for_each(&thread->intervals, wait) {
 			const struct model_sample *waker = model__sample(model, wait->waker);
-			const struct waking waking = { wait->to, thread };
+			const struct waking waking = {
+				wait->to, thread,
+				model_sample__is_named(waker) && !why_peers__ended(model, wait),
+			};
 
 			if (wait->waiting == 1 && waker->thread && !waker->in_hardirq)
 				model__add(model, wakings_of(why, waker->thread), &waking,
@@ -137,7 +141,7 @@ static void list_wakings(struct why *why)
 		snapshot_array__sort(wakings_of(why, thread), sizeof(struct waking));
 }
 
-/* The last thread that @thread has woken just before @time, or NULL. */
+/* The last thread that @thread may have woken through a socket just before @time, or NULL. */
 static struct model_thread *last_woken(struct why *why, const struct model_thread *thread, u64 time)
 {
 	const struct strbuf *wakings;
@@ -146,9 +150,11 @@ static struct model_thread *last_woken(struct why *why, const struct model_threa
 	list_wakings(why);
 	wakings = wakings_of(why, thread);
 	after = snapshot_array__after(wakings, sizeof(*after), time);
-	if ((const char *)after == wakings->buf || after[-1].time + ASKING_NS < time)
-		return NULL;
-	return after[-1].woken;
+	while ((const char *)after > wakings->buf && (--after)->time + ASKING_NS >= time) {
+		if (!after->by_other_means)
+			return after->woken;
+	}
+	return NULL;
 }
 
 /* The time that it spent waiting for a CPU in between does not count. */

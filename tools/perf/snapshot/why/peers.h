@@ -53,7 +53,7 @@ struct why_answers why_peers__last_answers(const struct model *model,
 struct model_thread *why_peers__awaited(struct why *why, const struct model_thread *thread,
 					const struct model_interval *wait);
 
-/* Whether the file shows that @thread had woken nobody just before @time. */
+/* Whether the file shows that @thread had sent to nobody asleep just before @time. */
 bool why_peers__was_silent(struct why *why, const struct model_thread *thread, u64 time);
 
 /* "ADDRESS:PORT". This also makes it the verdict's detail "peer". */

@@ -82,7 +82,7 @@ const struct model_interval *why__last_poll(struct why *why, const struct model_
 
 		ending = why__judge_wait(why, thread, next);
 		if (!sleeps && next->waiting == 1 && !why_cause__has(ending.cause, WHY_TIMEOUT) &&
-		    (ending.other || (ending.cause && !ending.missing))) {
+		    (ending.other || ending.cause) && !ending.missing) {
 			*finding = ending;
 			return next;
 		}

@@ -240,15 +240,20 @@ static void charge_awake(const struct walk *walk, const struct model_interval *i
 /* Returns the time up to which an event loop was waiting for an answer to pass on, or @from. */
 static u64 explain_relay(const struct walk *walk, u64 from, u64 to)
 {
+	struct why_finding finding;
 	struct model_interval relay;
 
 	if (!walk->depth || from >= to ||
 	    !why__find_relay(walk->why, walk->thread, from, to, &relay))
 		return from;
 
+	/* One that waits for the loop's answer cannot be what the loop was waiting for. */
+	finding = why__judge_wait(walk->why, walk->thread, &relay);
+	if (finding.other && is_on_path(walk, finding.other))
+		return from;
+
 	to = min(to, relay.to);
-	charge_wait(*walk, &relay, why__judge_wait(walk->why, walk->thread, &relay), from, to,
-		    relay.waiting);
+	charge_wait(*walk, &relay, finding, from, to, relay.waiting);
 	charge_awake(walk, &relay, from, to);
 	return to;
 }
