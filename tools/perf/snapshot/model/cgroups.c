@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A sample has its task's cgroup of the second version, so that is known even of a task that has
- * ended. Those of the first version are known only from an inspection.
+ * The sample of a task's exit has its cgroup of the second version, so that is known even once it
+ * has ended. Those of the first version are known only from an inspection.
  */
 #include <fnmatch.h>
 #include <linux/string.h>

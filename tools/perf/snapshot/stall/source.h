@@ -18,7 +18,7 @@
 #define SNAPSHOT_HAS_BPF	BIT(3)	/* as the wait filter */
 #define SNAPSHOT_HAS_PMU	BIT(4)	/* likewise */
 #define SNAPSHOT_CAN_PACK	BIT(5)	/* the PMU can stand in for the scheduler's tracepoints */
-#define SNAPSHOT_HAS_CGROUPS	BIT(6)	/* a sample can have the id of its cgroup, in v2 */
+#define SNAPSHOT_HAS_CGROUPS	BIT(6)	/* samples can have their cgroups, and these do */
 #define SNAPSHOT_SEES_SOCKETS	BIT(7)	/* that BPF program is loaded */
 
 /* Whole stacks fill even this in seconds. */

@@ -205,6 +205,7 @@ static struct snapshot_evsel_info *add_event(struct evlist *evlist, bool all_cpu
 	/* A stall's cause may be anywhere, so these events do not follow the target. */
 	*info = (struct snapshot_evsel_info){
 		.role = event->role, .all_cpus = all_cpus, .anywhere = all_cpus,
+		.has_cgroup = event->needs & SNAPSHOT_HAS_CGROUPS,
 		.period = event->period, .packed = event->needs & SNAPSHOT_CAN_PACK,
 	};
 	evsel->core.system_wide = all_cpus;
@@ -267,9 +268,6 @@ static unsigned int add_source(const struct snapshot_stalls *stalls,
 
 		/* With no tracepoints, these at least say when a thread was off its CPU. */
 		info->plain_switches = !stalls->kind && event->role == longest_clock;
-		info->has_cgroup = (abilities & SNAPSHOT_HAS_CGROUPS) &&
-				   (event->role == longest_clock ||
-				    snapshot_role__has_waits(event->role));
 	}
 	return group;
 }

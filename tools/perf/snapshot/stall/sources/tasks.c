@@ -15,12 +15,16 @@
 
 static const struct snapshot_source_event events[] = {
 	{
+		/* This has the cgroup of a task that an inspection will no longer find. */
+		.name = "sched:sched_process_exit", .role = SNAPSHOT_ROLE_TRACEPOINT,
+		.needs = SNAPSHOT_CAN_TRACE | SNAPSHOT_HAS_CGROUPS, .ring_size = 512 << 10,
+		.gives = "the units of tasks that have ended",
+	}, {
 		/* A sample has only its cgroup's id, and an inspection only those that are left. */
 		.name = "cgroup:cgroup_rmdir",
 		.filter = "root == 0",
 		.role = SNAPSHOT_ROLE_TRACEPOINT,
 		.needs = SNAPSHOT_CAN_TRACE | SNAPSHOT_HAS_CGROUPS,
-		.ring_size = 32 << 10,
 		.gives = "the units that have ended",
 	},
 	{ }
