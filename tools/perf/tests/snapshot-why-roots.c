@@ -48,7 +48,7 @@ static const struct test_why_case cases[] = {
 		"an event loop that its own waiter has woken last", FILTER,
 		"96x19+20 wait b S 19 - ep_poll" BY_TIMER "476 wait b S 23 a ep_poll / kill\n"
 		"100 wait a S 400 b pipe_read / pipe_write\n",
-		"timer: b (2) slept for 376ms, and held up a (1)",
+		"unknown: b (2) waited for 399ms, and held up a (1); the wake-ups lead in a circle, so the file does not say who waited for whom",
 	}, {
 		"a far peer", ANY,
 		"100 wait a S 400 - sk_wait_data" BY_PACKET "500 socket 0 - 40000 5432\n",
