@@ -230,7 +230,7 @@ static const struct test_why_case of_one_thread[] = {
 
 int test__snapshot_search(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
 {
-	struct test_why_question question = { .end = 3 * NSEC_PER_SEC };
+	struct test_why_question question = { .end = 3ULL * NSEC_PER_SEC };
 	const int result = test_why__check(unasked, ARRAY_SIZE(unasked), question);
 
 	question.tid = 1;

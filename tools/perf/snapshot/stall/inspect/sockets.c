@@ -177,7 +177,7 @@ static void find_unix_peers(struct hashmap *sockets)
 		const struct nlmsghdr *header = (const void *)answer;
 		ssize_t len = recv(fd, answer, sizeof(answer), 0);
 
-		for (more = len > 0; more && NLMSG_OK(header, len);
+		for (more = len > 0; more && NLMSG_OK(header, (long long)len);
 		     header = NLMSG_NEXT(header, len)) {
 			more = header->nlmsg_type == SOCK_DIAG_BY_FAMILY;
 			if (more)

@@ -17,7 +17,7 @@
 
 /* Fields of /proc/PID/stat. */
 #define SKIP_3		" %*s %*s %*s"
-#define SKIP_9		SKIP_3 SKIP_3 SKIP_3
+#define SKIP_9		" %*s %*s %*s %*s %*s %*s %*s %*s %*s"
 
 #define PF_KTHREAD	0x00200000
 

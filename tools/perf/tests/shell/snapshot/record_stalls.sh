@@ -387,7 +387,7 @@ without_evidence()
 	need_tracepoints
 	spawn "$subjects/beta" rename=unmentioned touch=up pause
 	await test -e up
-	as=(env PERF_SNAPSHOT_WITHOUT=sockets,tasks)
+	as=(env "PERF_SNAPSHOT_WITHOUT=sockets,tasks")
 	once -a --snapshot-stalls -- "$subject" nap=20
 	perf evlist >"$out"
 	has "$out" tcp_retransmit_skb

@@ -66,7 +66,7 @@ was_suffered()
 	read -r tid ns < <(jq -r 'if .verdict.kind == "disk" then "io \(.chain[-1].ns / 2)" else
 		.chain | map(select(.state == "runnable"))[0] | "\(.tid) \(.ns)" end' why.json)
 	awk -v tid="$tid" -v ns="$ns" '$1 == tid { delay[FILENAME] = $2 }
-		END { exit !(!(ARGV[2] in delay) || delay[ARGV[2]] - delay[ARGV[1]] >= ns * 0.9) }' \
+		END { exit ARGV[2] in delay && delay[ARGV[2]] - delay[ARGV[1]] < ns * 0.9 }' \
 		"$1" "$2"
 }
 
