@@ -11,7 +11,9 @@
 #include <linux/perf_snapshot.h>
 #include <linux/perf_event.h>
 #include <linux/pid_namespace.h>
+#include <linux/ptrace.h>
 #include <linux/sched/task.h>
+#include <linux/sched/task_stack.h>
 #include <linux/timekeeping.h>
 #include <linux/uaccess.h>
 #include <trace/events/sched.h>
@@ -26,10 +28,12 @@
  * struct wait_cpu - One CPU's share. Only it touches this, with interrupts off
  * @events: Those that are scheduled in, by kind. Stopped ones stay here, since an NMI
  *	that throttles a group stops its members.
+ * @budget: What it has spent on samples of accounts.
  * @switched: When the last switch was, or 0 once the task that came has been seen to.
  */
 struct wait_cpu {
 	struct hlist_head	events[NR_EVENTS];
+	struct wait_budget	budget;
 	u64			switched;
 };
 
@@ -38,14 +42,15 @@ static DEFINE_PER_CPU(struct wait_cpu, wait_cpus);
 /* On, and the probes registered, while there is any event. */
 DEFINE_STATIC_KEY_FALSE(perf_wait_key);
 
-/* Protects the list, and the writing of the three that follow. */
+/* Protects the list, and the writing of the variables that follow. */
 static DEFINE_MUTEX(wait_mutex);
 
 /* The events that are not inherited, by hw_perf_event::tp_list. */
 static LIST_HEAD(wait_events);
 
-/* The least threshold of the events that want accounts. */
+/* The least threshold and the largest budget of the events that want accounts. */
 static u64 wait_threshold __read_mostly;
+static u32 wait_cost __read_mostly;
 
 /* Counts the times that the PMU has come into use, and says when the last was. */
 static u32 wait_epoch __read_mostly;
@@ -55,6 +60,31 @@ static struct pmu wait_pmu;
 
 #define for_each_wait_event(event, cpu, kind)	\
 	hlist_for_each_entry(event, &(cpu)->events[kind], hlist_entry)
+
+static inline unsigned int kind_of(const struct perf_event *event)
+{
+	return FIELD_GET(PERF_SCHED_WAIT_EVENT, event->attr.config);
+}
+
+static inline u32 budget_of(const struct perf_event *event)
+{
+	return FIELD_GET(PERF_SCHED_WAIT_BUDGET, event->attr.config);
+}
+
+static __always_inline struct wait_limits wait_limits(void)
+{
+	return (struct wait_limits){ READ_ONCE(wait_threshold), READ_ONCE(wait_cost) };
+}
+
+/* A task that sleeps twice with the same two registers is all but surely in the same call. */
+static __always_inline u32 current_place(void)
+{
+	struct pt_regs *regs = task_pt_regs(current);
+
+	if (current->flags & PF_KTHREAD)
+		return 0;
+	return user_stack_pointer(regs) * 31 + instruction_pointer(regs);
+}
 
 static noinline void open_account(struct task_struct *task, u64 since, u8 kind)
 {
@@ -73,9 +103,9 @@ static __always_inline bool has_account(const struct task_struct *task)
 }
 
 /* The sample is of current, here. */
-static noinline void sample(struct perf_event *event, u64 period, struct perf_wait *wait)
+static noinline void sample(struct perf_event *event, u64 period, void *fields, u32 size)
 {
-	struct perf_raw_record raw = { .frag = { .data = wait, .size = sizeof(*wait) } };
+	struct perf_raw_record raw = { .frag = { .data = fields, .size = size } };
 	struct perf_sample_data data;
 	struct pt_regs regs = { };
 
@@ -88,7 +118,7 @@ static noinline void sample(struct perf_event *event, u64 period, struct perf_wa
 
 	perf_fetch_caller_regs(&regs);
 	perf_sample_data_init(&data, 0, period);
-	if (wait)
+	if (fields)
 		perf_sample_save_raw_data(&data, event, &raw);
 	perf_event_output(event, &data, &regs);
 }
@@ -96,15 +126,18 @@ static noinline void sample(struct perf_event *event, u64 period, struct perf_wa
 static noinline void sample_account(struct wait_cpu *cpu, struct task_struct *task, u64 now,
 				    u32 kind)
 {
-	struct perf_wait wait = wait_report(task, now, kind);
+	struct {
+		struct perf_wait wait;
+		struct perf_wait_sums sums;
+	} raw = { wait_report(task, now, kind), wait_sums(&task->perf_wait) };
 	struct perf_event *event;
 
 	for_each_wait_event(event, cpu, PERF_SCHED_WAIT_ACCOUNTS) {
 		u64 least = (u64)lower_32_bits(event->attr.config2) * NSEC_PER_USEC;
 		u64 limit = (u64)upper_32_bits(event->attr.config2) * NSEC_PER_USEC;
 
-		if (wait.busy >= least && (!limit || wait.busy < limit))
-			sample(event, 1, &wait);
+		if (raw.wait.busy >= least && (!limit || raw.wait.busy < limit))
+			sample(event, 1, &raw, budget_of(event) ? sizeof(raw) : sizeof(raw.wait));
 	}
 }
 
@@ -115,7 +148,7 @@ static __always_inline void sample_if_long(struct wait_cpu *cpu, unsigned int ki
 
 	for_each_wait_event(event, cpu, kind) {
 		if (to > from && to - from >= event->attr.config1)
-			sample(event, to - from, NULL);
+			sample(event, to - from, NULL, 0);
 	}
 }
 
@@ -187,10 +220,11 @@ static void on_switch(void *data, bool preempt, struct task_struct *prev, struct
 		open_account(prev, now, PERF_WAIT_RUNNING);
 
 	if (unlikely(!preempt && state == TASK_DEAD) &&
-	    wait_ago(now, prev->perf_wait.since) >= READ_ONCE(wait_threshold))
+	    wait_spend(&cpu->budget, wait_limits(), &prev->perf_wait, now, PERF_WAIT_AWAKE,
+		       wait_ago(now, prev->perf_wait.since)))
 		sample_account(cpu, prev, now, PERF_WAIT_RUNNING);
 
-	wait_leaves(&prev->perf_wait, now, preempt ? 0 : state);
+	wait_leaves(&prev->perf_wait, now, preempt ? 0 : state, current_place());
 }
 
 /* From finish_task_switch(), once the events of current are scheduled in. */
@@ -212,7 +246,7 @@ void perf_wait_resume(void)
 	sample_if_long(cpu, PERF_SCHED_WAIT_BLOCKED, account->woken, account->slept);
 	sample_if_long(cpu, PERF_SCHED_WAIT_RUNNABLE, now, account->woken);
 
-	if (likely(!wait_is_due(account, now, READ_ONCE(wait_threshold)))) {
+	if (likely(!wait_is_due(account, now, &cpu->budget, wait_limits()))) {
 		wait_add_up(account, now);
 		return;
 	}
@@ -244,7 +278,7 @@ static void on_waking(void *data, struct task_struct *task)
 		open_account(task, READ_ONCE(wait_started), PERF_WAIT_ASLEEP);
 	}
 
-	if (wait_is_woken(&task->perf_wait, now, READ_ONCE(wait_threshold)))
+	if (wait_is_woken(&task->perf_wait, now, &cpu->budget, wait_limits()))
 		sample_account(cpu, task, now, PERF_WAIT_WAKER);
 }
 
@@ -286,7 +320,7 @@ long perf_wait_list(struct perf_event *event, struct perf_wait_list __user *arg)
 	struct perf_wait_list list;
 	u32 found = 0;
 
-	if (READ_ONCE(event->pmu) != &wait_pmu || event->attr.config != PERF_SCHED_WAIT_ACCOUNTS)
+	if (READ_ONCE(event->pmu) != &wait_pmu || kind_of(event) != PERF_SCHED_WAIT_ACCOUNTS)
 		return -ENOTTY;
 	if (copy_from_user(&list, arg, sizeof(list)))
 		return -EFAULT;
@@ -317,8 +351,10 @@ static int start_probes(void)
 {
 	int cpu, err;
 
-	for_each_possible_cpu(cpu)
+	for_each_possible_cpu(cpu) {
+		per_cpu(wait_cpus, cpu).budget = (struct wait_budget){ };
 		per_cpu(wait_cpus, cpu).switched = 0;
+	}
 
 	/* A child starts with a copy of its parent's account, so births come first. */
 	WRITE_ONCE(wait_epoch, wait_epoch + 1 ?: 1);
@@ -332,15 +368,20 @@ static int start_probes(void)
 	return err;
 }
 
-static void choose_threshold(void)
+static void choose_limits(void)
 {
 	struct perf_event *event;
 	u64 least = U64_MAX;
+	u32 cost = NSEC_PER_SEC;
 
 	list_for_each_entry(event, &wait_events, hw.tp_list) {
-		if (event->attr.config == PERF_SCHED_WAIT_ACCOUNTS)
-			least = min(least, event->attr.config1);
+		if (kind_of(event) != PERF_SCHED_WAIT_ACCOUNTS)
+			continue;
+
+		least = min(least, event->attr.config1);
+		cost = budget_of(event) ? min(cost, (u32)NSEC_PER_SEC / budget_of(event)) : 0;
 	}
+	WRITE_ONCE(wait_cost, cost);
 	WRITE_ONCE(wait_threshold, least);
 }
 
@@ -349,7 +390,7 @@ static void wait_event_destroy(struct perf_event *event)
 	guard(mutex)(&wait_mutex);
 
 	list_del(&event->hw.tp_list);
-	choose_threshold();
+	choose_limits();
 	if (list_empty(&wait_events))
 		stop_probes();
 }
@@ -357,24 +398,28 @@ static void wait_event_destroy(struct perf_event *event)
 static int check_attr(struct perf_event *event)
 {
 	const struct perf_event_attr *attr = &event->attr;
+	const unsigned int kind = kind_of(event);
 
 	/* All of it happens in the kernel, and a caller who may not see that learns nothing. */
-	if (attr->config >= NR_EVENTS || attr->exclude_kernel ||
-	    (attr->config2 && attr->config != PERF_SCHED_WAIT_ACCOUNTS))
+	if (attr->exclude_kernel)
+		return -EINVAL;
+
+	if (kind >= NR_EVENTS || attr->config & ~(PERF_SCHED_WAIT_EVENT | PERF_SCHED_WAIT_BUDGET) ||
+	    ((attr->config2 || budget_of(event)) && kind != PERF_SCHED_WAIT_ACCOUNTS))
 		return -EINVAL;
 
 	/* Samples are written without an overflow. */
 	if (has_branch_stack(event) || attr->sigtrap || !is_default_overflow_handler(event))
 		return -EOPNOTSUPP;
 
-	if (attr->config < PERF_SCHED_WAIT_ACCOUNTS)
+	if (kind < PERF_SCHED_WAIT_ACCOUNTS)
 		return 0;
 
 	/* These two tell of other tasks, as the scheduler's tracepoints do. */
 	if (event->hw.target || event->ns != &init_pid_ns)
 		return -EOPNOTSUPP;
 
-	if (attr->config == PERF_SCHED_WAIT_ACCOUNTS ? !attr->config1 :
+	if (kind == PERF_SCHED_WAIT_ACCOUNTS ? !attr->config1 :
 	    attr->config1 || attr->sample_type != PERF_SWITCH_SAMPLE_TYPE)
 		return -EINVAL;
 
@@ -399,14 +444,14 @@ static int wait_event_init(struct perf_event *event)
 	guard(mutex)(&wait_mutex);
 
 	if (list_empty(&wait_events)) {
-		choose_threshold();
+		choose_limits();
 		err = start_probes();
 		if (err)
 			return err;
 	}
 
 	list_add(&event->hw.tp_list, &wait_events);
-	choose_threshold();
+	choose_limits();
 	event->destroy = wait_event_destroy;
 	return 0;
 }
@@ -424,7 +469,7 @@ static void wait_event_stop(struct perf_event *event, int flags)
 static int wait_event_add(struct perf_event *event, int flags)
 {
 	event->hw.state = flags & PERF_EF_START ? 0 : PERF_HES_STOPPED;
-	hlist_add_head(&event->hlist_entry, &this_cpu_ptr(&wait_cpus)->events[event->attr.config]);
+	hlist_add_head(&event->hlist_entry, &this_cpu_ptr(&wait_cpus)->events[kind_of(event)]);
 	return 0;
 }
 
@@ -438,12 +483,14 @@ static void wait_event_read(struct perf_event *event)
 }
 
 PMU_FORMAT_ATTR(event,		"config:0-7");
+PMU_FORMAT_ATTR(budget,		"config:16-31");
 PMU_FORMAT_ATTR(threshold,	"config1:0-63");
 PMU_FORMAT_ATTR(min_us,		"config2:0-31");
 PMU_FORMAT_ATTR(max_us,		"config2:32-63");
 
 static struct attribute *wait_format_attrs[] = {
 	&format_attr_event.attr,
+	&format_attr_budget.attr,
 	&format_attr_threshold.attr,
 	&format_attr_min_us.attr,
 	&format_attr_max_us.attr,

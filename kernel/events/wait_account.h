@@ -12,16 +12,10 @@
 #ifndef _KERNEL_EVENTS_WAIT_ACCOUNT_H
 #define _KERNEL_EVENTS_WAIT_ACCOUNT_H
 
-#include <linux/sched.h>
-#include <uapi/linux/perf_sched_wait.h>
+#include "wait_budget.h"
 
 /* Sleeps of one length, and at least this, are taken for time-outs. */
 #define WAIT_TIMEOUT_MIN_NS	(500 * NSEC_PER_USEC)
-
-static __always_inline u64 wait_ago(u64 now, u64 then)
-{
-	return now > then ? now - then : 0;
-}
 
 static inline void wait_restart(struct perf_wait_account *account, u64 now, u8 kind)
 {
@@ -33,6 +27,22 @@ static inline void wait_restart(struct perf_wait_account *account, u64 now, u8 k
 	account->woken = now;
 	account->waited = 0;
 	account->queued = 0;
+	account->threshold = 0;
+	account->reason = 0;
+	account->nr_summed = 0;
+	account->nr_repeated = 0;
+	account->nr_unusual = 0;
+}
+
+static inline struct perf_wait_sums wait_sums(const struct perf_wait_account *account)
+{
+	return (struct perf_wait_sums){
+		.reason		= account->reason,
+		.nr_waits	= account->nr_summed,
+		.nr_repeated	= account->nr_repeated,
+		.nr_unusual	= account->nr_unusual,
+		.threshold	= account->threshold,
+	};
 }
 
 static inline struct perf_wait wait_report(const struct task_struct *task, u64 now, u32 kind)
@@ -55,12 +65,14 @@ static inline struct perf_wait wait_report(const struct task_struct *task, u64 n
 	};
 }
 
-static __always_inline void wait_leaves(struct perf_wait_account *account, u64 now, u32 state)
+static __always_inline void wait_leaves(struct perf_wait_account *account, u64 now, u32 state,
+					u32 place)
 {
 	if (unlikely(account->kind != PERF_WAIT_RUNNING))
 		wait_restart(account, now, PERF_WAIT_RUNNING);
 
 	account->state = state;
+	account->place = place;
 	account->cpu = raw_smp_processor_id();
 	account->slept = now;
 	account->woken = now;
@@ -74,20 +86,25 @@ static __always_inline void wait_leaves(struct perf_wait_account *account, u64 n
  * time-outs: it is what the task was waiting for all along.
  */
 static __always_inline bool wait_is_woken(struct perf_wait_account *account, u64 now,
-					  u64 threshold)
+					  struct wait_budget *budget, struct wait_limits limits)
 {
 	/* Pairs with wait_leaves(). */
 	const u8 kind = smp_load_acquire(&account->kind);
 	const u64 length = wait_ago(now, account->slept), slack = account->last / 16;
-	bool due = length >= threshold;
+	u32 reason = 0;
+	bool due;
 
 	account->woken_early = kind == PERF_WAIT_RUNNING;
 	if (kind != PERF_WAIT_ASLEEP)
 		return false;
 
+	if (length >= limits.threshold)
+		reason = wait_classify(account, now, length);
+	due = reason && wait_spend(budget, limits, account, now, reason, length);
+
 	if (!due)
 		account->credit += length;
-	if (account->credit >= threshold) {
+	if (!due && wait_spend(budget, limits, account, now, PERF_WAIT_SUM, account->credit)) {
 		account->credit = 0;
 		due = true;
 	}
@@ -96,9 +113,15 @@ static __always_inline bool wait_is_woken(struct perf_wait_account *account, u64
 	    length <= account->last + slack) {
 		account->streak += length;
 	} else {
-		due |= account->streak >= threshold / 2;
+		due = due || wait_spend(budget, limits, account, now, PERF_WAIT_STREAK,
+					2 * account->streak);
 		account->streak = 0;
 	}
+
+	if (!due && reason == PERF_WAIT_REPEATED)
+		account->nr_repeated++;
+	else if (!due && reason)
+		account->nr_unusual++;
 
 	account->last = length;
 	account->longest = max(account->longest, length);
@@ -122,11 +145,21 @@ static __always_inline bool wait_ends(struct perf_wait_account *account, u64 now
 }
 
 /* After that: whether the task is to be sampled, and its account begun anew. */
-static __always_inline bool wait_is_due(const struct perf_wait_account *account, u64 now,
-					u64 threshold)
+static __always_inline bool wait_is_due(struct perf_wait_account *account, u64 now,
+					struct wait_budget *budget, struct wait_limits limits)
 {
-	return account->id || account->queued + wait_ago(now, account->woken) >= threshold ||
-	       (account->state && wait_ago(account->woken, account->busy) >= threshold);
+	const u64 queued = wait_ago(now, account->woken);
+	const u64 slept = wait_ago(account->woken, account->slept);
+	u64 awake = 0;
+
+	/* A short sleep counts as part of the turn that it ends. A long one has had its chance. */
+	if (account->state)
+		awake = wait_ago(slept < limits.threshold ? account->woken : account->slept,
+				 account->busy);
+
+	return account->id || wait_spend(budget, limits, account, now, PERF_WAIT_QUEUED, queued) ||
+	       wait_spend(budget, limits, account, now, PERF_WAIT_AWAKE,
+			  max(awake, account->queued + queued));
 }
 
 /* If not, the wait goes into the sums. */
@@ -135,6 +168,7 @@ static __always_inline void wait_add_up(struct perf_wait_account *account, u64 n
 	account->kind = PERF_WAIT_RUNNING;
 	account->queued += wait_ago(now, account->woken);
 	if (account->state) {
+		account->nr_summed++;
 		account->waited += wait_ago(account->woken, account->slept);
 		account->busy = account->woken;
 	}

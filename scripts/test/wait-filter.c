@@ -20,10 +20,10 @@ static unsigned long nr_own, nr_foreign;
 
 static void *bpf_map_lookup_elem(void *map, const void *key)
 {
-	static __u64 slot[sizeof(due.value_size) / sizeof(__u64)];
+	static struct cpu cpu;
 
-	if (map == &due)
-		return slot;
+	if (map == &cpus)
+		return &cpu;
 	return known[*(const __u64 *)key] ? &by_key[*(const __u64 *)key] : NULL;
 }
 
@@ -66,6 +66,17 @@ static __u64 bpf_get_current_pid_tgid(void)
 static __u64 bpf_get_current_task(void)
 {
 	return current;
+}
+
+/* Nothing says where the registers are, so these two are not called. */
+static void *bpf_get_current_task_btf(void)
+{
+	return NULL;
+}
+
+static long bpf_task_pt_regs(void *task)
+{
+	return 0;
 }
 
 static __u32 bpf_get_smp_processor_id(void)

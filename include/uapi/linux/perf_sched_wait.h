@@ -11,7 +11,7 @@
 #include <linux/types.h>
 
 /**
- * enum perf_sched_wait_event - The values of ``perf_event_attr.config``
+ * enum perf_sched_wait_event - The values of the low byte of ``perf_event_attr.config``
  * @PERF_SCHED_WAIT_BLOCKED: A task goes on after it has slept for ``config1``
  *	nanoseconds or more. The period is that time.
  * @PERF_SCHED_WAIT_RUNNABLE: The same for the time that it has waited for a CPU.
@@ -28,6 +28,15 @@ enum perf_sched_wait_event {
 	PERF_SCHED_WAIT_ACCOUNTS	= 2,
 	PERF_SCHED_WAIT_SWITCHES	= 3,
 };
+
+#define PERF_SCHED_WAIT_EVENT	0x00000000000000ffULL
+
+/*
+ * For accounts: how many waits a second each CPU may sample that are like their threads'
+ * last ones, or 0 for no limit. Each other &enum perf_wait_reason has half as many. With a
+ * budget, a &struct perf_wait_sums follows the &struct perf_wait.
+ */
+#define PERF_SCHED_WAIT_BUDGET	0x00000000ffff0000ULL
 
 /**
  * enum perf_wait_kind - What an account was taken for
@@ -65,6 +74,40 @@ struct perf_wait {
 	__aligned_u64	id;
 	__aligned_u64	since, busy, slept, woken;
 	__aligned_u64	waited, queued;
+};
+
+/**
+ * enum perf_wait_reason - Why a wait has samples. Each but the last has a budget of its own
+ * @PERF_WAIT_REPEATED: It is like the thread's last ones, in place and in length.
+ * @PERF_WAIT_LONGER: It is over twice as long as those, or one of the thread's first.
+ * @PERF_WAIT_ODD: It is in another place, or no signal could have ended it.
+ * @PERF_WAIT_STREAK: It ends a series of time-outs.
+ * @PERF_WAIT_QUEUED: It was for a CPU.
+ * @PERF_WAIT_AWAKE: The thread had been running or runnable for long, or it ends.
+ * @PERF_WAIT_SUM: It fills the sum of the waits that had no samples, and stands for
+ *	them. This goes by the budget of the first.
+ */
+enum perf_wait_reason {
+	PERF_WAIT_REPEATED	= 1,
+	PERF_WAIT_LONGER	= 2,
+	PERF_WAIT_ODD		= 3,
+	PERF_WAIT_STREAK	= 4,
+	PERF_WAIT_QUEUED	= 5,
+	PERF_WAIT_AWAKE		= 6,
+	PERF_WAIT_SUM		= 7,
+};
+
+/**
+ * struct perf_wait_sums - What an account has only counted
+ * @reason: An &enum perf_wait_reason.
+ * @nr_waits: How many sleeps are in its ``waited``.
+ * @nr_repeated: How many had no samples for want of budget, and were like the last ones.
+ * @nr_unusual: And how many that were not.
+ * @threshold: What the threshold for @reason had risen to, in nanoseconds.
+ */
+struct perf_wait_sums {
+	__u32		reason, nr_waits, nr_repeated, nr_unusual;
+	__aligned_u64	threshold;
 };
 
 /**

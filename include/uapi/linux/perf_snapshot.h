@@ -333,4 +333,15 @@ struct perf_snapshot_half {
  */
 #define PERF_EVENT_IOC_IGNORE_PROCESS	_IO('$', 0x47)
 
+/**
+ * define PERF_EVENT_IOC_TRIM_STACK - Leave the unused part of stack copies out of the ring
+ *
+ * An ioctl on an event with ``PERF_SAMPLE_STACK_USER``, which takes 0. From then on, the
+ * ``size`` of each copy is what can be read of the stack, rounded up to 8 bytes, if that
+ * is less than ``sample_stack_user``. The event's children do the same.
+ *
+ * - ``EINVAL``: the event copies no stacks, or the argument is not 0.
+ */
+#define PERF_EVENT_IOC_TRIM_STACK	_IO('$', 0x50)
+
 #endif /* _UAPI_LINUX_PERF_SNAPSHOT_H */

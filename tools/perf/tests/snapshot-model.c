@@ -91,18 +91,33 @@ static u32 task_state_bits(enum snapshot_task_state state)
 	return state == SNAPSHOT_STATE_BLOCKED ? SNAPSHOT_TASK_BLOCKED : SNAPSHOT_TASK_SLEEPS;
 }
 
+/* In a crowd, other threads keep the threshold for repeated waits at over half a second. */
+static struct snapshot_wait_budget *budget_for(struct test_model *test, u64 time)
+{
+	if (test->sources & TEST_CROWD)
+		test->budget.spent[SNAPSHOT_REASON_REPEATED] =
+			time + NSEC_PER_SEC / SNAPSHOT_WAIT_BUDGET *
+			       (SNAPSHOT_WAIT_BURST + 5 * SNAPSHOT_WAIT_STEP);
+	else
+		test->budget = (struct snapshot_wait_budget){ };
+	return &test->budget;
+}
+
 static void switch_in_filter(struct test_model *test, const struct test_step *step)
 {
 	struct model_account account = { step->time, .cpu = step->cpu };
 	struct model_thread *next = test_model__thread(test, step->other);
+	struct snapshot_wait_sample raw;
 
 	test->tasks[step->thread].wait.tid = step->thread;
 	snapshot_wait_task__leaves(&test->tasks[step->thread], step->time,
-				   task_state_bits(step->state), step->cpu);
-	if (!next ||
-	    !snapshot_wait_task__runs(&test->tasks[step->other], step->time, &account.wait))
+				   task_state_bits(step->state), step->cpu, place_of(step));
+	if (!next || !snapshot_wait_task__runs(&test->tasks[step->other], step->time,
+					       budget_for(test, step->time), &raw))
 		return;
 
+	account.wait = raw.wait;
+	account.sums = raw.sums;
 	/* A thread resumes on the stack that it has slept on. */
 	account.own = add_sample(test, &test->left[step->other]);
 	model__add(&test->model, &next->accounts, &account, sizeof(account));
@@ -129,7 +144,8 @@ void test_model__wake(struct test_model *test, const struct test_step *step)
 	struct snapshot_wait_task *task = &test->tasks[step->other];
 	const long waker = add_sample(test, step);
 
-	if (woken && (test->sources & TEST_WAITS) && snapshot_wait_task__woken(task, step->time))
+	if (woken && (test->sources & TEST_WAITS) &&
+	    snapshot_wait_task__woken(task, step->time, budget_for(test, step->time)))
 		hashmap__set(&test->model.wakers, model_wait_key(&task->wait), waker, NULL, NULL);
 	if (woken && (test->sources & TEST_SWITCHES))
 		model_switches__wake(&test->switches, step->time, woken, waker);
@@ -221,11 +237,13 @@ void test_model__finish(struct test_model *test, u64 time)
 	for (u32 tid = 1; (test->sources & TEST_WAITS) && tid < TEST_THREADS_MAX; tid++) {
 		const struct snapshot_wait_task *task = &test->tasks[tid];
 		struct model_account account = { time, .cpu = task->wait.cpu };
+		struct snapshot_wait_sample raw;
 
 		if (!task->wait.kind || !test->threads[tid])
 			continue;
 
-		snapshot_wait_task__report(task, time, task->wait.kind, &account.wait);
+		snapshot_wait_task__report(task, time, task->wait.kind, &raw);
+		account.wait = raw.wait;
 		model__add(&test->model, &test->threads[tid]->accounts, &account, sizeof(account));
 	}
 	profile_of(test)->time = time;

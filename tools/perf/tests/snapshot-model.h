@@ -12,6 +12,7 @@
 /* What the imagined recording has of the scheduler. */
 #define TEST_SWITCHES		1
 #define TEST_WAITS		2	/* those that wait-rules.h chooses */
+#define TEST_CROWD		8	/* when thousands of other threads spend the budget */
 
 /* Something that happens. Threads are numbers below TEST_THREADS_MAX, and 0 is the idle task. */
 struct test_step {
@@ -36,6 +37,7 @@ struct test_model {
 	unsigned int sources;
 	struct model_thread *threads[TEST_THREADS_MAX];
 	struct snapshot_wait_task tasks[TEST_THREADS_MAX];
+	struct snapshot_wait_budget budget;		/* of all CPUs */
 	struct test_step left[TEST_THREADS_MAX];	/* where each last left its CPU */
 	bool waiting[TEST_THREADS_MAX];			/* and whether it is still there */
 	char cgroups[TEST_THREADS_MAX][128];		/* as in /proc */

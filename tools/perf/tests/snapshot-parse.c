@@ -171,7 +171,7 @@ static int damaged(const struct strbuf *bytes, struct test_random *random)
 
 static int test__feature(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
 {
-	struct snapshot_span span = { 1, 2, -1, 4, 5, 6, 7, 8, 9 };
+	struct snapshot_span span = { 1, 2, -1, 4, 5, 6, 7, 8, 9, 1 };
 	struct snapshot_loss loss = { SNAPSHOT_LOSS_GAP, 3, 4, 5, 6 };
 	const struct snapshot_info info = {
 		.head = { SNAPSHOT_CAUSE_TRIGGER, 2, 3, 4, 5, 6, 7 },

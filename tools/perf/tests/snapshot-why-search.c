@@ -53,6 +53,32 @@ static const struct test_why_case unasked[] = {
 		"timer: b (2) slept for 599ms, and held up a (1)",
 	},
 	{
+		"a mutex, in a crowd",
+		TEST_WAITS | TEST_CROWD,
+		A_LOOPS
+		"2001 wait a S 600 b @0x10 futex_wait +pthread_mutex_lock / futex_wake\n" A_GOES_ON
+		"2000 wait b S 600 - do_nanosleep" BY_TIMER,
+		"timer: b (2) slept for 599ms, and held up a (1)",
+	},
+	{
+		"a short wait for a mutex that comes to stand for many sleeps, in a crowd",
+		TEST_WAITS | TEST_CROWD,
+		"1x14+50 wait a S 49 - do_nanosleep" BY_TIMER
+		"701 wait a S 9 b @0x10 futex_wait +pthread_mutex_lock / futex_wake\n"
+		"711x12+50 wait a S 49 - do_nanosleep" BY_TIMER
+		"1311 wait a S 9999 - do_nanosleep\n0 switch 1 - R b\n1 ticks 1 b 3000\n",
+		NONE,
+	},
+	{
+		"answers that are always slow, in a crowd",
+		TEST_WAITS | TEST_CROWD,
+		"0 is 1 b alone serves\n"
+		"1x20+150 wait b S 9 a inet_csk_accept" BY_LOOPBACK
+		"11x19+150 wait b S 138 - do_nanosleep" BY_TIMER
+		"10x19+150 wait a S 140 b sk_wait_data" BY_LOOPBACK,
+		NONE,
+	},
+	{
 		"a pool that waits for work on a mutex",
 		FILTER,
 		"1 wait a S 9999 - @0x10 futex_wait +pthread_mutex_lock\n"

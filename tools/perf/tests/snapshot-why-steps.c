@@ -249,15 +249,18 @@ int test_why__check(const struct test_why_case *cases, size_t nr, struct test_wh
 	int result = TEST_OK;
 
 	for (const struct test_why_case *each = cases; each < cases + nr; each++) {
+		const unsigned int crowd = each->sources & TEST_CROWD;
+		const unsigned int wanted = each->sources & ~crowd;
+
 		for (unsigned int sources = 1; sources <= (TEST_SWITCHES | TEST_WAITS); sources++) {
 			struct why_text verdict;
 
 			if (each->sources == FILTER ?
 				    !(sources & TEST_WAITS) :
-				    each->sources != ANY && each->sources != sources)
+				    each->sources != ANY && wanted != sources)
 				continue;
 
-			verdict = explain(each->steps, sources, question);
+			verdict = explain(each->steps, sources | crowd, question);
 			if (!strcmp(verdict.s, each->verdict))
 				continue;
 

@@ -97,7 +97,7 @@ static int one_cut(unsigned int seed, struct model *model, struct snapshot_windo
 	limit = min(limit, RING_SIZE - advance);
 	TEST_ASSERT_VAL("cut", !expect(window, model, nr, limit));
 
-	TEST_ASSERT_VAL("pack", !snapshot_window__compress(window) &&
+	TEST_ASSERT_VAL("pack", !snapshot_window__store(window, true) &&
 			!snapshot_window__load(window));
 	return expect(window, model, nr, limit);
 }

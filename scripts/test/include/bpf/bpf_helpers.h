@@ -11,5 +11,7 @@ static long bpf_perf_event_output(void *ctx, void *map, __u64 flags, void *data,
 static long bpf_probe_read_kernel(void *to, __u32 size, const void *from);
 static __u64 bpf_get_current_pid_tgid(void);
 static __u64 bpf_get_current_task(void);
+static void *bpf_get_current_task_btf(void);
+static long bpf_task_pt_regs(void *task);
 static __u32 bpf_get_smp_processor_id(void);
 static __u64 bpf_ktime_get_ns(void);

@@ -27,6 +27,8 @@ struct snapshot_arch_code;
  * @word: the size of a pointer
  * @syscall_argument_reg: has the bit, as in sample_regs_user, of a system call's first argument
  * @stack_pointer_reg: likewise for the stack pointer
+ * @pt_regs_sp: the offset of the stack pointer in the kernel's struct pt_regs
+ * @pt_regs_pc: and of the instruction's address
  * @interrupt_entries: the kernel functions at which a hard interrupt begins
  * @arguments: where a function's first integers are at its entry, in tracefs's terms
  * @go_arguments: the same for Go 1.17 and later
@@ -41,6 +43,7 @@ struct snapshot_arch {
 	const char *const *unames;
 	unsigned int word;
 	u64 syscall_argument_reg, stack_pointer_reg;
+	unsigned int pt_regs_sp, pt_regs_pc;
 	const char *const *interrupt_entries;
 
 	const char *const *arguments, *const *go_arguments;

@@ -8,6 +8,14 @@
 
 #include "util/hashmap.h"
 
+/* A key for some bytes. This is FNV-1a with the 64-bit prime, and the caller's seed. */
+static inline size_t snapshot_hash(const void *data, size_t size, size_t hash)
+{
+	for (size_t i = 0; i < size; i++)
+		hash = (hash ^ ((const unsigned char *)data)[i]) * 1099511628211ULL;
+	return hash;
+}
+
 static inline size_t snapshot_id_map__hash(long key, void *ctx __maybe_unused)
 {
 	return key;

@@ -27,11 +27,13 @@ struct snapshot_options {
 	u64 quota;			/* --snapshot-quota */
 	u64 after;			/* --snapshot-after */
 	u64 interval;			/* --snapshot-interval */
-	u64 window;			/* --snapshot-window */
+	u64 window;			/* --snapshot-window, or else @spill_time */
 	bool after_given;		/* --snapshot-after or --no-snapshot-after was given */
 	bool stalls;			/* --snapshot-stalls */
 	u64 memory;			/* --snapshot-memory */
-	u64 spill;			/* --snapshot-spill */
+	bool spill;			/* --snapshot-spill was given in either form */
+	u64 spill_size;			/* --snapshot-spill, as a size */
+	u64 spill_time;			/* --snapshot-spill, as a time */
 	const char *exec;		/* --snapshot-exec */
 	u64 exec_timeout;		/* --snapshot-exec-timeout */
 	struct list_head triggers;	/* a struct snapshot_trigger for each --snapshot-on */
@@ -53,5 +55,11 @@ struct snapshot_options {
 	int realtime_prio;		/* -r */
 	const char *path;		/* -o */
 };
+
+/* Whether the rings are to grow until they hold the window. */
+static inline bool snapshot_options__grows_rings(const struct snapshot_options *options)
+{
+	return options->window && !options->spill;
+}
 
 #endif /* __PERF_SNAPSHOT_BASE_SETTINGS_H */

@@ -104,6 +104,32 @@ int snapshot_parse_size(const char *option, const char *text, u64 *bytes)
 	return complain(parse(size_units, text, bytes), option, text, "512K, 64M or 1.5GiB");
 }
 
+int snapshot_parse_time_or_size(const char *option, const char *text, u64 *ns, u64 *bytes)
+{
+	u64 value;
+	int err = parse(size_units, text, &value);
+
+	if (err == -EINVAL)
+		return complain(parse(time_units, text, ns), option, text, "90s, 5min or 64M");
+
+	if (!err && strchr(text, 'm') && !strpbrk(text, "bB"))
+		pr_warning("%s: '%s' is taken as %s; for minutes, write 'min'\n", option, text,
+			   snapshot_size_text(value).s);
+	if (!err)
+		*bytes = value;
+	return complain(err, option, text, "90s, 5min or 64M");
+}
+
+int snapshot_parse_size_or_share(const char *option, const char *text, u64 whole, u64 *bytes)
+{
+	const struct unit percent[] = { { " % ", whole / 100 }, { } };
+	int err = parse(strchr(text, '%') ? percent : size_units, text, bytes);
+
+	if (!err && strchr(text, '%') && *bytes > whole)
+		err = -ERANGE;
+	return complain(err, option, text, "512K, 64M, 1.5GiB or 2%");
+}
+
 bool snapshot_size__is_bare(const char *text)
 {
 	return !text[strspn(text, BLANKS "0123456789.")];

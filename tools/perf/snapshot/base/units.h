@@ -12,6 +12,12 @@ int snapshot_parse_time(const char *option, const char *text, u64 *ns);
 /* Parse a size. Zero is refused. An error is reported, and names @option. */
 int snapshot_parse_size(const char *option, const char *text, u64 *bytes);
 
+/* Sets one of the two, and leaves the other. A bare "m" is a size's. */
+int snapshot_parse_time_or_size(const char *option, const char *text, u64 *ns, u64 *bytes);
+
+/* Also takes a percentage of @whole. */
+int snapshot_parse_size_or_share(const char *option, const char *text, u64 whole, u64 *bytes);
+
 /* A short text, returned by value so that one printf() can take several. */
 struct snapshot_text {
 	char s[24];

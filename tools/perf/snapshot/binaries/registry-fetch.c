@@ -13,6 +13,9 @@
 /* How long a snapshot waits for all of its tables, and again for all of its names. */
 #define TOTAL_NS	(3ULL * NSEC_PER_SEC)
 
+/* A file system that has not answered is left alone until a snapshot is done, or for this long. */
+#define HUNG_NS		(10ULL * NSEC_PER_SEC)
+
 struct fetch {
 	enum snapshot_holder_op op;
 	const struct perf_record_mmap2 *mmap2;
@@ -53,7 +56,7 @@ static bool ask(struct snapshot_registry *registry, struct fetch *fetch, int soc
 	fetch->queue = request.queue;
 
 	if ((!binary && is_jit(mmap2)) ||
-	    (registry->hung && request.queue == registry->hung_queue) ||
+	    (rdclock() < registry->hung_until && request.queue == registry->hung_queue) ||
 	    (binary && binary->replies && rdclock() > binary->asked + ANSWER_NS) ||
 	    !snapshot_holder_client__make(&request, mmap2, &list))
 		return false;
@@ -86,8 +89,10 @@ static int fetch_file(struct snapshot_registry *registry, struct fetch *fetch)
 		/* This also sends the request, if the socket had no room for it. */
 		snapshot_registry__poll(registry);
 		if (rdclock() > start + ANSWER_NS) {
-			registry->hung = true;
+			mutex_lock(&registry->lock);
+			registry->hung_until = rdclock() + HUNG_NS;
 			registry->hung_queue = fetch->queue;
+			mutex_unlock(&registry->lock);
 			asked = false;
 		}
 	}
@@ -98,12 +103,23 @@ static int fetch_file(struct snapshot_registry *registry, struct fetch *fetch)
 	return file;
 }
 
-int snapshot_registry__unwind_tables(struct snapshot_registry *registry,
-				     const struct perf_record_mmap2 *mmap2, u64 room)
+u64 snapshot_registry__serial(struct snapshot_registry *registry,
+			      const struct perf_record_mmap2 *mmap2)
 {
-	struct fetch fetch = {
-		SNAPSHOT_HOLDER_TABLES, mmap2, room, &registry->tables_ns, -1, 0, 0,
-	};
+	const struct binary *binary;
+	u64 serial;
+
+	mutex_lock(&registry->lock);
+	binary = snapshot_registry__find(registry, mmap2);
+	serial = binary ? binary->serial : 0;
+	mutex_unlock(&registry->lock);
+	return serial;
+}
+
+int snapshot_registry__unwind_tables(struct snapshot_registry *registry,
+				     const struct perf_record_mmap2 *mmap2, u64 room, u64 *waited)
+{
+	struct fetch fetch = { SNAPSHOT_HOLDER_TABLES, mmap2, room, waited, -1, 0, 0 };
 
 	return fetch_file(registry, &fetch);
 }

@@ -332,9 +332,8 @@ void snapshot_registry__save(struct snapshot_registry *registry, bool written, i
 	end_pass(registry);
 	registry->awaiting = false;
 	registry->settled = false;
-	registry->tables_ns = 0;
 	registry->names_ns = 0;
-	registry->hung = false;
+	registry->hung_until = 0;
 	mutex_unlock(&registry->lock);
 }
 

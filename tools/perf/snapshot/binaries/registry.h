@@ -43,11 +43,9 @@ struct snapshot_registry {
 	unsigned int nr_to_save;
 	unsigned int nr_saving;	/* how many the holder is working on */
 	u64 saving_moved;	/* when saving was last seen to get on, by rdclock() */
-	/* For how long the snapshot has waited for unwind tables. For the writer only. */
-	u64 tables_ns;
-	u64 names_ns;		/* the wait for names. For the writer only. */
+	u64 names_ns;	/* how long the snapshot has waited for names. For the writer only. */
 	u64 hung_queue;		/* the queue that last failed to answer */
-	bool hung;		/* tables or names did not come. For the writer only. */
+	u64 hung_until;		/* it is not asked again before this, by rdclock() */
 	bool warned;		/* the user has been told that a save failed */
 };
 
@@ -75,9 +73,20 @@ void snapshot_registry__poll(struct snapshot_registry *registry);
 void snapshot_registry__sweep(struct snapshot_registry *registry, snapshot_walk_fn walk,
 			      void *history);
 
+/* A number for the file as it was when it was mapped, which no other has; or 0. */
+u64 snapshot_registry__serial(struct snapshot_registry *registry,
+			      const struct perf_record_mmap2 *mmap2);
+
+/*
+ * A memfd that is an ELF file with only a mapped file's unwind tables, in at most @room bytes; or
+ * -1. This waits a second at most, and adds that to @waited. Once that is a few, it fails at once.
+ */
+int snapshot_registry__unwind_tables(struct snapshot_registry *registry,
+				     const struct perf_record_mmap2 *mmap2, u64 room, u64 *waited);
+
 /*
  * Note that a mapping is going into a snapshot. Returns true if @rewritten is to go in its place.
- * For the writer only, as are the next five.
+ * For the writer only, as are the next three.
  */
 bool snapshot_registry__want(struct snapshot_registry *registry,
 			     const struct perf_record_mmap2 *mmap2,
@@ -88,13 +97,6 @@ bool snapshot_registry__want(struct snapshot_registry *registry,
  * most once for a snapshot, if they must all be wanted again. The caller must hold no lock.
  */
 bool snapshot_registry__settle(struct snapshot_registry *registry);
-
-/*
- * A memfd that is an ELF file with only a mapped file's unwind tables, in at most @room bytes; or
- * -1. This waits a second at most.
- */
-int snapshot_registry__unwind_tables(struct snapshot_registry *registry,
-				     const struct perf_record_mmap2 *mmap2, u64 room);
 
 /* A memfd of struct snapshot_named for a sorted file of struct snapshot_address, or -1. */
 int snapshot_registry__names(struct snapshot_registry *registry,

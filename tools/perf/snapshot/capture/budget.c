@@ -22,13 +22,16 @@
 #define LOG_MAX		MiB(128)
 #define LOG_FOR_WINDOW	MiB(32)
 
-/* Without --snapshot-memory: an eighth of what there is, up to this. */
+/* Without --snapshot-memory: an eighth of what there is up to this, and else a sixteenth. */
 #define BUDGET_DEFAULT		MiB(512)
 #define BUDGET_FOR_WINDOW	MiB(2048)
 
 /* An eighth of the budget is kept for the work on a snapshot, within these bounds. */
 #define SCRATCH_MIN		MiB(4)
 #define SCRATCH_MAX		MiB(64)
+
+/* A spill that is given a time gets what that needs, from this up to a third of the budget. */
+#define SPILL_MIN		MiB(32)
 
 size_t snapshot_ring_size(u64 bytes)
 {
@@ -70,7 +73,7 @@ static u64 forward_bytes(const struct snapshot_budget *budget, const struct snap
 
 static u64 fixed_bytes(const struct snapshot_budget *budget)
 {
-	return budget->spill + budget->plan->set_aside +
+	return budget->spill + budget->tables + budget->plan->set_aside +
 	       budget->aux_copies * budget->aux_size * budget->nr_aux;
 }
 
@@ -82,13 +85,23 @@ u64 snapshot_budget__total(const struct snapshot_budget *budget, const struct sn
 	       budget->own;
 }
 
+static u64 spill_asked(const struct snapshot_options *options, const struct snapshot_budget *budget)
+{
+	const double needed = (double)options->spill_time / NSEC_PER_SEC * SNAPSHOT_SPILL_RATE *
+			      budget->counts[0];
+
+	if (options->spill_size || !options->spill)
+		return options->spill_size;
+	return max_t(u64, min(needed, (double)INT64_MAX), SPILL_MIN);
+}
+
 struct snapshot_sizes snapshot_sizes__asked(const struct snapshot_options *options,
 					    const struct snapshot_budget *budget)
 {
 	struct snapshot_sizes sizes = {
 		.groups[0] = budget->plan->ring_sizes[0] ?: RING_DEFAULT, .side = SIDE_DEFAULT,
 	};
-	u64 log = options->spill;
+	u64 log = spill_asked(options, budget);
 
 	if (options->ring_pages != UINT_MAX)
 		sizes.groups[0] = snapshot_ring_size((u64)options->ring_pages * page_size);
@@ -182,10 +195,14 @@ int snapshot_budget__fit(struct snapshot_budget *budget, struct snapshot_sizes *
 	const unsigned int ours = budget->plan->own_groups | (options->ring_pages == UINT_MAX);
 	/* In a cgroup, the programs that are recorded are killed for what is taken here. */
 	const u64 most = memory.limit < memory.ram ? memory.available / 4 * 3 : UINT64_MAX;
-	const u64 fixed = fixed_bytes(budget);
+	const u64 plenty = snapshot_options__grows_rings(options) ? BUDGET_FOR_WINDOW :
+								     BUDGET_DEFAULT;
 	struct snapshot_sizes given = *sizes;
-	u64 asked, target;
+	u64 fixed, asked, target;
 
+	budget->spill = options->spill_size;
+	budget->tables = 0;
+	fixed = fixed_bytes(budget);
 	budget->rings_max = min(options->memory ?: UINT64_MAX, memory.ram / 8);
 	budget->rings_max =
 		min(budget->rings_max, most > fixed ? (most - fixed) / budget->copies : 0);
@@ -196,10 +213,14 @@ int snapshot_budget__fit(struct snapshot_budget *budget, struct snapshot_sizes *
 		given.groups[i] = ours >> i & 1 ? 0 : sizes->groups[i];
 	asked = snapshot_budget__rings(budget, &given) * budget->copies + fixed;
 	target = min(memory.limit / 8, memory.available / 2);
-	target = min_t(u64, target, (options->window ? BUDGET_FOR_WINDOW : BUDGET_DEFAULT));
+	target = min(target, max(plenty, memory.limit / 16));
 	budget->limit = min(options->memory ?: target + asked, most);
 
 	budget->scratch = max_t(u64, min_t(u64, budget->limit / 8, SCRATCH_MAX), SCRATCH_MIN);
+	if (options->spill && (options->stalls || budget->plan->stack_groups))
+		budget->tables = budget->scratch;
+	if (!budget->spill)
+		budget->spill = min(spill_asked(options, budget), budget->limit / 3);
 
 	/* Where what was asked for leaves next to nothing, the rest is not starved for that. */
 	target = budget->limit - min(budget->limit, budget->unwinds ? budget->scratch : 0);

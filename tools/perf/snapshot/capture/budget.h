@@ -9,6 +9,13 @@
 /* A spill holds at most this many times its size in records. */
 #define SNAPSHOT_SPILL_RATIO	32
 
+/*
+ * The bytes that --snapshot-stalls adds to a spill in a second, for a busy CPU that spends all of
+ * its budget for repeated waits: compressed, and as records. bench/history measures them.
+ */
+#define SNAPSHOT_SPILL_RATE	(28 << 10)
+#define SNAPSHOT_SPILL_RAW_RATE	(112 << 10)
+
 /* What there is to choose. */
 struct snapshot_sizes {
 	size_t groups[SNAPSHOT_RING_GROUPS_MAX];	/* the size of each overwrite ring */
@@ -28,7 +35,8 @@ struct snapshot_budget {
 	unsigned int aux_copies;	/* an area's memory, in multiples of its size */
 	const struct snapshot_plan *plan;	/* what is asked for */
 	u64 aux_size;			/* the size of each AUX area */
-	u64 spill;			/* --snapshot-spill */
+	u64 spill;			/* out: the size of the spill */
+	u64 tables;			/* out: of the unwind tables that it keeps */
 	u64 own;			/* what perf takes besides */
 	bool unwinds;	/* stacks are walked, which takes memory while a snapshot is made */
 	u64 scratch;	/* out: the least memory that is kept for making a snapshot */

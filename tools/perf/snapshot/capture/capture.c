@@ -6,12 +6,14 @@
 
 #include "util/debug.h"
 #include "snapshot/events/evsel-info.h"
-#include "snapshot/capture/budget.h"
 #include "snapshot/ring/compress.h"
 #include "snapshot/capture/capture.h"
 
 /* A record is stamped a little before it is stored. */
 #define STAMP_SLACK_NS	(100 * NSEC_PER_MSEC)
+
+/* A snapshot's window ends at its trigger, which may have been seen this much later. */
+#define TRIGGER_LATE_NS	(2ULL * NSEC_PER_SEC)
 
 static int choose_backend(struct snapshot_capture *capture)
 {
@@ -32,21 +34,21 @@ static int choose_backend(struct snapshot_capture *capture)
 
 int snapshot_capture__init(struct snapshot_capture *capture, const struct snapshot_clock *clock,
 			   struct evlist *evlist, const struct snapshot_options *options,
-			   unsigned int nr_groups)
+			   const struct snapshot_plan *plan)
 {
 	int err;
 
 	*capture = (struct snapshot_capture){
 		.clock = clock,
 		.evlist = evlist,
-		.nr_groups = nr_groups,
+		.plan = plan,
+		.nr_groups = plan->nr_groups,
 		.share = options->share,
 		.window = options->window,
-		.spill = options->spill,
 	};
 	mutex_init(&capture->moving);
 	snapshot_mutex__init(&capture->lock);
-	INIT_LIST_HEAD(&capture->kept);
+	INIT_LIST_HEAD(&capture->kept.windows);
 	snapshot_backend__init_user(&capture->backend, &capture->writers);
 
 	err = snapshot_wait_writers__init(&capture->writers, clock);
@@ -62,7 +64,7 @@ void snapshot_capture__exit(struct snapshot_capture *capture)
 
 	if (capture->backend.poll_fd >= 0)
 		close(capture->backend.poll_fd);
-	snapshot_windows__delete(&capture->kept);
+	snapshot_windows__delete(&capture->kept.windows);
 	snapshot_aux__exit(&capture->aux);
 	for (unsigned int i = 0; i < capture->nr_groups; i++)
 		snapshot_rings__exit(&capture->groups[i]);
@@ -144,7 +146,7 @@ static bool has_last_switches(struct snapshot_capture *capture, const struct sna
 	    kept->place.group != snapshot_evlist__switches_group(capture->aux.evlist))
 		return false;
 
-	list_for_each_entry_continue(later, &capture->kept, node) {
+	list_for_each_entry_continue(later, &capture->kept.windows, node) {
 		if (snapshot_place__equal(&later->place, &kept->place))
 			newer += later->len;
 	}
@@ -160,8 +162,8 @@ static bool is_stale(struct snapshot_capture *capture, const struct snapshot_win
 	    !has_last_switches(capture, kept))
 		return true;
 	if (capture->spill)
-		return capture->kept_bytes > capture->spill ||
-		       capture->kept_raw > capture->spill * SNAPSHOT_SPILL_RATIO;
+		return capture->kept.bytes > capture->spill ||
+		       capture->kept.raw > capture->spill_raw;
 
 	/* It was carried over by a resize, and no longer adjoins what the new ring holds. */
 	ring = snapshot_rings__find(&capture->groups[place->group], place);
@@ -173,27 +175,14 @@ void snapshot_capture__expire(struct snapshot_capture *capture)
 	u64 now = snapshot_clock__now(capture->clock);
 	struct snapshot_window *kept, *next;
 
-	list_for_each_entry_safe(kept, next, &capture->kept, node) {
-		if (is_stale(capture, kept, now)) {
-			capture->kept_bytes -= snapshot_window__compressed_size(kept);
-			capture->kept_raw -= kept->len;
-			snapshot_window__delete(kept);
-		}
+	list_for_each_entry_safe(kept, next, &capture->kept.windows, node) {
+		if (!is_stale(capture, kept, now))
+			continue;
+
+		if (!capture->plan->brief[kept->place.group].loss)
+			capture->kept_since = max(capture->kept_since, kept->extent.last);
+		snapshot_kept__drop(&capture->kept, kept);
 	}
-}
-
-static int share_kept(struct snapshot_capture *capture, struct snapshot *snapshot)
-{
-	const struct snapshot_window *kept;
-
-	list_for_each_entry(kept, &capture->kept, node) {
-		struct snapshot_window *window = snapshot_window__share(kept);
-
-		if (!window)
-			return -ENOMEM;
-		list_add_tail(&window->node, &snapshot->windows);
-	}
-	return 0;
 }
 
 static void rearm(struct snapshot_capture *capture)
@@ -325,8 +314,12 @@ int snapshot_capture__take(struct snapshot_capture *capture, struct snapshot *sn
 		head->wall_time = snapshot_clock__to_wall(capture->clock, head->time);
 		if (capture->window)
 			snapshot->from = head->time - min(head->time, capture->window);
-		err = share_kept(capture, snapshot);
+		snapshot->plan = capture->plan;
 	}
+	/* With a spill, the rings may be too small for all of an aftermath. */
+	if (first || capture->spill)
+		err = snapshot_kept__share(&capture->kept, &snapshot->windows,
+					   &snapshot->kept_serial);
 	snapshot_copy__skip(&copy, &snapshot->windows);
 	if (!err && capture->aux.split)
 		err = swap_all(capture, snapshot, &copy, !first);
@@ -417,24 +410,32 @@ void snapshot_capture__thaw(struct snapshot_capture *capture, u64 deaf_until)
 u64 snapshot_capture__oldest(struct snapshot_capture *capture, u64 *held)
 {
 	u64 now = snapshot_clock__now(capture->clock), oldest = now;
+	const u64 reach = capture->window + TRIGGER_LATE_NS;
 	const struct snapshot_window *kept;
 	struct snapshot_ring *ring;
 
 	*held = UINT64_MAX;
 	mutex_lock(&capture->lock);
 	for (unsigned int i = 0; i < capture->nr_groups; i++) {
+		const bool counts = !capture->spill && !(capture->plan->twin_groups >> i & 1);
+
 		snapshot_rings__for_each(&capture->groups[i], ring) {
-			u64 time = snapshot_ring__mark(ring, now, held);
+			u64 ignored = 0;
+			u64 time = snapshot_ring__mark(ring, now, counts ? held : &ignored);
 
 			oldest = min(oldest, time);
 		}
 	}
 	if (!snapshot_capture__busy(capture))
 		snapshot_capture__expire(capture);
-	list_for_each_entry(kept, &capture->kept, node)
+	list_for_each_entry(kept, &capture->kept.windows, node)
 		oldest = min(oldest, kept->extent.first);
-	if (capture->spill && !list_empty(&capture->kept))
-		*held = now - list_first_entry(&capture->kept, typeof(*kept), node)->extent.first;
+	if (capture->spill && capture->kept_since)
+		*held = now - min(now, capture->kept_since);
+
+	/* A quiet ring may go back for days, but no snapshot does. */
+	if (capture->window)
+		oldest = max(oldest, now - min(now, reach));
 
 	/* Only a decoder knows how far back an AUX area goes. */
 	if (capture->aux.itr || snapshot_capture__busy(capture))

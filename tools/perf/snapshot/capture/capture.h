@@ -11,6 +11,7 @@
 #include "snapshot/events/plan.h"
 #include "snapshot/capture/aux-area.h"
 #include "snapshot/capture/backend.h"
+#include "snapshot/capture/kept.h"
 #include "snapshot/capture/wait-writers.h"
 
 #define SNAPSHOT_NOTES_MAX	64
@@ -25,6 +26,7 @@ struct snapshot_capture {
 	struct mutex lock;
 	const struct snapshot_clock *clock;
 	struct evlist *evlist;			/* the recorded events */
+	const struct snapshot_plan *plan;
 	/* The overwrite rings. The first is the default. */
 	struct snapshot_rings groups[SNAPSHOT_RING_GROUPS_MAX];
 	unsigned int nr_groups;
@@ -34,13 +36,13 @@ struct snapshot_capture {
 	u64 deaf_until;				/* the set is to ignore triggers until then */
 	u64 share;				/* the size given to -S, or 0 */
 	u64 window;				/* --snapshot-window, or 0 */
-	u64 spill;				/* --snapshot-spill, or 0 */
+	u64 spill;				/* the size of the spill, or 0 */
+	u64 spill_raw;				/* the most that it may have of records */
 	u64 started;				/* when recording started */
 	unsigned int in_flight;	/* snapshots that have yet to get their task history */
 
-	struct list_head kept;	/* compressed windows that have left the rings, oldest first */
-	u64 kept_bytes;				/* the compressed size of @kept */
-	u64 kept_raw;				/* its size before compression */
+	struct snapshot_kept kept;
+	u64 kept_since;		/* the spill has had no room for what is older */
 
 	/* The intervals that recording missed. One that is not over has no end time. */
 	struct snapshot_loss notes[SNAPSHOT_NOTES_MAX];
@@ -53,10 +55,10 @@ enum snapshot_take {
 	SNAPSHOT_TAKE_AFTERMATH,	/* what came after the lead-up was taken */
 };
 
-/* Choose a back end. It has no rings yet, and its aux is the caller's to initialise. */
+/* Choose a back end. It has no rings or spill yet, and its aux is the caller's to initialise. */
 int snapshot_capture__init(struct snapshot_capture *capture, const struct snapshot_clock *clock,
 			   struct evlist *evlist, const struct snapshot_options *options,
-			   unsigned int nr_groups);
+			   const struct snapshot_plan *plan);
 
 void snapshot_capture__exit(struct snapshot_capture *capture);
 
@@ -109,8 +111,8 @@ void snapshot_capture__expire(struct snapshot_capture *capture)
 	EXCLUSIVE_LOCKS_REQUIRED(capture->lock);
 
 /*
- * A time before which no snapshot, taken or yet to be, will have a record. @held gets the least
- * time that a full ring holds, or UINT64_MAX.
+ * A time before which no snapshot, taken or yet to be, will have a record. @held gets about how
+ * much time a snapshot would hold, or UINT64_MAX if nothing has been overwritten.
  */
 u64 snapshot_capture__oldest(struct snapshot_capture *capture, u64 *held);
 

@@ -39,11 +39,12 @@ void snapshot_copy__skip(struct snapshot_copy *copy, const struct list_head *win
 	struct snapshot_rings *group;
 	struct snapshot_ring *ring;
 
-	snapshot_copy__for_each_ring(copy, group, ring) {
+	snapshot_copy__for_each_ring(copy, group, ring)
 		ring->taken = 0;
-		list_for_each_entry(window, windows, node) {
-			if (window->ring_id == ring->id)
-				ring->taken = max(ring->taken, window->end);
-		}
+	list_for_each_entry(window, windows, node) {
+		ring = snapshot_rings__find_by_id(&copy->groups[window->place.group],
+						  window->ring_id);
+		if (ring)
+			ring->taken = max(ring->taken, window->end);
 	}
 }

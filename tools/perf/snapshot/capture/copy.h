@@ -8,13 +8,19 @@
 
 #include "snapshot/ring/ring.h"
 
+struct mutex;
+
 /* What a back end is asked for. */
 struct snapshot_copy {
 	struct evlist *evlist;		/* the rings' events, or NULL */
 	struct snapshot_rings *groups;
 	unsigned int nr_groups;
 	u64 limit;			/* the most bytes from one ring */
-	const struct snapshot_ring *only;	/* or NULL, for all; a live copy heeds it */
+	/*
+	 * For the spill's live copy, the capture's lock. It takes only the rings that are to be
+	 * spilled, and lets go of the lock between them and while it waits.
+	 */
+	struct mutex *spill_lock;
 	bool triggered;			/* the caller saw a trigger's sample */
 	bool swaps;	/* a freeze is to swap the halves of the AUX areas in any case */
 	struct list_head *windows;	/* gets one for each ring */

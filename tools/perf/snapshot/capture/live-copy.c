@@ -122,18 +122,35 @@ static int copy_ring(struct snapshot_wait_writers *writers, struct snapshot_copy
 	return 1;
 }
 
-static int settle_all(struct snapshot_wait_writers *writers, const struct snapshot_clock *clock,
+/* A snapshot is not to wait for the spill. Only the spill's own thread removes rings. */
+static void let_go(const struct snapshot_copy *copy) NO_THREAD_SAFETY_ANALYSIS
+{
+	if (copy->spill_lock)
+		mutex_unlock(copy->spill_lock);
+}
+
+static void take_back(const struct snapshot_copy *copy) NO_THREAD_SAFETY_ANALYSIS
+{
+	if (copy->spill_lock)
+		mutex_lock(copy->spill_lock);
+}
+
+static int settle_all(struct snapshot_wait_writers *writers, const struct snapshot_copy *copy,
 		      struct unsettled *list, unsigned int nr)
 {
+	const struct snapshot_clock *clock = copy->groups->clock;
 	u64 start = snapshot_clock__now(clock);
+	bool late = false;
 	int err = 0;
 
-	while ((nr = settle_some(writers, list, nr))) {
-		if (snapshot_clock__now(clock) - start > PATIENCE_NS) {
+	while (!late && (nr = settle_some(writers, list, nr))) {
+		late = snapshot_clock__now(clock) - start > PATIENCE_NS;
+		let_go(copy);
+		if (late)
 			err = snapshot_wait_writers__all(writers);
-			break;
-		}
-		snapshot_sleep(writers->progress_fd, POLL_NS);
+		else
+			snapshot_sleep(writers->progress_fd, POLL_NS);
+		take_back(copy);
 	}
 	while (nr)
 		settle(&list[--nr]);
@@ -156,16 +173,20 @@ int snapshot_copy__live(struct snapshot_wait_writers *writers, struct snapshot_c
 
 	nr = 0;
 	snapshot_copy__for_each_ring(copy, group, ring) {
-		if (copy->only && ring != copy->only)
+		if (copy->spill_lock && !ring->to_spill)
 			continue;
+		if (copy->spill_lock)
+			ring->taken = ring->spilled;
 
 		copy->time = snapshot_clock__now(group->clock);
 		ret = copy_ring(writers, copy, ring, &list[nr]);
 		if (ret < 0)
 			goto out;
 		nr = settle_some(writers, list, nr + ret);
+		let_go(copy);
+		take_back(copy);
 	}
-	ret = settle_all(writers, copy->groups->clock, list, nr);
+	ret = settle_all(writers, copy, list, nr);
 out:
 	free(list);
 	return ret;

@@ -9,6 +9,7 @@
 #include <errno.h>
 #include <poll.h>
 #include <string.h>
+#include <sys/resource.h>
 
 #include "util/debug.h"
 #include "snapshot/base/units.h"
@@ -47,12 +48,15 @@ static struct snapshot_ring *next_ring(struct snapshot_capture *capture, unsigne
 	for (ring = next_ring(capture, group, NULL); ring; ring = next_ring(capture, group, ring))
 
 /* A snapshot that is under way may come back to @ring for its aftermath. */
-static bool retire(struct snapshot_capture *capture, struct snapshot_ring *ring)
+static bool retire(struct snapshot_resizer *resizer, struct snapshot_ring *ring)
 {
+	struct snapshot_capture *capture = resizer->ring_sizes->capture;
+	const u64 written = snapshot_capture__written(capture, ring);
 	bool busy;
 
-	if (ring->spilled != snapshot_capture__written(capture, ring) &&
-	    snapshot_spill__ring(capture, ring))
+	if (ring->spilled != written)
+		snapshot_spill__ring(capture, resizer->stacks, ring);
+	if (ring->spilled < written)
 		return false;
 
 	mutex_lock(&capture->lock);
@@ -69,15 +73,16 @@ static bool retire(struct snapshot_capture *capture, struct snapshot_ring *ring)
 }
 
 /* Returns whether some must wait. */
-static bool retire_replaced(struct snapshot_capture *capture)
+static bool retire_replaced(struct snapshot_resizer *resizer)
 {
+	struct snapshot_capture *capture = resizer->ring_sizes->capture;
 	struct snapshot_ring *next, *ring;
 	bool waiting = false;
 
 	for (unsigned int group = 0; group < capture->nr_groups; group++) {
 		for (ring = next_ring(capture, group, NULL); ring; ring = next) {
 			next = next_ring(capture, group, ring);
-			if (ring->replaced && !retire(capture, ring))
+			if (ring->replaced && !retire(resizer, ring))
 				waiting = true;
 		}
 	}
@@ -107,7 +112,7 @@ static int replace(struct snapshot_resizer *resizer, struct snapshot_ring *old, 
 	}
 
 	/* A ring that is too small could lose its past while the events are moved. */
-	snapshot_spill__ring(capture, old);
+	snapshot_spill__ring(capture, resizer->stacks, old);
 
 	mutex_lock(&capture->moving);
 	err = snapshot_ring__take_events(new, old, &resizer->thread);
@@ -152,7 +157,7 @@ static int resize_all(struct snapshot_resizer *resizer, size_t size)
 
 	/* One at a time, so that little more than the final size is ever locked. */
 	do {
-		retire_replaced(capture);
+		retire_replaced(resizer);
 		for_each_ring(capture, 0, ring) {
 			if (ring->size != size && !ring->replaced &&
 			    ring->sized_for != resizer->round)
@@ -239,16 +244,18 @@ static void look_at_rings(struct snapshot_resizer *resizer)
 	struct snapshot_capture *capture = resizer->ring_sizes->capture;
 	struct snapshot_ring *ring;
 
-	for (unsigned int group = 0; group < capture->nr_groups; group++) {
+	for (unsigned int group = 0; group < capture->nr_groups; group++)
 		snapshot_rings__woken(&capture->groups[group]);
-		for_each_ring(capture, group, ring) {
-			if (ring->replaced || snapshot_thread__stopping(&resizer->thread))
-				continue;
 
-			/* With a spill, the window is held there. */
-			if (capture->spill)
-				snapshot_spill__if_due(capture, ring);
-			else
+	/* With a spill, the window is held there. */
+	if (capture->spill) {
+		snapshot_spill__due(capture, resizer->stacks);
+		return;
+	}
+
+	for (unsigned int group = 0; group < capture->nr_groups; group++) {
+		for_each_ring(capture, group, ring) {
+			if (!ring->replaced && !snapshot_thread__stopping(&resizer->thread))
 				fit_to_window(resizer, ring);
 		}
 	}
@@ -263,8 +270,14 @@ static void *resizer_thread(void *arg)
 							      0 } };
 	unsigned int nr = 1;
 
-	for (unsigned int i = 0; watching && i < capture->nr_groups; i++)
-		fds[nr++] = (struct pollfd){ capture->groups[i].poll_fd, POLLIN, 0 };
+	for (unsigned int i = 0; watching && i < capture->nr_groups; i++) {
+		if (!capture->plan->brief[i].loss)
+			fds[nr++] = (struct pollfd){ capture->groups[i].poll_fd, POLLIN, 0 };
+	}
+
+	/* Stacks fill their rings in a second, and are most wanted when all CPUs are taken. */
+	if (resizer->stacks)
+		setpriority(PRIO_PROCESS, 0, PRIO_MIN);
 
 	while (!snapshot_thread__stopping(&resizer->thread)) {
 		size_t asked = __atomic_load_n(&resizer->asked, __ATOMIC_ACQUIRE);
@@ -279,7 +292,7 @@ static void *resizer_thread(void *arg)
 		}
 		if (watching)
 			look_at_rings(resizer);
-		waiting = retire_replaced(capture);
+		waiting = retire_replaced(resizer);
 
 		snapshot_poll(fds, nr, watching || waiting ? LOOK_NS : SNAPSHOT_FOREVER);
 		snapshot_sleep(resizer->thread.wake_fd, 0);
@@ -288,9 +301,12 @@ static void *resizer_thread(void *arg)
 }
 
 int snapshot_resizer__start(struct snapshot_resizer *resizer,
-			    struct snapshot_ring_sizes *ring_sizes, int done_fd)
+			    struct snapshot_ring_sizes *ring_sizes,
+			    struct snapshot_spill_stacks *stacks, int done_fd)
 {
-	*resizer = (struct snapshot_resizer){ .ring_sizes = ring_sizes, .done_fd = done_fd };
+	*resizer = (struct snapshot_resizer){
+		.ring_sizes = ring_sizes, .stacks = stacks, .done_fd = done_fd,
+	};
 	memcpy(resizer->floors, ring_sizes->sizes.groups, sizeof(resizer->floors));
 	resizer->floors[0] = min_t(size_t, RING_FLOOR, resizer->floors[0]);
 	return snapshot_thread__start(&resizer->thread, "perf-resize", false, resizer_thread,

@@ -8,9 +8,12 @@
 
 #include "snapshot/capture/ring-sizes.h"
 
+struct snapshot_spill_stacks;
+
 struct snapshot_resizer {
 	struct snapshot_thread thread;	/* the fields up to @round belong to this thread */
 	struct snapshot_ring_sizes *ring_sizes;
+	struct snapshot_spill_stacks *stacks;	/* or NULL if the spill unwinds nothing */
 	/* The rings of each ring group do not shrink below these by themselves. */
 	size_t floors[SNAPSHOT_RING_GROUPS_MAX];
 	bool warned;			/* the user has been told that the window cannot be held */
@@ -23,7 +26,8 @@ struct snapshot_resizer {
 
 /* @done_fd is an eventfd, which is signalled when a resize is done. */
 int snapshot_resizer__start(struct snapshot_resizer *resizer,
-			    struct snapshot_ring_sizes *ring_sizes, int done_fd);
+			    struct snapshot_ring_sizes *ring_sizes,
+			    struct snapshot_spill_stacks *stacks, int done_fd);
 
 void snapshot_resizer__stop(struct snapshot_resizer *resizer);
 

@@ -197,7 +197,6 @@ static int count_rings(struct snapshot_ring_sizes *ring_sizes,
 		.nr_aux = capture->aux.rings.nr,
 		.aux_copies = SNAPSHOT_AUX_COPIES,
 		.aux_size = capture->aux.area_size,
-		.spill = options->spill,
 		.plan = ring_sizes->plan,
 		.own = snapshot_memory__own() + OWN_TO_COME,
 		.unwinds = options->stalls || ring_sizes->plan->stack_groups ||
@@ -276,6 +275,10 @@ int snapshot_ring_sizes__fit(struct snapshot_ring_sizes *ring_sizes,
 	if (err)
 		return open_failed(err);
 
+	/* A snapshot that took most of the quota would push out all the others. */
+	ring_sizes->capture->spill = budget->spill;
+	ring_sizes->capture->spill_raw = min(budget->spill * SNAPSHOT_SPILL_RATIO,
+					     options->quota / 2 ?: UINT64_MAX);
 	ring_sizes->capture->aux.may_split = has_room_for_halves(ring_sizes);
 	if (sizes->groups[0] < asked.groups[0] && !options->memory)
 		pr_warning("Rings shrunk from %s to %s to fit; for more, %s\n",
@@ -379,7 +382,7 @@ u64 snapshot_ring_sizes__all_bytes(const struct snapshot_ring_sizes *ring_sizes)
 	mutex_lock(&capture->lock);
 	for (unsigned int i = 0; i < capture->nr_groups; i++)
 		rings += snapshot_rings__bytes(&capture->groups[i]);
-	counted = rings + rest.log + (capture->spill ? capture->kept_bytes : 0);
+	counted = rings + rest.log + (capture->spill ? capture->kept.bytes : 0);
 	mutex_unlock(&capture->lock);
 
 	counted += capture->aux.split ? budget.aux_size * budget.nr_aux : 0;
@@ -428,7 +431,7 @@ u64 snapshot_ring_sizes__file_max(const struct snapshot_ring_sizes *ring_sizes, 
 	rings += triggers ? rings : 0;
 	if (capture->share)
 		rings = min(rings, capture->share * budget->counts[0] * (group ? 2 : 1));
-	return rings + budget->spill * SNAPSHOT_SPILL_RATIO +
+	return rings + capture->spill_raw +
 	       budget->aux_size * budget->nr_aux * (triggers && capture->aux.split ? 2 : 1) +
 	       ring_sizes->sizes.log;
 }

@@ -8,6 +8,7 @@
 
 #include "util/strbuf.h"
 #include "util/tsc.h"
+#include "snapshot/events/plan.h"
 #include "snapshot/file/info.h"
 
 /* The stack that the perf-stack process has been asked for. */
@@ -51,6 +52,8 @@ struct snapshot {
 	/* At the trigger, and at the end. */
 	struct snapshot_inspection_request inspections[2];
 	const void *source;		/* the trigger, to tell them apart; NULL for a request */
+	const struct snapshot_plan *plan;	/* of its ring groups, or NULL */
+	u64 kept_serial;		/* of the last kept window that it has been offered */
 	u64 copied;			/* how far in time the rings have been taken */
 	u64 from;			/* records before this are not wanted */
 	u64 until;			/* nor those after this */

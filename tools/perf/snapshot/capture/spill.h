@@ -1,20 +1,19 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Moving records from a ring to ordinary memory, compressed. For the resizer only,
- * which holds no lock when it calls.
+ * Moving records from the rings to the capture's kept windows: unwound, and compressed. For the
+ * resizer only, which holds no lock when it calls.
  */
 #ifndef __PERF_SNAPSHOT_CAPTURE_SPILL_H
 #define __PERF_SNAPSHOT_CAPTURE_SPILL_H
 
 #include "snapshot/capture/capture.h"
+#include "snapshot/capture/spill-stacks.h"
 
-/*
- * Move what is new in a ring to the capture's kept windows. Returns -EBUSY while the rings are
- * frozen.
- */
-int snapshot_spill__ring(struct snapshot_capture *capture, struct snapshot_ring *ring);
+/* Spill the rings that have gained enough. @stacks is NULL if nothing is to be unwound. */
+void snapshot_spill__due(struct snapshot_capture *capture, struct snapshot_spill_stacks *stacks);
 
-/* Spill the ring if enough has been written since it was last spilled. */
-void snapshot_spill__if_due(struct snapshot_capture *capture, struct snapshot_ring *ring);
+/* And @ring in any case. Returns -EBUSY while the rings are frozen. */
+int snapshot_spill__ring(struct snapshot_capture *capture, struct snapshot_spill_stacks *stacks,
+			 struct snapshot_ring *ring);
 
 #endif /* __PERF_SNAPSHOT_CAPTURE_SPILL_H */

@@ -60,6 +60,7 @@ static void json_span(struct snapshot_json *json, const struct snapshot_span *sp
 	snapshot_json__u64(json, "last", span->last);
 	snapshot_json__u64(json, "records", span->records);
 	snapshot_json__u64(json, "bytes", span->bytes);
+	snapshot_json__bool(json, "brief", span->brief);
 	snapshot_json__close(json, '}');
 }
 

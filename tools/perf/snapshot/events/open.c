@@ -23,6 +23,7 @@
 #include "snapshot/base/confined.h"
 #include "snapshot/events/open.h"
 #include "snapshot/events/evsel-info.h"
+#include "snapshot/events/stack-copy.h"
 
 /* For files, sockets, wake-ups and what is open already. */
 #define OTHER_FDS		64
@@ -257,6 +258,16 @@ static int store_ids(struct evlist *evlist, struct evsel *evsel)
 	return 0;
 }
 
+static void trim_stacks(struct evsel *evsel)
+{
+	struct xyarray *fds = evsel->core.fd;
+
+	for (int cpu = 0; cpu < xyarray__max_x(fds); cpu++) {
+		for (int thread = 0; thread < xyarray__max_y(fds); thread++)
+			snapshot_stack_copy__trim(evsel, *(int *)xyarray__entry(fds, cpu, thread));
+	}
+}
+
 int snapshot_events__open(struct snapshot_events *events, enum snapshot_list list)
 {
 	struct evlist *evlist = events->lists[list];
@@ -276,6 +287,7 @@ int snapshot_events__open(struct snapshot_events *events, enum snapshot_list lis
 		if (err || list == SNAPSHOT_TRACKING)
 			break;
 
+		trim_stacks(evsel);
 		err = store_ids(evlist, evsel);
 		if (err)
 			pr_err("Cannot read the ids of %s: %m\n", evsel__name(evsel));

@@ -14,6 +14,12 @@
 /* With the default, one for stacks, one for a trace's switches, and those of --snapshot-stalls. */
 #define SNAPSHOT_RING_GROUPS_MAX	(SNAPSHOT_RING_OPTIONS_MAX + 16)
 
+/* A ring group that a spill takes only so much of. Snapshots hold less time of it. */
+struct snapshot_brief_group {
+	unsigned int loss;	/* an enum snapshot_loss_kind for the rest; 0 for other groups */
+	u64 bytes_per_second;	/* of each ring */
+};
+
 /* A ring group is one ring on each CPU, which some events share. */
 struct snapshot_plan {
 	/* For each group. Group 0 is the default, and those of --snapshot-ring come next. */
@@ -23,6 +29,9 @@ struct snapshot_plan {
 	unsigned int own_groups;
 	/* Has a bit for each group that is large because it holds copies of stacks. */
 	unsigned int stack_groups;
+	/* Has a bit for each group whose samples only lend their stacks to others. */
+	unsigned int twin_groups;
+	struct snapshot_brief_group brief[SNAPSHOT_RING_GROUPS_MAX];
 	u64 set_aside;				/* the bytes for what has no ring */
 };
 

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The kernel's own walk by frame pointers stays on, since it can go on where the copy ends. */
 #include <errno.h>
+#include <sys/ioctl.h>
+#include <linux/perf_snapshot.h>
 
 #include "util/debug.h"
 #include "util/evlist.h"
@@ -16,8 +18,9 @@
 /* Triggers' rings are small. */
 #define TRIGGER_COPY	(16 * 1024)
 
-/* A copy shrinks until its ring holds RING_SAMPLES samples, but not below COPY_MIN. */
+/* A copy shrinks until its ring holds so many samples, but not below COPY_MIN. */
 #define RING_SAMPLES	128
+#define SPILLED_SAMPLES	32
 #define COPY_MIN	2048
 
 int snapshot_stack_copy__set(struct evsel *evsel, unsigned int size)
@@ -109,17 +112,23 @@ int snapshot_stack_copies__configure(struct evlist *evlist, const struct snapsho
 void snapshot_stack_copies__fit(struct evlist *evlist, const struct snapshot_options *options,
 				const size_t *ring_sizes)
 {
+	const unsigned int samples = options->spill ? SPILLED_SAMPLES : RING_SAMPLES;
 	struct evsel *evsel;
 
 	evlist__for_each_entry(evlist, evsel) {
 		const struct snapshot_evsel_info *info = snapshot_evsel_info(evsel);
-		const size_t most = max_t(size_t, ring_sizes[info->group] / RING_SAMPLES,
-					  COPY_MIN);
+		const size_t most = max_t(size_t, ring_sizes[info->group] / samples, COPY_MIN);
 
 		if (info->unwound && !info->trigger && !options->stack_size &&
 		    evsel->core.attr.sample_stack_user > most)
 			evsel->core.attr.sample_stack_user = most;
 	}
+}
+
+void snapshot_stack_copy__trim(const struct evsel *evsel, int fd)
+{
+	if (snapshot_evsel_info(evsel)->unwound)
+		ioctl(fd, PERF_EVENT_IOC_TRIM_STACK, 0);
 }
 
 void snapshot_stack_copy__hide(const struct evsel *evsel, struct perf_event_attr *attr)

@@ -35,6 +35,9 @@ int snapshot_stack_copies__configure(struct evlist *evlist, const struct snapsho
 void snapshot_stack_copies__fit(struct evlist *evlist, const struct snapshot_options *options,
 				const size_t *ring_sizes);
 
+/* Have a patched kernel put in the ring only what it copies, for one descriptor of any event. */
+void snapshot_stack_copy__trim(const struct evsel *evsel, int fd);
+
 /* Make a copy of an event's attr describe its samples as they are in a file. */
 void snapshot_stack_copy__hide(const struct evsel *evsel, struct perf_event_attr *attr);
 

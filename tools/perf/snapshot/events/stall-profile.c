@@ -95,7 +95,8 @@ int snapshot_stall_profile__configure(struct evsel *evsel, const struct snapshot
 		err = sample_each_hit(evsel, snapshot_role__has_waits(info->role));
 	if (info->has_cgroup)
 		evsel__set_sample_bit(evsel, CGROUP);
-	if (info->role == SNAPSHOT_ROLE_WAIT_STACKS)
+	if (info->role == SNAPSHOT_ROLE_WAIT_STACKS ||
+	    (info->role == SNAPSHOT_ROLE_WAITS && info->unwound && options->spill))
 		attr->sample_stack_user = options->stack_size ?: SNAPSHOT_STACK_COPY_DEFAULT;
 	return err;
 }

@@ -81,6 +81,13 @@ static const struct snapshot_loss_type loss_types[SNAPSHOT_LOSS_END] = {
 	[SNAPSHOT_LOSS_SOCKETS] = {
 		"sockets", NULL, "packets woke too many threads to record each socket", false
 	},
+	[SNAPSHOT_LOSS_REPEATED] = {
+		"repeated", "waits", "were only counted, being like their threads' last ones", true
+	},
+	[SNAPSHOT_LOSS_UNUSUAL] = {
+		"unusual", "waits", "were unusual but only counted, as longer ones had the budget",
+		false
+	},
 };
 
 static const char *const cause_names[SNAPSHOT_CAUSE_END] = {
@@ -191,7 +198,7 @@ u64 snapshot_info__held(const struct snapshot_info *info)
 	u64 since = 0;
 
 	for (unsigned int i = 0; i < info->nr_spans; i++)
-		since = max(since, info->spans[i].since);
+		since = max(since, info->spans[i].brief ? 0 : info->spans[i].since);
 	return since && since < info->head.end ? info->head.end - since : 0;
 }
 

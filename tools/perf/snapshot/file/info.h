@@ -73,6 +73,8 @@ enum snapshot_loss_kind {
 	SNAPSHOT_LOSS_RESTARTS,
 	SNAPSHOT_LOSS_FILE_LOCKS,
 	SNAPSHOT_LOSS_SOCKETS,
+	SNAPSHOT_LOSS_REPEATED,
+	SNAPSHOT_LOSS_UNUSUAL,
 	SNAPSHOT_LOSS_END,
 };
 
@@ -96,6 +98,7 @@ struct snapshot_span {
 	u64 last;	/* the latest record's time */
 	u64 records;
 	u64 bytes;	/* the size of the records */
+	u64 brief;	/* the spill takes little or nothing of this ring */
 };
 
 /* Why and when a snapshot was taken. */
@@ -149,7 +152,7 @@ struct snapshot_span *snapshot_info__findnew_span(struct snapshot_info *info,
 /* NULL unless the file was recorded with --snapshot-stalls. */
 const struct snapshot_profile *snapshot_info__profile(const struct snapshot_info *info);
 
-/* How far back from its end the file has every ring's records. */
+/* How far back from its end the file has the records of every ring but the brief ones. */
 u64 snapshot_info__held(const struct snapshot_info *info);
 
 /* For how long the events were disabled, between @from and the file's end. */

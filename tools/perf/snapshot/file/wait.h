@@ -17,7 +17,10 @@
 /* This one has no samples in a file. Its stacks have gone into those of the other two. */
 #define SNAPSHOT_WAIT_STACK_EVENT	"wait-stack"
 
-/* Every wait of this many nanoseconds has its samples, and of shorter ones, one in that time. */
+/*
+ * While the budget lasts, every wait of this many nanoseconds has its samples, and of shorter
+ * ones, one in that time.
+ */
 #define SNAPSHOT_WAIT_NS		10000000ULL
 #define SNAPSHOT_LONG_WAIT_NS		80000000ULL
 
@@ -52,6 +55,31 @@ struct snapshot_wait {
 	__u64 woken;	/* when it was made runnable */
 	__u64 waited;	/* how long it waited between @since and @busy */
 	__u64 queued;	/* how long it was runnable between @since and @slept */
+};
+
+/* Why a wait has samples. Each but the last has a budget of its own. */
+enum snapshot_wait_reason {
+	SNAPSHOT_REASON_REPEATED = 1,	/* it is like the thread's last, in place and in length */
+	SNAPSHOT_REASON_LONGER,		/* it is far longer, or one of the thread's first */
+	SNAPSHOT_REASON_ODD,		/* it is in another place, or involuntary */
+	SNAPSHOT_REASON_STREAK,		/* it ends a series of time-outs */
+	SNAPSHOT_REASON_QUEUED,		/* it was for a CPU */
+	SNAPSHOT_REASON_AWAKE,		/* the thread had been awake for long, or it ends */
+	SNAPSHOT_REASON_SUM,		/* it stands for those that had no samples */
+};
+
+/* What was only counted since the thread's last sample. Format 2 does not have this. */
+struct snapshot_wait_sums {
+	__u32 reason;		/* an enum snapshot_wait_reason */
+	__u32 nr_waits;		/* how many are in the wait's @waited */
+	__u32 nr_repeated;	/* long ones that the budget had no room for, and were usual */
+	__u32 nr_unusual;	/* and that were not */
+	__u64 threshold;	/* what that for @reason had risen to */
+};
+
+struct snapshot_wait_sample {
+	struct snapshot_wait wait;
+	struct snapshot_wait_sums sums;
 };
 
 /* A sample keeps its system call's first argument only if one of these is on its stack. */

@@ -40,28 +40,33 @@ const struct snapshot_entry *snapshot_history__next(const struct snapshot_histor
 	return NULL;
 }
 
-static void fold(struct snapshot_history *history, const union perf_event *event,
-		 const struct snapshot_stamp *stamp)
+int snapshot_history__apply(struct snapshot_tasks *tasks, const union perf_event *event, u64 time)
 {
 	const struct snapshot_notice *notice = (const void *)event;
-	struct snapshot_tasks *tasks = &history->tasks;
 
 	switch (event->header.type) {
 	case SNAPSHOT_ENTRY_LOST:
-		snapshot_tasks__lose(tasks, notice->time, stamp->time);
-		snapshot_kernel_objects__forget_code(&history->objects);
-		break;
+		snapshot_tasks__lose(tasks, notice->time, time);
+		return 0;
 	case SNAPSHOT_ENTRY_IDLE:
 		for (u32 i = 0; i < notice->nr; i++)
 			snapshot_tasks__idle(tasks, notice->pids[i], notice->time);
-		break;
+		return 0;
 	case SNAPSHOT_ENTRY_SWEPT:
-		snapshot_tasks__swept(tasks, notice->time, stamp->time);
-		break;
+		snapshot_tasks__swept(tasks, notice->time, time);
+		return 0;
 	default:
-		history->damaged |= snapshot_tasks__fold(tasks, event, stamp->time) ||
-				    snapshot_kernel_objects__fold(&history->objects, event, stamp);
+		return snapshot_tasks__fold(tasks, event, time);
 	}
+}
+
+static void fold(struct snapshot_history *history, const union perf_event *event,
+		 const struct snapshot_stamp *stamp)
+{
+	if (event->header.type == SNAPSHOT_ENTRY_LOST)
+		snapshot_kernel_objects__forget_code(&history->objects);
+	history->damaged |= snapshot_history__apply(&history->tasks, event, stamp->time) ||
+			    snapshot_kernel_objects__fold(&history->objects, event, stamp);
 	history->horizon = max(history->horizon, stamp->time);
 }
 

@@ -57,6 +57,9 @@ void snapshot_history__add(struct snapshot_history *history, const union perf_ev
 /* Fold the old records. No sample older than @before will be asked about again. */
 void snapshot_history__fold(struct snapshot_history *history, u64 before);
 
+/* Apply any entry of a log to a state. */
+int snapshot_history__apply(struct snapshot_tasks *tasks, const union perf_event *event, u64 time);
+
 /* Add an entry of the log's own. The header of @notice is filled in. */
 void snapshot_history__notice(struct snapshot_history *history, u32 type,
 			      struct snapshot_notice *notice, u64 now);

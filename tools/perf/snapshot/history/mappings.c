@@ -102,6 +102,16 @@ static unsigned int first_above(const struct snapshot_mappings *mappings, u64 ad
 	return low;
 }
 
+const struct perf_record_mmap2 *snapshot_mappings__find(const struct snapshot_mappings *mappings,
+							u64 address)
+{
+	const unsigned int i = mappings ? first_above(mappings, address) : 0;
+
+	if (!mappings || i == mappings->nr || mappings->ranges[i].start > address)
+		return NULL;
+	return range_record(&mappings->ranges[i]);
+}
+
 /* Code outlasts data, a file outlasts anonymous memory, and new outlasts old. */
 static u64 worth(const struct range *range)
 {

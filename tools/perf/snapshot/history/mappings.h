@@ -25,6 +25,10 @@ void snapshot_mappings__put(struct snapshot_mappings *mappings);
 int snapshot_mappings__map(struct snapshot_mappings **mappings,
 			   const struct perf_record_mmap2 *mmap2);
 
+/* The record that has mapped @address, or NULL. Its pid may be an ancestor's. */
+const struct perf_record_mmap2 *snapshot_mappings__find(const struct snapshot_mappings *mappings,
+							u64 address);
+
 /* How many were forgotten, to stay under the cap. */
 u64 snapshot_mappings__dropped(const struct snapshot_mappings *mappings);
 

@@ -11,8 +11,11 @@
 
 #include "snapshot/model/model.h"
 
-/* A sampled wait stands for no short ones that are further away. */
+/* A sampled wait stands for no others that are further away, unless the threshold has risen. */
 #define STANDS_FOR_NS	(2ULL * NSEC_PER_SEC)
+
+/* While the budget lasts, no sum of waits comes near this. */
+#define COARSE_NS	(4 * SNAPSHOT_WAIT_NS)
 
 static void append(struct model *model, struct strbuf *layer,
 		   struct model_interval interval, u64 from, u64 to)
@@ -77,11 +80,28 @@ static struct model_interval wait_of(const struct model *model,
 	};
 }
 
-static bool samples_short_wait(const struct model_account *account)
+static bool stands_for_others(const struct model_account *account)
 {
 	const struct snapshot_wait *wait = &account->wait;
 
-	return wait->id && wait->slept - wait->woken < SNAPSHOT_WAIT_NS;
+	return wait->id && (wait->slept - wait->woken < SNAPSHOT_WAIT_NS ||
+			    account->sums.reason == SNAPSHOT_REASON_SUM);
+}
+
+static bool is_near(const struct model_account *sampled, const struct model_account *account)
+{
+	const u64 reach = max(STANDS_FOR_NS, 2ULL * sampled->sums.threshold);
+
+	return max(sampled->time, account->time) - min(sampled->time, account->time) < reach;
+}
+
+/* The list of threads does not say how many waits there were, but @sampled is like them. */
+static u32 mean_us(const struct model_account *account, const struct model_interval *sampled)
+{
+	const u64 ns = account->sums.nr_waits ? account->wait.waited / account->sums.nr_waits :
+						sampled->to - sampled->from;
+
+	return min_t(u64, ns / NSEC_PER_USEC + 1, UINT32_MAX);
 }
 
 static void add_account(struct model *model, const struct model_account *account,
@@ -94,8 +114,10 @@ static void add_account(struct model *model, const struct model_account *account
 	const u64 awake = last.from - min_t(u64, last.from, (since + wait->waited));
 	const float queued = awake > wait->queued ? (float)wait->queued / awake : !!wait->queued;
 
-	if (sampled && llabs((s64)(sampled->time - account->time)) < (s64)STANDS_FOR_NS)
+	if (sampled && is_near(sampled, account))
 		mix = wait_of(model, sampled);
+	if (wait->waited > COARSE_NS)
+		mix.coarse_us = mean_us(account, &mix);
 	mix.cpu = account->cpu;
 	mix.last_cpu = last.last_cpu;
 	mix.open = false;
@@ -105,6 +127,7 @@ static void add_account(struct model *model, const struct model_account *account
 	mix.runnable = (1 - mix.waiting) * queued;
 	append(model, sums, mix, since, busy);
 	mix.waiting = 0;
+	mix.coarse_us = 0;
 	mix.runnable = min(0.999f, queued);
 	append(model, sums, mix, busy, last.from);
 
@@ -127,7 +150,7 @@ static void add_account(struct model *model, const struct model_account *account
 		append(model, exact, last, last.to, account->time);
 }
 
-/* The sampled wait that stands for an account's short ones is the next, or else the last. */
+/* The sampled wait that stands for an account's others is the next, or else the last. */
 static void add_accounts(struct model *model, const struct model_thread *thread,
 			 struct strbuf *exact, struct strbuf *sums)
 {
@@ -137,10 +160,11 @@ static void add_accounts(struct model *model, const struct model_thread *thread,
 	snapshot_array__for_each(&thread->accounts, account) {
 		if (!next || next < account) {
 			previous = next;
-			for (next = account; next < end && !samples_short_wait(next); next++)
+			for (next = account; next < end && !stands_for_others(next); next++)
 				;
 		}
-		add_account(model, account, next < end ? next : previous, exact, sums);
+		add_account(model, account, next < end && is_near(next, account) ? next : previous,
+			    exact, sums);
 	}
 }
 

@@ -119,6 +119,17 @@ struct model_thread *model__thread_at(const struct model *model, u32 tid, u64 ti
 	return snapshot_id_map__find(&model->by_tid, tid);
 }
 
+bool model__has_loss(const struct model *model, enum snapshot_loss_kind kind, u64 from, u64 to)
+{
+	for (unsigned int i = 0; i < model->info->nr_losses; i++) {
+		const struct snapshot_loss *loss = &model->info->losses[i];
+
+		if (loss->kind == kind && loss->from < to && loss->to >= from)
+			return true;
+	}
+	return false;
+}
+
 const struct model_hole *model__last_hole(const struct model *model, u64 from,
 					  u64 to)
 {

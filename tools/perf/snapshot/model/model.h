@@ -70,6 +70,8 @@ struct model_interval {
 	float runnable;	/* and was runnable. It ran in the rest. */
 	u32 own;	/* the sample of where it waited */
 	u32 waker;	/* and of what ended that */
+	/* For a mix that the budget has made long: the mean of its waits, in us. Else 0. */
+	u32 coarse_us;
 	s16 cpu;	/* that it had next */
 	s16 last_cpu;	/* that it had before */
 	u8 state;	/* of the wait, an enum snapshot_task_state */
@@ -93,6 +95,7 @@ struct model_account {
 	struct snapshot_wait wait;	/* its raw data */
 	u32 own;			/* its sample, or 0 */
 	int cpu;			/* the sample's */
+	struct snapshot_wait_sums sums;	/* zeroes if the file does not have them */
 };
 
 /* A sample of the clock, or another with a stack that stands for some time. */
@@ -317,6 +320,9 @@ static inline const struct model_interval *model_thread__at(const struct model_t
 
 /* The last hole that touches that time; or NULL if its context switches are whole. */
 const struct model_hole *model__last_hole(const struct model *model, u64 from, u64 to);
+
+/* Whether a loss of that kind touches that time. */
+bool model__has_loss(const struct model *model, enum snapshot_loss_kind kind, u64 from, u64 to);
 
 /* Whether the scheduler was watched on all CPUs, so that the clock's samples are of all too. */
 static inline bool model__sees_all_cpus(const struct model *model)

@@ -286,21 +286,6 @@ static void read_waking(enum source source, const struct perf_sample *sample,
 				     known ? add_sample(sample, waker) : 0);
 }
 
-/* A waking or a switch that was missed may have made one wait of several. */
-static bool spans_a_loss(const struct model_account *account)
-{
-	const struct snapshot_info *info = reader->model->info;
-
-	for (unsigned int i = 0; i < info->nr_losses; i++) {
-		const struct snapshot_loss *loss = &info->losses[i];
-
-		if (loss->kind == SNAPSHOT_LOSS_WAITS && account->time > loss->from &&
-		    account->time <= loss->to)
-			return true;
-	}
-	return false;
-}
-
 static void read_wait(const struct perf_sample *sample, struct model_thread *thread)
 {
 	struct model_account account = { sample->time, .cpu = sample->cpu };
@@ -310,7 +295,12 @@ static void read_wait(const struct perf_sample *sample, struct model_thread *thr
 		return;
 
 	memcpy(&account.wait, sample->raw_data, sizeof(account.wait));
-	if (spans_a_loss(&account))
+	if (sample->raw_size >= sizeof(struct snapshot_wait_sample))
+		memcpy(&account.sums, sample->raw_data + sizeof(account.wait),
+		       sizeof(account.sums));
+
+	/* A waking or a switch that was missed may have made one wait of several. */
+	if (model__has_loss(model, SNAPSHOT_LOSS_WAITS, account.time, account.time))
 		return;
 
 	if (account.wait.kind == SNAPSHOT_WAIT_WAKER) {

@@ -28,7 +28,6 @@ struct snapshot_code_range {
 	u64 to_offset;	/* added to an address, it gives the value that names are looked up by */
 	bool generated;	/* the code is a JIT's */
 	bool overlaps;	/* another range of its process, which may be newer */
-	void *user;	/* the caller's, NULL at first */
 };
 
 /* Take any record of the task history but a mapping, which holds from @time on. */

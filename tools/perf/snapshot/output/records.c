@@ -118,7 +118,8 @@ static int add_entry(void *arg, const union perf_event *event, const struct snap
 }
 
 void snapshot_records__init(struct snapshot_records *records, struct snapshot *snapshot,
-			    struct snapshot_sideband *sideband, struct strbuf *history, u64 started)
+			    struct snapshot_sideband *sideband, struct snapshot_tables *tables,
+			    struct strbuf *history, u64 started)
 {
 	struct snapshot_template *template = sideband->template;
 	struct evsel *evsel;
@@ -134,7 +135,7 @@ void snapshot_records__init(struct snapshot_records *records, struct snapshot *s
 	history->len = 0;
 	snapshot_id_map__init(&records->names);
 	snapshot_unresolved__init(&records->replay.unresolved);
-	snapshot_unwind__init(&records->unwind, template->evlist, sideband->registry);
+	snapshot_unwind__init(&records->unwind, template->evlist, sideband->registry, tables);
 	snapshot_jit_hits__init(&records->jit_hits, snapshot_scratch(SNAPSHOT_SCRATCH_NAMES) / 4);
 
 	/* Only a decoder knows where a trace has been. */
@@ -308,6 +309,20 @@ void snapshot_records__put(struct snapshot_records *records, struct snapshot_per
 		put_unpacked(records, file, window->place.cpu, &part);
 	else
 		snapshot_perf_data__add(file, data, len);
+}
+
+int snapshot_records__add_counted(struct snapshot_records *records)
+{
+	const struct snapshot_unwind *unwind = &records->unwind;
+	const struct snapshot_loss repeated = {
+		SNAPSHOT_LOSS_REPEATED, -1, .amount = unwind->nr_repeated,
+	};
+	const struct snapshot_loss unusual = {
+		SNAPSHOT_LOSS_UNUSUAL, -1, .amount = unwind->nr_unusual,
+	};
+
+	return snapshot_info__add_loss(&records->snapshot->info, &repeated) ?:
+	       snapshot_info__add_loss(&records->snapshot->info, &unusual);
 }
 
 int snapshot_records__add_names(struct snapshot_records *records)

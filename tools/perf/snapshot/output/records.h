@@ -29,10 +29,10 @@ struct snapshot_records {
 	u64 bytes;				/* the most that all of the records take */
 };
 
-/* @history is a buffer, which is emptied. */
+/* @tables is the spill's, or NULL. @history is a buffer, which is emptied. */
 void snapshot_records__init(struct snapshot_records *records, struct snapshot *snapshot,
-			    struct snapshot_sideband *sideband, struct strbuf *history,
-			    u64 started);
+			    struct snapshot_sideband *sideband, struct snapshot_tables *tables,
+			    struct strbuf *history, u64 started);
 
 /* Survey the windows, and prepare everything else. */
 int snapshot_records__gather(struct snapshot_records *records);
@@ -47,7 +47,10 @@ u64 snapshot_records__most_bytes(const struct snapshot_records *records,
 void snapshot_records__put(struct snapshot_records *records, struct snapshot_perf_data *file,
 			   const struct snapshot_window *window, char *data, size_t len);
 
-/* Once all windows are written, put the names of their addresses in the description. */
+/* Once all windows are written, state the waits that had no samples for want of budget. */
+int snapshot_records__add_counted(struct snapshot_records *records);
+
+/* And put the names of their addresses in the description. */
 int snapshot_records__add_names(struct snapshot_records *records);
 
 /* Have the symbols saved if the snapshot was @written, and free it. */

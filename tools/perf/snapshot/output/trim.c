@@ -146,6 +146,13 @@ static int sift(struct snapshot *snapshot, struct snapshot_window *window, struc
 	return 0;
 }
 
+/* What the holes in a window's ring group are called, if the spill leaves some on purpose. */
+static enum snapshot_loss_kind brief_loss(const struct snapshot *snapshot,
+					  const struct snapshot_window *window)
+{
+	return snapshot->plan ? snapshot->plan->brief[window->place.group].loss : 0;
+}
+
 /* Enter what was once in the ring, but is not in the window. */
 static int add_missing(struct snapshot *snapshot, const struct snapshot_window *window,
 		       const struct snapshot_span *span)
@@ -159,7 +166,7 @@ static int add_missing(struct snapshot *snapshot, const struct snapshot_window *
 	const struct snapshot_loss damage = {
 		SNAPSHOT_LOSS_DAMAGE, window->place.cpu, .amount = window->unparsed,
 	};
-	u64 begin = window->end - window->len - window->unparsed;
+	u64 begin = snapshot_window__begin(window) - window->unparsed;
 
 	/* Bytes missing from the middle, not from the old end, make a hole. */
 	if (span->ring_size) {
@@ -167,6 +174,11 @@ static int add_missing(struct snapshot *snapshot, const struct snapshot_window *
 		loss.from = span->last;
 		loss.to = window->extent.first ?: snapshot->info.head.end;
 		loss.amount = begin > window->after ? begin - window->after : 0;
+	}
+	if (span->ring_size && loss.amount && brief_loss(snapshot, window)) {
+		loss.kind = brief_loss(snapshot, window);
+		loss.from = max(loss.from, snapshot->from);
+		loss.amount = loss.to - min(loss.from, loss.to);
 	}
 	return snapshot_info__add_loss(&snapshot->info, &share) ?:
 	       snapshot_info__add_loss(&snapshot->info, &damage) ?:
@@ -184,8 +196,8 @@ int snapshot__trim(struct snapshot *snapshot, struct snapshot_window *window,
 		return -ENOMEM;
 
 	/* A ring that never wrapped has all since it was made, however little. */
-	if (window->end > window->len)
-		since = extent->records ? extent->first : snapshot->info.head.end;
+	if (snapshot_window__begin(window))
+		since = window->since ?: extent->records ? extent->first : snapshot->info.head.end;
 
 	if (snapshot->forgot_ids || extent->losses ||
 	    why_cut(snapshot, extent->first, extent->last) ||
@@ -201,6 +213,7 @@ int snapshot__trim(struct snapshot *snapshot, struct snapshot_window *window,
 	if (!span->ring_size)
 		span->since = max(since, snapshot->from);
 	span->ring_size = window->ring_size;
+	span->brief = !!brief_loss(snapshot, window);
 	if (extent->records) {
 		span->first = span->records ? min(span->first, extent->first) : extent->first;
 		span->last = max(span->last, extent->last);

@@ -1,11 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Turning the copies of stacks in a snapshot's samples into call chains. For the writer only.
- * All that it takes is freed with the snapshot.
+ * Giving a snapshot's samples the form that its file has, with call chains for copies of stacks.
+ * For the writer only.
  */
 #ifndef __PERF_SNAPSHOT_OUTPUT_UNWIND_H
 #define __PERF_SNAPSHOT_OUTPUT_UNWIND_H
 
+#include "snapshot/stack/tables.h"
 #include "snapshot/output/names.h"
 
 struct snapshot_registry;
@@ -13,19 +14,21 @@ struct snapshot_window;
 
 struct snapshot_unwind {
 	struct evlist *evlist;		/* the recorded events */
-	struct snapshot_registry *registry;	/* gets the unwind tables */
 	bool active;	/* some event has copies. Otherwise nothing is unwound or named. */
 	bool has_waits;			/* some event has a register that may be a program's data */
 	struct snapshot_code_map code;	/* if @active, the caller fills and indexes this */
 	struct snapshot_names names;	/* gets the addresses of all samples */
-	struct hashmap files;		/* the tables that have been asked for */
-	u64 room;			/* how much more memory they may take */
+	struct snapshot_code_range *last;	/* that the sample being walked has led to */
+	struct snapshot_tables *tables;		/* the spill's, or else the next */
+	struct snapshot_tables own_tables;
 	unsigned int max_stack;		/* the most frames that the kernel gives a sample */
 	struct hashmap deep;	/* the user chains of the waits that have had larger copies */
+	u64 nr_repeated, nr_unusual;	/* the waits that the samples say were only counted */
 };
 
+/* @lasting is the spill's tables, or NULL. */
 void snapshot_unwind__init(struct snapshot_unwind *unwind, struct evlist *evlist,
-			   struct snapshot_registry *registry);
+			   struct snapshot_registry *registry, struct snapshot_tables *lasting);
 void snapshot_unwind__exit(struct snapshot_unwind *unwind);
 
 /* Move the windows of the waits' larger stack copies to @deep. They go into no file. */

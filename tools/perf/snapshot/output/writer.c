@@ -70,7 +70,8 @@ static int write_file(struct snapshot_writer *writer, struct snapshot_records *r
 		snapshot_perf_data__add_aux(&file, (union perf_event *)window->data, window->len);
 	snapshot_records__write(records, &file);
 	/* The sources come last, since some have been at work since the capture. */
-	file.err = file.err ?: snapshot_records__add_names(records) ?:
+	file.err = file.err ?: snapshot_records__add_counted(records) ?:
+		   snapshot_records__add_names(records) ?:
 		   snapshot_stalls__describe(writer->stalls, snapshot);
 
 	drop_old_losses(&snapshot->info);
@@ -91,8 +92,8 @@ static int write_snapshot(struct snapshot_writer *writer, struct snapshot *snaps
 	int err;
 
 	snapshot_exec__make_way(writer->exec);
-	snapshot_records__init(&records, snapshot, writer->sideband, &writer->history,
-			       writer->capture->started);
+	snapshot_records__init(&records, snapshot, writer->sideband, writer->tables,
+			       &writer->history, writer->capture->started);
 	if (records.unwind.active || writer->stalls)
 		snapshot_kernel_functions__update();
 	err = snapshot->err ?: snapshot__add_victim(snapshot) ?: snapshot_records__gather(&records);

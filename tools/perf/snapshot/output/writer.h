@@ -15,6 +15,7 @@ struct snapshot_template;
 struct snapshot_exec;
 struct snapshot_sideband;
 struct snapshot_stalls;
+struct snapshot_tables;
 
 /* The caller sets the fields before @queue. Those after it are the thread's own. */
 struct snapshot_writer {
@@ -24,6 +25,7 @@ struct snapshot_writer {
 	struct snapshot_retention *retention;
 	struct snapshot_exec *exec;
 	struct snapshot_stalls *stalls;		/* --snapshot-stalls, or NULL */
+	struct snapshot_tables *tables;		/* the spill's, or NULL */
 	int done_fd;				/* signalled when there is one to collect */
 
 	struct snapshot_job_queue queue;

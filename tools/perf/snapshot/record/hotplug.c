@@ -23,6 +23,7 @@
 #include "util/evsel.h"
 #include "util/target.h"
 #include "snapshot/events/open.h"
+#include "snapshot/events/stack-copy.h"
 #include "snapshot/events/evsel-info.h"
 #include "snapshot/file/template.h"
 #include "snapshot/history/sideband.h"
@@ -131,6 +132,7 @@ static int connect_event(struct snapshot_hotplug *hotplug, enum snapshot_list li
 	    (evsel->filter && ioctl(fd, PERF_EVENT_IOC_SET_FILTER, evsel->filter)))
 		return -errno;
 
+	snapshot_stack_copy__trim(evsel, fd);
 	err = list == SNAPSHOT_TRACKING ? 0 :
 	      snapshot_template__add_id(hotplug->template, evsel, id);
 	err = err ?: connect_to_ring(hotplug, rings, &place, fd);

@@ -20,6 +20,7 @@
 #include "util/synthetic-events.h"
 #include "util/util.h"
 #include "perf.h"
+#include "snapshot/base/memory.h"
 #include "snapshot/base/units.h"
 #include "snapshot/ring/ring.h"
 #include "snapshot/events/evsel-info.h"
@@ -41,14 +42,17 @@
 /* Below this, a number without a unit was hardly meant as bytes. */
 #define BARE_MIN	(64 * 1024)
 
-static int parse_memory(const char *option, const char *text, u64 *bytes)
+static int warn_if_bare(const char *option, const char *text, const u64 *bytes)
 {
-	int err = snapshot_parse_size(option, text, bytes);
-
-	if (!err && snapshot_size__is_bare(text) && *bytes < BARE_MIN)
+	if (snapshot_size__is_bare(text) && *bytes < BARE_MIN)
 		pr_warning("%s: %llu has no unit, so it is bytes; did you mean %lluM?\n", option,
 			   (unsigned long long)*bytes, (unsigned long long)*bytes);
-	return err;
+	return 0;
+}
+
+static int parse_memory(const char *option, const char *text, u64 *bytes)
+{
+	return snapshot_parse_size(option, text, bytes) ?: warn_if_bare(option, text, bytes);
 }
 
 int snapshot_options__parse_pages(unsigned int *pages, const char *text)
@@ -171,8 +175,14 @@ int snapshot_options__parse(const struct option *opt, const char *text, int unse
 	if (!strcmp(name, "cache"))
 		return parse_memory(option, text, &options->cache_size);
 	if (!strcmp(name, "memory"))
-		return parse_memory(option, text, &options->memory);
-	return parse_memory(option, text, &options->spill);
+		return snapshot_parse_size_or_share(option, text, snapshot_memory().limit,
+						    &options->memory) ?:
+		       warn_if_bare(option, text, &options->memory);
+
+	options->spill = true;
+	return snapshot_parse_time_or_size(option, text, &options->spill_time,
+					   &options->spill_size) ?:
+	       warn_if_bare(option, text, &options->spill_size);
 }
 
 int snapshot_options__parse_call_graph(struct snapshot_options *options, const char **text)
@@ -280,7 +290,7 @@ static int refuse_conflicts(const struct snapshot_options *options, const struct
 
 	if (options->share && (options->window || options->spill)) {
 		pr_err("A size after -S contradicts --snapshot-%s; leave one of them out\n",
-		       options->window ? "window" : "spill");
+		       options->spill ? "spill" : "window");
 		return -EINVAL;
 	}
 #ifndef HAVE_ZSTD_SUPPORT
@@ -359,6 +369,7 @@ int snapshot_options__choose(struct snapshot_options *options, struct record_opt
 
 	options->enabled = true;
 	options->path = options->path ?: "perf.data";
+	options->window = options->window ?: options->spill_time;
 	options->ring_pages = opts->mmap_pages;
 	if (opts->mmap_pages != UINT_MAX && (u64)opts->mmap_pages * page_size > SNAPSHOT_RING_MAX)
 		pr_warning("-m: that is %s; a number without a unit counts pages\n",

@@ -140,8 +140,7 @@ static int open_events(struct snapshot_recorder *rec, struct auxtrace_record *it
 	u64 deadlines;
 	int err;
 
-	err = snapshot_capture__init(capture, &rec->clock, rec->evlist, rec->options,
-				     rec->plan.nr_groups) ?:
+	err = snapshot_capture__init(capture, &rec->clock, rec->evlist, rec->options, &rec->plan) ?:
 	      snapshot_aux__init(&capture->aux, itr, rec->evlist, rec->opts, &rec->clock) ?:
 	      snapshot_sideband__init(&rec->sideband, &rec->clock, &rec->events, rec->opts,
 				      &capture->aux.log, &rec->registry) ?:
@@ -196,7 +195,11 @@ static u64 idle_bytes(const struct snapshot_recorder *rec)
 static int start_threads(struct snapshot_recorder *rec)
 {
 	const struct snapshot_options *options = rec->options;
+	const u64 table_bytes = rec->ring_sizes.budget.tables;
+	struct snapshot_spill_stacks *stacks = table_bytes ? &rec->spill_stacks : NULL;
 
+	if (stacks)
+		snapshot_spill_stacks__init(stacks, rec->evlist, &rec->sideband, table_bytes);
 	rec->writer = (struct snapshot_writer){
 		.capture = &rec->capture,
 		.sideband = &rec->sideband,
@@ -204,6 +207,7 @@ static int start_threads(struct snapshot_recorder *rec)
 		.retention = &rec->retention,
 		.exec = &rec->exec,
 		.stalls = rec->stalls,
+		.tables = stacks ? &stacks->tables : NULL,
 		.done_fd = rec->wake_fd,
 	};
 	snapshot_exec__init(&rec->exec, options, &rec->registry, idle_bytes(rec));
@@ -213,7 +217,7 @@ static int start_threads(struct snapshot_recorder *rec)
 	rec->triggers.backlog_max = snapshot_ring_sizes__grow_max(&rec->ring_sizes);
 
 	return snapshot_writer__start(&rec->writer) ?:
-	       snapshot_resizer__start(&rec->resizer, &rec->ring_sizes, rec->wake_fd) ?:
+	       snapshot_resizer__start(&rec->resizer, &rec->ring_sizes, stacks, rec->wake_fd) ?:
 	       snapshot_trigger_thread__start(&rec->triggers, &rec->writer, &rec->unwinder);
 }
 
@@ -245,7 +249,8 @@ void snapshot_recorder__share_memory(struct snapshot_recorder *rec)
 	const u64 left = budget->limit - min(budget->limit, taken);
 
 	/* The rings of --snapshot-window may grow into the rest at any moment. */
-	snapshot_scratch__set(rec->options->window ? budget->scratch : max(left, budget->scratch));
+	snapshot_scratch__set(snapshot_options__grows_rings(rec->options) ? budget->scratch :
+			      max(left, budget->scratch));
 }
 
 /* The state of the tasks has no bound but their number. It takes about as much in memory. */
@@ -262,6 +267,7 @@ static void announce(struct snapshot_recorder *rec)
 	const struct snapshot_aux *aux = &rec->capture.aux;
 	u64 share = rec->options->share, memory = snapshot_recorder__memory(rec);
 	char extra[96] = "", text[SNAPSHOT_THINNING_TEXT], thinned[2 * sizeof(text)] = "";
+	char expected[48] = "";
 	int len = 0;
 
 	if (aux->itr)
@@ -271,6 +277,10 @@ static void announce(struct snapshot_recorder *rec)
 	if (share)
 		scnprintf(extra + len, sizeof(extra) - len, ", up to %s of each per snapshot",
 			  snapshot_size_text(aux->itr ? share : min_t(u64, share, group->size)).s);
+
+	if (rec->stalls)
+		scnprintf(expected, sizeof(expected), ", expected to hold %s",
+			  snapshot_time_text(snapshot_stalls__expected_ns(rec->stalls)).s);
 
 	if (snapshot_thinning__summary(rec->evlist, text, sizeof(text)) ||
 	    snapshot_thinning__summary(rec->events.lists[SNAPSHOT_TIMED], text, sizeof(text)))
@@ -286,11 +296,11 @@ static void announce(struct snapshot_recorder *rec)
 	snapshot_notify("READY=1");
 	if (!quiet)
 		fprintf(debug_file(),
-			"[ perf record: ready: pid %d, %u ring%s of %s%s, %s in all, %s capture%s; 'kill -USR2 %d' takes a snapshot of up to %s%s ]\n",
+			"[ perf record: ready: pid %d, %u ring%s of %s%s, %s in all, %s capture%s%s; 'kill -USR2 %d' takes a snapshot of up to %s%s ]\n",
 			getpid(), group->nr, group->nr == 1 ? "" : "s",
 			snapshot_size_text(group->size).s, extra,
 			snapshot_size_text(memory).s, rec->capture.backend.ops->name,
-			snapshot_stalls__ready_text(rec->stalls), getpid(),
+			snapshot_stalls__ready_text(rec->stalls), expected, getpid(),
 			snapshot_size_text(file_max(rec)).s, thinned);
 }
 
@@ -372,6 +382,7 @@ static void tear_down(struct snapshot_recorder *rec)
 	snapshot_trigger_thread__stop(&rec->triggers);
 	snapshot_resizer__stop(&rec->resizer);
 	snapshot_writer__stop(&rec->writer);
+	snapshot_spill_stacks__exit(&rec->spill_stacks);
 	snapshot_stalls__delete(rec->stalls);
 	snapshot_registry__exit(&rec->registry);
 	snapshot_unwinder__stop(&rec->unwinder);

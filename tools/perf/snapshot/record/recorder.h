@@ -11,6 +11,7 @@
 #include "snapshot/control/server.h"
 #include "snapshot/history/sideband.h"
 #include "snapshot/capture/resize.h"
+#include "snapshot/capture/spill-stacks.h"
 #include "snapshot/stall/stalls.h"
 #include "snapshot/output/exec.h"
 #include "snapshot/output/writer.h"
@@ -44,6 +45,7 @@ struct snapshot_recorder {
 	struct snapshot_writer writer;
 	struct snapshot_trigger_thread triggers;	/* waits for --snapshot-on */
 	struct snapshot_resizer resizer;	/* resizes and spills rings */
+	struct snapshot_spill_stacks spill_stacks;	/* unwinds what is spilled */
 	struct snapshot_hotplug hotplug;	/* follows CPUs */
 	struct snapshot_deploys deploys;	/* follows the files that have probes */
 	struct snapshot_unwinder unwinder;	/* finds the stacks of the triggers' victims */

@@ -37,7 +37,7 @@ bool snapshot_decompress(void *to __maybe_unused, size_t len __maybe_unused,
 }
 #endif
 
-int snapshot_window__compress(struct snapshot_window *window)
+int snapshot_window__store(struct snapshot_window *window, bool compress)
 {
 	struct snapshot_compressed *compressed = malloc(sizeof(*compressed) + window->len);
 
@@ -46,7 +46,9 @@ int snapshot_window__compress(struct snapshot_window *window)
 
 	refcount_set(&compressed->refs, 1);
 	compressed->len = window->len;
-	compressed->size = snapshot_compress(compressed->data, window->data, window->len);
+	compressed->size = window->len;
+	if (compress)
+		compressed->size = snapshot_compress(compressed->data, window->data, window->len);
 	if (compressed->size == compressed->len)
 		memcpy(compressed->data, window->data, window->len);
 

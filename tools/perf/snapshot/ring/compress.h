@@ -12,8 +12,8 @@
 size_t snapshot_compress(void *to, const void *from, size_t len);
 bool snapshot_decompress(void *to, size_t len, const void *from, size_t size);
 
-/* Compress a window's records, or keep them as they are if that fails, and free its buffer. */
-int snapshot_window__compress(struct snapshot_window *window);
+/* Move a window's records to where they can be shared, and free its buffer. */
+int snapshot_window__store(struct snapshot_window *window, bool compress);
 
 size_t snapshot_window__compressed_size(const struct snapshot_window *window);
 

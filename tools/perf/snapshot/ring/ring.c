@@ -91,6 +91,17 @@ u64 snapshot_rings__bytes(const struct snapshot_rings *rings)
 	return bytes;
 }
 
+struct snapshot_ring *snapshot_rings__find_by_id(const struct snapshot_rings *rings, u64 id)
+{
+	struct snapshot_ring *ring;
+
+	snapshot_rings__for_each(rings, ring) {
+		if (ring->id == id)
+			return ring;
+	}
+	return NULL;
+}
+
 struct snapshot_ring *snapshot_rings__find(const struct snapshot_rings *rings,
 					   const struct snapshot_place *place)
 {

@@ -35,6 +35,8 @@ struct evsel;
  * @position: @head as a count of the bytes ever written
  * @taken: the position up to which a capture has it already
  * @spilled: the position up to which the resizer has it
+ * @spilled_time: the time of the record before @spilled, or 0
+ * @to_spill: the spill's next copy is to take it
  * @rate_checked: the position at which its rate was last held against a budget
  * @spare: a buffer for its next window
  * @marks: recent positions with their times, newest first
@@ -57,7 +59,9 @@ struct snapshot_ring {
 
 	u64 head, position;
 	u64 taken;
-	u64 spilled, rate_checked;
+	u64 spilled, spilled_time;
+	bool to_spill;
+	u64 rate_checked;
 	struct snapshot_spare *spare;
 	struct snapshot_mark {
 		u64 position, time;
@@ -93,6 +97,9 @@ u64 snapshot_rings__bytes(const struct snapshot_rings *rings);
 /* The newest ring of a place, or NULL. */
 struct snapshot_ring *snapshot_rings__find(const struct snapshot_rings *rings,
 					   const struct snapshot_place *place);
+
+/* The ring with that id, or NULL. */
+struct snapshot_ring *snapshot_rings__find_by_id(const struct snapshot_rings *rings, u64 id);
 
 /* Make a ring, but do not add it. @size is a power of two of pages, or 0. Failure sets errno. */
 struct snapshot_ring *snapshot_rings__make(const struct snapshot_rings *rings,

@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 #include <linux/compiler.h>
 #include <linux/kernel.h>
+#include <linux/string.h>
 #include <linux/zalloc.h>
 
 #include "snapshot/ring/repair.h"
@@ -94,6 +95,32 @@ struct snapshot_window *snapshot_window__new(size_t size, struct snapshot_spare 
 	/* A backward ring gives its newest record first, so the buffer fills from its end. */
 	window->data = window->buf + size;
 	return window;
+}
+
+struct snapshot_window *snapshot_window__join(const struct snapshot_window *first,
+					      const struct snapshot_window *second)
+{
+	struct snapshot_window *both = memdup(first, sizeof(*first));
+	const size_t len = first->len + second->len;
+	char *buf = snapshot_buffer__new(len);
+
+	if (!both || !buf) {
+		snapshot_buffer__delete(buf, len);
+		free(both);
+		return NULL;
+	}
+
+	memcpy(mempcpy(buf, first->data, first->len), second->data, second->len);
+	INIT_LIST_HEAD(&both->node);
+	both->compressed = NULL;
+	both->spare = NULL;
+	both->buf = buf;
+	both->buf_size = len;
+	both->data = buf;
+	both->len = len;
+	both->end = second->end;
+	both->shrunk += second->shrunk;
+	return both;
 }
 
 void snapshot_window__drop_buffer(struct snapshot_window *window)

@@ -48,7 +48,7 @@ struct snapshot_extent {
 	bool losses;	/* some are the kernel's reports of a loss, or could not be parsed */
 };
 
-/* The records from position @end - @len up to @end. */
+/* The records from position snapshot_window__begin() up to @end. */
 struct snapshot_window {
 	struct list_head node;		/* in its owner's list */
 	struct snapshot_place place;	/* whose records the ring gets */
@@ -62,6 +62,11 @@ struct snapshot_window {
 	u64 overrun;			/* older bytes that writers destroyed during the copy */
 	u64 unparsed;	/* older bytes that are behind a record which could not be repaired */
 	u64 unwanted;			/* bytes that the ring had, but that were over the limit */
+	u64 shrunk;			/* by how much unwinding has made the records smaller */
+	u64 since;	/* it has all of the ring's records that are later than this; or 0 */
+	u64 serial;			/* counts the windows that a capture has kept */
+	bool open;			/* it is kept as it is, to be joined with the next */
+	bool unwound;			/* its samples' copies of stacks are call chains by now */
 	/* It follows what the snapshot had before, so a limit has kept its oldest bytes. */
 	bool aftermath;
 	struct snapshot_extent extent;	/* once it has been surveyed */
@@ -75,6 +80,11 @@ struct snapshot_window {
 	for (event = (void *)(window)->data;					\
 	     (char *)event < (window)->data + (window)->len;			\
 	     event = (void *)event + event->header.size)
+
+static inline u64 snapshot_window__begin(const struct snapshot_window *window)
+{
+	return window->end - window->len - window->shrunk;
+}
 
 /* @tid counts only if @cpu is -1. */
 static inline struct snapshot_place snapshot_place(int group, int cpu, pid_t tid)
@@ -109,6 +119,10 @@ void snapshot_spare__put(struct snapshot_spare *spare);
  * must take turns.
  */
 struct snapshot_window *snapshot_window__new(size_t size, struct snapshot_spare *spare);
+
+/* A new window with the records of both, which are loaded. @second begins where @first ends. */
+struct snapshot_window *snapshot_window__join(const struct snapshot_window *first,
+					      const struct snapshot_window *second);
 
 /* Free a window's records, or give their buffer back. */
 void snapshot_window__drop_buffer(struct snapshot_window *window);

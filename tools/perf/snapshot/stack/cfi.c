@@ -32,6 +32,7 @@ struct snapshot_cfi {
 	Dwarf_CFI *eh_frame, *debug_frame;
 	struct snapshot_eh_frame checked;
 	u64 entry, *room;
+	u64 rule_bytes;		/* what it has taken from @room */
 	bool go;
 	struct hashmap rules;	/* by offset */
 };
@@ -159,7 +160,7 @@ const struct snapshot_cfi_rule *snapshot_cfi__rule(struct snapshot_cfi *cfi, u64
 {
 	struct snapshot_cfi_rule *rule = snapshot_id_map__find(&cfi->rules, offset);
 	Dwarf_Frame *frame;
-	u64 address;
+	u64 address, bytes;
 
 	if (rule || *cfi->room < RULE_BYTES + FRAME_BYTES)
 		return rule;
@@ -177,8 +178,15 @@ const struct snapshot_cfi_rule *snapshot_cfi__rule(struct snapshot_cfi *cfi, u64
 		read_rule(rule, frame);
 	else
 		rule->outermost = cfi->entry && address - cfi->entry < ENTRY_SIZE;
-	*cfi->room -= RULE_BYTES + (rule->frame ? FRAME_BYTES : 0);
+	bytes = RULE_BYTES + (rule->frame ? FRAME_BYTES : 0);
+	cfi->rule_bytes += bytes;
+	*cfi->room -= bytes;
 	return rule;
+}
+
+u64 snapshot_cfi__rule_bytes(const struct snapshot_cfi *cfi)
+{
+	return cfi ? cfi->rule_bytes : 0;
 }
 
 struct evaluation {
@@ -344,6 +352,11 @@ const struct snapshot_cfi_rule *snapshot_cfi__rule(struct snapshot_cfi *cfi __ma
 						   u64 offset __maybe_unused)
 {
 	return NULL;
+}
+
+u64 snapshot_cfi__rule_bytes(const struct snapshot_cfi *cfi __maybe_unused)
+{
+	return 0;
 }
 
 bool snapshot_cfi_rule__apply(const struct snapshot_cfi_rule *rule __maybe_unused,

@@ -41,6 +41,9 @@ u64 snapshot_cfi__function(const struct snapshot_cfi *cfi, u64 offset);
 /* The rule for the instruction at @offset in the file, or NULL if memory or room ran out. */
 const struct snapshot_cfi_rule *snapshot_cfi__rule(struct snapshot_cfi *cfi, u64 offset);
 
+/* How much of the room its rules have taken. @cfi may be NULL. */
+u64 snapshot_cfi__rule_bytes(const struct snapshot_cfi *cfi);
+
 /*
  * Work out the caller's registers by a rule that is described. Returns false if the return address
  * is not known; the stack pointer may still be.

@@ -20,9 +20,13 @@
 #define SNAPSHOT_CAN_PACK	BIT(5)	/* the PMU can stand in for the scheduler's tracepoints */
 #define SNAPSHOT_HAS_CGROUPS	BIT(6)	/* samples can have their cgroups, and these do */
 #define SNAPSHOT_SEES_SOCKETS	BIT(7)	/* that BPF program is loaded */
+#define SNAPSHOT_SPILLS		BIT(8)	/* there is a spill */
 
 /* Whole stacks fill even this in seconds. */
 #define SNAPSHOT_STACKS_RING	(8 << 20)
+
+/* More than this of one kind of event would take more of a spill than all the stacks. */
+#define SNAPSHOT_SPILLED_EVENTS	(32 << 10)
 
 /* One event of a source. */
 struct snapshot_source_event {
@@ -58,6 +62,7 @@ struct snapshot_source_context {
  * @events: ends with one that has no name
  * @bytes_per_second: its events are switched off while one CPU writes more than this
  * @loss: what the snapshots call such a time
+ * @spilled_per_second: the spill takes no more than this of one CPU's, if there is that limit
  * @prepare: is called before any event is added, and returns the abilities that it adds
  * @connect: is given the descriptor of one of its events on one CPU
  * @start: is called by the main thread once the events are open
@@ -72,6 +77,7 @@ struct snapshot_source {
 	const struct snapshot_source_event *events;
 	u64 bytes_per_second;
 	enum snapshot_loss_kind loss;
+	u64 spilled_per_second;
 	unsigned int (*prepare)(const struct snapshot_source_context *context);
 	int (*connect)(const struct evsel *evsel, int cpu, int fd);
 	int (*start)(const struct snapshot_source_context *context);

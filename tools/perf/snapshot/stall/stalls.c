@@ -18,8 +18,12 @@
 #include "snapshot/events/evsel-info.h"
 #include "snapshot/events/open.h"
 #include "snapshot/history/kernel-functions.h"
+#include "snapshot/capture/budget.h"
 #include "snapshot/stall/rate-limit.h"
 #include "snapshot/stall/stalls.h"
+
+/* About what a sample of the clock has beside its copy of the stack. */
+#define CLOCK_SAMPLE_BYTES	256
 
 static const struct snapshot_source *const all_sources[] = {
 	&snapshot_source_switches,
@@ -105,6 +109,7 @@ static const char *find_finish_switch(void)
 static void choose_filter(struct snapshot_stalls *stalls, const char *choice)
 {
 	struct snapshot_source_context *context = &stalls->context;
+	const bool twins = !(context->abilities & SNAPSHOT_SPILLS);
 
 	if (!(context->abilities & SNAPSHOT_CAN_TRACE))
 		return;
@@ -112,7 +117,7 @@ static void choose_filter(struct snapshot_stalls *stalls, const char *choice)
 	if (!*choice || !strcmp(choice, "kernel"))
 		context->filter = snapshot_wait_filter__new_pmu();
 	if (!context->filter && (!*choice || !strcmp(choice, "bpf")))
-		context->filter = snapshot_wait_filter__new_bpf(find_finish_switch());
+		context->filter = snapshot_wait_filter__new_bpf(find_finish_switch(), twins);
 
 	if (context->filter)
 		stalls->kind = context->filter->kind;
@@ -239,8 +244,9 @@ static unsigned int add_source(const struct snapshot_stalls *stalls,
 			       const struct snapshot_options *options, struct snapshot_plan *plan)
 {
 	const unsigned int abilities = stalls->context.abilities;
-	const enum snapshot_role longest_clock = abilities & SNAPSHOT_CAN_UNWIND ?
-						 SNAPSHOT_ROLE_TICKS : SNAPSHOT_ROLE_CLOCK;
+	const bool has_ticks = (abilities & SNAPSHOT_CAN_UNWIND) && !(abilities & SNAPSHOT_SPILLS);
+	const enum snapshot_role longest_clock = has_ticks ? SNAPSHOT_ROLE_TICKS :
+							     SNAPSHOT_ROLE_CLOCK;
 	const struct snapshot_source_event *event;
 	unsigned int group = 0;
 	u64 ring_size = 0;
@@ -263,6 +269,7 @@ static unsigned int add_source(const struct snapshot_stalls *stalls,
 			if (ring_size)
 				group = snapshot_plan__add_group(plan, ring_size);
 			info->group = group;
+			plan->twin_groups |= (event->role == SNAPSHOT_ROLE_WAIT_STACKS) << group;
 		}
 		ring_size = 0;
 
@@ -270,6 +277,18 @@ static unsigned int add_source(const struct snapshot_stalls *stalls,
 		info->plain_switches = !stalls->kind && event->role == longest_clock;
 	}
 	return group;
+}
+
+/* The spill leaves out the floods. Without a filter, the switches are all that tells of waits. */
+static void limit_spill(const struct snapshot_stalls *stalls,
+			const struct snapshot_rate_limit *limit, struct snapshot_plan *plan)
+{
+	const struct snapshot_source *source = limit->source;
+
+	if (limit->group && source->loss && (source->spilled_per_second || stalls->context.filter))
+		plan->brief[limit->group] = (struct snapshot_brief_group){
+			source->loss, source->spilled_per_second,
+		};
 }
 
 static int leave_out(const char *names)
@@ -318,6 +337,7 @@ int snapshot_stalls__new(struct snapshot_stalls **result, const struct snapshot_
 	}
 
 	*result = stalls;
+	stalls->context.abilities = options->spill ? SNAPSHOT_SPILLS : 0;
 	snapshot_kernel_functions__update();
 	find_abilities(stalls, choice);
 	if (*choice && !stalls->kind) {
@@ -332,6 +352,8 @@ int snapshot_stalls__new(struct snapshot_stalls **result, const struct snapshot_
 	for_each_source(i) {
 		stalls->limits[i].source = sources[i];
 		stalls->limits[i].group = add_source(stalls, sources[i], options, plan);
+		if (options->spill)
+			limit_spill(stalls, &stalls->limits[i], plan);
 	}
 	return 0;
 }
@@ -426,6 +448,31 @@ const char *snapshot_stalls__ready_text(const struct snapshot_stalls *stalls)
 	};
 
 	return stalls ? texts[stalls->kind] : "";
+}
+
+u64 snapshot_stalls__expected_ns(const struct snapshot_stalls *stalls)
+{
+	const struct snapshot_capture *capture = stalls->context.capture;
+	const struct evsel *clock = NULL;
+	struct evsel *evsel;
+	double seconds;
+
+	evlist__for_each_entry(capture->evlist, evsel) {
+		if (snapshot_evsel_info(evsel)->role == SNAPSHOT_ROLE_CLOCK)
+			clock = evsel;
+	}
+	if (!clock || (capture->window && !capture->spill))
+		return capture->window;
+
+	if (capture->spill)
+		seconds = min((double)capture->spill / SNAPSHOT_SPILL_RATE,
+			      (double)capture->spill_raw / SNAPSHOT_SPILL_RAW_RATE) /
+			  perf_cpu_map__nr(clock->core.cpus);
+	else
+		seconds = (double)capture->groups[snapshot_evsel_info(clock)->group].size /
+			  (clock->core.attr.sample_stack_user + CLOCK_SAMPLE_BYTES) /
+			  clock->core.attr.sample_freq;
+	return min(seconds * NSEC_PER_SEC, (double)(capture->window ?: INT64_MAX));
 }
 
 void snapshot_stalls__fired(struct snapshot_stalls *stalls, struct snapshot *snapshot)

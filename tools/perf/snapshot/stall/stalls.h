@@ -51,6 +51,9 @@ void snapshot_stalls__tick(struct snapshot_stalls *stalls);
 /* For the ready line: text that begins with a comma, or none. */
 const char *snapshot_stalls__ready_text(const struct snapshot_stalls *stalls);
 
+/* How far back a snapshot will have whole stacks if all CPUs are busy. @stalls is not NULL. */
+u64 snapshot_stalls__expected_ns(const struct snapshot_stalls *stalls);
+
 /* These call each source's hook of that name, from the threads that source.h says. */
 void snapshot_stalls__fired(struct snapshot_stalls *stalls, struct snapshot *snapshot);
 int snapshot_stalls__at_capture(struct snapshot_stalls *stalls, struct snapshot *snapshot);

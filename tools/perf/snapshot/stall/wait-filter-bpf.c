@@ -8,6 +8,7 @@
 
 #include "util/strbuf.h"
 #include "util/time-utils.h"
+#include "snapshot/arch/arch.h"
 #include "snapshot/stall/bpf.h"
 #include "snapshot/stall/wait-filter.h"
 #include "snapshot/stall/bpf_skel/snapshot_waits.skel.h"
@@ -79,10 +80,19 @@ static u32 find_state_offset(void)
 	return offset;
 }
 
-/* With @probed, threads are seen to resume in that function. */
-static struct snapshot_waits_bpf *load(unsigned int max_tasks, const char *probed, u32 state_offset)
+/* What the program is to do, and how this kernel lets it. */
+struct settings {
+	unsigned int max_tasks;
+	bool twins;
+	const char *probed;	/* threads are seen to resume in this function, unless it is NULL */
+	u32 state_offset;
+	bool without_places;
+};
+
+static struct snapshot_waits_bpf *load(const struct settings *settings)
 {
 	struct snapshot_waits_bpf *skel = snapshot_waits_bpf__open();
+	const char *probed = settings->probed;
 	struct bpf_program *resume;
 
 	if (!skel)
@@ -90,8 +100,13 @@ static struct snapshot_waits_bpf *load(unsigned int max_tasks, const char *probe
 
 	resume = probed ? skel->progs.on_resume_probe : skel->progs.on_resume;
 	bpf_program__set_autoload(resume, true);
-	bpf_map__set_max_entries(skel->maps.tasks, max_tasks);
-	skel->rodata->state_offset = state_offset;
+	bpf_map__set_max_entries(skel->maps.tasks, settings->max_tasks);
+	skel->rodata->twins = settings->twins;
+	skel->rodata->state_offset = settings->state_offset;
+	if (!settings->without_places) {
+		skel->rodata->sp_offset = snapshot_arch__host()->pt_regs_sp;
+		skel->rodata->pc_offset = snapshot_arch__host()->pt_regs_pc;
+	}
 	if (snapshot_waits_bpf__load(skel))
 		goto fail;
 
@@ -113,19 +128,30 @@ fail:
 	return NULL;
 }
 
-struct snapshot_wait_filter *snapshot_wait_filter__new_bpf(const char *finish_switch)
+/* Each try is for older kernels than the one before. */
+static struct snapshot_waits_bpf *load_any(struct settings settings, const char *finish_switch)
+{
+	struct snapshot_waits_bpf *skel = load(&settings);
+
+	settings.probed = finish_switch;
+	skel = skel ?: load(&settings);
+	if (skel)
+		return skel;
+
+	settings.state_offset = find_state_offset();
+	skel = load(&settings);
+	settings.without_places = true;
+	return skel ?: load(&settings);
+}
+
+struct snapshot_wait_filter *snapshot_wait_filter__new_bpf(const char *finish_switch, bool twins)
 {
 	const unsigned int max_tasks = snapshot_wait_filter__max_tasks();
 	libbpf_print_fn_t print = libbpf_set_print(snapshot_bpf__print);
 	struct bpf_filter *bpf = zalloc(sizeof(*bpf));
-	u32 state_offset = 0;
 
 	if (bpf)
-		bpf->skel = load(max_tasks, NULL, 0) ?: load(max_tasks, finish_switch, 0);
-	if (bpf && !bpf->skel)
-		state_offset = find_state_offset();
-	if (state_offset)
-		bpf->skel = load(max_tasks, finish_switch, state_offset);
+		bpf->skel = load_any((struct settings){ max_tasks, .twins = twins }, finish_switch);
 	libbpf_set_print(print);
 	if (!bpf || !bpf->skel) {
 		free(bpf);

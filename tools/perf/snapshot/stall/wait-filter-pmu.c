@@ -8,6 +8,7 @@
 #include <unistd.h>
 #include <sys/ioctl.h>
 #include <api/fs/fs.h>
+#include <linux/bitfield.h>
 #include <linux/build_bug.h>
 #include <linux/kernel.h>
 #include <linux/perf_event.h>
@@ -20,6 +21,8 @@
 
 static_assert(sizeof(struct perf_wait) == sizeof(struct snapshot_wait), "one layout");
 static_assert((int)PERF_WAIT_RUNNABLE == SNAPSHOT_WAIT_RUNNABLE, "one numbering");
+static_assert(sizeof(struct perf_wait_sums) == sizeof(struct snapshot_wait_sums), "one layout");
+static_assert((int)PERF_WAIT_SUM == SNAPSHOT_REASON_SUM, "one numbering");
 
 /* The kernel's times count back from its list. Any instant will do for that. */
 #define LIST_TIME	(UINT64_MAX / 4)
@@ -88,7 +91,8 @@ struct snapshot_wait_filter *snapshot_wait_filter__new_pmu(void)
 	static const __u64 none;
 	struct perf_event_attr attr = {
 		.size = sizeof(attr),
-		.config = PERF_SCHED_WAIT_ACCOUNTS,
+		.config = PERF_SCHED_WAIT_ACCOUNTS |
+			  FIELD_PREP(PERF_SCHED_WAIT_BUDGET, SNAPSHOT_WAIT_BUDGET),
 		.config1 = SNAPSHOT_WAIT_NS,
 		.disabled = 1,
 	};

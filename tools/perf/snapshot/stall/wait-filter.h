@@ -38,12 +38,15 @@ struct snapshot_wait_filter {
 /* These return NULL if the kernel or the privileges do not allow it. */
 struct snapshot_wait_filter *snapshot_wait_filter__new_pmu(void);
 
-/* @finish_switch is the name that finish_task_switch() has in this kernel. */
+/*
+ * @finish_switch is the name that finish_task_switch() has in this kernel. With @twins, there are
+ * events for long waits and for whole stacks too.
+ */
 #ifdef HAVE_BPF_SKEL
-struct snapshot_wait_filter *snapshot_wait_filter__new_bpf(const char *finish_switch);
+struct snapshot_wait_filter *snapshot_wait_filter__new_bpf(const char *finish_switch, bool twins);
 #else
 static inline struct snapshot_wait_filter *
-snapshot_wait_filter__new_bpf(const char *finish_switch __maybe_unused)
+snapshot_wait_filter__new_bpf(const char *finish_switch __maybe_unused, bool twins __maybe_unused)
 {
 	return NULL;
 }

@@ -31,6 +31,9 @@
 /* A run is one stall if this much of it was lost. Each long wait in it is one too. */
 #define LOST_SHARE	0.4
 
+/* One sampled wait says little about all those of a coarse mix, so a run needs this many. */
+#define COARSE_MIN	8
+
 struct finder {
 	struct why *why;
 	struct model *model;
@@ -157,6 +160,7 @@ static const struct model_interval *offer_prevented(const struct finder *finder,
 	const struct model_interval *end = snapshot_array__end(&finder->thread->intervals), *each;
 	const struct model_interval *longest = NULL;
 	struct why_candidate run = { };
+	unsigned int nr_coarse = 0;
 	double lost;
 
 	for (each = first; each < end; each++) {
@@ -173,12 +177,14 @@ static const struct model_interval *offer_prevented(const struct finder *finder,
 		run.from = run.from ?: each->from;
 		run.to = each->to;
 		run.lost += lost;
+		nr_coarse += !!each->coarse_us;
 	}
 
 	if (run.lost < WHY_STALL_NS)
 		return each;
 
 	if (!is_expected(finder, longest) && !longest->implied &&
+	    (!nr_coarse || nr_coarse >= COARSE_MIN) &&
 	    run.lost >= LOST_SHARE * (run.to - run.from)) {
 		run.proof = proof_for(finder, longest);
 		offer(finder, run);

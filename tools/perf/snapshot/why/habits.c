@@ -79,14 +79,15 @@ static void add_wait(struct why *why, struct habit habit, const struct model_int
 {
 	const struct span span = { wait->from,
 				   wait->from + (wait->to - wait->from) * wait->waiting };
-	const u64 ns = wait->waiting < 1 ? 0 : wait->to - wait->from;
+	const bool is_mix = wait->waiting < 1;
+	const u64 ns = is_mix ? (u64)wait->coarse_us * NSEC_PER_USEC : wait->to - wait->from;
 	struct strbuf *spans = note_of(why, habit, SPANS);
 	struct model *model = why__model(why);
 
 	if (!spans->len)
 		model__add(model, habits, &habit, sizeof(habit));
 	model__add(model, spans, &span, sizeof(span));
-	for (int i = 0; i < (ns ? 1 : WHY_MIX_WAITS); i++)
+	for (int i = 0; i < (is_mix ? WHY_MIX_WAITS : 1); i++)
 		model__add(model, note_of(why, habit, LENGTHS), &ns, sizeof(ns));
 }
 

@@ -15,7 +15,8 @@ static const struct model_interval *next_turn(struct why *why, const struct mode
 
 	*turn = (struct why_turn){ idle->to, idle->to, .idle = idle };
 	for (each = idle + 1; each < end && !why_waits__is_idle(why, thread, each); each++) {
-		if (each->from > turn->to + WHY_STALL_NS)
+		/* Any number of turns may have ended in a coarse mix. */
+		if (each->from > turn->to + WHY_STALL_NS || each->coarse_us)
 			break;
 
 		turn->to = each->to;

@@ -6,6 +6,7 @@
 #define _GNU_SOURCE
 
 #include <linux/perf_sched_wait.h>
+#include <poll.h>
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -103,6 +104,9 @@ TEST_F(waits, errors)
 
 	EXPECT_ERRNO(ENOTTY, ioctl(fd, PERF_EVENT_IOC_WAIT_LIST, &list));
 	attr.config2 = 1;
+	EXPECT_ERRNO(EINVAL, try_open(&attr, 0, -1));
+	attr = self->attr;
+	attr.config |= PERF_SCHED_WAIT_BUDGET;
 	EXPECT_ERRNO(EINVAL, try_open(&attr, 0, -1));
 	attr = self->attr;
 	attr.exclude_kernel = 1;
@@ -268,6 +272,44 @@ TEST_F(waits, short_waits_are_summed)
 	}
 	EXPECT_NE(0, waited);
 	EXPECT_GE(3 * (now_ns(CLOCK_MONOTONIC) - began) / (50 * MSEC), nr);
+}
+
+/* A budget of one a second is spent long before the sleeps are over, however slow the machine. */
+TEST_F(waits, repeated_waits_are_counted_past_the_budget)
+{
+	const struct account *sample;
+	struct perf_wait_sums sums = { };
+	__u64 threshold = 0, counted = 0, last = 0;
+	struct ring ring;
+	int own = 0;
+
+	want_accounts(&self->attr, MSEC);
+	self->attr.config |= PERF_SCHED_WAIT_BUDGET & -PERF_SCHED_WAIT_BUDGET;
+	ring = open_ring(_metadata, &self->attr, -1, self->cpu, PAGES);
+	for (int i = 0; i < 400; i++)
+		usleep(2000);
+
+	/* This one is in another place, so it has another budget. */
+	poll(NULL, 0, 500);
+	ioctl(ring.fd, PERF_EVENT_IOC_DISABLE, 0);
+	for_each_sample(ring, sample) {
+		const struct perf_wait wait = wait_of(sample);
+
+		ASSERT_LE(sizeof(wait) + sizeof(sums), sample->raw_size);
+		if (wait.tid != gettid() || wait.kind != PERF_WAIT_RESUMED)
+			continue;
+
+		memcpy(&sums, (const char *)(sample + 1), sizeof(sums));
+		own++;
+		counted += sums.nr_repeated;
+		threshold = sums.threshold > threshold ? sums.threshold : threshold;
+		if (sums.reason == PERF_WAIT_ODD)
+			last = wait.slept - wait.woken;
+	}
+	EXPECT_GT(300, own);
+	EXPECT_LT(100, counted);
+	EXPECT_LT(MSEC, threshold);
+	EXPECT_LE(400 * MSEC, last);
 }
 
 TEST_F(waits, list_has_a_wait_that_has_not_ended)

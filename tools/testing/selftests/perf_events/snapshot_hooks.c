@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What a flight recorder asks of events themselves: to ignore it, and to hold nothing back. */
+/* What a flight recorder asks of events themselves: to ignore it, and to spare its rings. */
 #define _GNU_SOURCE
 
 #include <stddef.h>
+#include <ucontext.h>
 
 #include "snapshot_set.h"
 
@@ -60,6 +61,67 @@ TEST_F(event, errors_of_ignoring)
 	EXPECT_EQ(0, ignore(fd, getpid()));
 	EXPECT_EQ(0, ignore(fd, getppid()));
 	EXPECT_ERRNO(ENOSPC, ignore(fd, 1));
+}
+
+#define STACK_ASKED	(32 * 1024)
+
+static int trim(int fd, unsigned long arg)
+{
+	return ioctl(fd, PERF_EVENT_IOC_TRIM_STACK, arg);
+}
+
+static void emit_once(void)
+{
+	emit(1);
+}
+
+/* Have one sample taken on a stack that begins at @top. Gives the copy's two sizes. */
+static void sample_on_stack(const struct ring *ring, char *top, __u64 *reserved, __u64 *copied)
+{
+	const __u64 *record = (void *)ring->page + getpagesize() + ring_head(ring);
+	ucontext_t home, away;
+
+	getcontext(&away);
+	away.uc_stack = (stack_t){ .ss_sp = top - STACK_ASKED, .ss_size = STACK_ASKED };
+	away.uc_link = &home;
+	makecontext(&away, emit_once, 0);
+	swapcontext(&home, &away);
+	*reserved = record[1];
+	*copied = record[2 + *reserved / sizeof(*record)];
+}
+
+TEST_F(event, trims_its_stack_copies)
+{
+	const size_t size = 16 * STACK_ASKED;
+	char *stacks = mmap(NULL, 2 * size, PROT_READ | PROT_WRITE,
+			    MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+	struct perf_event_attr attr = tracepoint_attr("syscalls/sys_enter_lseek");
+	__u64 reserved, copied, whole;
+	struct ring ring;
+
+	ASSERT_EQ(0, mprotect(stacks + size, size, PROT_NONE));
+	EXPECT_ERRNO(EINVAL, trim(open_event(_metadata, &attr, 0, -1), 0));
+	attr.sample_type = PERF_SAMPLE_STACK_USER;
+	attr.sample_stack_user = STACK_ASKED;
+	ring = open_ring(_metadata, &attr, 0, -1, 64);
+
+	sample_on_stack(&ring, stacks + size, &reserved, &whole);
+	EXPECT_EQ(STACK_ASKED, reserved);
+	EXPECT_GT(1024, whole);
+
+	EXPECT_ERRNO(EINVAL, trim(ring.fd, 1));
+	ASSERT_EQ(0, trim(ring.fd, 0));
+	sample_on_stack(&ring, stacks + size, &reserved, &copied);
+	EXPECT_EQ(whole, reserved);
+	EXPECT_EQ(whole, copied);
+
+	sample_on_stack(&ring, stacks + size - STACK_ASKED / 2, &reserved, &copied);
+	EXPECT_EQ(whole + STACK_ASKED / 2, reserved);
+	EXPECT_EQ(reserved, copied);
+
+	sample_on_stack(&ring, stacks + size / 2, &reserved, &copied);
+	EXPECT_EQ(STACK_ASKED, reserved);
+	EXPECT_EQ(STACK_ASKED, copied);
 }
 
 /* The test unit keeps one sample back, as large PEBS would many. */

@@ -20,6 +20,8 @@ const struct snapshot_arch snapshot_arch_arm64 = {
 	.word			= 8,
 	.syscall_argument_reg	= BIT_ULL(PERF_REG_X0),
 	.stack_pointer_reg	= BIT_ULL(PERF_REG_SP),
+	.pt_regs_sp		= 31 * 8,
+	.pt_regs_pc		= 32 * 8,
 	.arguments		= (const char *const []){
 		"%x0", "%x1", "%x2", "%x3", "%x4", "%x5",
 	},

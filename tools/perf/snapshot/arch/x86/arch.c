@@ -32,6 +32,8 @@ const struct snapshot_arch snapshot_arch_x86_64 = {
 	.word			= 8,
 	.syscall_argument_reg	= BIT_ULL(PERF_REG_DI),
 	.stack_pointer_reg	= BIT_ULL(PERF_REG_SP),
+	.pt_regs_sp		= 19 * 8,
+	.pt_regs_pc		= 16 * 8,
 	.interrupt_entries	= interrupt_entries,
 	.arguments		= (const char *const []){
 		"%di", "%si", "%dx", "%cx", "%r8", "%r9",

@@ -18,18 +18,19 @@ struct {
 	__uint(max_entries, 1);
 } tasks SEC(".maps");
 
-struct due_wait {
-	__u64 task;	/* its key in @tasks, or 0 if no wait is due */
-	struct snapshot_wait wait;
+struct cpu {
+	/* The key in @tasks of the thread that it is switching to, or 0 if that is not due. */
+	__u64 due;
+	struct snapshot_wait_sample sample;	/* of that thread */
+	struct snapshot_wait_budget budget;
 };
 
-/* For the thread that this CPU is switching to. */
 struct {
 	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
 	__uint(key_size, sizeof(__u32));
-	__uint(value_size, sizeof(struct due_wait));
+	__uint(value_size, sizeof(struct cpu));
 	__uint(max_entries, 1);
-} due SEC(".maps");
+} cpus SEC(".maps");
 
 struct {
 	__uint(type, BPF_MAP_TYPE_PERF_EVENT_ARRAY);
@@ -40,19 +41,54 @@ struct {
 /* Before 5.18, sched_switch does not pass the state, which is this far into a task. */
 const __u32 state_offset;
 
+/* Where the user's two registers are in a struct pt_regs; or 0 before 5.15, which hides that. */
+const __u32 sp_offset, pc_offset;
+
+/* There are @long_waits and @stacks too. With a spill, @waits does for all. */
+const __u32 twins;
+
 __u64 started;
 __u64 untracked;
 
-static __always_inline void output(void *ctx, struct snapshot_wait *wait)
+/* The compiler must not take it for 0. The verifier knows it, and drops the other path. */
+static __always_inline __u32 setting(const __u32 *constant)
+{
+	barrier_var(constant);
+	return *constant;
+}
+
+static __always_inline struct cpu *this_cpu(void)
+{
+	__u32 zero = 0;
+
+	return bpf_map_lookup_elem(&cpus, &zero);
+}
+
+static __always_inline void output(void *ctx, struct snapshot_wait_sample *sample)
 {
 	/* Whole stacks are large, so they have rings apart, which go round sooner. */
-	if (wait->busy >= SNAPSHOT_TIMEOUT_MIN_NS)
-		bpf_perf_event_output(ctx, &stacks, THIS_CPU, wait, sizeof(*wait));
+	if (setting(&twins) && sample->wait.busy >= SNAPSHOT_TIMEOUT_MIN_NS)
+		bpf_perf_event_output(ctx, &stacks, THIS_CPU, sample, sizeof(*sample));
 
-	if (snapshot_wait__is_long(wait))
-		bpf_perf_event_output(ctx, &long_waits, THIS_CPU, wait, sizeof(*wait));
+	if (setting(&twins) && snapshot_wait__is_long(&sample->wait))
+		bpf_perf_event_output(ctx, &long_waits, THIS_CPU, sample, sizeof(*sample));
 	else
-		bpf_perf_event_output(ctx, &waits, THIS_CPU, wait, sizeof(*wait));
+		bpf_perf_event_output(ctx, &waits, THIS_CPU, sample, sizeof(*sample));
+}
+
+/* A thread that sleeps twice with the same two registers is all but surely in the same call. */
+static __always_inline __u32 current_place(void)
+{
+	__u64 sp = 0, pc = 0;
+	void *regs;
+
+	if (!setting(&sp_offset))
+		return 0;
+
+	regs = (void *)bpf_task_pt_regs(bpf_get_current_task_btf());
+	bpf_probe_read_kernel(&sp, sizeof(sp), regs + setting(&sp_offset));
+	bpf_probe_read_kernel(&pc, sizeof(pc), regs + setting(&pc_offset));
+	return sp * 31 + pc;
 }
 
 static __always_inline struct snapshot_wait_task *add(__u64 key, __u64 time, __u32 kind)
@@ -66,11 +102,11 @@ static __always_inline struct snapshot_wait_task *add(__u64 key, __u64 time, __u
 	return bpf_map_lookup_elem(&tasks, &key);
 }
 
-static __always_inline void leaves(void *ctx, __u64 key, __u64 now, __u32 state)
+static __always_inline void leaves(void *ctx, struct cpu *cpu, __u64 key, __u64 now, __u32 state)
 {
 	__u64 ids = bpf_get_current_pid_tgid();
+	struct snapshot_wait_sample sample;
 	struct snapshot_wait_task *task;
-	struct snapshot_wait wait;
 
 	/* The idle task */
 	if (!ids)
@@ -83,27 +119,28 @@ static __always_inline void leaves(void *ctx, __u64 key, __u64 now, __u32 state)
 	task->pid = ids >> 32;
 	task->wait.tid = ids;
 	if (!(state & SNAPSHOT_TASK_DEAD)) {
-		snapshot_wait_task__leaves(task, now, state, bpf_get_smp_processor_id());
+		snapshot_wait_task__leaves(task, now, state, bpf_get_smp_processor_id(),
+					   state ? current_place() : 0);
 		return;
 	}
 
-	snapshot_wait_task__report(task, now, SNAPSHOT_WAIT_RUNNING, &wait);
-	if (task->wait.kind == SNAPSHOT_WAIT_RUNNING && wait.since >= SNAPSHOT_WAIT_NS)
-		output(ctx, &wait);
+	if (task->wait.kind == SNAPSHOT_WAIT_RUNNING &&
+	    snapshot_wait_budget__spend(&cpu->budget, &task->sums, now, SNAPSHOT_REASON_AWAKE,
+					snapshot_ago(now, task->wait.since))) {
+		snapshot_wait_task__report(task, now, SNAPSHOT_WAIT_RUNNING, &sample);
+		output(ctx, &sample);
+	}
 	bpf_map_delete_elem(&tasks, &key);
 }
 
 static __always_inline __u32 state_of_prev(__u64 *args)
 {
-	const __u32 *offset = &state_offset;
 	__u32 state = 0;
 
-	/* The compiler must not take it for 0. The verifier knows it, and drops the other path. */
-	barrier_var(offset);
-	if (!*offset)
+	if (!setting(&state_offset))
 		return args[3];
 
-	bpf_probe_read_kernel(&state, sizeof(state), (void *)args[1] + *offset);
+	bpf_probe_read_kernel(&state, sizeof(state), (void *)args[1] + setting(&state_offset));
 	return state;
 }
 
@@ -113,18 +150,15 @@ int on_switch(__u64 *args)
 {
 	__u64 now = bpf_ktime_get_ns(), next = args[2];
 	struct snapshot_wait_task *task;
-	struct snapshot_wait wait;
-	struct due_wait *slot;
-	__u32 zero = 0;
+	struct cpu *cpu = this_cpu();
 
-	leaves(args, args[1], now, args[0] ? 0 : state_of_prev(args));
-	task = bpf_map_lookup_elem(&tasks, &next);
-	if (!task || !snapshot_wait_task__runs(task, now, &wait))
+	if (!cpu)
 		return 0;
 
-	slot = bpf_map_lookup_elem(&due, &zero);
-	if (slot)
-		*slot = (struct due_wait){ next, wait };
+	leaves(args, cpu, args[1], now, args[0] ? 0 : state_of_prev(args));
+	task = bpf_map_lookup_elem(&tasks, &next);
+	if (task && snapshot_wait_task__runs(task, now, &cpu->budget, &cpu->sample))
+		cpu->due = next;
 	return 0;
 }
 
@@ -132,13 +166,14 @@ SEC("raw_tp/sched_waking")
 int on_waking(__u64 *args)
 {
 	__u64 now = bpf_ktime_get_ns(), key = args[0];
+	struct snapshot_wait_sample sample;
 	struct snapshot_wait_task *task;
-	struct snapshot_wait wait;
+	struct cpu *cpu = this_cpu();
 
 	task = bpf_map_lookup_elem(&tasks, &key) ?: add(key, started, SNAPSHOT_WAIT_ASLEEP);
-	if (task && snapshot_wait_task__woken(task, now)) {
-		snapshot_wait_task__report(task, now, SNAPSHOT_WAIT_WAKER, &wait);
-		output(args, &wait);
+	if (task && cpu && snapshot_wait_task__woken(task, now, &cpu->budget)) {
+		snapshot_wait_task__report(task, now, SNAPSHOT_WAIT_WAKER, &sample);
+		output(args, &sample);
 	}
 	return 0;
 }
@@ -152,16 +187,15 @@ int on_birth(__u64 *args)
 
 static __always_inline int resumes(void *ctx)
 {
-	__u32 zero = 0;
-	struct due_wait *slot = bpf_map_lookup_elem(&due, &zero);
+	struct cpu *cpu = this_cpu();
 
-	if (!slot || !slot->task)
+	if (!cpu || !cpu->due)
 		return 0;
 
 	/* The kernel can skip this program for a task, whose wait must not go to the next. */
-	if (slot->task == bpf_get_current_task())
-		output(ctx, &slot->wait);
-	slot->task = 0;
+	if (cpu->due == bpf_get_current_task())
+		output(ctx, &cpu->sample);
+	cpu->due = 0;
 	return 0;
 }
 

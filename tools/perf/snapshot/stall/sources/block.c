@@ -45,5 +45,6 @@ const struct snapshot_source snapshot_source_block = {
 	/* About 8,000 requests. */
 	.bytes_per_second	= 2500 * 1000,
 	.loss			= SNAPSHOT_LOSS_REQUESTS,
+	.spilled_per_second	= SNAPSHOT_SPILLED_EVENTS,
 	.describe		= list_devices,
 };

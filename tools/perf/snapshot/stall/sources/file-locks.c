@@ -20,4 +20,5 @@ const struct snapshot_source snapshot_source_file_locks = {
 	/* About 8,000 calls. */
 	.bytes_per_second	= 1000 * 1000,
 	.loss			= SNAPSHOT_LOSS_FILE_LOCKS,
+	.spilled_per_second	= SNAPSHOT_SPILLED_EVENTS,
 };

@@ -22,6 +22,7 @@ const struct snapshot_source snapshot_source_sockets = {
 	/* About 12,000 wakings. */
 	.bytes_per_second	= 1000 * 1000,
 	.loss			= SNAPSHOT_LOSS_SOCKETS,
+	.spilled_per_second	= SNAPSHOT_SPILLED_EVENTS,
 #ifdef HAVE_BPF_SKEL
 	.prepare		= snapshot_sockets__prepare,
 	.connect		= snapshot_sockets__connect,

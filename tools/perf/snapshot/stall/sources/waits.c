@@ -12,29 +12,45 @@
 #define RING_SIZE	(4 << 20)
 #define STUCK_NS	(20 * NSEC_PER_MSEC)
 
-/* The sched_wait PMU's accounts, with the times of file/wait.h and stall/wait-rules.h. */
-#define ACCOUNTS(terms)	"sched_wait/event=2,threshold=10000000," terms "/"
+/* The sched_wait PMU's accounts, with the numbers of file/wait.h and stall/wait-*.h. */
+#define ACCOUNTS(terms)	"sched_wait/event=2,threshold=10000000,budget=64," terms "/"
 
+/*
+ * A spill unwinds each wait's whole stack in time, so one event does. Without one, a ring of those
+ * goes round in seconds. So each wait has a small sample too, and the long ones have rings apart.
+ */
 static const struct snapshot_source_event events[] = {
 	{
 		.name = "bpf-output/name=wait/", .role = SNAPSHOT_ROLE_WAITS,
-		.needs = SNAPSHOT_HAS_BPF, .ring_size = RING_SIZE, .gives = "waits",
+		.needs = SNAPSHOT_HAS_BPF | SNAPSHOT_SPILLS,
+		.ring_size = SNAPSHOT_STACKS_RING, .gives = "waits",
+	}, {
+		.name = ACCOUNTS("name=wait"), .role = SNAPSHOT_ROLE_WAITS,
+		.needs = SNAPSHOT_HAS_PMU | SNAPSHOT_SPILLS,
+		.ring_size = SNAPSHOT_STACKS_RING, .gives = "waits",
+	}, {
+		.name = "bpf-output/name=wait/", .role = SNAPSHOT_ROLE_WAITS,
+		.needs = SNAPSHOT_HAS_BPF, .unless = SNAPSHOT_SPILLS,
+		.ring_size = RING_SIZE, .gives = "waits",
 	}, {
 		.name = "bpf-output/name=long-wait/", .role = SNAPSHOT_ROLE_LONG_WAITS,
-		.needs = SNAPSHOT_HAS_BPF, .ring_size = RING_SIZE, .gives = "long waits",
+		.needs = SNAPSHOT_HAS_BPF, .unless = SNAPSHOT_SPILLS,
+		.ring_size = RING_SIZE, .gives = "long waits",
 	}, {
 		.name = "bpf-output/name=wait-stack/", .role = SNAPSHOT_ROLE_WAIT_STACKS,
-		.needs = SNAPSHOT_HAS_BPF | SNAPSHOT_CAN_UNWIND,
+		.needs = SNAPSHOT_HAS_BPF | SNAPSHOT_CAN_UNWIND, .unless = SNAPSHOT_SPILLS,
 		.ring_size = SNAPSHOT_STACKS_RING, .gives = "whole stacks",
 	}, {
 		.name = ACCOUNTS("max_us=80000,name=wait"), .role = SNAPSHOT_ROLE_WAITS,
-		.needs = SNAPSHOT_HAS_PMU, .ring_size = RING_SIZE, .gives = "waits",
+		.needs = SNAPSHOT_HAS_PMU, .unless = SNAPSHOT_SPILLS,
+		.ring_size = RING_SIZE, .gives = "waits",
 	}, {
 		.name = ACCOUNTS("min_us=80000,name=long-wait"), .role = SNAPSHOT_ROLE_LONG_WAITS,
-		.needs = SNAPSHOT_HAS_PMU, .ring_size = RING_SIZE, .gives = "long waits",
+		.needs = SNAPSHOT_HAS_PMU, .unless = SNAPSHOT_SPILLS,
+		.ring_size = RING_SIZE, .gives = "long waits",
 	}, {
 		.name = ACCOUNTS("min_us=500,name=wait-stack"), .role = SNAPSHOT_ROLE_WAIT_STACKS,
-		.needs = SNAPSHOT_HAS_PMU | SNAPSHOT_CAN_UNWIND,
+		.needs = SNAPSHOT_HAS_PMU | SNAPSHOT_CAN_UNWIND, .unless = SNAPSHOT_SPILLS,
 		.ring_size = SNAPSHOT_STACKS_RING, .gives = "whole stacks",
 	},
 	{ }
@@ -98,7 +114,7 @@ static int list_threads(const struct snapshot_source_context *context, struct sn
 	struct snapshot_profile *profile = (void *)tables[SNAPSHOT_TABLE_PROFILE].buf;
 	struct snapshot_wait_filter *filter = context->filter;
 	const struct snapshot_wait_task *task;
-	struct snapshot_wait wait;
+	struct snapshot_wait_sample sample;
 	u64 now = 0;
 	int err = 0;
 
@@ -110,8 +126,9 @@ static int list_threads(const struct snapshot_source_context *context, struct sn
 
 	for (size_t at = 0; !err && at < tasks.len; at += sizeof(*task)) {
 		task = (void *)tasks.buf + at;
-		snapshot_wait_task__report(task, now, task->wait.kind, &wait);
-		err = strbuf_add(&tables[SNAPSHOT_TABLE_THREADS], &wait, sizeof(wait));
+		snapshot_wait_task__report(task, now, task->wait.kind, &sample);
+		err = strbuf_add(&tables[SNAPSHOT_TABLE_THREADS], &sample.wait,
+				 sizeof(sample.wait));
 	}
 	ask_for_stacks(context, snapshot, &tasks, now, profile->time);
 	strbuf_release(&tasks);

@@ -56,8 +56,15 @@ static bool is_rival(const struct model_hit *refusal, const struct model_hit *hi
 	       overlaps(refusal, hit->values[INODE], hit->values[START], hit->values[END]);
 }
 
+/* Where calls are missing, the lock may have changed hands. */
+static bool is_whole(const struct model *model, u64 from, u64 to)
+{
+	return !model__has_loss(model, SNAPSHOT_LOSS_FILE_LOCKS, from, to);
+}
+
 /* The last who took it and has not let go since. Every close() of the file counts as letting go. */
-static struct model_thread *find_taker(const struct strbuf *hits, const struct model_hit *refusal)
+static struct model_thread *find_taker(const struct model *model, const struct strbuf *hits,
+				       const struct model_hit *refusal)
 {
 	const struct model_hit *first = (const void *)hits->buf, *hit = refusal;
 	struct model_thread *taker = NULL;
@@ -74,7 +81,7 @@ static struct model_thread *find_taker(const struct strbuf *hits, const struct m
 			taker = hit->thread;
 	}
 	hashmap__clear(&released);
-	return taker;
+	return is_whole(model, hit->time, refusal->time) ? taker : NULL;
 }
 
 /* It was taken before the file begins, but may have been seen held, or being released. */
@@ -92,12 +99,13 @@ static struct model_thread *find_old_holder(const struct model *model, const str
 		    !overlaps(refusal, hit->values[INODE], hit->values[START], hit->values[END]))
 			continue;
 		if (!(int)hit->values[RESULT])
-			return releaser;
+			return is_whole(model, refusal->time, hit->time) ? releaser : NULL;
 		releaser = NULL;
 	}
 
 	snapshot_table__for_each(model->info, SNAPSHOT_TABLE_FILE_LOCKS, lock) {
 		if (lock->time >= refusal->time && lock->pid != refusal->thread->pid &&
+		    is_whole(model, refusal->time, lock->time) &&
 		    overlaps(refusal, lock->inode, lock->start, lock->end))
 			return snapshot_id_map__find(&model->by_tid, lock->pid);
 	}
@@ -128,7 +136,7 @@ static bool claim_wait(const struct why_wait *wait, struct why_finding *finding)
 	if (wait->own_matches && blocker && blocker->kind == SNAPSHOT_BLOCKER_FILE_LOCK)
 		finding->other = snapshot_id_map__find(&wait->model->by_tid, blocker->holder);
 	if (!finding->other && refusal)
-		finding->other = find_taker(hits, refusal) ?:
+		finding->other = find_taker(wait->model, hits, refusal) ?:
 				 find_old_holder(wait->model, hits, refusal);
 	return true;
 }

@@ -11,6 +11,9 @@ stall=$((threshold * 5))
 printf -v stall_s %d.%03d $((stall / 1000)) $((stall % 1000))
 last_cpu=$(($(nproc) - 1))
 
+# The options that the service is shipped with.
+service=(-a -g --snapshot-stalls --snapshot-spill 5min)
+
 # Any language can make these two calls.
 marks=syscalls:sys_enter_mkdir..syscalls:sys_enter_rmdir
 

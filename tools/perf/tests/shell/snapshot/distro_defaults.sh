@@ -8,8 +8,6 @@
 # shellcheck source=../lib/snapshot_stack.sh
 . "$(dirname "$0")/../lib/snapshot_stack.sh"
 
-service=(-a -g --snapshot-stalls --snapshot-memory 256M)
-
 # A task is sampled for long after it has given up its mm, if it had many pages.
 exits_keep_history()
 {
@@ -27,7 +25,7 @@ exits_keep_history()
 	has "$log" 'nothing lost'
 	script comm,event,ip,sym
 	has "$out" 'exit_mmap'
-	has "$out" '^ *earlier .*tick:'
+	has "$out" '^ *earlier .*cpu-clock'
 	has "$out" '^ *earlier .*wait:'
 }
 

@@ -14,7 +14,7 @@ as_shipped()
 	depends_on_time 100
 	need_tracepoints
 	need jq /usr/bin/python3
-	record -a -g --snapshot-stalls --snapshot-memory 256M
+	record "${service[@]}"
 }
 
 # dump [ARGUMENT...]: and ask why. The machine may have stalls of its own, so say whose.

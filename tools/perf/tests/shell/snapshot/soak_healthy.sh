@@ -79,7 +79,7 @@ healthy()
 	need jq redis-server redis-cli node curl javac make
 	start_servers
 	again 0 nice make -sB -j4 -C "$sources" OUTPUT="$PWD/built"
-	record -a -g --snapshot-stalls --snapshot-memory 256M --snapshot-keep 1
+	record "${service[@]}" --snapshot-keep 1
 	list_delays >delays.0
 
 	while [ $SECONDS -lt $until ]; do

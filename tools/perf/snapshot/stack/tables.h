@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The unwind tables of the files that samples have led to, within a limit on memory. With a spill
+ * they last, and the resizer and the writer share them. Without, each snapshot has its own.
+ */
+#ifndef __PERF_SNAPSHOT_STACK_TABLES_H
+#define __PERF_SNAPSHOT_STACK_TABLES_H
+
+#include <linux/list.h>
+
+#include "util/mutex.h"
+#include "snapshot/base/id-map.h"
+#include "snapshot/stack/walk.h"
+
+struct perf_record_mmap2;
+struct snapshot_registry;
+
+struct snapshot_tables {
+	struct snapshot_registry *registry;	/* fetches them */
+	u64 size;		/* the limit */
+	struct mutex lock;	/* guards all below, and the tables. Taken before the registry's. */
+	struct hashmap files;
+	struct list_head by_use;	/* the same files, the one used last at the end */
+	u64 room;		/* what is left of @size */
+	u64 now;		/* when the walk began, by rdclock() */
+	u64 waited;		/* how long fetching has taken lately */
+	u64 next_period;	/* when that is forgotten */
+};
+
+void snapshot_tables__init(struct snapshot_tables *tables, struct snapshot_registry *registry,
+			   u64 size);
+
+/* Harmless on one that is all zeroes. */
+void snapshot_tables__exit(struct snapshot_tables *tables);
+
+/* Each walk is between these two. No tables that it has found are dropped meanwhile. */
+void snapshot_tables__begin(struct snapshot_tables *tables) EXCLUSIVE_LOCK_FUNCTION(tables->lock);
+void snapshot_tables__end(struct snapshot_tables *tables) UNLOCK_FUNCTION(tables->lock);
+
+/* Fill in @code but for its offset, for a mapping that process @pid has. This may wait a second. */
+void snapshot_tables__find(struct snapshot_tables *tables, const struct perf_record_mmap2 *mmap2,
+			   u32 pid, struct snapshot_code *code);
+
+#endif /* __PERF_SNAPSHOT_STACK_TABLES_H */

@@ -1,0 +1,149 @@
+#!/bin/bash
+# Flight recorder: the spill holds minutes of whole stacks, among any number of threads
+# SPDX-License-Identifier: GPL-2.0
+
+# The cases are called by name, and subject.c takes braces as words.
+# shellcheck disable=SC2317,SC1083
+# shellcheck disable=SC2034,SC2154 # perf's build checks this without the library.
+# shellcheck source=../lib/snapshot_stack.sh
+. "$(dirname "$0")/../lib/snapshot_stack.sh"
+
+# Sets $listed, in ms.
+list_held()
+{
+	ask list --json
+	listed=$(jq ".. | objects | select(.pid == $recorder) | .held_ns / 1e6 | floor" "$out")
+}
+
+has_held()
+{
+	nap 0.2
+	list_held
+	[ "$listed" -ge "$1" ]
+}
+
+# Two programs have one name and the same addresses, and both are gone when the spill takes theirs.
+old_stacks()
+{
+	need_feature zstd
+	build_frames -no-pie -O0
+	mv frames other
+	build_frames -no-pie
+	once -e page-faults/period=1/u -e cpu-clock/freq=249/u --call-graph auto -m 16M \
+		--snapshot-spill 8M "$@" -- sh -c "./frames library jit fork; mv other frames
+			./frames signal; sleep 0.3; rm frames; $subject spin=4000"
+	its_faults
+	is "$(grep -cE ';main@frames;.*;_start@frames$' got)" = 2 "whole stacks in $(<got)"
+	has got 'through_library@'
+	has got 'through_signal@'
+	"$reader" evlist -v >"$out"
+	lacks "$out" 'STACK_USER|REGS_USER'
+}
+
+one_of_each()
+{
+	need_unwinder
+	need_tracepoints
+	spawn "$subject" spin=0
+	record "${service[@]}"
+	has "$log" 'ready: .*expected to hold 300s'
+	await has_held 5000
+	snap
+	ask info --json
+	holds ".held_ns >= $listed * 1e6" '[.events[].name] | index("wait") and
+		(index("tick") or index("long-wait") or index("wait-stack") | not)'
+	stacks cpu-clock
+	whole_share '^alpha ' 99
+}
+
+# listed_is_held OPTION...: twins and context switches go round far sooner than the rest.
+listed_is_held()
+{
+	need_unwinder
+	need_tracepoints
+	build_crowd
+	record -a -g --snapshot-stalls "$@"
+	spawn taskset -c 0 ./crowd 200
+	await test -e settled
+	await has_held 2500
+	snap
+	list_held
+	ask info --json
+	holds ".held_ns / 1e6 | . > $listed / 1.5 and . < $listed * 1.5"
+}
+
+long_aftermath()
+{
+	need_tracepoints
+	need_feature zstd
+	depends_on_time 100
+	record -m 256K --snapshot-spill 4M "${numbered[@]}" --snapshot-on "$mark" \
+		--snapshot-after 1m -- "$subject" cpu=0 pace=4 count=1000 mark count=7000
+	ends_with 0
+	numbers perf.data
+	is "$first-$last" = 1-8000 "what a ring of 3000 and the spill hold"
+}
+
+build_crowd()
+{
+	need cc
+	cc -O2 -pthread -o crowd "$sources/crowd.c"
+}
+
+# stall_in_crowd FILTER THREADS: the rings have gone round many times before the snapshot.
+stall_in_crowd()
+{
+	need_unwinder
+	need_tracepoints
+	use_wait_filter "$1"
+	depends_on_time "$threshold"
+	build_crowd
+	record "${service[@]}"
+	STALL_MS=$stall spawn ./crowd "$2"
+	await test -e settled
+	list_held
+	await has_held $((listed + 4000))
+	kill -USR1 "$pid"
+	await test -e stalled
+	list_held
+	await has_held $((listed + 4000))
+	snap
+	kill "$pid"
+	why --comm victim
+	verdict_is running '.comm == "culprit"'
+	says 'any(.chain[].stack[]?; test("hold_for_long"))'
+	ask info --json
+	holds 'any(.losses[]; .name == "repeated")' \
+		'.events[] | select(.name == "wait") | .samples < 20000'
+}
+
+# expects PATTERN OPTION...
+expects()
+{
+	need_tracepoints
+	once -a --snapshot-stalls "${@:2}" true
+	has "$log" "$1"
+}
+
+sizes_and_times()
+{
+	need_feature zstd
+	expects 'expected to hold 90s' --snapshot-spill '1.5 min'
+	expects 'expected to hold [0-9.]+m?s' --snapshot-spill 5m
+	has "$log" "'5m' is taken as 5MiB; for minutes"
+	lacks "$log" 'hold 300s'
+	expects 'expected to hold 300s' --snapshot-spill 5min --snapshot-memory 20%
+	refused '90s, 5min or 64M' -S --snapshot-spill soon true
+	refused 'is too large' -S --snapshot-memory 101% true
+}
+
+check old_stacks "the spill walks each stack by the file that was mapped then"
+check_also "old_stacks -B" "also without build ids"
+check one_of_each "the service has one clock and one sample of a wait, and all have whole stacks"
+check_also listed_is_held "list says what a snapshot would hold"
+check_also "listed_is_held --snapshot-spill 256K" "also once a spill is full"
+check long_aftermath "an aftermath may be longer than the rings"
+check_also "stall_in_crowd bpf 2000" "an old stall among thousands of idle threads is explained"
+check_also "stall_in_crowd kernel 100" "also by the kernel's filter"
+check sizes_and_times "a spill is given a time or a size, and memory a share"
+finish
