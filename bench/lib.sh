@@ -10,6 +10,7 @@ theirs=$build/perf-base
 subject=$build/obj/subjects/alpha
 stopwatch=$build/obj/stopwatch
 numbered=(-e syscalls:sys_enter_lseek --filter 'fd == 777')
+instance=/sys/kernel/tracing/instances/perf-bench.$$
 children=()
 
 build_programs()
@@ -26,7 +27,7 @@ enter()
 	[ -d /sys/kernel/tracing/events ] || mount -t tracefs none /sys/kernel/tracing
 
 	work=$(mktemp -d "$1/bench.XXXXXX")
-	trap 'end_all; rm -rf "$work"' EXIT
+	trap '[ ! -d "$instance" ] || rmdir "$instance"; end_all; rm -rf "$work"' EXIT
 	export HOME=$work PERF_SNAPSHOT_DIR=$work/run LC_ALL=C
 	mkdir "$work/files"
 	cd "$work/files" || exit
@@ -85,6 +86,15 @@ stop_recorder()
 {
 	kill -INT "$recorder"
 	wait "$recorder" || true
+}
+
+# start_ftrace KIB: switches and wakings with both stacks, in an $instance with so much for each CPU.
+start_ftrace()
+{
+	mkdir "$instance"
+	echo "$1" >"$instance/buffer_size_kb"
+	echo 1 | tee "$instance"/options/{stacktrace,userstacktrace} \
+		"$instance"/events/sched/sched_{switch,waking}/enable >/dev/null
 }
 
 start_redis()

@@ -60,7 +60,8 @@ static int fits(unsigned int cpus, u64 ram_mib, unsigned int seconds, size_t rin
 	pr_debug("%u CPUs and %llu MiB: spill %llu, clock %zu, waits %zu, total %llu\n", cpus,
 		 (unsigned long long)ram_mib, (unsigned long long)budget.spill, sizes.groups[0],
 		 sizes.groups[1], (unsigned long long)snapshot_budget__total(&budget, &sizes));
-	TEST_ASSERT_VAL("total", snapshot_budget__total(&budget, &sizes) <= memory.ram / 8);
+	TEST_ASSERT_VAL("total", snapshot_budget__total(&budget, &sizes) <=
+				 memory.ram / 8 + plan.set_aside);
 	TEST_ASSERT_VAL("time", budget.spill / SNAPSHOT_SPILL_RATE / cpus >= seconds);
 	TEST_ASSERT_VAL("rings", min(sizes.groups[0], sizes.groups[1]) >= ring_size);
 	return TEST_OK;

@@ -315,6 +315,9 @@ int snapshot_capture__take(struct snapshot_capture *capture, struct snapshot *sn
 		if (capture->window)
 			snapshot->from = head->time - min(head->time, capture->window);
 		snapshot->plan = capture->plan;
+		pr_debug("snapshot: the spill has %llu bytes for %llu of records\n",
+			 (unsigned long long)capture->kept.bytes,
+			 (unsigned long long)capture->kept.raw);
 	}
 	/* With a spill, the rings may be too small for all of an aftermath. */
 	if (first || capture->spill)

@@ -275,10 +275,10 @@ int snapshot_ring_sizes__fit(struct snapshot_ring_sizes *ring_sizes,
 	if (err)
 		return open_failed(err);
 
-	/* A snapshot that took most of the quota would push out all the others. */
+	/* A snapshot must fit in the quota, beside the saved symbols. */
 	ring_sizes->capture->spill = budget->spill;
 	ring_sizes->capture->spill_raw = min(budget->spill * SNAPSHOT_SPILL_RATIO,
-					     options->quota / 2 ?: UINT64_MAX);
+					     (options->quota ?: UINT64_MAX) / 3 * 2);
 	ring_sizes->capture->aux.may_split = has_room_for_halves(ring_sizes);
 	if (sizes->groups[0] < asked.groups[0] && !options->memory)
 		pr_warning("Rings shrunk from %s to %s to fit; for more, %s\n",

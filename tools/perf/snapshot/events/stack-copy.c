@@ -100,7 +100,7 @@ int snapshot_stack_copies__configure(struct evlist *evlist, const struct snapsho
 	if (without)
 		group = snapshot_plan__add_group(plan, RING_SIZE);
 	else
-		plan->ring_sizes[0] = RING_SIZE;
+		plan->ring_sizes[0] = plan->ring_sizes[0] ?: RING_SIZE;
 	plan->stack_groups |= BIT(group);
 	evlist__for_each_entry(evlist, evsel) {
 		if (is_in_default_rings(evsel) && snapshot_evsel_info(evsel)->unwound)

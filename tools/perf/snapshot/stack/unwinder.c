@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <linux/kernel.h>
@@ -28,6 +29,8 @@
 #define THREADS_MAX	32
 
 #define EXIT_WAIT_MS	100
+
+#define INSPECTION_NICE	(-10)
 
 struct question {
 	pid_t pid, tid;
@@ -115,6 +118,9 @@ static pid_t inspect(struct job *job)
 	char byte = 0;
 
 	if (!pid) {
+		/* With thousands of threads this takes too long to be done in real time. */
+		sched_setscheduler(0, SCHED_OTHER, &(struct sched_param){ });
+		setpriority(PRIO_PROCESS, 0, INSPECTION_NICE);
 		file = memfd_create("perf-inspection", MFD_CLOEXEC);
 		snapshot_message__send(SNAPSHOT_HELPER_FD, &byte, sizeof(byte), file);
 		job->unwinder->inspect(file, job->task.pid, job->inspect_at);
