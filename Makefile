@@ -29,10 +29,12 @@ test: perf perf-base kernel selftests	## build all, and test each feature (SUITE
 
 test-wide: perf perf-base kernel selftests	## the further cases, kernels and packages that CI tests
 	@scripts/deps vm test i386 programs systemd
+	@scripts/test/fetch-promtool
 	@scripts/test/run wide
 
 test-full: perf perf-base kernel selftests	## both, and the suites that take hours
 	@scripts/deps vm test i386 programs systemd
+	@scripts/test/fetch-promtool
 	@scripts/test/run all
 
 test-pt:	## check the trace in snapshots on this machine's own Intel PT and BTS, if it has any

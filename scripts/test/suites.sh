@@ -121,7 +121,8 @@ on_kernel_rest=$(one_of 'storm*' steady resized 'stopped_recorder*' kprobe plain
 	crash_after_counted_hit 'linked cc' loaded_later cgroup frozen_binaries frozen_output \
 	reloaded module_saved oom_by_another 'throttled 200' usdt 'stalls_there*' mixed 'pair*' \
 	by_key 'timed_function 1' 'starved -a' 'paused kernel' stranger_after_deploy rate_lowered \
-	late_module_names no_stack_copies)
+	late_module_names no_stack_copies 'stall_in_crowd kernel*' old_stacks stepped_clock \
+	'added_function*')
 on_kernel="(@$on_kernel_core|@$on_kernel_rest)"
 
 suite_vm()

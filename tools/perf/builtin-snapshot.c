@@ -18,8 +18,10 @@ static const struct {
 	{ "dump",	cmd_snapshot_dump },
 	{ "peek",	cmd_snapshot_peek },
 	{ "resize",	cmd_snapshot_resize },
+	{ "trigger",	cmd_snapshot_trigger },
 	{ "info",	cmd_snapshot_info },
 	{ "why",	cmd_snapshot_why },
+	{ "summary",	cmd_snapshot_summary },
 	{ "timeline",	cmd_snapshot_timeline },
 	{ "pack",	cmd_snapshot_pack },
 };

@@ -348,10 +348,10 @@ static bool fuzz_feature(const u8 *data, size_t size)
 	for (unsigned int i = 0; i < info.nr_losses; i++)
 		MUST(snapshot_loss__scnprintf(&info.losses[i], text, sizeof(text)) > 0);
 
-	MUST(!snapshot_info__encode(&info, &once));
+	MUST(!snapshot_info__encode(&info, &once, true));
 	snapshot_info__exit(&info);
 	MUST(!snapshot_info__decode(&info, once.buf, once.len, false));
-	MUST(!snapshot_info__encode(&info, &twice));
+	MUST(!snapshot_info__encode(&info, &twice, true));
 	MUST(once.len == twice.len && !memcmp(once.buf, twice.buf, once.len));
 
 	snapshot_info__exit(&info);

@@ -410,8 +410,11 @@ bool test_model__fuzz(const u8 *data, size_t size)
 	check_intervals(&test.model);
 
 	victim = test.threads[choices / 4 % 8];
-	must(!why__explain(report, &test.model, NULL, victim, choices & 0x80 ? NSEC_PER_SEC : 0,
-			   choices & 0x80 ? time + 1 : 0), "any model can be explained");
+	must(!why__explain(report, &test.model, NULL, (struct why_question){
+		.victim = victim,
+		.from = choices & 0x80 ? NSEC_PER_SEC : 0,
+		.to = choices & 0x80 ? time + 1 : 0,
+	}), "any model can be explained");
 	check_report(report);
 	explained = report->nr_links > 1;
 	why_report__delete(report);

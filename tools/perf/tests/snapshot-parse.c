@@ -1,14 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What the flight recorder parses: times, sizes, triggers and its header feature. */
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 #include <linux/kernel.h>
+#include <linux/time64.h>
 
 #include "util/debug.h"
 #include "util/memswap.h"
 #include "util/strbuf.h"
 #include "snapshot/base/units.h"
+#include "snapshot/base/when.h"
+#include "snapshot/control/trigger-spec.h"
 #include "snapshot/file/info.h"
 #include "snapshot/trigger/kind.h"
 #include "snapshot-fuzz.h"
@@ -183,7 +187,7 @@ static int test__feature(struct test_suite *test __maybe_unused, int subtest __m
 	struct strbuf bytes = STRBUF_INIT;
 	int result;
 
-	result = snapshot_info__encode(&info, &bytes) ?:
+	result = snapshot_info__encode(&info, &bytes, false) ?:
 		 strbuf_add(&bytes, later_item, sizeof(later_item)) ?:
 		 round_trip(&info, &bytes, false);
 	for (int i = 0; !result && i < 20000; i++)
@@ -225,6 +229,82 @@ static size_t random_input(struct test_random *random, u8 *data, size_t room)
 	return size;
 }
 
+/* Berlin's rules, which need no files. The clocks went back there on 25 October 2026. */
+#define ZONE		"CET-1CEST,M3.5.0,M10.5.0/3"
+#define AUTUMN_NOON	(1792926000ULL * NSEC_PER_SEC)
+
+static int test__times_of_day(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
+{
+	static const char *const cases[][2] = {
+		{ "03:12:45",				"2026-10-25T03:12:45.000+0100" },
+		{ " 3:12 ",				"2026-10-25T03:12:00.000+0100" },
+		{ "13:00",				"2026-10-24T13:00:00.000+0200" },
+		{ "02:30",				"2026-10-25T02:30:00.000+0100" },
+		{ "02:30 CEST",				"2026-10-25T02:30:00.000+0200" },
+		{ "11:59 PM",				"2026-10-24T23:59:00.000+0200" },
+		{ "2026-10-25T00:30:01.25Z",		"2026-10-25T02:30:01.250+0200" },
+		{ "2026-07-01 10:00:00,500",		"2026-07-01T10:00:00.500+0200" },
+		{ "2026-07-01T10:00:00-05:30",		"2026-07-01T17:30:00.000+0200" },
+		{ "20260701T100000Z",			"2026-07-01T12:00:00.000+0200" },
+		{ "2026/07/01 10:00:00",		"2026-07-01T10:00:00.000+0200" },
+		{ "Oct  5 03:12:45",			"2026-10-05T03:12:45.000+0200" },
+		{ "Dec 31 23:59:59",			"2025-12-31T23:59:59.000+0100" },
+		{ "Feb 29 10:00",			"2024-02-29T10:00:00.000+0100" },
+		{ "Sat 2026-10-24 03:12:45 UTC",	"2026-10-24T05:12:45.000+0200" },
+		{ "[24/Oct/2026:03:12:45 +0000]",	"2026-10-24T05:12:45.000+0200" },
+		{ "Sat Oct 24 03:12:45 CEST 2026",	"2026-10-24T03:12:45.000+0200" },
+		{ "@1792926000.5",			"2026-10-25T12:00:00.500+0100" },
+		{ "1792926000123",			"2026-10-25T12:00:00.123+0100" },
+		{ "yesterday",				"2026-10-24T00:00:00.000+0200" },
+		{ "Yesterday 23:50",			"2026-10-24T23:50:00.000+0200" },
+		{ "10 min ago",				"2026-10-25T11:50:00.000+0100" },
+		{ "an hour ago",			"2026-10-25T11:00:00.000+0100" },
+		{ "-1h30min",				"2026-10-25T10:30:00.000+0100" },
+		{ "2026-03-29 02:30",			"" },
+		{ "2026-02-30",				"" },
+		{ "25:00",				"" },
+		{ "03:12 IST",				"" },
+		{ "soon",				"" },
+		{ "12",					"" },
+		{ "",					"" },
+	};
+	int result = TEST_OK;
+
+	/* Each test has a process of its own. */
+	setenv("TZ", ZONE, 1);
+	for (unsigned int i = 0; i < ARRAY_SIZE(cases); i++) {
+		struct snapshot_date got = { "" };
+		struct snapshot_when when;
+
+		if (snapshot_when__parse(&when, cases[i][0], AUTUMN_NOON, AUTUMN_NOON))
+			got = snapshot_iso_text(when.named);
+		if (strcmp(got.s, cases[i][1])) {
+			pr_debug("'%s' is '%s', not '%s'\n", cases[i][0], got.s, cases[i][1]);
+			result = TEST_FAIL;
+		}
+	}
+	return result;
+}
+
+static int test__trigger_words(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
+{
+	static const char words[] =
+		"-S\0--snapshot-on\0a:b\0-g\0--filter=x\0--filter\0y\0--snapshot-on=crash\0"
+		"-age\0c:d\0--filter\0z\0--\0sh\0--snapshot-on\0oom";
+	static const char others[] = "-S\0-g\0-age\0c:d\0--filter\0z\0--\0sh\0--snapshot-on\0oom";
+	static const struct snapshot_trigger_spec expected[] = {
+		{ "a:b", "(x) && (y)" }, { "crash", "" },
+	};
+	struct strbuf specs = { }, rest = { };
+	const bool ok = !snapshot_trigger_specs__split(words, sizeof(words), &specs, &rest) &&
+			specs.len == sizeof(expected) && !memcmp(specs.buf, expected, specs.len) &&
+			rest.len == sizeof(others) && !memcmp(rest.buf, others, rest.len);
+
+	strbuf_release(&specs);
+	strbuf_release(&rest);
+	return ok ? TEST_OK : TEST_FAIL;
+}
+
 static int test__random(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
 {
 	char dir[] = "/tmp/perf-test-sockets.XXXXXX";
@@ -249,6 +329,8 @@ static int test__random(struct test_suite *test __maybe_unused, int subtest __ma
 static struct test_case tests__snapshot_parse[] = {
 	TEST_CASE("Times and sizes", quantities),
 	TEST_CASE("Triggers", triggers),
+	TEST_CASE("Times of day", times_of_day),
+	TEST_CASE("Triggers on a command line", trigger_words),
 	TEST_CASE("Header feature", feature),
 	TEST_CASE("Random input", random),
 	{ }

@@ -230,8 +230,11 @@ static struct why_text explain(const char *steps, unsigned int sources,
 	snapshot_array__for_each(&lines, line)
 		take_line(&test, line->text);
 	test_model__finish(&test, question.end);
-	why__explain(report, &test.model, NULL, test.threads[question.tid], question.from,
-		     question.to);
+	why__explain(report, &test.model, NULL, (struct why_question){
+		.victim = test.threads[question.tid],
+		.from = question.from,
+		.to = question.to,
+	});
 	why_text__add(&verdict, "%s", report->kind);
 	if (strcmp(report->kind, report->cause))
 		why_text__add(&verdict, "/%s", report->cause);

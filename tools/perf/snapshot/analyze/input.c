@@ -19,18 +19,6 @@
 #include "util/symbol.h"
 #include "snapshot/analyze/input.h"
 
-struct snapshot_date snapshot_utc_text(u64 wall_time)
-{
-	time_t seconds = wall_time / NSEC_PER_SEC;
-	struct snapshot_date date;
-	struct tm tm;
-	size_t len = strftime(date.s, sizeof(date.s), "%FT%T", gmtime_r(&seconds, &tm));
-
-	scnprintf(date.s + len, sizeof(date.s) - len, ".%06uZ",
-		  (unsigned int)(wall_time % NSEC_PER_SEC / NSEC_PER_USEC));
-	return date;
-}
-
 struct snapshot_date snapshot_stamp_text(u64 time)
 {
 	struct snapshot_date date;
@@ -38,6 +26,16 @@ struct snapshot_date snapshot_stamp_text(u64 time)
 	scnprintf(date.s, sizeof(date.s), "%llu.%09u", (unsigned long long)(time / NSEC_PER_SEC),
 		  (unsigned int)(time % NSEC_PER_SEC));
 	return date;
+}
+
+u64 snapshot_input__to_wall(const struct snapshot_input *input)
+{
+	const struct snapshot_head *head = &input->info.head;
+	const struct perf_env *env = &input->session->header.env;
+
+	if (head->cause)
+		return head->wall_time ? head->wall_time - head->time : 0;
+	return env->clock.enabled ? env->clock.tod_ns - env->clock.clockid_ns : 0;
 }
 
 static bool within(const struct perf_file_section *section, u64 size)

@@ -8,6 +8,7 @@
 
 #include "util/data.h"
 #include "snapshot/base/tool.h"
+#include "snapshot/base/when.h"
 #include "snapshot/file/info.h"
 
 /* A file that is being read, which need not be a snapshot. */
@@ -32,13 +33,8 @@ int snapshot_input__process(struct snapshot_input *input);
 
 void snapshot_input__exit(struct snapshot_input *input);
 
-/* Room for a time in either form. */
-struct snapshot_date {
-	char s[48];
-};
-
-/* In ISO 8601. @wall_time is in nanoseconds since the epoch. */
-struct snapshot_date snapshot_utc_text(u64 wall_time);
+/* What to add to the file's times for the time of day, or 0 if that is not known. */
+u64 snapshot_input__to_wall(const struct snapshot_input *input);
 
 /* As --time takes it. */
 struct snapshot_date snapshot_stamp_text(u64 time);

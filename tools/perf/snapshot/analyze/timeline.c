@@ -18,9 +18,11 @@
 #include "util/symbol.h"
 #include "util/thread.h"
 #include "util/time-utils.h"
+#include "snapshot/base/id-map.h"
 #include "snapshot/events/sched.h"
 #include "snapshot/analyze/timeline.h"
 #include "snapshot/analyze/tracepoint.h"
+#include "snapshot/analyze/wait-fields.h"
 
 /* What a sample stands for if its event's period is not a time. */
 #define PERIOD_GUESS	NSEC_PER_MSEC
@@ -116,7 +118,7 @@ static int add_frame(struct callchain_cursor_node *node, void *arg)
 	struct snapshot_timeline *tl = arg;
 
 	tl->frames[tl->nr_frames++] = name_of(node->ms.map, node->ms.sym);
-	return tl->nr_frames == SNAPSHOT_FRAMES_MAX;
+	return tl->nr_frames == SNAPSHOT_TIMELINE_FRAMES;
 }
 
 static void find_frames(struct snapshot_timeline *tl, struct thread *thread, struct evsel *evsel,
@@ -124,7 +126,7 @@ static void find_frames(struct snapshot_timeline *tl, struct thread *thread, str
 {
 	tl->nr_frames = 0;
 	if (sample->callchain)
-		sample__for_each_callchain_node(thread, sample, SNAPSHOT_FRAMES_MAX,
+		sample__for_each_callchain_node(thread, sample, SNAPSHOT_TIMELINE_FRAMES,
 						/*symbols=*/true, add_frame, tl);
 	if (!tl->nr_frames && (evsel->core.attr.sample_type & PERF_SAMPLE_IP))
 		tl->frames[tl->nr_frames++] = name_at(thread, sample->cpumode, sample->ip);
@@ -147,11 +149,36 @@ static void draw_instant(struct snapshot_timeline *tl, const struct snapshot_tra
 	fputs_unlocked("]}}", fp);
 }
 
+/* NULL for a thread that is not wanted, as for the idle task. */
+static struct snapshot_thread_row *thread_row(struct snapshot_timeline *tl, struct thread *thread)
+{
+	if (thread && hashmap__size(&tl->threads) &&
+	    !hashmap__find(&tl->threads, thread__tid(thread), (long *)NULL))
+		return NULL;
+	return snapshot_timeline_rows__thread(&tl->rows, thread);
+}
+
+/*
+ * The switches of --snapshot-stalls are drawn as states, and have nothing more to show. Nor has the
+ * sample of a waker, whose stack is mostly that of an interrupt.
+ */
+static bool is_worth_an_instant(const struct snapshot_timeline *tl, struct evsel *evsel,
+				const struct perf_sample *sample)
+{
+	struct snapshot_wait wait;
+
+	if (!snapshot_info__profile(&tl->input.info))
+		return true;
+	if (snapshot_wait__read(&wait, evsel, sample))
+		return wait.kind != SNAPSHOT_WAIT_WAKER;
+	return sample->callchain || !snapshot_sched_format__of(evsel).kind;
+}
+
 static struct snapshot_thread_row *row_of(struct snapshot_timeline *tl, struct machine *machine,
 					  pid_t tid)
 {
 	struct thread *thread = tid > 0 ? machine__find_thread(machine, -1, tid) : NULL;
-	struct snapshot_thread_row *row = snapshot_timeline_rows__thread(&tl->rows, thread);
+	struct snapshot_thread_row *row = thread_row(tl, thread);
 
 	thread__put(thread);
 	return row;
@@ -193,7 +220,7 @@ static void follow_scheduler(struct snapshot_timeline *tl, struct machine *machi
 static void draw_sample(struct snapshot_timeline *tl, struct machine *machine,
 			struct thread *thread, struct evsel *evsel, struct perf_sample *sample)
 {
-	struct snapshot_thread_row *row = snapshot_timeline_rows__thread(&tl->rows, thread);
+	struct snapshot_thread_row *row = thread_row(tl, thread);
 	struct snapshot_cpu_row *cpu = snapshot_timeline_rows__cpu(&tl->rows, sample->cpu);
 
 	/* A reaped task has no pid, so its sample goes to the CPU's current thread. */
@@ -203,9 +230,12 @@ static void draw_sample(struct snapshot_timeline *tl, struct machine *machine,
 		snapshot_timeline_rows__run(&tl->rows, row, cpu, sample->time);
 
 	if (!in_profile(tl, evsel)) {
-		find_frames(tl, thread, evsel, sample);
-		draw_instant(tl, row ? &row->track : cpu ? &cpu->track : &tl->rows.top, evsel,
-			     sample);
+		if ((row || !hashmap__size(&tl->threads)) &&
+		    is_worth_an_instant(tl, evsel, sample)) {
+			find_frames(tl, thread, evsel, sample);
+			draw_instant(tl, row ? &row->track : cpu ? &cpu->track : &tl->rows.top,
+				     evsel, sample);
+		}
 		if (tl->switches)
 			follow_scheduler(tl, machine, evsel, sample, row, cpu);
 	} else if (row) {
@@ -218,7 +248,7 @@ static void draw_sample(struct snapshot_timeline *tl, struct machine *machine,
 static void draw_branch(struct snapshot_timeline *tl, struct thread *thread,
 			struct perf_sample *sample)
 {
-	struct snapshot_thread_row *row = snapshot_timeline_rows__thread(&tl->rows, thread);
+	struct snapshot_thread_row *row = thread_row(tl, thread);
 	bool timed = has_time(sample->time);
 
 	if (!row || !sample->ip || !sample->addr || (timed && !wanted(tl, sample->time)) ||
@@ -359,6 +389,7 @@ void snapshot_timeline__init(struct snapshot_timeline *tl)
 	struct perf_tool *tool = &tl->input.tool.perf;
 
 	snapshot_input__init(&tl->input);
+	snapshot_id_map__init(&tl->threads);
 	tl->input.tool.sample = on_sample;
 	tl->input.tool.aux_error = on_aux_error;
 	tool->context_switch = on_switch;

@@ -9,7 +9,7 @@
 
 struct perf_time_interval;
 
-#define SNAPSHOT_FRAMES_MAX	1024
+#define SNAPSHOT_TIMELINE_FRAMES	1024
 
 struct snapshot_timeline {
 	struct snapshot_input input;
@@ -18,6 +18,7 @@ struct snapshot_timeline {
 	/* --time, or NULL. The caller's to set and to free. */
 	struct perf_time_interval *ranges;
 	int nr_ranges;
+	struct hashmap threads;	/* the tids that are wanted, if not all are. Likewise. */
 
 	int nr_surveyed;			/* events that the next three come from */
 	struct evsel *profile;			/* whose stacks make the flame chart */
@@ -30,7 +31,7 @@ struct snapshot_timeline {
 	u64 drawn;				/* how many records */
 	u64 untimed;				/* samples that had no time */
 	unsigned int aux_errors;		/* of the decoder */
-	const char *frames[SNAPSHOT_FRAMES_MAX];	/* of the sample at hand, leaf first */
+	const char *frames[SNAPSHOT_TIMELINE_FRAMES];	/* of the sample at hand, leaf first */
 	unsigned int nr_frames;
 };
 

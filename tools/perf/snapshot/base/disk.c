@@ -13,6 +13,7 @@ s64 snapshot_disk__room(int fd, enum snapshot_disk_user user)
 	} reserves[] = {
 		[SNAPSHOT_DISK_SNAPSHOTS] = { 20, 64 << 20 },
 		[SNAPSHOT_DISK_CACHE]	  = { 10, 1 << 30 },
+		[SNAPSHOT_DISK_HISTORY]	  = { 10, 1 << 30 },
 	};
 	struct statvfs disk;
 	u64 reserve;

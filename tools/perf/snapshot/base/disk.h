@@ -8,10 +8,11 @@
 
 #include <linux/types.h>
 
-/* Symbols can be had again, and a snapshot cannot, so the cache stops sooner. */
+/* A snapshot matters most, so the others stop sooner. */
 enum snapshot_disk_user {
 	SNAPSHOT_DISK_SNAPSHOTS,
 	SNAPSHOT_DISK_CACHE,
+	SNAPSHOT_DISK_HISTORY,
 };
 
 /* The bytes that are free beyond the reserve, on the disk of @fd. May be negative. */

@@ -60,3 +60,19 @@ struct snapshot_escaped snapshot_escaped(const char *text)
 	}
 	return escaped;
 }
+
+void snapshot_escape__print_word(FILE *fp, const char *text)
+{
+	static const char plain[] =
+		"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789/._+-:,=";
+
+	if (!text[strspn(text, plain)]) {
+		fputs(text, fp);
+		return;
+	}
+
+	putc('\'', fp);
+	for (const char *at = text; *at; at++)
+		fprintf(fp, *at == '\'' ? "'\\''" : (u8)*at < ' ' ? "'$'\\%o''" : "%c", (u8)*at);
+	putc('\'', fp);
+}

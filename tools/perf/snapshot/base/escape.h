@@ -15,6 +15,9 @@ void snapshot_escape__print(FILE *fp, const char *text);
 /* Print the path of a command's output as a line. It is escaped only for a terminal. */
 void snapshot_escape__print_path(const char *path);
 
+/* Print one word of a command, for a shell. */
+void snapshot_escape__print_word(FILE *fp, const char *text);
+
 /* Text for a message, which can neither end its line nor start another. */
 struct snapshot_escaped {
 	char s[1024];	/* the text, cut if it is long */

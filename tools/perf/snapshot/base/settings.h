@@ -15,11 +15,20 @@ struct evlist;
 
 #define SNAPSHOT_RING_OPTIONS_MAX	7
 
+/* The recorder that a watcher works for: see record/watcher.h. */
+struct snapshot_owner {
+	int pid;	/* or 0 if this is no watcher */
+	int holder;	/* the pids of its helpers, or 0 */
+	int unwinder;
+	int stalls;	/* it has --snapshot-stalls */
+};
+
 /* The settings. Times are in nanoseconds, sizes in bytes, and 0 is "not given". */
 struct snapshot_options {
 	struct evlist **evlistp;	/* perf record's event list, as it is being parsed */
 	const char *first_given;	/* the first --snapshot-* option that was given */
 	bool enabled;			/* this is flight-recorder mode */
+	struct snapshot_owner owner;
 
 	u64 keep_files;			/* --snapshot-keep, as a count */
 	u64 keep_bytes;			/* --snapshot-keep, as a size */
@@ -34,6 +43,8 @@ struct snapshot_options {
 	bool spill;			/* --snapshot-spill was given in either form */
 	u64 spill_size;			/* --snapshot-spill, as a size */
 	u64 spill_time;			/* --snapshot-spill, as a time */
+	u64 history_size;		/* --snapshot-history, as a size */
+	u64 history_time;		/* --snapshot-history, as a time */
 	const char *exec;		/* --snapshot-exec */
 	u64 exec_timeout;		/* --snapshot-exec-timeout */
 	struct list_head triggers;	/* a struct snapshot_trigger for each --snapshot-on */
@@ -52,6 +63,7 @@ struct snapshot_options {
 	bool default_rate;		/* neither -F nor -c was given */
 	bool build_ids;			/* -B was not given */
 	bool save_symbols;		/* -N was not given */
+	bool one_user;			/* -u */
 	int realtime_prio;		/* -r */
 	const char *path;		/* -o */
 };
@@ -60,6 +72,19 @@ struct snapshot_options {
 static inline bool snapshot_options__grows_rings(const struct snapshot_options *options)
 {
 	return options->window && !options->spill;
+}
+
+static inline bool snapshot_options__has_history(const struct snapshot_options *options)
+{
+	return options->history_size || options->history_time;
+}
+
+/* What the saved symbols leave of --snapshot-quota, or 0 if there is none. */
+static inline u64 snapshot_options__quota_for_files(const struct snapshot_options *options)
+{
+	return options->quota -
+	       (options->quota && options->build_ids && options->save_symbols ?
+			options->cache_size : 0);
 }
 
 #endif /* __PERF_SNAPSHOT_BASE_SETTINGS_H */

@@ -27,7 +27,9 @@ static const struct unit time_units[] = {
 	{ " ms msec ",				NSEC_PER_MSEC },
 	{ " s sec secs second seconds ",	NSEC_PER_SEC },
 	{ " m min mins minute minutes ",	60ULL * NSEC_PER_SEC },
-	{ " h hour hours ",			3600ULL * NSEC_PER_SEC },
+	{ " h hr hour hours ",			3600ULL * NSEC_PER_SEC },
+	{ " d day days ",			24 * 3600ULL * NSEC_PER_SEC },
+	{ " w week weeks ",			7 * 24 * 3600ULL * NSEC_PER_SEC },
 	{ }
 };
 
@@ -97,6 +99,11 @@ static int complain(int err, const char *option, const char *text, const char *e
 int snapshot_parse_time(const char *option, const char *text, u64 *ns)
 {
 	return complain(parse(time_units, text, ns), option, text, "500ms, 1.5s or 2m");
+}
+
+bool snapshot_time__parse(const char *text, u64 *ns)
+{
+	return !parse(time_units, text, ns);
 }
 
 int snapshot_parse_size(const char *option, const char *text, u64 *bytes)

@@ -9,6 +9,9 @@
 /* Parse a time. Zero is refused. An error is reported, and names @option. */
 int snapshot_parse_time(const char *option, const char *text, u64 *ns);
 
+/* Likewise, but it only returns whether the text is one. */
+bool snapshot_time__parse(const char *text, u64 *ns);
+
 /* Parse a size. Zero is refused. An error is reported, and names @option. */
 int snapshot_parse_size(const char *option, const char *text, u64 *bytes);
 

@@ -313,7 +313,8 @@ int snapshot_capture__take(struct snapshot_capture *capture, struct snapshot *sn
 		capture->deaf_until = max(capture->deaf_until, snapshot->deaf_until);
 		head->wall_time = snapshot_clock__to_wall(capture->clock, head->time);
 		if (capture->window)
-			snapshot->from = head->time - min(head->time, capture->window);
+			snapshot->from = max(snapshot->from,
+					     head->time - min(head->time, capture->window));
 		snapshot->plan = capture->plan;
 		pr_debug("snapshot: the spill has %llu bytes for %llu of records\n",
 			 (unsigned long long)capture->kept.bytes,

@@ -59,12 +59,19 @@ struct snapshot {
 	u64 until;			/* nor those after this */
 	u64 deaf_until;			/* for a trigger: the end of its hold-off */
 
+	bool routine;		/* nobody has asked for it, so it is to cost little */
 	bool forgot_ids;	/* some records may be of events whose ids are no longer known */
 	int err;			/* 0, or why it failed */
 	char *path;			/* the finished file's name */
 	int fd;				/* the finished file, or -1 */
 	u64 size;			/* and its size */
 };
+
+/* A chunk of the history is written to memory, and gets no name. */
+static inline bool snapshot__is_chunk(const struct snapshot *snapshot)
+{
+	return snapshot->info.head.cause == SNAPSHOT_CAUSE_HISTORY;
+}
 
 /* @detail, which may be NULL, is copied. */
 struct snapshot *snapshot__new(enum snapshot_cause cause, const char *detail, u64 time);

@@ -105,7 +105,7 @@ static int keep(struct snapshot_capture *capture, struct snapshot_window *window
 	mutex_unlock(&capture->lock);
 
 	window = join_open(capture, window);
-	err = snapshot_window__survey(window, capture->evlist, NULL);
+	err = snapshot_window__survey(window, capture->evlist, NULL, 0);
 	/* Even an empty one says since when the place was recorded. */
 	if (!window->extent.records)
 		window->extent = (struct snapshot_extent){ now, .last = now };

@@ -9,8 +9,10 @@
 int cmd_snapshot_list(int argc, const char **argv);
 int cmd_snapshot_dump(int argc, const char **argv);
 int cmd_snapshot_resize(int argc, const char **argv);
+int cmd_snapshot_trigger(int argc, const char **argv);
 int cmd_snapshot_info(int argc, const char **argv);
 int cmd_snapshot_why(int argc, const char **argv);
+int cmd_snapshot_summary(int argc, const char **argv);
 int cmd_snapshot_timeline(int argc, const char **argv);
 int cmd_snapshot_pack(int argc, const char **argv);
 int cmd_snapshot_peek(int argc, const char **argv);

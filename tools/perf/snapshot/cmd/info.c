@@ -252,7 +252,8 @@ static void draw_holes(const struct snapshot_info *info, const struct snapshot_s
 		const struct snapshot_loss *loss = &info->losses[i];
 
 		if ((loss->kind != SNAPSHOT_LOSS_PAUSE && loss->kind != SNAPSHOT_LOSS_OFFLINE &&
-		     loss->kind != SNAPSHOT_LOSS_GAP) || (loss->cpu >= 0 && loss->cpu != span->cpu))
+		     loss->kind != SNAPSHOT_LOSS_GAP && loss->kind != SNAPSHOT_LOSS_CHUNK) ||
+		    (loss->cpu >= 0 && loss->cpu != span->cpu))
 			continue;
 
 		for (int at = 0; at < BAR_WIDTH; at++) {

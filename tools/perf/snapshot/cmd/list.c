@@ -3,7 +3,6 @@
 #include <pwd.h>
 #include <string.h>
 #include <unistd.h>
-#include <sys/stat.h>
 #include <linux/time64.h>
 
 #include "util/debug.h"
@@ -14,32 +13,15 @@
 #include "snapshot/control/client.h"
 #include "snapshot/cmd/commands.h"
 
-#define TRIGGERS_FILE_MAX	(1024 * 1024)
-
-/* The file may come from another user's recorder, so nothing in it is trusted. */
-static bool read_trigger(int fd, off_t *at, struct snapshot_trigger_status *status)
-{
-	struct stat st;
-
-	if (fstat(fd, &st) || !S_ISREG(st.st_mode) || st.st_size > TRIGGERS_FILE_MAX ||
-	    pread(fd, status, sizeof(*status), *at) != sizeof(*status) ||
-	    status->size < sizeof(*status) || status->size > TRIGGERS_FILE_MAX)
-		return false;
-
-	status->problem[sizeof(status->problem) - 1] = '\0';
-	status->text[sizeof(status->text) - 1] = '\0';
-	*at += status->size;
-	return true;
-}
-
 static void json_triggers(struct snapshot_json *json, int fd)
 {
 	struct snapshot_trigger_status status;
 
 	snapshot_json__open(json, "triggers", '[');
-	for (off_t at = 0; read_trigger(fd, &at, &status);) {
+	for (off_t at = 0; snapshot_trigger_status__read(&status, fd, &at);) {
 		snapshot_json__open(json, NULL, '{');
-		snapshot_json__string(json, "trigger", status.text);
+		snapshot_json__string(json, "trigger", status.spec.text);
+		snapshot_json__string(json, "filter", *status.spec.filter ? status.spec.filter : NULL);
 		snapshot_json__u64(json, "hits", status.hits);
 		snapshot_json__u64(json, "snapshots", status.fired);
 		snapshot_json__u64(json, "threshold_ns", status.threshold_ns);
@@ -55,9 +37,11 @@ static void print_triggers(int fd)
 {
 	struct snapshot_trigger_status status;
 
-	for (off_t at = 0; read_trigger(fd, &at, &status);) {
+	for (off_t at = 0; snapshot_trigger_status__read(&status, fd, &at);) {
 		fputs("        on ", stdout);
-		snapshot_escape__print(stdout, status.text);
+		snapshot_escape__print(stdout, status.spec.text);
+		fputs(*status.spec.filter ? " if " : "", stdout);
+		snapshot_escape__print(stdout, status.spec.filter);
 		printf(": %llu hit%s", (unsigned long long)status.hits,
 		       status.hits == 1 ? "" : "s");
 		if (status.longest_ns)

@@ -36,9 +36,9 @@
 #include "snapshot/analyze/summary.h"
 #include "snapshot/cmd/commands.h"
 #include "snapshot/cmd/output-file.h"
+#include "snapshot/cmd/unpack.h"
 
-/* The directory that it unpacks to. */
-#define TOP	"perf-snapshot"
+#define TOP	SNAPSHOT_PACK_TOP
 
 /* The size limit of one file. Beyond it the DWARF is left out, and then the code. */
 #define FILE_MAX	((u64)SZ_1G)

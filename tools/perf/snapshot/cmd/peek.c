@@ -190,7 +190,8 @@ static int write_file(struct peek *peek, struct snapshot_output_file *output)
 		return err;
 	}
 
-	snapshot_perf_data__begin(&file, &peek->template, output->draft.fd, 0, NULL);
+	snapshot_perf_data__begin(&file, &peek->template, output->draft.fd, 0, NULL,
+				  /*is_chunk=*/false);
 	snapshot_perf_data__add(&file, peek->tasks.buf, peek->tasks.len);
 	snapshot_perf_data__add(&file, peek->peek_records.records.buf,
 				peek->peek_records.records.len);

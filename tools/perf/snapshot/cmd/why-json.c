@@ -155,5 +155,9 @@ void why_report__print_json(const struct why_report *report)
 	}
 	snapshot_json__close(json, ']');
 	json_calls(json, &report->calls);
+
+	snapshot_json__open(json, "looked", '{');
+	json_times(json, report, report->looked.from, report->looked.to);
+	snapshot_json__close(json, '}');
 	snapshot_json__close(json, '}');
 }

@@ -1,16 +1,20 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The three ways in which a report is printed. */
+/* The ways in which a report is printed. */
 #ifndef __PERF_SNAPSHOT_CMD_WHY_PRINT_H
 #define __PERF_SNAPSHOT_CMD_WHY_PRINT_H
 
 #include "snapshot/analyze/timeline.h"
 #include "snapshot/why/report.h"
 
-/* @path is for the commands that show the evidence. */
-void why_report__print_text(const struct why_report *report, const char *path);
+struct snapshot_inquiry;
+
+/* @inquiry is for the commands that show the evidence. */
+void why_report__print_text(const struct why_report *report,
+			    const struct snapshot_inquiry *inquiry);
+void why_report__print_env(const struct why_report *report);
 void why_report__print_json(const struct why_report *report);
 
-/* If the file was recorded with --snapshot-stalls, add rows for its verdict and its chain. */
-int snapshot_timeline__draw_why(struct snapshot_timeline *tl);
+/* Add rows for the verdict and the chain of @report, which may be NULL. */
+void why_report__draw(const struct why_report *report, struct snapshot_timeline *tl);
 
 #endif /* __PERF_SNAPSHOT_CMD_WHY_PRINT_H */

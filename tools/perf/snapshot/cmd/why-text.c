@@ -2,12 +2,12 @@
 /* A report on one screen. */
 #include <stdio.h>
 #include <string.h>
-#include <time.h>
 #include <linux/kernel.h>
 #include <linux/time64.h>
 
 #include "snapshot/base/escape.h"
 #include "snapshot/base/units.h"
+#include "snapshot/cmd/inquiry.h"
 #include "snapshot/cmd/why-print.h"
 
 /* Of a longer chain, the middle is left out, so that all fits on a screen. */
@@ -16,7 +16,9 @@
 #define CALLS_SHOWN	12
 #define INDENT_MAX	12U
 
-#define PLAIN_IN_SHELL	"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789/._+-:,="
+/* A dump for the evidence has this much on each side of the stall. */
+#define AROUND_NS	(2ULL * NSEC_PER_SEC)
+#define DUMP_NAME	"stall.data"
 
 static void print_text(const char *text)
 {
@@ -39,22 +41,28 @@ static void print_unit(const struct why_thread *thread)
 	putchar(']');
 }
 
-/* In the reader's own zone, as the logs that it is compared with are. */
 static void print_time_of_day(const struct why_report *report)
 {
 	const struct why_stall *stall = report->stalls;
-	const u64 time = stall->from + report->to_wall;
-	const time_t seconds = time / NSEC_PER_SEC;
-	char date[32], zone[32];
-	struct tm tm;
+	const struct why_span *near = &report->near;
 
-	if (!report->to_wall || !localtime_r(&seconds, &tm))
+	if (!report->to_wall)
 		return;
 
-	strftime(date, sizeof(date), "%F %T", &tm);
-	strftime(zone, sizeof(zone), "%Z", &tm);
-	printf("When    %s.%03u %s", date, (unsigned int)(time % NSEC_PER_SEC / NSEC_PER_MSEC),
-	       zone);
+	if (!stall->victim.tid) {
+		printf("Looked  from %s to %s\n",
+		       snapshot_local_text(report->looked.from + report->to_wall).s,
+		       snapshot_local_text(report->looked.to + report->to_wall).s);
+		return;
+	}
+
+	printf("When    %s", snapshot_local_text(stall->from + report->to_wall).s);
+	if (near->to && stall->from > near->to)
+		printf(", which is %s after the time asked for",
+		       snapshot_time_text(stall->from - near->to).s);
+	if (near->to && stall->to < near->from)
+		printf("; it ended %s before the time asked for",
+		       snapshot_time_text(near->from - stall->to).s);
 	if (stall->nr_repeats > 1)
 		printf("; %u such stalls in that second took %s", stall->nr_repeats,
 		       snapshot_time_text(stall->repeated).s);
@@ -150,25 +158,46 @@ static void print_calls(const struct why_last_calls *calls)
 static void print_command(const char *path, const char *command)
 {
 	printf("  perf %s -i ", command);
-	if (!path[strspn(path, PLAIN_IN_SHELL)]) {
-		printf("%s ", path);
-		return;
-	}
+	snapshot_escape__print_word(stdout, path);
+	putchar(' ');
+}
 
-	putchar('\'');
-	for (const char *at = path; *at; at++)
-		printf(*at == '\'' ? "'\\''" : (u8)*at < ' ' ? "'$'\\%o''" : "%c", (u8)*at);
-	fputs("' ", stdout);
+/* Returns the file that has the evidence. If there is none yet, the command for one is printed. */
+static const char *print_source(const struct why_report *report,
+				const struct snapshot_inquiry *inquiry)
+{
+	const struct why_stall *stall = report->stalls;
+
+	if (inquiry->in_history) {
+		printf("  perf snapshot dump --since %s --until %s -o " DUMP_NAME,
+		       snapshot_iso_text(stall->from + report->to_wall - AROUND_NS).s,
+		       snapshot_iso_text(stall->to + report->to_wall + AROUND_NS).s);
+		if (inquiry->history.named) {
+			putchar(' ');
+			snapshot_escape__print_word(stdout, inquiry->history.dir);
+		}
+		putchar('\n');
+		return DUMP_NAME;
+	}
+	if (!inquiry->fd || !inquiry->path)
+		return inquiry->query.name ?: inquiry->query.path;
+
+	fputs("  tar -xf ", stdout);
+	snapshot_escape__print_word(stdout, inquiry->path);
+	putchar('\n');
+	return SNAPSHOT_PACK_TOP "/perf.data";
 }
 
 /* The samples that end a stall come just after it. */
-static void print_evidence(const struct why_report *report, const char *path)
+static void print_evidence(const struct why_report *report, const struct snapshot_inquiry *inquiry)
 {
 	const struct why_link *last = &report->chain[report->nr_links - 1];
 	struct why_stall wider = report->stalls[0];
+	const char *path;
 
 	wider.to += NSEC_PER_MSEC;
 	puts("\nThe evidence:");
+	path = print_source(report, inquiry);
 	print_command(path, "script");
 	for (unsigned int i = 0; i < report->nr_links; i++)
 		printf("%s%u", i ? "," : "--tid ", report->chain[i].thread.tid);
@@ -186,16 +215,17 @@ static void print_evidence(const struct why_report *report, const char *path)
 	puts("-o trace.json");
 }
 
-void why_report__print_text(const struct why_report *report, const char *path)
+void why_report__print_text(const struct why_report *report,
+			    const struct snapshot_inquiry *inquiry)
 {
 	printf("%s%s: ", report->kind, report->inferred ? " (inferred)" : "");
 	print_text(report->text.s);
-	puts(report->stalls[0].victim.tid || report->nr_missing || report->calls.nr ? "\n" : "");
+	puts(report->stalls[0].victim.tid || report->to_wall || report->nr_missing ||
+	     report->calls.nr ? "\n" : "");
 
-	if (report->stalls[0].victim.tid) {
+	if (report->stalls[0].victim.tid)
 		print_stall("Victim", report->stalls);
-		print_time_of_day(report);
-	}
+	print_time_of_day(report);
 	if (strcmp(report->cause, report->kind))
 		printf("Cause   %s\n", report->cause);
 	print_chain(report);
@@ -205,5 +235,5 @@ void why_report__print_text(const struct why_report *report, const char *path)
 	for (unsigned int i = 1; i < WHY_STALLS_MAX && report->stalls[i].victim.tid; i++)
 		print_stall(i == 1 ? "Others" : "", &report->stalls[i]);
 	if (report->nr_links)
-		print_evidence(report, path);
+		print_evidence(report, inquiry);
 }

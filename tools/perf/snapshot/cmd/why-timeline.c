@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A report as a group of rows, with an arrow from each link to the one that it held up. */
-#include <errno.h>
-
 #include "util/time-utils.h"
 #include "snapshot/base/array.h"
 #include "snapshot/cmd/why-print.h"
@@ -44,22 +42,10 @@ static void draw(const struct why_report *report, struct snapshot_timeline *tl)
 	}
 }
 
-int snapshot_timeline__draw_why(struct snapshot_timeline *tl)
+void why_report__draw(const struct why_report *report, struct snapshot_timeline *tl)
 {
-	const struct why_query query = { tl->input.data.path, .force = tl->input.data.force };
-	struct why_report *report;
-
-	if (!snapshot_info__profile(&tl->input.info) || !strcmp(query.path, "-"))
-		return 0;
-
-	report = why_report__new(&query);
-	if (!report)
-		return -EINVAL;
-
-	if (report->nr_links &&
+	if (report && report->nr_links &&
 	    (!perf_time__ranges_skip_sample(tl->ranges, tl->nr_ranges, report->stalls[0].from) ||
 	     !perf_time__ranges_skip_sample(tl->ranges, tl->nr_ranges, report->stalls[0].to)))
 		draw(report, tl);
-	why_report__delete(report);
-	return 0;
 }

@@ -9,6 +9,7 @@
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <linux/kernel.h>
+#include <linux/string.h>
 #include <linux/time64.h>
 
 #include "util/debug.h"
@@ -183,12 +184,30 @@ static struct snapshot_peer *choose(const struct snapshot_peers *peers, pid_t pi
 	return NULL;
 }
 
-static int call(struct snapshot_peer *peer, enum snapshot_request_type type, u64 size, u64 timeout,
+/* A request, and what may follow it. */
+struct message {
+	struct snapshot_request request;
+	struct snapshot_trigger_request trigger;
+};
+
+static int call(struct snapshot_peer *peer, const struct message *message, u64 timeout,
 		struct snapshot_reply *reply, int *fd)
 {
+	static const char *const actions[] = {
+		[SNAPSHOT_REQUEST_STATUS]	= "answer",
+		[SNAPSHOT_REQUEST_DUMP]		= "write a snapshot",
+		[SNAPSHOT_REQUEST_RESIZE]	= "resize",
+		[SNAPSHOT_REQUEST_ADD]		= "add the trigger",
+		[SNAPSHOT_REQUEST_REMOVE]	= "remove the trigger",
+	};
+	const enum snapshot_request_type type = message->request.type;
+	const bool has_trigger = type >= SNAPSHOT_REQUEST_ADD;
 	int err;
 
-	snapshot_peer__ask(peer, type, size);
+	if (!has_trigger)
+		snapshot_peer__ask(peer, type, message->request.size);
+	else if (peer->sock >= 0)
+		send(peer->sock, message, sizeof(*message), MSG_NOSIGNAL);
 	err = snapshot_peer__hear(peer, rdclock() + timeout, reply, fd);
 	if (err) {
 		pr_err("Recorder %d: %s.\n", peer->pid, snapshot_peer__strerror(err));
@@ -197,19 +216,19 @@ static int call(struct snapshot_peer *peer, enum snapshot_request_type type, u64
 			       peer->pid);
 		return err;
 	}
-	if (!reply->err)
+	if (!reply->err && !has_trigger)
 		return 0;
 
 	/* The text may be another user's. */
 	for (char *c = reply->text; *c; c++)
-		*c = *c < ' ' || *c > '~' ? '?' : *c;
-	pr_err("Recorder %d could not %s: %s\n", peer->pid,
-	       type == SNAPSHOT_REQUEST_RESIZE ? "resize" : "write a snapshot", reply->text);
-	return -EIO;
+		*c = (*c < ' ' && !(has_trigger && strchr("\n\t", *c))) || *c > '~' ? '?' : *c;
+	if (reply->err)
+		pr_err("Recorder %d could not %s: %s\n", peer->pid, actions[type], strim(reply->text));
+	return reply->err ? -EIO : 0;
 }
 
-int snapshot_client__call(const char *pid_text, enum snapshot_request_type type, u64 size,
-			  u64 timeout, struct snapshot_reply *reply, int *fd)
+static int find_and_call(const char *pid_text, const struct message *message, u64 timeout,
+			 struct snapshot_reply *reply, int *fd)
 {
 	struct snapshot_peers peers;
 	struct snapshot_peer *peer;
@@ -221,7 +240,24 @@ int snapshot_client__call(const char *pid_text, enum snapshot_request_type type,
 		return err;
 
 	peer = choose(&peers, pid);
-	err = peer ? call(peer, type, size, timeout, reply, fd) : -ESRCH;
+	err = peer ? call(peer, message, timeout, reply, fd) : -ESRCH;
 	snapshot_peers__exit(&peers);
 	return err;
+}
+
+int snapshot_client__call(const char *pid_text, enum snapshot_request_type type, u64 size,
+			  u64 timeout, struct snapshot_reply *reply, int *fd)
+{
+	const struct message message = { .request = { SNAPSHOT_PROTOCOL, type, size } };
+
+	return find_and_call(pid_text, &message, timeout, reply, fd);
+}
+
+int snapshot_client__change(const char *pid_text, enum snapshot_request_type type,
+			    const struct snapshot_trigger_request *trigger, u64 timeout,
+			    struct snapshot_reply *reply)
+{
+	const struct message message = { { SNAPSHOT_PROTOCOL, type, 0 }, *trigger };
+
+	return find_and_call(pid_text, &message, timeout, reply, NULL);
 }

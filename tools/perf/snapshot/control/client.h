@@ -45,6 +45,11 @@ const char *snapshot_peer__strerror(int err);
 int snapshot_client__call(const char *pid_text, enum snapshot_request_type type, u64 size,
 			  u64 timeout, struct snapshot_reply *reply, int *fd);
 
+/* The same, to add or remove a trigger. */
+int snapshot_client__change(const char *pid_text, enum snapshot_request_type type,
+			    const struct snapshot_trigger_request *trigger, u64 timeout,
+			    struct snapshot_reply *reply);
+
 /* This reports its own errors. */
 int snapshot_parse_pid(const char *text, pid_t *pid);
 

@@ -18,17 +18,49 @@
 #define NAME		"perf-snapshot"
 #define BACKLOG		64
 
+#define TRIGGERS_FILE_MAX	(1024 * 1024)
+
+/* The file may come from another user's recorder, so nothing in it is trusted. */
+bool snapshot_trigger_status__read(struct snapshot_trigger_status *status, int fd, off_t *at)
+{
+	const ssize_t least = offsetof(struct snapshot_trigger_status, spec.filter);
+	struct stat st;
+
+	memset(status, 0, sizeof(*status));
+	if (fstat(fd, &st) || !S_ISREG(st.st_mode) || st.st_size > TRIGGERS_FILE_MAX ||
+	    pread(fd, status, sizeof(*status), *at) < least || status->size < (u64)least ||
+	    status->size > TRIGGERS_FILE_MAX)
+		return false;
+
+	status->problem[sizeof(status->problem) - 1] = '\0';
+	status->spec.text[sizeof(status->spec.text) - 1] = '\0';
+	status->spec.filter[status->size < sizeof(*status) ? 0 : sizeof(status->spec.filter) - 1] = 0;
+	*at += status->size;
+	return true;
+}
+
+static bool has_trigger(const struct snapshot_trigger_request *request, size_t size)
+{
+	return size == sizeof(*request) && memchr(request->dir, 0, sizeof(request->dir)) &&
+	       memchr(request->spec.text, 0, sizeof(request->spec.text)) &&
+	       memchr(request->spec.filter, 0, sizeof(request->spec.filter));
+}
+
 bool snapshot_request__valid(const void *data, size_t size)
 {
 	struct snapshot_request request;
 
-	if (size != sizeof(request))
+	if (size < sizeof(request))
 		return false;
 
-	memcpy(&request, data, size);
-	return request.protocol == SNAPSHOT_PROTOCOL && request.type >= SNAPSHOT_REQUEST_STATUS &&
-	       request.type <= SNAPSHOT_REQUEST_RESIZE &&
-	       !request.size == (request.type != SNAPSHOT_REQUEST_RESIZE);
+	memcpy(&request, data, sizeof(request));
+	size -= sizeof(request);
+	if (request.protocol != SNAPSHOT_PROTOCOL || request.type < SNAPSHOT_REQUEST_STATUS ||
+	    request.type > SNAPSHOT_REQUEST_REMOVE ||
+	    !request.size != (request.type != SNAPSHOT_REQUEST_RESIZE))
+		return false;
+
+	return request.type >= SNAPSHOT_REQUEST_ADD ? has_trigger(data + sizeof(request), size) : !size;
 }
 
 /* In /tmp anyone may have made it first. Root may look into any user's. */

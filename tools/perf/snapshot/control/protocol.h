@@ -2,15 +2,18 @@
 /*
  * A recorder listens on DIR/PID, a SOCK_SEQPACKET socket. A client sends one request
  * and gets one reply, and the reply to a dump carries the file's descriptor. No request
- * names a path. Both ends are on one machine, in its byte order. These structs are
+ * says where to write. Both ends are on one machine, in its byte order. These structs are
  * released, and must not change.
  */
 #ifndef __PERF_SNAPSHOT_CONTROL_PROTOCOL_H
 #define __PERF_SNAPSHOT_CONTROL_PROTOCOL_H
 
+#include <limits.h>
 #include <stdbool.h>
 #include <sys/types.h>
 #include <linux/types.h>
+
+#include "snapshot/control/trigger-spec.h"
 
 #define SNAPSHOT_PROTOCOL	0x70736e31	/* "psn1" */
 
@@ -18,6 +21,10 @@ enum snapshot_request_type {
 	SNAPSHOT_REQUEST_STATUS = 1,
 	SNAPSHOT_REQUEST_DUMP,
 	SNAPSHOT_REQUEST_RESIZE,
+	SNAPSHOT_REQUEST_HISTORY,	/* the text is its directory */
+	SNAPSHOT_REQUEST_CHUNK,	/* of what the history lacks so far. The text is its name. */
+	SNAPSHOT_REQUEST_ADD,	/* a trigger. The text has any warnings. */
+	SNAPSHOT_REQUEST_REMOVE,
 };
 
 /* What a client sends. */
@@ -25,6 +32,13 @@ struct snapshot_request {
 	u32 protocol;	/* SNAPSHOT_PROTOCOL */
 	u32 type;	/* an enum snapshot_request_type */
 	u64 size;	/* for a resize */
+};
+
+/* Follows a request to add or to remove, in the same message. */
+struct snapshot_trigger_request {
+	struct snapshot_trigger_spec spec;
+	char dir[PATH_MAX];	/* that its paths are relative to, or empty */
+	u64 exact;		/* an empty filter does not stand for any */
 };
 
 /* What a client gets back. */
@@ -54,8 +68,11 @@ struct snapshot_trigger_status {
 	u64 longest_ns;		/* of the durations that have ended */
 	u64 refused;		/* the keys that there was no room for */
 	char problem[128];	/* why it is off, wholly or in part; or empty */
-	char text[2048];	/* as it was typed */
+	struct snapshot_trigger_spec spec;	/* as it was typed. Older ones lack the filter. */
 };
+
+/* Read the one @at that offset of such a file, and move on. Returns false at the end. */
+bool snapshot_trigger_status__read(struct snapshot_trigger_status *status, int fd, off_t *at);
 
 bool snapshot_request__valid(const void *data, size_t size);
 

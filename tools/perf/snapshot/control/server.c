@@ -60,8 +60,10 @@ static bool may_ask(int fd)
 static void read_request(struct snapshot_server *server, struct snapshot_client *client,
 			 struct list_head *requests)
 {
+	char *message = (char *)client + offsetof(struct snapshot_client, request);
 	/* MSG_TRUNC gives the real length, so that a request that is too long is refused. */
-	ssize_t len = recv(client->fd, &client->request, sizeof(client->request), MSG_TRUNC);
+	ssize_t len = recv(client->fd, message, sizeof(client->request) + sizeof(client->trigger),
+			   MSG_TRUNC);
 
 	if (len < 0 && errno == EAGAIN)
 		return;
@@ -70,7 +72,7 @@ static void read_request(struct snapshot_server *server, struct snapshot_client 
 	epoll_ctl(server->poll_fd, EPOLL_CTL_DEL, client->fd, NULL);
 	if (len <= 0)
 		hang_up(server, client);
-	else if (!snapshot_request__valid(&client->request, len))
+	else if (!snapshot_request__valid(message, len))
 		snapshot_server__refuse(server, client, -EPROTO, "it does not know that request");
 	else
 		list_move_tail(&client->node, requests);

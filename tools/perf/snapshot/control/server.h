@@ -13,6 +13,7 @@ struct snapshot_client {
 	struct list_head node;			/* on the list of whoever is to answer it */
 	int fd;
 	struct snapshot_request request;	/* already validated */
+	struct snapshot_trigger_request trigger;	/* follows that, if it is about one */
 };
 
 /* The listening end. */

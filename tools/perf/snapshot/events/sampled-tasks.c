@@ -33,7 +33,7 @@ static int see_run(struct hashmap *sampled, struct snapshot_sample_start task,
 }
 
 int snapshot_window__survey(struct snapshot_window *window, struct evlist *evlist,
-			    struct hashmap *sampled)
+			    struct hashmap *sampled, u64 from)
 {
 	size_t offset = snapshot_sample_start__offset(evlist);
 	struct snapshot_extent extent = { }, run = { };
@@ -58,7 +58,8 @@ int snapshot_window__survey(struct snapshot_window *window, struct evlist *evlis
 			task = stamp;
 		}
 
-		snapshot_extent__add(&run, stamp.time);
+		if (stamp.time >= from)
+			snapshot_extent__add(&run, stamp.time);
 		snapshot_extent__add(&extent, stamp.time);
 		extent.disorder = max(extent.disorder, extent.last - stamp.time);
 		extent.losses |= snapshot_record__is_loss(event);

@@ -44,8 +44,8 @@ static inline bool snapshot_sampled_tasks__has(const struct hashmap *sampled, u3
 	return !sampled || snapshot_id_map__find(sampled, id);
 }
 
-/* Find a window's extent, and add its tasks to @sampled unless that is NULL. */
+/* Find a window's extent, and add its tasks since @from to @sampled unless that is NULL. */
 int snapshot_window__survey(struct snapshot_window *window, struct evlist *evlist,
-			    struct hashmap *sampled);
+			    struct hashmap *sampled, u64 from);
 
 #endif /* __PERF_SNAPSHOT_EVENTS_SAMPLED_TASKS_H */

@@ -28,7 +28,7 @@ static int sample_each_hit(struct evsel *evsel, bool stack)
 	attr->sample_period = snapshot_evsel_info(evsel)->period ?: 1;
 	attr->sample_type = snapshot_evsel_info(evsel)->packed ? PERF_SWITCH_SAMPLE_TYPE :
 			    SNAPSHOT_PLAIN_SAMPLE_TYPE | PERF_SAMPLE_RAW;
-	attr->sample_type |= stack ? PERF_SAMPLE_CALLCHAIN : 0;
+	attr->sample_type |= stack ? PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_PERIOD : 0;
 	attr->sample_type |= regs ? PERF_SAMPLE_REGS_USER : 0;
 	attr->sample_regs_user = regs;
 	if (regs && !snapshot_evsel_info__findnew(evsel))

@@ -23,6 +23,7 @@
 #include "util/memswap.h"
 #include "util/session.h"
 #include "util/strbuf.h"
+#include "snapshot/ring/compress.h"
 #include "snapshot/file/info.h"
 
 #define VERSION		1
@@ -41,6 +42,7 @@ enum item_type {
 	ITEM_INCIDENT,
 	ITEM_TEXT = 0x100,	/* plus an enum snapshot_incident_text */
 	ITEM_TABLE = 0x200,	/* plus an enum snapshot_table */
+	ITEM_COMPRESSED = 0x300,	/* likewise. A word with its size comes first. */
 };
 
 struct item {
@@ -56,7 +58,25 @@ static int add_item(struct strbuf *out, enum item_type type, const void *body, s
 	       strbuf_add(out, &zero, -size % sizeof(u64));
 }
 
-int snapshot_info__encode(const struct snapshot_info *info, struct strbuf *out)
+static int add_table(struct strbuf *out, unsigned int index, const struct strbuf *table,
+		     bool compress)
+{
+	u64 *packed = compress ? malloc(sizeof(*packed) + table->len) : NULL;
+	const size_t size = packed ? snapshot_compress(packed + 1, table->buf, table->len) :
+				     table->len;
+	int err;
+
+	if (size < table->len) {
+		*packed = table->len;
+		err = add_item(out, ITEM_COMPRESSED + index, packed, sizeof(*packed) + size);
+	} else {
+		err = add_item(out, ITEM_TABLE + index, table->buf, table->len);
+	}
+	free(packed);
+	return err;
+}
+
+int snapshot_info__encode(const struct snapshot_info *info, struct strbuf *out, bool compress)
 {
 	const u64 version = VERSION;
 	int err = strbuf_add(out, &version, sizeof(version)) ?:
@@ -74,7 +94,7 @@ int snapshot_info__encode(const struct snapshot_info *info, struct strbuf *out)
 		const struct strbuf *table = &info->tables[i];
 
 		if (table->len)
-			err = add_item(out, ITEM_TABLE + i, table->buf, table->len);
+			err = add_table(out, i, table, compress);
 	}
 	for (unsigned int i = 0; !err && i < info->nr_spans; i++)
 		err = add_item(out, ITEM_SPAN, &info->spans[i], sizeof(*info->spans));
@@ -114,6 +134,20 @@ static int get_text(char **text, const struct item *item, const void *body)
 	return *text ? 0 : -ENOMEM;
 }
 
+static int get_compressed(struct strbuf *table, const struct item *item, const void *body)
+{
+	u64 len;
+
+	get_words(&len, sizeof(len), body, item->size, /*swap=*/false);
+	if (item->size < sizeof(len) || table->len || len > DESCRIPTION_MAX)
+		return -EINVAL;
+	if (strbuf_grow(table, len))
+		return -ENOMEM;
+	if (!snapshot_decompress(table->buf, len, body + sizeof(len), item->size - sizeof(len)))
+		return -EINVAL;
+	return strbuf_setlen(table, len);
+}
+
 static int get_item(struct snapshot_info *info, const struct item *item, const void *body,
 		    bool swap)
 {
@@ -129,6 +163,9 @@ static int get_item(struct snapshot_info *info, const struct item *item, const v
 		/* The samples' raw data that they go with cannot be swapped either. */
 		return swap ? 0 : strbuf_add(&info->tables[item->type - ITEM_TABLE], body,
 					     item->size);
+	case ITEM_COMPRESSED ... ITEM_COMPRESSED + SNAPSHOT_NR_TABLES - 1:
+		return swap ? 0 : get_compressed(&info->tables[item->type - ITEM_COMPRESSED], item,
+						 body);
 	case ITEM_INCIDENT:
 		size = sizeof(info->incident);
 		to = &info->incident;
@@ -153,6 +190,16 @@ static int get_item(struct snapshot_info *info, const struct item *item, const v
 
 	get_words(to, size, body, item->size, swap);
 	return 0;
+}
+
+/* Its one row has grown since format 2. */
+static int complete_profile(struct strbuf *table)
+{
+	const struct snapshot_profile zeroes = { };
+
+	if (!table->len || table->len >= sizeof(zeroes))
+		return 0;
+	return strbuf_add(table, &zeroes, sizeof(zeroes) - table->len);
 }
 
 int snapshot_info__decode(struct snapshot_info *info, const void *data, size_t size, bool swap)
@@ -181,6 +228,7 @@ int snapshot_info__decode(struct snapshot_info *info, const void *data, size_t s
 		err = get_item(info, &item, data + pos, swap);
 		pos += round_up(item.size, sizeof(u64));
 	}
+	err = err ?: complete_profile(&info->tables[SNAPSHOT_TABLE_PROFILE]);
 	if (err)
 		snapshot_info__exit(info);
 	return err;

@@ -88,6 +88,7 @@ static const struct snapshot_loss_type loss_types[SNAPSHOT_LOSS_END] = {
 		"unusual", "waits", "were unusual but only counted, as longer ones had the budget",
 		false
 	},
+	[SNAPSHOT_LOSS_CHUNK] = { "chunk", NULL, "the history was missing or damaged", false },
 };
 
 static const char *const cause_names[SNAPSHOT_CAUSE_END] = {
@@ -98,6 +99,7 @@ static const char *const cause_names[SNAPSHOT_CAUSE_END] = {
 	[SNAPSHOT_CAUSE_TRIGGER] = "trigger",
 	[SNAPSHOT_CAUSE_EXIT]	 = "exit",
 	[SNAPSHOT_CAUSE_PEEK]	 = "peek",
+	[SNAPSHOT_CAUSE_HISTORY] = "history",
 };
 
 const struct snapshot_loss_type *snapshot_loss__type(const struct snapshot_loss *loss)

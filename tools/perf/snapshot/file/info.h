@@ -40,6 +40,7 @@ enum snapshot_cause {
 	SNAPSHOT_CAUSE_TRIGGER,
 	SNAPSHOT_CAUSE_EXIT,
 	SNAPSHOT_CAUSE_PEEK,
+	SNAPSHOT_CAUSE_HISTORY,		/* a chunk, or several that were joined */
 	SNAPSHOT_CAUSE_END,
 };
 
@@ -75,6 +76,7 @@ enum snapshot_loss_kind {
 	SNAPSHOT_LOSS_SOCKETS,
 	SNAPSHOT_LOSS_REPEATED,
 	SNAPSHOT_LOSS_UNUSUAL,
+	SNAPSHOT_LOSS_CHUNK,
 	SNAPSHOT_LOSS_END,
 };
 
@@ -168,8 +170,8 @@ void snapshot_info__sample_times(const struct snapshot_info *info, u64 *first, u
 void snapshot_info__fprintf_losses(const struct snapshot_info *info, struct evlist *evlist,
 				   FILE *fp);
 
-/* Append a description in the form that files have. */
-int snapshot_info__encode(const struct snapshot_info *info, struct strbuf *out);
+/* Append a description in the form that files have. Only a chunk's tables are compressed. */
+int snapshot_info__encode(const struct snapshot_info *info, struct strbuf *out, bool compress);
 
 /* Returns 0, -EINVAL if the description is damaged, -EPROTO if it is too new, or -ENOMEM. */
 int snapshot_info__decode(struct snapshot_info *info, const void *data, size_t size, bool swap);

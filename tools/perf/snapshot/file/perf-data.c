@@ -16,6 +16,8 @@
 /* Compressed or not, this much fits one record, so none is left in the stream. */
 #define COMPRESS_STEP	(60 * 1024)
 
+#define CHUNK_LEVEL	3
+
 #define WRITE_BACK_STEP	(32 << 20)
 
 /* What the features that are written anew may take. */
@@ -78,14 +80,15 @@ static void reserve(struct snapshot_perf_data *file, u64 size)
 
 void snapshot_perf_data__begin(struct snapshot_perf_data *file,
 			       const struct snapshot_template *template, int fd, u64 expected,
-			       struct snapshot_room *room)
+			       struct snapshot_room *room, bool is_chunk)
 {
 	*file = (struct snapshot_perf_data){
 		.template = template, .fd = fd, .head = STRBUF_INIT, .room = room,
+		.level = is_chunk ? CHUNK_LEVEL : template->comp_level, .is_chunk = is_chunk,
 	};
 	file->err = snapshot_template__head(template, &file->head) ?:
-		    zstd_init(&file->zstd, template->comp_level);
-	if (expected && !template->comp_level)
+		    zstd_init(&file->zstd, file->level);
+	if (expected && !file->level)
 		reserve(file, file->head.len + template->prologue.len + expected);
 
 	put(file, file->head.buf, file->head.len);
@@ -126,7 +129,7 @@ void snapshot_perf_data__add(struct snapshot_perf_data *file, const void *record
 {
 	u64 out[UINT16_MAX / sizeof(u64)];
 
-	if (!file->template->comp_level) {
+	if (!file->level) {
 		put(file, records, len);
 		return;
 	}
@@ -178,6 +181,7 @@ static void prepare_fresh(struct snapshot_perf_data *file, const struct snapshot
 	if (file->compressed_bytes) {
 		env->comp_ratio = (file->raw_bytes + file->compressed_bytes / 2) /
 				  file->compressed_bytes;
+		env->comp_level = file->level;
 		env->comp_mmap_len = COMPRESS_STEP;
 		__set_bit(HEADER_COMPRESSED, fresh);
 	}
@@ -234,7 +238,7 @@ static size_t padding_after(const struct snapshot_perf_data *file, u64 end)
 {
 	const u64 left = lseek(file->fd, 0, SEEK_END) - end;
 
-	return left <= TAIL_SLACK && !file->template->comp_level ? left : 0;
+	return left <= TAIL_SLACK && !file->level ? left : 0;
 }
 
 /* Perfetto refuses anything after the last feature, so the description goes in front of that. */
@@ -246,7 +250,7 @@ static void put_description(struct snapshot_perf_data *file, const struct snapsh
 
 	if (!file->err && preadn(file->fd, &last, sizeof(last), last_place) != sizeof(last))
 		file->err = -EIO;
-	file->err = file->err ?: snapshot_info__encode(info, &tail) ?:
+	file->err = file->err ?: snapshot_info__encode(info, &tail, file->is_chunk) ?:
 		    strbuf_grow(&tail, TAIL_SLACK + last.size);
 	if (!file->err) {
 		const size_t padding = padding_after(file, last.offset + tail.len + last.size);
@@ -272,13 +276,13 @@ int snapshot_perf_data__finish(struct snapshot_perf_data *file, const struct sna
 
 	if (!file->err) {
 		header->data.size = file->size - header->data.offset;
-		if (file->template->comp_level)
+		if (file->level)
 			reserve(file, file->size);
 		put_description(file, info, put_features(file, info, header->adds_features),
 				(void *)(header + 1));
 
 		/* If ext4 has put off any block, a rename waits until it has queued them all. */
-		if (!file->template->comp_level)
+		if (!file->level)
 			fallocate(file->fd, 0, 0, file->size);
 	}
 	if (!file->err && (pwrite(file->fd, header, size, 0) != size ||

@@ -36,18 +36,20 @@ struct snapshot_perf_data {
 	u64 written_back;	/* how much is on its way to the disk */
 	/* Frees space when the disk is nearly full. If it is NULL, no reserve is kept. */
 	struct snapshot_room *room;
-	struct zstd_data zstd;	/* for -z */
+	bool is_chunk;
+	unsigned int level;	/* of compression, or 0 */
+	struct zstd_data zstd;
 	u64 raw_bytes;		/* the bytes that went into @zstd */
 	u64 compressed_bytes;	/* the bytes that came out of it */
 };
 
 /*
  * @fd is at its start. @expected is how much will be added, or 0 if that is not known. Always call
- * snapshot_perf_data__finish() afterwards.
+ * snapshot_perf_data__finish() afterwards. A chunk is compressed whatever -z says.
  */
 void snapshot_perf_data__begin(struct snapshot_perf_data *file,
 			       const struct snapshot_template *template, int fd, u64 expected,
-			       struct snapshot_room *room);
+			       struct snapshot_room *room, bool is_chunk);
 
 void snapshot_perf_data__add(struct snapshot_perf_data *file, const void *records, size_t len);
 

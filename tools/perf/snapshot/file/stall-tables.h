@@ -53,6 +53,7 @@ struct snapshot_profile {
 	u64 untracked;	/* how often a thread found no room in the wait filter */
 	u64 quotas_read;	/* when all CPU quotas were last read, or 0 */
 	u64 other_pids;	/* 1 if the recorder was in a pid namespace */
+	u64 quotas_since;	/* throttlings from before this have been forgotten */
 };
 
 /* A kernel function that tells what a stack is about. */

@@ -67,7 +67,6 @@ int snapshot_template__init(struct snapshot_template *template, struct evlist *e
 
 	header = &session->header;
 	header->env.comp_type = PERF_COMP_ZSTD;
-	header->env.comp_level = opts->comp_level;
 	header->env.clock.clockid = opts->use_clockid ? opts->clockid : -1;
 	header->env.clock.clockid_res_ns = opts->clockid_res_ns;
 

@@ -332,7 +332,33 @@ static u64 count_dropped(const struct snapshot_history *history, const struct ha
 	return dropped;
 }
 
-int snapshot_history__replay(const struct snapshot_history *history, struct snapshot_replay *replay)
+static bool is_of_task(const union perf_event *event)
+{
+	const u32 type = event->header.type;
+
+	return type == PERF_RECORD_FORK || type == PERF_RECORD_EXIT || type == PERF_RECORD_COMM ||
+	       type == PERF_RECORD_MMAP2 || type == PERF_RECORD_NAMESPACES ||
+	       type >= SNAPSHOT_ENTRY_PAD;
+}
+
+/* All that is not about tasks, up to the position @end of the log. */
+static int give_objects(const struct snapshot_history *history, u64 end,
+			struct snapshot_replay *replay)
+{
+	int err = snapshot_kernel_objects__replay(&history->objects, give, replay);
+	const struct snapshot_entry *entry;
+	u64 pos = history->tail;
+
+	while (!err && pos < end && (entry = snapshot_history__next(history, &pos))) {
+		if (!is_of_task(&entry->event))
+			err = give(replay, &entry->event, &entry->stamp);
+	}
+	return err;
+}
+
+/* @history may be a later view of @whole, which has no objects of its own. */
+static int replay_view(const struct snapshot_history *history, const struct snapshot_history *whole,
+		       struct snapshot_replay *replay)
 {
 	struct hashmap reborn;
 	int err;
@@ -344,9 +370,41 @@ int snapshot_history__replay(const struct snapshot_history *history, struct snap
 	err = read_forks(history, replay, &reborn) ?:
 	      snapshot_unresolved__find(&replay->unresolved, history) ?:
 	      snapshot_tasks__replay(&history->tasks, &replay->unresolved.sampled, give, replay) ?:
-	      snapshot_kernel_objects__replay(&history->objects, give, replay) ?:
+	      give_objects(whole, history->tail, replay) ?:
 	      give_blanks(history, replay) ?: give_log(history, replay, &reborn);
 	hashmap__clear(&reborn);
 	replay->dropped_maps = count_dropped(history, &replay->unresolved.sampled);
+	return err;
+}
+
+static int fold_view(struct snapshot_history *view, u64 before)
+{
+	const struct snapshot_entry *entry;
+	u64 pos = view->tail;
+	int err = 0;
+
+	while (!err && (entry = snapshot_history__next(view, &pos)) && entry->stamp.time < before) {
+		err = snapshot_history__apply(&view->tasks, &entry->event, entry->stamp.time);
+		view->horizon = max(view->horizon, entry->stamp.time);
+		view->tail = pos;
+	}
+	snapshot_tasks__expire(&view->tasks, before);
+	return err;
+}
+
+int snapshot_history__replay(const struct snapshot_history *history, struct snapshot_replay *replay)
+{
+	struct snapshot_history view = {
+		.horizon = history->horizon, .log = history->log, .size = history->size,
+		.head = history->head, .tail = history->tail,
+	};
+	int err;
+
+	if (!replay->since)
+		return replay_view(history, history, replay);
+
+	err = snapshot_tasks__copy(&view.tasks, &history->tasks) ?:
+	      fold_view(&view, replay->since) ?: replay_view(&view, history, replay);
+	snapshot_tasks__clear(&view.tasks);
 	return err;
 }

@@ -12,6 +12,7 @@ struct snapshot_replay {
 	struct snapshot_unresolved unresolved;
 	bool everyone;		/* there is trace, and only a decoder can tell who is in that */
 	u64 started;		/* when recording began */
+	u64 since;		/* unless 0, what is older is given as a state */
 	u64 until;		/* the time of the last sample */
 	snapshot_entry_fn fn;	/* takes each record. Their times are not in order. */
 	void *arg;		/* for @fn */

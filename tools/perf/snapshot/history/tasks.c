@@ -147,6 +147,50 @@ static int set_namespaces(struct task *task, const union perf_event *event)
 	return 0;
 }
 
+static int copy_process(struct snapshot_tasks *to, const struct snapshot_process *process)
+{
+	const struct task *task;
+	struct task *copy = NULL;
+
+	list_for_each_entry(task, &process->threads, sibling) {
+		copy = findnew_task(to, process->pid, task->tid, task->since);
+		if (!copy || set_namespaces(copy, task->namespaces))
+			return -ENOMEM;
+
+		memcpy(copy->comm, task->comm, sizeof(copy->comm));
+	}
+	if (!copy)
+		return 0;
+
+	copy->process->ppid = process->ppid;
+	copy->process->mappings = snapshot_mappings__get(process->mappings);
+	copy->process->since = process->since;
+	copy->process->unresolved_from = process->unresolved_from;
+	return 0;
+}
+
+int snapshot_tasks__copy(struct snapshot_tasks *to, const struct snapshot_tasks *from)
+{
+	struct hashmap_entry *entry;
+	const struct task *task;
+	size_t bucket;
+
+	snapshot_tasks__init(to);
+	hashmap__for_each_entry((&from->processes), entry, bucket) {
+		if (copy_process(to, entry->pvalue))
+			return -ENOMEM;
+	}
+	list_for_each_entry(task, &from->exited, exited) {
+		struct task *copy = snapshot_id_map__find(&to->threads, task->tid);
+
+		if (copy)
+			set_exited(to, copy, task->exit_time);
+	}
+	to->lost_until = from->lost_until;
+	to->incomplete = from->incomplete;
+	return 0;
+}
+
 static int fold_fork(struct snapshot_tasks *tasks, const struct perf_record_fork *fork, u64 time)
 {
 	struct snapshot_process *parent_process;

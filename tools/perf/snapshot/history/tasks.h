@@ -35,6 +35,9 @@ struct snapshot_tasks {
 void snapshot_tasks__init(struct snapshot_tasks *tasks);
 void snapshot_tasks__clear(struct snapshot_tasks *tasks);
 
+/* The two share their mappings. @to is to be cleared, even after an error. */
+int snapshot_tasks__copy(struct snapshot_tasks *to, const struct snapshot_tasks *from);
+
 /* Apply a record. Records that are not about a task are ignored. */
 int snapshot_tasks__fold(struct snapshot_tasks *tasks, const union perf_event *event, u64 time);
 

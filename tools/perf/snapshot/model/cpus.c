@@ -12,7 +12,7 @@
 #define CLOCK_LOSSES	(BIT(SNAPSHOT_LOSS_OVERRUN) | BIT(SNAPSHOT_LOSS_KERNEL) |	\
 			 BIT(SNAPSHOT_LOSS_THROTTLE) | BIT(SNAPSHOT_LOSS_GAP) |		\
 			 BIT(SNAPSHOT_LOSS_OFFLINE) | BIT(SNAPSHOT_LOSS_PAUSE) |	\
-			 BIT(SNAPSHOT_LOSS_DAMAGE))
+			 BIT(SNAPSHOT_LOSS_DAMAGE) | BIT_ULL(SNAPSHOT_LOSS_CHUNK))
 
 void model__list_cpu_users(const struct model *model, int cpu, u64 from, u64 to,
 			   model_cpu_user_fn fn, void *arg)
@@ -57,8 +57,8 @@ bool model__has_all_ticks(const struct model *model, int cpu, u64 from, u64 to)
 	for (unsigned int i = 0; i < model->info->nr_losses; i++) {
 		const struct snapshot_loss *loss = &model->info->losses[i];
 
-		if (loss->from < to && loss->to > from && loss->kind < BITS_PER_LONG &&
-		    (BIT(loss->kind) & CLOCK_LOSSES))
+		if (loss->from < to && loss->to > from && loss->kind < SNAPSHOT_LOSS_END &&
+		    (BIT_ULL(loss->kind) & CLOCK_LOSSES))
 			return false;
 	}
 	return model__sees_all_cpus(model) && model->tick_ns;

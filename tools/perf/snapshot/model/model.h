@@ -340,7 +340,8 @@ static inline bool model__has_wait_stacks(const struct model *model)
 /* Whether the file lists every cgroup that was throttled up to @time. */
 static inline bool model__knows_quotas(const struct model *model, u64 time)
 {
-	return model->profile && model->profile->quotas_read >= time;
+	return model->profile && model->profile->quotas_read >= time &&
+	       model->profile->quotas_since < time;
 }
 
 /* What the waker's and the waiter's samples of one wait have in common. */

@@ -493,8 +493,10 @@ static void find_oldest_ticks(struct model *model)
 		const struct snapshot_span *span = &model->info->spans[i];
 		struct model_cpu *cpu = snapshot_id_map__find(&model->cpus, span->cpu);
 
+		/* Joined chunks have one span for each CPU. */
 		if (cpu && cpu->ticks.len &&
-		    ((struct model_tick *)cpu->ticks.buf)->time == span->first)
+		    (((struct model_tick *)cpu->ticks.buf)->time == span->first ||
+		     !span->ring_size))
 			cpu->ticks_since = span->since;
 	}
 }

@@ -223,7 +223,7 @@ static void list_holes(struct model *model)
 		const struct snapshot_loss *loss = &info->losses[i];
 
 		if (loss->kind == SNAPSHOT_LOSS_SWITCHES || loss->kind == SNAPSHOT_LOSS_PAUSE ||
-		    loss->kind == SNAPSHOT_LOSS_GAP)
+		    loss->kind == SNAPSHOT_LOSS_GAP || loss->kind == SNAPSHOT_LOSS_CHUNK)
 			add_hole(model, loss->from,
 				 loss->to < info->head.end ? loss->to : UINT64_MAX);
 	}

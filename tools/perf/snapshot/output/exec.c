@@ -3,12 +3,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
-#include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
+#include <linux/string.h>
 
 #include "util/debug.h"
 #include "util/path.h"
@@ -18,48 +18,25 @@
 #include "snapshot/base/units.h"
 #include "snapshot/binaries/registry.h"
 #include "snapshot/output/exec.h"
+#include "snapshot/output/spawn.h"
 
 #define STEP_NS		(20 * NSEC_PER_MSEC)
 #define KILL_AFTER_NS	(2ULL * NSEC_PER_SEC)
 
 #define WHY_TIMEOUT_NS	(60ULL * NSEC_PER_SEC)
+#define VERDICT_MAX	(16 * 1024)
 
 struct job {
 	struct list_head node;
 	bool why;	/* is yet to be run */
+	char *verdict;	/* what it has printed, as snapshot_spawn() takes variables; or NULL */
 	char path[];
 };
 
-/* Unless @output is -1, it gets the standard output, and the errors go nowhere. */
-static int spawn(const char *program, const char *const *argv, int output, pid_t *pid)
-{
-	posix_spawn_file_actions_t actions;
-	posix_spawnattr_t attr;
-	sigset_t none;
-	int err;
-
-	sigemptyset(&none);
-	posix_spawnattr_init(&attr);
-	posix_spawnattr_setsigmask(&attr, &none);
-	/* The child must not inherit blocked signals or a real-time policy. */
-	posix_spawnattr_setflags(&attr, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETPGROUP |
-					POSIX_SPAWN_SETSCHEDULER);
-	posix_spawn_file_actions_init(&actions);
-	posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-	if (output >= 0) {
-		posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
-		posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
-	}
-
-	err = posix_spawn(pid, program, &actions, &attr, (char **)argv, environ);
-	posix_spawn_file_actions_destroy(&actions);
-	posix_spawnattr_destroy(&attr);
-	return -err;
-}
-
 /* A command that is not itself a program is shell text, and gets the path as "$1". */
-static int spawn_command(const char *command, const char *path, pid_t *pid)
+static int spawn_command(const char *command, const struct job *job, pid_t *pid)
 {
+	const char *path = job->path;
 	bool is_program = strchr(command, '/') && is_regular_file(command);
 	char *script = NULL, *arg = NULL;
 	int err = -ENOMEM;
@@ -71,7 +48,9 @@ static int spawn_command(const char *command, const char *path, pid_t *pid)
 		const char *const shell[] = { "/bin/sh", "-c", script, "sh", arg, NULL };
 		const char *const *argv = is_program ? direct : shell;
 
-		err = spawn(argv[0], argv, -1, pid);
+		err = snapshot_spawn(argv[0], argv, &(struct snapshot_spawn){
+			{ -1, STDOUT_FILENO, STDERR_FILENO }, .variables = job->verdict,
+		}, pid);
 	}
 	free(arg);
 	free(script);
@@ -80,7 +59,9 @@ static int spawn_command(const char *command, const char *path, pid_t *pid)
 
 static int spawn_why(struct snapshot_exec *exec, const char *path, pid_t *pid)
 {
-	const char *const argv[] = { "perf", "snapshot", "why", "--no-binaries", "--", path, NULL };
+	const char *const argv[] = {
+		"perf", "snapshot", "why", "--no-binaries", "--env", "--", path, NULL,
+	};
 	const u64 most = min(snapshot_scratch(SNAPSHOT_SCRATCH_WHY) + exec->idle_bytes,
 			     snapshot_memory().available / 2);
 	int err;
@@ -89,7 +70,8 @@ static int spawn_why(struct snapshot_exec *exec, const char *path, pid_t *pid)
 	if (exec->output < 0)
 		return -errno;
 
-	err = spawn("/proc/self/exe", argv, exec->output, pid);
+	err = snapshot_spawn("/proc/self/exe", argv,
+			     &(struct snapshot_spawn){ .fds = { -1, exec->output, -1 } }, pid);
 	if (err)
 		close(exec->output);
 	else
@@ -97,17 +79,21 @@ static int spawn_why(struct snapshot_exec *exec, const char *path, pid_t *pid)
 	return err;
 }
 
-/* Its first line is the verdict. */
-static void report_verdict(struct snapshot_exec *exec, const char *path)
+/* It prints a variable on each line, and the first has the verdict. */
+static void take_verdict(struct snapshot_exec *exec, struct job *job)
 {
-	char line[1024] = "";
+	char text[VERDICT_MAX] = "", *end = text;
+	const ssize_t len = pread(exec->output, text, sizeof(text) - 2, 0);
 
-	if (pread(exec->output, line, sizeof(line) - 1, 0) <= 0)
+	while ((end = strchr(end, '\n')))
+		*end++ = '\0';
+	job->verdict = strchr(text, '=') ? memdup(text, len + 2) : NULL;
+	if (!job->verdict)
 		pr_warning("[ perf record: no verdict within the memory and the time that there are here; run 'perf snapshot why' on %s ]\n",
-			   path);
+			   job->path);
 	else if (!quiet)
-		fprintf(debug_file(), "[ perf record: why %s: %.*s ]\n", path,
-			(int)strcspn(line, "\n"), line);
+		fprintf(debug_file(), "[ perf record: why %s: %s ]\n", job->path,
+			strchr(text, '=') + 1);
 	close(exec->output);
 }
 
@@ -120,6 +106,7 @@ static void drop(struct snapshot_exec *exec, struct job *job)
 {
 	__atomic_sub_fetch(&exec->nr_due, 1, __ATOMIC_RELAXED);
 	list_del(&job->node);
+	free(job->verdict);
 	free(job);
 }
 
@@ -142,7 +129,7 @@ static void say_pruned(const char *path)
 }
 
 /* Returns whether the program is done with the file. */
-static bool start(struct snapshot_exec *exec, const struct job *job)
+static bool start(struct snapshot_exec *exec, struct job *job)
 {
 	pid_t pid;
 	int err;
@@ -159,7 +146,7 @@ static bool start(struct snapshot_exec *exec, const struct job *job)
 		return false;
 
 	err = job->why ? spawn_why(exec, job->path, &pid) :
-			 spawn_command(exec->options->exec, job->path, &pid);
+			 spawn_command(exec->options->exec, job, &pid);
 	set_pid(exec, err ? 0 : pid);
 	/* snapshot_exec__abandon() may have looked for the pid just before it was set. */
 	if (!err && abandoned(exec))
@@ -177,7 +164,7 @@ static bool start(struct snapshot_exec *exec, const struct job *job)
 }
 
 /* Returns whether the program is done with the file. */
-static bool check_on(struct snapshot_exec *exec, const struct job *job)
+static bool check_on(struct snapshot_exec *exec, struct job *job)
 {
 	bool ended = has_ended(exec->pid);
 	const char *path = job->path;
@@ -211,7 +198,7 @@ static bool check_on(struct snapshot_exec *exec, const struct job *job)
 	}
 
 	if (job->why)
-		report_verdict(exec, path);
+		take_verdict(exec, job);
 	else if (status && !exec->timed_out)
 		pr_warning("--snapshot-exec: failed on %s with %s %d\n", path,
 			   WIFEXITED(status) ? "status" : "signal",
@@ -257,6 +244,7 @@ void snapshot_exec__add(struct snapshot_exec *exec, const char *path, bool why)
 		return;
 
 	job->why = why;
+	job->verdict = NULL;
 	memcpy(job->path, path, size);
 	list_add_tail(&job->node, &exec->queue);
 	__atomic_add_fetch(&exec->nr_due, 1, __ATOMIC_RELAXED);

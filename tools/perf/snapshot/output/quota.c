@@ -97,27 +97,47 @@ static bool remove_file(int dir, const struct file *file)
 	return !unlinkat(dir, file->name, 0) || errno == ENOENT;
 }
 
-bool snapshot_quota__enforce(const char *path, u64 bytes, snapshot_worth_fn worth, void *arg)
+/* Returns the open directory, or NULL. */
+static DIR *list_snapshots(const char *path, struct strbuf *list, u64 *total)
 {
 	const char *own = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
-	struct strbuf list = STRBUF_INIT;
-	struct file file, *files;
 	struct dirent *entry;
 	char name[PATH_MAX];
-	u64 total = 0;
-	size_t nr;
+	struct file file;
 	DIR *dir;
 
 	scnprintf(name, sizeof(name), "%.*s.", (int)(own - path), path);
 	dir = opendir(name);
+	while (dir && (entry = readdir(dir))) {
+		scnprintf(file.name, sizeof(file.name), "%s", entry->d_name);
+		if (is_snapshot(dirfd(dir), &file, own) && !strbuf_add(list, &file, sizeof(file)))
+			*total += bytes_of(&file);
+	}
+	return dir;
+}
+
+u64 snapshot_quota__used(const char *path)
+{
+	struct strbuf list = STRBUF_INIT;
+	u64 total = 0;
+	DIR *dir = list_snapshots(path, &list, &total);
+
+	if (dir)
+		closedir(dir);
+	strbuf_release(&list);
+	return total;
+}
+
+bool snapshot_quota__enforce(const char *path, u64 bytes, snapshot_worth_fn worth, void *arg)
+{
+	struct strbuf list = STRBUF_INIT;
+	struct file *files;
+	u64 total = 0;
+	DIR *dir = list_snapshots(path, &list, &total);
+	size_t nr;
+
 	if (!dir)
 		return true;
-
-	while ((entry = readdir(dir))) {
-		scnprintf(file.name, sizeof(file.name), "%s", entry->d_name);
-		if (is_snapshot(dirfd(dir), &file, own) && !strbuf_add(&list, &file, sizeof(file)))
-			total += bytes_of(&file);
-	}
 
 	files = (void *)list.buf;
 	nr = total > bytes ? list.len / sizeof(*files) : 0;

@@ -12,6 +12,12 @@
 /* The build-id cache gets this part of the quota, and the snapshots get the rest. */
 #define SNAPSHOT_QUOTA_CACHE_SHARE	4
 
+/* With a history, the snapshots leave it at least this part of that rest. */
+#define SNAPSHOT_QUOTA_HISTORY_SHARE	4
+
+/* What the snapshots beside @path take. */
+u64 snapshot_quota__used(const char *path);
+
 /* Returns how dear a file is, from 0; or a negative number if it must stay. */
 typedef int (*snapshot_worth_fn)(void *arg, const struct stat *st);
 

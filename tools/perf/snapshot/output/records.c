@@ -159,12 +159,14 @@ static int survey(struct snapshot_records *records, struct snapshot_window *loos
 	struct hashmap *sampled = &records->replay.unresolved.sampled;
 	struct snapshot *snapshot = records->snapshot;
 	struct evlist *evlist = records->template->evlist;
+	/* A trace's context switches are kept whatever their age. */
+	const u64 from = records->template->aux ? 0 : snapshot->from;
 	struct snapshot_window *window;
-	int err = snapshot_window__survey(loose, evlist, sampled);
+	int err = snapshot_window__survey(loose, evlist, sampled, 0);
 
 	list_for_each_entry(window, &snapshot->windows, node) {
 		err = err ?: snapshot_window__load(window) ?:
-		      snapshot_window__survey(window, evlist, sampled);
+		      snapshot_window__survey(window, evlist, sampled, from);
 		snapshot_window__unload(window);
 		if (window->extent.last <= snapshot->until)
 			snapshot->info.head.end = max(snapshot->info.head.end, window->extent.last);
@@ -184,6 +186,7 @@ static int gather_history(struct snapshot_records *records)
 	struct snapshot *snapshot = records->snapshot;
 	int err;
 
+	records->replay.since = snapshot__is_chunk(snapshot) ? snapshot->from : 0;
 	records->replay.until = snapshot->info.head.end;
 	/* Build ids that arrive late change the mappings, so the replay may run twice. */
 	do {

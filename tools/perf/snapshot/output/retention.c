@@ -50,12 +50,12 @@ int snapshot_retention__init(struct snapshot_retention *retention,
 
 	*retention = (struct snapshot_retention){
 		.path = path, .keep_files = options->keep_files, .keep_bytes = options->keep_bytes,
-		.quota = options->quota,
+		.quota = snapshot_options__quota_for_files(options),
 	};
 	INIT_LIST_HEAD(&retention->files);
 	snapshot_id_map__init(&retention->sources);
-	if (options->quota && options->build_ids && options->save_symbols)
-		retention->quota -= options->cache_size;
+	if (snapshot_options__has_history(options))
+		retention->quota -= retention->quota / SNAPSHOT_QUOTA_HISTORY_SHARE;
 
 	if (!*name || (!stat(path, &st) && !S_ISREG(st.st_mode))) {
 		pr_err("-o: '%s' is not a regular file; -S needs a file name to add times to\n",

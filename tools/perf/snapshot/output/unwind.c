@@ -153,9 +153,22 @@ static void hide_argument(const struct evsel *evsel, const struct perf_sample *s
 		*argument = 0;
 }
 
-/* A waker's sample has the same sums as that of the thread which it wakes. */
-static void count_waits(struct snapshot_unwind *unwind, const struct evsel *evsel,
-			const struct perf_sample *sample)
+/* The time off a CPU that a sample stands for. One that fills a sum has the others' too. */
+static u64 period_of(const struct snapshot_wait_sample *raw)
+{
+	if (raw->wait.kind != SNAPSHOT_WAIT_RESUMED)
+		return 0;
+	if (raw->sums.reason == SNAPSHOT_REASON_SUM)
+		return max(raw->wait.slept, raw->sums.threshold);
+
+	/* A short wait that has a sample for another reason is in such a sum too. */
+	return raw->wait.id || raw->wait.slept >= SNAPSHOT_WAIT_NS ? raw->wait.slept :
+								     raw->wait.woken;
+}
+
+/* The period is the word before the call chain. A waker has the sums of whom it wakes. */
+static void take_wait(struct snapshot_unwind *unwind, const struct evsel *evsel,
+		      const struct perf_sample *sample)
 {
 	const enum snapshot_role role = snapshot_evsel_info(evsel)->role;
 	struct snapshot_wait_sample raw;
@@ -165,6 +178,7 @@ static void count_waits(struct snapshot_unwind *unwind, const struct evsel *evse
 		return;
 
 	memcpy(&raw, sample->raw_data, sizeof(raw));
+	((u64 *)sample->callchain)[-1] = period_of(&raw);
 	if (raw.wait.kind != SNAPSHOT_WAIT_WAKER) {
 		unwind->nr_repeated += raw.sums.nr_repeated;
 		unwind->nr_unusual += raw.sums.nr_unusual;
@@ -211,13 +225,13 @@ static size_t move_record(struct snapshot_unwind *unwind, union perf_event *even
 		size = 0;
 	} else if (snapshot_evsel_info(evsel)->unwound) {
 		hide_argument(evsel, &sample);
-		count_waits(unwind, evsel, &sample);
+		take_wait(unwind, evsel, &sample);
 		size = rewrite(unwind, (struct snapshot_stack_sample){
 			evsel, event, &sample, .form = SNAPSHOT_FORM_FILE,
 		}, unwound, out);
 	} else {
 		hide_argument(evsel, &sample);
-		count_waits(unwind, evsel, &sample);
+		take_wait(unwind, evsel, &sample);
 		see_sample(unwind, evsel, &sample, sample.callchain ? sample.callchain->nr : 0,
 			   NULL, 0);
 		memmove(out, event, size);

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
+#include <sys/mman.h>
 #include <sys/vfs.h>
 #include <linux/magic.h>
 
@@ -29,6 +30,11 @@ static void drop_old_losses(struct snapshot_info *info)
 	for (unsigned int i = 0; i < info->nr_spans; i++)
 		since = min(since, info->spans[i].since);
 	for (unsigned int i = 0; i < info->nr_losses; i++) {
+		/* What is cut from a chunk is in the one before. */
+		if (info->head.cause == SNAPSHOT_CAUSE_HISTORY &&
+		    info->losses[i].kind == SNAPSHOT_LOSS_WINDOW)
+			continue;
+
 		if (snapshot_loss__type(&info->losses[i])->unit || info->losses[i].to >= since)
 			info->losses[kept++] = info->losses[i];
 	}
@@ -61,11 +67,13 @@ static int check_tmpfs(struct snapshot_writer *writer, int fd, u64 bytes)
 static int write_file(struct snapshot_writer *writer, struct snapshot_records *records, int fd)
 {
 	struct snapshot *snapshot = records->snapshot;
+	const bool is_chunk = snapshot__is_chunk(snapshot);
 	struct snapshot_window *window;
 	struct snapshot_perf_data file;
 	int err;
 
-	snapshot_perf_data__begin(&file, writer->template, fd, records->bytes, &writer->room);
+	snapshot_perf_data__begin(&file, writer->template, fd, records->bytes,
+				  is_chunk ? NULL : &writer->room, is_chunk);
 	list_for_each_entry(window, &snapshot->aux, node)
 		snapshot_perf_data__add_aux(&file, (union perf_event *)window->data, window->len);
 	snapshot_records__write(records, &file);
@@ -85,25 +93,16 @@ static int open_file(struct snapshot_writer *writer, struct snapshot_atomic_file
 	return file->fd >= 0 ? 0 : snapshot_atomic_file__open(file, writer->retention->path);
 }
 
-static int write_snapshot(struct snapshot_writer *writer, struct snapshot *snapshot)
+static int write_to_disk(struct snapshot_writer *writer, struct snapshot_records *records)
 {
 	struct snapshot_atomic_file file = { .fd = -1 };
-	struct snapshot_records records;
+	struct snapshot *snapshot = records->snapshot;
 	int err;
 
-	snapshot_exec__make_way(writer->exec);
-	snapshot_records__init(&records, snapshot, writer->sideband, writer->tables,
-			       &writer->history, writer->capture->started);
-	if (records.unwind.active || writer->stalls)
-		snapshot_kernel_functions__update();
-	err = snapshot->err ?: snapshot__add_victim(snapshot) ?: snapshot_records__gather(&records);
-	/* This is due even after an error, or the capture would stay busy for good. */
-	err = snapshot_capture__landed(writer->capture, snapshot) ?: err;
-
-	while (!err && snapshot_room__made(&writer->room, open_file(writer, &file), 0))
+	while (snapshot_room__made(&writer->room, open_file(writer, &file), 0))
 		;
-	err = err ?: open_file(writer, &file) ?: check_tmpfs(writer, file.fd, records.bytes) ?:
-	      write_file(writer, &records, file.fd) ?:
+	err = open_file(writer, &file) ?: check_tmpfs(writer, file.fd, records->bytes) ?:
+	      write_file(writer, records, file.fd) ?:
 	      snapshot_retention__publish(writer->retention, &file, snapshot->info.head.wall_time,
 					  snapshot->source, &snapshot->path);
 	if (!err) {
@@ -111,7 +110,37 @@ static int write_snapshot(struct snapshot_writer *writer, struct snapshot *snaps
 		file.fd = -1;
 	}
 	snapshot_atomic_file__close(&file);
-	snapshot_records__finish(&records, !err);
+	return err;
+}
+
+/* Another thread stores it, so that no snapshot waits for a disk because of a chunk. */
+static int write_to_memory(struct snapshot_writer *writer, struct snapshot_records *records)
+{
+	struct snapshot *snapshot = records->snapshot;
+
+	snapshot->fd = memfd_create("perf-chunk", MFD_CLOEXEC);
+	return snapshot->fd < 0 ? -errno : write_file(writer, records, snapshot->fd);
+}
+
+static int write_snapshot(struct snapshot_writer *writer, struct snapshot *snapshot)
+{
+	const bool is_chunk = snapshot__is_chunk(snapshot);
+	struct snapshot_records records;
+	int err;
+
+	if (!is_chunk)
+		snapshot_exec__make_way(writer->exec);
+	snapshot_records__init(&records, snapshot, writer->sideband, writer->tables,
+			       &writer->history, writer->capture->started);
+	if (records.unwind.active || writer->stalls)
+		snapshot_kernel_functions__update();
+	err = snapshot->err ?: snapshot__add_victim(snapshot) ?: snapshot_records__gather(&records);
+	/* This is due even after an error, or the capture would stay busy for good. */
+	err = snapshot_capture__landed(writer->capture, snapshot) ?: err;
+	err = err ?: is_chunk ? write_to_memory(writer, &records) : write_to_disk(writer, &records);
+
+	/* Chunks have their own names, and would have every program that runs saved. */
+	snapshot_records__finish(&records, !err && !is_chunk);
 	snapshot__drop_data(snapshot);
 	if (writer->history.alloc > HISTORY_KEEP)
 		strbuf_release(&writer->history);
@@ -130,9 +159,10 @@ static void process(struct snapshot_job_queue *queue, struct list_head *job)
 	struct snapshot *snapshot = list_entry(job, struct snapshot, node);
 
 	snapshot->err = write_snapshot(writer, snapshot);
-	if (!snapshot->err) {
+	if (!snapshot->err && snapshot->path) {
 		snapshot_exec__add(writer->exec, snapshot->path,
-				   writer->stalls && snapshot->source);
+				   writer->stalls &&
+				   (snapshot->source || writer->exec->options->exec));
 		prune(writer);
 		writer->unsynced_fd = fcntl(snapshot->fd, F_DUPFD_CLOEXEC, 0);
 	}

@@ -320,12 +320,15 @@ static void follow(struct snapshot_followed *point)
 {
 	int file, current = -1;
 	u64 now = rdclock();
+	const bool removed = snapshot_trigger__removed(point->trigger);
 	struct stat st;
 
 	for_each_version(point, i) {
-		if (snapshot_version__must_go(&point->probes->versions[i]))
+		if (removed || snapshot_version__must_go(&point->probes->versions[i]))
 			drop_version(point, i, /*in_use=*/true);
 	}
+	if (removed)
+		return;
 
 	file = snapshot_probes__locate(point->probes);
 	if (file >= 0 && !fstat(file, &st)) {
@@ -444,6 +447,21 @@ bool snapshot_deploys__stop(struct snapshot_deploys *deploys)
 	}
 	zfree(&deploys->points);
 	return true;
+}
+
+void snapshot_deploys__remove(struct snapshot_hotplug *hotplug, struct snapshot_trigger *trigger)
+{
+	struct evsel *evsel;
+	int list;
+
+	__atomic_store_n(&trigger->removed, true, __ATOMIC_RELAXED);
+	snapshot_trigger_thread__mute(hotplug->triggers, trigger, true);
+	snapshot_events__for_each(hotplug->ring_sizes->events, list, evsel) {
+		const struct snapshot_evsel_info *info = snapshot_evsel_info(evsel);
+
+		if (info->trigger == trigger && !info->probe && evsel->core.fd)
+			snapshot_hotplug__retire(hotplug, evsel);
+	}
 }
 
 const char *snapshot_deploys__problem(const struct snapshot_deploys *deploys,

@@ -31,6 +31,9 @@ int snapshot_deploys__start(struct snapshot_deploys *deploys, struct snapshot_ho
  */
 bool snapshot_deploys__stop(struct snapshot_deploys *deploys);
 
+/* Turn a trigger off for good, and close its events. The thread takes its probes out soon. */
+void snapshot_deploys__remove(struct snapshot_hotplug *hotplug, struct snapshot_trigger *trigger);
+
 /* Why a trigger does not see the file at its path, or NULL if it does. */
 const char *snapshot_deploys__problem(const struct snapshot_deploys *deploys,
 				      const struct snapshot_trigger *trigger);

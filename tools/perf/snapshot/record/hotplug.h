@@ -63,8 +63,8 @@ void snapshot_hotplug__process(struct snapshot_hotplug *hotplug);
 int snapshot_hotplug__reopen_cgroup(struct snapshot_hotplug *hotplug, const struct cgroup *cgroup);
 
 /*
- * Close an event for good; for the perf-probes thread. The numbers of its descriptors stay taken,
- * since others know them.
+ * Close an event for good; also for the perf-probes thread. The numbers of its descriptors stay
+ * taken, since others know them.
  */
 void snapshot_hotplug__retire(struct snapshot_hotplug *hotplug, struct evsel *evsel);
 

@@ -40,6 +40,7 @@ enum source {
 	SOURCE_HOTPLUG,
 	SOURCE_HOLDER,
 	SOURCE_CGROUPS,
+	SOURCE_WATCHERS,
 	NR_SOURCES,
 };
 
@@ -71,6 +72,7 @@ static int add_sources(struct loop *loop)
 		[SOURCE_HOTPLUG]  = rec->hotplug.fd,
 		[SOURCE_HOLDER]	  = rec->registry.holder.sock,
 		[SOURCE_CGROUPS]  = loop->cgroups.fd,
+		[SOURCE_WATCHERS] = rec->added.poll_fd,
 	};
 
 	if (evlist__initialize_ctlfd(evlist, rec->opts->ctl_fd, rec->opts->ctl_fd_ack))
@@ -191,11 +193,14 @@ static void note_pause(struct loop *loop)
 static void note_end(struct loop *loop, pid_t pid, const char *detail)
 {
 	struct snapshot_recorder *rec = loop->rec;
+	const u64 now = snapshot_clock__now(&rec->clock);
 
 	/* Its trigger may have fired a moment ago, and the trigger thread be yet to hear of it. */
 	if (snapshot_target__ended(&rec->target))
 		snapshot_trigger_thread__stop(&rec->triggers);
-	if (!snapshot_trigger_thread__covers(&rec->triggers, pid, snapshot_clock__now(&rec->clock)))
+	snapshot_added_triggers__step(&rec->added);
+	if (!snapshot_trigger_thread__covers(&rec->triggers, pid, now) &&
+	    !(rec->added.last_fired && now < rec->added.last_fired + rec->options->after))
 		snapshot_requests__add(&loop->requests, SNAPSHOT_CAUSE_EXIT, detail);
 }
 
@@ -285,6 +290,7 @@ static void step(struct loop *loop, u64 *next)
 
 	if (ready(loop, SOURCE_SIGNAL))
 		read_signals(loop);
+	snapshot_added_triggers__step(&rec->added);
 	read_control(loop);
 	note_pause(loop);
 	if (ready(loop, SOURCE_SOCKET))
@@ -301,6 +307,7 @@ static void step(struct loop *loop, u64 *next)
 		return;
 
 	*next = snapshot_requests__serve(&loop->requests, false);
+	snapshot_chunks__step(&rec->chunks);
 	now = snapshot_clock__now(&rec->clock);
 	run_timers(loop, now);
 	note_pause(loop);
@@ -357,6 +364,19 @@ static bool writing(struct loop *loop)
 	return !snapshot_writer__idle(&loop->rec->writer);
 }
 
+static bool watching(struct loop *loop)
+{
+	snapshot_added_triggers__step(&loop->rec->added);
+	return !list_empty(&loop->rec->added.list);
+}
+
+static bool storing(struct loop *loop)
+{
+	snapshot_requests__collect(&loop->requests);
+	snapshot_chunks__step(&loop->rec->chunks);
+	return snapshot_chunks__busy(&loop->rec->chunks);
+}
+
 static bool saving(struct loop *loop)
 {
 	return snapshot_registry__saving(&loop->rec->registry) == SNAPSHOT_SAVING;
@@ -407,6 +427,8 @@ static bool take_last(struct loop *loop)
 	evlist__disable(rec->evlist);
 	snapshot_hotplug__follow(&rec->hotplug);
 	snapshot_trigger_thread__stop(&rec->triggers);
+	snapshot_added_triggers__end(&rec->added);
+	await(loop, 2 * NSEC_PER_SEC, watching, "the added triggers to be removed");
 
 	if (!loop->stops && rec->target.status)
 		note_failure(loop);
@@ -415,8 +437,12 @@ static bool take_last(struct loop *loop)
 	requests->last_failed = false;
 	finish_requests(loop);
 
-	/* A run that has written no snapshot takes one at its end, so that it leaves a file. */
-	if (!requests->nr_written && !requests->last_failed && !rec->abandoned) {
+	snapshot_chunks__end(&rec->chunks);
+	await(loop, NSEC_PER_SEC, storing, "the history to be written");
+
+	/* A run that has written nothing takes a snapshot at its end, so that it leaves a file. */
+	if (!requests->nr_written && !requests->last_failed && !rec->abandoned &&
+	    (!rec->chunks.rec || rec->chunks.err)) {
 		snapshot_requests__add(requests, SNAPSHOT_CAUSE_EXIT, NULL);
 		finish_requests(loop);
 	}
@@ -485,6 +511,7 @@ int snapshot_recorder__loop(struct snapshot_recorder *rec, int *signo)
 		written = take_last(&loop);
 	}
 	snapshot_requests__exit(&loop.requests);
+	snapshot_chunks__exit(&rec->chunks);
 	snapshot_cgroups__exit(&loop.cgroups);
 	end_workload(&loop);
 	await(&loop, NSEC_PER_SEC, saving, "symbols to be saved");

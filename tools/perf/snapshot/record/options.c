@@ -30,6 +30,7 @@
 #include "snapshot/stall/stalls.h"
 #include "snapshot/output/quota.h"
 #include "snapshot/record/options.h"
+#include "snapshot/record/watcher.h"
 
 /* Low enough to leave on where a timer interrupt is a VM exit, and out of step with the tick. */
 #define DEFAULT_RATE	249
@@ -38,6 +39,8 @@
 #define SHARE_MIN	4096
 #define STACK_MIN	256
 #define STACK_MAX	(64 * 1024)
+
+#define SPILL_FOR_HISTORY_NS	(300ULL * NSEC_PER_SEC)
 
 /* Below this, a number without a unit was hardly meant as bytes. */
 #define BARE_MIN	(64 * 1024)
@@ -174,6 +177,10 @@ int snapshot_options__parse(const struct option *opt, const char *text, int unse
 		return parse_quota(options, option, text);
 	if (!strcmp(name, "cache"))
 		return parse_memory(option, text, &options->cache_size);
+	if (!strcmp(name, "history"))
+		return snapshot_parse_time_or_size(option, text, &options->history_time,
+						   &options->history_size) ?:
+		       warn_if_bare(option, text, &options->history_size);
 	if (!strcmp(name, "memory"))
 		return snapshot_parse_size_or_share(option, text, snapshot_memory().limit,
 						    &options->memory) ?:
@@ -290,6 +297,7 @@ static int refuse_conflicts(const struct snapshot_options *options, const struct
 
 	if (options->share && (options->window || options->spill)) {
 		pr_err("A size after -S contradicts --snapshot-%s; leave one of them out\n",
+		       snapshot_options__has_history(options) ? "history" :
 		       options->spill ? "spill" : "window");
 		return -EINVAL;
 	}
@@ -300,6 +308,15 @@ static int refuse_conflicts(const struct snapshot_options *options, const struct
 	}
 #endif
 	return 0;
+}
+
+static int refuse_trace(const struct snapshot_options *options, bool traces)
+{
+	if (!traces || !snapshot_options__has_history(options))
+		return 0;
+
+	pr_err("--snapshot-history cannot keep a hardware trace; record that with a second recorder\n");
+	return -EINVAL;
 }
 
 /* A call would be seen to begin, and then end in a thread that is not recorded. */
@@ -368,7 +385,12 @@ int snapshot_options__choose(struct snapshot_options *options, struct record_opt
 		return err;
 
 	options->enabled = true;
+	snapshot_watcher__find_owner(&options->owner);
 	options->path = options->path ?: "perf.data";
+	if (snapshot_options__has_history(options) && !options->spill) {
+		options->spill = true;
+		options->spill_time = options->window ?: SPILL_FOR_HISTORY_NS;
+	}
 	options->window = options->window ?: options->spill_time;
 	options->ring_pages = opts->mmap_pages;
 	if (opts->mmap_pages != UINT_MAX && (u64)opts->mmap_pages * page_size > SNAPSHOT_RING_MAX)
@@ -385,7 +407,8 @@ int snapshot_options__choose(struct snapshot_options *options, struct record_opt
 	opts->sample_time_set = true;
 
 	return parse_snapshot_argument(options, opts, *itr) ?:
-	       refuse_conflicts(options, opts, conflict) ?: refuse_some_threads(options, opts) ?:
+	       refuse_conflicts(options, opts, conflict) ?: refuse_trace(options, *itr) ?:
+	       refuse_some_threads(options, opts) ?:
 	       snapshot_triggers__take_filters(&options->triggers, *options->evlistp) ?:
 	       set_triggers_aside(options, &opts->target) ?:
 	       (options->stalls ? snapshot_stalls__add_default_event(*options->evlistp) : 0);

@@ -27,6 +27,7 @@
 #include "snapshot/stall/inspect/inspect.h"
 #include "snapshot/record/record.h"
 #include "snapshot/record/recorder.h"
+#include "snapshot/record/watcher.h"
 
 /* For the files that perf-files has closed: a sixteenth of the budget, within bounds. */
 #define STORE_SHARE	16
@@ -122,7 +123,7 @@ static int prepare(struct snapshot_recorder *rec, const char **argv)
 
 	snapshot_plan__init(&rec->plan, options);
 	return snapshot_stalls__new(&rec->stalls, options, &rec->plan) ?:
-	       snapshot_retention__init(&rec->retention, options) ?:
+	       (options->owner.pid ? 0 : snapshot_retention__init(&rec->retention, options)) ?:
 	       explained(snapshot_target__init(&rec->target, rec->evlist, &rec->opts->target, argv),
 			 "start the workload") ?:
 	       explained(start_unwinder(rec), "start perf-stack") ?:
@@ -156,6 +157,8 @@ static int open_events(struct snapshot_recorder *rec, struct auxtrace_record *it
 	deadlines = snapshot_detector__use_kernel(&rec->triggers.detector, capture->backend.poll_fd,
 						  rec->options->memory);
 	rec->plan.set_aside += deadlines;
+	rec->victim_copies = deadlines || rec->options->unwind ||
+			     (rec->options->stalls && snapshot_unwind_regs());
 	if (rec->options->unwind)
 		snapshot_kernel_functions__update();
 	rec->ring_sizes = (struct snapshot_ring_sizes){
@@ -178,7 +181,8 @@ static int open_events(struct snapshot_recorder *rec, struct auxtrace_record *it
 							(rec->options->share ?: UINT64_MAX)));
 	}
 	return snapshot_ring_sizes__open(&rec->ring_sizes) ?:
-	       explained(snapshot_synthetic_evsels__add(&rec->events, victim_event, deadlines),
+	       explained(snapshot_synthetic_evsels__add(&rec->events, victim_event,
+							rec->victim_copies),
 			 "describe the triggers' samples") ?:
 	       explained(snapshot_stalls__start(rec->stalls, &rec->events, capture, &rec->unwinder),
 			 "set up --snapshot-stalls");
@@ -335,7 +339,6 @@ static void enable(struct snapshot_recorder *rec)
 		evlist__enable(rec->evlist);
 }
 
-/* Nothing in the output directory changes until all else has worked. */
 static int set_up(struct snapshot_recorder *rec, struct auxtrace_record *itr, const char **argv)
 {
 	int err;
@@ -358,30 +361,54 @@ static int set_up(struct snapshot_recorder *rec, struct auxtrace_record *itr, co
 		.stalls = rec->stalls,
 	};
 	snapshot_hotplug__start(&rec->hotplug);
-	err = explained(start_history(rec, itr), "collect what files will need") ?:
-	      explained(snapshot_server__start(&rec->server), "make a descriptor") ?:
-	      explained(snapshot_deploys__start(&rec->deploys, &rec->hotplug,
-						&rec->options->triggers), "start a thread") ?:
-	      snapshot_retention__begin(&rec->retention);
+	return explained(start_history(rec, itr), "collect what files will need") ?:
+	       explained(snapshot_deploys__start(&rec->deploys, &rec->hotplug,
+						 &rec->options->triggers), "start a thread");
+}
+
+/* Nothing in the output directory changes until all else has worked. */
+static int begin(struct snapshot_recorder *rec)
+{
+	int err = explained(snapshot_server__start(&rec->server) ?:
+			    snapshot_added_triggers__init(&rec->added, rec), "make a descriptor") ?:
+		  snapshot_retention__begin(&rec->retention);
+
 	if (err)
 		return err;
 
 	snapshot_retention__keep_quota(&rec->retention, NULL);
 	snapshot_memory__trim();
 	snapshot_recorder__share_memory(rec);
+	err = snapshot_chunks__start(&rec->chunks, rec,
+				     snapshot_scratch(SNAPSHOT_SCRATCH_WHY) + idle_bytes(rec));
+	if (err)
+		return err;
+
 	enable(rec);
 	announce(rec);
 	snapshot_target__start(&rec->target);
 	return 0;
 }
 
+static int run(struct snapshot_recorder *rec, int *signo)
+{
+	if (!rec->options->owner.pid)
+		return begin(rec) ? -1 : snapshot_recorder__loop(rec, signo);
+
+	snapshot_memory__trim();
+	enable(rec);
+	return snapshot_watcher__loop(rec);
+}
+
 /* Each part can be stopped without having been started, so this also undoes a failed set-up. */
 static void tear_down(struct snapshot_recorder *rec)
 {
+	snapshot_added_triggers__exit(&rec->added);
 	snapshot_server__stop(&rec->server);
 	snapshot_trigger_thread__stop(&rec->triggers);
 	snapshot_resizer__stop(&rec->resizer);
 	snapshot_writer__stop(&rec->writer);
+	snapshot_chunk_store__stop(&rec->chunks.store);
 	snapshot_spill_stacks__exit(&rec->spill_stacks);
 	snapshot_stalls__delete(rec->stalls);
 	snapshot_registry__exit(&rec->registry);
@@ -412,6 +439,7 @@ static void __noreturn leave(struct snapshot_recorder *rec, bool has_probes, int
 	int list;
 
 	snapshot_exec__abandon(&rec->exec);
+	snapshot_chunk_store__abandon(&rec->chunks.store);
 	snapshot_trigger_thread__stop(&rec->triggers);
 	if (has_probes) {
 		snapshot_events__for_each(&rec->events, list, evsel)
@@ -437,7 +465,7 @@ int snapshot_record(const struct snapshot_options *options, struct record_opts *
 #endif
 	*signo = 0;
 	if (!set_up(&rec, itr, argv))
-		status = snapshot_recorder__loop(&rec, signo);
+		status = run(&rec, signo);
 	has_probes = snapshot_deploys__stop(&rec.deploys);
 	if (!has_probes || rec.abandoned || !snapshot_scan__stop(&rec.sideband.scan))
 		leave(&rec, has_probes, status, *signo);

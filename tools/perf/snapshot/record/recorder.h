@@ -15,6 +15,8 @@
 #include "snapshot/stall/stalls.h"
 #include "snapshot/output/exec.h"
 #include "snapshot/output/writer.h"
+#include "snapshot/record/added-triggers.h"
+#include "snapshot/record/chunks.h"
 #include "snapshot/record/deploy.h"
 #include "snapshot/record/hotplug.h"
 #include "snapshot/record/target.h"
@@ -29,6 +31,7 @@ struct snapshot_recorder {
 	int wake_fd;	/* the writer or the resizer has finished something */
 	u64 started;				/* when recording started */
 	bool abandoned;				/* it is ending with some thread still at work */
+	bool victim_copies;	/* the victim's samples may have a copy of the stack */
 
 	struct snapshot_plan plan;		/* the memory that is asked for */
 	struct snapshot_stalls *stalls;		/* what --snapshot-stalls records, or NULL */
@@ -43,7 +46,9 @@ struct snapshot_recorder {
 	struct snapshot_retention retention;	/* names and prunes the files */
 	struct snapshot_exec exec;		/* runs --snapshot-exec */
 	struct snapshot_writer writer;
+	struct snapshot_chunks chunks;		/* --snapshot-history */
 	struct snapshot_trigger_thread triggers;	/* waits for --snapshot-on */
+	struct snapshot_added_triggers added;	/* those that came later */
 	struct snapshot_resizer resizer;	/* resizes and spills rings */
 	struct snapshot_spill_stacks spill_stacks;	/* unwinds what is spilled */
 	struct snapshot_hotplug hotplug;	/* follows CPUs */

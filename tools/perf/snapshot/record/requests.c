@@ -57,26 +57,14 @@ void snapshot_requests__add(struct snapshot_requests *requests, enum snapshot_ca
 /* Returns a file of struct snapshot_trigger_status, or -1. */
 static int list_triggers(struct snapshot_recorder *rec)
 {
-	const size_t nr = rec->triggers.nr_holdoffs;
-	struct snapshot_trigger_status *table = nr ? calloc(nr, sizeof(*table)) : NULL;
-	int fd = table ? memfd_create("perf-triggers", MFD_CLOEXEC) : -1;
-	const struct snapshot_trigger *trigger;
+	struct strbuf table = { };
+	int fd = -1;
 
-	if (fd >= 0) {
-		snapshot_trigger_thread__status(&rec->triggers, table);
-		list_for_each_entry(trigger, &rec->options->triggers, node) {
-			struct snapshot_trigger_status *status = &table[trigger->index];
-
-			status->size = sizeof(*status);
-			status->threshold_ns = trigger->threshold;
-			strlcpy(status->text, trigger->text, sizeof(status->text));
-			strlcpy(status->problem,
-				snapshot_deploys__problem(&rec->deploys, trigger) ?: "",
-				sizeof(status->problem));
-		}
-		writen(fd, table, nr * sizeof(*table));
-	}
-	free(table);
+	if (!snapshot_added_triggers__list_all(&rec->added, &table) && table.len)
+		fd = memfd_create("perf-triggers", MFD_CLOEXEC);
+	if (fd >= 0)
+		writen(fd, table.buf, table.len);
+	strbuf_release(&table);
 	return fd;
 }
 
@@ -118,6 +106,12 @@ void snapshot_requests__read_socket(struct snapshot_requests *requests)
 	list_for_each_entry_safe(client, next, &clients, node) {
 		if (client->request.type == SNAPSHOT_REQUEST_STATUS) {
 			answer_status(requests, client);
+		} else if (client->request.type == SNAPSHOT_REQUEST_CHUNK ||
+			   client->request.type == SNAPSHOT_REQUEST_HISTORY) {
+			snapshot_chunks__ask(&requests->rec->chunks, requests->rec, client);
+		} else if (client->request.type == SNAPSHOT_REQUEST_ADD ||
+			   client->request.type == SNAPSHOT_REQUEST_REMOVE) {
+			snapshot_added_triggers__ask(&requests->rec->added, client);
 		} else if (client->request.type == SNAPSHOT_REQUEST_RESIZE) {
 			list_move_tail(&client->node, &requests->resizes);
 		} else {
@@ -295,8 +289,11 @@ void snapshot_requests__collect(struct snapshot_requests *requests)
 	struct snapshot *snapshot;
 
 	while ((snapshot = snapshot_writer__collect(&requests->rec->writer))) {
-		report(requests->rec, snapshot);
-		requests->nr_written += !snapshot->err;
+		if (!snapshot__is_chunk(snapshot)) {
+			report(requests->rec, snapshot);
+			requests->nr_written += !snapshot->err;
+		}
+		snapshot_chunks__written(&requests->rec->chunks, snapshot);
 		if (snapshot == requests->snapshot)
 			answer(requests, snapshot, snapshot->err);
 		snapshot__delete(snapshot);

@@ -17,6 +17,7 @@
 #include "snapshot/output/writer.h"
 #include "snapshot/record/describe.h"
 #include "snapshot/record/trigger-thread.h"
+#include "snapshot/record/watcher.h"
 
 #define BACKOFF_MAX	256
 
@@ -91,8 +92,37 @@ static u64 count_suppressed(struct snapshot_trigger_thread *triggers)
 static bool awaits_end(const struct snapshot_trigger_thread *triggers,
 		       const struct snapshot_trigger *trigger)
 {
-	return triggers->options->stalls && !triggers->options->after_given &&
+	const struct snapshot_options *options = triggers->options;
+
+	return (options->stalls || options->owner.stalls) && !options->after_given &&
 	       snapshot_trigger__timed(trigger);
+}
+
+static void take_lead_up(struct snapshot_trigger_thread *triggers, struct snapshot *snapshot,
+			 const struct snapshot_hit *hit)
+{
+	/* The kernel has one hold-off for all triggers. */
+	if (triggers->nr_holdoffs == 1)
+		snapshot->deaf_until = hit->time + triggers->options->interval;
+	snapshot->err = snapshot_capture__take(triggers->capture, snapshot, SNAPSHOT_TAKE_LEAD_UP);
+	/* The set may have been frozen earlier, by a hit that was only counted. */
+	if (!snapshot->err && snapshot->copied < hit->time)
+		snapshot->err = snapshot_capture__take(triggers->capture, snapshot,
+						       SNAPSHOT_TAKE_AFTERMATH);
+	snapshot->err = snapshot->err ?: snapshot__describe_hit(snapshot, hit, &triggers->detector);
+	snapshot_stalls__fired(triggers->writer->stalls, snapshot);
+}
+
+static void tell_owner(struct snapshot_trigger_thread *triggers, struct snapshot *snapshot,
+		       const struct snapshot_hit *hit)
+{
+	const struct snapshot_events *events = triggers->detector.events;
+
+	snapshot__describe_hit(snapshot, hit, &triggers->detector);
+	snapshot_watcher__report(SNAPSHOT_REPORT_FIRED, snapshot);
+	snapshot_watcher__keep_stack(snapshot, hit, events->lists[SNAPSHOT_RECORDED],
+				     events->victim_id);
+	snapshot_capture__thaw(triggers->capture, 0);
 }
 
 static void fire(void *arg, const struct snapshot_hit *hit)
@@ -102,7 +132,7 @@ static void fire(void *arg, const struct snapshot_hit *hit)
 	struct snapshot *snapshot = NULL;
 
 	/* The kernel does not know of the muting, and would freeze the rings for each hit. */
-	if (holdoff->muted) {
+	if (holdoff->muted || snapshot_trigger__removed(hit->trigger)) {
 		holdoff->suppressing = true;
 		holdoff->last_hit = max(holdoff->last_hit, hit->time);
 		return;
@@ -125,16 +155,10 @@ static void fire(void *arg, const struct snapshot_hit *hit)
 	snapshot->info.head.pid = (pid_t)hit->pid;
 	snapshot->info.head.tid = (pid_t)hit->tid;
 	snapshot->info.head.suppressed = count_suppressed(triggers);
-	/* The kernel has one hold-off for all triggers. */
-	if (triggers->nr_holdoffs == 1)
-		snapshot->deaf_until = hit->time + triggers->options->interval;
-	snapshot->err = snapshot_capture__take(triggers->capture, snapshot, SNAPSHOT_TAKE_LEAD_UP);
-	/* The set may have been frozen earlier, by a hit that was only counted. */
-	if (!snapshot->err && snapshot->copied < hit->time)
-		snapshot->err = snapshot_capture__take(triggers->capture, snapshot,
-						       SNAPSHOT_TAKE_AFTERMATH);
-	snapshot->err = snapshot->err ?: snapshot__describe_hit(snapshot, hit, &triggers->detector);
-	snapshot_stalls__fired(triggers->writer->stalls, snapshot);
+	if (triggers->options->owner.pid)
+		tell_owner(triggers, snapshot, hit);
+	else
+		take_lead_up(triggers, snapshot, hit);
 
 	holdoff->current = snapshot;
 	holdoff->last_fired = hit->time;
@@ -176,10 +200,14 @@ static void finish(struct snapshot_trigger_thread *triggers, struct snapshot_hol
 	/* What has happened up to that look is in the rings only. */
 	if (awaits_end(triggers, holdoff->trigger))
 		snapshot->until = UINT64_MAX;
+	holdoff->current = NULL;
+	if (triggers->options->owner.pid) {
+		snapshot_watcher__report(SNAPSHOT_REPORT_FINISHED, snapshot);
+		return snapshot__delete(snapshot);
+	}
 	if (!snapshot->err && snapshot->info.head.end < snapshot->until)
 		snapshot->err = snapshot_capture__take(triggers->capture, snapshot,
 						       SNAPSHOT_TAKE_AFTERMATH);
-	holdoff->current = NULL;
 	snapshot_writer__submit(triggers->writer, snapshot);
 }
 
@@ -317,6 +345,7 @@ int snapshot_trigger_thread__init(struct snapshot_trigger_thread *triggers,
 	snapshot_mutex__init(&triggers->lock);
 	err = snapshot_detector__init(&triggers->detector, capture->clock, events,
 				      &options->triggers);
+	triggers->detector.owner = &options->owner;
 	triggers->detector.fn = fire;
 	triggers->detector.arg = triggers;
 	return err;

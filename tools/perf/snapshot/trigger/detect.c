@@ -9,6 +9,7 @@
 #include "util/sample.h"
 #include "snapshot/base/confined.h"
 #include "snapshot/base/memory.h"
+#include "snapshot/base/settings.h"
 #include "snapshot/events/open.h"
 #include "snapshot/events/evsel-info.h"
 #include "snapshot/file/template.h"
@@ -39,9 +40,15 @@ static bool is_recorder(const struct snapshot_detector *detector, u32 pid)
 	return pid == (u32)detector->self || (pid && pid == (u32)detector->holder);
 }
 
+static bool is_owner(const struct snapshot_owner *owner, pid_t pid)
+{
+	return pid && owner && (pid == owner->pid || pid == owner->holder || pid == owner->unwinder);
+}
+
 static bool is_ours(const struct snapshot_detector *detector, u32 pid)
 {
 	return is_recorder(detector, pid) || (pid && pid == (u32)detector->unwinder) ||
+	       is_owner(detector->owner, pid) ||
 	       snapshot_id_map__find(&detector->helpers, pid);
 }
 
@@ -84,7 +91,8 @@ static void follow_fork(struct snapshot_detector *detector, const struct perf_re
 	if (fork->pid != fork->tid)
 		return;
 
-	if (fork->ppid == (u32)detector->self && hashmap__size(&detector->helpers) > HELPERS_MAX)
+	if ((fork->ppid == (u32)detector->self || is_owner(detector->owner, fork->ppid)) &&
+	    hashmap__size(&detector->helpers) > HELPERS_MAX)
 		snapshot_id_map__clear(&detector->helpers);
 	if (is_ours(detector, fork->ppid))
 		snapshot_id_map__findnew(&detector->helpers, fork->pid, 1);

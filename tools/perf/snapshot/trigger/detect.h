@@ -44,6 +44,7 @@ struct snapshot_hit {
  * @self: the recorder's pid
  * @holder: the pid of perf-files, or 0. For the owner to set.
  * @unwinder: the pid of perf-stack, or 0. For the owner to set.
+ * @owner: whose hits are ours too, in a watcher. Likewise.
  */
 struct snapshot_detector {
 	const struct snapshot_events *events;
@@ -64,6 +65,7 @@ struct snapshot_detector {
 	u64 blind_since, blind;
 	bool host_pids;
 	pid_t self, holder, unwinder;
+	const struct snapshot_owner *owner;
 };
 
 /* Set it up, with no rings yet. The caller then sets @detector's fn and arg. */

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * The triggers of --snapshot-on. The main thread makes them while the options are
- * parsed, and nothing changes them after that.
+ * parsed, and nothing changes them after that, but for their removal.
  */
 #ifndef __PERF_SNAPSHOT_TRIGGER_TRIGGER_H
 #define __PERF_SNAPSHOT_TRIGGER_TRIGGER_H
@@ -54,6 +54,7 @@ struct snapshot_trigger {
 	u64 threshold;				/* 0 unless it is a duration */
 	enum snapshot_pairing pairing;		/* of a duration */
 	bool heartbeat;				/* BEGIN and END are the same */
+	bool removed;				/* for good. Accessed atomically. */
 	char *text;				/* as it was typed */
 	const char *begin;			/* the first point's text, in @parts */
 	const char *end;			/* the second's, or NULL */
@@ -67,6 +68,11 @@ struct snapshot_trigger {
 static inline bool snapshot_trigger__timed(const struct snapshot_trigger *trigger)
 {
 	return trigger->threshold;
+}
+
+static inline bool snapshot_trigger__removed(const struct snapshot_trigger *trigger)
+{
+	return __atomic_load_n(&trigger->removed, __ATOMIC_RELAXED);
 }
 
 /* Check the syntax, and nothing more. Returns NULL after an error has been reported. */

@@ -154,7 +154,7 @@ int why__find_stacks(struct why *why)
 	for (unsigned int i = 0; i < report->nr_links; i++)
 		want_for_link(why, i, &stacks);
 
-	err = stacks.len ? why_stacks__name(&stacks, why->model, why->input) : 0;
+	err = stacks.len && why->input ? why_stacks__name(&stacks, why->model, why->input) : 0;
 	for (unsigned int i = 0; !err && i < report->nr_links; i++) {
 		struct why_stack *best = hottest(&stacks, &report->chain[i]);
 

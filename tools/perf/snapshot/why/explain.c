@@ -150,6 +150,8 @@ static void add_stalls(struct why *why)
 	struct why_report *report = why->report;
 
 	report->to_wall = head->wall_time ? head->wall_time - head->time : 0;
+	report->near = why->near;
+	report->looked = (struct why_span){ why->model->end, why->model->first };
 	for (unsigned int i = 0; i < WHY_STALLS_MAX; i++) {
 		const struct why_candidate *stall = &why->stalls[i];
 
@@ -160,39 +162,60 @@ static void add_stalls(struct why *why)
 	}
 }
 
-int why__explain(struct why_report *report, struct model *model,
-		 const struct snapshot_input *input, struct model_thread *victim, u64 from, u64 to)
+void why__begin(struct why *why, struct model *model, const struct snapshot_input *input)
 {
-	struct why why = { model, input, .report = report };
+	*why = (struct why){ model, .input = input };
+	snapshot_id_map__init(&why->notes);
+	why_locks__find_handovers(why);
+}
+
+int why__explain_chosen(struct why *why, struct why_report *report,
+			const struct why_missing *missing)
+{
 	const struct why_blame *leaf = NULL;
-	const struct why_missing *missing;
 	int err = 0;
 
-	snapshot_id_map__init(&why.notes);
+	why->report = report;
 	list_causes(report);
-	why_locks__find_handovers(&why);
-	missing = why__choose_stall(&why, victim, from, to);
-	add_stalls(&why);
+	add_stalls(why);
 
 	if (!missing) {
-		why__walk(&why, why.stalls);
-		leaf = why__find_leaf(&why, why.stalls);
-		why__add_shares(&why, leaf);
+		why__walk(why, why->stalls);
+		leaf = why__find_leaf(why, why->stalls);
+		why__add_shares(why, leaf);
 	}
 	if (!leaf)
-		give_no_verdict(&why, missing ?: &why_missing_activity);
-	else if (was_elsewhere(&why, leaf))
-		give_no_verdict(&why, &why_missing_migration);
+		give_no_verdict(why, missing ?: &why_missing_activity);
+	else if (was_elsewhere(why, leaf))
+		give_no_verdict(why, &why_missing_migration);
 	else
-		err = why__add_verdict(&why, leaf);
+		err = why__add_verdict(why, leaf);
 
 	for (unsigned int i = 0; i < report->nr_shares; i++) {
 		if (!strcmp(report->shares[i].kind, report->kind))
 			report->share = report->shares[i].share;
 	}
-	why_blame__exit(&why.root);
-	why__free_notes(&why);
-	return err ?: model->err;
+	return err ?: why->model->err;
+}
+
+void why__end(struct why *why)
+{
+	why_blame__exit(&why->root);
+	why__free_notes(why);
+}
+
+int why__explain(struct why_report *report, struct model *model,
+		 const struct snapshot_input *input, struct why_question question)
+{
+	struct why why;
+	int err;
+
+	why__begin(&why, model, input);
+	why.near = question.near;
+	err = why__explain_chosen(&why, report, why__choose_stall(&why, question.victim,
+								  question.from, question.to));
+	why__end(&why);
+	return err;
 }
 
 void why_report__delete(struct why_report *report)
@@ -204,5 +227,7 @@ void why_report__delete(struct why_report *report)
 		while (link->stack.nr)
 			free(link->stack.names[--link->stack.nr]);
 	}
+	if (report)
+		strbuf_release(&report->selected);
 	free(report);
 }

@@ -63,11 +63,23 @@ static int find_calls(struct why_report *report, const struct snapshot_input *in
 	return why_last_calls__find(calls, input, until);
 }
 
+static int list_selected(struct why_report *report, const struct model *model)
+{
+	const struct model_thread *thread;
+	int err = 0;
+
+	list_for_each_entry(thread, &model->threads, node) {
+		if (!err && !thread->left_out)
+			err = strbuf_add(&report->selected, &thread->tid, sizeof(thread->tid));
+	}
+	return err;
+}
+
 static int explain_file(struct why_report *report, struct model *model,
 			struct snapshot_input *input, const struct why_query *query)
 {
 	struct perf_time_interval asked = { }, range;
-	const char *path = input->data.path;
+	const char *path = query->name ?: input->data.path;
 	struct model_thread *victim;
 	int err;
 
@@ -85,7 +97,10 @@ static int explain_file(struct why_report *report, struct model *model,
 
 	range = asked;
 	err = fit_range(&range, model, path) ?:
-	      why__explain(report, model, input, victim, range.start, range.end);
+	      why__explain(report, model, input,
+			   (struct why_question){ victim, range.start, range.end, query->near }) ?:
+	      (query->selectors.len ? list_selected(report, model) : 0);
+	report->to_wall = snapshot_input__to_wall(input);
 	if (model->err)
 		pr_err("Out of memory; choose a part of %s with --time.\n", path);
 	if (!err && query->with_calls)

@@ -80,6 +80,9 @@ struct why_link {
  * @nr_shares: likewise
  * @nr_missing: likewise
  * @to_wall: what to add to a time for the time of day, or 0 if that is not known
+ * @looked: the time that the file has
+ * @near: that which was asked about, or zeroes
+ * @selected: the tids that the query's selectors name, as an array of u32
  * @calls: of the victim, from a hardware trace
  */
 struct why_report {
@@ -104,6 +107,8 @@ struct why_report {
 	} missing[WHY_ITEMS_MAX];
 	unsigned int nr_details, nr_links, nr_shares, nr_missing;
 	u64 to_wall;
+	struct why_span looked, near;
+	struct strbuf selected;
 	struct why_last_calls calls;
 };
 
@@ -122,7 +127,9 @@ struct why_query {
 	u32 tid;		/* the victim, or 0 to have it found */
 	struct strbuf selectors;	/* an array of those. With none, all threads are wanted. */
 	const char *time;	/* as --time takes it, or NULL */
+	struct why_span near;	/* the time at or near which the stall is, or zeroes */
 	bool with_calls;	/* decode any hardware trace too */
+	const char *name;	/* of the file in messages, if that is not @path */
 };
 
 /* Read a file, choose a stall and explain it. Returns NULL after an error has been reported. */

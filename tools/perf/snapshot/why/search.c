@@ -16,15 +16,12 @@
 /* Two are alike if neither is more than this many times as long. */
 #define ALIKE		5
 
-/* No more chains than this are followed, and no more stalls compared. */
-#define WALKS_MAX	512
+/* No more stalls than this are compared, and for each so many chains may be followed. */
 #define FOUND_MAX	32
+#define WALKS_EACH	16
 
-struct found {
-	struct why_candidate stall;
-	const struct model_thread *root;	/* at the end of its chain */
-	unsigned int depth;			/* of that chain */
-};
+/* A log's time is that of a stall's start or end, give or take this. */
+#define LOGGED_NS	((u64)NSEC_PER_SEC)
 
 /* A sleep is how a slow handler looks from outside, wherever its thread usually is. */
 static bool rests(struct why *why, const struct why_blame *blame)
@@ -193,16 +190,32 @@ static void score(struct strbuf *candidates, u64 least)
 	qsort(candidates->buf, nr, sizeof(*stall), worst_first);
 }
 
-static bool has_thread(const struct found *found, unsigned int nr,
-		       const struct model_thread *thread)
+static bool overlap(const struct why_candidate *stall, u64 from, u64 to)
 {
-	while (nr && found[nr - 1].stall.thread != thread)
-		nr--;
-	return nr;
+	return stall->from < to && stall->to > from;
 }
 
-/* The worst stall of each of several threads. Returns how many. */
-static unsigned int verify(struct why *why, const struct strbuf *candidates, struct found *found)
+/* What is looked for among the candidates. */
+struct wanted {
+	u64 from, to;		/* they touch this time */
+	unsigned int max;
+	bool several;		/* a thread may have more than one */
+};
+
+static bool has_like(const struct why_found *found, unsigned int nr,
+		     const struct why_candidate *stall, const struct wanted *wanted)
+{
+	for (const struct why_found *each = found; each < found + nr; each++) {
+		if (each->stall.thread == stall->thread &&
+		    (!wanted->several || overlap(&each->stall, stall->from, stall->to)))
+			return true;
+	}
+	return false;
+}
+
+/* The worst stalls. Returns how many. */
+static unsigned int verify(struct why *why, const struct strbuf *candidates,
+			   struct why_found *found, const struct wanted *wanted)
 {
 	const struct why_candidate *stall;
 	const struct why_blame *path[WHY_DEPTH_MAX + 1];
@@ -210,63 +223,85 @@ static unsigned int verify(struct why *why, const struct strbuf *candidates, str
 	const struct why_blame *leaf;
 
 	snapshot_array__for_each(candidates, stall) {
-		if (!stall->score || nr == FOUND_MAX || walks == WALKS_MAX)
+		if (!stall->score || nr == wanted->max || walks == WALKS_EACH * wanted->max)
 			break;
-		if (has_thread(found, nr, stall->thread))
+		if (!overlap(stall, wanted->from, wanted->to) || has_like(found, nr, stall, wanted))
 			continue;
 
 		walks++;
 		why__walk(why, stall);
 		leaf = why__find_leaf(why, stall);
 		if (leaf && is_borne_out(why, stall, leaf))
-			found[nr++] =
-				(struct found){ *stall, leaf->thread, why_blame__path(leaf, path) };
+			found[nr++] = (struct why_found){
+				*stall, leaf->thread, .depth = why_blame__path(leaf, path),
+			};
 	}
 	return nr;
 }
 
-static bool share_root(const struct found *a, const struct found *b)
+static bool share_root(const struct why_found *a, const struct why_found *b)
 {
-	return a->root == b->root && a->stall.from < b->stall.to && a->stall.to > b->stall.from;
+	return a->root == b->root && overlap(&a->stall, b->stall.from, b->stall.to);
 }
 
 /*
  * A cause that holds up ten threads is worse than one that holds up a single one for as long. Of
  * its victims, the one with the longest chain gets their sum, since that chain shows most.
  */
-static void add_up(struct found *found, unsigned int nr)
+static void add_up(struct why_found *found, unsigned int nr)
 {
-	bool counted[FOUND_MAX] = { };
-
 	for (unsigned int i = 0; i < nr; i++) {
-		struct found *first = &found[i];
+		struct why_found *first = &found[i];
 		double sum = 0;
 
-		for (unsigned int j = i; j < nr && (j > i || !counted[i]); j++) {
-			if (counted[j] || !share_root(&found[i], &found[j]))
+		if (first->leader)
+			continue;
+
+		for (unsigned int j = i; j < nr; j++) {
+			if (found[j].leader || (j > i && !share_root(&found[i], &found[j])))
 				continue;
 
-			counted[j] = true;
+			found[j].leader = &found[i];
 			sum += found[j].stall.score;
 			if (found[j].depth > first->depth &&
 			    found[j].stall.lost > found[i].stall.lost / 2)
 				first = &found[j];
 		}
+		for (unsigned int j = i; j < nr; j++)
+			found[j].leader = found[j].leader == &found[i] ? first : found[j].leader;
 		first->stall.score = max(first->stall.score, sum);
 	}
+}
+
+/* Look ever further from the time that was asked about. One to the millisecond is ours. */
+static unsigned int verify_near(struct why *why, const struct strbuf *candidates,
+				struct why_found *found)
+{
+	const struct why_span *near = &why->near;
+	u64 margin = near->to - near->from < LOGGED_NS ? 0 : LOGGED_NS;
+	struct wanted wanted = { .max = FOUND_MAX };
+	unsigned int nr;
+
+	do {
+		wanted.from = near->from - min(near->from, margin);
+		wanted.to = near->to ? near->to + margin : UINT64_MAX;
+		nr = verify(why, candidates, found, &wanted);
+		margin = max(2 * margin, LOGGED_NS);
+	} while (!nr && (wanted.from > why->model->first || wanted.to < why->model->end));
+	return nr;
 }
 
 /* The worst stalls of different threads. */
 static void find_stalls(struct why *why, const struct why_scope *scope, u64 least)
 {
 	struct strbuf candidates = { };
-	struct found found[FOUND_MAX];
+	struct why_found found[FOUND_MAX];
 	unsigned int nr;
 
 	why->least = least;
 	why__list_candidates(why, scope, &candidates);
 	score(&candidates, least);
-	nr = verify(why, &candidates, found);
+	nr = verify_near(why, &candidates, found);
 	add_up(found, nr);
 	qsort(found, nr, sizeof(*found), worst_first);
 	for (unsigned int i = 0; i < nr && i < WHY_STALLS_MAX; i++)
@@ -274,8 +309,24 @@ static void find_stalls(struct why *why, const struct why_scope *scope, u64 leas
 	strbuf_release(&candidates);
 }
 
+unsigned int why__find_all(struct why *why, struct why_found *found, unsigned int max)
+{
+	const struct wanted wanted = { 0, UINT64_MAX, max, .several = true };
+	const struct why_scope scope = { .to = why->model->end };
+	struct strbuf candidates = { };
+	unsigned int nr;
+
+	why->least = WHY_UNASKED_NS;
+	why__list_candidates(why, &scope, &candidates);
+	score(&candidates, why->least);
+	nr = verify(why, &candidates, found, &wanted);
+	add_up(found, nr);
+	strbuf_release(&candidates);
+	return nr;
+}
+
 /* A goroutine, or a request with a key, is best explained by the thread that was woken for it. */
-static struct why_candidate incident_of(const struct model *model)
+struct why_candidate why__incident(const struct model *model)
 {
 	const struct snapshot_info *info = model->info;
 	const struct snapshot_incident *incident = &info->incident;
@@ -302,7 +353,7 @@ static const struct why_missing *choose_by_trigger(struct why *why)
 {
 	struct model *model = why->model;
 	const struct snapshot_head *head = &model->info->head;
-	const struct why_candidate incident = incident_of(model);
+	const struct why_candidate incident = why__incident(model);
 	struct why_scope scope = { .to = model->end };
 
 	if (head->tid > 0)
@@ -326,6 +377,13 @@ static const struct why_missing *choose_by_trigger(struct why *why)
 	return &why_missing_delay;
 }
 
+static bool is_near_incident(const struct why *why)
+{
+	const struct why_candidate incident = why__incident(why->model);
+
+	return incident.from && overlap(&incident, why->near.from, why->near.to);
+}
+
 const struct why_missing *why__choose_stall(struct why *why, struct model_thread *victim, u64 from,
 					    u64 to)
 {
@@ -337,6 +395,8 @@ const struct why_missing *why__choose_stall(struct why *why, struct model_thread
 		why->stalls[0] = (struct why_candidate){ victim, from, .to = to };
 	else if (victim || to)
 		find_stalls(why, &scope, WHY_STALL_NS);
+	else if (why->near.to && !is_near_incident(why))
+		find_stalls(why, &scope, WHY_UNASKED_NS);
 	else
 		missing = choose_by_trigger(why);
 

@@ -30,6 +30,14 @@ struct why_candidate {
 	double score;			/* the worst has the highest */
 };
 
+/* A candidate that its chain bears out. */
+struct why_found {
+	struct why_candidate stall;
+	const struct model_thread *root;	/* at the end of its chain */
+	unsigned int depth;			/* of that chain */
+	const struct why_found *leader;		/* stands for all that share its root */
+};
+
 /* Where to look for stalls. */
 struct why_scope {
 	struct model_thread *thread;	/* or NULL for any */
@@ -67,17 +75,28 @@ struct why {
 	struct hashmap notes;			/* see why__notes() */
 	struct strbuf spare;			/* stands in for a note when memory has run out */
 	u64 least;				/* the shortest stall that was looked for */
+	struct why_span near;			/* the time that is asked about, or zeroes */
 };
 
 /* Ask a new model for what the causes will read. */
 void why__prepare(struct model *model);
 
-/*
- * Choose a stall of a finished model, and explain it in @report, which is all zeroes. @victim, and
- * the time from @from to @to, narrow the search unless they are NULL and 0.
- */
+/* What narrows the search. Each may be NULL or 0. */
+struct why_question {
+	struct model_thread *victim;
+	u64 from, to;		/* the stall is within this time */
+	struct why_span near;	/* or at this one, or else the nearest */
+};
+
+/* Choose a stall of a finished model, and explain it in @report, which is all zeroes. */
 int why__explain(struct why_report *report, struct model *model,
-		 const struct snapshot_input *input, struct model_thread *victim, u64 from, u64 to);
+		 const struct snapshot_input *input, struct why_question question);
+
+/* Its steps. The second is for any number of stalls in turn, each with a report of its own. */
+void why__begin(struct why *why, struct model *model, const struct snapshot_input *input);
+int why__explain_chosen(struct why *why, struct why_report *report,
+			const struct why_missing *missing);
+void why__end(struct why *why);
 
 /*
  * select.c: leave out the threads that none of the struct why_selector names. Errors are reported.
@@ -114,6 +133,12 @@ bool why__samples_agree(const struct model_sample *a, const struct model_sample 
 /* search.c: fill in the stalls. Returns why there is none to explain, or NULL. */
 const struct why_missing *why__choose_stall(struct why *why, struct model_thread *victim, u64 from,
 					    u64 to);
+
+/* Or find all stalls of anyone, up to @max and the worst first. Returns how many. */
+unsigned int why__find_all(struct why *why, struct why_found *found, unsigned int max);
+
+/* The stall that a trigger has timed. Its thread is NULL if there is none. */
+struct why_candidate why__incident(const struct model *model);
 
 /* candidates.c: append to an array of struct why_candidate. This is for one call only. */
 void why__list_candidates(struct why *why, const struct why_scope *scope,

@@ -13,7 +13,7 @@
 #include "snapshot/base/id-map.h"
 #include "snapshot/stall/source.h"
 
-#define ROWS_MAX	4096
+#define ROWS_MAX	16384
 
 /* Less than this between two readings explains no stall. */
 #define WORTH_NS	(20 * NSEC_PER_MSEC)

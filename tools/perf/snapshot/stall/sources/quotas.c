@@ -43,11 +43,13 @@ struct watcher {
 	int done_fd;				/* is signalled after each reading */
 	struct snapshot_hierarchy cpu;
 	bool sees_all;				/* no cgroup of the machine is hidden */
+	u64 keep_ns;				/* as far back as a snapshot may go */
 	struct hashmap counters;		/* by inode; the thread's own */
 
 	struct mutex lock;			/* for what follows; no file is read under it */
 	struct list_head throttlings;		/* the recent ones, oldest first */
 	size_t nr_tids;				/* that those list */
+	u64 since;				/* what was before this is forgotten */
 	u64 read_at;				/* when the last whole reading began */
 	struct victim victims[NR_VICTIMS];
 	unsigned int nr_victims;
@@ -98,9 +100,10 @@ static void expire(struct watcher *quotas, u64 now)
 	struct throttling *oldest, *next;
 
 	list_for_each_entry_safe(oldest, next, &quotas->throttlings, node) {
-		if (quotas->nr_tids <= TIDS_MAX && now - oldest->row.to < KEEP_NS)
+		if (quotas->nr_tids <= TIDS_MAX && now - oldest->row.to < quotas->keep_ns)
 			break;
 
+		quotas->since = oldest->row.to;
 		quotas->nr_tids -= weight_of(oldest);
 		list_del(&oldest->node);
 		strbuf_release(&oldest->tids);
@@ -256,6 +259,8 @@ static int start(const struct snapshot_source_context *context)
 		return -errno;
 
 	quotas->clock = context->capture->clock;
+	quotas->keep_ns = KEEP_NS + (context->capture->window ?:
+				     context->capture->spill ? INT64_MAX : 0);
 	snapshot_id_map__init(&quotas->counters);
 	INIT_LIST_HEAD(&quotas->throttlings);
 	snapshot_mutex__init(&quotas->lock);
@@ -295,13 +300,16 @@ static void watch_victim(const struct snapshot_source_context *context __maybe_u
 	snapshot_wake(quotas->thread.wake_fd);
 }
 
-static int copy_out(const struct watcher *quotas, struct snapshot_info *info)
+static int copy_out(const struct watcher *quotas, struct snapshot_info *info, u64 from)
 {
 	const struct throttling *throttling;
 	struct snapshot_throttled member = { };
 	int err = 0;
 
 	list_for_each_entry(throttling, &quotas->throttlings, node) {
+		if (throttling->row.to < from)
+			continue;
+
 		err = err ?: strbuf_add(&info->tables[SNAPSHOT_TABLE_THROTTLINGS], &throttling->row,
 					sizeof(throttling->row));
 		for (size_t i = 0; !err && i < throttling->tids.len / sizeof(u32); i++) {
@@ -336,7 +344,8 @@ static int describe(struct snapshot *snapshot)
 		mutex_lock(&quotas->lock);
 	}
 	profile->quotas_read = quotas->sees_all ? quotas->read_at : 0;
-	err = copy_out(quotas, info);
+	profile->quotas_since = quotas->since;
+	err = copy_out(quotas, info, snapshot->from);
 	mutex_unlock(&quotas->lock);
 	return err;
 }

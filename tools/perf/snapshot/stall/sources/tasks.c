@@ -5,8 +5,8 @@
  */
 #include <errno.h>
 #include <unistd.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
+#include <internal/lib.h>
 
 #include "util/time-utils.h"
 #include "snapshot/stack/unwinder.h"
@@ -30,6 +30,15 @@ static const struct snapshot_source_event events[] = {
 	{ }
 };
 
+/* Routine inspections are this far apart for each thread, which is 1000 times what one takes. */
+#define REST_NS	(60 * NSEC_PER_MSEC)
+
+/* The chunks between two of those have the last one again. */
+static struct {
+	struct strbuf items;	/* for the writer only */
+	unsigned long due;	/* the next, in seconds by rdclock(). Accessed atomically. */
+} routine;
+
 static void ask(const struct snapshot_source_context *context,
 		struct snapshot_inspection_request *request, pid_t pid)
 {
@@ -47,7 +56,9 @@ static void ask_about_victim(const struct snapshot_source_context *context,
 
 static int ask_about_all(const struct snapshot_source_context *context, struct snapshot *snapshot)
 {
-	ask(context, &snapshot->inspections[1], 0);
+	if (!snapshot->routine ||
+	    rdclock() / NSEC_PER_SEC >= __atomic_load_n(&routine.due, __ATOMIC_RELAXED))
+		ask(context, &snapshot->inspections[1], 0);
 	return 0;
 }
 
@@ -68,31 +79,60 @@ static int add_items(struct snapshot_info *info, const char *data, size_t size)
 	return err;
 }
 
-static int collect_one(struct snapshot_info *info,
-		       const struct snapshot_inspection_request *request)
+/* @items is left as it is if nothing was asked, or nothing has come. */
+static int receive(struct strbuf *items, const struct snapshot_inspection_request *request)
 {
 	const int fd = snapshot_inspection__receive(request->fd, request->asked);
 	struct stat st;
 	int err = 0;
-	void *data;
 
 	if (fd < 0)
 		return 0;
 
 	if (!fstat(fd, &st) && st.st_size) {
-		data = mmap(NULL, st.st_size, PROT_READ, MAP_SHARED, fd, 0);
-		err = data == MAP_FAILED ? -errno : add_items(info, data, st.st_size);
-		if (data != MAP_FAILED)
-			munmap(data, st.st_size);
+		items->len = 0;
+		err = strbuf_grow(items, st.st_size);
+		if (!err && preadn(fd, items->buf, st.st_size, 0) == st.st_size)
+			items->len = st.st_size;
 	}
 	close(fd);
 	return err;
 }
 
+static int collect_routine(struct snapshot *snapshot)
+{
+	const struct snapshot_inspection_request *request = &snapshot->inspections[1];
+	const struct strbuf *tasks = &snapshot->info.tables[SNAPSHOT_TABLE_TASKS];
+	const int err = receive(&routine.items, request) ?:
+			add_items(&snapshot->info, routine.items.buf, routine.items.len);
+	const u64 rest = tasks->len / sizeof(struct snapshot_task) * (u64)REST_NS;
+
+	if (request->asked)
+		__atomic_store_n(&routine.due, (request->asked + rest) / NSEC_PER_SEC,
+				 __ATOMIC_RELAXED);
+	return err;
+}
+
 static int collect(struct snapshot *snapshot)
 {
-	return collect_one(&snapshot->info, &snapshot->inspections[0]) ?:
-	       collect_one(&snapshot->info, &snapshot->inspections[1]);
+	int err = 0;
+
+	if (snapshot->routine)
+		return collect_routine(snapshot);
+
+	for (unsigned int i = 0; !err && i < ARRAY_SIZE(snapshot->inspections); i++) {
+		struct strbuf items = { };
+
+		err = receive(&items, &snapshot->inspections[i]) ?:
+		      add_items(&snapshot->info, items.buf, items.len);
+		strbuf_release(&items);
+	}
+	return err;
+}
+
+static void stop(void)
+{
+	strbuf_release(&routine.items);
 }
 
 const struct snapshot_source snapshot_source_tasks = {
@@ -101,4 +141,5 @@ const struct snapshot_source snapshot_source_tasks = {
 	.fired		= ask_about_victim,
 	.at_capture	= ask_about_all,
 	.describe	= collect,
+	.stop		= stop,
 };

@@ -130,7 +130,8 @@ static int list_threads(const struct snapshot_source_context *context, struct sn
 		err = strbuf_add(&tables[SNAPSHOT_TABLE_THREADS], &sample.wait,
 				 sizeof(sample.wait));
 	}
-	ask_for_stacks(context, snapshot, &tasks, now, profile->time);
+	if (!snapshot->routine)
+		ask_for_stacks(context, snapshot, &tasks, now, profile->time);
 	strbuf_release(&tasks);
 	return err;
 }

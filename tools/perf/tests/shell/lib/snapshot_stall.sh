@@ -12,7 +12,7 @@ printf -v stall_s %d.%03d $((stall / 1000)) $((stall % 1000))
 last_cpu=$(($(nproc) - 1))
 
 # The options that the service is shipped with.
-service=(-a -g --snapshot-stalls --snapshot-spill 5min)
+service=(-a -g --snapshot-stalls --snapshot-history 7d)
 
 # Any language can make these two calls.
 marks=syscalls:sys_enter_mkdir..syscalls:sys_enter_rmdir
@@ -35,6 +35,29 @@ unload()
 {
 	[ ${#loads[@]} = 0 ] || kill "${loads[@]}"
 	loads=()
+}
+
+# plant NAME: in a program of that name, a thread waits for a lock. $at is a time within that wait.
+plant()
+{
+	cp "$subjects/crowd" "$1"
+	rm -f settled stalled
+	STALL_MS=$stall spawn "./$1" 0
+	await test -e settled
+	nap 0.2
+	kill -USR1 "$pid"
+	await test -e stalled
+	at=$(($(date -r stalled +%s%3N) - stall / 2))
+	at=@${at%???}.${at: -3}
+	kill "$pid"
+}
+
+# is_planted NAME ARGUMENT...: why, given those, explains that stall.
+is_planted()
+{
+	why "${@:2}" --comm "$1"
+	verdict_is running '.comm == "culprit"'
+	says 'any(.chain[].stack[]?; test("hold_for_long"))'
 }
 
 # watch_stalls TRIGGER [ARGUMENT...]

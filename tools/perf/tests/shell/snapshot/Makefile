@@ -5,7 +5,11 @@
 OUTPUT ?= .
 CFLAGS := -O1 -g -Wall -fno-omit-frame-pointer -fno-optimize-sibling-calls -Wl,--build-id
 
-all: $(addprefix $(OUTPUT)/,alpha beta libgamma.so libdelta.so)
+all: $(addprefix $(OUTPUT)/,alpha beta libgamma.so libdelta.so crowd)
+
+$(OUTPUT)/crowd: crowd.c Makefile
+	@mkdir -p $(OUTPUT)
+	$(CC) -O2 -Wall -o $@ $< -pthread
 
 $(OUTPUT)/lib%.so: subject.c Makefile
 	@mkdir -p $(OUTPUT)

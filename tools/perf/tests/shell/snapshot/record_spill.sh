@@ -61,9 +61,8 @@ listed_is_held()
 {
 	need_unwinder
 	need_tracepoints
-	build_crowd
 	record -a -g --snapshot-stalls "$@"
-	spawn taskset -c 0 ./crowd 200
+	spawn taskset -c 0 "$subjects/crowd" 200
 	await test -e settled
 	await has_held 2500
 	snap
@@ -84,12 +83,6 @@ long_aftermath()
 	is "$first-$last" = 1-8000 "what a ring of 3000 and the spill hold"
 }
 
-build_crowd()
-{
-	need cc
-	cc -O2 -pthread -o crowd "$sources/crowd.c"
-}
-
 # stall_in_crowd FILTER THREADS: the rings have gone round many times before the snapshot.
 stall_in_crowd()
 {
@@ -97,9 +90,8 @@ stall_in_crowd()
 	need_tracepoints
 	use_wait_filter "$1"
 	depends_on_time "$threshold"
-	build_crowd
 	record "${service[@]}"
-	STALL_MS=$stall spawn ./crowd "$2"
+	STALL_MS=$stall spawn "$subjects/crowd" "$2"
 	await test -e settled
 	list_held
 	await has_held $((listed + 4000))
