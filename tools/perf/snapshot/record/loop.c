@@ -440,9 +440,12 @@ static bool take_last(struct loop *loop)
 	snapshot_chunks__end(&rec->chunks);
 	await(loop, NSEC_PER_SEC, storing, "the history to be written");
 
-	/* A run that has written nothing takes a snapshot at its end, so that it leaves a file. */
+	/*
+	 * A run that has written nothing takes a snapshot at its end, so that it leaves a file. For
+	 * one without a workload, as a service is, a history will do.
+	 */
 	if (!requests->nr_written && !requests->last_failed && !rec->abandoned &&
-	    (!rec->chunks.rec || rec->chunks.err)) {
+	    (!rec->chunks.rec || rec->chunks.err || rec->target.workload)) {
 		snapshot_requests__add(requests, SNAPSHOT_CAUSE_EXIT, NULL);
 		finish_requests(loop);
 	}

@@ -79,16 +79,15 @@ static __always_inline void output(void *ctx, struct snapshot_wait_sample *sampl
 /* A thread that sleeps twice with the same two registers is all but surely in the same call. */
 static __always_inline __u32 current_place(void)
 {
-	__u64 sp = 0, pc = 0;
+	const __u32 sp = setting(&sp_offset), pc = setting(&pc_offset);
 	void *regs;
 
-	if (!setting(&sp_offset))
+	if (!sp)
 		return 0;
 
+	/* The verifier knows the type and the offsets, so these loads need no helper. */
 	regs = (void *)bpf_task_pt_regs(bpf_get_current_task_btf());
-	bpf_probe_read_kernel(&sp, sizeof(sp), regs + setting(&sp_offset));
-	bpf_probe_read_kernel(&pc, sizeof(pc), regs + setting(&pc_offset));
-	return sp * 31 + pc;
+	return *(__u64 *)(regs + sp) * 31 + *(__u64 *)(regs + pc);
 }
 
 static __always_inline struct snapshot_wait_task *add(__u64 key, __u64 time, __u32 kind)

@@ -50,7 +50,7 @@ one_of_each()
 	await has_held 5000
 	snap
 	ask info --json
-	holds ".held_ns >= $listed * 1e6" '[.events[].name] | index("wait") and
+	holds ".held_ns >= $listed * 1e6" '[.events[].event] | index("wait") and
 		(index("tick") or index("long-wait") or index("wait-stack") | not)'
 	stacks cpu-clock
 	whole_share '^alpha ' 99
@@ -106,7 +106,7 @@ stall_in_crowd()
 	says 'any(.chain[].stack[]?; test("hold_for_long"))'
 	ask info --json
 	holds 'any(.losses[]; .name == "repeated")' \
-		'.events[] | select(.name == "wait") | .samples < 20000'
+		'.events[] | select(.event == "wait") | .samples < 20000'
 }
 
 # expects PATTERN OPTION...
