@@ -6,6 +6,7 @@
 #include "util/evsel.h"
 #include "snapshot/stall/bpf.h"
 #include "snapshot/stall/sockets-bpf.h"
+#include "snapshot/stall/wait-filter.h"
 #include "snapshot/stall/bpf_skel/snapshot_sockets.skel.h"
 
 static struct snapshot_sockets_bpf *skel;
@@ -17,13 +18,19 @@ void snapshot_sockets__stop(void)
 }
 
 /* To see @datagrams, the kernel must have BTF and ftrace. */
-static bool load(u32 address6_offset, bool datagrams)
+static bool load(const struct snapshot_wait_filter *filter, u32 address6_offset, bool datagrams)
 {
 	skel = snapshot_sockets_bpf__open();
 	if (!skel)
 		return false;
 
-	skel->rodata->address6_offset = address6_offset;
+	skel->bss->address6_offset = address6_offset;
+	if (filter->kind == SNAPSHOT_FILTER_BPF &&
+	    !bpf_map__reuse_fd(skel->maps.noted, filter->noted_fd) &&
+	    !bpf_map__reuse_fd(skel->maps.sockets, filter->sockets_fd)) {
+		*filter->address6_offset = address6_offset;
+		bpf_program__set_autoload(skel->progs.on_waking, false);
+	}
 	bpf_program__set_autoload(skel->progs.on_datagram, datagrams);
 	if (!snapshot_sockets_bpf__load(skel) && !snapshot_sockets_bpf__attach(skel))
 		return true;
@@ -44,7 +51,8 @@ unsigned int snapshot_sockets__prepare(const struct snapshot_source_context *con
 
 	print = libbpf_set_print(snapshot_bpf__print);
 	offset = snapshot_bpf__offset("sock_common", "skc_v6_daddr", NULL);
-	loaded = load(offset, /*datagrams=*/true) || load(offset, /*datagrams=*/false);
+	loaded = load(context->filter, offset, /*datagrams=*/true) ||
+		 load(context->filter, offset, /*datagrams=*/false);
 	libbpf_set_print(print);
 	if (loaded)
 		return SNAPSHOT_SEES_SOCKETS;

@@ -20,6 +20,9 @@ struct strbuf;
  * @kind: which
  * @bytes: of memory that it takes
  * @untracked: counts the times that a thread found no room. Read it atomically.
+ * @noted_fd: in BPF, that map of socket-waking.h
+ * @sockets_fd: likewise
+ * @address6_offset: and that variable
  * @connect: is given the descriptor of one of its events on one CPU. May be NULL.
  * @list: appends a struct snapshot_wait_task for each thread, and gives the time in their clock.
  *	Any thread may call it.
@@ -29,6 +32,8 @@ struct snapshot_wait_filter {
 	enum snapshot_wait_filter_kind kind;
 	u64 bytes;
 	const __u64 *untracked;
+	int noted_fd, sockets_fd;
+	u32 *address6_offset;
 	int (*connect)(struct snapshot_wait_filter *filter, enum snapshot_role role, int cpu,
 		       int fd);
 	int (*list)(struct snapshot_wait_filter *filter, struct strbuf *tasks, u64 *now);

@@ -7,9 +7,8 @@
 #include <bpf/bpf_helpers.h>
 
 #include "../../file/wait.h"
+#include "../socket-waking.h"
 #include "../wait-rules.h"
-
-#define THIS_CPU	0xffffffffULL
 
 struct {
 	__uint(type, BPF_MAP_TYPE_HASH);
@@ -174,7 +173,7 @@ int on_waking(__u64 *args)
 		snapshot_wait_task__report(task, now, SNAPSHOT_WAIT_WAKER, &sample);
 		output(args, &sample);
 	}
-	return 0;
+	return report_socket(args);
 }
 
 SEC("raw_tp/sched_wakeup_new")
