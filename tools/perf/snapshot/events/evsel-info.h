@@ -35,7 +35,7 @@ struct snapshot_evsel_info {
 	bool has_cgroup;	/* its samples are to say which cgroup their task is in */
 	bool synthetic;		/* it is never opened; see synthetic-evsel.h */
 	u64 id_in_file;		/* for a BEGIN, the id of its synthetic event; or 0 */
-	bool retired;		/* its probes are gone. The hotplug lock guards this. */
+	bool retired;		/* it has been closed. The hotplug lock guards this. */
 	bool excludes_us;	/* the recorder's own hits are left out */
 	bool ignores_us;	/* the kernel leaves them out, so no filter is needed */
 	bool packed;		/* its samples are those of packed-switches.h */

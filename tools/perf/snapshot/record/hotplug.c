@@ -386,6 +386,80 @@ void snapshot_hotplug__retire(struct snapshot_hotplug *hotplug, struct evsel *ev
 	close(null);
 }
 
+static bool is_in_group(const struct evsel *evsel, unsigned int group)
+{
+	return snapshot_evsel_info(evsel)->role && snapshot_evsel_info(evsel)->group == group;
+}
+
+static void *close_all(void *arg)
+{
+	for (int *fd = arg; *fd >= 0; fd++)
+		close(*fd);
+	free(arg);
+	return NULL;
+}
+
+/* The last user of a tracepoint waits for grace periods, so a thread of its own lets that go. */
+static void close_group(struct snapshot_hotplug *hotplug, struct evlist *evlist, unsigned int group)
+{
+	int *last = calloc(evlist__nr_entries(evlist) + 1, sizeof(*last)), nr = 0;
+	struct evsel *evsel;
+	pthread_t thread;
+
+	evlist__for_each_entry(evlist, evsel) {
+		if (!last || !is_in_group(evsel, group))
+			continue;
+
+		last[nr] = fcntl(*(int *)xyarray__entry(evsel->core.fd, 0, 0), F_DUPFD_CLOEXEC, 0);
+		nr += last[nr] >= 0;
+		mutex_lock(&hotplug->lock);
+		for (int cpu = 0; cpu < cpu__max_cpu().cpu; cpu++) {
+			if (fd_of(hotplug, evsel, cpu))
+				snapshot_template__closing(hotplug->template,
+							   *fd_of(hotplug, evsel, cpu));
+		}
+		mutex_unlock(&hotplug->lock);
+		snapshot_hotplug__retire(hotplug, evsel);
+	}
+	if (!last)
+		return;
+
+	last[nr] = -1;
+	if (pthread_create(&thread, NULL, close_all, last))
+		close_all(last);
+	else
+		pthread_detach(thread);
+}
+
+/* A CPU that is offline gets its event when it comes back. */
+static void reopen_group(struct snapshot_hotplug *hotplug, struct evlist *evlist, unsigned int group)
+{
+	struct evsel *evsel;
+
+	mutex_lock(&hotplug->lock);
+	evlist__for_each_entry(evlist, evsel) {
+		if (!is_in_group(evsel, group) || !snapshot_evsel_info(evsel)->retired)
+			continue;
+
+		snapshot_evsel_info__findnew(evsel)->retired = false;
+		for (int cpu = 0; cpu < cpu__max_cpu().cpu; cpu++) {
+			if (!reopen(hotplug, SNAPSHOT_RECORDED, evsel, cpu))
+				ioctl(*fd_of(hotplug, evsel, cpu), PERF_EVENT_IOC_ENABLE, 0);
+		}
+		evsel->disabled = false;
+	}
+	mutex_unlock(&hotplug->lock);
+}
+
+void snapshot_hotplug__close_group(void *arg, unsigned int group, bool close)
+{
+	struct snapshot_hotplug *hotplug = arg;
+
+	(close ? close_group : reopen_group)(hotplug,
+					     hotplug->ring_sizes->events->lists[SNAPSHOT_RECORDED],
+					     group);
+}
+
 /* A deploy, too, brings events of whole CPUs. */
 static bool may_use_whole_cpus(const struct snapshot_events *events)
 {

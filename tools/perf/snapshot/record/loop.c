@@ -16,6 +16,7 @@
 #include "snapshot/base/units.h"
 #include "snapshot/events/evsel-info.h"
 #include "snapshot/trigger/trigger.h"
+#include "snapshot/stall/rate-limit.h"
 #include "snapshot/record/cgroup-follow.h"
 #include "snapshot/record/requests.h"
 
@@ -247,7 +248,9 @@ static void tick(struct loop *loop, u64 now)
 	if (!rec->options->stalls)
 		warn_if_short(loop, held);
 	snapshot_unwinder__revive(&rec->unwinder);
-	snapshot_stalls__tick(rec->stalls);
+	snapshot_stalls__tick(rec->stalls, (struct snapshot_group_closer){
+		snapshot_hotplug__close_group, &rec->hotplug,
+	});
 	look_for_dead(loop);
 	snapshot_requests__watch_writer(&loop->requests);
 

@@ -69,15 +69,19 @@ static void set_enabled(const struct snapshot_rate_limit *limit, struct evlist *
 }
 
 void snapshot_rate_limit__check(struct snapshot_rate_limit *limit, struct snapshot_capture *capture,
-				struct evlist *recorded)
+				struct evlist *recorded, struct snapshot_group_closer closer)
 {
 	const u64 now = snapshot_clock__now(capture->clock), elapsed = now - limit->checked_at;
 	struct snapshot_loss hole = { limit->source->loss, -1, .from = limit->off_since };
 	const double rate = 1e9 * most_written(capture, limit->group) / (elapsed + 1);
 
 	limit->checked_at = now;
-	if (limit->off_since && !is_paused(recorded) && now - limit->off_since >= TRY_AGAIN_NS)
+	if (limit->off_since && (is_enabled(limit, recorded) ||
+				 (!is_paused(recorded) && now - limit->off_since >= TRY_AGAIN_NS))) {
+		if (limit->closes)
+			closer.fn(closer.arg, limit->group, /*close=*/false);
 		set_enabled(limit, recorded, true);
+	}
 	if (!is_enabled(limit, recorded))
 		return;
 
@@ -88,6 +92,8 @@ void snapshot_rate_limit__check(struct snapshot_rate_limit *limit, struct snapsh
 		hole.from = now;
 		limit->off_since = now;
 		set_enabled(limit, recorded, false);
+		if (limit->closes)
+			closer.fn(closer.arg, limit->group, /*close=*/true);
 	}
 	if (hole.from)
 		snapshot_capture__note(capture, &hole);

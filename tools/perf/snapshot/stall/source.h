@@ -61,6 +61,8 @@ struct snapshot_source_context {
  * @name: by which PERF_SNAPSHOT_WITHOUT leaves it out, if why can do without it
  * @events: ends with one that has no name
  * @bytes_per_second: its events are switched off while one CPU writes more than this
+ * @beside_filter: the BPF program is on the same tracepoints. One with two users, even if one is
+ *	disabled, calls each indirectly, which nearly doubles the filter's cost. So they are closed.
  * @loss: what the snapshots call such a time
  * @spilled_per_second: the spill takes no more than this of one CPU's, if there is that limit
  * @prepare: is called before any event is added, and returns the abilities that it adds
@@ -76,6 +78,7 @@ struct snapshot_source {
 	const char *name;
 	const struct snapshot_source_event *events;
 	u64 bytes_per_second;
+	bool beside_filter;
 	enum snapshot_loss_kind loss;
 	u64 spilled_per_second;
 	unsigned int (*prepare)(const struct snapshot_source_context *context);

@@ -421,7 +421,7 @@ int snapshot_stalls__start(struct snapshot_stalls *stalls, struct snapshot_event
 	return err ?: snapshot_stall_profile__opened(events);
 }
 
-void snapshot_stalls__tick(struct snapshot_stalls *stalls)
+void snapshot_stalls__tick(struct snapshot_stalls *stalls, struct snapshot_group_closer closer)
 {
 	struct evlist *recorded;
 
@@ -430,9 +430,11 @@ void snapshot_stalls__tick(struct snapshot_stalls *stalls)
 
 	recorded = stalls->context.events->lists[SNAPSHOT_RECORDED];
 	for_each_source(i) {
+		stalls->limits[i].closes = sources[i]->beside_filter && stalls->context.filter &&
+					   stalls->context.filter->kind == SNAPSHOT_FILTER_BPF;
 		if (sources[i]->bytes_per_second && stalls->limits[i].group)
 			snapshot_rate_limit__check(&stalls->limits[i], stalls->context.capture,
-						   recorded);
+						   recorded, closer);
 		if (sources[i]->tick)
 			sources[i]->tick();
 	}

@@ -17,6 +17,7 @@ struct snapshot_capture;
 struct snapshot_events;
 struct snapshot_options;
 struct snapshot_plan;
+struct snapshot_group_closer;
 struct snapshot_stalls;
 struct snapshot_unwinder;
 
@@ -46,7 +47,7 @@ int snapshot_stalls__connect(struct snapshot_stalls *stalls, const struct evsel 
 			     int fd);
 
 /* Keep the sources within their rate limits. This is due a few times a second. */
-void snapshot_stalls__tick(struct snapshot_stalls *stalls);
+void snapshot_stalls__tick(struct snapshot_stalls *stalls, struct snapshot_group_closer closer);
 
 /* For the ready line: text that begins with a comma, or none. */
 const char *snapshot_stalls__ready_text(const struct snapshot_stalls *stalls);

@@ -23,5 +23,6 @@ const struct snapshot_source snapshot_source_switches = {
 	.events			= events,
 	/* About 12,000 switches, or 26,000 packed ones. More would cost more than all the rest. */
 	.bytes_per_second	= 2500 * 1000,
+	.beside_filter		= true,
 	.loss			= SNAPSHOT_LOSS_SWITCHES,
 };

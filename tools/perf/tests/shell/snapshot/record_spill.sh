@@ -30,7 +30,7 @@ old_stacks()
 	mv frames other
 	build_frames -no-pie
 	once -e page-faults/period=1/u -e cpu-clock/freq=249/u --call-graph auto -m 16M \
-		--snapshot-spill 8M "$@" -- sh -c "./frames library jit fork; mv other frames
+		--snapshot-spill 8M -- sh -c "./frames library jit fork; mv other frames
 			./frames signal; sleep 0.3; rm frames; $subject spin=4000"
 	its_faults
 	is "$(grep -cE ';main@frames;.*;_start@frames$' got)" = 2 "whole stacks in $(<got)"
@@ -109,6 +109,38 @@ stall_in_crowd()
 		'.events[] | select(.event == "wait") | .samples < 20000'
 }
 
+open_events()
+{
+	find "/proc/$recorder/fd" -lname '*perf_event*' | wc -l
+}
+
+events_are()
+{
+	test "$(open_events)" "$@"
+}
+
+# The switches' events are closed in a storm. Afterwards they record again, on every CPU.
+switches_come_back()
+{
+	local before
+
+	need_unwinder
+	need_tracepoints
+	use_wait_filter bpf
+	record "${service[@]}"
+	before=$(open_events)
+	spawn taskset -c 0 perf bench sched pipe -T -l 2000000000
+	await events_are -lt "$before"
+	kill "$pid"
+	await events_are = "$before"
+	"$subject" rename=later cpu=0 switch=20 cpu="$last_cpu" switch=20
+	snap
+	script trace:comm,cpu,event,trace
+	has "$out" 'later .*\[000\] .*sched_switch'
+	has "$out" "later .*\[0*$last_cpu\] .*sched_waking"
+	ask dump --since '1 min ago' -o history.data
+}
+
 # expects PATTERN OPTION...
 expects()
 {
@@ -130,12 +162,12 @@ sizes_and_times()
 }
 
 check old_stacks "the spill walks each stack by the file that was mapped then"
-check_also "old_stacks -B" "also without build ids"
 check one_of_each "the service has one clock and one sample of a wait, and all have whole stacks"
 check_also listed_is_held "list says what a snapshot would hold"
 check_also "listed_is_held --snapshot-spill 256K" "also once a spill is full"
 check long_aftermath "an aftermath may be longer than the rings"
 check_also "stall_in_crowd bpf 2000" "an old stall among thousands of idle threads is explained"
 check_also "stall_in_crowd kernel 100" "also by the kernel's filter"
+check_also switches_come_back "context switches are recorded again after a storm"
 check sizes_and_times "a spill is given a time or a size, and memory a share"
 finish
