@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Talk to running flight recorders, and read what they caught. */
+#include <errno.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <linux/kernel.h>
 #include <subcmd/parse-options.h>
 
@@ -43,6 +45,8 @@ int cmd_snapshot(int argc, const char **argv)
 	if (!argc)
 		usage_with_options(usage, options);
 
+	/* A recorder runs this as /proc/self/exe, which would make "exe" its name. */
+	prctl(PR_SET_NAME, program_invocation_short_name);
 	snapshot_symbols__use(SNAPSHOT_SYMBOLS_WARILY);
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
 		if (!strcmp(argv[0], commands[i].name))

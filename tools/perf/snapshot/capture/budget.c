@@ -213,7 +213,7 @@ int snapshot_budget__fit(struct snapshot_budget *budget, struct snapshot_sizes *
 		given.groups[i] = ours >> i & 1 ? 0 : sizes->groups[i];
 	asked = snapshot_budget__rings(budget, &given) * budget->copies + fixed;
 	target = min(memory.limit / 8, memory.available / 2);
-	target = min(target, max(plenty, memory.limit / 16));
+	target = min(target, max(plenty, options->stalls ? memory.limit / 16 : 0));
 	budget->limit = min(options->memory ?: target + asked, most);
 
 	budget->scratch = max_t(u64, min_t(u64, budget->limit / 8, SCRATCH_MAX), SCRATCH_MIN);

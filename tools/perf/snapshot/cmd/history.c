@@ -129,7 +129,7 @@ int snapshot_chunk_dir__open(struct snapshot_chunk_dir *history, const char *pat
 	*history = (struct snapshot_chunk_dir){ .named = path || pid };
 	if (path && !find_in(history->dir, path)) {
 		pr_err("%s: %s. Name a directory that ends in " SNAPSHOT_HISTORY_SUFFIX ", or a file.\n",
-		       path, access(path, R_OK) ? strerror(errno) : "it has no history, or several");
+		       path, access(path, R_OK) ? strerror(errno) : "it is a directory without a history, or with several");
 		return -EINVAL;
 	}
 

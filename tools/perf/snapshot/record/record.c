@@ -396,6 +396,7 @@ static int run(struct snapshot_recorder *rec, int *signo)
 		return begin(rec) ? -1 : snapshot_recorder__loop(rec, signo);
 
 	snapshot_memory__trim();
+	snapshot_recorder__share_memory(rec);
 	enable(rec);
 	return snapshot_watcher__loop(rec);
 }

@@ -119,7 +119,7 @@ foreign()
 		denied "Cannot open perf.data: No such file.*perf snapshot dump" "$@"
 		denied 'empty is empty' "$@" empty
 		denied 'text is not a perf.data' "$@" text
-		denied 'dir is a directory' "$@" dir
+		denied 'dir.* is a directory' "$@" dir
 		denied 'fifo is not a regular file' "$@" fifo
 	done
 	[ ! -e out.json ] || fail "a timeline was written"

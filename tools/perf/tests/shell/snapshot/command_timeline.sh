@@ -73,7 +73,7 @@ outputs()
 	cp perf.data before
 	denied 'name the file to write with -o' timeline
 	denied 'is the file that is being read' timeline -o perf.data
-	denied 'Invalid time string' timeline -o out.json --time soon
+	denied "'soon' is no time" timeline -o out.json --time soon
 	cmp before perf.data
 
 	echo old >out.json
