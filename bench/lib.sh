@@ -103,10 +103,10 @@ start_redis()
 	await test -S ../redis
 }
 
-# per_request [COUNT]: the microseconds that a request to that Redis takes.
+# The microseconds that a request to that Redis takes, over so many $requests.
 per_request()
 {
-	taskset -c 0 redis-benchmark -s ../redis -t get -n "${1:-40000}" -c 1 --csv |
+	taskset -c 0 redis-benchmark -s ../redis -t get -n "${requests:-40000}" -c 1 --csv |
 		awk -F '"' '$2 == "GET" { print 1e6 / $4 }'
 }
 

@@ -174,7 +174,7 @@ static bool keep_the_unusual(void)
 			fall_asleep(each, now, &random);
 		}
 	}
-	printf("# of %lu waits, %lu have samples and %lu were counted; %lu of %lu odd ones are kept\n",
+	printf("# of %lu waits, %lu are sampled and %lu counted; %lu of %lu odd ones are kept\n",
 	       nr_waits, cpu.nr_wakers, cpu.nr_repeated, nr_kept, nr_planted);
 	return !cpu.differ && nr_planted && nr_kept == nr_planted &&
 	       cpu.nr_wakers < POOL_NS / NSEC_PER_SEC * SNAPSHOT_WAIT_BUDGET * 2 &&

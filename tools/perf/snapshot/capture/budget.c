@@ -92,7 +92,7 @@ static u64 spill_asked(const struct snapshot_options *options, const struct snap
 
 	if (options->spill_size || !options->spill)
 		return options->spill_size;
-	return max_t(u64, min(needed, (double)INT64_MAX), SPILL_MIN);
+	return max_t(u64, min_t(double, needed, INT64_MAX), SPILL_MIN);
 }
 
 struct snapshot_sizes snapshot_sizes__asked(const struct snapshot_options *options,

@@ -94,8 +94,8 @@ static unsigned int find_recorder(struct snapshot_chunk_dir *history, pid_t pid)
 	for (unsigned int i = 0; i < peers.nr; i++)
 		snapshot_peer__ask(&peers.list[i], SNAPSHOT_REQUEST_HISTORY, 0);
 	for (struct snapshot_peer *peer = peers.list; peer < peers.list + peers.nr; peer++) {
-		if ((pid && peer->pid != pid) || snapshot_peer__hear(peer, deadline, &reply, NULL) ||
-		    reply.err)
+		if ((pid && peer->pid != pid) ||
+		    snapshot_peer__hear(peer, deadline, &reply, NULL) || reply.err)
 			continue;
 
 		strlcpy(dir, reply.text, sizeof(dir));
@@ -128,8 +128,10 @@ int snapshot_chunk_dir__open(struct snapshot_chunk_dir *history, const char *pat
 
 	*history = (struct snapshot_chunk_dir){ .named = path || pid };
 	if (path && !find_in(history->dir, path)) {
-		pr_err("%s: %s. Name a directory that ends in " SNAPSHOT_HISTORY_SUFFIX ", or a file.\n",
-		       path, access(path, R_OK) ? strerror(errno) : "it is a directory without a history, or with several");
+		pr_err("%s: %s. Name a directory that ends in %s, or a file.\n", path,
+		       access(path, R_OK) ? strerror(errno) :
+		       "it is a directory without a history, or with several",
+		       SNAPSHOT_HISTORY_SUFFIX);
 		return -EINVAL;
 	}
 
@@ -180,8 +182,8 @@ void snapshot_chunk_dir__update(struct snapshot_chunk_dir *history, u64 to)
 		return;
 
 	scnprintf(pid, sizeof(pid), "%d", history->recorder);
-	if (snapshot_client__call(pid, SNAPSHOT_REQUEST_CHUNK, 0, CHUNK_NS, &reply, &fd) || fd < 0 ||
-	    !snapshot_chunk__parse(&newest, reply.text)) {
+	if (snapshot_client__call(pid, SNAPSHOT_REQUEST_CHUNK, 0, CHUNK_NS, &reply, &fd) ||
+	    fd < 0 || !snapshot_chunk__parse(&newest, reply.text)) {
 		pr_warning("So the history has only what is on the disk.\n");
 	} else {
 		list(history);
@@ -257,7 +259,8 @@ const struct snapshot_chunk *snapshot_chunk_dir__find(const struct snapshot_chun
 		if (!touches(chunk, from, to))
 			continue;
 
-		twice |= found && found->run != chunk->run && found->to > chunk->from + NSEC_PER_SEC;
+		twice |= found && found->run != chunk->run &&
+			 found->to > chunk->from + NSEC_PER_SEC;
 		found = chunk;
 	}
 	if (twice)
@@ -276,7 +279,8 @@ struct snapshot_join snapshot_chunk_dir__around(const struct snapshot_chunk_dir 
 	while ((const char *)first > history->chunks.buf && first[-1].run == chunk->run &&
 	       touches(first - 1, from, to))
 		first--;
-	while (last < last_chunk(history) && last[1].run == chunk->run && touches(last + 1, from, to))
+	while (last < last_chunk(history) && last[1].run == chunk->run &&
+	       touches(last + 1, from, to))
 		last++;
 	return (struct snapshot_join){
 		history->dir, first, last + 1 - first, from, to, history->force,

@@ -62,7 +62,8 @@ void snapshot_inquiry__options(struct snapshot_inquiry *inquiry, struct option *
 	const struct option all[] = {
 		OPT_STRING('i', "input", &inquiry->path, "file",
 			   "the file, pack or history to read (perf.data)"),
-		OPT_STRING(0, "at", &inquiry->at, "when", "the stall at or nearest to a time of day"),
+		OPT_STRING(0, "at", &inquiry->at, "when",
+			   "the stall at or nearest to a time of day"),
 		OPT_STRING(0, "time", &inquiry->time, "from,to",
 			   "when it was, as for perf report or in times of day"),
 		OPT_UINTEGER('t', "tid", &query->tid, "the thread that was held up"),

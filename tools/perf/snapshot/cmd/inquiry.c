@@ -141,7 +141,7 @@ static int fit_to_file(struct snapshot_inquiry *inquiry)
 }
 
 /* The list of threads is as of a chunk's end, so the last chunk is taken whole. */
-static int join(struct snapshot_inquiry *inquiry, u64 from, u64 to)
+static int read_chunks(struct snapshot_inquiry *inquiry, u64 from, u64 to)
 {
 	struct snapshot_join part = snapshot_chunk_dir__around(&inquiry->history, inquiry->chunk,
 							       from, to);
@@ -232,7 +232,8 @@ static int open_history(struct snapshot_inquiry *inquiry)
 	scnprintf(inquiry->name, sizeof(inquiry->name), "that part of the history in %s",
 		  history->dir);
 	inquiry->query.name = inquiry->name;
-	return join(inquiry, when->from - min_t(u64, when->from, NEAR_NS), when->to + NEAR_NS);
+	return read_chunks(inquiry, when->from - min_t(u64, when->from, NEAR_NS),
+			   when->to + NEAR_NS);
 }
 
 static bool has_one_recorder(void)
@@ -304,7 +305,8 @@ int snapshot_inquiry__open(struct snapshot_inquiry *inquiry)
 	inquiry->has_when = inquiry->at || has_times_of_day(inquiry->time);
 	if (path ? is_history(path) : inquiry->has_when) {
 		err = snapshot_chunk_dir__open(&inquiry->history, path, 0);
-		return err == -ENOENT ? open_without_history(inquiry) : err ?: open_history(inquiry);
+		return err == -ENOENT ? open_without_history(inquiry) :
+					err ?: open_history(inquiry);
 	}
 
 	if (path && snapshot_is_pack(path)) {
@@ -354,7 +356,7 @@ struct why_report *snapshot_inquiry__answer(struct snapshot_inquiry *inquiry)
 			break;
 
 		why_report__delete(report);
-		report = join(inquiry, from, to) ? NULL : why_report__new(&inquiry->query);
+		report = read_chunks(inquiry, from, to) ? NULL : why_report__new(&inquiry->query);
 	}
 
 	if (report && !report->stalls[0].victim.tid && inquiry->searched.to)

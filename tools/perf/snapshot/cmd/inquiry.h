@@ -25,7 +25,7 @@ struct snapshot_inquiry {
 	struct snapshot_chunk_dir history;
 	const struct snapshot_chunk *chunk;	/* that has the time */
 	u64 from, to;		/* the part of the history that has been joined */
-	struct why_span searched;	/* a longer time that is known to have no stall, or zeroes */
+	struct why_span searched;	/* a longer time that has no stall, or zeroes */
 	int fd;			/* of the file, if that is in memory; or 0 */
 	struct snapshot_fd_path fd_path;
 	char name[PATH_MAX + 64], range[64];
@@ -35,7 +35,7 @@ struct snapshot_inquiry {
 #define SNAPSHOT_INQUIRY_OPTIONS	9
 void snapshot_inquiry__options(struct snapshot_inquiry *inquiry, struct option *options);
 
-/* Whether more than a file and a --time is chosen, so that it takes a stall to say what is meant. */
+/* Whether more than a file and a --time is chosen, so that only a stall says what is meant. */
 bool snapshot_inquiry__needs_stall(const struct snapshot_inquiry *inquiry);
 
 /* Find the file, and complete the query. */

@@ -21,7 +21,8 @@ static void json_triggers(struct snapshot_json *json, int fd)
 	for (off_t at = 0; snapshot_trigger_status__read(&status, fd, &at);) {
 		snapshot_json__open(json, NULL, '{');
 		snapshot_json__string(json, "trigger", status.spec.text);
-		snapshot_json__string(json, "filter", *status.spec.filter ? status.spec.filter : NULL);
+		snapshot_json__string(json, "filter",
+				      *status.spec.filter ? status.spec.filter : NULL);
 		snapshot_json__u64(json, "hits", status.hits);
 		snapshot_json__u64(json, "snapshots", status.fired);
 		snapshot_json__u64(json, "threshold_ns", status.threshold_ns);

@@ -8,7 +8,7 @@
 
 struct snapshot_stall {
 	struct why_listed row;
-	const char *source;	/* as perf snapshot why takes it, or "" if that finds it by itself */
+	const char *source;	/* as "why" takes it, or "" if that finds it by itself */
 };
 
 /* The caller sets the first three. */

@@ -90,7 +90,8 @@ static void print_label(FILE *fp, const char *before, const char *text)
 
 static void print_help(FILE *fp, const char *name, const char *help)
 {
-	fprintf(fp, "# HELP perf_snapshot_%s %s\n# TYPE perf_snapshot_%s gauge\n", name, help, name);
+	fprintf(fp, "# HELP perf_snapshot_%s %s\n# TYPE perf_snapshot_%s gauge\n", name, help,
+		name);
 }
 
 enum metric { COUNT, LOST, WORST, LAST, NR_METRICS };

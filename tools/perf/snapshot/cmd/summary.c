@@ -45,7 +45,8 @@ static int add_stall(struct stall_summary *summary, struct hashmap *places,
 	long place = summary->groups.len;
 
 	if (!hashmap__find(places, key, &place) &&
-	    (strbuf_add(&summary->groups, &empty, sizeof(empty)) || hashmap__add(places, key, place)))
+	    (strbuf_add(&summary->groups, &empty, sizeof(empty)) ||
+	     hashmap__add(places, key, place)))
 		return -ENOMEM;
 
 	group = (void *)summary->groups.buf + place;

@@ -29,7 +29,8 @@ static int draw_why(struct snapshot_timeline *tl)
 
 	/* With no stall chosen, --time only cuts the picture. */
 	query.time = NULL;
-	if (!drawing->report && snapshot_info__profile(&tl->input.info) && strcmp(query.path, "-")) {
+	if (!drawing->report && snapshot_info__profile(&tl->input.info) &&
+	    strcmp(query.path, "-")) {
 		drawing->report = why_report__new(&query);
 		if (!drawing->report)
 			return -EINVAL;

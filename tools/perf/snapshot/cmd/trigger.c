@@ -55,7 +55,8 @@ static int change(const struct recorder *recorder, enum snapshot_request_type ty
 	struct snapshot_reply reply;
 	int err = type == SNAPSHOT_REQUEST_ADD ? check_syntax(&request) : 0;
 
-	err = err ?: snapshot_client__change(recorder->pid, type, &request, recorder->timeout, &reply);
+	err = err ?:
+	      snapshot_client__change(recorder->pid, type, &request, recorder->timeout, &reply);
 	if (err)
 		return err;
 
@@ -123,7 +124,9 @@ static int apply(const struct recorder *recorder, const struct strbuf *wanted)
 			err = change(recorder, SNAPSHOT_REQUEST_ADD, spec, /*exact=*/true);
 	}
 	snapshot_array__for_each(&present, spec) {
-		const struct strbuf earlier = { .len = (char *)spec - present.buf, .buf = present.buf };
+		const struct strbuf earlier = {
+			.len = (char *)spec - present.buf, .buf = present.buf,
+		};
 
 		if (!err && !is_among(wanted, spec) && !is_among(&earlier, spec))
 			err = change(recorder, SNAPSHOT_REQUEST_REMOVE, spec, /*exact=*/true);

@@ -27,7 +27,7 @@ bool snapshot_is_pack(const char *path)
 
 int snapshot_unpack(const char *path)
 {
-	const char *argv[] = {
+	static const char *argv[] = {
 		"tar", "-xzOf", "-", "--occurrence", SNAPSHOT_PACK_TOP "/perf.data", NULL,
 	};
 	const int fd = memfd_create("perf-pack", MFD_CLOEXEC);

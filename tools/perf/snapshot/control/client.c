@@ -223,7 +223,8 @@ static int call(struct snapshot_peer *peer, const struct message *message, u64 t
 	for (char *c = reply->text; *c; c++)
 		*c = (*c < ' ' && !(has_trigger && strchr("\n\t", *c))) || *c > '~' ? '?' : *c;
 	if (reply->err)
-		pr_err("Recorder %d could not %s: %s\n", peer->pid, actions[type], strim(reply->text));
+		pr_err("Recorder %d could not %s: %s\n", peer->pid, actions[type],
+		       strim(reply->text));
 	return reply->err ? -EIO : 0;
 }
 

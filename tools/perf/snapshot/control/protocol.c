@@ -34,7 +34,9 @@ bool snapshot_trigger_status__read(struct snapshot_trigger_status *status, int f
 
 	status->problem[sizeof(status->problem) - 1] = '\0';
 	status->spec.text[sizeof(status->spec.text) - 1] = '\0';
-	status->spec.filter[status->size < sizeof(*status) ? 0 : sizeof(status->spec.filter) - 1] = 0;
+	status->spec.filter[sizeof(status->spec.filter) - 1] = '\0';
+	if (status->size < sizeof(*status))
+		*status->spec.filter = '\0';
 	*at += status->size;
 	return true;
 }
@@ -57,10 +59,11 @@ bool snapshot_request__valid(const void *data, size_t size)
 	size -= sizeof(request);
 	if (request.protocol != SNAPSHOT_PROTOCOL || request.type < SNAPSHOT_REQUEST_STATUS ||
 	    request.type > SNAPSHOT_REQUEST_REMOVE ||
-	    !request.size != (request.type != SNAPSHOT_REQUEST_RESIZE))
+	    (request.type == SNAPSHOT_REQUEST_RESIZE ? !request.size : request.size))
 		return false;
 
-	return request.type >= SNAPSHOT_REQUEST_ADD ? has_trigger(data + sizeof(request), size) : !size;
+	return request.type >= SNAPSHOT_REQUEST_ADD ? has_trigger(data + sizeof(request), size) :
+						      !size;
 }
 
 /* In /tmp anyone may have made it first. Root may look into any user's. */

@@ -14,8 +14,8 @@
 int snapshot_trigger_spec__add_filter(struct snapshot_trigger_spec *spec, const char *filter)
 {
 	char both[sizeof(spec->filter)];
-	int len = *spec->filter ? snprintf(both, sizeof(both), "(%s) && (%s)", spec->filter, filter) :
-				  snprintf(both, sizeof(both), "%s", filter);
+	const int len = snprintf(both, sizeof(both), *spec->filter ? "(%s) && (%s)" : "%s%s",
+				 spec->filter, filter);
 
 	if (len >= (int)sizeof(both))
 		return -E2BIG;

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The directory of --snapshot-history. Each chunk is a compressed snapshot, whose name says all that
- * is needed to choose and to check it:
+ * The directory of --snapshot-history. Each chunk is a compressed snapshot, whose name says all
+ * that is needed to choose and to check it:
  *
  *	SERIAL-START-LENGTHms-RUN-SUM.data
  *

@@ -168,7 +168,7 @@ static const char *refusal(struct snapshot_added_triggers *added)
 	list_for_each(node, &added->list)
 		nr++;
 	if (nr >= ADDED_MAX)
-		return "at most 16 triggers can be added; remove one, or restart it with all of them";
+		return "at most 16 triggers can be added; remove one, or restart it with all";
 	if (rec->options->one_user)
 		return "it records one user's tasks; restart it with that trigger";
 	return NULL;
@@ -298,7 +298,8 @@ void snapshot_added_triggers__step(struct snapshot_added_triggers *added)
 		} else if (trigger->pid) {
 			trigger->pid = 0;
 			strcpy(trigger->status.problem, "its watcher has died; add it again");
-			log_change("is off, since its watcher has died; add it again", &trigger->spec);
+			log_change("is off, since its watcher has died; add it again",
+				   &trigger->spec);
 		}
 	}
 }

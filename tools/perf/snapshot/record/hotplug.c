@@ -432,7 +432,8 @@ static void close_group(struct snapshot_hotplug *hotplug, struct evlist *evlist,
 }
 
 /* A CPU that is offline gets its event when it comes back. */
-static void reopen_group(struct snapshot_hotplug *hotplug, struct evlist *evlist, unsigned int group)
+static void reopen_group(struct snapshot_hotplug *hotplug, struct evlist *evlist,
+			 unsigned int group)
 {
 	struct evsel *evsel;
 

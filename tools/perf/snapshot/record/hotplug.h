@@ -76,7 +76,7 @@ void snapshot_hotplug__retire(struct snapshot_hotplug *hotplug, struct evsel *ev
 int snapshot_hotplug__open_like(struct snapshot_hotplug *hotplug, struct evsel *evsel,
 				struct perf_event_attr *attr, int cpu);
 
-/* For a struct snapshot_group_closer, whose argument is the hotplug. The events are of whole CPUs. */
+/* For a struct snapshot_group_closer whose argument is the hotplug. It takes whole CPUs. */
 void snapshot_hotplug__close_group(void *arg, unsigned int group, bool close);
 
 /* Close a descriptor from snapshot_hotplug__open_like(). */

@@ -107,7 +107,8 @@ void snapshot_added__capture(struct snapshot_added *trigger, struct snapshot_rec
 		report->victim.time = snapshot->info.head.time;
 		snapshot->info.incident = report->incident;
 		snapshot->until = report->until;
-		snapshot->err = snapshot->err ?: take_victim(&snapshot->victim, rec, report, size, fd);
+		snapshot->err = snapshot->err ?:
+				take_victim(&snapshot->victim, rec, report, size, fd);
 		fd = snapshot->victim.fd == fd ? -1 : fd;
 	}
 	if (fd >= 0)

@@ -50,7 +50,8 @@ static int list_tasks(struct strbuf *pids, const struct snapshot_recorder *rec, 
 	for (unsigned int i = 0; !err && i < (target->nr_watched ?: 1); i++) {
 		const pid_t pid = target->nr_watched ? target->watched[i].pid : target->workload;
 
-		err = families ? add_family(pids, pid) : strbuf_addf(pids, "%s%d", i ? "," : "", pid);
+		err = families ? add_family(pids, pid) :
+				 strbuf_addf(pids, "%s%d", i ? "," : "", pid);
 	}
 	return err;
 }

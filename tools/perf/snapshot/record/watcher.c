@@ -112,7 +112,9 @@ void snapshot_watcher__report(enum snapshot_report_type type, const struct snaps
 static void report_status(struct snapshot_recorder *rec, struct snapshot_report *report)
 {
 	const struct snapshot_trigger *trigger = rec->triggers.holdoffs[0].trigger;
-	struct snapshot_trigger_status status = { sizeof(status), .threshold_ns = trigger->threshold };
+	struct snapshot_trigger_status status = {
+		sizeof(status), .threshold_ns = trigger->threshold,
+	};
 
 	snapshot_trigger_thread__status(&rec->triggers, &status);
 	strlcpy(status.problem, snapshot_deploys__problem(&rec->deploys, trigger) ?: "",

@@ -10,7 +10,7 @@
 #include "snapshot/stack/sample.h"
 
 /* The ABI, each register, and the size of an empty copy. */
-#define WORDS_MAX	(BITS_PER_TYPE(u64) + 2)
+#define WORDS_MAX	(2 + BITS_PER_TYPE(u64))
 
 struct job {
 	const struct perf_sample *sample;

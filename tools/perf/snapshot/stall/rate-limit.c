@@ -76,8 +76,9 @@ void snapshot_rate_limit__check(struct snapshot_rate_limit *limit, struct snapsh
 	const double rate = 1e9 * most_written(capture, limit->group) / (elapsed + 1);
 
 	limit->checked_at = now;
-	if (limit->off_since && (is_enabled(limit, recorded) ||
-				 (!is_paused(recorded) && now - limit->off_since >= TRY_AGAIN_NS))) {
+	if (limit->off_since &&
+	    (is_enabled(limit, recorded) ||
+	     (!is_paused(recorded) && now - limit->off_since >= TRY_AGAIN_NS))) {
 		if (limit->closes)
 			closer.fn(closer.arg, limit->group, /*close=*/false);
 		set_enabled(limit, recorded, true);

@@ -1,14 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * What a waking does about the packet that snapshot_sockets.bpf.c has noted. To call a program costs
- * more than all of this, so the wait filter's does it too, where that is in BPF.
+ * What a waking does about the packet that snapshot_sockets.bpf.c has noted. To call a program
+ * costs more than all of this, so the wait filter's does it too, where that is in BPF.
  */
 #ifndef __PERF_SNAPSHOT_STALL_SOCKET_WAKING_H
 #define __PERF_SNAPSHOT_STALL_SOCKET_WAKING_H
 
 #include <bpf/bpf_endian.h>
-
-#include "../file/socket.h"
 
 #define THIS_CPU	0xffffffffULL
 #define NR_SLOTS	4096

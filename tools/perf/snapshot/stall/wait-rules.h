@@ -10,7 +10,9 @@
 #ifndef __PERF_SNAPSHOT_STALL_WAIT_RULES_H
 #define __PERF_SNAPSHOT_STALL_WAIT_RULES_H
 
-#include "wait-budget.h"
+#ifndef __bpf__
+#include "snapshot/stall/wait-budget.h"
+#endif
 
 /* Waits of one length, and at least this, are taken for time-outs. */
 #define SNAPSHOT_TIMEOUT_MIN_NS	500000

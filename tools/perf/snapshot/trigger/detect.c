@@ -42,7 +42,8 @@ static bool is_recorder(const struct snapshot_detector *detector, u32 pid)
 
 static bool is_owner(const struct snapshot_owner *owner, pid_t pid)
 {
-	return pid && owner && (pid == owner->pid || pid == owner->holder || pid == owner->unwinder);
+	return pid && owner &&
+	       (pid == owner->pid || pid == owner->holder || pid == owner->unwinder);
 }
 
 static bool is_ours(const struct snapshot_detector *detector, u32 pid)

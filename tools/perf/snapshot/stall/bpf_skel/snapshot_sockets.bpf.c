@@ -8,6 +8,7 @@
 #include "vmlinux.h"
 #include <bpf/bpf_helpers.h>
 
+#include "../../file/socket.h"
 #include "../../file/wait.h"
 #include "../socket-waking.h"
 

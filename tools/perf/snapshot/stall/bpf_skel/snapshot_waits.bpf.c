@@ -6,8 +6,10 @@
 #include "vmlinux.h"
 #include <bpf/bpf_helpers.h>
 
+#include "../../file/socket.h"
 #include "../../file/wait.h"
 #include "../socket-waking.h"
+#include "../wait-budget.h"
 #include "../wait-rules.h"
 
 struct {

@@ -85,7 +85,7 @@ static void start(void *(*fn)(void *), long arg, const char *name)
 	pthread_attr_init(&attr);
 	pthread_attr_setstacksize(&attr, 256 << 10);
 	if (pthread_create(&thread, &attr, fn, (void *)arg) || pthread_setname_np(thread, name)) {
-		fputs("crowd: cannot start a thread\n", stderr);
+		fputs("crowd: cannot make a thread\n", stderr);
 		exit(1);
 	}
 }

@@ -16,7 +16,7 @@ triggers_are()
 
 probes()
 {
-	grep -cE "_($recorder|${watcher:-none})/" $tracefs/uprobe_events || true
+	grep -cE "_($recorder|${watcher:-none})/" "$tracefs/uprobe_events" || true
 }
 
 no_probes()
@@ -28,7 +28,8 @@ no_probes()
 added_event()
 {
 	need_tracepoints
-	record "${numbered[@]}" "$@" -- "$subject" count=100 touch=first raise=19 count=100 mark nap=99999
+	record "${numbered[@]}" "$@" -- \
+		"$subject" count=100 touch=first raise=19 count=100 mark nap=99999
 	await test -s first
 	await grep -q '^State:.T' "/proc/$(<first)/status"
 	ask trigger add "$mark"
@@ -147,16 +148,16 @@ killed()
 	need_uprobes
 	cp "$subject" victim
 	record -a
-	ask trigger add ./victim:probed_call
+	ask trigger add './victim:probed_call>10ms'
 	watcher=$(helper perf-watcher)
 	is "$(probes)" -ge 1 probes
 	kill -9 "$watcher"
 	await logged 'is off, since its watcher has died'
 	await no_probes
-	ask trigger add ./victim:probed_call
+	ask trigger add './victim:probed_call>10ms'
 	watcher=$(helper perf-watcher)
 	kill -USR2 "$watcher"
-	./victim call=0
+	./victim call=100
 	await logged ', on trigger'
 
 	kill -9 "$recorder"

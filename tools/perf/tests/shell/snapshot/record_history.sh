@@ -109,14 +109,14 @@ restarted()
 # The chunk that has the time $1.
 chunk_at()
 {
-	local chunk from
+	local chunk from covering
 
 	list_chunks
 	for chunk in "${chunks[@]}"; do
-		from=$(sed -E 's/.*-(....)(..)(..)T(..)(..)([0-9.]*)Z.*/\1-\2-\3 \4:\5:\6Z/' <<<"$chunk")
-		[ "$(date -d "$from" +%s%3N)" -gt "$(date -d "$1" +%s%3N)" ] || found=$chunk
+		from=$(sed -E 's/.*-(.{8})T(..)(..)([0-9.]*)Z.*/\1 \2:\3:\4Z/' <<<"$chunk")
+		[ "$(date -d "$from" +%s%3N)" -gt "$(date -d "$1" +%s%3N)" ] || covering=$chunk
 	done
-	echo "$found"
+	echo "$covering"
 }
 
 damaged()
@@ -257,7 +257,7 @@ snapshots_and_packs()
 verdict_in_environment()
 {
 	need_unwinder
-	watch_stalls "$begin..$end" --snapshot-exec 'env >variables.new; mv variables.new variables; :'
+	watch_stalls "$begin..$end" --snapshot-exec 'env >new; mv new variables; :'
 	"$subject" begin nap="$stall" end
 	await test -e variables
 	has variables '^PERF_SNAPSHOT_VERDICT=timer: alpha '
@@ -273,7 +273,8 @@ waits_in_other_tools()
 	plant one
 	snap
 	script comm,period,event,ip,sym
-	ns=$(awk '$1 == "victim" && $3 == "wait:" && $2 > most { most = $2 } END { print most }' "$out")
+	ns=$(awk '$1 == "victim" && $3 == "wait:" && $2 > most { most = $2 }
+		  END { print most }' "$out")
 	is $((ns / 1000000)) -ge $((stall * 9 / 10)) "the longest wait's period, in ms"
 	is $((ns / 1000000)) -le $((stall * 2)) "the same"
 

@@ -82,7 +82,7 @@ healthy()
 	record "${service[@]}" --snapshot-keep 1
 	list_delays >delays.0
 
-	while [ $SECONDS -lt $until ]; do
+	while [ "$SECONDS" -lt "$until" ]; do
 		nap 10
 		snap
 		dumps=$((dumps + 1))
