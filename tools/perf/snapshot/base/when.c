@@ -210,7 +210,7 @@ static bool take_parts(const char *at, struct parts *parts)
 			ok = take_word(&at, parts);
 	}
 	if (!ok || parts->hour > 23 || parts->minute > 59 || parts->second > 60 ||
-	    ((parts->day == UNSET) ^ (parts->month == UNSET)))
+	    (parts->day == UNSET ? parts->month != UNSET : parts->month == UNSET))
 		return false;
 	if (parts->day == UNSET)
 		return parts->year == UNSET && (parts->precision || parts->days_ago != UNSET);

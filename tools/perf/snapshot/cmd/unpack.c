@@ -27,12 +27,13 @@ bool snapshot_is_pack(const char *path)
 
 int snapshot_unpack(const char *path)
 {
-	static const char *argv[] = {
+	static const char *const argv[] = {
 		"tar", "-xzOf", "-", "--occurrence", SNAPSHOT_PACK_TOP "/perf.data", NULL,
 	};
 	const int fd = memfd_create("perf-pack", MFD_CLOEXEC);
 	struct child_process tar = {
-		.argv = argv, .in = open(path, O_RDONLY), .out = dup(fd), .no_stderr = true,
+		.argv = (const char **)argv, .in = open(path, O_RDONLY),
+		.out = dup(fd), .no_stderr = true,
 	};
 
 	if (tar.in > 0 && tar.out > 0 && !run_command(&tar))
