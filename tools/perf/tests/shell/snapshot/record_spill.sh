@@ -56,6 +56,12 @@ one_of_each()
 	whole_share '^alpha ' 99
 }
 
+# Either there is enough to compare, or a ring has gone round, and there will be no more.
+holds_its_most()
+{
+	has_held 2500 || ((listed < (SECONDS - $1 - 2) * 1000))
+}
+
 # listed_is_held OPTION...: twins and context switches go round far sooner than the rest.
 listed_is_held()
 {
@@ -64,7 +70,7 @@ listed_is_held()
 	record -a -g --snapshot-stalls "$@"
 	spawn taskset -c 0 "$subjects/crowd" 200
 	await test -e settled
-	await has_held 2500
+	await holds_its_most $SECONDS
 	snap
 	list_held
 	ask info --json

@@ -400,7 +400,7 @@ bad_input()
 	once -e cpu-clock -- "$subject" spin=30
 	denied 'Nothing in perf.data is about thread 4194303' why --tid 4194303
 	denied 'holds only' why --time 1.5,2.5
-	denied 'Invalid time string' why --time soon
+	denied "'soon' is no time" why --time soon
 	denied 'reads its input twice' why -
 	denied 'Cannot open missing' why missing
 	refused 'needs flight-recorder mode' --snapshot-stalls true
