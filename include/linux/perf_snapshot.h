@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Snapshot sets: what a PMU driver may have to call.
+ * Snapshot sets: what a PMU driver or a tracer may have to call.
  */
 #ifndef _LINUX_PERF_SNAPSHOT_H
 #define _LINUX_PERF_SNAPSHOT_H
@@ -9,6 +9,7 @@
 #include <uapi/linux/perf_snapshot.h>
 
 struct perf_event;
+struct trace_event_call;
 
 #ifdef CONFIG_PERF_SNAPSHOT
 
@@ -32,5 +33,11 @@ static __always_inline void perf_snapshot_overflow(struct perf_event *event)
 static inline void perf_snapshot_overflow(struct perf_event *event) { }
 
 #endif /* CONFIG_PERF_SNAPSHOT */
+
+#ifdef CONFIG_PERF_SNAPSHOT_DEADLINE
+void perf_deadline_hit_dropped(struct trace_event_call *call);
+#else
+static inline void perf_deadline_hit_dropped(struct trace_event_call *call) { }
+#endif
 
 #endif /* _LINUX_PERF_SNAPSHOT_H */

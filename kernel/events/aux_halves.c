@@ -4,6 +4,7 @@
  */
 
 #include <linux/bitfield.h>
+#include <linux/iopoll.h>
 #include <linux/perf_aux_halves.h>
 #include <linux/perf_event.h>
 #include <linux/sched/clock.h>
@@ -34,6 +35,10 @@
 #define STATE_FREEZE	GENMASK_ULL(63, 18)
 
 #define HALF_SIZE_VER0	56
+
+/* How long a return waits for the unit to leave that half. */
+#define LEAVE_US	(100 * USEC_PER_MSEC)
+#define LEAVE_POLL_US	100
 
 static_assert(sizeof(struct perf_snapshot_half) == HALF_SIZE_VER0);
 
@@ -82,8 +87,11 @@ bool aux_halves_adopted(const struct perf_buffer *rb)
 void aux_halves_begin(struct perf_buffer *rb)
 {
 	struct aux_halves *halves = &rb->halves;
-	const unsigned int swaps = nr_swaps(halves);
+	unsigned int swaps;
 
+	WRITE_ONCE(halves->in_use, true);
+	smp_mb(); /* L, matches K */
+	swaps = nr_swaps(halves);
 	if (likely(swaps == halves->adopted))
 		return;
 
@@ -104,6 +112,8 @@ void aux_halves_end(struct perf_buffer *rb)
 	WRITE_ONCE(halves->head[rb_aux_half(rb)], rb->aux_head);
 	if (unlikely(nr_swaps(halves) != halves->adopted))
 		halves->stopped = local_clock();
+
+	smp_store_release(&halves->in_use, false); /* N, matches M */
 }
 
 /**
@@ -204,8 +214,20 @@ static void take_back(struct perf_buffer *rb)
 	atomic64_fetch_andnot(STATE_LENT, &rb->halves.state);
 }
 
+/*
+ * A swap is counted before the unit is made to follow. A transaction that begins later adopts it
+ * first, so only one that is open already can be in the half that is lent.
+ */
+static bool is_in_lent_half(const struct perf_buffer *rb)
+{
+	smp_mb(); /* K, matches L */
+	return !aux_halves_adopted(rb) && smp_load_acquire(&rb->halves.in_use); /* M, matches N */
+}
+
 static int query(struct perf_buffer *rb, struct perf_snapshot_half *half, bool returned)
 {
+	bool busy;
+
 	guard(mutex)(&rb->aux_mutex);
 
 	if (!rb_aux_split(rb) || !refcount_read(&rb->aux_mmap_count))
@@ -213,6 +235,10 @@ static int query(struct perf_buffer *rb, struct perf_snapshot_half *half, bool r
 
 	if (returned && !(atomic64_read(&rb->halves.state) & STATE_LENT))
 		return -EALREADY;
+	if (returned && read_poll_timeout(is_in_lent_half, busy, !busy, LEAVE_POLL_US, LEAVE_US,
+					  false, rb))
+		return -EBUSY;
+
 	if (returned)
 		take_back(rb);
 
@@ -242,3 +268,7 @@ int perf_aux_half(struct perf_event *event, struct perf_snapshot_half __user *ar
 	ring_buffer_put(rb);
 	return err ?: snapshot_copy_out(arg, user_size, &half, sizeof(half));
 }
+
+#if IS_BUILTIN(CONFIG_PERF_SNAPSHOT_KUNIT_TEST)
+#include "aux_halves_test.c"
+#endif

@@ -19,6 +19,7 @@ struct perf_snapshot_half;
  * @priv: The driver's, for each half.
  * @head: Where the unit last stopped in each.
  * @adopted: How many swaps the unit has followed. It is in that half, modulo 2.
+ * @in_use: A transaction has begun, and may not have adopted the last of those.
  * @stopped: When it stopped for the last of those, or 0 if it was not running.
  * @gap: How long that kept it from tracing.
  */
@@ -28,6 +29,7 @@ struct aux_halves {
 	void		*priv[2];
 	unsigned long	head[2];
 	unsigned int	adopted;
+	bool		in_use;
 	u64		stopped, gap;
 };
 

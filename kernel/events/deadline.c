@@ -231,6 +231,19 @@ static const struct file_operations deadline_fops = {
 	.compat_ioctl	= compat_ptr_ioctl,
 };
 
+int perf_deadline_mute(struct snapshot_set *set, struct file *file, u64 holdoff_ns)
+{
+	struct deadline *dl = file->private_data;
+
+	if (file->f_op != &deadline_fops)
+		return -EBADFD;
+	if (dl->set != set)
+		return -ENOENT;
+
+	WRITE_ONCE(dl->muted_until, snapshot_holdoff_end(holdoff_ns));
+	return 0;
+}
+
 static bool is_valid(const struct perf_deadline_attr *attr)
 {
 	if (attr->regs && (perf_reg_validate(attr->regs) || (attr->regs & PERF_REG_EXTENDED_MASK)))
@@ -264,6 +277,11 @@ long perf_deadline_set_ioctl(struct file *set_file, unsigned int cmd, const void
 		return -EACCES;
 	if (task_active_pid_ns(current) != &init_pid_ns)
 		return -EOPNOTSUPP;
+
+	/* A payload can name any thread, whichever task the events follow. */
+	ret = perf_allow_kernel() ?: perf_allow_cpu();
+	if (ret)
+		return ret;
 
 	dl = kzalloc_obj(*dl, GFP_KERNEL_ACCOUNT);
 	if (!dl)

@@ -22,10 +22,9 @@
 /**
  * struct deadline_stack - The stack of the thread that last froze the set
  * @worker: Takes it.
- * @work: For @worker.
+ * @job: For @worker.
  * @pending: Is 1 from the freeze until it has been taken. Whoever sets it fills in
- *	@tid and @began, and has the deadline's irq_work queue @work.
- * @due: That has yet to happen.
+ *	@tid and @began, and marks @job for the deadline's irq_work to kick.
  * @tid: The thread.
  * @began: As in its report.
  * @mutex: Protects the two that follow.
@@ -34,9 +33,8 @@
  */
 struct deadline_stack {
 	struct kthread_worker		*worker;
-	struct kthread_work		work;
+	struct snapshot_job		job;
 	atomic_t			pending;
-	int				due;
 	pid_t				tid;
 	u64				began;
 
@@ -57,6 +55,7 @@ struct deadline_counts {
  * @set_file: Keeps that alive.
  * @clock: That of the bound events, set before the first can hit.
  * @scoped: Some event was bound as a scope.
+ * @muted_until: Until then it does not freeze @set, or 0.
  * @seed: Of the keys' hashes.
  * @epoch: Slots of another one are void.
  * @missed: For &struct perf_deadline_status.
@@ -80,7 +79,7 @@ struct deadline_counts {
  * @dropped: For &struct perf_deadline_status.
  * @timer: Fires when the first of @queue may be late.
  * @irq_work: Does for a hit what that may not do where it is.
- * @wake_work: Wakes @waitq, which a hard irq_work may not.
+ * @wake_job: Wakes @waitq, which a hard irq_work may not.
  * @waitq: Woken by a report, and once the stack has been taken.
  * @bindings: Protected by deadline_bind_mutex.
  * @cgroups: The bindings of scopes that are cgroups. Likewise, and read under RCU.
@@ -92,6 +91,7 @@ struct deadline {
 	struct file			*set_file;
 	snapshot_clock_t		clock;
 	bool				scoped;
+	u64				muted_until;
 	u64				seed;
 	atomic_t			epoch;
 	atomic_long_t			missed;
@@ -114,7 +114,7 @@ struct deadline {
 
 	struct hrtimer			timer;
 	struct irq_work			irq_work;
-	struct kthread_work		wake_work;
+	struct snapshot_job		wake_job;
 	wait_queue_head_t		waitq;
 	struct list_head		bindings;
 	struct list_head		cgroups;
@@ -170,6 +170,13 @@ static inline u64 deadline_life(const struct task_struct *task)
 	return task->start_time + READ_ONCE(task->self_exec_id);
 }
 
+/* A hit that may have been an END has gone unseen, so all that is open is void. */
+static inline void deadline_miss(struct deadline *dl)
+{
+	atomic_long_inc(&dl->missed);
+	atomic_inc(&dl->epoch);
+}
+
 static inline size_t deadline_report_size(const struct deadline *dl)
 {
 	return sizeof(struct perf_deadline_report) + ALIGN(dl->attr.raw_size, sizeof(u64));
@@ -177,7 +184,8 @@ static inline size_t deadline_report_size(const struct deadline *dl)
 
 /* deadline_hit.c */
 int deadline_check_key(const struct deadline *dl, const struct perf_deadline_bind *bind);
-bool deadline_can_be_late(const struct deadline *dl, pid_t pid, pid_t tid, u64 life);
+bool deadline_can_be_late(const struct deadline *dl, pid_t pid, pid_t tid, u64 life,
+			  unsigned int *nr_walked);
 
 /* deadline_table.c */
 int deadline_table_init(struct deadline *dl);

@@ -10,6 +10,7 @@
 #include <linux/pid_namespace.h>
 #include <linux/sched/signal.h>
 #include <linux/string.h>
+#include <linux/trace_events.h>
 #include <linux/unaligned.h>
 
 #include "internal.h"
@@ -118,6 +119,11 @@ static u32 find_waiter(const struct deadline *dl, struct deadline_hit *hit,
 	struct task_struct *task;
 
 	hit->tid = read_number(hit, field->offset, field->size);
+
+	/* Every CPU's idle task is called 0, and would contend for that one key's lock. */
+	if (!hit->tid)
+		return 0;
+
 	hit->key = mix(dl->seed, hit->tid);
 	if (!(actions & PERF_DEADLINE_BEGIN))
 		return actions;
@@ -179,6 +185,7 @@ bool __perf_deadline_hit(struct perf_event *event, const struct deadline_binding
 		.pid = current->tgid, .tid = current->pid, .id = binding->event->id,
 		.regs = regs, .raw = raw->frag.data, .raw_size = raw->frag.size,
 	};
+	u32 actions = 0;
 
 	/* A hit that is about another task comes to all of that one's events, on or off. */
 	if (unlikely(bind->actions == PERF_DEADLINE_SCOPE ||
@@ -187,13 +194,32 @@ bool __perf_deadline_hit(struct perf_event *event, const struct deadline_binding
 
 	if (likely(!bind->skip_mask) ||
 	    !(read_number(&hit, bind->skip_offset, sizeof(u32)) & bind->skip_mask))
-		deadline_apply(binding->deadline, &hit, find_key(binding->deadline, &hit, bind));
+		actions = find_key(binding->deadline, &hit, bind);
+	if (actions & ~PERF_DEADLINE_SAMPLE)
+		deadline_apply(binding->deadline, &hit, actions);
 
 	if (bind->actions & PERF_DEADLINE_SAMPLE)
 		return false;
 
 	local64_inc(&event->count);
 	return true;
+}
+
+/* Anyone's BPF program can keep a hit from all of a tracepoint's events, ours too. */
+void perf_deadline_hit_dropped(struct trace_event_call *call)
+{
+	const struct deadline_binding *binding;
+	struct perf_event *event;
+
+	if (!static_branch_unlikely(&perf_snapshot_tracepoint_key))
+		return;
+
+	guard(preempt_notrace)();
+	hlist_for_each_entry_rcu_notrace(event, this_cpu_ptr(call->perf_events), hlist_entry) {
+		binding = rcu_dereference_sched((event->parent ?: event)->deadline);
+		if (binding && (binding->bind.actions & (PERF_DEADLINE_END | PERF_DEADLINE_CANCEL)))
+			deadline_miss(binding->deadline);
+	}
 }
 
 static bool is_scope(const struct deadline *dl, const struct perf_event *event)
@@ -203,7 +229,8 @@ static bool is_scope(const struct deadline *dl, const struct perf_event *event)
 	return binding && binding->deadline == dl && binding->bind.actions == PERF_DEADLINE_SCOPE;
 }
 
-static bool is_in_scope(const struct deadline *dl, struct task_struct *task)
+static bool is_in_scope(const struct deadline *dl, struct task_struct *task,
+			unsigned int *nr_walked)
 {
 	struct perf_event_context *ctx = READ_ONCE(task->perf_event_ctxp);
 	struct perf_event *event;
@@ -212,6 +239,7 @@ static bool is_in_scope(const struct deadline *dl, struct task_struct *task)
 	struct deadline_binding *binding;
 
 	list_for_each_entry_rcu(binding, &dl->cgroups, node) {
+		++*nr_walked;
 		if (cgroup_is_descendant(task_cgroup(task, perf_event_cgrp_id),
 					 binding->cgroup->cgroup))
 			return true;
@@ -221,6 +249,7 @@ static bool is_in_scope(const struct deadline *dl, struct task_struct *task)
 		return false;
 
 	list_for_each_entry_rcu(event, &ctx->event_list, event_entry) {
+		++*nr_walked;
 		if (is_scope(dl, event->parent ?: event))
 			return true;
 	}
@@ -228,14 +257,15 @@ static bool is_in_scope(const struct deadline *dl, struct task_struct *task)
 }
 
 /* Whether a duration that is overdue still means something. Any context. */
-bool deadline_can_be_late(const struct deadline *dl, pid_t pid, pid_t tid, u64 life)
+bool deadline_can_be_late(const struct deadline *dl, pid_t pid, pid_t tid, u64 life,
+			  unsigned int *nr_walked)
 {
 	const u32 pairing = dl->attr.pairing;
 	struct task_struct *task;
 
 	guard(rcu)();
 	task = find_task_by_pid_ns(pairing == PERF_DEADLINE_PROCESS_KEY ? pid : tid, &init_pid_ns);
-	if (READ_ONCE(dl->scoped) && !(task && is_in_scope(dl, task)))
+	if (READ_ONCE(dl->scoped) && !(task && is_in_scope(dl, task, nr_walked)))
 		return false;
 
 	if (pairing == PERF_DEADLINE_KEY || !tid)

@@ -195,15 +195,20 @@ static void take_stack(struct deadline *dl)
 	stack->taken.began = stack->began;
 }
 
-static void deadline_stack_work_fn(struct kthread_work *work)
+static void deadline_stack_fn(struct snapshot_job *job)
 {
-	struct deadline *dl = container_of(work, struct deadline, stack.work);
+	struct deadline *dl = container_of(job, struct deadline, stack.job);
 
 	take_stack(dl);
 
 	/* Pairs with the atomic_xchg() of the next freeze. */
 	atomic_set_release(&dl->stack.pending, 0);
 	wake_up_all(&dl->waitq);
+}
+
+static void deadline_wake_fn(struct snapshot_job *job)
+{
+	wake_up_all(&container_of(job, struct deadline, wake_job)->waitq);
 }
 
 int deadline_stack_read(struct deadline *dl, struct perf_deadline_stack __user *arg)
@@ -253,7 +258,6 @@ int deadline_stack_init(struct deadline *dl)
 	struct kthread_worker *worker;
 
 	mutex_init(&stack->mutex);
-	kthread_init_work(&stack->work, deadline_stack_work_fn);
 
 	stack->data = kvmalloc(dl->attr.stack_size, GFP_KERNEL_ACCOUNT);
 	if (!stack->data)
@@ -264,15 +268,22 @@ int deadline_stack_init(struct deadline *dl)
 		return PTR_ERR(worker);
 
 	/* Like the set's worker. */
-	if (dl->set->rt_worker)
+	if (dl->set->job.worker)
 		sched_set_fifo_low(worker->task);
 	stack->worker = worker;
+
+	/* The set has been made, so these two cannot fail. */
+	snapshot_job_init(&stack->job, worker, deadline_stack_fn);
+	snapshot_job_init(&dl->wake_job, worker, deadline_wake_fn);
 	return 0;
 }
 
 void deadline_stack_free(struct deadline *dl)
 {
-	if (dl->stack.worker)
+	if (dl->stack.worker) {
+		snapshot_job_cancel(&dl->wake_job);
+		snapshot_job_cancel(&dl->stack.job);
 		kthread_destroy_worker(dl->stack.worker);
+	}
 	kvfree(dl->stack.data);
 }

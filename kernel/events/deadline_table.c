@@ -5,6 +5,7 @@
 
 #include <linux/kernel.h>
 #include <linux/log2.h>
+#include <linux/panic.h>
 #include <linux/percpu.h>
 #include <linux/perf_event.h>
 #include <linux/random.h>
@@ -41,9 +42,13 @@
 /* Kept for the duration that freezes the set, and for its end. */
 #define URGENT_REPORTS	2
 
-/* These bound the time with interrupts off, whatever the keys are. */
+/*
+ * These bound the time with interrupts off, whatever the keys are. The timer also pauses once it
+ * has walked TIMER_WALK scopes or events, so that is at most one more task's than those.
+ */
 #define CHAIN_MAX	64
 #define TIMER_BATCH	64
+#define TIMER_WALK	256
 #define TIMER_PAUSE_NS	(50 * NSEC_PER_USEC)
 
 struct deadline_bucket {
@@ -87,6 +92,7 @@ struct aftermath {
 	bool				kick, freeze;
 	struct perf_snapshot_cause	cause;
 	u64				began;
+	unsigned int			nr_walked;
 };
 
 static DEFINE_PER_CPU(bool, deadline_busy);
@@ -201,7 +207,7 @@ static noinline void expire(struct deadline *dl, struct deadline_slot *slot,
 {
 	struct perf_deadline_report report = slot->begin;
 
-	if (!deadline_can_be_late(dl, report.pid, report.tid, slot->life)) {
+	if (!deadline_can_be_late(dl, report.pid, report.tid, slot->life, &after->nr_walked)) {
 		cancel(slot);
 		return;
 	}
@@ -209,7 +215,7 @@ static noinline void expire(struct deadline *dl, struct deadline_slot *slot,
 	report.type = PERF_DEADLINE_LATE;
 	report.began = event_time(dl, report.began);
 	report.time = report.began + dl->attr.threshold_ns;
-	add_report(dl, &report, slot->begin.raw, snapshot_takes_triggers(dl->set));
+	add_report(dl, &report, slot->begin.raw, snapshot_takes_trigger(dl->set, &dl->muted_until));
 
 	if (!slot->late_depth) {
 		slot->late_depth = slot->timed_depth;
@@ -233,12 +239,11 @@ static noinline void finish(struct deadline *dl, const struct aftermath *after)
 	/* The freeze goes on in an irq_work here, so its reader finds the stack pending. */
 	guard(irqsave)();
 
-	if (after->freeze && snapshot_trigger(dl->set, &after->cause) &&
+	if (after->freeze && snapshot_trigger(dl->set, &after->cause, &dl->muted_until) &&
 	    !atomic_xchg(&stack->pending, 1)) {
 		stack->tid = after->cause.tid;
 		stack->began = after->began;
-		/* Pairs with the xchg() in deadline_irq_work_fn(). */
-		smp_store_release(&stack->due, 1);
+		snapshot_job_mark(&stack->job);
 	}
 	irq_work_queue(&dl->irq_work);
 }
@@ -422,14 +427,18 @@ void deadline_apply(struct deadline *dl, const struct deadline_hit *hit, u32 act
 	unsigned long flags;
 	u64 now;
 
+	/* A panic stops the other CPUs by NMI, perhaps under one of our locks. */
+	if (unlikely(atomic_read(&panic_cpu) != PANIC_CPU_INVALID))
+		return;
+
 	if (unlikely(!deadline_enter(&flags))) {
-		atomic_long_inc(&dl->missed);
-		atomic_inc(&dl->epoch);
+		deadline_miss(dl);
 		return;
 	}
 
 	after.kick = false;
 	after.freeze = false;
+	after.nr_walked = 0;
 	arch_spin_lock(&bucket->lock);
 	now = ktime_get_mono_fast_ns();
 
@@ -492,7 +501,7 @@ static enum hrtimer_restart deadline_timer_fn(struct hrtimer *timer)
 {
 	struct deadline *dl = container_of(timer, struct deadline, timer);
 
-	for (unsigned int batch = 0; ; batch++) {
+	for (unsigned int batch = 0, nr_walked = 0; ; batch++) {
 		unsigned long flags = lock_deadline(dl);
 		struct timerqueue_node *first = timerqueue_getnext(&dl->queue);
 		u64 now = ktime_get_mono_fast_ns();
@@ -500,7 +509,8 @@ static enum hrtimer_restart deadline_timer_fn(struct hrtimer *timer)
 		struct aftermath after = { };
 		struct deadline_slot *slot;
 
-		if (!first || first->expires > now || batch == TIMER_BATCH) {
+		if (!first || first->expires > now || batch == TIMER_BATCH ||
+		    nr_walked >= TIMER_WALK) {
 			/* Busy keys are never due at once. Do not take an interrupt for each. */
 			if (first)
 				hrtimer_set_expires(timer, max_t(u64, first->expires,
@@ -521,6 +531,7 @@ static enum hrtimer_restart deadline_timer_fn(struct hrtimer *timer)
 		arch_spin_unlock(&bucket->lock);
 		deadline_leave(flags);
 
+		nr_walked += after.nr_walked;
 		if (after.kick)
 			finish(dl, &after);
 	}
@@ -544,15 +555,10 @@ static void deadline_irq_work_fn(struct irq_work *work)
 	 * thread is bound to this CPU, which the late thread may be hogging.
 	 */
 	if (READ_ONCE(dl->head) != READ_ONCE(dl->tail))
-		kthread_queue_work(dl->stack.worker, &dl->wake_work);
+		snapshot_job_mark(&dl->wake_job);
 
-	if (xchg(&dl->stack.due, 0))
-		kthread_queue_work(dl->stack.worker, &dl->stack.work);
-}
-
-static void deadline_wake_fn(struct kthread_work *work)
-{
-	wake_up_all(&container_of(work, struct deadline, wake_work)->waitq);
+	snapshot_job_kick(&dl->wake_job);
+	snapshot_job_kick(&dl->stack.job);
 }
 
 void deadline_get_status(struct deadline *dl, struct perf_deadline_status *status)
@@ -592,7 +598,6 @@ int deadline_table_init(struct deadline *dl)
 	timerqueue_init_head(&dl->queue);
 	hrtimer_setup(&dl->timer, deadline_timer_fn, CLOCK_MONOTONIC, HRTIMER_MODE_ABS_HARD);
 	dl->irq_work = IRQ_WORK_INIT_HARD(deadline_irq_work_fn);
-	kthread_init_work(&dl->wake_work, deadline_wake_fn);
 
 	dl->counts = alloc_percpu_gfp(struct deadline_counts, gfp);
 	dl->reports = kvcalloc(NR_REPORTS, deadline_report_size(dl), gfp);

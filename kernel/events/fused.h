@@ -143,29 +143,36 @@ perf_fused_store(u64 *p, u16 size, struct perf_event *event, const u64 type, u64
 		perf_fused_store_raw((u32 *)p, record, record_size);
 }
 
-/* A reservation that crosses a page is left to the general serialiser. */
+/*
+ * Of a reservation that crosses a page, the general serialiser writes the fields of fixed size.
+ * It would read the chain's length again, which may no longer be the @nr that was reserved for.
+ */
 static noinline __maybe_unused void
-perf_fused_split(struct perf_output_handle *handle, struct perf_event *event, u64 count,
-		 struct perf_callchain_entry *chain, void *record, u32 record_size,
-		 struct pt_regs *regs)
+perf_fused_split(struct perf_output_handle *handle, u16 size, struct perf_event *event, u64 count,
+		 const struct perf_callchain_entry *chain, u64 nr, const void *record,
+		 u32 record_size, struct pt_regs *regs)
 {
-	struct perf_raw_record raw = { .frag = { .size = record_size, .data = record } };
+	const u64 type = event->attr.sample_type;
 	struct perf_event_header header;
 	struct perf_sample_data data;
 
 	perf_sample_data_init(&data, 0, count);
-	perf_sample_save_raw_data(&data, event, &raw);
-
-	/* A second walk might not have the size that was reserved. */
-	if (chain) {
-		data.callchain = chain;
-		data.dyn_size += (1 + chain->nr) * sizeof(u64);
-		data.sample_flags |= PERF_SAMPLE_CALLCHAIN;
-	}
-
+	data.sample_flags |= PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_RAW;
 	perf_prepare_sample(&data, event, regs);
 	perf_prepare_header(&header, &data, event, regs);
+	header.size = size;
+	data.type &= ~(PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_RAW);
 	perf_output_sample(handle, &header, &data, event);
+
+	if (type & PERF_SAMPLE_CALLCHAIN) {
+		perf_output_put(handle, nr);
+		perf_output_copy(handle, chain->ip, nr * sizeof(u64));
+	}
+
+	if (type & PERF_SAMPLE_RAW) {
+		perf_output_put(handle, record_size);
+		perf_output_copy(handle, record, record_size);
+	}
 }
 
 static __always_inline bool
@@ -217,7 +224,8 @@ __perf_fused_sample(struct perf_event *event, const u64 type, u64 count, void *r
 			perf_fused_store(p, size, event, type, count, chain, nr, record,
 					 record_size, regs);
 		else
-			perf_fused_split(&handle, event, count, chain, record, record_size, regs);
+			perf_fused_split(&handle, size, event, count, chain, nr, record,
+					 record_size, regs);
 
 		perf_output_end(&handle);
 	}

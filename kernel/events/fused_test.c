@@ -225,6 +225,40 @@ static void same_bytes_after_a_loss(struct kunit *test)
 	}
 }
 
+static struct perf_callchain_entry *chain_to_spoil;
+
+/* The clock is read after the space is reserved, so it can do as an NMI would. */
+static u64 spoiling_clock(void)
+{
+	chain_to_spoil->nr = 0;
+	return still_clock();
+}
+
+static void chain_that_changes_keeps_its_size(struct kunit *test)
+{
+	struct fixture *f = test->priv;
+	struct perf_buffer *rb = f->rings[FUSED];
+	const unsigned long start = RING_SIZE - 2 * sizeof(u64);
+	struct perf_event_header *header = (void *)ring_byte(rb, start);
+	unsigned long size;
+
+	f->attr.sample_type = PERF_SAMPLE_TIME | PERF_SAMPLE_CALLCHAIN;
+	make_events(test);
+	f->events[FUSED].clock = spoiling_clock;
+
+	scoped_guard(irqsave) {
+		perf_fetch_caller_regs(&f->regs);
+		scoped_guard(rcu)
+			chain_to_spoil = perf_callchain(&f->events[FUSED], &f->regs);
+		reset_rings(f, start, start, start + 128);
+		hit(f, 1, 12);
+	}
+
+	size = local_read(&rb->head) - start;
+	KUNIT_EXPECT_EQ(test, header->size, size);
+	KUNIT_EXPECT_EQ(test, *(u64 *)ring_byte(rb, RING_SIZE), size / sizeof(u64) - 3);
+}
+
 /* So that a bit which is added to the fused path gets added to the tests above. */
 static void no_other_sample_bit_is_fused(struct kunit *test)
 {
@@ -319,6 +353,7 @@ static struct kunit_case fused_cases[] = {
 	KUNIT_CASE_SLOW(same_bytes_backward),
 	KUNIT_CASE(same_bytes_with_any_payload_size),
 	KUNIT_CASE(same_bytes_after_a_loss),
+	KUNIT_CASE(chain_that_changes_keeps_its_size),
 	KUNIT_CASE(no_other_sample_bit_is_fused),
 	KUNIT_CASE(odd_hits_go_general),
 	{}

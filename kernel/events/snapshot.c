@@ -22,11 +22,13 @@
 /* The least that a caller may give, whatever a structure grows to. None has padding. */
 #define MEMBER_SIZE_VER0	16
 #define REARM_SIZE_VER0		16
+#define MUTE_SIZE_VER0		16
 #define STATUS_SIZE_VER0	64
 #define WINDOW_SIZE_VER0	80
 
 static_assert(sizeof(struct perf_snapshot_member) == MEMBER_SIZE_VER0);
 static_assert(sizeof(struct perf_snapshot_rearm) == REARM_SIZE_VER0);
+static_assert(sizeof(struct perf_snapshot_mute) == MUTE_SIZE_VER0);
 static_assert(sizeof(struct perf_snapshot_cause) == 24);
 static_assert(sizeof(struct perf_snapshot_status) == STATUS_SIZE_VER0);
 static_assert(sizeof(struct perf_snapshot_window) == WINDOW_SIZE_VER0);
@@ -108,6 +110,24 @@ static int ioctl_rearm(struct snapshot_set *set, const void __user *arg)
 		return -EINVAL;
 
 	return snapshot_rearm(set, rearm.holdoff_ns);
+}
+
+static int ioctl_mute(struct snapshot_set *set, const void __user *arg)
+{
+	struct perf_snapshot_mute mute;
+	int err;
+
+	err = snapshot_copy_in(&mute, sizeof(mute), MUTE_SIZE_VER0, arg);
+	if (err)
+		return err;
+
+	CLASS(fd, f)(mute.fd);
+	if (fd_empty(f))
+		return -EBADF;
+	if (IS_ERR(perf_get_event(fd_file(f))))
+		return perf_deadline_mute(set, fd_file(f), mute.holdoff_ns);
+
+	return snapshot_mute(set, fd_file(f)->private_data, mute.holdoff_ns);
 }
 
 static int ioctl_status(struct snapshot_set *set, void __user *arg)
@@ -220,6 +240,8 @@ static long snapshot_ioctl(struct file *file, unsigned int cmd, unsigned long ar
 		return snapshot_freeze(set, arg & PERF_SNAPSHOT_FREEZE_AUX);
 	case PERF_SNAPSHOT_IOC_REARM:
 		return ioctl_rearm(set, uarg);
+	case PERF_SNAPSHOT_IOC_MUTE:
+		return ioctl_mute(set, uarg);
 	case PERF_SNAPSHOT_IOC_STATUS:
 		return ioctl_status(set, uarg);
 	case PERF_SNAPSHOT_IOC_WINDOW:

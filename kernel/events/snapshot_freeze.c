@@ -10,6 +10,7 @@
 #include <linux/sched/cputime.h>
 #include <linux/timekeeping.h>
 #include <linux/user_namespace.h>
+#include <linux/trace_events.h>
 
 #include "internal.h"
 #include "snapshot_set.h"
@@ -39,7 +40,7 @@
  *                                   STORE $windows
  *
  * Each G pairs with the H next to it, so that a new owner sees all that the
- * last one did. From the latch to the worker, queueing the work does the same.
+ * last one did. From the latch to the worker, marking the job does the same.
  *
  * There is one latch for each re-arm. So the interrupt and the wake-up that a
  * freeze causes cannot cause another, whatever the triggers are.
@@ -47,8 +48,6 @@
 
 /* How many rings of each list a latch looks at. It may be in an NMI. */
 #define LATCH_RINGS	64
-
-static struct workqueue_struct *snapshot_wq __ro_after_init;
 
 /* Of all sets, since an AUX area can be in several. */
 static atomic64_t aux_freezes;
@@ -185,29 +184,61 @@ static bool snapshot_latch(struct snapshot_set *set, const struct perf_snapshot_
 	set->time = ktime_get_mono_fast_ns();
 	set->cause = *cause;
 
+	snapshot_job_mark(&set->job);
 	irq_work_queue(&set->irq_work);
 	return true;
 }
 
-bool snapshot_takes_triggers(const struct snapshot_set *set)
+static bool has_passed(const u64 *time)
 {
-	u64 end;
+	const u64 end = READ_ONCE(*time);
 
-	if (snapshot_state(set) != PERF_SNAPSHOT_ARMED)
-		return false;
-
-	end = READ_ONCE(set->holdoff_end);
 	return !end || ktime_get_mono_fast_ns() >= end;
 }
 
-/* Any context. Returns whether this has started a freeze. */
-bool snapshot_trigger(struct snapshot_set *set, const struct perf_snapshot_cause *cause)
+/* When a hold-off of that length would end, or 0 for none. */
+u64 snapshot_holdoff_end(u64 holdoff_ns)
 {
-	if (snapshot_takes_triggers(set) && snapshot_latch(set, cause, true))
+	u64 end = 0;
+
+	if (holdoff_ns && check_add_overflow(ktime_get_mono_fast_ns(), holdoff_ns, &end))
+		return U64_MAX;
+	return end;
+}
+
+/* @muted_until is that of the trigger or the deadline which asks. */
+bool snapshot_takes_trigger(const struct snapshot_set *set, const u64 *muted_until)
+{
+	return snapshot_state(set) == PERF_SNAPSHOT_ARMED && has_passed(&set->holdoff_end) &&
+	       has_passed(muted_until);
+}
+
+/* Any context. Returns whether this has started a freeze. */
+bool snapshot_trigger(struct snapshot_set *set, const struct perf_snapshot_cause *cause,
+		      const u64 *muted_until)
+{
+	if (snapshot_takes_trigger(set, muted_until) && snapshot_latch(set, cause, true))
 		return true;
 
 	this_cpu_inc(*set->suppressed);
 	return false;
+}
+
+/*
+ * A tracepoint in an interrupt is about that, and not about the task that it has come upon.
+ * A counter always overflows in one, and a kprobe's trap can count as an NMI. Those are about
+ * the task all the same.
+ */
+static bool is_creators_doing(const struct snapshot_set *set, const struct perf_event *event)
+{
+	if (task_tgid(current) != set->creator)
+		return false;
+
+#ifdef CONFIG_EVENT_TRACING
+	if (event->tp_event && !(event->tp_event->flags & TRACE_EVENT_FL_KPROBE))
+		return in_task();
+#endif
+	return true;
 }
 
 static noinline void pull_triggers(struct perf_event *event)
@@ -223,11 +254,11 @@ static noinline void pull_triggers(struct perf_event *event)
 			continue;
 
 		if ((member->flags & PERF_SNAPSHOT_TRIGGER_IGNORE_SELF) &&
-		    task_tgid(current) == set->creator)
+		    is_creators_doing(set, event))
 			continue;
 
 		describe_trigger(&cause, event);
-		snapshot_trigger(set, &cause);
+		snapshot_trigger(set, &cause, &member->muted_until);
 	}
 }
 
@@ -239,8 +270,9 @@ void __perf_snapshot_overflow(struct perf_event *event)
 		pull_triggers(event);
 }
 
-static void snapshot_work(struct snapshot_set *set)
+static void snapshot_job_fn(struct snapshot_job *job)
 {
+	struct snapshot_set *set = container_of(job, struct snapshot_set, job);
 	u64 start = set->budget ? task_sched_runtime(current) : 0;
 
 	scoped_guard(mutex, &set->mutex) {
@@ -259,26 +291,12 @@ static void snapshot_work(struct snapshot_set *set)
 	wake_up_all(&set->waitq);
 }
 
-static void snapshot_rt_work_fn(struct kthread_work *work)
-{
-	snapshot_work(container_of(work, struct snapshot_set, rt_work));
-}
-
-static void snapshot_work_fn(struct work_struct *work)
-{
-	snapshot_work(container_of(work, struct snapshot_set, work));
-}
-
 static void snapshot_irq_work_fn(struct irq_work *work)
 {
 	struct snapshot_set *set = container_of(work, struct snapshot_set, irq_work);
 
 	snapshot_aux_stop_local(set);
-
-	if (set->rt_worker)
-		kthread_queue_work(set->rt_worker, &set->rt_work);
-	else
-		queue_work(snapshot_wq, &set->work);
+	snapshot_job_kick(&set->job);
 }
 
 /*
@@ -288,36 +306,34 @@ static void snapshot_irq_work_fn(struct irq_work *work)
  */
 int snapshot_worker_start(struct snapshot_set *set)
 {
-	struct kthread_worker *worker;
+	struct kthread_worker *worker = NULL;
+	int err = 0;
 
 	set->irq_work = IRQ_WORK_INIT_HARD(snapshot_irq_work_fn);
-	kthread_init_work(&set->rt_work, snapshot_rt_work_fn);
-	INIT_WORK(&set->work, snapshot_work_fn);
 	snapshot_helpers_init(set);
 
-	if (!ns_capable_noaudit(&init_user_ns, CAP_SYS_NICE)) {
+	if (ns_capable_noaudit(&init_user_ns, CAP_SYS_NICE)) {
+		worker = kthread_run_worker(0, "perf_snap/%d", task_tgid_nr(current));
+		err = PTR_ERR_OR_ZERO(worker);
+		if (err)
+			worker = NULL;
+		else
+			sched_set_fifo_low(worker->task);
+	} else {
 		set->budget = snapshot_budget_get(set->user);
-		return snapshot_wq && set->budget ? 0 : -ENOMEM;
+		err = set->budget ? 0 : -ENOMEM;
 	}
 
-	worker = kthread_run_worker(0, "perf_snap/%d", task_tgid_nr(current));
-	if (IS_ERR(worker))
-		return PTR_ERR(worker);
-
-	sched_set_fifo_low(worker->task);
-	set->rt_worker = worker;
-	return 0;
+	return snapshot_job_init(&set->job, worker, snapshot_job_fn) ?: err;
 }
 
 /* Nothing may be able to start a freeze any more. */
 void snapshot_worker_stop(struct snapshot_set *set)
 {
 	irq_work_sync(&set->irq_work);
-
-	if (set->rt_worker)
-		kthread_destroy_worker(set->rt_worker);
-	else
-		cancel_work_sync(&set->work);
+	snapshot_job_cancel(&set->job);
+	if (set->job.worker)
+		kthread_destroy_worker(set->job.worker);
 	snapshot_helpers_stop(set);
 
 	if (set->budget)
@@ -329,6 +345,10 @@ int snapshot_freeze(struct snapshot_set *set, bool hold_aux)
 	const struct perf_snapshot_cause cause = { .type = PERF_SNAPSHOT_CAUSE_IOCTL };
 	bool latched = snapshot_latch(set, &cause, hold_aux);
 
+	/* The irq_work or the timer may be pending on a CPU that has its interrupts off. */
+	hrtimer_try_to_cancel(&set->job.timer);
+	snapshot_job_kick(&set->job);
+
 	if (wait_event_killable(set->waitq, snapshot_state(set) != PERF_SNAPSHOT_FREEZING))
 		return -EINTR;
 
@@ -338,7 +358,6 @@ int snapshot_freeze(struct snapshot_set *set, bool hold_aux)
 static int try_rearm(struct snapshot_set *set, u64 holdoff_ns)
 {
 	LLIST_HEAD(dead);
-	u64 end = 0;
 
 	guard(mutex)(&set->read_mutex);
 
@@ -360,10 +379,7 @@ static int try_rearm(struct snapshot_set *set, u64 holdoff_ns)
 	scoped_guard(mutex, &set->mutex) {
 		snapshot_drop_windows(set, &dead);
 		snapshot_aux_restart(set);
-
-		if (holdoff_ns && check_add_overflow(ktime_get_mono_fast_ns(), holdoff_ns, &end))
-			end = U64_MAX;
-		WRITE_ONCE(set->holdoff_end, end);
+		WRITE_ONCE(set->holdoff_end, snapshot_holdoff_end(holdoff_ns));
 
 		/* G, matches H in snapshot_state() */
 		atomic_set_release(&set->state, PERF_SNAPSHOT_ARMED);
@@ -383,11 +399,3 @@ int snapshot_rearm(struct snapshot_set *set, u64 holdoff_ns)
 	}
 	return err;
 }
-
-static int __init snapshot_wq_init(void)
-{
-	/* Unbound, so that the copy stays off isolated CPUs and outlives hotplug. */
-	snapshot_wq = alloc_workqueue("perf_snapshot", WQ_UNBOUND | WQ_HIGHPRI, 0);
-	return snapshot_wq ? 0 : -ENOMEM;
-}
-subsys_initcall(snapshot_wq_init);

@@ -287,6 +287,19 @@ int snapshot_remove(struct snapshot_set *set, struct perf_event *event, u32 type
 	return 0;
 }
 
+int snapshot_mute(struct snapshot_set *set, struct perf_event *event, u64 holdoff_ns)
+{
+	struct snapshot_member *member;
+
+	guard(mutex)(&set->mutex);
+	member = find_member(set, event, PERF_SNAPSHOT_TRIGGER);
+	if (!member)
+		return -ENOENT;
+
+	WRITE_ONCE(member->muted_until, snapshot_holdoff_end(holdoff_ns));
+	return 0;
+}
+
 /* Remove the members of one type, whatever their windows hold. */
 void snapshot_remove_all(struct snapshot_set *set, u32 type)
 {

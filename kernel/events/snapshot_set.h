@@ -23,6 +23,7 @@
 #include <linux/workqueue.h>
 
 #include "snapshot.h"
+#include "snapshot_job.h"
 #include "snapshot_window.h"
 
 typedef u64 (*snapshot_clock_t)(void);
@@ -66,10 +67,8 @@ struct snapshot_cpu {
  * @unread_size: Bytes from there to the window's end.
  * @waitq: Woken when the set is frozen.
  * @irq_work: Takes a freeze from any context to the worker.
- * @rt_worker: The set's real-time worker, if its creator may have one.
- * @rt_work: The copy, for @rt_worker.
- * @work: The copy, for the shared workqueue.
- * @budget: Bounds the use of that workqueue. NULL with an @rt_worker.
+ * @job: The copy. It has a real-time worker if the set's creator may have one.
+ * @budget: Bounds the use of the shared workqueue. NULL with such a worker.
  * @user: Pays for the windows, up to perf_event_mlock_kb.
  * @mm: Pays for the rest.
  * @kref: The file, and events that are leaving the set.
@@ -104,9 +103,7 @@ struct snapshot_set {
 	wait_queue_head_t		waitq;
 
 	struct irq_work			irq_work;
-	struct kthread_worker		*rt_worker;
-	struct kthread_work		rt_work;
-	struct work_struct		work;
+	struct snapshot_job		job;
 	struct snapshot_budget		*budget;
 
 	struct user_struct		*user;
@@ -124,6 +121,7 @@ struct snapshot_set {
  *	member lives on for the sake of its window.
  * @type: An &enum perf_snapshot_member_type.
  * @flags: From &struct perf_snapshot_member.
+ * @muted_until: Until then a trigger is only counted, or 0.
  * @dead_node: On a list of members to free, once off the others.
  * @rcu: Frees the member.
  * @id: The event's id. This and what follows are for rings only.
@@ -145,6 +143,7 @@ struct snapshot_member {
 	struct perf_event	*event;
 	u32			type;
 	u32			flags;
+	u64			muted_until;
 	struct llist_node	dead_node;
 	struct rcu_head		rcu;
 
@@ -175,17 +174,24 @@ int snapshot_copy_out(void __user *arg, size_t user_size, void *src, size_t size
 /* deadline.c */
 #ifdef CONFIG_PERF_SNAPSHOT_DEADLINE
 long perf_deadline_set_ioctl(struct file *set_file, unsigned int cmd, const void __user *arg);
+int perf_deadline_mute(struct snapshot_set *set, struct file *file, u64 holdoff_ns);
 #else
 static inline long
 perf_deadline_set_ioctl(struct file *set_file, unsigned int cmd, const void __user *arg)
 {
 	return -ENOTTY;
 }
+
+static inline int perf_deadline_mute(struct snapshot_set *set, struct file *file, u64 holdoff_ns)
+{
+	return -EBADFD;
+}
 #endif
 
 /* snapshot_member.c */
 int snapshot_add(struct snapshot_set *set, struct perf_event *event, u32 type, u32 flags);
 int snapshot_remove(struct snapshot_set *set, struct perf_event *event, u32 type);
+int snapshot_mute(struct snapshot_set *set, struct perf_event *event, u64 holdoff_ns);
 void snapshot_remove_all(struct snapshot_set *set, u32 type);
 void snapshot_drop_windows(struct snapshot_set *set, struct llist_head *dead);
 void snapshot_free_members(struct llist_head *dead);
@@ -195,8 +201,10 @@ int snapshot_worker_start(struct snapshot_set *set);
 void snapshot_worker_stop(struct snapshot_set *set);
 int snapshot_freeze(struct snapshot_set *set, bool hold_aux);
 int snapshot_rearm(struct snapshot_set *set, u64 holdoff_ns);
-bool snapshot_takes_triggers(const struct snapshot_set *set);
-bool snapshot_trigger(struct snapshot_set *set, const struct perf_snapshot_cause *cause);
+u64 snapshot_holdoff_end(u64 holdoff_ns);
+bool snapshot_takes_trigger(const struct snapshot_set *set, const u64 *muted_until);
+bool snapshot_trigger(struct snapshot_set *set, const struct perf_snapshot_cause *cause,
+		      const u64 *muted_until);
 snapshot_clock_t snapshot_event_clock(const struct perf_event *event);
 
 /* snapshot_copy.c */

@@ -148,6 +148,29 @@ struct perf_snapshot_rearm {
 #define PERF_SNAPSHOT_IOC_REARM		_IO('$', 0x44)
 
 /**
+ * struct perf_snapshot_mute - A hold-off for one trigger
+ * @size: sizeof(struct perf_snapshot_mute)
+ * @fd: An event that is a trigger of the set, or one of its deadlines.
+ * @holdoff_ns: For this long from now it is only counted. 0 ends that.
+ */
+struct perf_snapshot_mute {
+	__u32		size;
+	__s32		fd;
+	__aligned_u64	holdoff_ns;
+};
+
+/**
+ * define PERF_SNAPSHOT_IOC_MUTE - Keep one trigger from freezing the set, and not the others
+ *
+ * Takes a &struct perf_snapshot_mute. Samples and reports go on.
+ *
+ * - ``EBADF``: the descriptor is not open.
+ * - ``EBADFD``: it is neither a perf event nor a deadline.
+ * - ``ENOENT``: it is not one of this set.
+ */
+#define PERF_SNAPSHOT_IOC_MUTE		_IOW('$', 0x51, __u32)
+
+/**
  * enum perf_snapshot_state - Where a set is in its cycle
  * @PERF_SNAPSHOT_ARMED: Waiting for a trigger or %PERF_SNAPSHOT_IOC_FREEZE.
  * @PERF_SNAPSHOT_FREEZING: The kernel is filling the windows.
@@ -317,6 +340,7 @@ struct perf_snapshot_half {
  *
  * - ``ENXIO``: the event has no split area.
  * - ``EALREADY``: there is no half to return.
+ * - ``EBUSY``: the unit has yet to leave it, after a wait of 100 ms.
  */
 #define PERF_EVENT_IOC_AUX_HALF		_IO('$', 0x4f)
 

@@ -69,7 +69,8 @@ struct perf_deadline_attr {
  * other ioctls in this file go to that.
  *
  * - ``EINVAL``: a value is outside its limits.
- * - ``EACCES``: the caller lacks ``CAP_PERFMON``.
+ * - ``EACCES``: the caller lacks ``CAP_PERFMON``, or a security module denies it
+ *   the kernel or whole CPUs.
  * - ``EOPNOTSUPP``: the caller is not in the initial pid namespace.
  * - ``ENOMEM``: the slots cannot be allocated.
  */
@@ -152,8 +153,8 @@ struct perf_deadline_bind {
  * @longest_ns: Of the durations that have ended.
  * @refused: BEGINs for which there was no slot.
  * @refused_time: When the last of those came, in the events' clock.
- * @missed: Hits that interrupted the handling of another. Each made the deadline
- *	forget all that was open.
+ * @missed: Hits that interrupted the handling of another, and ENDs that a BPF program
+ *	dropped. Each made the deadline forget all that was open.
  * @dropped: Reports of late durations for which there was no room.
  */
 struct perf_deadline_status {

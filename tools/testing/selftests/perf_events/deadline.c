@@ -7,10 +7,13 @@
  */
 #define _GNU_SOURCE
 
+#include <linux/bpf.h>
+#include <linux/hw_breakpoint.h>
 #include <pthread.h>
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/random.h>
+#include <sys/resource.h>
 
 #include "deadline.h"
 
@@ -747,6 +750,162 @@ TEST_F(deadline, disabled_event_begins_nothing)
 		usleep(2000);
 	EXPECT_EQ(0, counts(_metadata, self->fd).begun);
 }
+
+TEST_F(deadline, muted_one_still_reports)
+{
+	start_pair(_metadata, self, PERF_DEADLINE_KEY);
+	EXPECT_ERRNO(ENOENT, mute(create_set(), self->fd, NEVER));
+	ASSERT_EQ(0, mute(self->set, self->fd, NEVER));
+	begin(1);
+	next_report(_metadata, self, PERF_DEADLINE_LATE);
+	EXPECT_EQ(PERF_SNAPSHOT_ARMED, get_status(_metadata, self->set).state);
+
+	ASSERT_EQ(0, mute(self->set, self->fd, 0));
+	begin(2);
+	wait_frozen(_metadata, self->set);
+}
+
+TEST_F(deadline, report_and_stack_come_while_the_workers_cpu_is_stuck)
+{
+	struct perf_deadline_stack stack = { .size = sizeof(stack) };
+	const int other = !sched_getcpu();
+
+	if (sysconf(_SC_NPROCESSORS_ONLN) < 2)
+		SKIP(return, "needs two CPUs");
+
+	start_pair(_metadata, self, PERF_DEADLINE_THREAD);
+	ASSERT_LE(2, pin_workers("perf_", other));
+	hog_cpu(_metadata, other);
+	begin(1);
+	next_report(_metadata, self, PERF_DEADLINE_LATE);
+	wait_frozen(_metadata, self->set);
+	while (ioctl(self->fd, PERF_DEADLINE_IOC_STACK, &stack))
+		ASSERT_EQ(ETIMEDOUT, errno);
+	EXPECT_EQ(gettid(), stack.tid);
+}
+
+static void dropped_end(int fd)
+{
+	begin(1);
+	end(1);
+	prctl(PR_SET_NAME, "renamed");
+}
+
+/* Another tool's program returns 0, which keeps the hit from all of the tracepoint's events. */
+static void drop_ends(struct __test_metadata *_metadata, FIXTURE_DATA(deadline) * self,
+		      const char *name)
+{
+	const struct bpf_insn code[] = { { BPF_ALU64 | BPF_MOV }, { BPF_JMP | BPF_EXIT } };
+	const struct perf_event_attr attr = tracepoint_attr(name);
+	union bpf_attr load;
+	int program;
+
+	memset(&load, 0, sizeof(load));
+	load.prog_type = BPF_PROG_TYPE_TRACEPOINT;
+	load.insns = (unsigned long)code;
+	load.insn_cnt = ARRAY_SIZE(code);
+	load.license = (unsigned long)"GPL";
+	program = syscall(SYS_bpf, BPF_PROG_LOAD, &load, sizeof(load));
+	if (program < 0 && access("/sys/fs/bpf", F_OK))
+		SKIP(return, "the kernel lacks CONFIG_BPF_SYSCALL");
+	ASSERT_EQ(0, ioctl(open_event(_metadata, &attr, 0, -1), PERF_EVENT_IOC_SET_BPF, program));
+
+	self->end = open_event(_metadata, &attr, 0, sched_getcpu());
+	start_pair(_metadata, self, PERF_DEADLINE_THREAD);
+	in_time(self, dropped_end);
+	ASSERT_LT(0, counts(_metadata, self->fd).missed);
+	expect_no_other(_metadata, self);
+}
+
+TEST_F(deadline, end_of_a_call_that_bpf_drops_is_no_stall)
+{
+	drop_ends(_metadata, self, "syscalls/sys_enter_ftruncate");
+}
+
+TEST_F(deadline, other_end_that_bpf_drops_is_no_stall)
+{
+	drop_ends(_metadata, self, "task/task_rename");
+}
+
+#ifdef __x86_64__
+/* What the next cases are about shows only in which functions the kernel calls. */
+static int count_calls(struct __test_metadata *_metadata, const char *function, pid_t pid, int cpu)
+{
+	struct perf_event_attr attr = {
+		.size = sizeof(attr), .type = PERF_TYPE_BREAKPOINT, .bp_type = HW_BREAKPOINT_X,
+		.bp_len = sizeof(long),
+	};
+	FILE *symbols = fopen("/proc/kallsyms", "r");
+	char name[512] = "";
+
+	ASSERT_NE(NULL, symbols);
+	while (strcmp(name, function))
+		ASSERT_EQ(2, fscanf(symbols, "%llx %*c %511s%*[^\n]", &attr.bp_addr, name));
+	fclose(symbols);
+	return open_event(_metadata, &attr, pid, cpu);
+}
+
+static __u64 count_of(int fd)
+{
+	__u64 count;
+
+	return read(fd, &count, sizeof(count)) == sizeof(count) ? count : -1;
+}
+
+TEST_F(deadline, idle_task_takes_no_lock)
+{
+	const struct perf_deadline_field tid = { SECOND_ARGUMENT, sizeof(pid_t) };
+	const int locks = count_calls(_metadata, "deadline_apply", 0, -1);
+
+	self->attr.pairing = PERF_DEADLINE_WAITER;
+	start(_metadata, self, PERF_DEADLINE_BEGIN, PERF_DEADLINE_END, &tid);
+	begin(0);
+	end(0);
+	EXPECT_EQ(0, count_of(locks));
+	end(gettid());
+	EXPECT_EQ(1, count_of(locks));
+}
+
+TEST_F(deadline, security_modules_are_asked)
+{
+	const int asked = count_calls(_metadata, "perf_allow_kernel", 0, -1);
+
+	ASSERT_GE(create(self), 0);
+	EXPECT_EQ(1, count_of(asked));
+}
+
+TEST_F(deadline, long_walks_get_an_interrupt_each)
+{
+	const int nr_cpus = sysconf(_SC_NPROCESSORS_ONLN), nr_keys = 64;
+	const struct perf_event_attr dummy = dummy_attr();
+	__u64 nr_interrupts = 0, nr_walks = 0;
+	int interrupts[nr_cpus], walks[nr_cpus];
+
+	ASSERT_EQ(0, setrlimit(RLIMIT_NOFILE, &(struct rlimit){ 4096, 4096 }));
+	for (int cpu = 0; cpu < nr_cpus; cpu++) {
+		interrupts[cpu] = count_calls(_metadata, "deadline_timer_fn", -1, cpu);
+		walks[cpu] = count_calls(_metadata, "deadline_can_be_late", -1, cpu);
+	}
+	for (int i = 0; i < 1000; i++)
+		open_event(_metadata, &dummy, 0, -1);
+
+	start_pair(_metadata, self, PERF_DEADLINE_KEY);
+	ASSERT_EQ(0, bind_event(self->fd, open_event(_metadata, &dummy, 1, -1), PERF_DEADLINE_SCOPE,
+				NULL));
+	for (int key = 0; key < nr_keys; key++)
+		begin(key);
+	while (nr_walks < nr_keys) {
+		usleep(10000);
+		nr_walks = 0;
+		for (int cpu = 0; cpu < nr_cpus; cpu++)
+			nr_walks += count_of(walks[cpu]);
+	}
+
+	for (int cpu = 0; cpu < nr_cpus; cpu++)
+		nr_interrupts += count_of(interrupts[cpu]);
+	EXPECT_LE(nr_keys, nr_interrupts);
+}
+#endif
 
 TEST_F(deadline, outlives_its_set_and_its_events)
 {

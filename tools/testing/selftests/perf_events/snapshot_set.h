@@ -3,8 +3,11 @@
 #ifndef SNAPSHOT_SET_H
 #define SNAPSHOT_SET_H
 
+#include <dirent.h>
 #include <linux/perf_snapshot.h>
 #include <poll.h>
+#include <signal.h>
+#include <sys/prctl.h>
 
 #include "lseek_ring.h"
 
@@ -94,6 +97,13 @@ static inline int rearm(int set, __u64 holdoff_ns)
 	return ioctl(set, PERF_SNAPSHOT_IOC_REARM, &arg);
 }
 
+static inline int mute(int set, int fd, __u64 holdoff_ns)
+{
+	struct perf_snapshot_mute arg = { sizeof(arg), fd, holdoff_ns };
+
+	return ioctl(set, PERF_SNAPSHOT_IOC_MUTE, &arg);
+}
+
 static inline int select_window(int set, __u32 index, struct perf_snapshot_window *window)
 {
 	*window = (struct perf_snapshot_window){ .size = sizeof(*window), .index = index };
@@ -114,6 +124,50 @@ static inline void wait_frozen(struct __test_metadata *_metadata, int set)
 
 	ASSERT_EQ(1, poll(&pfd, 1, -1));
 	ASSERT_EQ(POLLIN, pfd.revents);
+}
+
+/* Tie the kernel threads of that name to @cpu. Returns how many there are. */
+static inline int pin_workers(const char *name, int cpu)
+{
+	char path[64], comm[32];
+	struct dirent *entry;
+	DIR *proc = opendir("/proc");
+	cpu_set_t cpus;
+	int nr = 0;
+
+	CPU_ZERO(&cpus);
+	CPU_SET(cpu, &cpus);
+	while ((entry = readdir(proc))) {
+		FILE *file;
+
+		snprintf(path, sizeof(path), "/proc/%d/comm", atoi(entry->d_name));
+		file = fopen(path, "r");
+		if (file && fgets(comm, sizeof(comm), file) && !strncmp(comm, name, strlen(name)))
+			nr += !sched_setaffinity(atoi(entry->d_name), sizeof(cpus), &cpus);
+		if (file)
+			fclose(file);
+	}
+	closedir(proc);
+	return nr;
+}
+
+/* Returns once a child keeps all workers from @cpu. It ends with the caller. */
+static inline void hog_cpu(struct __test_metadata *_metadata, int cpu)
+{
+	int ready[2];
+	char byte;
+
+	ASSERT_EQ(0, pipe(ready));
+	if (!fork()) {
+		prctl(PR_SET_PDEATHSIG, SIGKILL);
+		if (pin_to(cpu) || sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 50 }) ||
+		    write(ready[1], "", 1) < 0)
+			_exit(1);
+		for (;;)
+			;
+	}
+	close(ready[1]);
+	ASSERT_EQ(1, read(ready[0], &byte, 1));
 }
 
 /* Its "online" file, or -1 if the CPU cannot be taken offline. */

@@ -239,6 +239,56 @@ TEST_F(trigger, holdoff_counts_and_lets_the_ioctl_through)
 	EXPECT_LE(start + 20000000, get_status(_metadata, self->set).time);
 }
 
+TEST_F(trigger, muted_one_leaves_the_others)
+{
+	const int noisy = add_trigger(_metadata, self->set, &self->attr, -1);
+	struct perf_snapshot_mute tiny = { .size = 8 };
+
+	add_trigger(_metadata, self->set, &self->ring_attr, -1);
+	ASSERT_EQ(0, mute(self->set, noisy, ~0ULL));
+	getppid();
+	EXPECT_TRUE(is_armed(_metadata, self->set));
+	EXPECT_EQ(1, get_status(_metadata, self->set).suppressed);
+	emit(1);
+	wait_frozen(_metadata, self->set);
+
+	ASSERT_EQ(0, rearm(self->set, 0));
+	ASSERT_EQ(0, mute(self->set, noisy, 0));
+	getppid();
+	EXPECT_FALSE(is_armed(_metadata, self->set));
+
+	EXPECT_ERRNO(EFAULT, ioctl(self->set, PERF_SNAPSHOT_IOC_MUTE, NULL));
+	EXPECT_ERRNO(EMSGSIZE, ioctl(self->set, PERF_SNAPSHOT_IOC_MUTE, &tiny));
+	EXPECT_ERRNO(EBADF, mute(self->set, -1, 0));
+	EXPECT_ERRNO(EBADFD, mute(self->set, self->set, 0));
+	EXPECT_ERRNO(ENOENT, mute(create_set(), noisy, 0));
+}
+
+TEST_F(trigger, freeze_goes_on_while_the_workers_cpu_is_stuck)
+{
+	if (sysconf(_SC_NPROCESSORS_ONLN) < 2)
+		SKIP(return, "needs two CPUs");
+
+	add_trigger(_metadata, self->set, &self->attr, -1);
+	ASSERT_LT(0, pin_workers("perf_snap/", !self->cpu));
+	hog_cpu(_metadata, !self->cpu);
+	getppid();
+	wait_frozen(_metadata, self->set);
+}
+
+TEST_F(trigger, interrupt_is_not_the_creators_doing)
+{
+	const struct perf_event_attr attr = tracepoint_attr("timer/hrtimer_expire_entry");
+
+	ASSERT_EQ(0, member_ioctl(self->set, PERF_SNAPSHOT_IOC_ADD, PERF_SNAPSHOT_TRIGGER,
+				  open_event(_metadata, &attr, 0, -1),
+				  PERF_SNAPSHOT_TRIGGER_IGNORE_SELF));
+	while (is_armed(_metadata, self->set))
+		;
+	wait_frozen(_metadata, self->set);
+	EXPECT_EQ(PERF_SNAPSHOT_CAUSE_TRIGGER, get_status(_metadata, self->set).cause.type);
+}
+
 TEST_F(trigger, one_event_freezes_two_sets)
 {
 	int fd = add_trigger(_metadata, self->set, &self->attr, -1);
