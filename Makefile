@@ -10,7 +10,7 @@ vm: export VM_COMMAND := $(value CMD)
 export BASE KERNEL_SRC ICOUNT DESTDIR
 
 .NOTPARALLEL:
-.PHONY: help demo demo-aux test test-wide test-full test-pt perf perf-base kernel selftests vm tree save check \
+.PHONY: help demo demo-aux demo-panic test test-wide test-full test-pt perf perf-base kernel selftests vm tree save check \
 	series lint bench install deb clean
 
 help:		## list the targets
@@ -22,6 +22,10 @@ demo: perf	## build perf, record on the running kernel, report, and explain a st
 demo-aux: perf kernel selftests	## the same with Intel PT, from the test trace unit in the VM
 	@scripts/deps vm
 	@scripts/demo/intel-pt
+
+demo-panic: perf kernel	## panic the VM, boot it again, and ask what has killed it
+	@scripts/deps vm
+	@scripts/demo/panic
 
 test: perf perf-base kernel selftests	## build all, and test each feature (SUITES= picks other suites)
 	@scripts/deps vm test i386 programs systemd

@@ -163,6 +163,27 @@ suite_distro()
 			"$tests/distro_defaults.sh"
 }
 
+# Each case is a boot.
+suite_crash()
+{
+	local cases=(sysrq watchdog) survived=(warning stuck_worker)
+
+	case ${part:-} in
+	core)	cases=(sysrq) ;;
+	rest)	cases=(watchdog "${survived[@]}") ;;
+	*)	cases+=("${survived[@]}" oops in_interrupt soft_lockup hard_lockup hung_task
+			stopped_recorder stuck_first stuck_hard kdump instants) ;;
+	esac
+	[[ ${KERNEL:-} != debian-* ]] || cases=(frozen_disk)
+	# shellcheck disable=SC2086
+	"$top/scripts/test/crash" ${SNAPSHOT_ONLY:-${cases[*]}}
+}
+
+suite_image()
+{
+	"$top/scripts/test/fuzz-image" "$build/perf" 200
+}
+
 suite_suspend()
 {
 	VM_TIMEOUT=300 "$top/scripts/vm/run" "$top/scripts/test/suspend"
@@ -205,14 +226,14 @@ kselftests()
 
 suite_kernel()
 {
-	local core='ring_abi snapshot_abi snapshot_trigger deadline sched_wait' programs='' kunit=1
+	local core='ring_abi snapshot_abi snapshot_trigger deadline sched_wait persist' programs='' kunit=1
 
 	case ${part:-} in
 	core)	programs=$core ;;
 	rest)	programs=$(selftests | xargs -n 1 | grep -vxF "${core// /$'\n'}") kunit=0 ;;
 	esac
 	# shellcheck disable=SC2086
-	VM_APPEND+=" kunit.enable=$kunit kunit.autorun=1" \
+	VM_APPEND+=" kunit.enable=$kunit kunit.autorun=1 reserve_mem=8M:2M:perf" \
 		kselftests "$build/obj/selftests" ${SELFTESTS:-$programs}
 }
 
@@ -287,7 +308,8 @@ suite_chaos()
 
 suite_fuzz()
 {
-	"$top/scripts/test/fuzz"
+	"$top/scripts/test/fuzz" && "$top/scripts/build/perf" sanitized &&
+		"$top/scripts/test/fuzz-image" "$build/perf-sanitized" "${FUZZ_IMAGES:-3000}"
 }
 
 suite_mutants()

@@ -19,6 +19,7 @@ static const struct {
 	{ "list",	cmd_snapshot_list },
 	{ "dump",	cmd_snapshot_dump },
 	{ "peek",	cmd_snapshot_peek },
+	{ "recover",	cmd_snapshot_recover },
 	{ "resize",	cmd_snapshot_resize },
 	{ "trigger",	cmd_snapshot_trigger },
 	{ "info",	cmd_snapshot_info },

@@ -30,6 +30,7 @@ struct snapshot_arch_code;
  * @pt_regs_sp: the offset of the stack pointer in the kernel's struct pt_regs
  * @pt_regs_pc: and of the instruction's address
  * @interrupt_entries: the kernel functions at which a hard interrupt begins
+ * @trap_entries: those that any trap or interrupt enters the kernel's stack by
  * @arguments: where a function's first integers are at its entry, in tracefs's terms
  * @go_arguments: the same for Go 1.17 and later
  * @usdt_operand: translates an operand of a USDT note into tracefs's terms. The caller frees
@@ -44,7 +45,7 @@ struct snapshot_arch {
 	unsigned int word;
 	u64 syscall_argument_reg, stack_pointer_reg;
 	unsigned int pt_regs_sp, pt_regs_pc;
-	const char *const *interrupt_entries;
+	const char *const *interrupt_entries, *const *trap_entries;
 
 	const char *const *arguments, *const *go_arguments;
 	char *(*usdt_operand)(u16 e_machine, char *operand);

@@ -6,6 +6,8 @@
 #include <sys/stat.h>
 #include <api/fs/fs.h>
 #include <linux/kernel.h>
+#include "util/event.h"
+#include "util/util.h"
 
 #include "snapshot/base/confined.h"
 
@@ -24,6 +26,11 @@ bool snapshot_is_locked_down(void)
 	locked = strstr(text, "[confidentiality]");
 	free(text);
 	return locked;
+}
+
+bool snapshot_may_trace_all(void)
+{
+	return perf_event_paranoid_check(-1) && !snapshot_is_locked_down();
 }
 
 const char *snapshot_tracing_remedy(void)

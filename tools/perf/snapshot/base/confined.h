@@ -8,6 +8,9 @@
 /* Lockdown for confidentiality hides tracepoints and probes. That for integrity does not. */
 bool snapshot_is_locked_down(void);
 
+/* Whether the payloads of tracepoints may be sampled, also in tasks of others. */
+bool snapshot_may_trace_all(void);
+
 /* Why there are no tracepoints, and what would help. */
 const char *snapshot_tracing_remedy(void);
 

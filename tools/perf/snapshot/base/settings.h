@@ -23,6 +23,12 @@ struct snapshot_owner {
 	int stalls;	/* it has --snapshot-stalls */
 };
 
+enum snapshot_persist {
+	SNAPSHOT_PERSIST_NO,
+	SNAPSHOT_PERSIST_AUTO,	/* if the machine has a region */
+	SNAPSHOT_PERSIST_YES,
+};
+
 /* The settings. Times are in nanoseconds, sizes in bytes, and 0 is "not given". */
 struct snapshot_options {
 	struct evlist **evlistp;	/* perf record's event list, as it is being parsed */
@@ -45,6 +51,7 @@ struct snapshot_options {
 	u64 spill_time;			/* --snapshot-spill, as a time */
 	u64 history_size;		/* --snapshot-history, as a size */
 	u64 history_time;		/* --snapshot-history, as a time */
+	enum snapshot_persist persist;	/* --snapshot-persist */
 	const char *exec;		/* --snapshot-exec */
 	u64 exec_timeout;		/* --snapshot-exec-timeout */
 	struct list_head triggers;	/* a struct snapshot_trigger for each --snapshot-on */

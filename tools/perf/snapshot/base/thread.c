@@ -101,6 +101,17 @@ void snapshot_thread__stop(struct snapshot_thread *thread)
 	snapshot_thread__stop_within(thread, 0);
 }
 
+void snapshot_thread__pull(const struct snapshot_thread *thread)
+{
+	cpu_set_t allowed, here;
+
+	CPU_ZERO(&here);
+	CPU_SET(sched_getcpu(), &here);
+	if (!sched_getaffinity(0, sizeof(allowed), &allowed) &&
+	    !pthread_setaffinity_np(thread->handle, sizeof(here), &here))
+		pthread_setaffinity_np(thread->handle, sizeof(allowed), &allowed);
+}
+
 u64 snapshot_progress__stalled(struct snapshot_progress *progress, bool busy)
 {
 	struct timespec used = { };

@@ -27,6 +27,9 @@ void snapshot_thread__stop(struct snapshot_thread *thread);
 /* Stop a thread that may hang in the kernel. On false, nothing that it uses may be freed. */
 bool snapshot_thread__stop_within(struct snapshot_thread *thread, u64 timeout_ns);
 
+/* Move a thread to this CPU. A real-time one stays queued on its last, even if that is stuck. */
+void snapshot_thread__pull(const struct snapshot_thread *thread);
+
 bool snapshot_thread__stopping(const struct snapshot_thread *thread);
 
 /* A watch on a thread or a process that may hang. For one watcher at a time. */

@@ -55,7 +55,7 @@ static bool ask(struct snapshot_registry *registry, struct fetch *fetch, int soc
 		request.queue = snapshot_mapping__queue(mmap2);
 	fetch->queue = request.queue;
 
-	if ((!binary && is_jit(mmap2)) ||
+	if ((!binary && is_jit(mmap2)) || (vdso && !registry->holder.vdso.size) ||
 	    (rdclock() < registry->hung_until && request.queue == registry->hung_queue) ||
 	    (binary && binary->replies && rdclock() > binary->asked + ANSWER_NS) ||
 	    !snapshot_holder_client__make(&request, mmap2, &list))

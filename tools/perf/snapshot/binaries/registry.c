@@ -333,6 +333,24 @@ void snapshot_registry__note(struct snapshot_registry *registry, union perf_even
 	mutex_unlock(&registry->lock);
 }
 
+bool snapshot_registry__identify(struct snapshot_registry *registry,
+				 struct perf_record_mmap2 *mmap2)
+{
+	const struct binary *binary;
+	bool known;
+
+	if (has_id(mmap2) || mmap2->filename[0] != '/' || is_jit(mmap2))
+		return true;
+
+	mutex_lock(&registry->lock);
+	binary = snapshot_registry__find(registry, mmap2);
+	known = !binary || !binary->replies;
+	if (binary && id_of(binary)->size)
+		set_id(mmap2, id_of(binary));
+	mutex_unlock(&registry->lock);
+	return known;
+}
+
 /* Whether @binary has turned out to be what its inode was before. */
 static bool is_unchanged(const struct binary *binary)
 {

@@ -66,6 +66,10 @@ void snapshot_registry__exit(struct snapshot_registry *registry);
 void snapshot_registry__note(struct snapshot_registry *registry, union perf_event *event,
 			     const struct snapshot_clock *clock, u64 time);
 
+/* Put in a mapping the build id that its file is known by. Returns false if that is yet to come. */
+bool snapshot_registry__identify(struct snapshot_registry *registry,
+				 struct perf_record_mmap2 *mmap2);
+
 /* Take the holder's replies. Due when the holder's socket is readable. */
 void snapshot_registry__poll(struct snapshot_registry *registry);
 

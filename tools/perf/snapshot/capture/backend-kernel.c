@@ -8,6 +8,8 @@
 
 #include "perf-sys.h"
 #include "snapshot/base/id-map.h"
+#include "snapshot/events/evsel-info.h"
+#include "snapshot/trigger/trigger.h"
 #include "snapshot/capture/backend.h"
 
 /* Holds any record, and stays in the cache between the read and the reversal. */
@@ -31,10 +33,22 @@ static void remove_ring(struct snapshot_backend *backend, const struct snapshot_
 	member(backend, PERF_SNAPSHOT_IOC_REMOVE, PERF_SNAPSHOT_RING, ring->fd, 0);
 }
 
-static int add_trigger(struct snapshot_backend *backend, int fd)
+/* The kernel's trouble is news also if the recorder has run into it. */
+static int add_trigger(struct snapshot_backend *backend, const struct evsel *evsel, int fd)
 {
+	const struct snapshot_trigger *trigger = snapshot_evsel_info(evsel)->trigger;
+	const bool anyone = trigger->incident == SNAPSHOT_INCIDENT_KERNEL;
+
 	return member(backend, PERF_SNAPSHOT_IOC_ADD, PERF_SNAPSHOT_TRIGGER, fd,
-		      PERF_SNAPSHOT_TRIGGER_IGNORE_SELF);
+		      anyone ? 0 : PERF_SNAPSHOT_TRIGGER_IGNORE_SELF);
+}
+
+/* One that is no member freezes nothing as it is. */
+static bool mute(struct snapshot_backend *backend, int fd, u64 holdoff_ns)
+{
+	struct perf_snapshot_mute arg = { sizeof(arg), fd, holdoff_ns };
+
+	return !ioctl(backend->poll_fd, PERF_SNAPSHOT_IOC_MUTE, &arg) || errno == ENOENT;
 }
 
 static int add_aux(struct snapshot_backend *backend, int fd)
@@ -159,6 +173,7 @@ static const struct snapshot_backend_ops kernel_ops = {
 	.add_ring	= add_ring,
 	.remove_ring	= remove_ring,
 	.add_trigger	= add_trigger,
+	.mute		= mute,
 	.add_aux	= add_aux,
 	.copy		= copy_rings,
 	.frozen		= is_frozen,

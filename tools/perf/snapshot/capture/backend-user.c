@@ -16,9 +16,16 @@ static void remove_ring(struct snapshot_backend *backend __maybe_unused,
 {
 }
 
-static int add_trigger(struct snapshot_backend *backend __maybe_unused, int fd __maybe_unused)
+static int add_trigger(struct snapshot_backend *backend __maybe_unused,
+		       const struct evsel *evsel __maybe_unused, int fd __maybe_unused)
 {
 	return 0;
+}
+
+static bool mute(struct snapshot_backend *backend __maybe_unused, int fd __maybe_unused,
+		 u64 holdoff_ns __maybe_unused)
+{
+	return true;
 }
 
 static int add_aux(struct snapshot_backend *backend __maybe_unused, int fd __maybe_unused)
@@ -46,6 +53,7 @@ static const struct snapshot_backend_ops user_ops = {
 	.add_ring	= add_ring,
 	.remove_ring	= remove_ring,
 	.add_trigger	= add_trigger,
+	.mute		= mute,
 	.add_aux	= add_aux,
 	.copy		= copy_rings,
 	.frozen		= is_frozen,

@@ -18,7 +18,8 @@ struct snapshot_backend;
  * @copies: of each ring that are in memory, with the ring itself
  * @add_ring: a backward ring is to be captured
  * @remove_ring: a ring is no longer to be captured
- * @add_trigger: this event's samples are to freeze the rings
+ * @add_trigger: the samples of this descriptor of a trigger's event are to freeze the rings
+ * @mute: they, or a deadline, are not to for a while. It returns whether that could be done.
  * @add_aux: a freeze is to stop this trace unit too. It gives -EOPNOTSUPP if it cannot.
  * @copy: fills a struct snapshot_copy. What a trigger has frozen goes only to a caller
  *	that saw the trigger.
@@ -31,7 +32,8 @@ struct snapshot_backend_ops {
 
 	int (*add_ring)(struct snapshot_backend *backend, const struct snapshot_ring *ring);
 	void (*remove_ring)(struct snapshot_backend *backend, const struct snapshot_ring *ring);
-	int (*add_trigger)(struct snapshot_backend *backend, int fd);
+	int (*add_trigger)(struct snapshot_backend *backend, const struct evsel *evsel, int fd);
+	bool (*mute)(struct snapshot_backend *backend, int fd, u64 holdoff_ns);
 	int (*add_aux)(struct snapshot_backend *backend, int fd);
 	int (*copy)(struct snapshot_backend *backend, struct snapshot_copy *copy);
 	bool (*frozen)(struct snapshot_backend *backend, bool wait);

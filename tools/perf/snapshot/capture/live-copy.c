@@ -27,6 +27,9 @@
  *    S3 covers it. S2 would not do: a nested writer can run between L2 and B2.
  *
  * A busy ring, which loses most by waiting, is thus settled within microseconds.
+ *
+ * A CPU that is stuck takes no visitor and ends no grace period. So after a while,
+ * as many more of the oldest bytes are dropped as can be in flight there.
  */
 #include <errno.h>
 #include <stdlib.h>
@@ -50,12 +53,13 @@ struct unsettled {
 	u64 ticket;	/* 0 until quiescence is asked for */
 };
 
-static void settle(struct unsettled *u)
+static void settle(struct unsettled *u, u64 in_flight)
 {
 	struct snapshot_window *window = u->window;
 	u64 advance = snapshot_ring__position(u->ring, snapshot_ring__head(u->ring)) - window->end;
 	size_t copied = window->len;
 
+	advance += in_flight;
 	snapshot_window__keep_newest(window, u->ring->size - min_t(u64, advance, u->ring->size));
 	window->overrun = copied - window->len;
 }
@@ -72,7 +76,7 @@ static bool try_settle(const struct snapshot_wait_writers *writers, struct unset
 	    !(u->ticket && snapshot_wait_writers__done(writers, cpu, u->ticket)))
 		return false;
 
-	settle(u);
+	settle(u, 0);
 	return true;
 }
 
@@ -135,26 +139,21 @@ static void take_back(const struct snapshot_copy *copy) NO_THREAD_SAFETY_ANALYSI
 		mutex_lock(copy->spill_lock);
 }
 
-static int settle_all(struct snapshot_wait_writers *writers, const struct snapshot_copy *copy,
-		      struct unsettled *list, unsigned int nr)
+static void settle_all(struct snapshot_wait_writers *writers, const struct snapshot_copy *copy,
+		       struct unsettled *list, unsigned int nr)
 {
 	const struct snapshot_clock *clock = copy->groups->clock;
-	u64 start = snapshot_clock__now(clock);
-	bool late = false;
-	int err = 0;
+	const u64 start = snapshot_clock__now(clock);
 
-	while (!late && (nr = settle_some(writers, list, nr))) {
-		late = snapshot_clock__now(clock) - start > PATIENCE_NS;
+	while ((nr = settle_some(writers, list, nr)) &&
+	       snapshot_clock__now(clock) - start < PATIENCE_NS) {
 		let_go(copy);
-		if (late)
-			err = snapshot_wait_writers__all(writers);
-		else
-			snapshot_sleep(writers->progress_fd, POLL_NS);
+		snapshot_sleep(writers->progress_fd, POLL_NS);
 		take_back(copy);
 	}
-	while (nr)
-		settle(&list[--nr]);
-	return err;
+
+	while (nr--)
+		settle(&list[nr], snapshot_window__in_flight(list[nr].window));
 }
 
 int snapshot_copy__live(struct snapshot_wait_writers *writers, struct snapshot_copy *copy)
@@ -186,7 +185,8 @@ int snapshot_copy__live(struct snapshot_wait_writers *writers, struct snapshot_c
 		let_go(copy);
 		take_back(copy);
 	}
-	ret = settle_all(writers, copy, list, nr);
+	settle_all(writers, copy, list, nr);
+	ret = 0;
 out:
 	free(list);
 	return ret;

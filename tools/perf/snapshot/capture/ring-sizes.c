@@ -288,6 +288,20 @@ int snapshot_ring_sizes__fit(struct snapshot_ring_sizes *ring_sizes,
 	return 0;
 }
 
+int snapshot_ring_sizes__move(struct snapshot_ring_sizes *ring_sizes,
+			      const struct snapshot_sizes *sizes, int region, unsigned int which)
+{
+	int err;
+
+	ring_sizes->sizes = *sizes;
+	ring_sizes->tracking->region = region;
+	for (unsigned int i = 0; i < ring_sizes->capture->nr_groups; i++)
+		ring_sizes->capture->groups[i].region = which & BIT(i) ? region : 0;
+
+	err = try_sizes(ring_sizes, sizes);
+	return err ? open_failed(err) : 0;
+}
+
 static int open_list(struct snapshot_ring_sizes *ring_sizes, enum snapshot_list list)
 {
 	int err = snapshot_events__open(ring_sizes->events, list);
@@ -339,6 +353,7 @@ static void close_lists(struct snapshot_ring_sizes *ring_sizes)
 int snapshot_ring_sizes__open(struct snapshot_ring_sizes *ring_sizes)
 {
 	struct snapshot_capture *capture = ring_sizes->capture;
+	struct evlist *recorded = capture->evlist;
 	struct snapshot_attach attach;
 	struct snapshot_ring *ring;
 	int err;
@@ -359,8 +374,13 @@ int snapshot_ring_sizes__open(struct snapshot_ring_sizes *ring_sizes)
 		return err;
 
 	snapshot_rings__for_each(ring_sizes->triggers, ring) {
-		for (unsigned int i = 0; !err && i < ring->nr_events; i++)
-			err = capture->backend.ops->add_trigger(&capture->backend, ring->events[i]);
+		for (unsigned int i = 0; !err && i < ring->nr_events; i++) {
+			const struct evsel *evsel;
+
+			evsel = snapshot_evlist__by_fd(recorded, ring->events[i]);
+			err = capture->backend.ops->add_trigger(&capture->backend, evsel,
+								ring->events[i]);
+		}
 	}
 	err = err ?: snapshot_aux__map(&capture->aux, &capture->backend);
 	if (capture->aux.split)

@@ -39,6 +39,13 @@ int snapshot_ring_sizes__group(const struct snapshot_ring_sizes *ring_sizes,
 int snapshot_ring_sizes__fit(struct snapshot_ring_sizes *ring_sizes,
 			     const struct snapshot_options *options);
 
+/*
+ * Make them again with other sizes. The sideband's, and the ring groups in the mask @which, go to
+ * the @region. This reports its own errors.
+ */
+int snapshot_ring_sizes__move(struct snapshot_ring_sizes *ring_sizes,
+			      const struct snapshot_sizes *sizes, int region, unsigned int which);
+
 /* This reports its own errors. */
 int snapshot_ring_sizes__open(struct snapshot_ring_sizes *ring_sizes);
 

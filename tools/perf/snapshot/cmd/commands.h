@@ -16,5 +16,6 @@ int cmd_snapshot_summary(int argc, const char **argv);
 int cmd_snapshot_timeline(int argc, const char **argv);
 int cmd_snapshot_pack(int argc, const char **argv);
 int cmd_snapshot_peek(int argc, const char **argv);
+int cmd_snapshot_recover(int argc, const char **argv);
 
 #endif /* __PERF_SNAPSHOT_CMD_COMMANDS_H */

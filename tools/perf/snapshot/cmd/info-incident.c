@@ -31,7 +31,7 @@ void snapshot_summary__print_stack(const struct snapshot_summary *summary)
 {
 	const struct snapshot_evidence *evidence = &summary->evidence;
 
-	if (!summary->input.info.incident.kind)
+	if (!summary->input.info.incident.kind || summary->input.info.head.tid < 0)
 		return;
 
 	printf("\nStack of tid %d:%s\n", (int)summary->input.info.head.tid,

@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <linux/time64.h>
+#include <linux/string.h>
 
 #include "util/debug.h"
 #include "util/evlist.h"
@@ -15,6 +16,7 @@
 #include "snapshot/base/clock.h"
 #include "snapshot/control/client.h"
 #include "snapshot/analyze/input.h"
+#include "snapshot/cmd/crashes.h"
 #include "snapshot/cmd/inquiry.h"
 #include "snapshot/cmd/stall-lists.h"
 
@@ -204,6 +206,21 @@ static void narrow_down(struct snapshot_inquiry *inquiry)
 	snapshot_stall_list__exit(&list);
 }
 
+/* Whoever names a thread or gives both ends of a time is after a stall. */
+static bool use_crash(struct snapshot_inquiry *inquiry)
+{
+	struct snapshot_crash crash;
+
+	if (!inquiry->at || inquiry->query.tid || inquiry->query.selectors.len ||
+	    !snapshot_crash__find(&crash, &inquiry->history, inquiry->when.from, inquiry->when.to))
+		return false;
+
+	strlcpy(inquiry->name, crash.path, sizeof(inquiry->name));
+	inquiry->query.path = inquiry->name;
+	inquiry->in_history = false;
+	return true;
+}
+
 static int open_history(struct snapshot_inquiry *inquiry)
 {
 	struct snapshot_chunk_dir *history = &inquiry->history;
@@ -223,6 +240,8 @@ static int open_history(struct snapshot_inquiry *inquiry)
 		return err;
 
 	snapshot_chunk_dir__update(history, when->to + FAR_NS);
+	if (use_crash(inquiry))
+		return 0;
 	if (when->to - when->from > (inquiry->time ? REACH_NS : LONG_NS))
 		narrow_down(inquiry);
 	inquiry->chunk = snapshot_chunk_dir__find(history, when->from, when->to);
@@ -351,7 +370,7 @@ struct why_report *snapshot_inquiry__answer(struct snapshot_inquiry *inquiry)
 	u64 from, to;
 
 	/* Once for a stall that is further off, and once for all of it. */
-	for (int i = 0; i < 2 && report && inquiry->in_history; i++) {
+	for (int i = 0; i < 2 && report && inquiry->in_history && !report->kernel.present; i++) {
 		if (!wants_more(inquiry, report, &from, &to))
 			break;
 
@@ -359,7 +378,7 @@ struct why_report *snapshot_inquiry__answer(struct snapshot_inquiry *inquiry)
 		report = read_chunks(inquiry, from, to) ? NULL : why_report__new(&inquiry->query);
 	}
 
-	if (report && !report->stalls[0].victim.tid && inquiry->searched.to)
+	if (report && !report->stalls[0].to && inquiry->searched.to)
 		report->looked = (struct why_span){
 			inquiry->searched.to - report->to_wall,
 			inquiry->searched.from - report->to_wall,

@@ -21,6 +21,7 @@
 #include "snapshot/base/escape.h"
 #include "snapshot/base/when.h"
 #include "snapshot/binaries/load.h"
+#include "snapshot/cmd/crashes.h"
 #include "snapshot/cmd/stall-lists.h"
 #include "snapshot/cmd/unpack.h"
 
@@ -213,6 +214,23 @@ static void add_file(struct snapshot_stall_list *list, const char *path)
 	const struct job job = { .path = path, .force = list->force };
 
 	add_list(list, make_list(&job), keep_source(list, path), 0);
+}
+
+/* The history has most of their time already. */
+void snapshot_stall_list__add_crashes(struct snapshot_stall_list *list,
+				      const struct snapshot_chunk_dir *history)
+{
+	const struct snapshot_crash *crash;
+	struct strbuf crashes = { };
+
+	snapshot_crashes__list(&crashes, history);
+	snapshot_array__for_each(&crashes, crash) {
+		const struct job job = { .path = crash->path, .force = list->force };
+
+		if (crash->time > list->since && crash->time <= list->until)
+			add_list(list, make_list(&job), keep_source(list, crash->path), UINT64_MAX);
+	}
+	strbuf_release(&crashes);
 }
 
 /* Only a file that was named is worth an error. A recorder's newest has two names. */

@@ -26,6 +26,10 @@ struct snapshot_stall_list {
 void snapshot_stall_list__add_history(struct snapshot_stall_list *list,
 				      const struct snapshot_chunk_dir *history);
 
+/* Those beside @history. */
+void snapshot_stall_list__add_crashes(struct snapshot_stall_list *list,
+				      const struct snapshot_chunk_dir *history);
+
 /* A file, or a directory of any of those. */
 void snapshot_stall_list__add_path(struct snapshot_stall_list *list, const char *path);
 

@@ -62,11 +62,15 @@ static int add_stall(struct stall_summary *summary, struct hashmap *places,
 	return 0;
 }
 
+/* No time can be put on a crash. */
+static u64 weight(const struct stall_group *group)
+{
+	return strcmp(group->worst->row.kind, "kernel") ? group->lost : UINT64_MAX;
+}
+
 static int worst_first(const void *a, const void *b)
 {
-	const struct stall_group *x = a, *y = b;
-
-	return (x->lost < y->lost) - (x->lost > y->lost);
+	return (weight(a) < weight(b)) - (weight(a) > weight(b));
 }
 
 static int make_groups(struct stall_summary *summary)
@@ -99,7 +103,9 @@ char *snapshot_stall__command(const struct snapshot_stall *stall)
 		return NULL;
 
 	fputs("perf snapshot why ", fp);
-	if (row->has_date)
+	if (row->has_date && !strcmp(row->kind, "kernel"))
+		fprintf(fp, "--at %s", snapshot_iso_text(row->from).s);
+	else if (row->has_date)
 		fprintf(fp, "--at %s --pid %u",
 			snapshot_iso_text(row->from + (row->to - row->from) / 2).s, row->pid);
 	else
@@ -187,7 +193,8 @@ static int gather_own(struct snapshot_stall_list *list)
 	if (!err) {
 		history.force = list->force;
 		snapshot_chunk_dir__update(&history, list->until);
-		if (snapshot_chunk_dir__has(&history, list->since, list->until))
+		snapshot_stall_list__add_crashes(list, &history);
+		if (list->to || snapshot_chunk_dir__has(&history, list->since, list->until))
 			snapshot_stall_list__add_history(list, &history);
 		else
 			err = -ERANGE;

@@ -155,6 +155,8 @@ void why_report__print_json(const struct why_report *report)
 	}
 	snapshot_json__close(json, ']');
 	json_calls(json, &report->calls);
+	if (report->kernel.present)
+		why_kernel__json(&report->kernel, json);
 
 	snapshot_json__open(json, "looked", '{');
 	json_times(json, report, report->looked.from, report->looked.to);

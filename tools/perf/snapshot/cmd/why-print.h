@@ -17,4 +17,9 @@ void why_report__print_json(const struct why_report *report);
 /* Add rows for the verdict and the chain of @report, which may be NULL. */
 void why_report__draw(const struct why_report *report, struct snapshot_timeline *tl);
 
+/* The parts of those that only a verdict on the kernel has. */
+struct snapshot_json;
+void why_report__print_kernel(const struct why_report *report);
+void why_kernel__json(const struct why_kernel *kernel, struct snapshot_json *json);
+
 #endif /* __PERF_SNAPSHOT_CMD_WHY_PRINT_H */

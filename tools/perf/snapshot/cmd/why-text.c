@@ -215,11 +215,33 @@ static void print_evidence(const struct why_report *report, const struct snapsho
 	puts("-o trace.json");
 }
 
+static void print_trouble(const struct why_report *report, const struct snapshot_inquiry *inquiry)
+{
+	struct why_stall lead_up = report->stalls[0];
+	const char *path;
+
+	why_report__print_kernel(report);
+	lead_up.from -= min_t(u64, lead_up.from, AROUND_NS);
+	lead_up.to = report->looked.to;
+	puts("\nThe evidence:");
+	path = print_source(report, inquiry);
+	print_command(path, "script");
+	if (report->kernel.cpu >= 0)
+		printf("--cpu %d ", report->kernel.cpu);
+	print_range(&lead_up);
+	putchar('\n');
+}
+
 void why_report__print_text(const struct why_report *report,
 			    const struct snapshot_inquiry *inquiry)
 {
 	printf("%s%s: ", report->kind, report->inferred ? " (inferred)" : "");
 	print_text(report->text.s);
+	if (report->kernel.present) {
+		puts("\n");
+		return print_trouble(report, inquiry);
+	}
+
 	puts(report->stalls[0].victim.tid || report->to_wall || report->nr_missing ||
 	     report->calls.nr ? "\n" : "");
 

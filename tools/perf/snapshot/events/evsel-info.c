@@ -2,6 +2,7 @@
 /* What the recorder notes on an evsel. */
 #include <stdlib.h>
 #include <linux/zalloc.h>
+#include <sys/ioctl.h>
 
 #include "util/evlist.h"
 #include "util/evsel.h"
@@ -45,6 +46,13 @@ int snapshot_evlist__switches_group(struct evlist *evlist)
 			return snapshot_evsel_info(evsel)->group;
 	}
 	return -1;
+}
+
+struct evsel *snapshot_evlist__by_fd(struct evlist *evlist, int fd)
+{
+	u64 id;
+
+	return ioctl(fd, PERF_EVENT_IOC_ID, &id) ? NULL : evlist__id2evsel_strict(evlist, id);
 }
 
 bool snapshot_evlist__try_add(struct evlist *evlist, const char *name)

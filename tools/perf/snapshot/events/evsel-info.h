@@ -55,6 +55,9 @@ int snapshot_evlist__switches_group(struct evlist *evlist);
 /* Like snapshot_evsel_info(), but writable. Returns NULL if memory ran out. */
 struct snapshot_evsel_info *snapshot_evsel_info__findnew(struct evsel *evsel);
 
+/* The event that @fd is a descriptor of, also if that was opened late; or NULL. */
+struct evsel *snapshot_evlist__by_fd(struct evlist *evlist, int fd);
+
 /* Add an event as -e does, but silently. Returns whether there is such an event. */
 bool snapshot_evlist__try_add(struct evlist *evlist, const char *name);
 

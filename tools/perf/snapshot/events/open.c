@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Opening the recorder's events, and keeping its own doings out of them. */
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>
 #include <sys/ioctl.h>
@@ -61,6 +62,7 @@ int snapshot_events__reserve_fds(const struct snapshot_events *events)
 	enum rlimit_action action = NO_CHANGE;
 	u64 needed = count_fds(events);
 	struct rlimit limit;
+	int fd;
 
 	rlimit__increase_nofile(&action);
 	getrlimit(RLIMIT_NOFILE, &limit);
@@ -74,6 +76,11 @@ int snapshot_events__reserve_fds(const struct snapshot_events *events)
 			return -EMFILE;
 		}
 	}
+
+	/* To grow its table later would take a grace period, which a stuck CPU never ends. */
+	fd = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, (int)min_t(u64, 2 * needed, limit.rlim_cur - 1));
+	if (fd >= 0)
+		close(fd);
 	return 0;
 }
 

@@ -5,7 +5,7 @@
 
 #include "snapshot/events/configure.h"
 
-/* Raise the limit on descriptors. This reports its own errors. */
+/* Raise the limit on descriptors, and make room for them. This reports its own errors. */
 int snapshot_events__reserve_fds(const struct snapshot_events *events);
 
 /*

@@ -11,8 +11,8 @@
 
 #include "snapshot/base/settings.h"
 
-/* With the default, one for stacks, one for a trace's switches, and those of --snapshot-stalls. */
-#define SNAPSHOT_RING_GROUPS_MAX	(SNAPSHOT_RING_OPTIONS_MAX + 16)
+/* With the default, one for stacks, a trace's switches, the log, and those of --snapshot-stalls. */
+#define SNAPSHOT_RING_GROUPS_MAX	(SNAPSHOT_RING_OPTIONS_MAX + 17)
 
 /* A ring group that a spill takes only so much of. Snapshots hold less time of it. */
 struct snapshot_brief_group {

@@ -16,6 +16,7 @@
 /* Every wait has this much: enough to get out of the C library, and on to frame pointers. */
 #define WAIT_STACK_SIZE	768
 #define TICK_STACK_SIZE	64
+#define TROUBLE_STACK_SIZE	(16 * 1024)
 
 /* Have each hit sampled with its raw data, whatever the options say about other events. */
 static int sample_each_hit(struct evsel *evsel, bool stack)
@@ -92,9 +93,11 @@ int snapshot_stall_profile__configure(struct evsel *evsel, const struct snapshot
 	if (info->role == SNAPSHOT_ROLE_CLOCK || info->role == SNAPSHOT_ROLE_TICKS)
 		err = configure_clock(evsel);
 	else
-		err = sample_each_hit(evsel, snapshot_role__has_waits(info->role));
+		err = sample_each_hit(evsel, info->role != SNAPSHOT_ROLE_TRACEPOINT);
 	if (info->has_cgroup)
 		evsel__set_sample_bit(evsel, CGROUP);
+	if (info->role == SNAPSHOT_ROLE_TROUBLES && info->unwound)
+		attr->sample_stack_user = TROUBLE_STACK_SIZE;
 	if (info->role == SNAPSHOT_ROLE_WAIT_STACKS ||
 	    (info->role == SNAPSHOT_ROLE_WAITS && info->unwound && options->spill))
 		attr->sample_stack_user = options->stack_size ?: SNAPSHOT_STACK_COPY_DEFAULT;

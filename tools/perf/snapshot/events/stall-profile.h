@@ -15,7 +15,7 @@ struct perf_sample;
 struct snapshot_events;
 struct snapshot_options;
 
-/* How an event of --snapshot-stalls is sampled. 0 is for any other event. */
+/* How an event that the recorder has added is sampled, or 0. An image has these numbers. */
 enum snapshot_role {
 	SNAPSHOT_ROLE_TRACEPOINT = 1,	/* each hit, with its fields and no stack */
 	SNAPSHOT_ROLE_CLOCK,
@@ -23,6 +23,7 @@ enum snapshot_role {
 	SNAPSHOT_ROLE_WAITS,
 	SNAPSHOT_ROLE_LONG_WAITS,
 	SNAPSHOT_ROLE_WAIT_STACKS,	/* twins of some WAITS and LONG_WAITS, with more stack */
+	SNAPSHOT_ROLE_TROUBLES,		/* like TRACEPOINT, with a whole stack */
 };
 
 static inline bool snapshot_role__has_waits(enum snapshot_role role)

@@ -18,6 +18,10 @@ static const char *const names[SNAPSHOT_INCIDENT_END] = {
 	[SNAPSHOT_INCIDENT_OOM]		= "oom",
 	[SNAPSHOT_INCIDENT_CRASH]	= "crash",
 	[SNAPSHOT_INCIDENT_EXIT]	= "exit",
+	[SNAPSHOT_INCIDENT_KERNEL]	= "kernel",
+	[SNAPSHOT_INCIDENT_PANIC]	= "panic",
+	[SNAPSHOT_INCIDENT_RESTART]	= "restart",
+	[SNAPSHOT_INCIDENT_RESET]	= "reset",
 };
 
 const char *snapshot_incident__name(u64 kind)
@@ -77,15 +81,28 @@ static void print_predicate(FILE *fp, const struct snapshot_info *info)
 	}
 }
 
-char *snapshot_incident__sentence(const struct snapshot_info *info)
+/* Returns false for what has happened to a thread, and not to the machine. */
+static bool print_kernels(FILE *fp, const struct snapshot_info *info)
+{
+	const char *text = info->texts[SNAPSHOT_TEXT_BEGIN] ?: "?";
+
+	switch (info->incident.kind) {
+	case SNAPSHOT_INCIDENT_KERNEL:
+		return fprintf(fp, "the kernel reported: %s", text);
+	case SNAPSHOT_INCIDENT_PANIC:
+		return fprintf(fp, "the kernel panicked: %s", text);
+	case SNAPSHOT_INCIDENT_RESTART:
+		return fprintf(fp, "the kernel was told to restart or halt");
+	case SNAPSHOT_INCIDENT_RESET:
+		return fprintf(fp, "the machine stopped without sealing the recording");
+	default:
+		return false;
+	}
+}
+
+static void print_threads(FILE *fp, const struct snapshot_info *info)
 {
 	const struct snapshot_incident *incident = &info->incident;
-	char *sentence = NULL;
-	size_t len;
-	FILE *fp = incident->kind ? open_memstream(&sentence, &len) : NULL;
-
-	if (!fp)
-		return NULL;
 
 	fprintf(fp, "%s (tid %d) ", info->texts[SNAPSHOT_TEXT_COMM] ?: "a thread",
 		(int)info->head.tid);
@@ -94,6 +111,19 @@ char *snapshot_incident__sentence(const struct snapshot_info *info)
 		fprintf(fp, ", with %s", info->texts[SNAPSHOT_TEXT_KEY]);
 	if (incident->ended > info->head.time)
 		fprintf(fp, "; that ended after %s", spaced(incident->ended - incident->began).s);
+}
+
+char *snapshot_incident__sentence(const struct snapshot_info *info)
+{
+	char *sentence = NULL;
+	size_t len;
+	FILE *fp = info->incident.kind ? open_memstream(&sentence, &len) : NULL;
+
+	if (!fp)
+		return NULL;
+
+	if (!print_kernels(fp, info))
+		print_threads(fp, info);
 	fclose(fp);
 	return sentence;
 }

@@ -26,6 +26,10 @@ enum snapshot_incident_kind {
 	SNAPSHOT_INCIDENT_OOM,
 	SNAPSHOT_INCIDENT_CRASH,
 	SNAPSHOT_INCIDENT_EXIT,
+	SNAPSHOT_INCIDENT_KERNEL,	/* BEGIN is the line of its log */
+	SNAPSHOT_INCIDENT_PANIC,	/* BEGIN is the text */
+	SNAPSHOT_INCIDENT_RESTART,	/* by the kernel, with the recorder still running */
+	SNAPSHOT_INCIDENT_RESET,	/* the recording ends without a word from the kernel */
 	SNAPSHOT_INCIDENT_END,
 };
 
@@ -51,6 +55,11 @@ enum snapshot_incident_text {
 	SNAPSHOT_TEXT_CGROUP,		/* the thread's, for the freezer; no longer written */
 	SNAPSHOT_NR_TEXTS,
 };
+
+static inline bool snapshot_incident__ends_machine(u64 kind)
+{
+	return kind >= SNAPSHOT_INCIDENT_PANIC && kind <= SNAPSHOT_INCIDENT_RESET;
+}
 
 const char *snapshot_incident__name(u64 kind);
 

@@ -271,6 +271,25 @@ bool snapshot_info__is_in(int fd)
 	       !snapshot_info__locate(&header, fd, &section);
 }
 
+/* The head is the first item. */
+bool snapshot_info__read_head(int fd, struct snapshot_head *head)
+{
+	struct perf_header header = { };
+	struct perf_file_section section;
+	struct {
+		u64 version;
+		struct item item;
+		struct snapshot_head head;
+	} start;
+
+	if (snapshot_info__locate(&header, fd, &section) ||
+	    pread(fd, &start, sizeof(start), section.offset) != sizeof(start))
+		return false;
+
+	*head = start.head;
+	return start.version == VERSION && start.item.type == ITEM_HEAD;
+}
+
 int snapshot_info__read(struct snapshot_info *info, struct perf_session *session)
 {
 	int fd = perf_data__fd(session->data), err;

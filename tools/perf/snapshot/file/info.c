@@ -89,6 +89,10 @@ static const struct snapshot_loss_type loss_types[SNAPSHOT_LOSS_END] = {
 		false
 	},
 	[SNAPSHOT_LOSS_CHUNK] = { "chunk", NULL, "the history was missing or damaged", false },
+	[SNAPSHOT_LOSS_UNSEALED] = {
+		"unsealed", "rings", "were not sealed, so their newest records may be missing",
+		false
+	},
 };
 
 static const char *const cause_names[SNAPSHOT_CAUSE_END] = {
@@ -100,6 +104,7 @@ static const char *const cause_names[SNAPSHOT_CAUSE_END] = {
 	[SNAPSHOT_CAUSE_EXIT]	 = "exit",
 	[SNAPSHOT_CAUSE_PEEK]	 = "peek",
 	[SNAPSHOT_CAUSE_HISTORY] = "history",
+	[SNAPSHOT_CAUSE_RECOVERED] = "recovery",
 };
 
 const struct snapshot_loss_type *snapshot_loss__type(const struct snapshot_loss *loss)
@@ -162,6 +167,25 @@ int snapshot_info__add_loss(struct snapshot_info *info, const struct snapshot_lo
 	losses[info->nr_losses++] = *loss;
 	info->losses = losses;
 	return 0;
+}
+
+void snapshot_info__drop_old_losses(struct snapshot_info *info)
+{
+	u64 since = info->head.end;
+	unsigned int kept = 0;
+
+	for (unsigned int i = 0; i < info->nr_spans; i++)
+		since = min(since, info->spans[i].since);
+	for (unsigned int i = 0; i < info->nr_losses; i++) {
+		/* What is cut from a chunk is in the one before. */
+		if (info->head.cause == SNAPSHOT_CAUSE_HISTORY &&
+		    info->losses[i].kind == SNAPSHOT_LOSS_WINDOW)
+			continue;
+
+		if (snapshot_loss__type(&info->losses[i])->unit || info->losses[i].to >= since)
+			info->losses[kept++] = info->losses[i];
+	}
+	info->nr_losses = kept;
 }
 
 struct snapshot_span *snapshot_info__findnew_span(struct snapshot_info *info,

@@ -41,6 +41,7 @@ enum snapshot_cause {
 	SNAPSHOT_CAUSE_EXIT,
 	SNAPSHOT_CAUSE_PEEK,
 	SNAPSHOT_CAUSE_HISTORY,		/* a chunk, or several that were joined */
+	SNAPSHOT_CAUSE_RECOVERED,
 	SNAPSHOT_CAUSE_END,
 };
 
@@ -77,6 +78,7 @@ enum snapshot_loss_kind {
 	SNAPSHOT_LOSS_REPEATED,
 	SNAPSHOT_LOSS_UNUSUAL,
 	SNAPSHOT_LOSS_CHUNK,
+	SNAPSHOT_LOSS_UNSEALED,
 	SNAPSHOT_LOSS_END,
 };
 
@@ -147,6 +149,9 @@ void snapshot_info__exit(struct snapshot_info *info);
 /* Add a loss, unless its amount is 0. Counts add up by kind and CPU; periods stay apart. */
 int snapshot_info__add_loss(struct snapshot_info *info, const struct snapshot_loss *loss);
 
+/* Once it has its spans: losses from before the oldest record are not this file's. */
+void snapshot_info__drop_old_losses(struct snapshot_info *info);
+
 /* The result is valid until the next call. */
 struct snapshot_span *snapshot_info__findnew_span(struct snapshot_info *info,
 						  const struct snapshot_place *place);
@@ -184,6 +189,9 @@ int snapshot_info__locate(struct perf_header *header, int fd, struct perf_file_s
 
 /* Whether the file @fd is a snapshot, by its first bytes. */
 bool snapshot_info__is_in(int fd);
+
+/* Only the head of that file's description. Returns false if it has none. */
+bool snapshot_info__read_head(int fd, struct snapshot_head *head);
 
 /* Locate and decode a session's description. Returns -ENOENT if it is not a snapshot. */
 int snapshot_info__read(struct snapshot_info *info, struct perf_session *session);

@@ -310,6 +310,7 @@ int snapshot_template__add_id(struct snapshot_template *template, struct evsel *
 		__atomic_store_n(&template->forgot_ids, true, __ATOMIC_SEQ_CST);
 		__atomic_store_n(&late->sid.id, id, __ATOMIC_RELAXED);
 		late->closed = 0;
+		__atomic_add_fetch(&template->nr_added, 1, __ATOMIC_RELEASE);
 		return 0;
 	}
 
@@ -324,6 +325,7 @@ int snapshot_template__add_id(struct snapshot_template *template, struct evsel *
 	/* Readers walk both lists without a lock, so the node must be whole by now. */
 	__atomic_store_n(&head->first, &late->sid.node, __ATOMIC_RELEASE);
 	__atomic_store_n(&template->late_ids, late, __ATOMIC_RELEASE);
+	__atomic_add_fetch(&template->nr_added, 1, __ATOMIC_RELEASE);
 	return 0;
 }
 
@@ -348,12 +350,12 @@ static size_t attr_size(struct evlist *evlist)
 	return PERF_ATTR_SIZE_VER7;
 }
 
-static int add_ids(const struct snapshot_template *template, const struct evsel *evsel,
-		   struct strbuf *out)
+int snapshot_template__late_ids(const struct snapshot_template *template,
+				const struct evsel *evsel, struct strbuf *out)
 {
 	const struct snapshot_late_id *late = __atomic_load_n(&template->late_ids,
 							      __ATOMIC_ACQUIRE);
-	int err = strbuf_add(out, evsel->core.id, evsel->core.ids * sizeof(u64));
+	int err = 0;
 
 	for (; late && !err; late = late->next) {
 		if (late->sid.evsel == &evsel->core)
@@ -385,7 +387,8 @@ int snapshot_template__head(const struct snapshot_template *template, struct str
 		attr.size = size;
 		snapshot_stack_copy__hide(evsel, &attr);
 		snapshot_stall_profile__in_file(evsel, &attr);
-		err = err ?: add_ids(template, evsel, out);
+		err = err ?: strbuf_add(out, evsel->core.id, evsel->core.ids * sizeof(u64)) ?:
+		      snapshot_template__late_ids(template, evsel, out);
 		ids.size = out->len - ids.offset;
 		err = err ?: strbuf_add(&attrs, &attr, size) ?:
 		      strbuf_add(&attrs, &ids, sizeof(ids));

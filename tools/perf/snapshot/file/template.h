@@ -37,6 +37,7 @@ struct snapshot_template {
 	struct strbuf features[HEADER_LAST_FEATURE];
 	/* The ids of events that were opened later. The list is only added to, atomically. */
 	struct snapshot_late_id *late_ids;
+	unsigned long nr_added;		/* how many ids have come. Written atomically. */
 	unsigned long nr_closed;	/* how many of those events have been closed */
 	bool forgot_ids;	/* a closed event's id has been reused. Written atomically. */
 };
@@ -61,6 +62,10 @@ void snapshot_template__exit(struct snapshot_template *template);
  * read the ids.
  */
 int snapshot_template__add_id(struct snapshot_template *template, struct evsel *evsel, u64 id);
+
+/* Append the ids that @evsel has got that way. */
+int snapshot_template__late_ids(const struct snapshot_template *template,
+				const struct evsel *evsel, struct strbuf *out);
 
 /* A late event is closing, so its id may expire. Serialise with snapshot_template__add_id(). */
 void snapshot_template__closing(struct snapshot_template *template, int fd);

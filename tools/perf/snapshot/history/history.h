@@ -19,6 +19,15 @@ enum {
 	SNAPSHOT_ENTRY_SWEPT,
 };
 
+static inline bool snapshot_entry__is_of_task(const union perf_event *event)
+{
+	const u32 type = event->header.type;
+
+	return type == PERF_RECORD_FORK || type == PERF_RECORD_EXIT || type == PERF_RECORD_COMM ||
+	       type == PERF_RECORD_MMAP2 || type == PERF_RECORD_NAMESPACES ||
+	       type >= SNAPSHOT_ENTRY_PAD;
+}
+
 #define SNAPSHOT_IDLE_MAX	256
 
 /* The body of the log's own entries. See snapshot_tasks__lose() and the functions after it. */

@@ -87,32 +87,36 @@ static int add_module(void *arg, const char *name, u64 start, u64 size)
 	return 0;
 }
 
-void snapshot_kernel_functions__update(void)
+void snapshot_kernel_functions__read(const char *path)
 {
 	struct reading reading = { STRBUF_INIT, STRBUF_INIT };
 	const size_t row = sizeof(*table.functions);
-	u64 modules = 1;
 	size_t nr = 0;
 
-	modules__parse("/proc/modules", &modules, add_module);
-	if (modules == table.modules)
-		return;
-
 	snapshot_buffer__delete(table.buf, table.size);
-	if (!kallsyms__parse("/proc/kallsyms", &reading, add_symbol) && reading.functions.len)
+	if (!kallsyms__parse(path, &reading, add_symbol) && reading.functions.len)
 		nr = keep_functions((void *)reading.functions.buf, reading.functions.len / row);
 
 	/* This is memory that the helper processes do not inherit. */
 	table.size = nr * row + reading.names.len;
 	table.buf = snapshot_buffer__new(table.size);
 	table.nr = table.buf ? nr : 0;
-	table.modules = modules;
 	if (table.nr) {
 		table.functions = memcpy(table.buf, reading.functions.buf, nr * row);
 		table.names = memcpy(table.buf + nr * row, reading.names.buf, reading.names.len);
 	}
 	strbuf_release(&reading.functions);
 	strbuf_release(&reading.names);
+}
+
+void snapshot_kernel_functions__update(void)
+{
+	u64 modules = 1;
+
+	modules__parse("/proc/modules", &modules, add_module);
+	if (modules != table.modules)
+		snapshot_kernel_functions__read("/proc/kallsyms");
+	table.modules = modules;
 }
 
 size_t snapshot_kernel_functions__nr(void)

@@ -19,6 +19,9 @@ struct snapshot_kernel_function {
 /* Read kallsyms, unless the modules are the same as last time. Hidden addresses give nothing. */
 void snapshot_kernel_functions__update(void);
 
+/* Take those of another kernel instead, from a copy of its kallsyms. */
+void snapshot_kernel_functions__read(const char *path);
+
 size_t snapshot_kernel_functions__nr(void);
 const struct snapshot_kernel_function *snapshot_kernel_functions__next(const void *previous);
 

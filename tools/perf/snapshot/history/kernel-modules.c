@@ -116,6 +116,7 @@ void snapshot_kernel_modules__look(struct snapshot_kernel_modules *modules, u64 
 		return;
 
 	modules->records.len = 0;
+	modules->nr_changes++;
 	perf_env__init(&env);
 	machine = machine__new_host(&env);
 	if (machine) {

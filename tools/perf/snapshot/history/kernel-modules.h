@@ -31,6 +31,7 @@ struct snapshot_kernel_modules {
 	struct snapshot_kernel_module *list;	/* with those unloaded whose place is still free */
 	unsigned int nr;			/* how many are in @list */
 	struct strbuf records;			/* the mappings of those that are loaded */
+	u64 nr_changes;				/* how often @records have been made */
 	bool build_ids;				/* @records are to have build ids */
 };
 

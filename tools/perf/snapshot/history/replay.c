@@ -332,15 +332,6 @@ static u64 count_dropped(const struct snapshot_history *history, const struct ha
 	return dropped;
 }
 
-static bool is_of_task(const union perf_event *event)
-{
-	const u32 type = event->header.type;
-
-	return type == PERF_RECORD_FORK || type == PERF_RECORD_EXIT || type == PERF_RECORD_COMM ||
-	       type == PERF_RECORD_MMAP2 || type == PERF_RECORD_NAMESPACES ||
-	       type >= SNAPSHOT_ENTRY_PAD;
-}
-
 /* All that is not about tasks, up to the position @end of the log. */
 static int give_objects(const struct snapshot_history *history, u64 end,
 			struct snapshot_replay *replay)
@@ -350,7 +341,7 @@ static int give_objects(const struct snapshot_history *history, u64 end,
 	u64 pos = history->tail;
 
 	while (!err && pos < end && (entry = snapshot_history__next(history, &pos))) {
-		if (!is_of_task(&entry->event))
+		if (!snapshot_entry__is_of_task(&entry->event))
 			err = give(replay, &entry->event, &entry->stamp);
 	}
 	return err;

@@ -20,9 +20,6 @@
 #include "snapshot/history/sideband.h"
 #include "snapshot/history/unit-log.h"
 
-/* The tracking event's trailer is the start of a stamp: all but the id. */
-#define TRAILER_SIZE	offsetof(struct snapshot_stamp, id)
-
 #define DEFAULT_PROC_MAP_PARSE_TIMEOUT	500
 #define MAPS_TIMEOUT_MS			60000
 
@@ -61,14 +58,15 @@ static void add(struct snapshot_sideband *sideband, const union perf_event *even
 	copy->header.size = round_up(size, sizeof(u64));
 	snapshot_registry__note(sideband->registry, copy, sideband->rings.clock, stamp->time);
 	snapshot_history__add(&sideband->history, copy, stamp);
-	snapshot_scan__see(&sideband->scan, copy, stamp);
+	if (!sideband->is_old)
+		snapshot_scan__see(&sideband->scan, copy, stamp);
 }
 
 /*
  * Where a record's trailer begins. For these three, the kernel adds to the size the
  * trailer of each event that it has already written the record to.
  */
-static size_t body_size(const union perf_event *event)
+size_t snapshot_tracked__body_size(const union perf_event *event)
 {
 	const struct perf_record_text_poke_event *poke = &event->text_poke;
 	const char *end;
@@ -80,29 +78,32 @@ static size_t body_size(const union perf_event *event)
 	else if (event->header.type == PERF_RECORD_TEXT_POKE)
 		end = (const char *)poke->bytes + poke->old_len + poke->new_len;
 	else
-		return event->header.size - TRAILER_SIZE;
+		return event->header.size - SNAPSHOT_TRAILER_SIZE;
 
 	return round_up(end - (const char *)event, sizeof(u64));
 }
 
 static u64 tracked_time(void *arg __maybe_unused, union perf_event *event)
 {
-	return ((const struct snapshot_stamp *)((void *)event + body_size(event)))->time;
+	const struct snapshot_stamp *stamp = (void *)event + snapshot_tracked__body_size(event);
+
+	return stamp->time;
 }
 
 static void add_tracked(void *arg, union perf_event *event, u64 time __maybe_unused)
 {
 	struct snapshot_sideband *sideband = arg;
-	size_t size = body_size(event);
+	size_t size = snapshot_tracked__body_size(event);
 	struct snapshot_stamp stamp = { };
 
 	/* The drain has seen the ring full already. */
 	if (event->header.type == PERF_RECORD_LOST)
 		return;
 
-	if (event->header.type == PERF_RECORD_BPF_EVENT && samples_kernel(sideband))
+	if (event->header.type == PERF_RECORD_BPF_EVENT && samples_kernel(sideband) &&
+	    !sideband->is_old)
 		snapshot_bpf_info__update(&sideband->bpf, &event->bpf);
-	memcpy(&stamp, (void *)event + size, TRAILER_SIZE);
+	memcpy(&stamp, (void *)event + size, SNAPSHOT_TRAILER_SIZE);
 	add(sideband, event, size, &stamp);
 }
 
@@ -162,7 +163,8 @@ static void lose(struct snapshot_sideband *sideband, u64 since)
 
 	sideband->history.damaged = false;
 	snapshot_history__notice(&sideband->history, SNAPSHOT_ENTRY_LOST, &lost, now);
-	snapshot_scan__again(&sideband->scan, now);
+	if (!sideband->is_old)
+		snapshot_scan__again(&sideband->scan, now);
 }
 
 void snapshot_sideband__catch_up(struct snapshot_sideband *sideband)
@@ -170,7 +172,8 @@ void snapshot_sideband__catch_up(struct snapshot_sideband *sideband)
 	struct snapshot_forward_reader *reader = &sideband->reader;
 	int err = snapshot_rings__read_forward(&sideband->rings, reader);
 
-	add_from_unit(sideband);
+	if (!sideband->is_old)
+		add_from_unit(sideband);
 	if (!err && !sideband->history.damaged && !reader->lost)
 		return;
 
@@ -186,7 +189,7 @@ static void look_at_modules(struct snapshot_sideband *sideband, bool at_once)
 	    (!at_once && now < sideband->next_module_look))
 		return;
 
-	sideband->next_module_look = now + MODULE_LOOK_NS;
+	sideband->next_module_look = now + sideband->module_look_ns;
 	snapshot_kernel_modules__look(&sideband->modules, now);
 }
 
@@ -248,21 +251,43 @@ int snapshot_sideband__replay(struct snapshot_sideband *sideband, struct snapsho
 	return err;
 }
 
-int snapshot_sideband__init(struct snapshot_sideband *sideband, const struct snapshot_clock *clock,
-			    const struct snapshot_events *events, struct record_opts *opts,
-			    struct snapshot_unit_log *unit_log, struct snapshot_registry *registry)
+static int init(struct snapshot_sideband *sideband, const struct snapshot_clock *clock,
+		const struct snapshot_events *events, struct snapshot_registry *registry)
 {
 	*sideband = (struct snapshot_sideband){
-		.unit_log = unit_log,
+		.module_look_ns = MODULE_LOOK_NS,
 		.reader = { .time = tracked_time, .record = add_tracked, .arg = sideband },
 		.events = events,
-		.opts = opts,
 		.registry = registry,
 	};
 	snapshot_mutex__init(&sideband->lock);
 	snapshot_kernel_modules__init(&sideband->modules);
-	return snapshot_scan__init(sideband) ?:
-	       snapshot_rings__init(&sideband->rings, clock, /*backward=*/false);
+	return snapshot_rings__init(&sideband->rings, clock, /*backward=*/false);
+}
+
+int snapshot_sideband__init(struct snapshot_sideband *sideband, const struct snapshot_clock *clock,
+			    const struct snapshot_events *events, struct record_opts *opts,
+			    struct snapshot_unit_log *unit_log, struct snapshot_registry *registry)
+{
+	const int err = init(sideband, clock, events, registry);
+
+	sideband->unit_log = unit_log;
+	sideband->opts = opts;
+	return snapshot_scan__init(sideband) ?: err;
+}
+
+int snapshot_sideband__init_old(struct snapshot_sideband *sideband,
+				const struct snapshot_clock *clock,
+				const struct snapshot_events *events,
+				struct snapshot_registry *registry,
+				struct snapshot_template *template, size_t log_size)
+{
+	const int err = init(sideband, clock, events, registry);
+
+	sideband->is_old = true;
+	sideband->next_module_look = UINT64_MAX;
+	sideband->template = template;
+	return snapshot_history__init(&sideband->history, log_size) ?: err;
 }
 
 /* At first nothing is known, just as after a loss. A process that hangs is left for later. */
@@ -322,6 +347,7 @@ void snapshot_sideband__exit(struct snapshot_sideband *sideband)
 		snapshot_history__exit(&sideband->history);
 	snapshot_kernel_modules__exit(&sideband->modules);
 	snapshot_rings__exit(&sideband->rings);
-	snapshot_scan__exit(&sideband->scan);
+	if (!sideband->is_old)
+		snapshot_scan__exit(&sideband->scan);
 	mutex_destroy(&sideband->lock);
 }

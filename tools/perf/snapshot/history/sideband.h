@@ -17,6 +17,9 @@
 #include "snapshot/history/replay.h"
 #include "snapshot/history/scan.h"
 
+/* The tracking event's trailer is the start of a stamp: all but the id. */
+#define SNAPSHOT_TRAILER_SIZE	offsetof(struct snapshot_stamp, id)
+
 struct record_opts;
 struct snapshot_events;
 struct snapshot_template;
@@ -30,6 +33,7 @@ struct snapshot_sideband {
 	struct snapshot_history history;
 	struct snapshot_bpf_info bpf;
 	struct snapshot_kernel_modules modules;
+	u64 module_look_ns;			/* how often those are looked at */
 	u64 next_module_look;			/* UINT64_MAX if the kernel is not sampled */
 	struct snapshot_rings rings;		/* the tracking event's */
 	struct snapshot_unit_log *unit_log;	/* has a trace unit's records */
@@ -39,6 +43,7 @@ struct snapshot_sideband {
 	struct snapshot_registry *registry;	/* sees each record first */
 	struct snapshot_template *template;	/* NULL until it is started */
 	struct snapshot_scan scan;		/* reads /proc */
+	bool is_old;	/* it is of a recorder that is gone, so the machine is not asked */
 };
 
 int snapshot_sideband__init(struct snapshot_sideband *sideband, const struct snapshot_clock *clock,
@@ -51,6 +56,16 @@ int snapshot_sideband__init(struct snapshot_sideband *sideband, const struct sna
  */
 int snapshot_sideband__start(struct snapshot_sideband *sideband, struct snapshot_template *template,
 			     size_t log_size);
+
+/* In place of those two, for a recording that is being recovered. The caller adds its rings. */
+int snapshot_sideband__init_old(struct snapshot_sideband *sideband,
+				const struct snapshot_clock *clock,
+				const struct snapshot_events *events,
+				struct snapshot_registry *registry,
+				struct snapshot_template *template, size_t log_size);
+
+/* How much of a record of the tracking event comes before its trailer. */
+size_t snapshot_tracked__body_size(const union perf_event *event);
 
 /* Free it. Its scan must have been stopped. Harmless on one that is all zeroes. */
 void snapshot_sideband__exit(struct snapshot_sideband *sideband);

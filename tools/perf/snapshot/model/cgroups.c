@@ -15,7 +15,7 @@
 
 #define MOUNT		"/sys/fs/cgroup"
 
-static const struct model_tracepoint removal = { "cgroup:cgroup_rmdir", { "id" }, "path" };
+static const struct model_tracepoint removal = { "cgroup:cgroup_rmdir", { "id" }, .bytes = "path" };
 
 /* In the order in which they are likely to name a unit. "" is the second version. */
 static const char *const hierarchies[] = {

@@ -168,6 +168,7 @@ struct model_tracepoint {
 	/* Numbers. One that kernels name differently is given as "NEW|OLD". */
 	const char *fields[MODEL_HIT_VALUES];
 	const char *bytes;	/* an array or a string, or "" for all of the raw data; or NULL */
+	bool stacks;		/* the hits are to have theirs */
 };
 
 struct model_hit {
@@ -175,6 +176,7 @@ struct model_hit {
 	struct model_thread *thread;
 	u64 values[MODEL_HIT_VALUES];
 	u32 bytes;		/* see model_hit__bytes() */
+	u32 sample;		/* its index if it has a stack, or else 0 */
 	int cpu;
 };
 

@@ -365,6 +365,8 @@ static void add_hit(struct model_log *log, const struct logged *logged,
 		hit.values[i] = snapshot_field__number(&logged->values[i], sample);
 	if (logged->bytes.size)
 		bytes = snapshot_field__bytes(&logged->bytes, sample, &size);
+	if (sample->callchain && log->tracepoint->stacks)
+		hit.sample = add_sample_of(sample, thread);
 	model__add_hit(reader->model, log, hit, bytes, bytes ? size : 0);
 }
 

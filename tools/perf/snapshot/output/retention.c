@@ -106,6 +106,16 @@ int snapshot_retention__begin(struct snapshot_retention *retention)
 	return 0;
 }
 
+void snapshot_stamped_name(char *path, size_t size, const char *base, u64 hundredths)
+{
+	const time_t seconds = hundredths / 100;
+	char date[STAMP_LENGTH];
+	struct tm tm;
+
+	strftime(date, sizeof(date), "%Y%m%d%H%M%S", localtime_r(&seconds, &tm));
+	scnprintf(path, size, "%s.%s%02u", base, date, (unsigned int)(hundredths % 100));
+}
+
 static int name_draft(struct snapshot_retention *retention, struct snapshot_atomic_file *draft,
 		      u64 wall_time, char *path, size_t size)
 {
@@ -114,13 +124,7 @@ static int name_draft(struct snapshot_retention *retention, struct snapshot_atom
 	int err;
 
 	do {
-		time_t seconds = stamp / 100;
-		char date[STAMP_LENGTH];
-		struct tm tm;
-
-		strftime(date, sizeof(date), "%Y%m%d%H%M%S", localtime_r(&seconds, &tm));
-		scnprintf(path, size, "%s.%s%02u", retention->path, date,
-			  (unsigned int)(stamp % 100));
+		snapshot_stamped_name(path, size, retention->path, stamp);
 		retention->last_stamp = stamp++;
 		err = snapshot_atomic_file__name(draft, path, false);
 	} while (err == -EEXIST);

@@ -37,6 +37,9 @@ void snapshot_retention__exit(struct snapshot_retention *retention);
 /* Move an earlier run's file aside, as recording starts. This reports its own errors. */
 int snapshot_retention__begin(struct snapshot_retention *retention);
 
+/* Write @base with the time of day at its end, in hundredths of a second, to @path. */
+void snapshot_stamped_name(char *path, size_t size, const char *base, u64 hundredths);
+
 /*
  * Name a finished file, and make it the newest. @source stands for its trigger, if any. The caller
  * frees @path.

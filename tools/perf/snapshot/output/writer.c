@@ -21,26 +21,6 @@
 /* A buffer for the history that has grown beyond this is given back. */
 #define HISTORY_KEEP	(1024 * 1024)
 
-/* Losses from before the oldest record are not this file's. */
-static void drop_old_losses(struct snapshot_info *info)
-{
-	u64 since = info->head.end;
-	unsigned int kept = 0;
-
-	for (unsigned int i = 0; i < info->nr_spans; i++)
-		since = min(since, info->spans[i].since);
-	for (unsigned int i = 0; i < info->nr_losses; i++) {
-		/* What is cut from a chunk is in the one before. */
-		if (info->head.cause == SNAPSHOT_CAUSE_HISTORY &&
-		    info->losses[i].kind == SNAPSHOT_LOSS_WINDOW)
-			continue;
-
-		if (snapshot_loss__type(&info->losses[i])->unit || info->losses[i].to >= since)
-			info->losses[kept++] = info->losses[i];
-	}
-	info->nr_losses = kept;
-}
-
 static bool make_room(struct snapshot_room *room, u64 bytes)
 {
 	struct snapshot_writer *writer = container_of(room, struct snapshot_writer, room);
@@ -82,7 +62,7 @@ static int write_file(struct snapshot_writer *writer, struct snapshot_records *r
 		   snapshot_records__add_names(records) ?:
 		   snapshot_stalls__describe(writer->stalls, snapshot);
 
-	drop_old_losses(&snapshot->info);
+	snapshot_info__drop_old_losses(&snapshot->info);
 	err = snapshot_perf_data__finish(&file, &snapshot->info);
 	snapshot->size = file.size;
 	return err;

@@ -107,6 +107,8 @@ int snapshot__describe_hit(struct snapshot *snapshot, const struct snapshot_hit 
 	if (trigger->incident == SNAPSHOT_INCIDENT_THROTTLED)
 		texts[SNAPSHOT_TEXT_BEGIN] = strdup(snapshot_throttle__cgroup(&timer->throttle,
 									      hit->tid));
+	else if (hit->line)
+		texts[SNAPSHOT_TEXT_BEGIN] = strdup(hit->line);
 	else if (trigger->incident <= SNAPSHOT_INCIDENT_HEARTBEAT)
 		texts[SNAPSHOT_TEXT_BEGIN] = strdup(trigger->points[0].name);
 	if (trigger->end)

@@ -107,15 +107,16 @@ static int add_ring(struct snapshot_hotplug *hotplug, struct snapshot_rings *rin
 
 /* Returns -ENXIO if @place has no ring yet. */
 static int connect_to_ring(struct snapshot_hotplug *hotplug, struct snapshot_rings *rings,
-			   const struct snapshot_place *place, int fd)
+			   const struct snapshot_place *place, const struct evsel *evsel, int fd)
 {
 	struct snapshot_capture *capture = hotplug->ring_sizes->capture;
 	int err = snapshot_capture__attach(capture, rings, place, fd);
 
 	/* On whole CPUs, the hits of tasks that are not recorded would freeze the rings too. */
 	if (!err && rings == hotplug->ring_sizes->triggers &&
-	    target__has_cpu(hotplug->ring_sizes->events->target))
-		err = capture->backend.ops->add_trigger(&capture->backend, fd);
+	    (target__has_cpu(hotplug->ring_sizes->events->target) ||
+	     snapshot_evsel_info(evsel)->anywhere))
+		err = capture->backend.ops->add_trigger(&capture->backend, evsel, fd);
 	return err;
 }
 
@@ -135,10 +136,10 @@ static int connect_event(struct snapshot_hotplug *hotplug, enum snapshot_list li
 	snapshot_stack_copy__trim(evsel, fd);
 	err = list == SNAPSHOT_TRACKING ? 0 :
 	      snapshot_template__add_id(hotplug->template, evsel, id);
-	err = err ?: connect_to_ring(hotplug, rings, &place, fd);
+	err = err ?: connect_to_ring(hotplug, rings, &place, evsel, fd);
 	if (err == -ENXIO)
 		err = add_ring(hotplug, rings, &place) ?:
-		      connect_to_ring(hotplug, rings, &place, fd);
+		      connect_to_ring(hotplug, rings, &place, evsel, fd);
 	if (!err && snapshot_evsel_info(evsel)->ignores_us)
 		err = snapshot_events__ignore_us(hotplug->ring_sizes->events, fd);
 	return err ?: snapshot_detector__bind(&hotplug->triggers->detector, evsel, fd) ?:

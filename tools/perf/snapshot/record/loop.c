@@ -321,6 +321,7 @@ static void step(struct loop *loop, u64 *next)
 		drain(loop);
 	if (loop->next_tick - now > TICK_NS || now >= loop->next_tick)
 		tick(loop, now);
+	snapshot_journal__step(&rec->journal);
 
 	/* What the tick found is not to wait for the next. */
 	if (loop->requests.pending.urgent && !loop->requests.snapshot)

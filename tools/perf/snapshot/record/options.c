@@ -132,6 +132,18 @@ static int parse_exec(struct snapshot_options *options, const char *option, cons
 	return -EINVAL;
 }
 
+static int parse_persist(struct snapshot_options *options, const char *text, bool unset)
+{
+	if (text && strcasecmp(text, "auto")) {
+		pr_err("--snapshot-persist: '%s' is not 'auto'; give that, or no value\n", text);
+		return -EINVAL;
+	}
+
+	options->persist = unset ? SNAPSHOT_PERSIST_NO :
+			   text ? SNAPSHOT_PERSIST_AUTO : SNAPSHOT_PERSIST_YES;
+	return 0;
+}
+
 int snapshot_options__parse(const struct option *opt, const char *text, int unset)
 {
 	const char *name = opt->long_name + strlen("snapshot-");
@@ -146,6 +158,9 @@ int snapshot_options__parse(const struct option *opt, const char *text, int unse
 		options->stalls = !unset;
 		return 0;
 	}
+
+	if (!strcmp(name, "persist"))
+		return parse_persist(options, text, unset);
 
 	options->after_given |= !strcmp(name, "after");
 	if (unset && !strcmp(name, "after")) {

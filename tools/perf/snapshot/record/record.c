@@ -24,7 +24,9 @@
 #include "snapshot/events/thinning.h"
 #include "snapshot/history/kernel-functions.h"
 #include "snapshot/probe/uprobe.h"
+#include "snapshot/trigger/kernel-log.h"
 #include "snapshot/stall/inspect/inspect.h"
+#include "snapshot/record/persist.h"
 #include "snapshot/record/record.h"
 #include "snapshot/record/recorder.h"
 #include "snapshot/record/watcher.h"
@@ -88,7 +90,9 @@ static int start_unwinder(struct snapshot_recorder *rec)
 
 	rec->unwinder.inspect = snapshot_inspect;
 	list_for_each_entry(trigger, &rec->options->triggers, node) {
-		if (snapshot_trigger__timed(trigger) || trigger->incident == SNAPSHOT_INCIDENT_OOM)
+		if (snapshot_trigger__timed(trigger) ||
+		    trigger->incident == SNAPSHOT_INCIDENT_OOM ||
+		    trigger->incident == SNAPSHOT_INCIDENT_KERNEL)
 			return snapshot_unwinder__start(&rec->unwinder);
 	}
 	return rec->options->stalls ? snapshot_unwinder__start(&rec->unwinder) : 0;
@@ -111,6 +115,13 @@ static int start_holder(struct snapshot_recorder *rec, bool traces)
 	return snapshot_registry__init(&rec->registry, options->build_ids, &limits);
 }
 
+/* A watcher records nothing itself. */
+static int add_kernel_log(struct snapshot_recorder *rec)
+{
+	return rec->options->owner.pid ? 0 :
+	       snapshot_kernel_log__add(rec->options, rec->journal.region, &rec->plan);
+}
+
 /* The processes are forked first: there must be no thread yet, and no changed limit. */
 static int prepare(struct snapshot_recorder *rec, const char **argv)
 {
@@ -129,6 +140,7 @@ static int prepare(struct snapshot_recorder *rec, const char **argv)
 	       explained(start_unwinder(rec), "start perf-stack") ?:
 	       explained(start_holder(rec, rec->opts->full_auxtrace), "start perf-files") ?:
 	       explained(snapshot_log__start(), "start a thread") ?: choose_clock(rec) ?:
+	       snapshot_persist__open(rec) ?: explained(add_kernel_log(rec), "add an event") ?:
 	       explained(snapshot_events__configure(&rec->events, rec->evlist, rec->opts, options,
 						    &rec->plan, &rec->clock),
 			 "configure the events");
@@ -169,7 +181,8 @@ static int open_events(struct snapshot_recorder *rec, struct auxtrace_record *it
 		.triggers = &rec->triggers.detector.rings,
 		.timed = &rec->triggers.detector.timed_rings,
 	};
-	err = snapshot_ring_sizes__fit(&rec->ring_sizes, rec->options);
+	err = snapshot_ring_sizes__fit(&rec->ring_sizes, rec->options) ?:
+	      snapshot_persist__place(rec);
 	if (err)
 		return err;
 
@@ -271,7 +284,7 @@ static void announce(struct snapshot_recorder *rec)
 	const struct snapshot_aux *aux = &rec->capture.aux;
 	u64 share = rec->options->share, memory = snapshot_recorder__memory(rec);
 	char extra[96] = "", text[SNAPSHOT_THINNING_TEXT], thinned[2 * sizeof(text)] = "";
-	char expected[48] = "";
+	char expected[72] = "";
 	int len = 0;
 
 	if (aux->itr)
@@ -285,6 +298,10 @@ static void announce(struct snapshot_recorder *rec)
 	if (rec->stalls)
 		scnprintf(expected, sizeof(expected), ", expected to hold %s",
 			  snapshot_time_text(snapshot_stalls__expected_ns(rec->stalls)).s);
+
+	if (rec->journal.generation)
+		scnprintf(expected + strlen(expected), sizeof(expected) - strlen(expected),
+			  ", in reserved memory");
 
 	if (snapshot_thinning__summary(rec->evlist, text, sizeof(text)) ||
 	    snapshot_thinning__summary(rec->events.lists[SNAPSHOT_TIMED], text, sizeof(text)))
@@ -362,6 +379,7 @@ static int set_up(struct snapshot_recorder *rec, struct auxtrace_record *itr, co
 	};
 	snapshot_hotplug__start(&rec->hotplug);
 	return explained(start_history(rec, itr), "collect what files will need") ?:
+	       snapshot_persist__start(rec) ?:
 	       explained(snapshot_deploys__start(&rec->deploys, &rec->hotplug,
 						 &rec->options->triggers), "start a thread");
 }
@@ -420,6 +438,7 @@ static void tear_down(struct snapshot_recorder *rec)
 	snapshot_sideband__exit(&rec->sideband);
 	snapshot_capture__exit(&rec->capture);
 	snapshot_events__exit(&rec->events);
+	snapshot_persist__exit(rec);
 	snapshot_template__exit(&rec->template);
 	snapshot_retention__exit(&rec->retention);
 	snapshot_target__exit(&rec->target);

@@ -15,6 +15,7 @@
 #include "snapshot/stall/stalls.h"
 #include "snapshot/output/exec.h"
 #include "snapshot/output/writer.h"
+#include "snapshot/persist/journal.h"
 #include "snapshot/record/added-triggers.h"
 #include "snapshot/record/chunks.h"
 #include "snapshot/record/deploy.h"
@@ -47,6 +48,7 @@ struct snapshot_recorder {
 	struct snapshot_exec exec;		/* runs --snapshot-exec */
 	struct snapshot_writer writer;
 	struct snapshot_chunks chunks;		/* --snapshot-history */
+	struct snapshot_journal journal;	/* --snapshot-persist */
 	struct snapshot_trigger_thread triggers;	/* waits for --snapshot-on */
 	struct snapshot_added_triggers added;	/* those that came later */
 	struct snapshot_resizer resizer;	/* resizes and spills rings */

@@ -112,6 +112,10 @@ void snapshot_requests__read_socket(struct snapshot_requests *requests)
 		} else if (client->request.type == SNAPSHOT_REQUEST_ADD ||
 			   client->request.type == SNAPSHOT_REQUEST_REMOVE) {
 			snapshot_added_triggers__ask(&requests->rec->added, client);
+		} else if (client->request.type == SNAPSHOT_REQUEST_RESIZE &&
+			   requests->rec->journal.region) {
+			snapshot_server__refuse(&requests->rec->server, client, -EBUSY,
+						"its rings are in reserved memory, and keep their size; restart it with another -m");
 		} else if (client->request.type == SNAPSHOT_REQUEST_RESIZE) {
 			list_move_tail(&client->node, &requests->resizes);
 		} else {

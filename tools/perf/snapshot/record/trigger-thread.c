@@ -11,6 +11,7 @@
 #include <signal.h>
 
 #include "util/debug.h"
+#include "snapshot/events/evsel-info.h"
 #include "snapshot/control/protocol.h"
 #include "snapshot/capture/ring-sizes.h"
 #include "snapshot/stall/stalls.h"
@@ -29,6 +30,9 @@
 
 /* An END wakes nobody, so a snapshot that waits for one polls this often. */
 #define END_LOOK_NS	(20 * NSEC_PER_MSEC)
+
+/* The stacks of a report in the kernel's log follow its first line at the console's pace. */
+#define REPORT_NS	((u64)NSEC_PER_SEC)
 
 #define for_each_holdoff(triggers, holdoff)					\
 	for (holdoff = (triggers)->holdoffs;					\
@@ -101,7 +105,7 @@ static bool awaits_end(const struct snapshot_trigger_thread *triggers,
 static void take_lead_up(struct snapshot_trigger_thread *triggers, struct snapshot *snapshot,
 			 const struct snapshot_hit *hit)
 {
-	/* The kernel has one hold-off for all triggers. */
+	/* The hold-off of a re-arm is for all triggers. */
 	if (triggers->nr_holdoffs == 1)
 		snapshot->deaf_until = hit->time + triggers->options->interval;
 	snapshot->err = snapshot_capture__take(triggers->capture, snapshot, SNAPSHOT_TAKE_LEAD_UP);
@@ -131,7 +135,7 @@ static void fire(void *arg, const struct snapshot_hit *hit)
 	struct snapshot_holdoff *holdoff = &triggers->holdoffs[hit->trigger->index];
 	struct snapshot *snapshot = NULL;
 
-	/* The kernel does not know of the muting, and would freeze the rings for each hit. */
+	/* This has the kernel told too, which would freeze the rings for each hit. */
 	if (holdoff->muted || snapshot_trigger__removed(hit->trigger)) {
 		holdoff->suppressing = true;
 		holdoff->last_hit = max(holdoff->last_hit, hit->time);
@@ -150,6 +154,8 @@ static void fire(void *arg, const struct snapshot_hit *hit)
 	snapshot__ask_for_stack(snapshot, hit, &triggers->detector, triggers->unwinder);
 	snapshot->source = hit->trigger;
 	snapshot->until = hit->time + triggers->options->after;
+	if (hit->line && !triggers->options->after_given)
+		snapshot->until = hit->time + REPORT_NS;
 	if (awaits_end(triggers, hit->trigger))
 		snapshot->until = hit->time + SNAPSHOT_STALL_WAIT_NS;
 	snapshot->info.head.pid = (pid_t)hit->pid;
@@ -224,7 +230,7 @@ static void admit_blindness(struct snapshot_trigger_thread *triggers, u64 now)
 		return;
 
 	if (!triggers->warned)
-		pr_warning("--snapshot-on: events of a duration trigger were lost, so a slow call may have been missed; narrow it with --filter, or run as root\n");
+		pr_warning("--snapshot-on: events of a duration trigger were lost, so a slow call may have been missed; narrow it with --filter, run as root, or detach any BPF program from its END\n");
 	triggers->warned = true;
 }
 
@@ -246,6 +252,51 @@ static void note_refused_keys(struct snapshot_trigger_thread *triggers)
 	}
 }
 
+/* Keep one trigger from freezing the rings for a while. Returns whether the kernel can. */
+static bool mute_in_kernel(struct snapshot_trigger_thread *triggers,
+			   const struct snapshot_trigger *trigger, u64 ns)
+{
+	const struct snapshot_timer *timer = snapshot_detector__timer(&triggers->detector, trigger);
+	struct snapshot_capture *capture = triggers->capture;
+	struct snapshot_backend *backend = &capture->backend;
+	const struct snapshot_ring *ring;
+	bool muted = true;
+
+	if (timer)
+		return timer->kernel.fd < 0 || backend->ops->mute(backend, timer->kernel.fd, ns);
+
+	/* A resize holds this across grace periods. Then the next freeze is the time to try. */
+	if (!mutex_trylock(&capture->moving))
+		return true;
+
+	snapshot_rings__for_each(&triggers->detector.rings, ring) {
+		for (const int *fd = ring->events; fd < ring->events + ring->nr_events; fd++) {
+			const struct evsel *evsel = snapshot_evlist__by_fd(capture->evlist, *fd);
+
+			if (evsel && snapshot_evsel_info(evsel)->trigger == trigger)
+				muted &= backend->ops->mute(backend, *fd, ns);
+		}
+	}
+	mutex_unlock(&capture->moving);
+	return muted;
+}
+
+/* In a storm the kernel need not copy for each hit. A helper's hit delays nothing. */
+static void undo_freeze(struct snapshot_trigger_thread *triggers, u64 now)
+{
+	struct snapshot_holdoff *holdoff;
+	u64 deaf_until = 0;
+
+	for_each_holdoff(triggers, holdoff) {
+		const u64 until = holdoff->last_hit + triggers->options->interval;
+
+		if (holdoff->suppressing && until > now &&
+		    !mute_in_kernel(triggers, holdoff->trigger, until - now))
+			deaf_until = max(deaf_until, until);
+	}
+	snapshot_capture__thaw(triggers->capture, deaf_until);
+}
+
 /* Returns when to look again, at the latest. */
 static u64 look(struct snapshot_trigger_thread *triggers, bool last)
 	EXCLUSIVE_LOCKS_REQUIRED(triggers->lock)
@@ -253,7 +304,7 @@ static u64 look(struct snapshot_trigger_thread *triggers, bool last)
 	/* Asked first, so that the sample which froze it is among those read. */
 	bool frozen = snapshot_capture__frozen(triggers->capture);
 	u64 now = snapshot_clock__now(triggers->capture->clock);
-	u64 fired = triggers->nr_fired, deaf_until = 0, next;
+	u64 fired = triggers->nr_fired, next;
 	struct snapshot_holdoff *holdoff;
 
 	snapshot_detector__read(&triggers->detector, now);
@@ -262,19 +313,15 @@ static u64 look(struct snapshot_trigger_thread *triggers, bool last)
 		admit_blindness(triggers, now);
 	note_refused_keys(triggers);
 
-	/* In a storm the kernel need not copy for each hit. A helper's hit delays nothing. */
 	triggers->counting = false;
 	for_each_holdoff(triggers, holdoff) {
-		if (!holdoff->suppressing)
-			continue;
-
-		deaf_until = max(deaf_until, holdoff->last_hit + triggers->options->interval);
-		triggers->counting |= now < holdoff->last_hit + COUNTING_NS &&
+		triggers->counting |= holdoff->suppressing &&
+				      now < holdoff->last_hit + COUNTING_NS &&
 				      in_holdoff(holdoff, now + COUNTING_NS);
 	}
 	/* A freeze that led to no snapshot must be undone, or no later hit could freeze. */
 	if (frozen && triggers->nr_fired == fired)
-		snapshot_capture__thaw(triggers->capture, deaf_until);
+		undo_freeze(triggers, now);
 
 	next = snapshot_detector__next_look(&triggers->detector, now);
 	for_each_holdoff(triggers, holdoff) {
@@ -318,6 +365,7 @@ static void *watch(void *arg)
 
 		mutex_lock(&triggers->lock);
 		next = look(triggers, last);
+		triggers->next_look = next;
 		nr_polled = triggers->counting ? 3 : nr;
 		mutex_unlock(&triggers->lock);
 		if (last)
@@ -442,18 +490,25 @@ void snapshot_trigger_thread__forget_calls(struct snapshot_trigger_thread *trigg
 
 bool snapshot_trigger_thread__behind(struct snapshot_trigger_thread *triggers)
 {
-	bool behind;
+	const u64 now = snapshot_clock__now(triggers->capture->clock);
+	bool behind, due;
 
 	/* The main thread must not wait for a capture, so a held lock counts as behind. */
 	if (!mutex_trylock(&triggers->lock))
 		return true;
 
 	behind = !triggers->counting && !snapshot_rings__empty(&triggers->detector.rings);
+	due = behind || triggers->next_look < now;
 	mutex_unlock(&triggers->lock);
 
 	/* Task records do not wake it. */
 	if (behind && triggers->thread.running)
 		snapshot_wake(triggers->thread.wake_fd);
+
+	/* A real-time thread that is woken on a stuck CPU stays there. */
+	if (due && triggers->was_due && triggers->thread.running)
+		snapshot_thread__pull(&triggers->thread);
+	triggers->was_due = due;
 	return behind;
 }
 

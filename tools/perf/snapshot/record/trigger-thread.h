@@ -50,6 +50,8 @@ struct snapshot_trigger_thread {
 	u64 suppressed;	/* hits that were suppressed since the last snapshot */
 	bool counting;				/* a storm is on */
 	u64 reopened_at;	/* the @since of the last snapshot_trigger_thread__forget_calls() */
+	u64 next_look;				/* at the latest */
+	bool was_due;				/* at the main thread's last look. For it only. */
 	bool warned;				/* the user has been told that events were lost */
 };
 

@@ -17,6 +17,8 @@
 
 #include "perf-sys.h"
 #include "util/evsel.h"
+#include "util/debug.h"
+#include "snapshot/ring/region.h"
 #include "snapshot/ring/ring.h"
 
 int snapshot_rings__init(struct snapshot_rings *rings, const struct snapshot_clock *clock,
@@ -185,7 +187,13 @@ struct snapshot_ring *snapshot_rings__make(const struct snapshot_rings *rings,
 		ring->marks[i].time = ring->born;
 	ring->rate_mark.time = ring->born;
 
-	err = open_owner(rings, ring) ?: map_ring(rings, ring);
+	err = open_owner(rings, ring);
+	/* A CPU that has been plugged in may find the region full, and is recorded all the same. */
+	if (!err && rings->region &&
+	    snapshot_region__place(rings->region, ring->fd, size, place->group))
+		pr_warning("--snapshot-persist: no room is left for a ring of CPU %d, which a crash would lose; restart the recorder\n",
+			   place->cpu);
+	err = err ?: map_ring(rings, ring);
 	if (err) {
 		snapshot_ring__delete(ring);
 		errno = -err;

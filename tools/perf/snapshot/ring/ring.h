@@ -80,6 +80,7 @@ struct snapshot_rings {
 	bool backward;				/* they overwrite themselves */
 	size_t size;				/* of the next ring made */
 	int poll_fd;				/* readable when some ring has gained a quarter */
+	int region;				/* where new rings are to be, or 0 */
 };
 
 #define snapshot_rings__for_each(rings, ring) list_for_each_entry(ring, &(rings)->list, node)

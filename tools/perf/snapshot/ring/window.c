@@ -218,6 +218,18 @@ void snapshot_window__fill(struct snapshot_window *window, const char *ring, siz
 		window->unparsed = limit;
 }
 
+/* Writers nest: a task's, a soft interrupt's, a hard one's and an NMI's. */
+u64 snapshot_window__in_flight(const struct snapshot_window *window)
+{
+	const unsigned int contexts = 4;
+	union perf_event *event;
+	u16 largest = 0;
+
+	snapshot_window__for_each(window, event)
+		largest = max(largest, event->header.size);
+	return contexts * largest;
+}
+
 void snapshot_window__keep_newest(struct snapshot_window *window, u64 limit)
 {
 	window->unparsed = min(window->unparsed, limit > window->len ? limit - window->len : 0);

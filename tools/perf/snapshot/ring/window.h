@@ -142,6 +142,9 @@ void snapshot_windows__delete(struct list_head *windows);
 void snapshot_window__fill(struct snapshot_window *window, const char *ring, size_t ring_size,
 			   size_t offset, size_t limit, struct evlist *evlist);
 
+/* How much of its ring writers may have spoilt who have not ended, going by its records. */
+u64 snapshot_window__in_flight(const struct snapshot_window *window);
+
 void snapshot_window__keep_newest(struct snapshot_window *window, u64 limit);
 void snapshot_window__keep_oldest(struct snapshot_window *window, u64 limit);
 

@@ -377,6 +377,9 @@ int snapshot_stalls__connect(struct snapshot_stalls *stalls, const struct evsel 
 {
 	const enum snapshot_role role = snapshot_evsel_info(evsel)->role;
 
+	if (!stalls)
+		return 0;
+
 	for_each_source(i) {
 		if (role == SNAPSHOT_ROLE_TRACEPOINT && sources[i]->connect &&
 		    snapshot_evsel_info(evsel)->group == stalls->limits[i].group)
@@ -485,17 +488,22 @@ void snapshot_stalls__fired(struct snapshot_stalls *stalls, struct snapshot *sna
 	}
 }
 
+struct snapshot_profile snapshot_stalls__profile(const struct snapshot_stalls *stalls)
+{
+	return (struct snapshot_profile){
+		.filter = stalls ? stalls->kind : 0, .pid = getpid(),
+		.other_pids = stalls && !stalls->context.host_pids,
+	};
+}
+
 int snapshot_stalls__at_capture(struct snapshot_stalls *stalls, struct snapshot *snapshot)
 {
-	struct snapshot_profile profile = { .pid = getpid() };
+	const struct snapshot_profile profile = snapshot_stalls__profile(stalls);
 	int err;
 
 	if (!stalls)
 		return 0;
 
-	/* The sources fill in the rest of this row. */
-	profile.filter = stalls->kind;
-	profile.other_pids = !stalls->context.host_pids;
 	err = strbuf_add(&snapshot->info.tables[SNAPSHOT_TABLE_PROFILE], &profile, sizeof(profile));
 	for_each_source(i) {
 		if (!err && sources[i]->at_capture)

@@ -9,6 +9,7 @@
 #include <stdbool.h>
 #include <linux/time64.h>
 #include <linux/types.h>
+#include "snapshot/file/stall-tables.h"
 
 struct evlist;
 struct evsel;
@@ -54,6 +55,9 @@ const char *snapshot_stalls__ready_text(const struct snapshot_stalls *stalls);
 
 /* How far back a snapshot will have whole stacks if all CPUs are busy. @stalls is not NULL. */
 u64 snapshot_stalls__expected_ns(const struct snapshot_stalls *stalls);
+
+/* How it records. The sources fill in the rest of that row. */
+struct snapshot_profile snapshot_stalls__profile(const struct snapshot_stalls *stalls);
 
 /* These call each source's hook of that name, from the threads that source.h says. */
 void snapshot_stalls__fired(struct snapshot_stalls *stalls, struct snapshot *snapshot);

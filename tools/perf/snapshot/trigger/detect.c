@@ -2,16 +2,20 @@
 /* Reading the triggers' rings. */
 #include <errno.h>
 #include <unistd.h>
+#include <internal/xyarray.h>
 #include <linux/time64.h>
+#include <sys/ioctl.h>
 
 #include "util/evlist.h"
 #include "util/evsel.h"
 #include "util/sample.h"
+#include "util/debug.h"
 #include "snapshot/base/confined.h"
 #include "snapshot/base/memory.h"
 #include "snapshot/base/settings.h"
 #include "snapshot/events/open.h"
 #include "snapshot/events/evsel-info.h"
+#include "snapshot/file/kernel-log.h"
 #include "snapshot/file/template.h"
 #include "snapshot/trigger/detect.h"
 
@@ -129,6 +133,23 @@ static bool find_victim(struct snapshot_detector *detector, const struct evsel *
 	return true;
 }
 
+/* A hung task is reported by another. */
+static void read_line(const struct snapshot_detector *detector, const struct snapshot_field *field,
+		      const struct perf_sample *sample, struct snapshot_hit *hit)
+{
+	size_t size;
+	const char *line = (const char *)snapshot_field__bytes(field, sample, &size);
+	u32 hung;
+
+	hit->line = line && memchr(line, '\0', (char *)sample->raw_data + sample->raw_size - line) ?
+		    line : "";
+	hung = detector->host_pids ? snapshot_trouble__hung_task(hit->line, NULL) : 0;
+	if (hung) {
+		hit->pid = snapshot_task__process(hung);
+		hit->tid = hung;
+	}
+}
+
 static void trigger_sample(struct snapshot_detector *detector, struct evsel *evsel,
 			   union perf_event *event, const struct perf_sample *sample)
 {
@@ -138,7 +159,9 @@ static void trigger_sample(struct snapshot_detector *detector, struct evsel *evs
 	};
 	u64 value = info->fields.nr ? snapshot_field__number(info->fields.list, sample) : 0;
 
-	if (hit.trigger->incident != SNAPSHOT_INCIDENT_OOM)
+	if (hit.trigger->incident == SNAPSHOT_INCIDENT_KERNEL)
+		read_line(detector, info->fields.list, sample, &hit);
+	else if (hit.trigger->incident != SNAPSHOT_INCIDENT_OOM)
 		hit.status = value & 0xff;
 	else if (!find_victim(detector, evsel, value, &hit))
 		return;
@@ -188,6 +211,24 @@ static const struct timed_fields *timed_fields(const union perf_event *event)
 static u64 timed_time(void *arg __maybe_unused, union perf_event *event)
 {
 	return timed_fields(event)->time;
+}
+
+/* Whether an END has a BPF program, which can keep a hit from all events of its tracepoint. */
+static bool may_drop_ends(const struct snapshot_detector *detector,
+			  const struct snapshot_trigger *trigger)
+{
+	struct evsel *evsel;
+
+	evlist__for_each_entry(detector->events->lists[SNAPSHOT_TIMED], evsel) {
+		const struct snapshot_evsel_info *info = snapshot_evsel_info(evsel);
+		struct perf_event_query_bpf query = { };
+
+		if (info->trigger == trigger && (info->ends || trigger->heartbeat) &&
+		    !ioctl(*(int *)xyarray__entry(evsel->core.fd, 0, 0), PERF_EVENT_IOC_QUERY_BPF,
+			   &query) && query.prog_cnt)
+			return true;
+	}
+	return false;
 }
 
 /* Hits are held back until it is known that their ENDs were not among lost records. */
@@ -359,10 +400,13 @@ static void read_timed(struct snapshot_detector *detector, u64 now)
 		detector->blind_since = 0;
 	}
 	collect_overdue(detector, now);
-	for (unsigned int i = 0; i < detector->nr_overdue; i++) {
-		if (!reader->lost || detector->overdue[i].time < reader->lost_since)
-			detector->fn(detector->arg, &detector->overdue[i]);
-		free(detector->overdue[i].sample);
+	for (const struct snapshot_hit *hit = detector->overdue;
+	     hit < detector->overdue + detector->nr_overdue; hit++) {
+		if (may_drop_ends(detector, hit->trigger))
+			detector->blind = detector->blind ?: hit->began;
+		else if (!reader->lost || hit->time < reader->lost_since)
+			detector->fn(detector->arg, hit);
+		free(hit->sample);
 	}
 	if (reader->lost)
 		give_up(detector, unseen_since);

@@ -18,6 +18,7 @@ struct snapshot_hit {
 	u64 began;	/* when the duration began */
 	u64 lasted;	/* how long it had lasted by @time */
 	u64 status;	/* the signal of a crash, or the status of an exit */
+	const char *line;	/* of the kernel's log, or NULL */
 };
 
 /**

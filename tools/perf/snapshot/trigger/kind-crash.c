@@ -29,8 +29,7 @@ static int add_events(struct snapshot_trigger *trigger, struct evlist *evlist)
 	scnprintf(filter, sizeof(filter),
 		  "sa_handler == 0 && (sig == %d || sig == %d || sig == %d || sig == %d || sig == %d || sig == %d || sig == %d)",
 		  SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP, SIGSYS);
-	if (!perf_event_paranoid_check(-1) || snapshot_is_locked_down() ||
-	    snapshot_trigger__add_events(trigger, evlist, &event))
+	if (!snapshot_may_trace_all() || snapshot_trigger__add_events(trigger, evlist, &event))
 		pr_warning("--snapshot-on crash: without access to the signal:signal_deliver tracepoint (%s), only the end of the workload or of a -p target is seen, not a crash of their children\n",
 			   snapshot_tracing_remedy());
 	return 0;

@@ -13,6 +13,7 @@ extern const struct snapshot_trigger_ops snapshot_trigger_crash;
 extern const struct snapshot_trigger_ops snapshot_trigger_duration;
 extern const struct snapshot_trigger_ops snapshot_trigger_event;
 extern const struct snapshot_trigger_ops snapshot_trigger_exit;
+extern const struct snapshot_trigger_ops snapshot_trigger_kernel;
 extern const struct snapshot_trigger_ops snapshot_trigger_oom;
 extern const struct snapshot_trigger_ops snapshot_trigger_wait;
 

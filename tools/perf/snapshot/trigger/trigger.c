@@ -56,6 +56,7 @@ int snapshot_trigger__refuse(const struct snapshot_trigger *trigger, const char 
 static const struct snapshot_trigger_ops *const kinds[] = {
 	&snapshot_trigger_crash,
 	&snapshot_trigger_exit,
+	&snapshot_trigger_kernel,
 	&snapshot_trigger_oom,
 	&snapshot_trigger_wait,
 	&snapshot_trigger_duration,

@@ -33,6 +33,8 @@ void why__prepare(struct model *model)
 			model__keep_hits(model, tracepoint);
 	}
 	model__keep_hits(model, &why_peers_tracepoint);
+	for (unsigned int i = 0; i < WHY_NR_LOGS; i++)
+		model__keep_hits(model, &why_log_tracepoints[i]);
 	model__keep_cgroups(model);
 }
 

@@ -198,6 +198,15 @@ int why__explain_chosen(struct why *why, struct why_report *report,
 	return err ?: why->model->err;
 }
 
+int why__explain_trouble(struct why *why, struct why_report *report,
+			 const struct why_trouble *trouble)
+{
+	why->report = report;
+	list_causes(report);
+	add_stalls(why);
+	return why__add_trouble(why, trouble) ?: why->model->err;
+}
+
 void why__end(struct why *why)
 {
 	why_blame__exit(&why->root);
@@ -207,13 +216,18 @@ void why__end(struct why *why)
 int why__explain(struct why_report *report, struct model *model,
 		 const struct snapshot_input *input, struct why_question question)
 {
+	struct why_trouble trouble;
 	struct why why;
 	int err;
 
 	why__begin(&why, model, input);
 	why.near = question.near;
-	err = why__explain_chosen(&why, report, why__choose_stall(&why, question.victim,
-								  question.from, question.to));
+	if (!question.victim && !question.to && why__choose_trouble(model, why.near, &trouble))
+		err = why__explain_trouble(&why, report, &trouble);
+	else
+		err = why__explain_chosen(&why, report,
+					  why__choose_stall(&why, question.victim, question.from,
+							    question.to));
 	why__end(&why);
 	return err;
 }
@@ -227,7 +241,9 @@ void why_report__delete(struct why_report *report)
 		while (link->stack.nr)
 			free(link->stack.names[--link->stack.nr]);
 	}
-	if (report)
+	if (report) {
 		strbuf_release(&report->selected);
+		strbuf_release(&report->kernel.cpus);
+	}
 	free(report);
 }

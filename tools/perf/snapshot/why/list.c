@@ -140,11 +140,44 @@ static int add_row(struct lister *lister, const struct why_found *stall,
 	return err ?: strbuf_add(lister->rows, &row, sizeof(row));
 }
 
+static int add_trouble(struct lister *lister, const struct why_trouble *trouble)
+{
+	const u64 time = (trouble->hit ? trouble->hit->time : lister->why.model->end) +
+			 lister->to_wall;
+	struct why_listed row = { time, time + 1, .has_date = !!lister->to_wall };
+	struct why_report *report;
+	int err;
+
+	if (time <= lister->after)
+		return 0;
+
+	report = zalloc(sizeof(*report));
+	lister->why.input = lister->nr_named++ < NAMED_MAX || trouble->fatal ? lister->input : NULL;
+	err = report ? why__explain_trouble(&lister->why, report, trouble) : -ENOMEM;
+	if (!err) {
+		/* A chunk may have the same report, and does not know what it has led to. */
+		row.lost = trouble->fatal;
+		row.pid = report->culprit.pid;
+		row.tid = report->culprit.tid;
+		copy_text(row.host, lister->input->session->header.env.hostname ?: "");
+		copy_text(row.kind, report->kind);
+		copy_text(row.cause, report->cause);
+		copy_text(row.text, report->text.s);
+		copy_text(row.function, report->kernel.function);
+		copy_text(row.victims[0], report->culprit.comm);
+		name_culprit(&row, report, lister->why.model);
+	}
+	why_report__delete(report);
+	return err ?: strbuf_add(lister->rows, &row, sizeof(row));
+}
+
 static int list_model(struct lister *lister, struct model *model)
 {
 	const struct why_found incident = { .stall = why__incident(model) };
 	struct why_found *found = calloc(FOUND_MAX, sizeof(*found));
 	int err = found ? 0 : -ENOMEM;
+	const struct why_trouble *trouble;
+	struct strbuf troubles = { };
 	unsigned int nr;
 
 	why__begin(&lister->why, model, lister->input);
@@ -155,6 +188,10 @@ static int list_model(struct lister *lister, struct model *model)
 		if (found[i].leader == &found[i])
 			err = add_row(lister, &found[i], found, nr);
 	}
+	why__list_troubles(model, &troubles);
+	snapshot_array__for_each(&troubles, trouble)
+		err = err ?: add_trouble(lister, trouble);
+	strbuf_release(&troubles);
 	why__end(&lister->why);
 	free(found);
 	if (err == -ENOMEM)

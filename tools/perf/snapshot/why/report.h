@@ -62,6 +62,26 @@ struct why_link {
 	struct why_text where;	/* the frames of that which matter, on one line */
 };
 
+/* What was last heard of a CPU. A time is 0 if the file does not have it. */
+struct why_cpu {
+	int cpu;
+	u64 last;			/* its last record */
+	u64 switched;			/* its last context switch */
+	struct why_thread thread;	/* that it was running, or nobody if it was idle */
+};
+
+/* What a verdict on the kernel's own trouble has besides. The chain's one link has the stack. */
+struct why_kernel {
+	bool present;
+	bool fatal;		/* the machine has gone down, and the file ends with that */
+	bool unsealed;		/* the kernel has not sealed the recording */
+	int cpu;		/* that was in trouble, or -1 */
+	char message[256];	/* the line of the kernel's log, or "" */
+	char panic[256];	/* the panic's text, or "" */
+	char function[128];	/* that is guilty, or "" */
+	struct strbuf cpus;	/* struct why_cpu, if @fatal */
+};
+
 /**
  * struct why_report - The answer. Strings that it points to are static, but for the frames
  * @kind: of the verdict, or "none" if nothing has stalled
@@ -83,6 +103,7 @@ struct why_link {
  * @looked: the time that the file has
  * @near: that which was asked about, or zeroes
  * @selected: the tids that the query's selectors name, as an array of u32
+ * @kernel: see there
  * @calls: of the victim, from a hardware trace
  */
 struct why_report {
@@ -109,6 +130,7 @@ struct why_report {
 	u64 to_wall;
 	struct why_span looked, near;
 	struct strbuf selected;
+	struct why_kernel kernel;
 	struct why_last_calls calls;
 };
 

@@ -18,6 +18,8 @@
 #include "util/session.h"
 #include "util/symbol.h"
 #include "util/thread.h"
+#include "snapshot/base/function-list.h"
+#include "snapshot/arch/arch.h"
 #include "snapshot/analyze/input.h"
 #include "snapshot/why/stacks.h"
 
@@ -77,6 +79,13 @@ static void drop_names(struct why_stack *stack, unsigned int from, unsigned int 
 	stack->nr -= to - from;
 }
 
+/* A return address may lie just past its function. That at which a trap came does not. */
+static bool is_return_next(const struct namer *namer, const struct why_stack *stack)
+{
+	return stack->nr && !snapshot_function_list__has(namer->model->arch->trap_entries,
+							 stack->names[stack->nr - 1]);
+}
+
 /* What is called from the scheduler is only the taking of the sample. */
 static const u64 *add_kernel(const struct namer *namer, struct why_stack *stack,
 			     struct thread *thread, const struct ip_callchain *chain)
@@ -85,7 +94,7 @@ static const u64 *add_kernel(const struct namer *namer, struct why_stack *stack,
 
 	for (; ip < end && *ip != PERF_CONTEXT_USER; ip++) {
 		if (*ip < PERF_CONTEXT_MAX && stack->nr < WHY_FRAMES_MAX / 2 &&
-		    add_address(namer, stack, thread, *ip - !!stack->nr, true) &&
+		    add_address(namer, stack, thread, *ip - is_return_next(namer, stack), true) &&
 		    !strcmp(stack->names[stack->nr - 1], "__schedule"))
 			drop_names(stack, 0, stack->nr);
 		stack->nr_kernel = stack->nr;

@@ -103,6 +103,33 @@ void why__end(struct why *why);
  */
 int why__select(struct model *model, const struct strbuf *selectors, const char *path);
 
+/* One report in the kernel's log, or the end of the machine. */
+struct why_trouble {
+	const struct model_hit *hit;	/* the report's first line, or NULL */
+	const struct model_hit *panic;	/* the line of the panic that it has led to, or NULL */
+	bool fatal;			/* the file ends with it */
+};
+
+/* troubles.c: the lines with their stacks, a trigger's own, and the lines of stack traces. */
+enum { WHY_LOG_TROUBLES, WHY_LOG_TRIGGER, WHY_LOG_FRAMES, WHY_NR_LOGS };
+extern const struct model_tracepoint why_log_tracepoints[WHY_NR_LOGS];
+
+/* The hits of the first, or of the second in a file that lacks that. */
+const struct strbuf *why__trouble_lines(const struct model *model);
+
+/* Append a struct why_trouble for each, the oldest first. */
+void why__list_troubles(struct model *model, struct strbuf *troubles);
+
+/* The one that is asked about, if any. @near may be all zeroes. */
+bool why__choose_trouble(struct model *model, struct why_span near, struct why_trouble *trouble);
+
+/* kernel.c: give the report all that it has. Errors have been reported. */
+int why__add_trouble(struct why *why, const struct why_trouble *trouble);
+
+/* explain.c: as why__explain_chosen(), for one of those. */
+int why__explain_trouble(struct why *why, struct why_report *report,
+			 const struct why_trouble *trouble);
+
 /* notes.c */
 void why__free_notes(struct why *why);
 

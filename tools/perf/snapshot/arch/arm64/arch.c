@@ -22,6 +22,9 @@ const struct snapshot_arch snapshot_arch_arm64 = {
 	.stack_pointer_reg	= BIT_ULL(PERF_REG_SP),
 	.pt_regs_sp		= 31 * 8,
 	.pt_regs_pc		= 32 * 8,
+	.trap_entries		= (const char *const []){
+		"el1h_64_sync", "el1h_64_irq", "el0t_64_irq", NULL
+	},
 	.arguments		= (const char *const []){
 		"%x0", "%x1", "%x2", "%x3", "%x4", "%x5",
 	},

@@ -15,6 +15,10 @@
 #endif
 
 static const char *const interrupt_entries[] = { "sysvec_*", "common_interrupt", NULL };
+static const char *const trap_entries[] = {
+	"asm_exc_*", "asm_sysvec_*", "asm_common_interrupt", "asm_fred_entrypoint_*",
+	"end_repeat_nmi", NULL
+};
 
 static char *usdt_operand(u16 e_machine, char *operand)
 {
@@ -35,6 +39,7 @@ const struct snapshot_arch snapshot_arch_x86_64 = {
 	.pt_regs_sp		= 19 * 8,
 	.pt_regs_pc		= 16 * 8,
 	.interrupt_entries	= interrupt_entries,
+	.trap_entries		= trap_entries,
 	.arguments		= (const char *const []){
 		"%di", "%si", "%dx", "%cx", "%r8", "%r9",
 	},
@@ -52,6 +57,7 @@ const struct snapshot_arch snapshot_arch_i386 = {
 	.unames			= (const char *const []){ "i386", "i586", "i686", NULL },
 	.word			= 4,
 	.interrupt_entries	= interrupt_entries,
+	.trap_entries		= trap_entries,
 	.arguments		= (const char *const []){
 		"+4(%sp)", "+8(%sp)", "+12(%sp)", "+16(%sp)", "+20(%sp)", "+24(%sp)",
 	},

@@ -8,7 +8,7 @@
 #define LATELY_NS	(10ULL * NSEC_PER_SEC)
 
 static const struct model_tracepoint tracepoints[] = {
-	{ "writeback:balance_dirty_pages", { "dirtied" }, "bdi" },
+	{ "writeback:balance_dirty_pages", { "dirtied" }, .bytes = "bdi" },
 	{ }
 };
 

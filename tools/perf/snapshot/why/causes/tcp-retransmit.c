@@ -13,7 +13,7 @@
 enum { SOURCE, DESTINATION, STATE };
 
 static const struct model_tracepoint tracepoints[] = {
-	{ "tcp:tcp_retransmit_skb", { "sport", "dport", "state" }, "daddr_v6" },
+	{ "tcp:tcp_retransmit_skb", { "sport", "dport", "state" }, .bytes = "daddr_v6" },
 	{ }
 };
 

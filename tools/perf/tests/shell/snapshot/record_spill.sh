@@ -70,7 +70,7 @@ listed_is_held()
 	record -a -g --snapshot-stalls "$@"
 	spawn taskset -c 0 "$subjects/crowd" 200
 	await test -e settled
-	await holds_its_most $SECONDS
+	await holds_its_most "$SECONDS"
 	snap
 	list_held
 	ask info --json

@@ -9,6 +9,7 @@
  * record.
  */
 #define _GNU_SOURCE
+#include <ctype.h>
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <pthread.h>
@@ -38,6 +39,7 @@
 
 int watched;
 static long number;
+static long *finished = &number;
 static long per_ms;	/* numbered events; 0 for as many as can be */
 
 static long long now(clockid_t clock)
@@ -201,6 +203,16 @@ static void __distinct descend(int depth, void (*fn)(long), long arg)
 		syscall(SYS_lseek, NUMBERED_FD, ++number, 0);
 }
 
+/* Keep the last number that was finished behind a text, by which it is found in a VM's memory. */
+static void step_publish(const char *unused)
+{
+	char *page = mmap(NULL, PAGE, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+
+	finished = (long *)(page + 16);
+	for (int i = 0; i < 16; i++)
+		page[i] = toupper("number is: abcde"[i]);
+}
+
 static void step_spin(const char *ms)
 {
 	descend(1, NAMED(spin, NAME), atol(ms));
@@ -229,6 +241,7 @@ static void step_count(const char *count)
 
 	for (long i = 1; !total || i <= total; i++) {
 		descend(i * 7 % 11, NULL, 0);
+		*finished = number;
 		if (per_ms && !(i % per_ms) && now(CLOCK_MONOTONIC) - start < i / per_ms * MS)
 			usleep(1000);
 	}
@@ -450,7 +463,7 @@ static const struct {
 	{ "eat", step_eat },		{ "anon", step_anon },		{ "files", step_files },
 	{ "unbpf", step_unbpf },	{ "switch", step_switch },	{ "reap", step_reap },
 	{ "unload", step_unload },	{ "plugin", step_plugin },	{ "sparse", step_sparse },
-	{ "jitted", step_jitted },
+	{ "jitted", step_jitted },	{ "publish", step_publish },
 };
 
 static char **group_end(char **argv)
