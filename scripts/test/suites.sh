@@ -81,16 +81,29 @@ suite_systemd()
 		VM_SYSTEMD=1 "$top/scripts/vm/run" "$top/scripts/test/systemd"
 }
 
-suite_reboot()
+# two_boots FIRST SECOND: those parts of scripts/test/reboot.
+two_boots()
 {
 	local shared=$build/obj/reboot boot
 
 	make -s -C "$top" deb && mkdir -p "$shared" && truncate -s 0 "$shared/disk" &&
 		truncate -s 512M "$shared/disk" && /usr/sbin/mkfs.ext4 -q "$shared/disk" || return
-	for boot in first second; do
-		VM_SYSTEMD=1 VM_SHARE=$shared "$top/scripts/vm/run" "$(printf '%q ' env \
-			"REBOOT_GAP=${REBOOT_GAP:-0}" "$top/scripts/test/reboot" "$shared" $boot)" || return
+	for boot in "$@"; do
+		VM_MAY_CRASH=$([ "$boot" = panic ] && echo 1) VM_SYSTEMD=1 VM_SHARE=$shared \
+			"$top/scripts/vm/run" "$(printf '%q ' env "REBOOT_GAP=${REBOOT_GAP:-0}" \
+				"$top/scripts/test/reboot" "$shared" "$boot")" || return
 	done
+}
+
+suite_reboot()
+{
+	two_boots first second
+}
+
+suite_panic()
+{
+	trap 'rm -f "$build/obj/ram"' EXIT
+	VM_RAM=$build/obj/ram two_boots panic recovery
 }
 
 # in_guest PATTERN [FILE...]: the cases that match it, of those files or else of the host's tests

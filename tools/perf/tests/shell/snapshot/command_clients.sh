@@ -248,7 +248,7 @@ completes()
 	local script=$tests_dir/../../perf-completion.sh words
 
 	is "$(perf snapshot --list-cmds | xargs)" = \
-		"list dump peek resize trigger info why summary timeline pack" \
+		"list dump peek recover resize trigger info why summary timeline pack" \
 		"commands"
 	perf snapshot timeline --list-opts >"$out" || true
 	has "$out" '--time '
