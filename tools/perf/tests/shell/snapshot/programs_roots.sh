@@ -364,7 +364,7 @@ mmap_lock()
 		while time.time() < end: libc.munmap(ctypes.c_void_p(4096), 4096)
 	request(work)"
 	explain
-	verdict_is kernel -lock '.comm == "filler" and .lock == "mmap_lock"'
+	cause_is kernel kernel-lock '.comm == "filler" and .lock == "mmap_lock"'
 }
 
 # The packets are steered to the victim's CPU, where each is copied for many listeners.
@@ -403,7 +403,7 @@ hung_file_server()
 	await is_waiting_in "$pid" fuse
 	nap "$stall_s"
 	dump --pid "$pid"
-	verdict_is kernel -wait '.text | test("FUSE")'
+	cause_is kernel kernel-wait '.text | test("FUSE")'
 }
 
 # The thread that supplies the page sleeps first, which is not what the other did.
