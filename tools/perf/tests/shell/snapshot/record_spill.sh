@@ -7,6 +7,8 @@
 # shellcheck disable=SC2034,SC2154 # perf's build checks this without the library.
 # shellcheck source=../lib/snapshot_stack.sh
 . "$(dirname "$0")/../lib/snapshot_stack.sh"
+# shellcheck source=../lib/snapshot_sick.sh
+. "$tests_dir/lib/snapshot_sick.sh"
 
 # Sets $listed, in ms.
 list_held()
@@ -29,9 +31,16 @@ old_stacks()
 	build_frames -no-pie -O0
 	mv frames other
 	build_frames -no-pie
-	once -e page-faults/period=1/u -e cpu-clock/freq=249/u --call-graph auto -m 16M \
-		--snapshot-spill 8M -- sh -c "./frames library jit fork; mv other frames
-			./frames signal; sleep 0.3; rm frames; $subject spin=4000"
+	record -e page-faults/period=1/u -e cpu-clock/freq=249/u --call-graph auto -m 16M \
+		--snapshot-spill 8M -- sh -c "./frames library jit fork; $subject await=replaced
+			./frames signal; $subject await=removed spin=4000"
+	await holds_some "$PWD/frames"
+	mv other frames
+	: >replaced
+	await holds_some "$PWD/frames"
+	rm frames
+	: >removed
+	ends_with 0
 	its_faults
 	is "$(grep -cE ';main@frames;.*;_start@frames$' got)" = 2 "whole stacks in $(<got)"
 	has got 'through_library@'
