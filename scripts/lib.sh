@@ -163,11 +163,12 @@ tap_cases()
 stop_at_faults="panic=-1 oops=panic panic_on_warn=1 softlockup_panic=1"
 stop_at_faults+=" sysctl.kernel.hung_task_panic=1"
 
-# check_console FILE: fail if the guest's kernel has reported anything there.
+# check_console FILE [COPY]: fail if the guest's kernel has reported anything there.
 check_console()
 {
 	local trouble='WARNING:|BUG:|Oops|Kernel panic|rcu.*detected stall|blocked for more than'
 
 	trouble+='|UBSAN:|ODEBUG:|unreferenced object|[Kk]memleak disabled|leak detector disabled'
-	! grep -E -m1 -B3 -A70 "$trouble" "$1" >&2 || die "the guest kernel reported a fault; see $1"
+	! grep -E -m1 -B3 -A70 "$trouble" "$1" >&2 ||
+		die "the guest kernel reported a fault; see ${2:-$1}"
 }
