@@ -41,6 +41,8 @@
 #define evlist__ctl_fd_pos(list)		((list)->ctl_fd.pos)
 #define evlist__event_enable_timer(list)	((list)->eet)
 #define evlist__nr_entries(list)		((list)->core.nr_entries)
+#define evlist__first_sample_time(list)		((list)->first_sample_time)
+#define evlist__last_sample_time(list)		((list)->last_sample_time)
 #define evlist__set_first_sample_time(list, t)	((list)->first_sample_time = (t))
 #define evlist__set_last_sample_time(list, t)	((list)->last_sample_time = (t))
 #define evlist__workload_cork_fd(list)		((list)->workload.cork_fd)
