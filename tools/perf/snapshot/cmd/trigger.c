@@ -21,7 +21,7 @@ struct recorder {
 	u64 timeout;
 };
 
-static int parse_filter(const struct option *opt, const char *text, int unset)
+static int set_filter(const struct option *opt, const char *text, int unset)
 {
 	if (!unset && !snapshot_trigger_spec__add_filter(opt->value, text))
 		return 0;
@@ -167,7 +167,7 @@ int cmd_snapshot_trigger(int argc, const char **argv)
 	struct snapshot_trigger_spec spec = { };
 	const struct option options[] = {
 		OPT_STRING('p', "pid", &recorder.pid, "pid", "the recorder, if several run"),
-		OPT_CALLBACK(0, "filter", &spec, "filter", "the trigger's filter", parse_filter),
+		OPT_CALLBACK(0, "filter", &spec, "filter", "the trigger's filter", set_filter),
 		OPT_SNAPSHOT_TIMEOUT(&recorder.timeout),
 		OPT_END()
 	};

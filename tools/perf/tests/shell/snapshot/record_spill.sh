@@ -31,15 +31,15 @@ old_stacks()
 	build_frames -no-pie -O0
 	mv frames other
 	build_frames -no-pie
+	: >hold
 	record -e page-faults/period=1/u -e cpu-clock/freq=249/u --call-graph auto -m 16M \
-		--snapshot-spill 8M -- sh -c "./frames library jit fork; $subject await=replaced
-			./frames signal; $subject await=removed spin=4000"
+		--snapshot-spill 8M -- sh -c "./frames library jit fork; : >hold
+			./frames signal; $subject spin=4000"
 	await holds_some "$PWD/frames"
 	mv other frames
-	: >replaced
+	rm hold
 	await holds_some "$PWD/frames"
-	rm frames
-	: >removed
+	rm frames hold
 	ends_with 0
 	its_faults
 	is "$(grep -cE ';main@frames;.*;_start@frames$' got)" = 2 "whole stacks in $(<got)"
