@@ -25,6 +25,7 @@
 
 /* The counts of mappings are atomic_t. */
 #define refcount_read(r)	_Generic(*(r), atomic_t : atomic_read, default : refcount_read)(r)
+#define refcount_set(r, n)	_Generic(*(r), atomic_t : atomic_set, default : refcount_set)(r, n)
 
 /* These two take no event. core.c calls them without one. */
 static __always_inline unsigned long perf_regs_misc(struct pt_regs *regs)
