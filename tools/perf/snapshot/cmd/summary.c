@@ -65,7 +65,7 @@ static int add_stall(struct stall_summary *summary, struct hashmap *places,
 /* No time can be put on a crash. */
 static u64 weight(const struct stall_group *group)
 {
-	return strcmp(group->worst->row.kind, "kernel") ? group->lost : UINT64_MAX;
+	return why_listed__is_trouble(&group->worst->row) ? UINT64_MAX : group->lost;
 }
 
 static int worst_first(const void *a, const void *b)
@@ -103,7 +103,7 @@ char *snapshot_stall__command(const struct snapshot_stall *stall)
 		return NULL;
 
 	fputs("perf snapshot why ", fp);
-	if (row->has_date && !strcmp(row->kind, "kernel"))
+	if (row->has_date && why_listed__is_trouble(row))
 		fprintf(fp, "--at %s", snapshot_iso_text(row->from).s);
 	else if (row->has_date)
 		fprintf(fp, "--at %s --pid %u",

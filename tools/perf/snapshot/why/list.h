@@ -30,6 +30,12 @@ struct why_listed {
 	char text[400];		/* the verdict */
 };
 
+/* A report of the kernel's, or a crash, is at an instant. A stall of that kind is not. */
+static inline bool why_listed__is_trouble(const struct why_listed *row)
+{
+	return row->to == row->from + 1;
+}
+
 /*
  * Append those of a file's stalls that end after @after. @looked gets the time that the file has.
  * Errors have been reported.
