@@ -31,8 +31,9 @@ struct snapshot_inquiry {
 	char name[PATH_MAX + 64], range[64];
 };
 
-/* The options, as a parent of a command's own. @options has room for SNAPSHOT_INQUIRY_OPTIONS. */
+/* The options, with their end. @options has room for SNAPSHOT_INQUIRY_OPTIONS. */
 #define SNAPSHOT_INQUIRY_OPTIONS	9
+/* They go into the command's own table, since --list-opts leaves out those of a parent. */
 void snapshot_inquiry__options(struct snapshot_inquiry *inquiry, struct option *options);
 
 /* Whether more than a file and a --time is chosen, so that only a stall says what is meant. */

@@ -123,17 +123,15 @@ int cmd_snapshot_timeline(int argc, const char **argv)
 	static const char *const usage[] = {
 		"perf snapshot timeline [<options>] [<file>|<directory>] -o <output>", NULL
 	};
-	struct option choices[SNAPSHOT_INQUIRY_OPTIONS];
 	struct drawing drawing = { };
 	const char *output = NULL;
-	const struct option options[] = {
+	struct option options[1 + SNAPSHOT_INQUIRY_OPTIONS] = {
 		OPT_STRING('o', "output", &output, "file", "the JSON file to write, or -"),
-		OPT_PARENT(choices)
 	};
 	int err;
 
 	snapshot_timeline__init(&drawing.tl);
-	snapshot_inquiry__options(&drawing.inquiry, choices);
+	snapshot_inquiry__options(&drawing.inquiry, options + 1);
 	argc = parse_options(argc, argv, options, usage, 0);
 	if (argc > !drawing.inquiry.path)
 		usage_with_options(usage, options);

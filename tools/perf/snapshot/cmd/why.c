@@ -15,17 +15,15 @@ int cmd_snapshot_why(int argc, const char **argv)
 		"perf snapshot why [<options>] [<file>|<directory>]", NULL
 	};
 	struct snapshot_inquiry inquiry = { .query.with_calls = true };
-	struct option choices[SNAPSHOT_INQUIRY_OPTIONS];
 	bool json = false, env = false, file_only = false;
 	struct why_report *report = NULL;
-	const struct option options[] = {
+	struct option options[3 + SNAPSHOT_INQUIRY_OPTIONS] = {
 		OPT_BOOLEAN('j', "json", &json, "print JSON"),
 		OPT_BOOLEAN(0, "env", &env, "print the variables that --snapshot-exec gets"),
 		OPT_BOOLEAN(0, "no-binaries", &file_only, "use only the names that the file has"),
-		OPT_PARENT(choices)
 	};
 
-	snapshot_inquiry__options(&inquiry, choices);
+	snapshot_inquiry__options(&inquiry, options + 3);
 	argc = parse_options(argc, argv, options, usage, 0);
 	if (argc > !inquiry.path)
 		usage_with_options(usage, options);
