@@ -16,8 +16,8 @@
  * DOC: Copying many rings
  *
  * The worker goes round the rings. It gets well ahead of the writers of those that are
- * being written. The others share a few chunks, so that a round stays short and yet is
- * not mostly looking.
+ * being written fastest. The others share a few chunks, so that a round stays short and
+ * yet is not mostly looking. Those that are in no danger get none while another is.
  *
  * That fails when the writers together are faster than one memcpy(). So when the worker
  * finds a ring losing, each other CPU that writes its rings is asked to copy them. Such a
@@ -96,19 +96,41 @@ static void call_helpers(struct snapshot_set *set, const struct snapshot_member 
 	}
 }
 
+/* A ring counts as fast if the fastest is no more than this many times as fast. */
+#define FAST_FACTOR	4
+
 /**
- * struct round - One look at every ring
+ * struct survey - What a look at every unfinished ring has found
+ * @top_pace: The greatest snapshot_window_pace().
+ * @danger: A threatened ring was left to wait.
+ */
+struct survey {
+	unsigned long	top_pace;
+	bool		danger;
+};
+
+/**
+ * struct round - One visit to every ring
+ * @last: What the round before has found.
+ * @found: What this one has, so far.
  * @all_settled: A grace period has passed since the latch.
- * @turns: How many chunks may still go to rings that are in no danger.
+ * @turns: How many chunks may still go to rings that are slow or in no danger.
  * @called: The helpers have been.
  * @progress: Something was copied.
  * @pending: Something is left.
  */
 struct round {
+	struct survey	last, found;
 	bool		all_settled;
 	unsigned int	turns;
 	bool		called, progress, pending;
 };
+
+static void survey_ring(struct survey *survey, const struct snapshot_window *win, bool threatened)
+{
+	survey->top_pace = max(survey->top_pace, snapshot_window_pace(win));
+	survey->danger |= threatened;
+}
 
 enum step { STEP_NONE, STEP_AGAIN, STEP_CALL };
 
@@ -116,6 +138,7 @@ enum step { STEP_NONE, STEP_AGAIN, STEP_CALL };
 static enum step step(struct snapshot_member *ring, struct round *round, bool first)
 {
 	struct snapshot_window *win = &ring->window;
+	bool threatened = false;
 
 	if (!ring->copying)
 		return STEP_NONE;
@@ -126,8 +149,9 @@ static enum step step(struct snapshot_member *ring, struct round *round, bool fi
 	if (!round->called && snapshot_window_losing(win))
 		return STEP_CALL;
 
-	if (!snapshot_window_threatened(win)) {
-		if (!first || !round->turns)
+	threatened = snapshot_window_threatened(win);
+	if (!threatened || snapshot_window_pace(win) < round->last.top_pace / FAST_FACTOR) {
+		if (!first || !round->turns || (!threatened && round->last.danger))
 			goto wait;
 		round->turns--;
 	}
@@ -135,6 +159,7 @@ static enum step step(struct snapshot_member *ring, struct round *round, bool fi
 	round->progress = true;
 	return copy_chunk(ring) ? STEP_AGAIN : STEP_NONE;
 wait:
+	survey_ring(&round->found, win, threatened);
 	round->pending = true;
 	return STEP_NONE;
 }
@@ -143,7 +168,8 @@ static void visit(struct snapshot_set *set, struct snapshot_member *ring, struct
 {
 	enum step next = STEP_AGAIN;
 
-	for (bool first = true; next != STEP_NONE; first = false) {
+	/* Calling the helpers must not cost a ring its turn, or it would never get one. */
+	for (bool first = true; next != STEP_NONE; first &= next == STEP_CALL) {
 		if (!raw_spin_trylock(&ring->copy_lock)) {
 			round->pending = true;
 			return;
@@ -165,27 +191,34 @@ void snapshot_fill_windows(struct snapshot_set *set)
 {
 	unsigned long grace = get_state_synchronize_rcu();
 	struct snapshot_member *ring;
-	struct round round;
+	struct round round = { };
+	unsigned int turns = 0;
 
 	lockdep_assert_held(&set->mutex);
 
 	list_for_each_entry(ring, &set->rings, set_node) {
-		scoped_guard(raw_spinlock, &ring->copy_lock)
-			ring->copying = ring->window.rb && ring->window.todo;
+		guard(raw_spinlock)(&ring->copy_lock);
+
+		ring->copying = ring->window.rb && ring->window.todo;
+		if (ring->copying)
+			survey_ring(&round.found, &ring->window, false);
 	}
 
+	/* The first round is for the fast rings alone, since they have no lead yet. */
 	do {
 		round = (struct round){
+			.last = round.found,
 			.all_settled = poll_state_synchronize_rcu(grace),
-			.turns = 8 + set->nr_rings / 64,
+			.turns = turns,
 		};
 		list_for_each_entry(ring, &set->rings, set_node)
 			visit(set, ring, &round);
 
-		if (round.pending && !round.progress) {
+		if (round.pending && !round.progress && turns && !round.last.danger) {
 			start_poll_synchronize_rcu();
 			usleep_range(20, 50);
 		}
+		turns = 8 + set->nr_rings / 64;
 	} while (round.pending);
 
 	list_for_each_entry(ring, &set->rings, set_node) {

@@ -180,6 +180,19 @@ void snapshot_window_copy(struct snapshot_window *win)
 }
 
 /**
+ * snapshot_window_pace - Measure how fast a ring is being written
+ * @win: A latched window that is not complete.
+ *
+ * Return: the share of the ring that has been written since the latch, of PAGE_SIZE.
+ */
+unsigned long snapshot_window_pace(const struct snapshot_window *win)
+{
+	unsigned long size = perf_data_size(win->rb);
+
+	return (size - window_intact(win)) / (size >> PAGE_SHIFT);
+}
+
+/**
  * snapshot_window_threatened - Check whether the writers are close behind the copy
  * @win: A latched window that is not complete.
  *

@@ -43,6 +43,7 @@ struct snapshot_window {
 
 void snapshot_window_latch(struct snapshot_window *win, struct perf_buffer *rb);
 bool snapshot_window_settled(const struct snapshot_window *win);
+unsigned long snapshot_window_pace(const struct snapshot_window *win);
 bool snapshot_window_threatened(const struct snapshot_window *win);
 bool snapshot_window_losing(const struct snapshot_window *win);
 void snapshot_window_copy(struct snapshot_window *win);

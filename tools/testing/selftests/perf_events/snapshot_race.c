@@ -121,36 +121,47 @@ TEST_F_TIMEOUT(race, busy_ring_among_many, TIMEOUT)
 	TH_LOG("%llu bytes were written, and %llu cut", written, window.cut);
 }
 
-/* The same with a writer on each CPU, whose rings come last in the set. */
-TEST_F_TIMEOUT(race, busy_ring_on_each_cpu, TIMEOUT)
+/* The same with fast writers on @nr_cpus CPUs, behind rings that are all still being written. */
+static void race_behind_slow_rings(struct __test_metadata *_metadata, FIXTURE_DATA(race) *self,
+				   int nr_cpus, bool bound)
 {
-	const int nr_cpus = sysconf(_SC_NPROCESSORS_ONLN) < 8 ? sysconf(_SC_NPROCESSORS_ONLN) : 8;
 	const size_t pages = 256 * 1024 / getpagesize();
-	struct ring quiet = open_ring(_metadata, &self->ring_attr, 0, -1, pages), busy[8];
-	struct perf_event_attr attr = dummy_attr();
+	struct perf_event_attr attr = dummy_attr(), slow_attr = self->trigger_attr;
+	struct ring slow, busy[8];
 	pid_t writers[8];
 	__u64 worst;
 
-	emit_range(0, quiet.size / sizeof(struct lseek_sample));
-	attr.use_clockid = 1;
-	attr.clockid = CLOCK_MONOTONIC;
-	for (int i = 0; i < MANY_RINGS - nr_cpus; i++) {
-		int fd = open_event(_metadata, &attr, 0, -1);
-
-		ASSERT_EQ(0, ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, quiet.fd));
-		ASSERT_EQ(0, add(self->set, PERF_SNAPSHOT_RING, fd));
-	}
+	kill(self->writer, SIGSTOP);
 	for (int cpu = 0; cpu < nr_cpus; cpu++) {
 		writers[cpu] = fork();
 		if (!writers[cpu]) {
 			prctl(PR_SET_PDEATHSIG, SIGKILL);
 			pin_to(cpu);
-			emit_range(0, ~0UL);
+			for (unsigned long seq = 0;; seq++) {
+				emit(seq);
+				if (seq % TRIGGER_EVERY == 0)
+					getppid();
+			}
 		}
-		busy[cpu] = open_ring(_metadata, &self->ring_attr, writers[cpu], cpu, pages);
+	}
+
+	/* One ring stands for all of the slow ones. */
+	slow_attr.write_backward = 1;
+	slow = open_ring(_metadata, &slow_attr, writers[nr_cpus - 1], -1, pages);
+	wait_for_bytes(&slow, slow.size);
+	attr.use_clockid = 1;
+	attr.clockid = CLOCK_MONOTONIC;
+	for (int i = 0; i < MANY_RINGS - nr_cpus; i++) {
+		int fd = open_event(_metadata, &attr, writers[nr_cpus - 1], -1);
+
+		ASSERT_EQ(0, ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, slow.fd));
+		ASSERT_EQ(0, add(self->set, PERF_SNAPSHOT_RING, fd));
+	}
+	for (int cpu = 0; cpu < nr_cpus; cpu++) {
+		busy[cpu] = open_ring(_metadata, &self->ring_attr, writers[cpu], bound ? cpu : -1,
+				      8 * pages);
 		ASSERT_EQ(0, add(self->set, PERF_SNAPSHOT_RING, busy[cpu].fd));
 	}
-	kill(self->writer, SIGSTOP);
 
 	do {
 		for (int cpu = 0; cpu < nr_cpus; cpu++)
@@ -162,12 +173,23 @@ TEST_F_TIMEOUT(race, busy_ring_on_each_cpu, TIMEOUT)
 
 			worst = cut > worst ? cut : worst;
 		}
-		TH_LOG("at most %llu bytes of %zu were cut", worst, quiet.size);
+		TH_LOG("at most %llu bytes of %zu were cut", worst, busy[0].size);
 		ASSERT_EQ(0, rearm(self->set, 0));
-	} while (worst > quiet.size / 10);
+	} while (worst > busy[0].size / 10);
 
 	for (int cpu = 0; cpu < nr_cpus; cpu++)
 		kill(writers[cpu], SIGKILL);
+}
+
+TEST_F_TIMEOUT(race, fast_ring_on_each_cpu, TIMEOUT)
+{
+	race_behind_slow_rings(_metadata, self, self->cpu < 8 ? self->cpu + 1 : 8, true);
+}
+
+/* No CPU helps with a ring that follows a task, so the worker must come to these first. */
+TEST_F_TIMEOUT(race, fast_rings_of_tasks, TIMEOUT)
+{
+	race_behind_slow_rings(_metadata, self, self->cpu ? 2 : 1, false);
 }
 
 /* A one-page ring is overrun often. What is kept and what is cut must add up. */
