@@ -191,7 +191,8 @@ void snapshot_fill_windows(struct snapshot_set *set)
 {
 	unsigned long grace = get_state_synchronize_rcu();
 	struct snapshot_member *ring;
-	struct round round = { };
+	/* No ring counts as fast until all have been compared. */
+	struct round round = { .found.top_pace = ULONG_MAX };
 	unsigned int turns = 0;
 
 	lockdep_assert_held(&set->mutex);
@@ -201,10 +202,10 @@ void snapshot_fill_windows(struct snapshot_set *set)
 
 		ring->copying = ring->window.rb && ring->window.todo;
 		if (ring->copying)
-			survey_ring(&round.found, &ring->window, false);
+			snapshot_window_start_pace(&ring->window);
 	}
 
-	/* The first round is for the fast rings alone, since they have no lead yet. */
+	/* A lead must outlast a round, so the rounds start short, and grow as the leads do. */
 	do {
 		round = (struct round){
 			.last = round.found,
@@ -218,7 +219,7 @@ void snapshot_fill_windows(struct snapshot_set *set)
 			start_poll_synchronize_rcu();
 			usleep_range(20, 50);
 		}
-		turns = 8 + set->nr_rings / 64;
+		turns = min(turns + 1, 8 + set->nr_rings / 64);
 	} while (round.pending);
 
 	list_for_each_entry(ring, &set->rings, set_node) {

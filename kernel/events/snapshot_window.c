@@ -179,17 +179,23 @@ void snapshot_window_copy(struct snapshot_window *win)
 	win->todo = min(start, intact);
 }
 
+/* Rings are latched at different times, so their paces are compared from a later one. */
+void snapshot_window_start_pace(struct snapshot_window *win)
+{
+	win->paced_from = local_read(&win->rb->head);
+}
+
 /**
  * snapshot_window_pace - Measure how fast a ring is being written
  * @win: A latched window that is not complete.
  *
- * Return: the share of the ring that has been written since the latch, of PAGE_SIZE.
+ * Return: the bytes written since snapshot_window_start_pace(), for each page of the ring.
  */
 unsigned long snapshot_window_pace(const struct snapshot_window *win)
 {
-	unsigned long size = perf_data_size(win->rb);
+	unsigned long written = win->paced_from - local_read(&win->rb->head);
 
-	return (size - window_intact(win)) / (size >> PAGE_SHIFT);
+	return written / (perf_data_size(win->rb) >> PAGE_SHIFT);
 }
 
 /**

@@ -24,6 +24,7 @@ struct perf_buffer;
  * @capacity: The size of @data.
  * @rb: The ring, with a reference, from the latch until the copy is done.
  * @head: The ring's reserve head at the latch.
+ * @paced_from: The same when the copying began.
  * @held: Bytes that the ring held at the latch.
  * @todo: @data is still to be filled below this offset.
  * @size: While copying, where the bytes that may be torn start. Afterwards, where
@@ -35,6 +36,7 @@ struct snapshot_window {
 	unsigned long		capacity;
 	struct perf_buffer	*rb;
 	unsigned long		head;
+	unsigned long		paced_from;
 	unsigned long		held;
 	unsigned long		todo;
 	unsigned long		size;
@@ -43,6 +45,7 @@ struct snapshot_window {
 
 void snapshot_window_latch(struct snapshot_window *win, struct perf_buffer *rb);
 bool snapshot_window_settled(const struct snapshot_window *win);
+void snapshot_window_start_pace(struct snapshot_window *win);
 unsigned long snapshot_window_pace(const struct snapshot_window *win);
 bool snapshot_window_threatened(const struct snapshot_window *win);
 bool snapshot_window_losing(const struct snapshot_window *win);

@@ -179,13 +179,13 @@ suite_distro()
 # Each case is a boot.
 suite_crash()
 {
-	local cases=(sysrq watchdog) survived=(warning)
+	local cases=(sysrq watchdog)
 
 	case ${part:-} in
 	core)	cases=(sysrq) ;;
-	rest)	cases=(watchdog "${survived[@]}") ;;
-	*)	cases+=("${survived[@]}" oops in_interrupt soft_lockup hard_lockup hung_task
-			stopped_recorder stuck_worker stuck_first stuck_hard kdump instants) ;;
+	rest)	cases=(watchdog warning) ;;
+	*)	cases+=(warning oops in_interrupt soft_lockup hard_lockup hung_task stopped_recorder
+			rcu_stall stuck_worker stuck_first stuck_hard kdump instants) ;;
 	esac
 	[[ ${KERNEL:-} != debian-* ]] || cases=(frozen_disk)
 	# shellcheck disable=SC2086

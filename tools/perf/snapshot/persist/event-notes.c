@@ -66,7 +66,7 @@ static int note_event(const struct evsel *evsel, struct strbuf *out)
 	memcpy(note.attr, &evsel->core.attr, sizeof(evsel->core.attr));
 	err = strbuf_add(&body, &note, sizeof(note)) ?:
 	      strbuf_add(&body, evsel->core.id, evsel->core.ids * sizeof(u64)) ?:
-	      snapshot_note__append(out, SNAPSHOT_NOTE_EVENT, 0, body.buf, body.len);
+	      snapshot_note__append(out, SNAPSHOT_NOTE_EVENT, 0, body.buf, body.len, true);
 	strbuf_release(&body);
 	return err;
 }
@@ -90,7 +90,7 @@ static int note_switches(const struct snapshot_switch_formats *formats, struct s
 				};
 		}
 	}
-	return snapshot_note__append(out, SNAPSHOT_NOTE_SWITCHES, 0, &note, sizeof(note));
+	return snapshot_note__append(out, SNAPSHOT_NOTE_SWITCHES, 0, &note, sizeof(note), true);
 }
 
 int snapshot_events__note(const struct snapshot_events *events, struct strbuf *out)

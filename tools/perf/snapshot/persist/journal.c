@@ -39,6 +39,7 @@ struct batch {
 	struct strbuf notes;
 	struct strbuf body;	/* of the next */
 	bool lacks_ids;
+	bool hurried;		/* they are not worth compressing */
 	int err;
 };
 
@@ -50,7 +51,7 @@ static void add(struct batch *batch, const void *data, size_t size)
 static void note(struct batch *batch, enum snapshot_note_type type, const struct strbuf *body)
 {
 	batch->err = batch->err ?: snapshot_note__append(&batch->notes, type, batch->generation,
-							 body->buf, body->len);
+							 body->buf, body->len, !batch->hurried);
 	batch->body.len = 0;
 }
 
@@ -321,7 +322,7 @@ static int checkpoint(struct snapshot_journal *journal)
 static int append(struct snapshot_journal *journal, bool status_changed)
 {
 	const struct snapshot_sideband *sideband = journal->sideband;
-	struct batch batch = { journal, .generation = journal->generation };
+	struct batch batch = { journal, .generation = journal->generation, .hurried = true };
 	const u64 half = half_size(journal);
 	int written;
 

@@ -32,7 +32,7 @@ static u32 check_of(const struct snapshot_note *note)
 }
 
 int snapshot_note__append(struct strbuf *out, enum snapshot_note_type type, u64 generation,
-			  const void *body, size_t len)
+			  const void *body, size_t len, bool compress)
 {
 	struct snapshot_note *note;
 
@@ -41,7 +41,7 @@ int snapshot_note__append(struct strbuf *out, enum snapshot_note_type type, u64 
 
 	note = (void *)out->buf + out->len;
 	*note = (struct snapshot_note){ 0, type, generation, .size = len, .len = len };
-	if (len >= COMPRESS_MIN)
+	if (compress && len >= COMPRESS_MIN)
 		note->size = snapshot_compress(note + 1, body, len);
 	if (len && note->size == len)
 		memcpy(note + 1, body, len);

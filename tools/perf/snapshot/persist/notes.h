@@ -81,7 +81,7 @@ struct snapshot_log_note {
 u32 snapshot_jhash2(const void *words, size_t size);
 
 int snapshot_note__append(struct strbuf *out, enum snapshot_note_type type, u64 generation,
-			  const void *body, size_t len);
+			  const void *body, size_t len, bool compress);
 
 /* Notes that may be damaged. */
 struct snapshot_notes {

@@ -21,8 +21,7 @@ static int add_events(struct snapshot_trigger *trigger, struct evlist *evlist)
 		.fields = status, .nr_fields = 1,
 	};
 
-	if (!perf_event_paranoid_check(-1) || snapshot_is_locked_down() ||
-	    snapshot_trigger__add_events(trigger, evlist, &event))
+	if (!snapshot_may_trace_all() || snapshot_trigger__add_events(trigger, evlist, &event))
 		pr_warning("--snapshot-on exit: without access to the syscalls:sys_enter_exit_group tracepoint (%s), only the end of the workload or of a -p target is seen, not that of their children\n",
 			   snapshot_tracing_remedy());
 	return 0;

@@ -127,7 +127,7 @@ static void race_behind_slow_rings(struct __test_metadata *_metadata, FIXTURE_DA
 {
 	const size_t pages = 256 * 1024 / getpagesize();
 	struct perf_event_attr attr = dummy_attr(), slow_attr = self->trigger_attr;
-	struct ring slow, busy[8];
+	struct ring slow[8], busy[8];
 	pid_t writers[8];
 	__u64 worst;
 
@@ -145,16 +145,18 @@ static void race_behind_slow_rings(struct __test_metadata *_metadata, FIXTURE_DA
 		}
 	}
 
-	/* One ring stands for all of the slow ones. */
+	/* One ring of each writer stands for all of its slow ones. */
 	slow_attr.write_backward = 1;
-	slow = open_ring(_metadata, &slow_attr, writers[nr_cpus - 1], -1, pages);
-	wait_for_bytes(&slow, slow.size);
+	for (int cpu = 0; cpu < nr_cpus; cpu++)
+		slow[cpu] = open_ring(_metadata, &slow_attr, writers[cpu], -1, pages);
+	for (int cpu = 0; cpu < nr_cpus; cpu++)
+		wait_for_bytes(&slow[cpu], slow[cpu].size);
 	attr.use_clockid = 1;
 	attr.clockid = CLOCK_MONOTONIC;
 	for (int i = 0; i < MANY_RINGS - nr_cpus; i++) {
-		int fd = open_event(_metadata, &attr, writers[nr_cpus - 1], -1);
+		int fd = open_event(_metadata, &attr, writers[i % nr_cpus], -1);
 
-		ASSERT_EQ(0, ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, slow.fd));
+		ASSERT_EQ(0, ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, slow[i % nr_cpus].fd));
 		ASSERT_EQ(0, add(self->set, PERF_SNAPSHOT_RING, fd));
 	}
 	for (int cpu = 0; cpu < nr_cpus; cpu++) {
@@ -175,7 +177,7 @@ static void race_behind_slow_rings(struct __test_metadata *_metadata, FIXTURE_DA
 		}
 		TH_LOG("at most %llu bytes of %zu were cut", worst, busy[0].size);
 		ASSERT_EQ(0, rearm(self->set, 0));
-	} while (worst > busy[0].size / 10);
+	} while (worst > busy[0].size / (bound ? 10 : 32));
 
 	for (int cpu = 0; cpu < nr_cpus; cpu++)
 		kill(writers[cpu], SIGKILL);
