@@ -418,6 +418,12 @@ static noinline void revive(struct deadline *dl, struct deadline_slot *slot,
 	arch_spin_unlock(&dl->lock);
 }
 
+/* A dead leader may still be preempted, and then lose its id to a thread that calls exec. */
+static bool cannot_wait(const struct task_struct *task)
+{
+	return task_curr(task) || READ_ONCE(task->exit_state);
+}
+
 /* Do what a hit says. Any context, with preemption off. */
 void deadline_apply(struct deadline *dl, const struct deadline_hit *hit, u32 actions)
 {
@@ -460,7 +466,7 @@ void deadline_apply(struct deadline *dl, const struct deadline_hit *hit, u32 act
 	 * A thread can be woken before it has gone to sleep, and then just goes on. If it gets
 	 * a CPU after this test, the END of that comes after our lock.
 	 */
-	if ((actions & PERF_DEADLINE_BEGIN) && !(hit->waiter && task_curr(hit->waiter))) {
+	if ((actions & PERF_DEADLINE_BEGIN) && !(hit->waiter && cannot_wait(hit->waiter))) {
 		raw_cpu_inc(dl->counts->begun);
 		slot = slot ?: add_slot(dl, bucket, hit->key, now, &after);
 		if (slot)

@@ -141,13 +141,13 @@ one_of()
 }
 
 # Emulation is slow, so the guest gets only the cases that most depend on the kernel.
-on_kernel_core=$(one_of wrapped event hang comes_back 'by_filter kernel' on_disk)
+on_kernel_core=$(one_of wrapped event hang comes_back 'by_filter kernel' on_disk no_step)
 on_kernel_rest=$(one_of 'storm*' steady resized 'stopped_recorder*' kprobe plain_overwrite \
 	crash_after_counted_hit 'linked cc' loaded_later cgroup frozen_binaries frozen_output \
 	reloaded module_saved oom_by_another 'throttled 200' usdt 'stalls_there*' mixed 'pair*' \
 	by_key 'timed_function 1' 'starved -a' 'paused kernel' stranger_after_deploy rate_lowered \
 	late_module_names no_stack_copies 'stall_in_crowd kernel*' old_stacks stepped_clock \
-	'added_function*')
+	'added_function*' waits_in_step operand_forms)
 on_kernel="(@$on_kernel_core|@$on_kernel_rest)"
 
 suite_vm()
@@ -239,7 +239,7 @@ kselftests()
 
 suite_kernel()
 {
-	local core='ring_abi snapshot_abi snapshot_trigger deadline sched_wait persist' programs='' kunit=1
+	local core='ring_abi snapshot_abi snapshot_trigger deadline sched_wait persist uprobe_ret' programs='' kunit=1
 
 	case ${part:-} in
 	core)	programs=$core ;;

@@ -1,7 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The pairing of BEGINs and ENDs, against a stack of open calls for each thread. */
+#include <unistd.h>
+#include <sys/syscall.h>
+
 #include "util/debug.h"
-#include "snapshot/trigger/deadline.h"
+#include "util/evlist.h"
+#include "util/evsel.h"
+#include "util/sample.h"
+#include "util/target.h"
+#include "snapshot/events/evsel-info.h"
+#include "snapshot/events/open.h"
+#include "snapshot/trigger/trigger.h"
+#include "snapshot/trigger/waits.h"
 #include "snapshot-random.h"
 #include "tests.h"
 
@@ -115,6 +125,76 @@ static int unwinding_ends_inner_calls(struct snapshot_deadlines *deadlines)
 	return TEST_OK;
 }
 
+/* At the time 1, CPU 0 wakes @tid for itself. */
+static void wake(struct snapshot_timer *timer, struct evsel *evsel, u32 tid)
+{
+	u32 fields[] = { tid, 0 };
+	struct perf_sample sample = { .time = 1, .raw_data = fields, .raw_size = sizeof(fields) };
+
+	snapshot_waits__sample(timer, evsel, &sample);
+}
+
+static bool fires(struct snapshot_timer *timer)
+{
+	struct snapshot_overdue overdue;
+
+	snapshot_waits__look(timer, 2 * THRESHOLD);
+	snapshot_waits__look(timer, 3 * THRESHOLD);
+	return snapshot_timer__expire(timer, 3 * THRESHOLD, &overdue);
+}
+
+static int check_wakeups(struct snapshot_timer *timer, struct evsel *evsel)
+{
+	const u32 self = syscall(SYS_gettid), other = self + 1;
+
+	wake(timer, evsel, other);
+	snapshot_waits__is_on(timer, 0, other, false);
+	TEST_ASSERT_VAL("it turned out to have the CPU", !fires(timer));
+
+	snapshot_timer__lose(timer, 0, 0);
+	wake(timer, evsel, self);
+	TEST_ASSERT_VAL("its CPU is silent, and it is running", !fires(timer));
+
+	wake(timer, evsel, self);
+	snapshot_waits__is_on(timer, 0, other, false);
+	TEST_ASSERT_VAL("another has the CPU", fires(timer));
+
+	snapshot_timer__forget_thread(timer, self, self, true);
+	snapshot_waits__is_on(timer, 0, self, /*renamed=*/true);
+	wake(timer, evsel, self);
+	TEST_ASSERT_VAL("an exec has given it a new id", !fires(timer));
+
+	wake(timer, evsel, other);
+	snapshot_timer__forget_process(timer, other);
+	TEST_ASSERT_VAL("an exec has taken the id of one that waited", !fires(timer));
+	return TEST_OK;
+}
+
+static int running_threads_do_not_wait(void)
+{
+	const struct snapshot_trigger trigger = {
+		.incident = SNAPSHOT_INCIDENT_RUNNABLE, .threshold = THRESHOLD,
+		.pairing = SNAPSHOT_PAIR_WAITER,
+	};
+	struct snapshot_evsel_info info = {
+		.fields = { 2, { { .size = 4 }, { .offset = 4, .size = 4 } } },
+	};
+	struct evsel *evsel = evsel__new(&(struct perf_event_attr){ });
+	struct target target = { };
+	struct snapshot_events events = { .target = &target, .lists = { evlist__new() } };
+	struct snapshot_members members = { .events = &events };
+	struct snapshot_timer timer = { };
+	int result;
+
+	evsel->priv = &info;
+	result = snapshot_timer__init(&timer, &trigger, &members) ?: check_wakeups(&timer, evsel);
+	snapshot_timer__exit(&timer);
+	evsel->priv = NULL;
+	evsel__put(evsel);
+	evlist__put(events.lists[0]);
+	return result;
+}
+
 static int test__snapshot_deadline(struct test_suite *test __maybe_unused,
 				   int subtest __maybe_unused)
 {
@@ -135,7 +215,7 @@ static int test__snapshot_deadline(struct test_suite *test __maybe_unused,
 		result = cases[i].fn(&deadlines);
 		snapshot_deadlines__clear(&deadlines);
 	}
-	return result;
+	return result ?: running_threads_do_not_wait();
 }
 
 DEFINE_SUITE("Snapshot duration triggers", snapshot_deadline);

@@ -135,6 +135,27 @@ static void explain_cut(const struct snapshot_program *program, enum snapshot_cu
 		scnprintf(text, size,
 			  "stop in a file that was gone or did not answer, as %s", file);
 		break;
+	case SNAPSHOT_CUT_PROBE:
+		advice->name = "probe";
+		scnprintf(text, size, "were taken while the kernel stepped over a uprobe");
+		break;
+	case SNAPSHOT_CUT_SIGNAL:
+		advice->name = "signal-stack";
+		scnprintf(text, size,
+			  "end at a signal, whose handler has a stack of its own; only that was copied");
+		break;
+	case SNAPSHOT_CUT_RULE:
+		advice->name = "rule";
+		scnprintf(text, size,
+			  "stop where the unwind tables of %s need a register or memory that was not copied",
+			  file);
+		break;
+	case SNAPSHOT_CUT_WRONG:
+		advice->name = "wrong-tables";
+		scnprintf(text, size,
+			  "stop where the unwind tables of %s lead to no code, as wrong ones in hand-written assembly do",
+			  file);
+		break;
 	case SNAPSHOT_CUT_NONE:
 	case SNAPSHOT_CUT_UNKNOWN:
 	case SNAPSHOT_NR_CUTS:

@@ -1,11 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The table of architectures. */
 #include <elf.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <linux/kernel.h>
 
-#include "util/perf_regs.h"
 #include "snapshot/arch/arch.h"
 #include "snapshot/arch/arm64/arm64.h"
 #include "snapshot/arch/x86/x86.h"
@@ -18,7 +15,7 @@ static const struct snapshot_arch *const table[] = {
 
 static const struct snapshot_arch other = {
 	.word		= sizeof(long),
-	.usdt_operand	= snapshot_usdt_operand,
+	.parse_operand	= snapshot_operand__parse_as_perf,
 };
 
 const struct snapshot_arch *snapshot_arch__find(u16 e_machine)
@@ -61,21 +58,4 @@ u64 snapshot_unwind_regs(void)
 		return snapshot_arch__host()->frames->sampled_regs;
 #endif
 	return 0;
-}
-
-char *snapshot_usdt_operand(u16 e_machine __maybe_unused, char *operand)
-{
-	char *fetch = NULL;
-
-	return perf_sdt_arg_parse_op(e_machine, operand, &fetch) == SDT_ARG_VALID ? fetch : NULL;
-}
-
-char *snapshot_usdt_constant(const char *text)
-{
-	char *end, *fetch;
-	const long long value = strtoll(text, &end, 0);
-
-	if (end == text || *end || asprintf(&fetch, "\\%lld", value) < 0)
-		return NULL;
-	return fetch;
 }

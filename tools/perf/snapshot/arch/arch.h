@@ -10,6 +10,7 @@
 #include <linux/types.h>
 
 #include "snapshot/arch/frame.h"
+#include "snapshot/arch/operand.h"
 
 /* Whether programs' code can be read, to probe their functions. */
 #if defined(HAVE_LIBDW_SUPPORT) && defined(HAVE_LIBTRACEEVENT)
@@ -27,14 +28,15 @@ struct snapshot_arch_code;
  * @word: the size of a pointer
  * @syscall_argument_reg: has the bit, as in sample_regs_user, of a system call's first argument
  * @stack_pointer_reg: likewise for the stack pointer
+ * @pc_reg: and for the instruction's address
  * @pt_regs_sp: the offset of the stack pointer in the kernel's struct pt_regs
  * @pt_regs_pc: and of the instruction's address
  * @interrupt_entries: the kernel functions at which a hard interrupt begins
  * @trap_entries: those that any trap or interrupt enters the kernel's stack by
  * @arguments: where a function's first integers are at its entry, in tracefs's terms
  * @go_arguments: the same for Go 1.17 and later
- * @usdt_operand: translates an operand of a USDT note into tracefs's terms. The caller frees
- *	the result, which is NULL if there is no translation.
+ * @parse_operand: fills in an operand of zeroes from a USDT note's text, and returns whether it
+ *	is one that can be read
  * @usdt_nop: the instruction that a USDT note must lead to
  * @frames: how to walk its stacks
  * @code: how to read its instructions; see flow.h
@@ -43,12 +45,12 @@ struct snapshot_arch {
 	u16 e_machine;
 	const char *const *unames;
 	unsigned int word;
-	u64 syscall_argument_reg, stack_pointer_reg;
+	u64 syscall_argument_reg, stack_pointer_reg, pc_reg;
 	unsigned int pt_regs_sp, pt_regs_pc;
 	const char *const *interrupt_entries, *const *trap_entries;
 
 	const char *const *arguments, *const *go_arguments;
-	char *(*usdt_operand)(u16 e_machine, char *operand);
+	bool (*parse_operand)(struct snapshot_operand *operand, const char *text, u16 e_machine);
 	const char *usdt_nop;
 
 	const struct snapshot_arch_frames *frames;
@@ -62,11 +64,5 @@ const struct snapshot_arch *snapshot_arch__host(void);
 
 /* The user registers that a sample needs for its stack to be unwound here; 0 if none can be. */
 u64 snapshot_unwind_regs(void);
-
-/* A @usdt_operand that knows only what perf probe knows, which is registers and offsets. */
-char *snapshot_usdt_operand(u16 e_machine, char *operand);
-
-/* Likewise for @text that is a number. */
-char *snapshot_usdt_constant(const char *text);
 
 #endif /* __PERF_SNAPSHOT_ARCH_ARCH_H */

@@ -34,6 +34,7 @@ struct snapshot_edge {
  *	of it
  * @exe: its file
  * @entry: the first instruction that can be probed
+ * @entry_depth: how much stack the function has taken by then
  * @go: it is Go's
  * @parts: the function comes first
  * @nr_parts: how many
@@ -49,6 +50,7 @@ struct snapshot_edge {
 struct snapshot_flow {
 	const struct snapshot_executable *exe;
 	struct snapshot_insn entry;
+	unsigned int entry_depth;
 	bool go;
 	struct snapshot_part {
 		struct snapshot_function function;
@@ -90,6 +92,7 @@ struct snapshot_image;
  * @enter: finds where the function at @addr can first be probed. It returns 0, -ENOMEM, or
  *	-EINVAL with the reason in @flow, which needs snapshot_flow__exit() in any case.
  * @walk: does the same, and finds the edges too
+ * @move_entry: after a walk, moves the entry to where a probe costs less, if that is the same
  * @only_follows: whether the instruction after @insn is reached in no other way
  * @decode: returns 0, or -EINVAL if there is no instruction that a program would have
  * @is_taken: whether a jump with that condition is taken, given the CPU's flags
@@ -99,12 +102,13 @@ struct snapshot_image;
  * @frame_size: how far the prologue at @offset leaves the stack pointer below the frame
  *	pointer; or -1
  * @ends_in_call: whether those bytes, which come just before an address, can be a call
- * @fetch: in tracefs's terms, what a probe of a timed function records. The return address is
- *	as at a function's entry, and the argument as at a call of Go's runtime.gogo().
+ * @fetch: in tracefs's terms, what a probe of a timed function records. The argument is as at a
+ *	call of Go's runtime.gogo().
  */
 struct snapshot_arch_code {
 	int (*enter)(struct snapshot_flow *flow, const struct snapshot_executable *exe, u64 addr);
 	int (*walk)(struct snapshot_flow *flow, const struct snapshot_executable *exe, u64 addr);
+	void (*move_entry)(struct snapshot_flow *flow);
 	bool (*only_follows)(const struct snapshot_flow *flow, const struct snapshot_insn *insn);
 	int (*decode)(struct snapshot_insn *insn, const struct snapshot_executable *exe, u64 addr);
 	bool (*is_taken)(unsigned int condition, u32 flags);
@@ -113,7 +117,7 @@ struct snapshot_arch_code {
 	s64 (*frame_size)(const struct snapshot_image *file, u64 offset);
 	bool (*ends_in_call)(const u8 bytes[SNAPSHOT_CALL_BYTES]);
 	struct {
-		const char *flags, *pc, *sp, *return_address, *goroutine, *gogo_argument;
+		const char *flags, *pc, *sp, *goroutine, *gogo_argument;
 	} fetch;
 };
 

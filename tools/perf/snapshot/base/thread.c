@@ -103,12 +103,18 @@ void snapshot_thread__stop(struct snapshot_thread *thread)
 
 void snapshot_thread__pull(const struct snapshot_thread *thread)
 {
-	cpu_set_t allowed, here;
+	cpu_set_t here;
 
 	CPU_ZERO(&here);
 	CPU_SET(sched_getcpu(), &here);
-	if (!sched_getaffinity(0, sizeof(allowed), &allowed) &&
-	    !pthread_setaffinity_np(thread->handle, sizeof(here), &here))
+	pthread_setaffinity_np(thread->handle, sizeof(here), &here);
+}
+
+void snapshot_thread__release(const struct snapshot_thread *thread)
+{
+	cpu_set_t allowed;
+
+	if (!sched_getaffinity(0, sizeof(allowed), &allowed))
 		pthread_setaffinity_np(thread->handle, sizeof(allowed), &allowed);
 }
 

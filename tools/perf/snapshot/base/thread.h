@@ -30,6 +30,9 @@ bool snapshot_thread__stop_within(struct snapshot_thread *thread, u64 timeout_ns
 /* Move a thread to this CPU. A real-time one stays queued on its last, even if that is stuck. */
 void snapshot_thread__pull(const struct snapshot_thread *thread);
 
+/* Let it run wherever the caller may. */
+void snapshot_thread__release(const struct snapshot_thread *thread);
+
 bool snapshot_thread__stopping(const struct snapshot_thread *thread);
 
 /* A watch on a thread or a process that may hang. For one watcher at a time. */

@@ -13,6 +13,7 @@
 #include "snapshot/base/escape.h"
 #include "snapshot/control/client.h"
 #include "snapshot/trigger/trigger.h"
+#include "snapshot/probe/uprobe.h"
 #include "snapshot/cmd/commands.h"
 
 /* Whom to ask. */
@@ -155,12 +156,22 @@ static int set(const struct recorder *recorder, const char **argv)
 	return err;
 }
 
+static int clean(void)
+{
+	if (snapshot_uprobes__sweep())
+		return 0;
+
+	pr_err("The probes of a recorder that is gone cannot be removed; run this as root, and stop whatever records them\n");
+	return -EBUSY;
+}
+
 int cmd_snapshot_trigger(int argc, const char **argv)
 {
 	static const char *const usage[] = {
 		"perf snapshot trigger add [<options>] <trigger>",
 		"perf snapshot trigger remove [<options>] <trigger>",
 		"perf snapshot trigger set [<options>] -- <options of perf record>",
+		"perf snapshot trigger clean",
 		NULL
 	};
 	struct recorder recorder = { .timeout = 60ULL * NSEC_PER_SEC };
@@ -175,6 +186,8 @@ int cmd_snapshot_trigger(int argc, const char **argv)
 	argc = parse_options(argc, argv, options, usage, 0);
 	if (argc && !strcmp(argv[0], "set") && !*spec.filter)
 		return set(&recorder, argv + 1);
+	if (argc == 1 && !strcmp(argv[0], "clean"))
+		return clean();
 	if (argc != 2 || (strcmp(argv[0], "add") && strcmp(argv[0], "remove")))
 		usage_with_options(usage, options);
 

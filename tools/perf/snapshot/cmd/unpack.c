@@ -43,11 +43,3 @@ int snapshot_unpack(const char *path)
 	close(fd);
 	return -EINVAL;
 }
-
-struct snapshot_fd_path snapshot_fd_path(int fd)
-{
-	struct snapshot_fd_path path;
-
-	scnprintf(path.s, sizeof(path.s), "/proc/self/fd/%d", fd);
-	return path;
-}

@@ -5,6 +5,8 @@
 
 #include <stdbool.h>
 
+#include "snapshot/base/fd-path.h"
+
 /* The directory that a pack unpacks to. */
 #define SNAPSHOT_PACK_TOP	"perf-snapshot"
 
@@ -13,12 +15,5 @@ bool snapshot_is_pack(const char *path);
 
 /* Returns a file in memory, or an error that has been reported. */
 int snapshot_unpack(const char *path);
-
-/* The name by which an open file can be opened again. */
-struct snapshot_fd_path {
-	char s[32];
-};
-
-struct snapshot_fd_path snapshot_fd_path(int fd);
 
 #endif /* __PERF_SNAPSHOT_CMD_UNPACK_H */

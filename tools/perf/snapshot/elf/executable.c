@@ -14,6 +14,7 @@
 
 #include "util/build-id.h"
 #include "util/strbuf.h"
+#include "snapshot/base/fd-path.h"
 #include "snapshot/elf/executable.h"
 #include "snapshot/elf/libelf.h"
 
@@ -101,14 +102,13 @@ static struct snapshot_function *sorted(struct strbuf *list, size_t *nr)
 static int read_symbols(struct snapshot_executable *exe)
 {
 	static const Dwfl_Callbacks callbacks = { .find_debuginfo = find_debug_file };
-	char link[32], path[PATH_MAX] = "";
+	char path[PATH_MAX] = "";
 	struct strbuf list = STRBUF_INIT;
 	Dwfl_Module *module;
 	int fd, err = 0;
 
 	/* A debug file is looked for beside the real one. */
-	scnprintf(link, sizeof(link), "/proc/self/fd/%d", exe->fd);
-	if (readlink(link, path, sizeof(path) - 1) < 0)
+	if (readlink(snapshot_fd_path(exe->fd).s, path, sizeof(path) - 1) < 0)
 		return -errno;
 
 	exe->dwfl = dwfl_begin(&callbacks);
@@ -356,6 +356,30 @@ const struct snapshot_function *snapshot_executable__symbol(const struct snapsho
 			return &exe->symbols[i];
 	}
 	return NULL;
+}
+
+bool snapshot_executable__variable(const struct snapshot_executable *exe, const char *name,
+				   size_t len, u64 *addr)
+{
+	bool found = false;
+
+	for (int i = 1, nr = count_symbols(exe->module); i < nr; i++) {
+		GElf_Word section;
+		GElf_Addr value;
+		GElf_Sym sym;
+		const char *own = dwfl_module_getsym_info(exe->module, i, &sym, &value, &section,
+							  NULL, NULL);
+
+		if (!own || section == SHN_UNDEF || GELF_ST_TYPE(sym.st_info) == STT_TLS ||
+		    strncmp(own, name, len) || (own[len] && own[len] != '@'))
+			continue;
+		if (found && value != *addr)
+			return false;
+
+		found = true;
+		*addr = value;
+	}
+	return found;
 }
 
 /* Where the name of something that the compiler split off a function says so; or NULL. */

@@ -79,6 +79,10 @@ Dwarf *snapshot_executable__dwarf(struct snapshot_executable *exe, Dwarf_Addr *b
 const struct snapshot_function *snapshot_executable__symbol(const struct snapshot_executable *exe,
 							    const char *name);
 
+/* Where the variable of that name is. Returns false if there is none, or several. */
+bool snapshot_executable__variable(const struct snapshot_executable *exe, const char *name,
+				   size_t len, u64 *addr);
+
 /* What the unwind tables say about an instruction. */
 struct snapshot_frame snapshot_executable__frame(const struct snapshot_executable *exe, u64 addr);
 

@@ -14,6 +14,7 @@
 #include <linux/string.h>
 
 #include "util/compress.h"
+#include "snapshot/base/fd-path.h"
 #include "snapshot/elf/symbols.h"
 
 /* More than the largest programs have. They bound the time that a damaged file takes. */
@@ -290,7 +291,6 @@ static struct snapshot_image unpack_debug_data(const struct snapshot_elf *elf)
 {
 	const Elf64_Shdr *section = snapshot_elf__section(elf, ".gnu_debugdata");
 	struct snapshot_image packed, unpacked = { .fd = -1 };
-	char path[32];
 
 	if (!section || section->sh_size > PACKED_MAX)
 		return unpacked;
@@ -298,10 +298,9 @@ static struct snapshot_image unpack_debug_data(const struct snapshot_elf *elf)
 	packed = snapshot_image__of_file(memfd_create("perf-debugdata", MFD_CLOEXEC));
 	unpacked.fd = memfd_create("perf-debugdata", MFD_CLOEXEC | MFD_ALLOW_SEALING);
 	unpacked.size = UNPACKED_MAX;
-	scnprintf(path, sizeof(path), "/proc/self/fd/%d", packed.fd);
 	if (snapshot_image__copy(&packed, 0, elf->image, section->sh_offset, section->sh_size) ||
 	    ftruncate(unpacked.fd, UNPACKED_MAX) || fcntl(unpacked.fd, F_ADD_SEALS, F_SEAL_GROW) ||
-	    lzma_decompress_to_file(path, unpacked.fd))
+	    lzma_decompress_to_file(snapshot_fd_path(packed.fd).s, unpacked.fd))
 		snapshot_image__close(&unpacked);
 	snapshot_image__close(&packed);
 	return unpacked;

@@ -262,6 +262,10 @@ static void configure_trigger(struct evsel *evsel, struct record_opts *opts)
 		attr->sample_type = SNAPSHOT_PLAIN_SAMPLE_TYPE;
 		if (info->raw && attr->type == PERF_TYPE_TRACEPOINT)
 			attr->sample_type |= PERF_SAMPLE_RAW;
+		if (info->traps) {
+			attr->sample_type |= PERF_SAMPLE_REGS_USER;
+			attr->sample_regs_user = snapshot_arch__host()->pc_reg;
+		}
 		evsel->sample_size = __evsel__sample_size(attr->sample_type);
 		evsel__calc_id_pos(evsel);
 		attr->disabled = evsel__is_group_leader(evsel);

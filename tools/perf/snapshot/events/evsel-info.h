@@ -25,6 +25,7 @@ struct snapshot_evsel_info {
 	bool anywhere;
 	bool probe;		/* it is made of uprobes of ours */
 	bool sites;		/* its samples are those of probe/site.h */
+	bool traps;		/* or those of trigger/traps.h */
 	bool fatal;		/* a hit is the end of its process */
 	bool raw;		/* its trigger needs the tracepoint's fields */
 	struct snapshot_fields fields;	/* what its trigger reads; the meaning is up to that */

@@ -24,6 +24,7 @@
 #include "snapshot/base/confined.h"
 #include "snapshot/events/open.h"
 #include "snapshot/events/evsel-info.h"
+#include "snapshot/events/filter.h"
 #include "snapshot/events/stack-copy.h"
 
 /* For files, sockets, wake-ups and what is open already. */
@@ -389,6 +390,24 @@ static int exclude_us(const struct snapshot_events *events, struct evsel *evsel,
 	       -ENOMEM : 0;
 }
 
+static int reword_filters(struct evlist *evlist)
+{
+	struct evsel *evsel;
+
+	evlist__for_each_entry(evlist, evsel) {
+		char *typed = evsel->filter;
+
+		if (!typed || evsel->core.attr.type != PERF_TYPE_TRACEPOINT)
+			continue;
+
+		evsel->filter = snapshot_filter__reword(typed);
+		free(typed);
+		if (!evsel->filter)
+			return -EINVAL;
+	}
+	return 0;
+}
+
 int snapshot_events__filter(struct snapshot_events *events, pid_t helper)
 {
 	struct strbuf filter = STRBUF_INIT;
@@ -406,6 +425,7 @@ int snapshot_events__filter(struct snapshot_events *events, pid_t helper)
 		}
 		if (err)
 			pr_err("No memory for the events' filters\n");
+		err = err ?: reword_filters(events->lists[list]);
 		if (!err && evlist__apply_filters(events->lists[list], &evsel, events->target)) {
 			pr_err("--filter: %s does not take \"%s\": %m; its fields are in its format file in tracefs\n",
 			       evsel__name(evsel), evsel->filter ?: "BPF");

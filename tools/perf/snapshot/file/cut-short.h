@@ -25,6 +25,10 @@ enum snapshot_cut {
 	SNAPSHOT_CUT_NO_TABLES,	/* a file's code with no frame pointer or unwind tables */
 	SNAPSHOT_CUT_UNREAD,	/* a file that was gone, or did not answer */
 	SNAPSHOT_CUT_UNKNOWN,	/* its memory, registers or mappings were not to be had */
+	SNAPSHOT_CUT_PROBE,	/* the kernel was stepping over a uprobe */
+	SNAPSHOT_CUT_SIGNAL,	/* a signal's handler has a stack of its own */
+	SNAPSHOT_CUT_RULE,	/* the unwind tables need what a sample does not have */
+	SNAPSHOT_CUT_WRONG,	/* they lead to an address at which there is no code */
 	SNAPSHOT_NR_CUTS,
 };
 

@@ -221,6 +221,8 @@ static int probe_exits(struct request *request, struct snapshot_timing *timing, 
 	if (why)
 		return refuse_timing(request, why);
 
+	request->arch->code->move_entry(&request->flow);
+	timing->entry_depth = flow->entry_depth;
 	timing->go = flow->go;
 	timing->arch = request->arch;
 	snapshot_uprobe__name(request->point->name, exits);

@@ -6,6 +6,7 @@
  */
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -17,7 +18,11 @@
 #include <linux/magic.h>
 
 #include "util/debug.h"
+#include "snapshot/base/escape.h"
+#include "snapshot/base/fd-path.h"
 #include "snapshot/probe/lease.h"
+
+#define NO_LEASE	"PERF_SNAPSHOT_NO_LEASE"
 
 struct lease {
 	struct list_head node;
@@ -38,6 +43,31 @@ static bool is_remote(int file)
 		(unsigned int)fs.f_type == SMB2_SUPER_MAGIC);
 }
 
+static bool is_immutable(int file)
+{
+	struct statfs fs;
+
+	return !fstatfs(file, &fs) &&
+	       (fs.f_type == SQUASHFS_MAGIC || (unsigned int)fs.f_type == EROFS_SUPER_MAGIC_V1 ||
+		fs.f_type == ISOFS_SUPER_MAGIC || fs.f_type == CRAMFS_MAGIC);
+}
+
+/* Without a lease, the file must be one that nobody overwrites. */
+static int do_without(int file, int err)
+{
+	const char *vouched = getenv(NO_LEASE);
+	char path[PATH_MAX] = "";
+
+	if (is_immutable(file) || (vouched && !strcmp(vouched, "1")))
+		return 0;
+
+	if (readlink(snapshot_fd_path(file).s, path, sizeof(path) - 1) < 0)
+		strcpy(path, "the file");
+	pr_err("--snapshot-on: cannot take a lease on %s (%s), so its probes would break a program that is copied over it. That takes a local file system, CAP_LEASE and fs.leases-enable=1. If the file is only ever replaced by a rename, set " NO_LEASE "=1\n",
+	       snapshot_escaped(path).s, strerror(err));
+	return -ENOLCK;
+}
+
 int snapshot_leases__take(int file, const char *event)
 {
 	struct lease *lease;
@@ -55,10 +85,8 @@ int snapshot_leases__take(int file, const char *event)
 	err = fcntl(file, F_SETSIG, SIGURG) || fcntl(file, F_SETLEASE, F_RDLCK) ? errno : 0;
 	if (err == EAGAIN && !is_remote(file))
 		return -ETXTBSY;
-	if (err) {
-		pr_debug("snapshot: no lease for %s: %s\n", event, strerror(err));
-		return 0;
-	}
+	if (err)
+		return do_without(file, err);
 
 	lease = calloc(1, sizeof(*lease) + strlen(event) + 1);
 	if (lease)

@@ -11,7 +11,7 @@
 
 /*
  * Guard a file that has probes. @file stays the caller's. Returns -ETXTBSY, silently, if it is
- * open for writing. A file system without leases goes unguarded. This reports its own errors.
+ * open for writing. It refuses one that cannot be guarded. This reports its own errors.
  */
 int snapshot_leases__take(int file, const char *event);
 

@@ -13,6 +13,7 @@
 #include <linux/string.h>
 #include <subcmd/run-command.h>
 
+#include "snapshot/base/fd-path.h"
 #include "snapshot/elf/executable.h"
 #include "snapshot/probe/libraries.h"
 #include "snapshot/probe/users.h"
@@ -47,15 +48,14 @@ static int offer(struct search *search, const char *name, const char *path)
 /* ldd runs none of the file's code. Its lines are "[NAME => ]PATH (ADDRESS)". */
 static int ask_loader(struct search *search, int fd)
 {
-	char link[32], path[PATH_MAX], *line = NULL;
+	char path[PATH_MAX], *line = NULL;
 	const char *argv[3] = { "ldd", path, NULL };
 	struct child_process ldd = { .argv = argv, .out = -1, .no_stdin = 1, .no_stderr = 1 };
 	FILE *output;
 	size_t size;
 	int err = 0;
 
-	scnprintf(link, sizeof(link), "/proc/self/fd/%d", fd);
-	if (!realpath(link, path) || start_command(&ldd))
+	if (!realpath(snapshot_fd_path(fd).s, path) || start_command(&ldd))
 		return 0;
 
 	output = fdopen(ldd.out, "r");

@@ -10,6 +10,7 @@
 #include <linux/zalloc.h>
 
 #include "util/debug.h"
+#include "snapshot/base/fd-path.h"
 #include "snapshot/binaries/task-root.h"
 #include "snapshot/probe/lease.h"
 #include "snapshot/probe/probes.h"
@@ -23,11 +24,9 @@ static int probe(struct snapshot_probes *probes, struct snapshot_version *versio
 	const struct snapshot_point *point = probes->point;
 	struct snapshot_executable exe;
 	const char *why;
-	char path[32];
 	int err;
 
-	scnprintf(path, sizeof(path), "/proc/self/fd/%d", file);
-	err = snapshot_executable__open(&exe, path, &why);
+	err = snapshot_executable__open(&exe, snapshot_fd_path(file).s, &why);
 	if (err)
 		pr_err("--snapshot-on: cannot %s '%s': %s\n", exe.fd < 0 ? "open" : "probe",
 		       point->path, why);
@@ -69,6 +68,35 @@ int snapshot_probes__locate(const struct snapshot_probes *probes)
 	return file;
 }
 
+static int attach_filter(const struct snapshot_probes *probes,
+			 const struct snapshot_version *version)
+{
+	int program, err;
+
+	if (!probes->bpf_filter)
+		return 0;
+
+	program = snapshot_operand_filter__load(probes->bpf_filter, &version->sites, probes->sizes);
+	if (program < 0)
+		return program;
+
+	err = snapshot_uprobe__attach(version->entry, program);
+	if (err)
+		pr_err("--filter: cannot attach the BPF program that reads an array: %s\n",
+		       strerror(-err));
+	close(program);
+	return err;
+}
+
+int snapshot_probes__take_filter(struct snapshot_probes *probes, char **filter)
+{
+	if (probes->point->kind != SNAPSHOT_POINT_USDT)
+		return 0;
+
+	return snapshot_operand_filter__split(filter, probes->fetched, &probes->bpf_filter) ?:
+	       attach_filter(probes, &probes->versions[0]);
+}
+
 int snapshot_probes__add(struct snapshot_probes *probes, struct snapshot_version *version, int file)
 {
 	int err = 0;
@@ -81,7 +109,7 @@ int snapshot_probes__add(struct snapshot_probes *probes, struct snapshot_version
 	if (version->fd >= 0)
 		err = snapshot_leases__take(version->fd, version->entry);
 	fstat(file, &version->st);
-	err = err ?: probe(probes, version, file);
+	err = err ?: probe(probes, version, file) ?: attach_filter(probes, version);
 	if (!err && version->fd < 0)
 		err = -EMFILE;
 	if (err)
@@ -110,6 +138,7 @@ void snapshot_version__remove(struct snapshot_version *version)
 	if (version->fd >= 0)
 		close(version->fd);
 	version->fd = -1;
+	strbuf_release(&version->sites);
 }
 
 static int open_proc(struct snapshot_probes *probes)
@@ -134,7 +163,7 @@ struct snapshot_probes *snapshot_probes__new(const struct snapshot_point *point,
 	if (!probes)
 		return NULL;
 
-	*probes = (struct snapshot_probes){ point, to_end, .nr_arguments = -1 };
+	*probes = (struct snapshot_probes){ point, .to_end = to_end };
 	for (int i = 0; i < SNAPSHOT_VERSIONS_MAX; i++)
 		probes->versions[i].fd = -1;
 	probes->proc = open_proc(probes);
@@ -159,7 +188,9 @@ void snapshot_probes__delete(struct snapshot_probes *probes)
 	for (int i = 0; i < SNAPSHOT_VERSIONS_MAX; i++) {
 		if (probes->versions[i].fd >= 0)
 			close(probes->versions[i].fd);
+		strbuf_release(&probes->versions[i].sites);
 	}
+	free(probes->bpf_filter);
 	if (probes->proc >= 0)
 		close(probes->proc);
 	free(probes);

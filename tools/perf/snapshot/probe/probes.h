@@ -13,6 +13,7 @@
 #include <sys/stat.h>
 
 #include "snapshot/arch/arch.h"
+#include "snapshot/probe/operand-filter.h"
 #include "snapshot/probe/point.h"
 #include "snapshot/probe/site.h"
 #include "snapshot/probe/uprobe.h"
@@ -27,6 +28,7 @@ struct snapshot_version {
 	/* The tracepoint of the other ways in which its duration can end, or "". */
 	char exits[SNAPSHOT_UPROBE_NAME];
 	struct snapshot_timing timing;		/* what it takes to decode their samples */
+	struct strbuf sites;			/* of a USDT probe: struct snapshot_usdt_site */
 };
 
 /* The probes of one point, in all versions of its file. */
@@ -35,9 +37,11 @@ struct snapshot_probes {
 	bool to_end;				/* the ways out of its stack frame are probed too */
 	int proc;	/* /proc/PID, if its path begins so, or -1. A pid may be used again. */
 	const char *rest;			/* the rest of the path, after /proc/PID/ */
-	int nr_arguments;	/* of a USDT probe, as it first was; -1 before that */
-	/* The size of each USDT argument in bytes; negative if it is signed. */
+	/* The size of each USDT argument as it first was; negative if it is signed, 0 if none. */
 	int sizes[SNAPSHOT_ARGUMENTS_MAX];
+	bool has_fields;			/* the first file has set those, and the next */
+	unsigned int fetched;			/* has bit N if argN is a field of the samples */
+	char *bpf_filter;			/* what the fields cannot decide, or NULL */
 	struct snapshot_version versions[SNAPSHOT_VERSIONS_MAX];	/* in no order */
 };
 
@@ -60,6 +64,12 @@ int snapshot_probes__locate(const struct snapshot_probes *probes);
  */
 int snapshot_probes__add(struct snapshot_probes *probes, struct snapshot_version *version,
 			 int file);
+
+/*
+ * Take from the point's *@filter, which may become NULL, what its tracepoint cannot do. This
+ * reports its own errors, but for -ENOMEM.
+ */
+int snapshot_probes__take_filter(struct snapshot_probes *probes, char **filter);
 
 /* Whether a probed file is about to be overwritten, or has been. */
 bool snapshot_version__must_go(const struct snapshot_version *version);

@@ -45,8 +45,8 @@ static void describe_fetch(char *buf, size_t size, const struct snapshot_sites *
 	else if (sites->timing->go)
 		scnprintf(buf, size, "sp=%s:x64 link=%s:x64 base=+8(%s):x64", sp, g, g);
 	else if (sites->entry)
-		scnprintf(buf, size, "sp=%s:x64 link=%s:x64 base=%s:x64", sp,
-			  code->fetch.return_address, code->fetch.pc);
+		scnprintf(buf, size, "sp=%s:x64 link=+%u(%s):x64 base=%s:x64", sp,
+			  sites->timing->entry_depth, sp, code->fetch.pc);
 	else
 		scnprintf(buf, size, "sp=%s:x64 link=\\0:x64 base=\\0:x64", sp);
 }
@@ -101,7 +101,10 @@ struct snapshot_site_hit snapshot_site__read(const struct snapshot_timing *timin
 		.goroutine = timing->go ? fields.link : 0,
 		/* Less one, so that the very top is still the largest. */
 		.frame = timing->go ? fields.sp - fields.base - 1 : fields.sp,
+		.sp = fields.sp,
 	};
+	if (hit.entry)
+		hit.frame += timing->entry_depth;
 	hit.caller_probed = hit.entry && caller_is_probed(timing, &fields);
 	/* The return has popped its address, which was on the stack at the entry. */
 	if (hit.kind == SNAPSHOT_SITE_RETURNED)

@@ -33,6 +33,7 @@ struct snapshot_timing {
 	unsigned int version;
 	bool go;				/* the function is Go's */
 	const struct snapshot_arch *arch;	/* of its file */
+	unsigned int entry_depth;		/* the stack that is taken before the entry's probe */
 	unsigned int nr_callers;
 	u64 callers[SNAPSHOT_CALLERS_MAX];	/* RETURNED sites, relative to the entry's */
 };
@@ -63,6 +64,7 @@ struct snapshot_site_hit {
 	u64 goroutine;		/* or 0 */
 	/* The stack pointer as it was at the entry; in Go, its distance from the top. */
 	u64 frame;
+	u64 sp;			/* as it is at the site */
 };
 
 /* @insn must be one that can be probed. This reports its own errors. */

@@ -19,6 +19,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <api/fs/fs.h>
@@ -26,12 +27,14 @@
 #include <linux/ctype.h>
 #include <linux/kernel.h>
 #include <linux/zalloc.h>
-#include "util/cgroup.h"
 
+#include "perf-sys.h"
+#include "util/cgroup.h"
 #include "util/debug.h"
 #include "util/evsel.h"
 #include "util/target.h"
 #include "snapshot/base/confined.h"
+#include "snapshot/base/fd-path.h"
 #include "snapshot/base/helper.h"
 #include "snapshot/events/evsel-info.h"
 #include "snapshot/probe/lease.h"
@@ -49,12 +52,12 @@ static struct {
 	unsigned int nr_probes;
 } janitor = { .sock = -1 };
 
-/* A probe that is all of its tracepoint. */
+/* A probe that is all of its tracepoint; or, with no path, the event that holds a BPF program. */
 struct plain_probe {
 	struct list_head node;
 	int fd;
 	u64 offset;
-	char path[32];
+	struct snapshot_fd_path path;
 	char event[SNAPSHOT_UPROBE_NAME];
 };
 
@@ -97,7 +100,10 @@ static struct flock sign_of(unsigned int namespace, pid_t pid)
 	};
 }
 
-/* Remove the probes of the dead, in any namespace. Returns whether one of @owner's is left. */
+/*
+ * Remove the probes of the dead, in any namespace. Returns whether one of @owner's is left, or with
+ * -1 one of anyone's.
+ */
 static bool sweep(pid_t owner)
 {
 	int fd = open_uprobe_events(O_RDONLY);
@@ -123,7 +129,7 @@ static bool sweep(pid_t owner)
 		line[0] = '-';
 		line[strcspn(line, " ")] = '\0';
 		if (command(line))
-			left |= pid == owner && namespace == ours;
+			left |= owner < 0 || (pid == owner && namespace == ours);
 		else
 			rewind(list);
 	}
@@ -131,6 +137,22 @@ static bool sweep(pid_t owner)
 	if (list)
 		fclose(list);
 	return left;
+}
+
+/* A probe is busy until the events of a killed recorder have been released. */
+static bool sweep_patiently(pid_t owner)
+{
+	for (int tries = 0; tries < 600; tries++) {
+		if (!sweep(owner))
+			return true;
+		poll(NULL, 0, 100);
+	}
+	return false;
+}
+
+bool snapshot_uprobes__sweep(void)
+{
+	return sweep_patiently(-1);
 }
 
 static void __noreturn run_janitor(pid_t owner)
@@ -142,9 +164,7 @@ static void __noreturn run_janitor(pid_t owner)
 	if (read(SNAPSHOT_HELPER_FD, &byte, 1) < 0)
 		_exit(1);
 
-	/* A probe is busy until the events of a killed recorder have been released. */
-	for (int tries = 0; sweep(owner) && tries < 600; tries++)
-		poll(NULL, 0, 100);
+	sweep_patiently(owner);
 	_exit(0);
 }
 
@@ -193,8 +213,8 @@ static void forget_plain(const char *event)
 
 void snapshot_uprobe__remove(const char *event)
 {
-	remove_tracepoint(event);
 	forget_plain(event);
+	remove_tracepoint(event);
 	snapshot_leases__release(event);
 }
 
@@ -223,9 +243,41 @@ static void note_plain(const char *event, int file, u64 offset)
 
 	probe->fd = fcntl(file, F_DUPFD_CLOEXEC, 0);
 	probe->offset = offset;
-	scnprintf(probe->path, sizeof(probe->path), "/proc/self/fd/%d", probe->fd);
+	probe->path = snapshot_fd_path(probe->fd);
 	scnprintf(probe->event, sizeof(probe->event), "%s", event);
 	list_add(&probe->node, &plain_probes);
+}
+
+int snapshot_uprobe__id(const char *event)
+{
+	char id_file[SNAPSHOT_UPROBE_NAME + 8], *path;
+	int id;
+
+	scnprintf(id_file, sizeof(id_file), "%s/id", event);
+	*strchr(id_file, ':') = '/';
+	path = get_events_file(id_file);
+	if (!path || filename__read_int(path, &id))
+		id = -ENOENT;
+	put_events_file(path);
+	return id;
+}
+
+/* A program belongs to the tracepoint, whichever event has brought it. */
+int snapshot_uprobe__attach(const char *event, int program)
+{
+	struct perf_event_attr attr = {
+		.type = PERF_TYPE_TRACEPOINT, .size = sizeof(attr), .disabled = 1,
+		.config = snapshot_uprobe__id(event),
+	};
+	struct plain_probe *holder = zalloc(sizeof(*holder));
+
+	if (!holder)
+		return -ENOMEM;
+
+	holder->fd = sys_perf_event_open(&attr, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+	scnprintf(holder->event, sizeof(holder->event), "%s", event);
+	list_add(&holder->node, &plain_probes);
+	return holder->fd < 0 || ioctl(holder->fd, PERF_EVENT_IOC_SET_BPF, program) ? -errno : 0;
 }
 
 struct evsel *snapshot_uprobe__trade(struct evsel *tracepoint, const struct target *target)
@@ -241,11 +293,11 @@ struct evsel *snapshot_uprobe__trade(struct evsel *tracepoint, const struct targ
 		return tracepoint;
 
 	list_for_each_entry(probe, &plain_probes, node) {
-		if (strcmp(probe->event, evsel__name(tracepoint)))
+		if (!*probe->path.s || strcmp(probe->event, evsel__name(tracepoint)))
 			continue;
 
 		attr.type = type;
-		attr.uprobe_path = (unsigned long)probe->path;
+		attr.uprobe_path = (unsigned long)probe->path.s;
 		attr.probe_offset = probe->offset;
 		evsel = evsel__new(&attr);
 		if (!evsel)

@@ -32,6 +32,12 @@ void snapshot_uprobe__name(const char *hint, char event[SNAPSHOT_UPROBE_NAME]);
  */
 int snapshot_uprobe__add(const struct snapshot_uprobe *probe);
 
+/* A tracepoint's number for perf_event_attr, or -ENOENT. */
+int snapshot_uprobe__id(const char *event);
+
+/* Have a BPF @program, which stays the caller's, choose which hits of a tracepoint count. */
+int snapshot_uprobe__attach(const char *event, int program);
+
 /* Remove a tracepoint, which need not exist, once no event uses it. */
 void snapshot_uprobe__remove(const char *event);
 
@@ -43,5 +49,8 @@ struct evsel *snapshot_uprobe__trade(struct evsel *tracepoint, const struct targ
 
 /* Remove all, once no event uses them. */
 void snapshot_uprobes__remove(void);
+
+/* Remove those of recorders that are gone. Returns false if some are still in use. */
+bool snapshot_uprobes__sweep(void);
 
 #endif /* __PERF_SNAPSHOT_PROBE_UPROBE_H */

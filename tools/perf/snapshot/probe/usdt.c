@@ -18,7 +18,7 @@
 #include "util/debug.h"
 #include "util/strbuf.h"
 #include "util/symbol.h"
-#include "snapshot/base/escape.h"
+#include "snapshot/base/array.h"
 #include "snapshot/arch/flow.h"
 #include "snapshot/probe/nearest.h"
 #include "snapshot/probe/unwinders.h"
@@ -126,72 +126,138 @@ static int report_unknown(const struct snapshot_point *point, const struct snaps
 	return -ENOENT;
 }
 
-/* Each is "SIZE@OPERAND", with a space between them; but an operand may have spaces too. */
-static int split_arguments(char *text, int *sizes, char **operands)
+/* Where the next "SIZE@" begins, after a space; or the end. An operand may have both characters. */
+static const char *next_argument(const char *text)
 {
-	int nr = 0;
+	while (*(text = strchrnul(text, ' '))) {
+		const size_t len = strspn(++text, "-0123456789f");
 
-	while (text && strchr(text, '@') && nr < SNAPSHOT_ARGUMENTS_MAX) {
-		char *operand = strchr(text, '@') + 1, *next = strchr(operand, '@');
-		bool is_float = operand - text > 1 && operand[-2] == 'f';
-
-		sizes[nr] = atoi(text);
-		if (__builtin_popcount(abs(sizes[nr])) != 1 || abs(sizes[nr]) > 8)
-			sizes[nr] = 8;
-		operands[nr++] = is_float ? NULL : operand;
-		text = next ? memrchr(operand, ' ', next - operand) : NULL;
-		if (text)
-			*text++ = '\0';
+		if (len && text[len] == '@')
+			break;
 	}
-	return nr;
+	return text;
 }
 
-/* An operand in tracefs's terms, to be freed; or NULL if it has none for it. */
-static char *translate(const struct snapshot_executable *exe, char *operand)
+static bool resolve_symbol(struct snapshot_operand *operand, const struct note *note)
 {
-	return operand ? snapshot_arch__of(exe)->usdt_operand(exe->ehdr.e_machine, operand) : NULL;
+	u64 addr = 0;
+
+	if (operand->symbol &&
+	    !snapshot_executable__variable(note->exe, operand->symbol, operand->symbol_len, &addr))
+		return false;
+
+	operand->offset += addr - (operand->relative ? note->addr : 0);
+	operand->offset &= operand->symbol_mask ?: ~0ULL;
+	operand->symbol = NULL;
+	return true;
 }
 
-static bool is_needed(const struct snapshot_point *point, int nr)
+/* @text is "SIZE@OPERAND". A number in floating point cannot be a field. */
+static bool read_argument(const struct note *note, const char *text, size_t len, int *size,
+			  struct snapshot_operand *operand)
 {
-	bool needed = point->strings & 1U << nr;
+	const struct snapshot_executable *exe = note->exe;
+	char copy[512], *at;
 
-	for (unsigned int i = 0; i < point->nr_keys; i++)
-		needed |= strstarts(point->keys[i], "arg") && atoi(point->keys[i] + 3) == nr;
+	scnprintf(copy, sizeof(copy), "%.*s", (int)len, text);
+	*size = strtol(strim(copy), &at, 10);
+	if (__builtin_popcount(abs(*size)) == 1 && abs(*size) <= 8 && *at == '@')
+		return snapshot_arch__of(exe)->parse_operand(operand, at + 1, exe->ehdr.e_machine) &&
+		       resolve_symbol(operand, note);
+
+	*size = 8;
+	return false;
+}
+
+static struct snapshot_usdt_site read_site(const struct note *note)
+{
+	struct snapshot_usdt_site site = { .addr = note->addr };
+	const char *text = note->arguments, *next;
+
+	for (int i = 0; *text && i < SNAPSHOT_ARGUMENTS_MAX; i++, text = next) {
+		next = next_argument(text);
+		if (read_argument(note, text, next - text, &site.sizes[i], &site.operands[i]))
+			site.readable |= 2U << i;
+	}
+	return site;
+}
+
+/* The arguments that tracefs can read. It cannot add two registers, nor take one's second byte. */
+static unsigned int fetchable(const struct snapshot_usdt_site *site)
+{
+	unsigned int arguments = site->readable;
+
+	for (int i = 0; i < SNAPSHOT_ARGUMENTS_MAX; i++) {
+		if (*site->operands[i].index.name || site->operands[i].base.shift)
+			arguments &= ~(2U << i);
+	}
+	return arguments;
+}
+
+/* The arguments that a key or string= names. */
+static unsigned int needed_by(const struct snapshot_point *point)
+{
+	unsigned int needed = point->strings;
+
+	for (unsigned int i = 0; i < point->nr_keys; i++) {
+		if (strstarts(point->keys[i], "arg"))
+			needed |= 1U << min(strtoul(point->keys[i] + 3, NULL, 10), 31UL);
+	}
 	return needed;
 }
 
-static int fetch_arguments(struct snapshot_probes *probes, const struct note *note,
-			   struct strbuf *fields)
+/* All probes of a point must have the same fields, so the first file's sites decide on them. */
+static int choose_fields(struct snapshot_probes *probes, const struct strbuf *sites, bool first)
 {
-	char *text = strdup(note->arguments), *operands[SNAPSHOT_ARGUMENTS_MAX] = { };
-	int sizes[SNAPSHOT_ARGUMENTS_MAX] = { }, nr = split_arguments(text, sizes, operands);
-	const struct snapshot_point *point = probes->point;
+	const struct snapshot_usdt_site *site = (const void *)sites->buf;
+	unsigned int common = ~0U, lacking;
+
+	if (first)
+		memcpy(probes->sizes, site->sizes, sizeof(probes->sizes));
+	snapshot_array__for_each(sites, site)
+		common &= fetchable(site);
+	if (first)
+		probes->fetched = common;
+
+	lacking = (needed_by(probes->point) | probes->fetched) & ~common;
+	if (!lacking)
+		return 0;
+
+	pr_err("--snapshot-on: arg%d of %s cannot be recorded; 'readelf -n %s' shows where it is. %s\n",
+	       __builtin_ctz(lacking), probes->point->name, probes->point->path,
+	       first ? "Use another argument, or a function near it" :
+		       "Add the trigger anew to do without it");
+	return -EINVAL;
+}
+
+static void describe_fetch(char *fetch, size_t size, const struct snapshot_operand *operand)
+{
+	const long long offset = operand->offset;
+
+	if (*operand->base.name && operand->in_memory)
+		scnprintf(fetch, size, "%+lld(%s)", offset, operand->base.name);
+	else if (*operand->base.name)
+		scnprintf(fetch, size, "%s", operand->base.name);
+	else
+		scnprintf(fetch, size, operand->in_memory ? "@%lld" : "\\%lld", offset);
+}
+
+static int fetch_arguments(const struct snapshot_probes *probes,
+			   const struct snapshot_usdt_site *site, struct strbuf *fields)
+{
 	int err = strbuf_addstr(fields, "");
 
-	/* The first site fixes the fields, since all probes of a point must have the same. */
-	if (probes->nr_arguments < 0) {
-		probes->nr_arguments = nr;
-		memcpy(probes->sizes, sizes, sizeof(sizes));
-	}
-
 	for (int i = 0; !err && i < SNAPSHOT_ARGUMENTS_MAX; i++) {
-		char *fetch = i < probes->nr_arguments ? translate(note->exe, operands[i]) : NULL;
-		int size = probes->sizes[i];
+		const int size = probes->sizes[i];
+		char fetch[48];
 
-		if (!fetch && is_needed(point, i + 1)) {
-			pr_err("--snapshot-on: arg%d of %s cannot be read; its arguments are '%s'\n",
-			       i + 1, point->name, snapshot_escaped(note->arguments).s);
-			err = -EINVAL;
-		} else if (point->strings & 2U << i) {
+		describe_fetch(fetch, sizeof(fetch), &site->operands[i]);
+		if (probes->point->strings & 2U << i)
 			err = strbuf_addf(fields, " arg%d=+0(%s):string", i + 1, fetch);
-		} else if (i < probes->nr_arguments) {
-			err = strbuf_addf(fields, " arg%d=%s:%c%d", i + 1, fetch ?: "\\0",
+		else if (probes->fetched & 2U << i)
+			err = strbuf_addf(fields, " arg%d=%s:%c%d", i + 1, fetch,
 					  size < 0 ? 's' : size == 8 ? 'x' : 'u', 8 * abs(size));
-		}
-		free(fetch);
 	}
-	free(text);
 	return err;
 }
 
@@ -228,7 +294,7 @@ static bool is_nop(const struct snapshot_executable *exe, u64 addr)
 }
 
 static int probe_site(struct snapshot_probes *probes, const struct note *note, const char *event,
-		      bool first)
+		      const struct snapshot_usdt_site *site, bool first)
 {
 	const struct snapshot_executable *exe = note->exe;
 	const GElf_Phdr *data = snapshot_executable__segment(exe, note->semaphore, PF_W);
@@ -249,7 +315,7 @@ static int probe_site(struct snapshot_probes *probes, const struct note *note, c
 		pr_warning("--snapshot-on: %s is seen only in processes that already run %s: the kernel misses its semaphore in one that starts. Link it with -z separate-loadable-segments, or start perf after it\n",
 			   probes->point->name, probes->point->path);
 
-	err = fetch_arguments(probes, note, &fields);
+	err = fetch_arguments(probes, site, &fields);
 	if (!err && probes->to_end)
 		err = strbuf_addstr(&fields, " sp=$stack:x64");
 	probe.fields = fields.buf;
@@ -263,18 +329,31 @@ int snapshot_usdt__probe(struct snapshot_probes *probes, struct snapshot_version
 {
 	struct snapshot_sites landings = { .timing = &version->timing, .event = version->exits };
 	struct note note = first_note(exe);
-	bool found = false;
+	size_t nr = 0;
 	int err = 0;
 
 	while (!err && next_note(&note)) {
+		struct snapshot_usdt_site site;
+
 		if (!is_named(&note, probes->point->name))
 			continue;
 
-		err = probe_site(probes, &note, version->entry, /*first=*/!found);
-		found = true;
+		site = read_site(&note);
+		err = strbuf_add(&version->sites, &site, sizeof(site));
 	}
-	if (!found)
+	if (!version->sites.len)
 		return report_unknown(probes->point, exe);
+
+	err = err ?: choose_fields(probes, &version->sites, /*first=*/!probes->has_fields);
+	probes->has_fields = true;
+	for (note = first_note(exe); !err && next_note(&note);) {
+		if (!is_named(&note, probes->point->name))
+			continue;
+
+		err = probe_site(probes, &note, version->entry,
+				 (struct snapshot_usdt_site *)version->sites.buf + nr, !nr);
+		nr++;
+	}
 	if (err || !probes->to_end || !snapshot_arch__of(exe)->code)
 		return err;
 

@@ -13,8 +13,6 @@
 #include <fcntl.h>
 #include <unistd.h>
 #include <sys/ioctl.h>
-#include <api/fs/fs.h>
-#include <api/fs/tracing_path.h>
 #include <linux/time64.h>
 #include <linux/zalloc.h>
 
@@ -23,9 +21,11 @@
 #include "util/evlist.h"
 #include "util/evsel.h"
 #include "util/strbuf.h"
+#include "util/target.h"
 #include "util/time-utils.h"
 #include "snapshot/events/anchor.h"
 #include "snapshot/events/evsel-info.h"
+#include "snapshot/probe/earlier.h"
 #include "snapshot/probe/lease.h"
 #include "snapshot/probe/probes.h"
 #include "snapshot/probe/users.h"
@@ -122,16 +122,11 @@ static int open_tracepoint(struct snapshot_followed *point, struct evsel *evsel,
 			   struct strbuf *fds)
 {
 	struct perf_event_attr attr = evsel->core.attr;
-	char id_file[SNAPSHOT_UPROBE_NAME + 8], *path;
-	int id, err;
+	const int id = snapshot_uprobe__id(name);
+	int err = 0;
 
-	scnprintf(id_file, sizeof(id_file), "%s/id", name);
-	*strchr(id_file, ':') = '/';
-	path = get_events_file(id_file);
-	err = path && !filename__read_int(path, &id) ? 0 : -ENOENT;
-	put_events_file(path);
-	if (err)
-		return err;
+	if (id < 0)
+		return id;
 
 	attr.type = PERF_TYPE_TRACEPOINT;
 	attr.config = id;
@@ -409,6 +404,33 @@ static void add_point(struct snapshot_deploys *deploys, const struct snapshot_tr
 	}
 }
 
+static void probe_earlier_file(void *arg, int file, const struct stat *st)
+{
+	struct snapshot_followed *point = arg;
+	int nr_versions = 0;
+
+	for_each_version(point, i)
+		nr_versions++;
+	if (nr_versions < SNAPSHOT_VERSIONS_MAX && find_version(point, st) < 0)
+		probe_new_file(point, file, st);
+	point->changed = false;
+}
+
+/* A process may have begun before its file was replaced, and we after that. */
+static void probe_earlier_files(struct snapshot_followed *point)
+{
+	const struct target *target = point->deploys->hotplug->ring_sizes->events->target;
+	const struct snapshot_version *first = &point->probes->versions[0];
+	const char *pids = target->pid ?: target->tid;
+
+	if (target__none(target) ||
+	    snapshot_earlier_files__for_each(first->fd, pids, probe_earlier_file, point) || !pids)
+		return;
+
+	pr_warning("--snapshot-on '%s': no process of %s runs %s now, so this fires only once one does, or a new child; /proc/PID/exe names the file that a process runs\n",
+		   point->trigger->text, pids, point->probes->point->path);
+}
+
 int snapshot_deploys__start(struct snapshot_deploys *deploys, struct snapshot_hotplug *hotplug,
 			    const struct list_head *triggers)
 {
@@ -432,6 +454,8 @@ int snapshot_deploys__start(struct snapshot_deploys *deploys, struct snapshot_ho
 				add_point(deploys, trigger, ends);
 		}
 	}
+	for (unsigned int i = 0; i < deploys->nr_points; i++)
+		probe_earlier_files(&deploys->points[i]);
 	return snapshot_thread__start(&deploys->thread, "perf-probes", false, watch, deploys);
 }
 

@@ -491,24 +491,31 @@ void snapshot_trigger_thread__forget_calls(struct snapshot_trigger_thread *trigg
 bool snapshot_trigger_thread__behind(struct snapshot_trigger_thread *triggers)
 {
 	const u64 now = snapshot_clock__now(triggers->capture->clock);
-	bool behind, due;
+	bool behind = true, due = true;
 
 	/* The main thread must not wait for a capture, so a held lock counts as behind. */
-	if (!mutex_trylock(&triggers->lock))
-		return true;
-
-	behind = !triggers->counting && !snapshot_rings__empty(&triggers->detector.rings);
-	due = behind || triggers->next_look < now;
-	mutex_unlock(&triggers->lock);
+	if (mutex_trylock(&triggers->lock)) {
+		behind = !triggers->counting && !snapshot_rings__empty(&triggers->detector.rings);
+		due = behind || triggers->next_look < now;
+		mutex_unlock(&triggers->lock);
+	}
+	if (!triggers->thread.running)
+		return behind;
 
 	/* Task records do not wake it. */
-	if (behind && triggers->thread.running)
+	if (behind)
 		snapshot_wake(triggers->thread.wake_fd);
 
-	/* A real-time thread that is woken on a stuck CPU stays there. */
-	if (due && triggers->was_due && triggers->thread.running)
+	/*
+	 * A real-time thread that is woken on a stuck CPU stays there. The scheduler takes that
+	 * CPU for the best, so the thread is kept from it until it has caught up.
+	 */
+	triggers->ticks_due = due ? triggers->ticks_due + 1 : 0;
+	if (triggers->ticks_due > 1)
 		snapshot_thread__pull(&triggers->thread);
-	triggers->was_due = due;
+	else if (triggers->pulled)
+		snapshot_thread__release(&triggers->thread);
+	triggers->pulled = triggers->ticks_due > 1;
 	return behind;
 }
 

@@ -51,7 +51,9 @@ struct snapshot_trigger_thread {
 	bool counting;				/* a storm is on */
 	u64 reopened_at;	/* the @since of the last snapshot_trigger_thread__forget_calls() */
 	u64 next_look;				/* at the latest */
-	bool was_due;				/* at the main thread's last look. For it only. */
+	/* For how many of the main thread's looks it has had work. For that thread only. */
+	unsigned int ticks_due;
+	bool pulled;				/* it is bound to the main thread's CPU */
 	bool warned;				/* the user has been told that events were lost */
 };
 

@@ -138,6 +138,7 @@ void snapshot_stack_sample__walk(struct snapshot_stack_sample *stack,
 	struct snapshot_walk walk = {
 		.arch = snapshot_arch__host()->frames,
 		.find = find_code, .arg = &job, .ips = stack->frames, .max = stack->max,
+		.probes = snapshot_late_calls__find(sample->tid, sample->time),
 	};
 
 	walk.linked = (const __u64 *)own_frames(stack, &walk.nr_linked);

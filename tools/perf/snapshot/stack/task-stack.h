@@ -10,6 +10,7 @@
 #include <stdbool.h>
 #include <sys/types.h>
 #include "snapshot/arch/frame.h"
+#include "snapshot/stack/late-calls.h"
 
 #define SNAPSHOT_CHAIN_MAX	127
 
@@ -32,6 +33,7 @@ struct snapshot_task_stack {
 	struct snapshot_chain user;
 	char kernel_text[8192];		/* its /proc/PID/stack, if it was not running */
 	struct snapshot_registers regs;	/* in user space */
+	struct snapshot_call_places probes;	/* at which it may be held up */
 	size_t size;			/* how much there is of @stack */
 	u8 stack[256 * 1024];		/* from the stack pointer on */
 };

@@ -37,6 +37,7 @@ struct question {
 	u64 asked, room;
 	u64 is_victim, goroutine;
 	u64 inspect_at;		/* the time of an inspection, or 0 if a stack is wanted */
+	struct snapshot_call_places probes;
 };
 
 struct job {
@@ -196,6 +197,7 @@ static void __noreturn serve(const struct snapshot_unwinder *unwinder)
 		job->unwinder = unwinder;
 		job->task.pid = question.pid;
 		job->task.tid = question.tid;
+		job->task.probes = question.probes;
 		job->task.tracepoint = -1;
 		if (__atomic_add_fetch(&nr_threads, 1, __ATOMIC_RELAXED) >
 		    THREADS_MAX / (question.is_victim ? 1 : 2) ||
@@ -263,7 +265,7 @@ int snapshot_unwinder__ask(const struct snapshot_unwinder *unwinder, pid_t pid, 
 {
 	const struct question question = {
 		pid, tid, rdclock(), snapshot_scratch(SNAPSHOT_SCRATCH_STACKS) / 2, is_victim,
-		.goroutine = goroutine,
+		.goroutine = goroutine, .probes = snapshot_late_calls__find(tid, UINT64_MAX),
 	};
 
 	return tid > 0 ? ask(unwinder, &question) : -1;

@@ -197,6 +197,7 @@ static void walk_stack(struct snapshot_task_stack *task, const struct snapshot_a
 	struct snapshot_chain chain;
 	struct snapshot_walk walk = {
 		.arch = arch, .find = find_code, .arg = &process, .regs = task->regs,
+		.probes = task->probes,
 		.stack = { task->regs.values[arch->sp], task->size, task->stack },
 		.more = task->size >= SNAPSHOT_TASK_STACK_SAMPLED,
 		.linked = (const __u64 *)task->user.ips, .nr_linked = task->user.nr,

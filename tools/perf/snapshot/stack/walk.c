@@ -159,11 +159,35 @@ static enum snapshot_cut end_with_rule(struct snapshot_walk *walk, const struct 
 	return frame->rule->frame_pointer ? follow_linked(walk, *frame, cut) : cut;
 }
 
+static bool is_stepping(const struct frame *frame)
+{
+	return frame->code.name && !strcmp(frame->code.name, "[uprobes]");
+}
+
+/* Put the innermost frame back at a probe, if it is in that one's trap or step. */
+static bool return_to_probe(const struct snapshot_walk *walk, struct frame *frame,
+			    struct snapshot_probe_regs probe)
+{
+	u64 *regs = frame->regs.values;
+
+	if (!probe.pc || regs[walk->arch->sp] != probe.sp ||
+	    (!is_stepping(frame) && regs[walk->arch->pc] != probe.pc + 1))
+		return false;
+
+	regs[walk->arch->pc] = probe.pc;
+	return locate(walk, frame, /*returns=*/false);
+}
+
 static enum snapshot_cut walk_frames(struct snapshot_walk *walk)
 {
 	struct frame frame = { .regs = walk->regs }, caller;
 	const bool mapped = locate(walk, &frame, /*returns=*/false);
 	const char *callee = NULL;
+
+	if (!return_to_probe(walk, &frame, walk->probes.entry))
+		return_to_probe(walk, &frame, walk->probes.exit);
+	if (is_stepping(&frame))
+		return add(walk, &frame) ? SNAPSHOT_CUT_PROBE : SNAPSHOT_CUT_FRAMES;
 
 	for (; add(walk, &frame); callee = frame.code.name, frame = caller) {
 		const struct snapshot_cfi_rule *rule = frame.rule;

@@ -8,6 +8,7 @@
 
 #include "snapshot/file/cut-short.h"
 #include "snapshot/stack/cfi.h"
+#include "snapshot/stack/late-calls.h"
 
 /* What is mapped at an address. */
 struct snapshot_code {
@@ -24,6 +25,7 @@ struct snapshot_code {
  * @find: fills in a snapshot_code of zeroes. Returns false where there is no code.
  * @arg: for @find
  * @regs: of the innermost frame, with at least its address
+ * @probes: at which the thread may be held up
  * @stack: the bytes that there are
  * @more: the stack goes on after those
  * @linked: the kernel's own walk by frame pointers, which is not limited to the bytes
@@ -39,6 +41,7 @@ struct snapshot_walk {
 	bool (*find)(void *arg, u64 address, struct snapshot_code *code);
 	void *arg;
 	struct snapshot_registers regs;
+	struct snapshot_call_places probes;
 	struct snapshot_stack_bytes stack;
 	bool more;
 	const __u64 *linked;

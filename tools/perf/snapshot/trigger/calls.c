@@ -45,6 +45,7 @@ struct call {
 	struct list_head node;	/* empty if it is not being timed */
 	struct member of_task, of_process;
 	struct snapshot_opening entry;
+	struct snapshot_probe_regs place;	/* of the entry's probe */
 	bool late;		/* it has been reported, and is kept to learn when it ends */
 	bool repeating;		/* its next entry is not a new call */
 	bool caller_probed;	/* it is seen to return even from a tail call */
@@ -115,6 +116,8 @@ void snapshot_calls__clear(struct snapshot_calls *calls)
 
 	hashmap__for_each_entry((&calls->calls), entry, bucket)
 		free(((struct call *)entry->pvalue)->entry.sample);
+	free(calls->unreported.begin.sample);
+	calls->unreported = (struct snapshot_overdue){ };
 	snapshot_id_map__clear(&calls->calls);
 	snapshot_id_map__clear(&calls->groups);
 	INIT_LIST_HEAD(&calls->running);
@@ -161,17 +164,33 @@ static void drop(struct snapshot_calls *calls, struct call *call)
 	free(call);
 }
 
-/* @time is 0 if the call has not been seen to end. */
-static void end(struct snapshot_calls *calls, struct call *call, u64 time)
+static struct snapshot_overdue make_late(struct snapshot_calls *calls, struct call *call)
 {
-	if (call && time && (call->late || !list_empty(&call->node)))
-		snapshot_durations__add(&calls->durations, call->entry.time, time, call->late);
+	call->late = true;
+	list_del_init(&call->node);
+	snapshot_late_calls__begin(call->entry.tid, call->entry.time, call->place);
+	return snapshot_opening__expire(&call->entry, calls->threshold);
+}
+
+/* @at is NULL if the call has not been seen to end. */
+static void end(struct snapshot_calls *calls, struct call *call,
+		const struct snapshot_stack_point *at)
+{
+	/* One probe can be both ends of a call, which may have waited in its trap. */
+	if (call && at && !list_empty(&call->node) && call->place.pc == at->place.pc &&
+	    call->entry.time + calls->threshold < at->time && !calls->unreported.deadline)
+		calls->unreported = make_late(calls, call);
+
+	if (call && at && call->late)
+		snapshot_late_calls__end(call->entry.tid, call->entry.time, at->time, at->place);
+	if (call && at && (call->late || !list_empty(&call->node)))
+		snapshot_durations__add(&calls->durations, call->entry.time, at->time, call->late);
 	drop(calls, call);
 }
 
 /* End those of a group that have a frame from @low to @high. */
 static void end_members(struct snapshot_calls *calls, struct group *group, u64 low, u64 high,
-			u64 time)
+			const struct snapshot_stack_point *at)
 {
 	struct list_head *node = group ? group->members.next : NULL;
 
@@ -181,18 +200,20 @@ static void end_members(struct snapshot_calls *calls, struct group *group, u64 l
 
 		node = list_is_last(node, &group->members) ? NULL : node->next;
 		if (call->key.frame >= low && call->key.frame <= high)
-			end(calls, call, time);
+			end(calls, call, at);
 	}
 }
 
 static void drop_members(struct snapshot_calls *calls, struct group *group)
 {
-	end_members(calls, group, 0, UINT64_MAX, 0);
+	end_members(calls, group, 0, UINT64_MAX, NULL);
 }
 
 static struct call *add(struct snapshot_calls *calls, const struct snapshot_stack_point *at)
 {
-	const struct snapshot_opening entry = { at->pid, at->tid, at->time, at->sample };
+	const struct snapshot_opening entry = {
+		at->pid, at->tid, at->trapped ?: at->time, at->sample,
+	};
 	struct call *call;
 
 	if (hashmap__size(&calls->calls) >= SNAPSHOT_CALLS_MAX)
@@ -203,6 +224,7 @@ static struct call *add(struct snapshot_calls *calls, const struct snapshot_stac
 		return NULL;
 
 	INIT_LIST_HEAD(&call->node);
+	call->place = at->place;
 	snapshot_opening__store(&call->entry, &entry, hashmap__size(&calls->calls));
 	if (join(calls, call, &call->of_task, task_key(at)) &&
 	    join(calls, call, &call->of_process, process_key(at->pid)))
@@ -215,7 +237,7 @@ static struct call *add(struct snapshot_calls *calls, const struct snapshot_stac
 int snapshot_calls__enter(struct snapshot_calls *calls, const struct snapshot_stack_point *at,
 			  bool caller_probed)
 {
-	struct call *call = find(&calls->calls, call_key(at));
+	struct call *call = find(&calls->calls, call_key(at)), *earlier;
 
 	if (call && call->repeating) {
 		call->repeating = false;
@@ -230,7 +252,11 @@ int snapshot_calls__enter(struct snapshot_calls *calls, const struct snapshot_st
 		return -ENOSPC;
 
 	call->caller_probed = caller_probed;
-	list_add_tail(&call->node, &calls->running);
+	list_for_each_entry_reverse(earlier, &calls->running, node) {
+		if (earlier->entry.time <= call->entry.time)
+			break;
+	}
+	list_add(&call->node, &earlier->node);
 	return 0;
 }
 
@@ -246,7 +272,7 @@ void snapshot_calls__repeat(struct snapshot_calls *calls, const struct snapshot_
 
 void snapshot_calls__leave(struct snapshot_calls *calls, const struct snapshot_stack_point *at)
 {
-	end(calls, find(&calls->calls, call_key(at)), at->time);
+	end(calls, find(&calls->calls, call_key(at)), at);
 }
 
 bool snapshot_calls__tail_call(struct snapshot_calls *calls, const struct snapshot_stack_point *at)
@@ -256,8 +282,7 @@ bool snapshot_calls__tail_call(struct snapshot_calls *calls, const struct snapsh
 	if (!call || call->caller_probed)
 		return false;
 
-	/* The stall of a call that was reported may go on in the callee, so it gets no end. */
-	end(calls, call, call->late ? 0 : at->time);
+	end(calls, call, at);
 	return true;
 }
 
@@ -277,7 +302,7 @@ void snapshot_calls__land(struct snapshot_calls *calls, const struct snapshot_st
 	if (task && !at->goroutine)
 		low = at->frame - task->thrown_at <= STACK_MAX ? task->thrown_at :
 								 at->frame - STACK_NEAR;
-	end_members(calls, task, low, at->frame, at->time);
+	end_members(calls, task, low, at->frame, at);
 }
 
 /*
@@ -306,6 +331,8 @@ void snapshot_calls__forget_process(struct snapshot_calls *calls, u32 pid)
 
 u64 snapshot_calls__next(const struct snapshot_calls *calls)
 {
+	if (calls->unreported.deadline)
+		return calls->unreported.deadline;
 	if (list_empty(&calls->running))
 		return UINT64_MAX;
 
@@ -321,10 +348,14 @@ bool snapshot_calls__expire(struct snapshot_calls *calls, u64 now, struct snapsh
 	if (snapshot_calls__next(calls) >= now)
 		return false;
 
+	if (calls->unreported.deadline) {
+		*overdue = calls->unreported;
+		calls->unreported = (struct snapshot_overdue){ };
+		return true;
+	}
+
 	call = list_first_entry(&calls->running, struct call, node);
-	*overdue = snapshot_opening__expire(&call->entry, calls->threshold);
-	call->late = true;
-	list_del_init(&call->node);
+	*overdue = make_late(calls, call);
 	list_for_each_entry_safe(member, next, &call->of_task.group->members, node) {
 		if (!member->call->late)
 			drop(calls, member->call);

@@ -6,6 +6,7 @@
 #ifndef __PERF_SNAPSHOT_TRIGGER_CALLS_H
 #define __PERF_SNAPSHOT_TRIGGER_CALLS_H
 
+#include "snapshot/stack/late-calls.h"
 #include "snapshot/trigger/deadline.h"
 
 #define SNAPSHOT_CALLS_MAX	131072
@@ -18,6 +19,8 @@ struct snapshot_stack_point {
 	u64 frame;	/* the stack pointer; in Go, its distance from the top, as stacks move */
 	u64 time;
 	union perf_event *sample;	/* the sample that this was read from, or NULL */
+	struct snapshot_probe_regs place;	/* of the probe */
+	u64 trapped;	/* when it began to wait in the probe's trap, or 0 */
 };
 
 /* The open calls of one function. */
@@ -26,6 +29,7 @@ struct snapshot_calls {
 	struct hashmap calls;		/* by process, goroutine and frame */
 	struct hashmap groups;	/* the calls of each process, and of each thread or goroutine */
 	struct list_head running;	/* by deadline */
+	struct snapshot_overdue unreported;	/* one that has ended already, or zeroes */
 	u32 ended[64];			/* processes whose main thread has just exited */
 	struct snapshot_durations durations;	/* of the calls that have ended */
 };

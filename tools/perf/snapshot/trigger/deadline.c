@@ -120,7 +120,7 @@ static void pop(struct snapshot_deadlines *deadlines, struct caller *caller, uns
 bool snapshot_deadlines__begin(struct snapshot_deadlines *deadlines, long key,
 			       const struct snapshot_opening *opening, u64 frame)
 {
-	struct caller *caller = snapshot_id_map__find(&deadlines->keys, key);
+	struct caller *caller = snapshot_id_map__find(&deadlines->keys, key), *earlier;
 	const enum snapshot_repeat repeat = deadlines->repeat;
 
 	if (caller && (repeat == SNAPSHOT_REPEAT_IGNORED ||
@@ -144,7 +144,12 @@ bool snapshot_deadlines__begin(struct snapshot_deadlines *deadlines, long key,
 
 	caller->timed_depth = caller->depth;
 	snapshot_opening__store(&caller->timed, opening, hashmap__size(&deadlines->keys));
-	list_move_tail(&caller->node, &deadlines->running);
+	list_del(&caller->node);
+	list_for_each_entry_reverse(earlier, &deadlines->running, node) {
+		if (earlier->timed.time <= opening->time)
+			break;
+	}
+	list_add(&caller->node, &earlier->node);
 	return true;
 }
 

@@ -18,6 +18,7 @@
 #include "snapshot/file/kernel-log.h"
 #include "snapshot/file/template.h"
 #include "snapshot/trigger/detect.h"
+#include "snapshot/trigger/waits.h"
 
 /* Exited helpers are forgotten when a new one starts and there are this many. */
 #define HELPERS_MAX	4096
@@ -223,6 +224,10 @@ static bool may_drop_ends(const struct snapshot_detector *detector,
 		const struct snapshot_evsel_info *info = snapshot_evsel_info(evsel);
 		struct perf_event_query_bpf query = { };
 
+		/* A program on one of our probes is our own. */
+		if (info->probe || info->traps)
+			continue;
+
 		if (info->trigger == trigger && (info->ends || trigger->heartbeat) &&
 		    !ioctl(*(int *)xyarray__entry(evsel->core.fd, 0, 0), PERF_EVENT_IOC_QUERY_BPF,
 			   &query) && query.prog_cnt)
@@ -290,10 +295,32 @@ static void forget_thread(struct snapshot_detector *detector, const struct perf_
 					      task->header.type == PERF_RECORD_EXIT);
 }
 
+static bool is_exec(const union perf_event *event)
+{
+	return event->header.type == PERF_RECORD_COMM &&
+	       (event->header.misc & PERF_RECORD_MISC_COMM_EXEC);
+}
+
+static void note_running(struct snapshot_detector *detector, const union perf_event *event)
+{
+	const struct timed_fields *at = timed_fields(event);
+
+	if (event->header.type != PERF_RECORD_SAMPLE && !is_exec(event))
+		return;
+
+	for (unsigned int i = 0; i < detector->nr_timers; i++) {
+		struct snapshot_timer *timer = &detector->timers[i];
+
+		if (timer->trigger->pairing == SNAPSHOT_PAIR_WAITER && at->time >= timer->since)
+			snapshot_waits__is_on(timer, at->cpu, at->tid, is_exec(event));
+	}
+}
+
 static void timed_record(void *arg, union perf_event *event, u64 time)
 {
 	struct snapshot_detector *detector = arg;
 
+	note_running(detector, event);
 	/* What was due before this record is late, even if this record is its END. */
 	collect_overdue(detector, time);
 	switch (event->header.type) {
@@ -309,11 +336,8 @@ static void timed_record(void *arg, union perf_event *event, u64 time)
 		forget_thread(detector, &event->fork);
 		break;
 	case PERF_RECORD_COMM:
-		for (unsigned int i = 0; i < detector->nr_timers; i++) {
-			if (event->header.misc & PERF_RECORD_MISC_COMM_EXEC)
-				snapshot_timer__forget_process(&detector->timers[i],
-							       event->comm.pid);
-		}
+		for (unsigned int i = 0; is_exec(event) && i < detector->nr_timers; i++)
+			snapshot_timer__forget_process(&detector->timers[i], event->comm.pid);
 		break;
 	case PERF_RECORD_THROTTLE:
 		/* The events of this CPU are dropped for a while, and nothing counts them. */
@@ -399,6 +423,8 @@ static void read_timed(struct snapshot_detector *detector, u64 now)
 		reader->lost = true;
 		detector->blind_since = 0;
 	}
+	for (unsigned int i = 0; i < detector->nr_timers; i++)
+		snapshot_waits__look(&detector->timers[i], now);
 	collect_overdue(detector, now);
 	for (const struct snapshot_hit *hit = detector->overdue;
 	     hit < detector->overdue + detector->nr_overdue; hit++) {

@@ -190,7 +190,7 @@ int snapshot_kernel_timer__bind(const struct snapshot_kernel_timer *timer,
 		.actions = info->ends ? PERF_DEADLINE_END : PERF_DEADLINE_BEGIN,
 	};
 
-	if (timer->fd < 0)
+	if (timer->fd < 0 || info->traps)
 		return 0;
 
 	if (info->sites) {

@@ -5,6 +5,7 @@
 #include <linux/string.h>
 
 #include "snapshot/trigger/kind.h"
+#include "snapshot/trigger/traps.h"
 
 /* An address or a descriptor means something only in its process. */
 static bool is_in_process(const struct snapshot_point *point)
@@ -67,6 +68,9 @@ static int add_events(struct snapshot_trigger *trigger, struct evlist *evlist)
 {
 	int err = 0;
 
+	if (trigger->pairing == SNAPSHOT_PAIR_FRAME)
+		snapshot_traps__add_event(trigger, evlist);
+
 	/* The BEGIN is added last, because --filter applies to the last event. */
 	if (trigger->end && !trigger->heartbeat)
 		err = snapshot_trigger__add_point(trigger, evlist, /*ends=*/true);
@@ -76,4 +80,5 @@ static int add_events(struct snapshot_trigger *trigger, struct evlist *evlist)
 const struct snapshot_trigger_ops snapshot_trigger_duration = {
 	.parse		= parse,
 	.add_events	= add_events,
+	.take_filter	= snapshot_trigger__filter_probe,
 };

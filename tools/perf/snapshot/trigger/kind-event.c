@@ -19,4 +19,5 @@ static int add_events(struct snapshot_trigger *trigger, struct evlist *evlist)
 const struct snapshot_trigger_ops snapshot_trigger_event = {
 	.parse		= parse,
 	.add_events	= add_events,
+	.take_filter	= snapshot_trigger__filter_probe,
 };

@@ -29,6 +29,7 @@ struct snapshot_trigger_event {
 	bool anywhere;
 	bool probe;
 	bool sites;
+	bool traps;
 	bool raw;		/* implied by @fields */
 };
 
@@ -53,6 +54,9 @@ int snapshot_trigger__add_events(struct snapshot_trigger *trigger, struct evlist
 
 /* Add the events of a point, and make its probes. This reports its own errors. */
 int snapshot_trigger__add_point(struct snapshot_trigger *trigger, struct evlist *evlist, bool ends);
+
+/* The take_filter op of a kind whose first point may be a probe. */
+int snapshot_trigger__filter_probe(struct snapshot_trigger *trigger, struct evlist *evlist);
 
 /* The event that --filter was for, or NULL if the trigger has none. */
 struct evsel *snapshot_trigger__last_event(const struct snapshot_trigger *trigger,

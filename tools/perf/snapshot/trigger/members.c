@@ -18,6 +18,7 @@
 #include "util/evsel.h"
 #include "util/target.h"
 #include "util/thread_map.h"
+#include "snapshot/base/fd-path.h"
 #include "snapshot/events/configure.h"
 #include "snapshot/trigger/members.h"
 
@@ -121,13 +122,11 @@ bool snapshot_members__on(const struct snapshot_members *members, int cpu)
 static int find_cgroup(struct snapshot_members *members, struct evlist *recorded)
 {
 	const struct cgroup *cgroup = evlist__first(recorded)->cgrp;
-	char link[32];
 
 	if (!cgroup || !snapshot_hierarchy__find(&members->hierarchy, "perf_event"))
 		return 0;
 
-	scnprintf(link, sizeof(link), "/proc/self/fd/%d", cgroup->fd);
-	members->cgroup = realpath(link, NULL);
+	members->cgroup = realpath(snapshot_fd_path(cgroup->fd).s, NULL);
 	return members->cgroup ? 0 : -ENOMEM;
 }
 

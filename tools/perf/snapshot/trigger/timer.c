@@ -9,6 +9,7 @@
 #include "util/sample.h"
 #include "snapshot/events/evsel-info.h"
 #include "snapshot/probe/probes.h"
+#include "snapshot/trigger/traps.h"
 #include "snapshot/trigger/trigger.h"
 #include "snapshot/trigger/waits.h"
 
@@ -36,9 +37,12 @@ int snapshot_timer__init(struct snapshot_timer *timer, const struct snapshot_tri
 	snapshot_deadlines__init(&timer->deadlines, threshold, repeat_of(trigger),
 				 snapshot_trigger__has_key(trigger) ? SNAPSHOT_KEYS_MAX : SIZE_MAX);
 	snapshot_calls__init(&timer->calls, threshold);
+	snapshot_id_map__init(&timer->traps);
 
 	timer->nr_cpus = cpu__max_cpu().cpu;
 	timer->running = calloc(timer->nr_cpus, sizeof(*timer->running));
+	if (timer->running)
+		snapshot_waits__clear(timer);
 	return timer->running && threshold ? 0 : -ENOMEM;
 }
 
@@ -55,7 +59,10 @@ void snapshot_timer__lose(struct snapshot_timer *timer, u64 from, u64 now)
 	timer->since = now;
 	snapshot_deadlines__clear(&timer->deadlines);
 	snapshot_calls__clear(&timer->calls);
+	snapshot_id_map__clear(&timer->traps);
 	snapshot_throttle__clear(&timer->throttle);
+	if (timer->running)
+		snapshot_waits__clear(timer);
 }
 
 void snapshot_timer__clear(struct snapshot_timer *timer, u64 from, u64 now)
@@ -139,6 +146,8 @@ static bool apply_site(struct snapshot_timer *timer, const struct snapshot_evsel
 	hit = snapshot_site__read(&versions[snapshot_site__version(fields)].timing, fields);
 	at = (struct snapshot_stack_point){
 		sample->pid, sample->tid, hit.goroutine, hit.frame, sample->time, event,
+		{ sample->ip, hit.sp },
+		snapshot_traps__take(&timer->traps, sample->tid, sample->ip),
 	};
 	if (timer->trigger->pairing == SNAPSHOT_PAIR_FRAME)
 		return apply_to_calls(timer, &hit, &at);
@@ -205,6 +214,11 @@ bool snapshot_timer__sample(struct snapshot_timer *timer, struct evsel *evsel,
 		return true;
 	}
 
+	if (info->traps) {
+		snapshot_traps__sample(&timer->traps, sample);
+		return true;
+	}
+
 	timer->hits += !info->ends;
 	timer->calls.durations.tid = sample->tid;
 	timer->deadlines.durations.tid = sample->tid;
@@ -220,6 +234,7 @@ void snapshot_timer__forget_thread(struct snapshot_timer *timer, u32 pid, u32 ti
 {
 	switch (timer->trigger->pairing) {
 	case SNAPSHOT_PAIR_FRAME:
+		snapshot_traps__take(&timer->traps, tid, 0);
 		snapshot_calls__forget_thread(&timer->calls, pid, tid, exited);
 		break;
 	case SNAPSHOT_PAIR_PROCESS_KEY:
@@ -229,7 +244,8 @@ void snapshot_timer__forget_thread(struct snapshot_timer *timer, u32 pid, u32 ti
 	case SNAPSHOT_PAIR_WAITER:
 		if (timer->trigger->incident == SNAPSHOT_INCIDENT_THROTTLED)
 			snapshot_throttle__forget(&timer->throttle, tid);
-		fallthrough;
+		snapshot_waits__forget(timer, tid);
+		break;
 	case SNAPSHOT_PAIR_THREAD:
 		snapshot_deadlines__forget(&timer->deadlines, tid);
 		break;
@@ -241,16 +257,20 @@ void snapshot_timer__forget_thread(struct snapshot_timer *timer, u32 pid, u32 ti
 
 void snapshot_timer__forget_process(struct snapshot_timer *timer, u32 pid)
 {
-	if (timer->trigger->pairing != SNAPSHOT_PAIR_KEY &&
-	    timer->trigger->pairing != SNAPSHOT_PAIR_WAITER)
+	/* The thread that has called exec has taken the id of the main one, which is gone. */
+	if (timer->trigger->pairing == SNAPSHOT_PAIR_WAITER)
+		snapshot_waits__forget(timer, pid);
+	else if (timer->trigger->pairing != SNAPSHOT_PAIR_KEY)
 		snapshot_deadlines__forget_process(&timer->deadlines, pid);
 	snapshot_calls__forget_process(&timer->calls, pid);
 }
 
 u64 snapshot_timer__next(const struct snapshot_timer *timer)
 {
-	return min(snapshot_deadlines__next(&timer->deadlines),
-		   snapshot_calls__next(&timer->calls));
+	const u64 next = min(snapshot_deadlines__next(&timer->deadlines),
+			     snapshot_calls__next(&timer->calls));
+
+	return min(next, snapshot_waits__next(timer));
 }
 
 bool snapshot_timer__expire(struct snapshot_timer *timer, u64 now,

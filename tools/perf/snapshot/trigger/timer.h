@@ -21,6 +21,7 @@ struct snapshot_timer {
 	struct snapshot_members *members;	/* who is recorded */
 	struct snapshot_deadlines deadlines;	/* between two events */
 	struct snapshot_calls calls;		/* of a function */
+	struct hashmap traps;			/* see traps.h */
 	struct snapshot_kernel_timer kernel;	/* the trigger's deadline in the kernel */
 	struct perf_deadline_status counts;	/* the counts of @kernel, as last read */
 	u64 counted;				/* when @counts were read */
@@ -37,6 +38,7 @@ struct snapshot_timer {
 
 	u32 *running;	/* the tid on each CPU. From here on, for waits.c. */
 	unsigned int nr_cpus;
+	struct strbuf unsure;	/* the wake-ups for CPUs whose tids are not known */
 	struct snapshot_throttle throttle;	/* what the quotas have done */
 };
 

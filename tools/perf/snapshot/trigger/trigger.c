@@ -205,6 +205,7 @@ int snapshot_trigger__add_events(struct snapshot_trigger *trigger, struct evlist
 			.anywhere = event->anywhere,
 			.probe = event->probe,
 			.sites = event->sites,
+			.traps = event->traps,
 			.fatal = trigger->ops->fatal,
 			.raw = event->raw,
 		};
@@ -297,13 +298,26 @@ struct evsel *snapshot_trigger__last_event(const struct snapshot_trigger *trigge
 	return NULL;
 }
 
+int snapshot_trigger__filter_probe(struct snapshot_trigger *trigger, struct evlist *evlist)
+{
+	struct evsel *evsel = snapshot_trigger__last_event(trigger, evlist);
+
+	if (!trigger->probes[0] || !evsel->filter)
+		return 0;
+	return snapshot_probes__take_filter(trigger->probes[0], &evsel->filter);
+}
+
 int snapshot_triggers__take_filters(struct list_head *triggers, struct evlist *evlist)
 {
 	struct snapshot_trigger *trigger;
 
 	list_for_each_entry(trigger, triggers, node) {
-		if (trigger->ops->take_filter && trigger->ops->take_filter(trigger, evlist))
+		int err = trigger->ops->take_filter ? trigger->ops->take_filter(trigger, evlist) : 0;
+
+		if (err == -ENOMEM)
 			return snapshot_trigger__refuse(trigger, "no memory for its filter");
+		if (err)
+			return err;
 	}
 	return 0;
 }

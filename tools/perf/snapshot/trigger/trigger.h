@@ -26,7 +26,8 @@ struct snapshot_trigger;
  * @add_events: adds its events, with the one that --filter is for last. It reports its
  *	errors.
  * @take_filter: may be NULL. Once the options are parsed, it passes the filter of that
- *	last event on to the others that need it. It returns 0 or -ENOMEM.
+ *	last event on to the others that need it. It returns 0, -ENOMEM, or an error that
+ *	it has reported.
  * @fatal: a hit is the end of its process
  */
 struct snapshot_trigger_ops {

@@ -7,12 +7,7 @@
 /* perf's numbers. Its header for them has the same enum as every other architecture's. */
 #define PERF_REG_X0	0
 #define PERF_REG_SP	31
-
-/* A constant has no prefix here. */
-static char *usdt_operand(u16 e_machine, char *operand)
-{
-	return snapshot_usdt_constant(operand) ?: snapshot_usdt_operand(e_machine, operand);
-}
+#define PERF_REG_PC	32
 
 const struct snapshot_arch snapshot_arch_arm64 = {
 	.e_machine		= EM_AARCH64,
@@ -20,6 +15,7 @@ const struct snapshot_arch snapshot_arch_arm64 = {
 	.word			= 8,
 	.syscall_argument_reg	= BIT_ULL(PERF_REG_X0),
 	.stack_pointer_reg	= BIT_ULL(PERF_REG_SP),
+	.pc_reg			= BIT_ULL(PERF_REG_PC),
 	.pt_regs_sp		= 31 * 8,
 	.pt_regs_pc		= 32 * 8,
 	.trap_entries		= (const char *const []){
@@ -28,5 +24,5 @@ const struct snapshot_arch snapshot_arch_arm64 = {
 	.arguments		= (const char *const []){
 		"%x0", "%x1", "%x2", "%x3", "%x4", "%x5",
 	},
-	.usdt_operand		= usdt_operand,
+	.parse_operand		= snapshot_arm64__parse_operand,
 };

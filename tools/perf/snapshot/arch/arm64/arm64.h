@@ -5,6 +5,14 @@
 
 #include "snapshot/arch/arch.h"
 
+/* The numbers of DWARF, of perf and of the instructions are the same. */
+#define ARM64_FP	29
+#define ARM64_LR	30
+#define ARM64_SP	31
+
 extern const struct snapshot_arch snapshot_arch_arm64;
+
+bool snapshot_arm64__parse_operand(struct snapshot_operand *operand, const char *text,
+				   u16 e_machine);
 
 #endif /* __PERF_SNAPSHOT_ARCH_ARM64_ARM64_H */

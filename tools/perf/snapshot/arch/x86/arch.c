@@ -7,6 +7,7 @@
 /* perf's numbers. Its header for them has the same enum as every other architecture's. */
 #define PERF_REG_DI	5
 #define PERF_REG_SP	7
+#define PERF_REG_IP	8
 
 #ifdef HAVE_SNAPSHOT_FUNCTIONS
 #define CODE		(&snapshot_x86_code)
@@ -20,22 +21,13 @@ static const char *const trap_entries[] = {
 	"end_repeat_nmi", NULL
 };
 
-static char *usdt_operand(u16 e_machine, char *operand)
-{
-	/* A uprobe cannot fetch a vector register, nor from an address relative to the code. */
-	if (strstr(operand, "mm") || strstr(operand, "%rip"))
-		return NULL;
-	if (*operand == '$')
-		return snapshot_usdt_constant(operand + 1);
-	return snapshot_usdt_operand(e_machine, operand);
-}
-
 const struct snapshot_arch snapshot_arch_x86_64 = {
 	.e_machine		= EM_X86_64,
 	.unames			= (const char *const []){ "x86_64", "x86", NULL },
 	.word			= 8,
 	.syscall_argument_reg	= BIT_ULL(PERF_REG_DI),
 	.stack_pointer_reg	= BIT_ULL(PERF_REG_SP),
+	.pc_reg			= BIT_ULL(PERF_REG_IP),
 	.pt_regs_sp		= 19 * 8,
 	.pt_regs_pc		= 16 * 8,
 	.interrupt_entries	= interrupt_entries,
@@ -46,7 +38,7 @@ const struct snapshot_arch snapshot_arch_x86_64 = {
 	.go_arguments		= (const char *const []){
 		"%ax", "%bx", "%cx", "%di", "%si", "%r8",
 	},
-	.usdt_operand		= usdt_operand,
+	.parse_operand		= snapshot_x86__parse_operand,
 	.usdt_nop		= "\x90",
 	.frames			= &snapshot_x86_64_frames,
 	.code			= CODE,
@@ -61,7 +53,7 @@ const struct snapshot_arch snapshot_arch_i386 = {
 	.arguments		= (const char *const []){
 		"+4(%sp)", "+8(%sp)", "+12(%sp)", "+16(%sp)", "+20(%sp)", "+24(%sp)",
 	},
-	.usdt_operand		= usdt_operand,
+	.parse_operand		= snapshot_x86__parse_operand,
 	.usdt_nop		= "\x90",
 	.code			= CODE,
 };

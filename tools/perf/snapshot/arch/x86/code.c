@@ -67,6 +67,7 @@ static bool is_called(const struct snapshot_executable *exe, u64 addr)
 const struct snapshot_arch_code snapshot_x86_code = {
 	.enter		= snapshot_x86__enter,
 	.walk		= snapshot_x86__walk,
+	.move_entry	= snapshot_x86__move_entry,
 	.only_follows	= snapshot_x86__only_follows,
 	.decode		= snapshot_x86__decode,
 	.is_taken	= snapshot_x86__is_taken,
@@ -78,7 +79,6 @@ const struct snapshot_arch_code snapshot_x86_code = {
 		.flags		= "%flags",
 		.pc		= "%ip",
 		.sp		= "%sp",
-		.return_address	= "+0(%sp)",
 		.goroutine	= "%r14",
 		.gogo_argument	= "+0(%sp)",
 	},

@@ -12,6 +12,7 @@
 int snapshot_x86__enter(struct snapshot_flow *flow, const struct snapshot_executable *exe,
 			u64 addr);
 int snapshot_x86__walk(struct snapshot_flow *flow, const struct snapshot_executable *exe, u64 addr);
+void snapshot_x86__move_entry(struct snapshot_flow *flow);
 bool snapshot_x86__only_follows(const struct snapshot_flow *flow, const struct snapshot_insn *insn);
 int snapshot_x86__decode(struct snapshot_insn *insn, const struct snapshot_executable *exe,
 			 u64 addr);

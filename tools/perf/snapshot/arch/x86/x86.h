@@ -15,4 +15,6 @@ extern const struct snapshot_arch snapshot_arch_x86_64, snapshot_arch_i386;
 extern const struct snapshot_arch_frames snapshot_x86_64_frames;
 extern const struct snapshot_arch_code snapshot_x86_code;
 
+bool snapshot_x86__parse_operand(struct snapshot_operand *operand, const char *text, u16 e_machine);
+
 #endif /* __PERF_SNAPSHOT_ARCH_X86_X86_H */

@@ -21,12 +21,15 @@ static const char *const takers[] = {
 
 static const char *const mapping_locks[] = { "vma_start_write", NULL };
 
+static const char *const probe_traps[] = { "uprobe_notify_resume", NULL };
+
 static const char *const mmap_users[] = {
 	"lock_mm_and_find_vma", "get_mmap_lock_carefully", "do_user_addr_fault", "do_page_fault",
 	"vm_mmap_pgoff", "vm_munmap", "*sys_brk", "*sys_mremap", "do_mremap", "do_mprotect_pkey",
 	"do_madvise", "madvise_lock", "dup_mmap", "dup_mm", "mm_populate", "do_mlock",
 	"*sys_mlockall", "*sys_msync", "access_remote_vm", "m_start", "find_active_uprobe*",
-	"handle_swbp", "gup_fast_fallback", "get_user_pages_unlocked", "exit_mm",
+	"handle_swbp", "uprobe_notify_resume", "xol_add_vma", "*create_xol_area",
+	"gup_fast_fallback", "get_user_pages_unlocked", "exit_mm",
 	"upgrade_mmap_lock_carefully", NULL
 };
 
@@ -82,6 +85,8 @@ static struct why_text name_lock(struct why_description *description)
 	if (!*text.s)
 		why_text__add(&text, *caller ? "the lock that %s takes" : "a lock", caller);
 	strlcpy(detail->text, text.s, sizeof(detail->text));
+	if (model_sample__is_in(own, probe_traps))
+		why_text__add(&text, " in a probe's trap");
 	return text;
 }
 
