@@ -45,7 +45,7 @@ static char *arguments_of(struct evsel *evsel __maybe_unused,
 	event_format__fprintf(evsel->tp_format, sample->cpu, sample->raw_data, sample->raw_size,
 			      fp);
 	fclose(fp);
-	first = ours ? strstr(text, "arg1=") ?: text + len : text;
+	first = ours ? strstr(text, "arg") ?: text + len : text;
 	last = ours ? strrchr(first, ' ') : NULL;
 	if (last && strstarts(last, " sp=0x") && !strchr(last, '"'))
 		*last = '\0';
