@@ -73,9 +73,12 @@ static void snapshot_helper_fn(struct work_struct *work)
 
 static bool needs_help(struct snapshot_member *ring)
 {
-	guard(raw_spinlock)(&ring->copy_lock);
+	/* Its helper hardly ever lets go of the lock. */
+	if (READ_ONCE(ring->helped))
+		return false;
 
-	if (!ring->copying || ring->helped || !snapshot_window_threatened(&ring->window) ||
+	guard(raw_spinlock)(&ring->copy_lock);
+	if (!ring->copying || !snapshot_window_threatened(&ring->window) ||
 	    !snapshot_window_settled(&ring->window))
 		return false;
 
@@ -83,12 +86,13 @@ static bool needs_help(struct snapshot_member *ring)
 	return true;
 }
 
-/* The worker is about to see to @own. */
-static void call_helpers(struct snapshot_set *set, const struct snapshot_member *own)
+/* The worker is about to see to @own, if there is one. */
+static void call_helpers(struct snapshot_set *set, struct list_head *unfinished,
+			 const struct snapshot_member *own)
 {
 	struct snapshot_member *ring;
 
-	list_for_each_entry(ring, &set->rings, set_node) {
+	list_for_each_entry(ring, unfinished, copy_node) {
 		if (ring != own && ring->cpu >= 0 && cpu_online(ring->cpu) &&
 		    !cpu_is_isolated(ring->cpu) && needs_help(ring))
 			queue_work_on(ring->cpu, system_highpri_wq,
@@ -111,19 +115,20 @@ struct survey {
 
 /**
  * struct round - One visit to every ring
+ * @unfinished: The rings that are left.
  * @last: What the round before has found.
  * @found: What this one has, so far.
  * @all_settled: A grace period has passed since the latch.
  * @turns: How many chunks may still go to rings that are slow or in no danger.
  * @called: The helpers have been.
  * @progress: Something was copied.
- * @pending: Something is left.
  */
 struct round {
-	struct survey	last, found;
-	bool		all_settled;
-	unsigned int	turns;
-	bool		called, progress, pending;
+	struct list_head	*unfinished;
+	struct survey		last, found;
+	bool			all_settled;
+	unsigned int		turns;
+	bool			called, progress;
 };
 
 static void survey_ring(struct survey *survey, const struct snapshot_window *win, bool threatened)
@@ -132,7 +137,12 @@ static void survey_ring(struct survey *survey, const struct snapshot_window *win
 	survey->danger |= threatened;
 }
 
-enum step { STEP_NONE, STEP_AGAIN, STEP_CALL };
+static bool is_fast(const struct snapshot_window *win, const struct round *round)
+{
+	return snapshot_window_pace(win) >= round->last.top_pace / FAST_FACTOR;
+}
+
+enum step { STEP_DONE, STEP_WAIT, STEP_AGAIN, STEP_CALL };
 
 /* A ring that has not settled can wait, since its writer is not getting anywhere. */
 static enum step step(struct snapshot_member *ring, struct round *round, bool first)
@@ -141,7 +151,7 @@ static enum step step(struct snapshot_member *ring, struct round *round, bool fi
 	bool threatened = false;
 
 	if (!ring->copying)
-		return STEP_NONE;
+		return STEP_DONE;
 
 	if (!round->all_settled && !snapshot_window_settled(win))
 		goto wait;
@@ -150,50 +160,59 @@ static enum step step(struct snapshot_member *ring, struct round *round, bool fi
 		return STEP_CALL;
 
 	threatened = snapshot_window_threatened(win);
-	if (!threatened || snapshot_window_pace(win) < round->last.top_pace / FAST_FACTOR) {
+	if (!threatened || !is_fast(win, round)) {
 		if (!first || !round->turns || (!threatened && round->last.danger))
 			goto wait;
 		round->turns--;
 	}
 
 	round->progress = true;
-	return copy_chunk(ring) ? STEP_AGAIN : STEP_NONE;
+	return copy_chunk(ring) ? STEP_AGAIN : STEP_DONE;
 wait:
 	survey_ring(&round->found, win, threatened);
-	round->pending = true;
-	return STEP_NONE;
+	return STEP_WAIT;
 }
 
 static void visit(struct snapshot_set *set, struct snapshot_member *ring, struct round *round)
 {
-	enum step next = STEP_AGAIN;
+	enum step next;
+	bool fast;
 
 	/* Calling the helpers must not cost a ring its turn, or it would never get one. */
-	for (bool first = true; next != STEP_NONE; first &= next == STEP_CALL) {
-		if (!raw_spin_trylock(&ring->copy_lock)) {
-			round->pending = true;
-			return;
-		}
+	for (bool first = true; raw_spin_trylock(&ring->copy_lock); first &= next == STEP_CALL) {
 		next = step(ring, round, first);
+		fast = next == STEP_CALL && is_fast(&ring->window, round);
 		raw_spin_unlock(&ring->copy_lock);
 
-		if (next == STEP_CALL) {
+		switch (next) {
+		case STEP_DONE:
+			list_del(&ring->copy_node);
+			return;
+		case STEP_WAIT:
+			return;
+		case STEP_CALL:
 			round->called = true;
-			call_helpers(set, ring);
+			call_helpers(set, round->unfinished, fast ? ring : NULL);
+			break;
+		case STEP_AGAIN:
+			break;
 		}
-		if (next != STEP_NONE)
-			cond_resched();
+		cond_resched();
 	}
 }
+
+#define MIN_PAUSE_US	20
+#define MAX_PAUSE_US	1000
 
 /* Complete the windows that have been latched. */
 void snapshot_fill_windows(struct snapshot_set *set)
 {
 	unsigned long grace = get_state_synchronize_rcu();
-	struct snapshot_member *ring;
+	unsigned int turns = 0, pause = MIN_PAUSE_US;
+	struct snapshot_member *ring, *next;
 	/* No ring counts as fast until all have been compared. */
 	struct round round = { .found.top_pace = ULONG_MAX };
-	unsigned int turns = 0;
+	LIST_HEAD(unfinished);
 
 	lockdep_assert_held(&set->mutex);
 
@@ -201,26 +220,35 @@ void snapshot_fill_windows(struct snapshot_set *set)
 		guard(raw_spinlock)(&ring->copy_lock);
 
 		ring->copying = ring->window.rb && ring->window.todo;
-		if (ring->copying)
+		if (ring->copying) {
 			snapshot_window_start_pace(&ring->window);
+			list_add_tail(&ring->copy_node, &unfinished);
+		}
 	}
 
 	/* A lead must outlast a round, so the rounds start short, and grow as the leads do. */
-	do {
+	while (!list_empty(&unfinished)) {
 		round = (struct round){
+			.unfinished = &unfinished,
 			.last = round.found,
 			.all_settled = poll_state_synchronize_rcu(grace),
 			.turns = turns,
 		};
-		list_for_each_entry(ring, &set->rings, set_node)
+		list_for_each_entry_safe(ring, next, &unfinished, copy_node)
 			visit(set, ring, &round);
 
-		if (round.pending && !round.progress && turns && !round.last.danger) {
-			start_poll_synchronize_rcu();
-			usleep_range(20, 50);
+		if (round.progress) {
+			pause = MIN_PAUSE_US;
+		} else if (!list_empty(&unfinished) && turns && !round.last.danger) {
+			/* A writer that is stuck in a record may stay so for long. */
+			if (pause == MIN_PAUSE_US)
+				start_poll_synchronize_rcu();
+			usleep_range(pause, 2 * pause);
+			pause = min(2 * pause, MAX_PAUSE_US);
 		}
 		turns = min(turns + 1, 8 + set->nr_rings / 64);
-	} while (round.pending);
+		cond_resched();
+	}
 
 	list_for_each_entry(ring, &set->rings, set_node) {
 		if (ring->window.rb)

@@ -133,6 +133,7 @@ struct snapshot_set {
  * @copy_lock: Is held for each chunk that is copied, and to change the two that follow.
  * @copying: The window lacks chunks. Until this is clear, the worker keeps it in the set.
  * @helped: Its CPU's helper is to copy them too.
+ * @copy_node: On the worker's list of the rings that it has not seen complete.
  * @window: The window.
  * @pinned: Its pages that are charged to the set's mm rather than its user.
  */
@@ -155,6 +156,7 @@ struct snapshot_member {
 	u64			time;
 	raw_spinlock_t		copy_lock;	/* window */
 	bool			copying, helped;
+	struct list_head	copy_node;
 	struct snapshot_window	window;
 	unsigned long		pinned;
 };
