@@ -89,8 +89,8 @@ install: tree	## perf with JSON events, Python, man pages and the unit, under PR
 	@scripts/deps perf full
 	@scripts/build/perf install "$(PREFIX)"
 
-deb: tree	## build/perf-snapshot_*.deb: the same, to live beside linux-perf
-	@scripts/deps perf full deb
+deb: tree	## build/perf-snapshot_*.deb: the same, to live beside linux-perf (ARCH=arm64)
+	@scripts/deps perf full deb $(filter arm64,$(ARCH))
 	@packaging/build-deb
 
 clean:		## remove build/; the download and ccache stay

@@ -278,6 +278,29 @@ suite_arm64()
 	"$top/scripts/test/cross" arm64
 }
 
+# The tool on arm64, on that kernel of ours or on Debian's.
+suite_arm64_tool()
+{
+	local cases files=("$tests"/record_{triggers,incidents,points,stalls,stacks,functions}.sh
+			   "$tests"/{distro_defaults,command_verdicts,programs,programs_stacks}.sh)
+
+	"$top/scripts/deps" arm64 && "$top/scripts/build/perf" arm64 || return
+	[ -n "${KERNEL:-}" ] || "$top/scripts/build/kernel" arm64-64k || return
+	make -s -C "$tests" OUTPUT="$build/arm64/subjects" CC=aarch64-linux-gnu-gcc || return
+	cases=$(one_of event 'crash segv' hang heartbeat 'runnable -p spin=1' 'throttled 200' \
+		oom_by_another one_snapshot_for_the_end 'call sleeps wait_for_disk' usdt \
+		usdt_longjmp keys first_example by_signal mixed 'linked cc' 'unharmed cxx' \
+		'unharmed rust' 'unharmed go' of_redis) || return
+	environment=$(printf 'export SNAPSHOT_SUBJECTS=%q' "$build/arm64/subjects")
+	ARCH=arm64 in_guest "${SNAPSHOT_ONLY:-@(@$cases|*branch-protection*|verdict *)}" \
+		"${files[@]}"
+}
+
+suite_arm64_sites()
+{
+	"$top/scripts/deps" arm64 && "$top/scripts/test/arm64-sites"
+}
+
 suite_i386()
 {
 	"$top/scripts/test/cross" i386

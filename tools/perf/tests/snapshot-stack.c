@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The walk up a user stack: on stacks that are made up, and on this test's own. */
+#include <endian.h>
 #include <fcntl.h>
 #include <link.h>
 #include <ucontext.h>
 #include <unistd.h>
+#include <sys/mman.h>
 #include <linux/compiler.h>
 #include <linux/kernel.h>
 
@@ -92,6 +94,116 @@ static int test__sampled_registers(struct test_suite *test __maybe_unused,
 	return TEST_OK;
 }
 
+#ifdef HAVE_LIBDW_SUPPORT
+#define LEAF		(CODE + 0x100)
+#define SIGNS		(CODE + 0x200)
+#define STUB		(CODE + 0x300)
+#define FIRST		(CODE + 0x400)
+#define VDSO		(3 * CODE)
+#define SIGNATURE	(0x5aULL << 48)
+
+/* An entry for 256 bytes from @start, with eight bytes of instructions. */
+#define FDE(index, start, ...) {							\
+	28, 20 + 32 * (index), start, 0x100, { __VA_ARGS__ }				\
+}
+
+/* The unwind tables of a program for arm64. Its STUB has none. */
+static const struct arm64_file {
+	Elf64_Ehdr header;
+	Elf64_Phdr code;
+	Elf64_Shdr sections[3];
+	char names[16];
+	u8 cie[16];
+	struct {
+		u32 size, cie;
+		u64 start, length;
+		u8 instructions[8];
+	} fdes[3];
+} arm64_file = {
+	{
+		.e_ident = { 0x7f, 'E', 'L', 'F', ELFCLASS64, ELFDATA2LSB, EV_CURRENT },
+		.e_type = ET_DYN, .e_machine = EM_AARCH64, .e_version = EV_CURRENT,
+		.e_phoff = offsetof(struct arm64_file, code), .e_phentsize = sizeof(Elf64_Phdr),
+		.e_shoff = offsetof(struct arm64_file, sections), .e_shentsize = sizeof(Elf64_Shdr),
+		.e_phnum = 1, .e_shnum = 3, .e_shstrndx = 1,
+	},
+	{ .p_type = PT_LOAD, .p_filesz = 2 * CODE },
+	{
+		{ },
+		{ .sh_type = SHT_STRTAB, .sh_offset = offsetof(struct arm64_file, names), .sh_size = 16 },
+		{
+			.sh_name = 1, .sh_type = SHT_PROGBITS, .sh_size = 16 + 3 * 32,
+			.sh_offset = offsetof(struct arm64_file, cie),
+		},
+	},
+	"\0.eh_frame",
+	/* The return address is in x30, and the caller's stack pointer is sp. */
+	{ 12, 0, 0, 0, 0, 0, 0, 0, 1, 0, 4, 0x78, 30, 0x0c, 31, 0 },
+	{
+		FDE(0, LEAF, 0),
+		/* It signs its return address, and has its record at the bottom of 32 bytes. */
+		FDE(1, SIGNS, 0x2d, 0x0e, 32, 0x80 + 29, 4, 0x80 + 30, 3),
+		FDE(2, FIRST, 0x07, 30),
+	},
+};
+
+static bool find_arm64(void *cfi, u64 address, struct snapshot_code *code)
+{
+	const bool in_vdso = address / CODE == VDSO / CODE;
+
+	*code = (struct snapshot_code){ in_vdso ? "[vdso]" : "program", false, cfi, address };
+	return in_vdso || address / CODE == 1;
+}
+
+/* The innermost frame has been called by SIGNS, and that from @outer. */
+static bool walks_from(struct snapshot_cfi *cfi, u64 pc, u64 outer, const u64 *expected,
+		       unsigned int nr)
+{
+	u64 words[80] = { 0, outer | SIGNATURE }, ips[8];
+	struct snapshot_walk walk = {
+		snapshot_arch__find_by_uname("aarch64")->frames, find_arm64, cfi,
+		.stack = { STACK, sizeof(words), words }, .ips = ips, .max = ARRAY_SIZE(ips),
+	};
+	u64 *interrupted = &words[(32 + 312) / sizeof(u64)];
+
+	interrupted[walk.arch->pc] = LEAF;
+	interrupted[walk.arch->link] = FIRST + 8;
+	interrupted[walk.arch->sp] = STACK + sizeof(words);
+	snapshot_registers__set(&walk.regs, walk.arch->pc, pc);
+	snapshot_registers__set(&walk.regs, walk.arch->link, SIGNS + 16);
+	snapshot_registers__set(&walk.regs, walk.arch->sp, STACK);
+	snapshot_registers__set(&walk.regs, walk.arch->fp, STACK);
+	return !snapshot_walk__run(&walk) && walk.nr == nr && !memcmp(ips, expected, nr * sizeof(*ips));
+}
+
+static int test__arm64(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
+{
+	static const u64 plain[] = { LEAF, SIGNS + 15, FIRST + 3 };
+	static const u64 by_stub[] = { STUB, SIGNS + 15, FIRST + 3 };
+	static const u64 by_signal[] = { LEAF, SIGNS + 15, VDSO + 3, LEAF, FIRST + 7 };
+	const int fd = memfd_create("arm64", MFD_CLOEXEC);
+	struct snapshot_cfi *cfi = NULL;
+	u64 room = 1 << 20;
+
+	if (htole16(1) != 1)
+		return TEST_SKIP;
+	if (write(fd, &arm64_file, sizeof(arm64_file)) > 0)
+		cfi = snapshot_cfi__open(fd, &room, /*confined=*/false);
+	close(fd);
+	TEST_ASSERT_VAL("the tables", cfi);
+	TEST_ASSERT_VAL("a leaf, and a signed return", walks_from(cfi, LEAF, FIRST + 4, plain, 3));
+	TEST_ASSERT_VAL("a stub without tables", walks_from(cfi, STUB, FIRST + 4, by_stub, 3));
+	TEST_ASSERT_VAL("a signal in a leaf", walks_from(cfi, LEAF, VDSO + 4, by_signal, 5));
+	snapshot_cfi__close(cfi);
+	return TEST_OK;
+}
+#else
+static int test__arm64(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
+{
+	return TEST_SKIP;
+}
+#endif
+
 #if defined(__x86_64__) && defined(HAVE_LIBDW_SUPPORT)
 #define DEPTH	5
 
@@ -161,7 +273,8 @@ static int test__tables(struct test_suite *test __maybe_unused, int subtest __ma
 			snapshot_arch__host()->frames, find_own, &own,
 			.ips = ips, .max = ARRAY_SIZE(ips),
 		},
-		.cfi = snapshot_cfi__open(fd, &room), .top = __builtin_frame_address(0),
+		.cfi = snapshot_cfi__open(fd, &room, /*confined=*/false),
+		.top = __builtin_frame_address(0),
 	};
 	struct snapshot_code code;
 
@@ -172,7 +285,7 @@ static int test__tables(struct test_suite *test __maybe_unused, int subtest __ma
 	for (int i = 0; i < DEPTH; i++) {
 		TEST_ASSERT_VAL("each caller", ips[i + 1] + 1 == own.returns[i]);
 		TEST_ASSERT_VAL("by its rule", find_own(&own, ips[i], &code) &&
-				snapshot_cfi__rule(code.cfi, code.offset)->described);
+				snapshot_cfi__rule(code.cfi, code.offset, i > 0)->described);
 	}
 	snapshot_cfi__close(own.cfi);
 	return TEST_OK;
@@ -188,6 +301,7 @@ static struct test_case tests__snapshot_stack[] = {
 	TEST_CASE("Frame pointers", frame_pointers),
 	TEST_CASE("A sample's registers", sampled_registers),
 	TEST_CASE_REASON("Unwind tables", tables, "it takes x86-64 and libdw"),
+	TEST_CASE_REASON("The frames of arm64", arm64, "it takes libdw, on a little-endian machine"),
 	{ }
 };
 

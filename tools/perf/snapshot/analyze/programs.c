@@ -6,6 +6,9 @@
 #include <linux/string.h>
 
 #include "util/dso.h"
+#include "util/map.h"
+#include "util/maps.h"
+#include "util/thread.h"
 #include "snapshot/base/units.h"
 #include "snapshot/analyze/programs.h"
 
@@ -15,7 +18,8 @@
 #define PYTHON_NAMES	"start Python 3.12 or later with -X perf"
 
 static const struct snapshot_runtime runtimes[] = {
-	{ "libjvm.so", "run 'jcmd PID Compiler.perfmap', now or from --snapshot-exec",
+	{ "libjvm.so",
+	  "run 'jcmd PID Compiler.perfmap', or for the service 'systemctl enable --now perf-snapshot-jvm.timer'",
 	  "start it with -XX:+PreserveFramePointer", false },
 	{ "node", NODE_NAMES, NULL, false },
 	{ "libnode.so", NODE_NAMES, NULL, false },
@@ -41,6 +45,22 @@ const struct snapshot_runtime *snapshot_runtime__of(const struct dso *dso)
 			return &runtimes[i];
 	}
 	return NULL;
+}
+
+static int find_runtime(struct map *map, void *arg)
+{
+	const struct snapshot_runtime **runtime = arg;
+
+	*runtime = snapshot_runtime__of(map__dso(map));
+	return !!*runtime;
+}
+
+const struct snapshot_runtime *snapshot_runtime__of_thread(struct thread *thread)
+{
+	const struct snapshot_runtime *runtime = NULL;
+
+	maps__for_each_map(thread__maps(thread), find_runtime, &runtime);
+	return runtime;
 }
 
 /* Samples come in runs, so each that is found moves towards the front. */
@@ -150,10 +170,10 @@ static void explain_cut(const struct snapshot_program *program, enum snapshot_cu
 			  "stop where the unwind tables of %s need a register or memory that was not copied",
 			  file);
 		break;
-	case SNAPSHOT_CUT_WRONG:
-		advice->name = "wrong-tables";
+	case SNAPSHOT_CUT_NO_CODE:
+		advice->name = "no-code";
 		scnprintf(text, size,
-			  "stop where the unwind tables of %s lead to no code, as wrong ones in hand-written assembly do",
+			  "stop where the unwind tables of %s lead to no known code: they are wrong, as in some assembly, or the process was in an exec",
 			  file);
 		break;
 	case SNAPSHOT_CUT_NONE:

@@ -10,6 +10,7 @@
 #include "snapshot/file/cut-short.h"
 
 struct dso;
+struct thread;
 
 /* A runtime that generates code, or interprets it. */
 struct snapshot_runtime {
@@ -52,6 +53,9 @@ struct snapshot_advice {
 
 /* The runtime that the file belongs to, or NULL. */
 const struct snapshot_runtime *snapshot_runtime__of(const struct dso *dso);
+
+/* That of the files which a thread has mapped, or NULL. */
+const struct snapshot_runtime *snapshot_runtime__of_thread(struct thread *thread);
 
 /* Count a sample in @programs, an array of struct snapshot_program. */
 int snapshot_programs__add(struct strbuf *programs, const char *comm,

@@ -98,14 +98,6 @@ static u32 stack_size_of(const struct snapshot_info *info, const struct evsel *e
 	return 0;
 }
 
-static int find_runtime(struct map *map, void *arg)
-{
-	const struct snapshot_runtime **runtime = arg;
-
-	*runtime = snapshot_runtime__of(map__dso(map));
-	return !!*runtime;
-}
-
 /* Stacks that stop in generated code may never reach their runtime, so look for its mapping. */
 static const struct snapshot_runtime *runtime_of(struct snapshot_summary *summary,
 						 struct thread *leader)
@@ -113,7 +105,7 @@ static const struct snapshot_runtime *runtime_of(struct snapshot_summary *summar
 	const struct snapshot_runtime *runtime = NULL;
 
 	if (!hashmap__find(&summary->runtimes, thread__pid(leader), &runtime)) {
-		maps__for_each_map(thread__maps(leader), find_runtime, &runtime);
+		runtime = snapshot_runtime__of_thread(leader);
 		hashmap__add(&summary->runtimes, thread__pid(leader), runtime);
 	}
 	return runtime;

@@ -73,6 +73,26 @@ struct snapshot_flow {
 	for (edge = (const void *)(flow)->edges.buf;			\
 	     (const char *)edge < (flow)->edges.buf + (flow)->edges.len; edge++)
 
+/*
+ * Find where the function at @addr can first be probed. Returns 0, -ENOMEM, or -EINVAL with the
+ * reason in @flow, which needs snapshot_flow__exit() in any case. The file's code must be readable.
+ */
+int snapshot_flow__enter(struct snapshot_flow *flow, const struct snapshot_executable *exe,
+			 u64 addr);
+
+/* The same, and find the edges too. */
+int snapshot_flow__walk(struct snapshot_flow *flow, const struct snapshot_executable *exe, u64 addr);
+
+/* Whether the instruction after @insn is reached in no other way. */
+bool snapshot_flow__only_follows(const struct snapshot_flow *flow, const struct snapshot_insn *insn);
+
+/*
+ * Find the instruction to probe for an edge. For a return that cannot be probed it is the one
+ * before, at which the function still has @depth bytes of stack. Returns -EINVAL if there is none.
+ */
+int snapshot_flow__exit_site(const struct snapshot_flow *flow, const struct snapshot_edge *edge,
+			     struct snapshot_insn *site, unsigned int *depth);
+
 static inline void snapshot_flow__exit(struct snapshot_flow *flow)
 {
 	while (flow->nr_parts)
@@ -87,37 +107,52 @@ static inline void snapshot_flow__exit(struct snapshot_flow *flow)
 
 struct snapshot_image;
 
+/* How to get from an instruction to its caller, as unwind tables would say it. */
+struct snapshot_inferred {
+	int cfa_reg;			/* the caller's stack pointer is this register */
+	s64 cfa_offset;			/* and this */
+	u64 saved;			/* a bit for each register that is saved relative to that */
+	s32 offsets[SNAPSHOT_REGS_MAX];
+};
+
 /**
  * struct snapshot_arch_code - How an architecture's instructions are read
- * @enter: finds where the function at @addr can first be probed. It returns 0, -ENOMEM, or
- *	-EINVAL with the reason in @flow, which needs snapshot_flow__exit() in any case.
- * @walk: does the same, and finds the edges too
- * @move_entry: after a walk, moves the entry to where a probe costs less, if that is the same
- * @only_follows: whether the instruction after @insn is reached in no other way
+ * @insn_size: of every instruction, or 0 if they differ
+ * @call_pushes: a call leaves its return address on the stack, and not in a register
  * @decode: returns 0, or -EINVAL if there is no instruction that a program would have
  * @is_taken: whether a jump with that condition is taken, given the CPU's flags
- * @next_call_to: searches the code for a direct call, and returns its address or 0. A match may
- *	be in the middle of another instruction.
- * @is_called: false if the unwind tables show that @addr is jumped to, with a frame in place
+ * @is_empty: whether the stack is as at a function's entry
+ * @is_stub: whether the code at @addr is the linker's way to another function
+ * @next_branch_to: searches the code for a direct call or jump, and returns its address or 0. A
+ *	match may be in the middle of another instruction.
+ * @is_safe_entry: whether probes at @addr and at the exits can do no harm together; or NULL
+ * @move_entry: after a walk, moves the entry to where a probe costs less, if that is the same.
+ *	This and the next three may be NULL.
  * @frame_size: how far the prologue at @offset leaves the stack pointer below the frame
  *	pointer; or -1
  * @ends_in_call: whether those bytes, which come just before an address, can be a call
- * @fetch: in tracefs's terms, what a probe of a timed function records. The argument is as at a
- *	call of Go's runtime.gogo().
+ * @infer: works out a rule from the @size bytes of @code, for the instruction @at that offset.
+ *	With @returns, that follows a call. It returns false unless the code leaves no doubt.
+ * @fetch: in tracefs's terms, what a probe of a timed function records. The link register is NULL
+ *	with @call_pushes. The argument is as at a call of Go's runtime.gogo().
  */
 struct snapshot_arch_code {
-	int (*enter)(struct snapshot_flow *flow, const struct snapshot_executable *exe, u64 addr);
-	int (*walk)(struct snapshot_flow *flow, const struct snapshot_executable *exe, u64 addr);
-	void (*move_entry)(struct snapshot_flow *flow);
-	bool (*only_follows)(const struct snapshot_flow *flow, const struct snapshot_insn *insn);
+	unsigned int insn_size;
+	bool call_pushes;
 	int (*decode)(struct snapshot_insn *insn, const struct snapshot_executable *exe, u64 addr);
 	bool (*is_taken)(unsigned int condition, u32 flags);
-	u64 (*next_call_to)(const struct snapshot_executable *exe, u64 target, u64 from);
-	bool (*is_called)(const struct snapshot_executable *exe, u64 addr);
+	bool (*is_empty)(const struct snapshot_executable *exe, struct snapshot_frame frame);
+	bool (*is_stub)(const struct snapshot_executable *exe, u64 addr);
+	u64 (*next_branch_to)(const struct snapshot_executable *exe, enum snapshot_insn_kind kind,
+			      u64 target, u64 from);
+	bool (*is_safe_entry)(const struct snapshot_executable *exe, u64 addr);
+	void (*move_entry)(struct snapshot_flow *flow);
 	s64 (*frame_size)(const struct snapshot_image *file, u64 offset);
 	bool (*ends_in_call)(const u8 bytes[SNAPSHOT_CALL_BYTES]);
+	bool (*infer)(const u8 *code, size_t size, size_t at, bool returns,
+		      struct snapshot_inferred *rule);
 	struct {
-		const char *flags, *pc, *sp, *goroutine, *gogo_argument;
+		const char *flags, *pc, *sp, *link, *goroutine, *gogo_argument;
 	} fetch;
 };
 

@@ -35,6 +35,9 @@ struct snapshot_insn {
 
 	int reg;	/* that it jumps to, or sets; or SNAPSHOT_NO_REG */
 	bool adds;	/* the register is set to a sum */
+	u32 addends;	/* of these registers, if that is known */
+	bool is_label;	/* it sets the register to @operand */
+	unsigned int literal;	/* it loads so many bytes from @operand */
 	unsigned int scale;	/* it reads an array whose elements are this large, or 0 */
 	bool displaced;	/* far from its base register, as from the GOT */
 	bool untracked;	/* the compiler vouches for the targets */

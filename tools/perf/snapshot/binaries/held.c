@@ -568,7 +568,7 @@ bool snapshot_loan__take(struct snapshot_loan *loan, const struct snapshot_holde
 		snapshot_loan__watch(loan);
 	} else if (request->save.kind == SNAPSHOT_SAVE_BINARY) {
 		take_binary(&loan->binary, request, need);
-		if (need != SNAPSHOT_NEED_FRAMES && snapshot_image__exists(&loan->binary.image))
+		if (snapshot_image__exists(&loan->binary.image))
 			take_debug_file(loan, request, need);
 		snapshot_loan__watch(loan);
 	}

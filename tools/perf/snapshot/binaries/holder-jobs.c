@@ -23,9 +23,8 @@ static int copy_tables(const struct snapshot_loan *loan, struct answer *answer)
 	struct snapshot_elf elf;
 	int err = snapshot_elf__open(&elf, &loan->binary.image);
 
-	if (!err && snapshot_elf__bytes(&elf, SNAPSHOT_ELF_FRAMES) > answer->room)
-		err = -EFBIG;
-	err = err ?: snapshot_elf__extract(&elf, SNAPSHOT_ELF_FRAMES, NULL, &answer->file);
+	err = err ?: snapshot_elf__extract_tables(&elf, &loan->debug, 0, answer->room,
+						  &answer->file);
 	snapshot_elf__close(&elf);
 	return err;
 }

@@ -20,6 +20,7 @@
 #include "snapshot/file/names.h"
 #include "snapshot/binaries/cache.h"
 #include "snapshot/elf/extract.h"
+#include "snapshot/elf/gopclntab.h"
 #include "snapshot/binaries/jit-map.h"
 #include "snapshot/binaries/load.h"
 #include "snapshot/binaries/task-root.h"
@@ -282,7 +283,11 @@ static int load_binary(struct dso *dso)
 		return 0;
 
 	if (!snapshot_elf__open(&elf, &binary.image)) {
+		const Elf64_Shdr *text = snapshot_elf__section(&elf, ".text");
+
 		dso__set_is_64_bit(dso, snapshot_elf__is_64(&elf));
+		if (text)
+			dso__set_text_offset(dso, text->sh_addr - text->sh_offset);
 		snapshot_elf__lookup(&elf, &debug, &lookup);
 		symbols__fixup_duplicate(dso__symbols(dso));
 		symbols__fixup_end(dso__symbols(dso), /*is_kallsyms=*/false);
@@ -339,6 +344,24 @@ static bool is_in_place(const struct reading *reading, struct dso *dso)
 	return found;
 }
 
+static bool is_stripped_go(struct dso *dso)
+{
+	struct snapshot_elf elf = { };
+	struct snapshot_binary binary;
+	struct snapshot_image debug;
+	const enum dso_binary_type type = dso__binary_type(dso);
+	const bool is = snapshot_dso__open(dso, &binary, &debug) &&
+			!snapshot_elf__open(&elf, &binary.image) &&
+			snapshot_gopclntab__section(&elf) && !snapshot_elf__has_symtab(&elf);
+
+	/* Opening it has chosen where its code is to be read, which perf has done already. */
+	dso__set_binary_type(dso, type);
+	snapshot_elf__close(&elf);
+	snapshot_image__close(&binary.image);
+	snapshot_image__close(&debug);
+	return is;
+}
+
 /* Returns how many symbols there were in the file of a user's program, or in its map. */
 static int load_users(const struct reading *reading, struct dso *dso, struct map *map,
 		      const struct snapshot_named_file *names)
@@ -358,7 +381,10 @@ static int load_users(const struct reading *reading, struct dso *dso, struct map
 	if (sources == SNAPSHOT_SYMBOLS_AS_PERF) {
 		if (id.size || is_in_place(reading, dso) || symbol_conf.symfs[0])
 			nr = dso__load(dso, map);
-		return nr <= 0 && snapshot_build_id__is_made_up(&id) ? load_binary(dso) : nr;
+		/* perf's own loader finds no names in stripped Go, and no file for a made-up id. */
+		if ((nr <= 0 && snapshot_build_id__is_made_up(&id)) || is_stripped_go(dso))
+			return max(nr, 0) + load_binary(dso);
+		return nr;
 	}
 
 	/* A JIT's saved names may have been renewed, and a debug file installed, since then. */

@@ -65,7 +65,7 @@ int snapshot_stored__add_binary(const struct snapshot_binary *binary, struct sna
 
 	if (debug->fd < 0)
 		*debug = snapshot_binary__debug_file(binary, binary->mapped.task, name);
-	return store_parts(binary, debug, SNAPSHOT_ELF_SYMBOLS, DEBUG_KEY(&binary->id));
+	return store_parts(binary, debug, SNAPSHOT_ELF_NAMES, DEBUG_KEY(&binary->id));
 }
 
 void snapshot_stored__add_map(u64 serial, const struct snapshot_image *map)

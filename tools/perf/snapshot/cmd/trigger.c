@@ -15,6 +15,7 @@
 #include "snapshot/trigger/trigger.h"
 #include "snapshot/probe/uprobe.h"
 #include "snapshot/cmd/commands.h"
+#include "snapshot/cmd/trigger-sites.h"
 
 /* Whom to ask. */
 struct recorder {
@@ -172,6 +173,7 @@ int cmd_snapshot_trigger(int argc, const char **argv)
 		"perf snapshot trigger remove [<options>] <trigger>",
 		"perf snapshot trigger set [<options>] -- <options of perf record>",
 		"perf snapshot trigger clean",
+		"perf snapshot trigger sites <file>",
 		NULL
 	};
 	struct recorder recorder = { .timeout = 60ULL * NSEC_PER_SEC };
@@ -188,6 +190,8 @@ int cmd_snapshot_trigger(int argc, const char **argv)
 		return set(&recorder, argv + 1);
 	if (argc == 1 && !strcmp(argv[0], "clean"))
 		return clean();
+	if (argc == 2 && !strcmp(argv[0], "sites"))
+		return snapshot_trigger__list_sites(argv[1]);
 	if (argc != 2 || (strcmp(argv[0], "add") && strcmp(argv[0], "remove")))
 		usage_with_options(usage, options);
 

@@ -135,6 +135,22 @@ static void print_missing(const struct why_report *report)
 	}
 }
 
+static void print_advice_on_names(const struct why_report *report)
+{
+	for (unsigned int i = report->nr_links; i--;) {
+		const struct why_link *link = &report->chain[i];
+
+		if (!link->stack.for_names)
+			continue;
+
+		fputs("Names   the runtime of ", stdout);
+		print_text(why_thread__text(&link->thread).s);
+		printf(" has not named its frames\n%10sto have them, %s\n", "",
+		       link->stack.for_names);
+		break;
+	}
+}
+
 static void print_calls(const struct why_last_calls *calls)
 {
 	const unsigned int first = calls->nr - min_t(unsigned int, calls->nr, CALLS_SHOWN);
@@ -254,6 +270,7 @@ void why_report__print_text(const struct why_report *report,
 	print_shares(report);
 	print_calls(&report->calls);
 	print_missing(report);
+	print_advice_on_names(report);
 	for (unsigned int i = 1; i < WHY_STALLS_MAX && report->stalls[i].victim.tid; i++)
 		print_stall(i == 1 ? "Others" : "", &report->stalls[i]);
 	if (report->nr_links)

@@ -14,8 +14,10 @@
 
 #include "util/build-id.h"
 #include "util/strbuf.h"
+#include "snapshot/base/array.h"
 #include "snapshot/base/fd-path.h"
 #include "snapshot/elf/executable.h"
+#include "snapshot/elf/gopclntab.h"
 #include "snapshot/elf/libelf.h"
 
 /* libdwfl checks the build id or the checksum of what it finds. */
@@ -99,11 +101,91 @@ static struct snapshot_function *sorted(struct strbuf *list, size_t *nr)
 	return (void *)strbuf_detach(list, NULL);
 }
 
+/* Each "$d" lasts until the next mapping symbol, or its section's end. */
+static void keep_data(struct snapshot_executable *exe, struct strbuf *marks)
+{
+	size_t nr;
+
+	exe->data = sorted(marks, &nr);
+	for (size_t i = 0; i < nr; i++) {
+		struct snapshot_function range = exe->data[i];
+
+		if (i + 1 < nr)
+			range.end = min(range.end, exe->data[i + 1].start);
+		if (range.name[1] == 'd' && range.end > range.start)
+			exe->data[exe->nr_data++] = range;
+	}
+}
+
+static int add_mapping_symbol(struct strbuf *marks, Elf *elf, GElf_Word section, u64 addr,
+			      const char *name)
+{
+	struct snapshot_function mark = { addr, .name = name };
+	GElf_Shdr shdr;
+
+	if (!strchr("dx", name[1] ?: '?') || (name[2] && name[2] != '.') ||
+	    !gelf_getshdr(elf_getscn(elf, section), &shdr) || !(shdr.sh_flags & SHF_EXECINSTR))
+		return 0;
+
+	mark.end = shdr.sh_addr + shdr.sh_size;
+	return strbuf_add(marks, &mark, sizeof(mark));
+}
+
+/* The largest programs have a quarter of this. */
+#define GO_NAMES_MAX	(128 << 20)
+
+struct go_reader {
+	struct snapshot_executable *exe;
+	struct snapshot_elf elf;
+	struct strbuf list;	/* the names are offsets in the file's go_names */
+};
+
+/* Assembly gets the suffix that its symbol would have. */
+static int add_go_function(void *arg, const struct snapshot_go_function *function)
+{
+	struct go_reader *reader = arg;
+	struct snapshot_executable *exe = reader->exe;
+	const struct snapshot_function symbol = {
+		function->start, function->end, .name = (const char *)exe->go_names.len,
+	};
+	char name[1024];
+
+	exe->go_start = exe->go_start ?: function->start;
+	exe->go_end = function->end;
+	if (exe->go_names.len > GO_NAMES_MAX)
+		return -EFBIG;
+	if (!snapshot_image__read_text(reader->elf.image, name, sizeof(name), function->name, 0))
+		return 0;
+
+	return strbuf_addf(&exe->go_names, "%s%s%c", name,
+			   snapshot_gopclntab__is_assembly(&reader->elf, function) ? ".abi0" : "", 0) ?:
+	       strbuf_add(&reader->list, &symbol, sizeof(symbol));
+}
+
+static int read_go_functions(struct snapshot_executable *exe, struct strbuf *list)
+{
+	const struct snapshot_image image = snapshot_image__of_file(exe->fd);
+	struct go_reader reader = { exe, .list = STRBUF_INIT };
+	struct snapshot_function *symbol;
+	int err = 0;
+
+	if (!snapshot_elf__open(&reader.elf, &image))
+		err = snapshot_gopclntab__for_each(&reader.elf, add_go_function, &reader);
+	snapshot_array__for_each(&reader.list, symbol)
+		symbol->name = exe->go_names.buf + (size_t)symbol->name;
+	if (!err && reader.list.len)
+		err = strbuf_add(list, reader.list.buf, reader.list.len);
+	strbuf_release(&reader.list);
+	snapshot_elf__close(&reader.elf);
+	return err;
+}
+
 static int read_symbols(struct snapshot_executable *exe)
 {
 	static const Dwfl_Callbacks callbacks = { .find_debuginfo = find_debug_file };
 	char path[PATH_MAX] = "";
-	struct strbuf list = STRBUF_INIT;
+	struct strbuf list = STRBUF_INIT, marks = STRBUF_INIT;
+	bool has_go_names = false;
 	Dwfl_Module *module;
 	int fd, err = 0;
 
@@ -130,8 +212,11 @@ static int read_symbols(struct snapshot_executable *exe)
 		GElf_Word section;
 		GElf_Addr addr;
 		GElf_Sym sym;
+		Elf *elf;
 
-		symbol.name = dwfl_module_getsym_info(module, i, &sym, &addr, &section, NULL, NULL);
+		symbol.name = dwfl_module_getsym_info(module, i, &sym, &addr, &section, &elf, NULL);
+		if (symbol.name && *symbol.name == '$' && exe->ehdr.e_machine == EM_AARCH64)
+			err = add_mapping_symbol(&marks, elf, section, addr, symbol.name);
 		if (!symbol.name || section == SHN_UNDEF || GELF_ST_TYPE(sym.st_info) != STT_FUNC)
 			continue;
 
@@ -139,7 +224,11 @@ static int read_symbols(struct snapshot_executable *exe)
 		symbol.start = exe->ehdr.e_machine == EM_ARM ? addr & ~1ULL : addr;
 		symbol.end = symbol.start + sym.st_size;
 		err = strbuf_add(&list, &symbol, sizeof(symbol));
+		has_go_names |= !strcmp(symbol.name, "runtime.main");
 	}
+	if (!err && !has_go_names)
+		err = read_go_functions(exe, &list);
+	keep_data(exe, &marks);
 	exe->symbols = sorted(&list, &exe->nr_symbols);
 	return err;
 }
@@ -264,6 +353,8 @@ void snapshot_executable__close(struct snapshot_executable *exe)
 {
 	free(exe->symbols);
 	free(exe->fdes);
+	free(exe->data);
+	strbuf_release(&exe->go_names);
 	free(exe->phdrs);
 	if (exe->cfi)
 		dwarf_cfi_end(exe->cfi);
@@ -322,6 +413,11 @@ static const struct snapshot_function *covering(const struct snapshot_function *
 			return &functions[i - 1];
 	}
 	return NULL;
+}
+
+bool snapshot_executable__is_data(const struct snapshot_executable *exe, u64 addr)
+{
+	return covering(exe->data, exe->nr_data, addr);
 }
 
 bool snapshot_executable__function_at(const struct snapshot_executable *exe, u64 addr,

@@ -14,6 +14,8 @@
 #include <elfutils/libdwfl.h>
 #include <linux/types.h>
 
+#include "util/strbuf.h"
+
 /* A range of code. */
 struct snapshot_function {
 	u64 start;
@@ -37,6 +39,10 @@ struct snapshot_executable {
 	struct snapshot_function *fdes;	/* the ranges in the unwind tables, by address */
 	size_t nr_symbols;
 	size_t nr_fdes;
+
+	struct snapshot_function *data;	/* what mapping symbols say is no code, by address */
+	size_t nr_data;
+	struct strbuf go_names;		/* owns the names that are from Go's own table */
 
 	u64 go_start;		/* the first address that Go's linker laid out */
 	u64 go_end;		/* the address after the last */
@@ -65,6 +71,9 @@ u64 snapshot_executable__offset(const struct snapshot_executable *exe, u64 addr)
 bool snapshot_executable__function_at(const struct snapshot_executable *exe, u64 addr,
 				      struct snapshot_function *function);
 
+/* Whether the symbols say that an address among the code has data, as they do on Arm. */
+bool snapshot_executable__is_data(const struct snapshot_executable *exe, u64 addr);
+
 /* The segment with those PF_ @flags that loads @addr from the file, or NULL. */
 const GElf_Phdr *snapshot_executable__segment(const struct snapshot_executable *exe, u64 addr,
 					      u32 flags);
@@ -89,12 +98,17 @@ struct snapshot_frame snapshot_executable__frame(const struct snapshot_executabl
 /* Whether the name of @piece says that the compiler has split it off the function @name. */
 bool snapshot_function__is_piece_of(const struct snapshot_function *piece, const char *name);
 
+static inline bool snapshot_executable__is_go_code(const struct snapshot_executable *exe, u64 addr)
+{
+	return addr >= exe->go_start && addr < exe->go_end;
+}
+
 /* Whether a function is Go's. C that is linked into a Go program has no package in its names. */
 static inline bool snapshot_executable__is_go(const struct snapshot_executable *exe,
 					      const struct snapshot_function *function)
 {
-	return function->start >= exe->go_start && function->start < exe->go_end &&
-	       function->name && strchr(function->name, '.');
+	return snapshot_executable__is_go_code(exe, function->start) && function->name &&
+	       strchr(function->name, '.');
 }
 
 #endif /* __PERF_SNAPSHOT_ELF_EXECUTABLE_H */

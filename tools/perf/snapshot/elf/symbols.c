@@ -14,6 +14,7 @@
 #include <linux/string.h>
 
 #include "util/compress.h"
+#include "snapshot/elf/gopclntab.h"
 #include "snapshot/base/fd-path.h"
 #include "snapshot/elf/symbols.h"
 
@@ -259,13 +260,14 @@ static int scan_plt(struct search *search)
 	u64 lowest = UINT64_MAX, nr, first;
 	int err = 0;
 
-	if (!relocations || !plt || elf->ehdr.e_machine != EM_X86_64 || !snapshot_elf__is_64(elf))
+	if (!relocations || !plt || !snapshot_elf__is_64(elf) ||
+	    (elf->ehdr.e_machine != EM_X86_64 && elf->ehdr.e_machine != EM_AARCH64))
 		return 0;
 
 	/* What comes before the entries is the way into the dynamic linker. */
 	nr = relocations->sh_size / sizeof(*relas);
 	if (nr > UINT16_MAX || nr * PLT_ENTRY > plt->sh_size ||
-	    plt->sh_size - nr * PLT_ENTRY > PLT_ENTRY)
+	    plt->sh_size - nr * PLT_ENTRY > (elf->ehdr.e_machine == EM_X86_64 ? 1 : 2) * PLT_ENTRY)
 		return 0;
 
 	first = plt->sh_offset + plt->sh_size - nr * PLT_ENTRY;
@@ -284,6 +286,28 @@ static int scan_plt(struct search *search)
 	}
 	free(relas);
 	return err;
+}
+
+/* A goroutine "returns" to the second byte of a function, which a reader may take two from. */
+static int see_go_function(void *arg, const struct snapshot_go_function *function)
+{
+	struct search *search = arg;
+	struct candidate symbol = {
+		.size = function->end - function->start - 1, .image = search->elf->image,
+		.name = function->name, .info = ELF64_ST_INFO(STB_GLOBAL, STT_FUNC),
+	};
+
+	if ((s64)symbol.size <= 0 ||
+	    !snapshot_elf__offset(search->elf, function->start, &symbol.start))
+		return 0;
+	return consider(search, &symbol);
+}
+
+static int scan_go(struct search *search, const struct snapshot_elf *debug)
+{
+	if (snapshot_elf__has_symtab(search->elf) || (debug->sections && snapshot_elf__has_symtab(debug)))
+		return 0;
+	return snapshot_gopclntab__for_each(search->elf, see_go_function, search);
 }
 
 /* The output cannot grow, so what would inflate to more fails. */
@@ -354,7 +378,7 @@ int snapshot_elf__lookup(const struct snapshot_elf *elf, const struct snapshot_i
 		snapshot_elf__open(&other, &unpacked);
 	}
 	err = scan_file(&search, &other) ?: scan_file(&search, elf) ?: scan_plt(&search) ?:
-	      report_nearest(&search);
+	      scan_go(&search, &other) ?: report_nearest(&search);
 	snapshot_elf__close(&other);
 	snapshot_image__close(&unpacked);
 	free(search.nearest);

@@ -28,7 +28,7 @@ enum snapshot_cut {
 	SNAPSHOT_CUT_PROBE,	/* the kernel was stepping over a uprobe */
 	SNAPSHOT_CUT_SIGNAL,	/* a signal's handler has a stack of its own */
 	SNAPSHOT_CUT_RULE,	/* the unwind tables need what a sample does not have */
-	SNAPSHOT_CUT_WRONG,	/* they lead to an address at which there is no code */
+	SNAPSHOT_CUT_NO_CODE,	/* they lead to an address at which there is no code */
 	SNAPSHOT_NR_CUTS,
 };
 

@@ -18,7 +18,8 @@ static const char *const softirq_entries[] = { "handle_softirqs", "__do_softirq"
 
 /* What a thread does on its way out of the kernel, or as it dies, is no part of its last call. */
 static const char *const exit_work[] = {
-	"irqentry_exit*", "exit_to_user_mode_loop", "task_work_run", "do_exit", NULL
+	"irqentry_exit*", "exit_to_user_mode_loop", "task_work_run", "do_exit",
+	"do_notify_resume", NULL
 };
 
 /* A thread that has raised a soft interrupt runs it from here. */

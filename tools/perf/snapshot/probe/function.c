@@ -92,7 +92,7 @@ static int probe_entry(struct request *request, const char *event)
 
 	/* Elsewhere the kernel checks the alignment, which is what makes a boundary. */
 	if (request->arch->code) {
-		if (request->arch->code->enter(&request->flow, exe, addr)) {
+		if (snapshot_flow__enter(&request->flow, exe, addr)) {
 			pr_err("--snapshot-on: cannot probe %s:%s: %s. Name a function that calls it\n",
 			       request->point->path, request->point->name, request->flow.why);
 			return -EINVAL;
@@ -119,31 +119,32 @@ static enum snapshot_site_kind site_for(const struct snapshot_edge *edge)
 	}
 }
 
-/* Returns why the function cannot be timed, or NULL. */
-static const char *prove_exits(struct request *request)
+const char *snapshot_function__prove(struct snapshot_flow *flow,
+				     const struct snapshot_executable *exe,
+				     const struct snapshot_function *function)
 {
-	const struct snapshot_executable *exe = request->exe;
-	const struct snapshot_arch_code *code = request->arch->code;
-	struct snapshot_flow *flow = &request->flow;
+	const struct snapshot_frame frame = snapshot_executable__frame(exe, function->start);
+	const struct snapshot_arch *arch = snapshot_arch__of(exe);
 	const struct snapshot_edge *edge;
-	unsigned int exits = 0;
+	unsigned int exits = 0, depth;
+	struct snapshot_insn site;
 
-	if (!code)
-		return "perf can find the exits of x86 code only";
-	if (!code->is_called(exe, request->symbol.start))
+	if (!arch->code)
+		return "perf can find the exits of x86 and arm64 code only";
+	if (frame.known && !arch->code->is_empty(exe, frame))
 		return "it is not called, but jumped to from another function";
-	if (code->walk(flow, exe, request->symbol.start))
+	if (snapshot_flow__walk(flow, exe, function->start))
 		return flow->why;
-	if (flow->go && !(exe->go_registers && request->arch->go_arguments))
-		return "Go must be 1.17 or later, and for x86-64";
-	if (flow->go && strstr(request->symbol.name, ".abi0"))
+	if (flow->go && !(exe->go_registers && arch->go_arguments))
+		return "Go must be 1.17 or later on x86-64, or 1.18 on arm64";
+	if (flow->go && strstr(function->name, ".abi0"))
 		return "Go's assembly does not say which goroutine it is in";
 
 	snapshot_flow__for_each_edge(flow, edge) {
 		if (site_for(edge) == SNAPSHOT_SITE_PLAIN)
 			continue;
 
-		if (!edge->insn.can_probe || edge->insn.condition == SNAPSHOT_IF_COUNTER) {
+		if (snapshot_flow__exit_site(flow, edge, &site, &depth)) {
 			scnprintf(flow->why, sizeof(flow->why),
 				  "its exit at %#llx cannot be probed",
 				  (unsigned long long)edge->insn.addr);
@@ -151,6 +152,8 @@ static const char *prove_exits(struct request *request)
 		}
 		exits++;
 	}
+	if (arch->code->move_entry)
+		arch->code->move_entry(flow);
 	return exits > EXITS_MAX ? "it has over " __stringify(EXITS_MAX) " exits" : NULL;
 }
 
@@ -170,10 +173,10 @@ static bool find_return_site(const struct snapshot_executable *exe, u64 addr,
 	if (!snapshot_executable__function_at(exe, addr, &caller))
 		return false;
 
-	if (!code->walk(&flow, exe, caller.start)) {
+	if (!snapshot_flow__walk(&flow, exe, caller.start)) {
 		snapshot_flow__for_each_edge(&flow, edge) {
 			found |= edge->insn.addr == addr &&
-				 code->only_follows(&flow, &edge->insn) &&
+				 snapshot_flow__only_follows(&flow, &edge->insn) &&
 				 !code->decode(after, exe, edge->insn.next) &&
 				 after->can_probe;
 		}
@@ -192,7 +195,8 @@ static int probe_callers(struct request *request, struct snapshot_timing *timing
 	int err = 0;
 
 	for (int i = 0; !err && i < SNAPSHOT_CALLERS_MAX; i++) {
-		addr = request->arch->code->next_call_to(exe, request->symbol.start, addr + 1);
+		addr = request->arch->code->next_branch_to(exe, SNAPSHOT_INSN_CALL,
+							   request->symbol.start, addr + 1);
 		if (!addr)
 			break;
 		if (!find_return_site(exe, addr, &after))
@@ -213,7 +217,7 @@ static int probe_exits(struct request *request, struct snapshot_timing *timing, 
 	struct snapshot_sites rest = { .timing = timing, .event = exits };
 	enum snapshot_site_kind at_entry = SNAPSHOT_SITE_PLAIN;
 	const struct snapshot_flow *flow = &request->flow;
-	const char *why = prove_exits(request);
+	const char *why = snapshot_function__prove(&request->flow, request->exe, &request->symbol);
 	const struct snapshot_edge *edge;
 	bool tail_calls = false;
 	int err = 0;
@@ -221,17 +225,20 @@ static int probe_exits(struct request *request, struct snapshot_timing *timing, 
 	if (why)
 		return refuse_timing(request, why);
 
-	request->arch->code->move_entry(&request->flow);
 	timing->entry_depth = flow->entry_depth;
 	timing->go = flow->go;
 	timing->arch = request->arch;
 	snapshot_uprobe__name(request->point->name, exits);
 	snapshot_flow__for_each_edge(flow, edge) {
+		struct snapshot_insn site;
+
 		/* Two probes on one instruction fire in no known order. */
 		if (edge->insn.addr == flow->entry.addr)
 			at_entry = site_for(edge);
 		else if (!err && site_for(edge) != SNAPSHOT_SITE_PLAIN)
-			err = snapshot_sites__add(&rest, flow->exe, site_for(edge), &edge->insn);
+			err = snapshot_flow__exit_site(flow, edge, &site, &rest.depth) ?:
+			      snapshot_sites__add(&rest, flow->exe, site_for(edge), &site);
+		rest.depth = 0;
 		tail_calls |= edge->kind == SNAPSHOT_EDGE_TAIL_CALL;
 	}
 	if (!err && tail_calls && !flow->go)

@@ -3,6 +3,7 @@
 #ifndef __PERF_SNAPSHOT_PROBE_FUNCTION_H
 #define __PERF_SNAPSHOT_PROBE_FUNCTION_H
 
+#include "snapshot/arch/flow.h"
 #include "snapshot/elf/executable.h"
 #include "snapshot/probe/probes.h"
 
@@ -12,5 +13,13 @@
  */
 int snapshot_function__probe(const struct snapshot_probes *probes, struct snapshot_version *version,
 			     struct snapshot_executable *exe);
+
+/*
+ * Walk @function into a @flow of zeroes, which needs snapshot_flow__exit(). Returns why it cannot be
+ * timed, or NULL.
+ */
+const char *snapshot_function__prove(struct snapshot_flow *flow,
+				     const struct snapshot_executable *exe,
+				     const struct snapshot_function *function);
 
 #endif /* __PERF_SNAPSHOT_PROBE_FUNCTION_H */

@@ -11,10 +11,10 @@
 #include <sys/stat.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
-#include <subcmd/run-command.h>
 
 #include "snapshot/base/fd-path.h"
 #include "snapshot/elf/executable.h"
+#include "snapshot/elf/needed.h"
 #include "snapshot/probe/libraries.h"
 #include "snapshot/probe/users.h"
 
@@ -45,34 +45,9 @@ static int offer(struct search *search, const char *name, const char *path)
 	return search->fn(search->arg, path);
 }
 
-/* ldd runs none of the file's code. Its lines are "[NAME => ]PATH (ADDRESS)". */
-static int ask_loader(struct search *search, int fd)
+static int offer_needed(void *search, const char *path)
 {
-	char path[PATH_MAX], *line = NULL;
-	const char *argv[3] = { "ldd", path, NULL };
-	struct child_process ldd = { .argv = argv, .out = -1, .no_stdin = 1, .no_stderr = 1 };
-	FILE *output;
-	size_t size;
-	int err = 0;
-
-	if (!realpath(snapshot_fd_path(fd).s, path) || start_command(&ldd))
-		return 0;
-
-	output = fdopen(ldd.out, "r");
-	while (!err && output && getline(&line, &size, output) > 0) {
-		char *library = strchr(line, '/'), *address = strrchr(line, '(');
-
-		if (!library || !address || address < library)
-			continue;
-
-		address[-1] = '\0';
-		err = offer(search, library, library);
-	}
-	free(line);
-	if (output)
-		fclose(output);
-	finish_command(&ldd);
-	return err;
+	return offer(search, path, path);
 }
 
 /* Offer all the other code of a process that runs the file's. */
@@ -100,8 +75,11 @@ int snapshot_libraries__for_each(const struct snapshot_executable *exe,
 				 int (*fn)(void *arg, const char *path), void *arg)
 {
 	struct search search = { prefixes, fn, arg, .nr_seen = 1 };
+	char path[PATH_MAX];
+	int err = 0;
 
 	fstat(exe->fd, &search.seen[0]);
-	return ask_loader(&search, exe->fd) ?:
-	       snapshot_users__for_each(&search.seen[0], search_process, &search);
+	if (realpath(snapshot_fd_path(exe->fd).s, path))
+		err = snapshot_needed__for_each(path, offer_needed, &search);
+	return err ?: snapshot_users__for_each(&search.seen[0], search_process, &search);
 }

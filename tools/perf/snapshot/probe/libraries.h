@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * Finding the libraries that are loaded beside a file. For the thread that has the
- * probes. It runs ldd.
+ * probes.
  */
 #ifndef __PERF_SNAPSHOT_PROBE_LIBRARIES_H
 #define __PERF_SNAPSHOT_PROBE_LIBRARIES_H

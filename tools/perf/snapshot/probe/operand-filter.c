@@ -223,6 +223,7 @@ static void compile_site(struct compiler *cc, const struct snapshot_usdt_site *s
 			load_argument(cc, i + 1, &site->operands[i], site->sizes[i]);
 	}
 	cc->at = filter;
+	cc->sizes = site->sizes;
 	compile(cc, 0, 0);
 	emit(cc, BPF_EXIT_INSN());
 	if (!cc->err)
@@ -246,7 +247,8 @@ static int find_unreadable(const char *filter, const struct strbuf *sites)
 
 			snapshot_array__for_each(sites, other)
 				bad |= !((other->addr ^ site->addr) & PAGE_BITS) &&
-				       memcmp(operand, &other->operands[i], sizeof(*operand));
+				       (site->sizes[i] != other->sizes[i] ||
+					memcmp(operand, &other->operands[i], sizeof(*operand)));
 			if (bad && (arguments & 2U << i))
 				return i + 1;
 		}
@@ -266,10 +268,9 @@ static int load(const struct compiler *cc __maybe_unused)
 #endif
 }
 
-static int try_load(const char *filter, const struct strbuf *sites, const int *sizes,
-		    bool sleepable)
+static int try_load(const char *filter, const struct strbuf *sites, bool sleepable)
 {
-	struct compiler cc = { STRBUF_INIT, .sizes = sizes, .sleepable = sleepable };
+	struct compiler cc = { STRBUF_INIT, .sleepable = sleepable };
 	const struct snapshot_usdt_site *site;
 	int fd;
 
@@ -285,7 +286,7 @@ static int try_load(const char *filter, const struct strbuf *sites, const int *s
 	return fd;
 }
 
-int snapshot_operand_filter__load(const char *filter, const struct strbuf *sites, const int *sizes)
+int snapshot_operand_filter__load(const char *filter, const struct strbuf *sites)
 {
 	int fd = find_unreadable(filter, sites);
 
@@ -296,9 +297,9 @@ int snapshot_operand_filter__load(const char *filter, const struct strbuf *sites
 	}
 
 	/* Before Linux 6.0, the program cannot bring a page in. */
-	fd = try_load(filter, sites, sizes, /*sleepable=*/true);
+	fd = try_load(filter, sites, /*sleepable=*/true);
 	if (fd < 0)
-		fd = try_load(filter, sites, sizes, /*sleepable=*/false);
+		fd = try_load(filter, sites, /*sleepable=*/false);
 	if (fd == -EDOM)
 		pr_err("--filter: %s reads an array's element, so it may only compare arguments with numbers; join other terms to it with &&\n",
 		       snapshot_escaped(filter).s);

@@ -25,6 +25,6 @@ struct snapshot_usdt_site {
 int snapshot_operand_filter__split(char **filter, unsigned int fetched, char **rest);
 
 /* Returns a program's descriptor, for an array of @sites. This reports its own errors. */
-int snapshot_operand_filter__load(const char *filter, const struct strbuf *sites, const int *sizes);
+int snapshot_operand_filter__load(const char *filter, const struct strbuf *sites);
 
 #endif /* __PERF_SNAPSHOT_PROBE_OPERAND_FILTER_H */

@@ -76,7 +76,7 @@ static int attach_filter(const struct snapshot_probes *probes,
 	if (!probes->bpf_filter)
 		return 0;
 
-	program = snapshot_operand_filter__load(probes->bpf_filter, &version->sites, probes->sizes);
+	program = snapshot_operand_filter__load(probes->bpf_filter, &version->sites);
 	if (program < 0)
 		return program;
 

@@ -17,7 +17,7 @@
 /*
  * The probes of one tracepoint must have the same fields. In Go, @link is the
  * goroutine and @base the top of its stack. Elsewhere an entry has its return
- * address and its own address there.
+ * address and its own address there, and an exit has its depth in @link.
  */
 struct fields {
 	u32 site, flags;
@@ -44,11 +44,14 @@ static void describe_fetch(char *buf, size_t size, const struct snapshot_sites *
 		scnprintf(buf, size, "sp=+8(%s):x64 link=%s:x64 base=+8(%s):x64", g, g, g);
 	else if (sites->timing->go)
 		scnprintf(buf, size, "sp=%s:x64 link=%s:x64 base=+8(%s):x64", sp, g, g);
+	else if (sites->entry && !code->call_pushes)
+		scnprintf(buf, size, "sp=%s:x64 link=%s:x64 base=%s:x64", sp, code->fetch.link,
+			  code->fetch.pc);
 	else if (sites->entry)
 		scnprintf(buf, size, "sp=%s:x64 link=+%u(%s):x64 base=%s:x64", sp,
 			  sites->timing->entry_depth, sp, code->fetch.pc);
 	else
-		scnprintf(buf, size, "sp=%s:x64 link=\\0:x64 base=\\0:x64", sp);
+		scnprintf(buf, size, "sp=%s:x64 link=\\%u:x64 base=\\0:x64", sp, sites->depth);
 }
 
 int snapshot_sites__add(struct snapshot_sites *sites, const struct snapshot_executable *exe,
@@ -105,9 +108,11 @@ struct snapshot_site_hit snapshot_site__read(const struct snapshot_timing *timin
 	};
 	if (hit.entry)
 		hit.frame += timing->entry_depth;
+	else if (!timing->go)
+		hit.frame += fields.link;
 	hit.caller_probed = hit.entry && caller_is_probed(timing, &fields);
 	/* The return has popped its address, which was on the stack at the entry. */
-	if (hit.kind == SNAPSHOT_SITE_RETURNED)
+	if (hit.kind == SNAPSHOT_SITE_RETURNED && timing->arch->code->call_pushes)
 		hit.frame -= timing->arch->word;
 	return hit;
 }

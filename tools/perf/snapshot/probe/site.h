@@ -44,6 +44,7 @@ struct snapshot_sites {
 	const char *event;			/* the tracepoint's name */
 	bool entry;				/* they are entries, beside what their kind says */
 	const char *arguments;			/* more fields to fetch, or NULL */
+	unsigned int depth;			/* the stack still in use at the next exit */
 	unsigned int nr;			/* how many have been added */
 };
 

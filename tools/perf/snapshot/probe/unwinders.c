@@ -28,6 +28,7 @@ static const struct unwinder {
 	{ "_Unwind_Resume_or_Rethrow",			LANDS },
 	/* LLVM's, whose library hides the name */
 	{ "__libunwind_Registers_x86_64_jumpto",	LANDS },
+	{ "__libunwind_Registers_arm64_jumpto",		LANDS },
 	{ "__cxa_begin_catch",				CATCHES },
 	/* siglongjmp() is, or leads to, the first */
 	{ "longjmp",					THROWS | LANDS | DELEGATES },
@@ -37,11 +38,6 @@ static const struct unwinder {
 static const char *const libraries[] = {
 	"libc.so", "libc-2.", "ld-musl-", "libgcc_s", "libunwind.so", "libc++abi.so", NULL
 };
-
-static const struct snapshot_arch_code *code_of(const struct snapshot_executable *exe)
-{
-	return snapshot_arch__of(exe)->code;
-}
 
 static int probe_landings(struct snapshot_sites *sites, const struct snapshot_flow *flow)
 {
@@ -80,7 +76,7 @@ static int probe_delegates(struct snapshot_sites *sites, const struct snapshot_f
 		if (err || edge->kind != SNAPSHOT_EDGE_CALL)
 			continue;
 
-		if (!code_of(flow->exe)->walk(&callee, flow->exe, edge->insn.target) &&
+		if (!snapshot_flow__walk(&callee, flow->exe, edge->insn.target) &&
 		    !returns(&callee))
 			err = probe_landings(sites, &callee);
 		snapshot_flow__exit(&callee);
@@ -94,7 +90,7 @@ static int probe_unwinder(struct snapshot_sites *sites, const struct snapshot_ex
 	struct snapshot_flow flow;
 	int err = 0;
 
-	if (code_of(exe)->walk(&flow, exe, symbol->start)) {
+	if (snapshot_flow__walk(&flow, exe, symbol->start)) {
 		pr_warning("--snapshot-on: a call that is left through %s may seem to hang: %s\n",
 			   symbol->name, flow.why);
 		roles = 0;
@@ -134,7 +130,7 @@ static int probe_library(void *sites, const char *path)
 	/* It may have been a process's, which has exited since. */
 	if (snapshot_executable__open(&library, path, &why))
 		pr_debug("snapshot: %s is not probed: %s\n", path, why);
-	else if (code_of(&library))
+	else if (snapshot_arch__of(&library)->code)
 		err = probe_file(sites, &library);
 	snapshot_executable__close(&library);
 	return err;
@@ -151,7 +147,7 @@ static int probe_go(struct snapshot_sites *sites, const struct snapshot_executab
 
 	gogo = snapshot_executable__symbol(exe, "runtime.gogo.abi0");
 	symbol = snapshot_executable__symbol(exe, "runtime.recovery");
-	if (!code_of(exe)->walk(&flow, exe, symbol ? symbol->start : 0)) {
+	if (!snapshot_flow__walk(&flow, exe, symbol ? symbol->start : 0)) {
 		snapshot_flow__for_each_edge(&flow, edge) {
 			if (!err && edge->insn.target == gogo->start && edge->insn.can_probe)
 				err = snapshot_sites__add(sites, exe, SNAPSHOT_SITE_GO_RECOVER,
@@ -163,7 +159,7 @@ static int probe_go(struct snapshot_sites *sites, const struct snapshot_executab
 		pr_warning("--snapshot-on: with this Go runtime, a call that panics may seem to hang\n");
 
 	symbol = snapshot_executable__symbol(exe, "runtime.Goexit");
-	if (!err && symbol && !code_of(exe)->enter(&flow, exe, symbol->start))
+	if (!err && symbol && !snapshot_flow__enter(&flow, exe, symbol->start))
 		err = snapshot_sites__add(sites, exe, SNAPSHOT_SITE_GO_EXIT, &flow.entry);
 	snapshot_flow__exit(&flow);
 	return err;

@@ -182,13 +182,17 @@ static struct snapshot_usdt_site read_site(const struct note *note)
 	return site;
 }
 
-/* The arguments that tracefs can read. It cannot add two registers, nor take one's second byte. */
-static unsigned int fetchable(const struct snapshot_usdt_site *site)
+/*
+ * The arguments that tracefs can read. It cannot add two registers, nor take one's second byte, and
+ * a field has one of the @sizes at all sites.
+ */
+static unsigned int fetchable(const struct snapshot_usdt_site *site, const int *sizes)
 {
 	unsigned int arguments = site->readable;
 
 	for (int i = 0; i < SNAPSHOT_ARGUMENTS_MAX; i++) {
-		if (*site->operands[i].index.name || site->operands[i].base.shift)
+		if (*site->operands[i].index.name || site->operands[i].base.shift ||
+		    site->sizes[i] != sizes[i])
 			arguments &= ~(2U << i);
 	}
 	return arguments;
@@ -215,7 +219,7 @@ static int choose_fields(struct snapshot_probes *probes, const struct strbuf *si
 	if (first)
 		memcpy(probes->sizes, site->sizes, sizeof(probes->sizes));
 	snapshot_array__for_each(sites, site)
-		common &= fetchable(site);
+		common &= fetchable(site, probes->sizes);
 	if (first)
 		probes->fetched = common;
 

@@ -33,6 +33,7 @@ static const char *const operands[] = {
 	[DW_CFA_offset_extended_sf] = "rn", [DW_CFA_def_cfa_sf] = "nn",
 	[DW_CFA_def_cfa_offset_sf] = "n", [DW_CFA_val_offset] = "rn",
 	[DW_CFA_val_offset_sf] = "rn", [DW_CFA_val_expression] = "re",
+	[DW_CFA_AARCH64_negate_ra_state] = "",
 	[DW_CFA_GNU_args_size] = "n", [DW_CFA_GNU_negative_offset_extended] = "rn",
 };
 
@@ -131,7 +132,7 @@ static unsigned int address_size(const Dwarf_CIE *cie)
 		return 0;
 
 	for (const char *letter = cie->augmentation + 1; *letter; letter++) {
-		if (*letter == 'S')
+		if (strchr("SBG", *letter))
 			continue;
 		if (!strchr("LPR", *letter) || !skip(&data, 1))
 			return 0;
@@ -152,7 +153,7 @@ static bool check_entry(const struct snapshot_eh_frame *frames, const Dwarf_CFI_
 	Dwarf_Off next;
 
 	if (dwarf_cfi_cie_p(entry) ||
-	    dwarf_next_cfi(frames->ident, frames->data, true, entry->fde.CIE_pointer,
+	    dwarf_next_cfi(frames->ident, frames->data, !frames->is_debug, entry->fde.CIE_pointer,
 			   &next, &cie) ||
 	    !dwarf_cfi_cie_p(&cie))
 		return true;
@@ -173,8 +174,8 @@ static bool check_all(const struct snapshot_eh_frame *frames)
 	Dwarf_Off at = 0, next;
 
 	for (unsigned int nr = 0; nr < UNINDEXED_MAX; nr++, at = next) {
-		const int result = dwarf_next_cfi(frames->ident, frames->data, true, at, &next,
-						  &entry);
+		const int result = dwarf_next_cfi(frames->ident, frames->data, !frames->is_debug,
+						  at, &next, &entry);
 
 		if (result)
 			return result > 0;
@@ -242,6 +243,15 @@ bool snapshot_eh_frame__open(struct snapshot_eh_frame *frames, Elf *elf)
 	return elf_rawdata(index, NULL) && open_index(frames, elf_rawdata(index, NULL));
 }
 
+bool snapshot_debug_frame__is_safe(Elf *elf, Elf_Data *data)
+{
+	const struct snapshot_eh_frame frames = {
+		.ident = (void *)elf_getident(elf, NULL), .data = data, .is_debug = true,
+	};
+
+	return data && data->d_buf && check_all(&frames);
+}
+
 /* How many rows are of functions that start at or before @address. */
 static u32 rows_up_to(const struct snapshot_eh_frame *frames, u64 address)
 {
@@ -268,7 +278,7 @@ bool snapshot_eh_frame__is_safe(const struct snapshot_eh_frame *frames, u64 addr
 		Dwarf_Off next;
 
 		if (nr - i > ALIASES_MAX || at >= frames->data->d_size ||
-		    dwarf_next_cfi(frames->ident, frames->data, true, at, &next, &entry) ||
+		    dwarf_next_cfi(frames->ident, frames->data, !frames->is_debug, at, &next, &entry) ||
 		    !check_entry(frames, &entry))
 			return false;
 	}

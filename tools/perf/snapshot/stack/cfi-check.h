@@ -18,6 +18,7 @@
  * @index_address: at which .eh_frame_hdr is linked
  * @index: the table there, by which libdw finds an entry; or NULL
  * @nr: of its rows
+ * @is_debug: it is a .debug_frame instead
  */
 struct snapshot_eh_frame {
 	const unsigned char *ident;
@@ -27,10 +28,14 @@ struct snapshot_eh_frame {
 		s32 function, entry;
 	} *index;
 	u32 nr;
+	bool is_debug;
 };
 
 /* Returns whether the file has an .eh_frame that is safe to give to libdw. */
 bool snapshot_eh_frame__open(struct snapshot_eh_frame *frames, Elf *elf);
+
+/* Likewise for the contents of a .debug_frame. */
+bool snapshot_debug_frame__is_safe(Elf *elf, Elf_Data *data);
 
 /* Whether libdw may be asked about @address. */
 bool snapshot_eh_frame__is_safe(const struct snapshot_eh_frame *frames, u64 address);

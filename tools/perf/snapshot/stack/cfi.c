@@ -13,16 +13,17 @@
 #include <elfutils/libdw.h>
 #include <linux/zalloc.h>
 #include "snapshot/base/id-map.h"
+#include "snapshot/elf/extract.h"
 #include "snapshot/elf/libelf.h"
+#include "snapshot/arch/flow.h"
 #include "snapshot/stack/cfi-check.h"
-
-#define OPERANDS_MAX	8
+#include "snapshot/stack/expression.h"
 
 /* A program's first instructions, for which the dynamic linker has no tables. */
 #define ENTRY_SIZE	64
 
 /* What a rule takes, with what libdw keeps of its entry; and one that has expressions. */
-#define RULE_BYTES	384
+#define RULE_BYTES	448
 #define FRAME_BYTES	(16 * 1024)
 
 struct snapshot_cfi {
@@ -31,6 +32,9 @@ struct snapshot_cfi {
 	Dwarf *dwarf;
 	Dwarf_CFI *eh_frame, *debug_frame;
 	struct snapshot_eh_frame checked;
+	const struct snapshot_arch_code *decoder;
+	Elf_Data *code;		/* for which there are no tables; or NULL */
+	u64 code_offset;
 	u64 entry, *room;
 	u64 rule_bytes;		/* what it has taken from @room */
 	bool go;
@@ -45,7 +49,49 @@ static bool is_go(Elf *elf)
 	       snapshot_libelf__section(elf, ".go.buildinfo", &shdr);
 }
 
-struct snapshot_cfi *snapshot_cfi__open(int fd, u64 *room)
+/* libdw would inflate it to any size that it claims. */
+static void open_debug_frame(struct snapshot_cfi *cfi, bool confined)
+{
+	GElf_Shdr shdr;
+	Elf_Scn *section = snapshot_libelf__section(cfi->elf, ".*debug_frame", &shdr);
+	GElf_Chdr chdr;
+
+	if (!section || shdr.sh_type == SHT_NOBITS)
+		return;
+
+	/* That of Go is large, and may be in either compressed form. */
+	if (cfi->go && confined)
+		goto open;
+
+	if (shdr.sh_flags & SHF_COMPRESSED) {
+		if (!gelf_getchdr(section, &chdr) || chdr.ch_size > *cfi->room / 2 ||
+		    elf_compress(section, 0, 0) < 0)
+			return;
+
+		cfi->rule_bytes += chdr.ch_size;
+		*cfi->room -= chdr.ch_size;
+	}
+	if (!snapshot_debug_frame__is_safe(cfi->elf, elf_getdata(section, NULL)))
+		return;
+open:
+	cfi->dwarf = dwarf_begin_elf(cfi->elf, DWARF_C_READ, NULL);
+	cfi->debug_frame = dwarf_getcfi(cfi->dwarf);
+}
+
+static void open_code(struct snapshot_cfi *cfi, const struct snapshot_arch_code *decoder)
+{
+	GElf_Shdr shdr;
+	Elf_Scn *section = snapshot_libelf__section(cfi->elf, SNAPSHOT_UNWIND_CODE, &shdr);
+
+	if (!section || !decoder || !decoder->infer)
+		return;
+
+	cfi->decoder = decoder;
+	cfi->code = elf_rawdata(section, NULL);
+	cfi->code_offset = shdr.sh_offset;
+}
+
+struct snapshot_cfi *snapshot_cfi__open(int fd, u64 *room, bool confined)
 {
 	struct snapshot_cfi *cfi = zalloc(sizeof(*cfi));
 	GElf_Ehdr ehdr;
@@ -69,8 +115,8 @@ struct snapshot_cfi *snapshot_cfi__open(int fd, u64 *room)
 	cfi->entry = ehdr.e_entry;
 	if (snapshot_eh_frame__open(&cfi->checked, cfi->elf))
 		cfi->eh_frame = dwarf_getcfi_elf(cfi->elf);
-	cfi->dwarf = dwarf_begin_elf(cfi->elf, DWARF_C_READ, NULL);
-	cfi->debug_frame = dwarf_getcfi(cfi->dwarf);
+	open_debug_frame(cfi, confined);
+	open_code(cfi, snapshot_arch__find(ehdr.e_machine)->code);
 	return cfi;
 }
 
@@ -120,14 +166,28 @@ static void read_register(struct snapshot_cfi_rule *rule, Dwarf_Frame *frame, in
 		return;
 
 	if (!nr) {
-		rule->outermost |= reg == rule->arch->pc && ops;
+		rule->outermost |= reg == rule->arch->link && ops;
 	} else if (nr == 2 && ops[0].atom == DW_OP_call_frame_cfa &&
 		   ops[1].atom == DW_OP_plus_uconst) {
 		rule->saved |= BIT_ULL(reg);
 		rule->offsets[reg] = ops[1].number;
+	} else if (nr == 1 && ops[0].atom == DW_OP_call_frame_cfa) {
+		rule->saved |= BIT_ULL(reg);
 	} else {
 		rule->computed |= BIT_ULL(reg);
 	}
+}
+
+static bool has_frame_pointer(const struct snapshot_cfi_rule *rule)
+{
+	const struct snapshot_arch_frames *arch = rule->arch;
+
+	if (arch->fp_to_cfa)
+		return rule->cfa_reg == arch->fp && rule->cfa_offset == arch->fp_to_cfa;
+
+	/* The tables then show only that the two registers are saved as a frame's record. */
+	return (rule->saved & BIT_ULL(arch->fp)) && (rule->saved & BIT_ULL(arch->link)) &&
+	       rule->offsets[arch->link] == rule->offsets[arch->fp] + (int)sizeof(u64);
 }
 
 static void read_rule(struct snapshot_cfi_rule *rule, Dwarf_Frame *frame)
@@ -135,7 +195,7 @@ static void read_rule(struct snapshot_cfi_rule *rule, Dwarf_Frame *frame)
 	Dwarf_Op *ops;
 	size_t nr;
 
-	rule->described = dwarf_frame_info(frame, NULL, NULL, &rule->signal) == rule->arch->pc &&
+	rule->described = dwarf_frame_info(frame, NULL, NULL, &rule->signal) == rule->arch->link &&
 			  !dwarf_frame_cfa(frame, &ops, &nr);
 	rule->cfa_reg = -1;
 	if (rule->described && nr == 1 && ops->atom == DW_OP_bregx &&
@@ -143,20 +203,38 @@ static void read_rule(struct snapshot_cfi_rule *rule, Dwarf_Frame *frame)
 		rule->cfa_reg = ops->number;
 		rule->cfa_offset = ops->number2;
 	}
-	for (int reg = 0; rule->described && reg < SNAPSHOT_REGS_MAX; reg++) {
+	for (int reg = 0; rule->described && reg <= rule->arch->link; reg++) {
 		if (reg != rule->arch->sp)
 			read_register(rule, frame, reg);
 	}
 
-	rule->frame_pointer = rule->cfa_reg == rule->arch->fp &&
-			      rule->cfa_offset == rule->arch->fp_to_cfa;
+	rule->frame_pointer = has_frame_pointer(rule);
 	if (rule->cfa_reg < 0 || rule->computed)
 		rule->frame = frame;
 	else
 		free(frame);
 }
 
-const struct snapshot_cfi_rule *snapshot_cfi__rule(struct snapshot_cfi *cfi, u64 offset)
+static void infer_rule(const struct snapshot_cfi *cfi, struct snapshot_cfi_rule *rule, u64 offset,
+		       bool returns)
+{
+	struct snapshot_inferred found;
+
+	if (!cfi->code || !cfi->code->d_buf ||
+	    !cfi->decoder->infer(cfi->code->d_buf, cfi->code->d_size,
+				 offset + returns - cfi->code_offset, returns, &found))
+		return;
+
+	rule->described = true;
+	rule->inferred = true;
+	rule->cfa_reg = found.cfa_reg;
+	rule->cfa_offset = found.cfa_offset;
+	rule->saved = found.saved;
+	memcpy(rule->offsets, found.offsets, sizeof(rule->offsets));
+}
+
+const struct snapshot_cfi_rule *snapshot_cfi__rule(struct snapshot_cfi *cfi, u64 offset,
+						   bool returns)
 {
 	struct snapshot_cfi_rule *rule = snapshot_id_map__find(&cfi->rules, offset);
 	Dwarf_Frame *frame;
@@ -176,8 +254,10 @@ const struct snapshot_cfi_rule *snapshot_cfi__rule(struct snapshot_cfi *cfi, u64
 	     !dwarf_cfi_addrframe(cfi->eh_frame, address, &frame)) ||
 	    !dwarf_cfi_addrframe(cfi->debug_frame, address, &frame))
 		read_rule(rule, frame);
+	else if (cfi->entry && address - cfi->entry < ENTRY_SIZE)
+		rule->outermost = true;
 	else
-		rule->outermost = cfi->entry && address - cfi->entry < ENTRY_SIZE;
+		infer_rule(cfi, rule, offset, returns);
 	bytes = RULE_BYTES + (rule->frame ? FRAME_BYTES : 0);
 	cfi->rule_bytes += bytes;
 	*cfi->room -= bytes;
@@ -189,123 +269,40 @@ u64 snapshot_cfi__rule_bytes(const struct snapshot_cfi *cfi)
 	return cfi ? cfi->rule_bytes : 0;
 }
 
-struct evaluation {
-	const struct snapshot_stack_bytes *stack;
-	const struct snapshot_registers *regs;
-	u64 cfa;
-	u64 operands[OPERANDS_MAX];
-	unsigned int nr;
-};
-
-static bool push(struct evaluation *eval, u64 value)
-{
-	if (eval->nr == OPERANDS_MAX)
-		return false;
-
-	eval->operands[eval->nr++] = value;
-	return true;
-}
-
-static bool push_register(struct evaluation *eval, u64 reg, u64 offset)
-{
-	return reg < SNAPSHOT_REGS_MAX && (eval->regs->known & BIT_ULL(reg)) &&
-	       push(eval, eval->regs->values[reg] + offset);
-}
-
-static bool combine(u8 atom, u64 *left, u64 right)
-{
-	switch (atom) {
-	case DW_OP_plus:
-		*left += right;
-		return true;
-	case DW_OP_minus:
-		*left -= right;
-		return true;
-	case DW_OP_mul:
-		*left *= right;
-		return true;
-	case DW_OP_and:
-		*left &= right;
-		return true;
-	case DW_OP_shl:
-		*left <<= right % 64;
-		return true;
-	case DW_OP_ge:
-		*left = (s64)*left >= (s64)right;
-		return true;
-	default:
-		return false;
-	}
-}
-
-/* Only the operations of PLTs, signal frames, realigned stacks and OpenSSL's assembly are known. */
-static bool operate(struct evaluation *eval, const Dwarf_Op *op)
-{
-	u64 *top = &eval->operands[eval->nr - !!eval->nr];
-
-	switch (op->atom) {
-	case DW_OP_lit0 ... DW_OP_lit31:
-		return push(eval, op->atom - DW_OP_lit0);
-	case DW_OP_const1u ... DW_OP_consts:
-		return push(eval, op->number);
-	case DW_OP_breg0 ... DW_OP_breg31:
-		return push_register(eval, op->atom - DW_OP_breg0, op->number);
-	case DW_OP_bregx:
-		return push_register(eval, op->number, op->number2);
-	case DW_OP_regx:
-		return push_register(eval, op->number, 0);
-	case DW_OP_call_frame_cfa:
-		return push(eval, eval->cfa);
-	case DW_OP_stack_value:
-		return true;
-	case DW_OP_plus_uconst:
-		return eval->nr && combine(DW_OP_plus, top, op->number);
-	case DW_OP_deref:
-		return eval->nr && snapshot_stack_bytes__read(eval->stack, *top, top);
-	case DW_OP_drop:
-		return eval->nr && eval->nr--;
-	default:
-		return eval->nr >= 2 && eval->nr-- && combine(op->atom, top - 1, *top);
-	}
-}
-
-static bool evaluate(struct evaluation *eval, const Dwarf_Op *ops, size_t nr, u64 *result)
-{
-	eval->nr = 0;
-	for (size_t i = 0; i < nr; i++) {
-		if (!operate(eval, &ops[i]))
-			return false;
-	}
-	*result = eval->operands[eval->nr - !!eval->nr];
-	return eval->nr;
-}
-
-static bool compute_register(struct evaluation *eval, Dwarf_Frame *frame, int reg, u64 *value)
+static bool compute_register(const struct snapshot_expression_input *eval, Dwarf_Frame *frame,
+			     int reg, u64 *value)
 {
 	Dwarf_Op room[3], *ops;
 	size_t nr;
 
-	if (dwarf_frame_register(frame, reg, room, &ops, &nr) || !evaluate(eval, ops, nr, value))
+	if (dwarf_frame_register(frame, reg, room, &ops, &nr) ||
+	    !snapshot_expression__evaluate(eval, ops, nr, value))
 		return false;
 
 	return ops[nr - 1].atom == DW_OP_stack_value || ops[nr - 1].atom == DW_OP_regx ||
 	       snapshot_stack_bytes__read(eval->stack, *value, value);
 }
 
-static bool find_cfa(struct evaluation *eval, const struct snapshot_cfi_rule *rule)
+static bool find_cfa(struct snapshot_expression_input *eval, const struct snapshot_cfi_rule *rule)
 {
+	const struct snapshot_arch_frames *arch = rule->arch;
 	Dwarf_Op *ops;
 	size_t nr;
 
 	if (rule->cfa_reg < 0)
 		return !dwarf_frame_cfa(rule->frame, &ops, &nr) &&
-		       evaluate(eval, ops, nr, &eval->cfa);
+		       snapshot_expression__evaluate(eval, ops, nr, &eval->cfa);
 
-	if (!(eval->regs->known & BIT_ULL(rule->cfa_reg)))
-		return false;
+	if (snapshot_registers__has(eval->regs, rule->cfa_reg)) {
+		eval->cfa = eval->regs->values[rule->cfa_reg] + rule->cfa_offset;
+		return true;
+	}
 
-	eval->cfa = eval->regs->values[rule->cfa_reg] + rule->cfa_offset;
-	return true;
+	/* A step without tables may have lost the stack pointer, but not the frame's record. */
+	eval->cfa = eval->regs->values[arch->fp] - rule->offsets[arch->fp];
+	return rule->cfa_reg == arch->sp && rule->frame_pointer &&
+	       snapshot_registers__has(eval->regs, arch->fp) &&
+	       eval->cfa - rule->cfa_offset >= eval->regs->values[arch->sp];
 }
 
 bool snapshot_cfi_rule__apply(const struct snapshot_cfi_rule *rule,
@@ -313,14 +310,15 @@ bool snapshot_cfi_rule__apply(const struct snapshot_cfi_rule *rule,
 			      const struct snapshot_registers *regs,
 			      struct snapshot_registers *caller)
 {
-	struct evaluation eval = { .stack = stack, .regs = regs };
+	const struct snapshot_arch_frames *arch = rule->arch;
+	struct snapshot_expression_input eval = { .stack = stack, .regs = regs };
 
 	*caller = *regs;
-	caller->known &= rule->arch->callee_saved;
+	caller->known &= arch->callee_saved | (arch->link == arch->pc ? 0 : BIT_ULL(arch->link));
 	if (!find_cfa(&eval, rule))
 		return false;
 
-	snapshot_registers__set(caller, rule->arch->sp, eval.cfa);
+	snapshot_registers__set(caller, arch->sp, eval.cfa);
 	for (u64 left = rule->saved | rule->computed; left; left &= left - 1) {
 		const int reg = __builtin_ctzll(left);
 		const u64 slot = eval.cfa + rule->offsets[reg];
@@ -334,12 +332,19 @@ bool snapshot_cfi_rule__apply(const struct snapshot_cfi_rule *rule,
 		else if ((rule->computed & BIT_ULL(reg)) || slot >= stack->start)
 			caller->known &= ~BIT_ULL(reg);
 	}
-	return snapshot_registers__has(caller, rule->arch->pc);
+	if (!snapshot_registers__has(caller, arch->link))
+		return false;
+
+	caller->known &= ~BIT_ULL(arch->link);
+	snapshot_registers__set(caller, arch->pc, arch->strip ? arch->strip(caller->values[arch->link]) :
+								caller->values[arch->link]);
+	return true;
 }
 
 #else /* HAVE_LIBDW_SUPPORT */
 
-struct snapshot_cfi *snapshot_cfi__open(int fd __maybe_unused, u64 *room __maybe_unused)
+struct snapshot_cfi *snapshot_cfi__open(int fd __maybe_unused, u64 *room __maybe_unused,
+					bool confined __maybe_unused)
 {
 	return NULL;
 }
@@ -349,7 +354,8 @@ void snapshot_cfi__close(struct snapshot_cfi *cfi __maybe_unused)
 }
 
 const struct snapshot_cfi_rule *snapshot_cfi__rule(struct snapshot_cfi *cfi __maybe_unused,
-						   u64 offset __maybe_unused)
+						   u64 offset __maybe_unused,
+						   bool returns __maybe_unused)
 {
 	return NULL;
 }

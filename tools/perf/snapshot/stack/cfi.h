@@ -17,6 +17,7 @@ struct snapshot_cfi_rule {
 	bool outermost;		/* it has no caller */
 	bool signal;		/* its caller was interrupted, and is not at a return address */
 	bool frame_pointer;	/* the frame pointer is set up */
+	bool inferred;		/* it has been worked out from the code */
 	bool go;		/* the file is a Go program */
 	int cfa_reg;		/* the caller's stack pointer is this register, unless that is -1 */
 	s64 cfa_offset;		/* added to @cfa_reg */
@@ -27,19 +28,23 @@ struct snapshot_cfi_rule {
 };
 
 /*
- * @fd is what snapshot_elf__extract() has made of a file, and stays the caller's. A .debug_frame
- * is not checked, so it is only for a process whose memory is limited. The rules of this and other
- * files count @room down. Returns NULL if it is no ELF file.
+ * @fd is what snapshot_elf__extract() has made of a file, and stays the caller's. The rules of this
+ * and other files count @room down. Only a process that is @confined, to a limit on its memory, may
+ * go past that. Returns NULL if it is no ELF file.
  */
-struct snapshot_cfi *snapshot_cfi__open(int fd, u64 *room);
+struct snapshot_cfi *snapshot_cfi__open(int fd, u64 *room, bool confined);
 
 void snapshot_cfi__close(struct snapshot_cfi *cfi);
 
 /* The offset of the function that has a described instruction; or 0 if that is not known. */
 u64 snapshot_cfi__function(const struct snapshot_cfi *cfi, u64 offset);
 
-/* The rule for the instruction at @offset in the file, or NULL if memory or room ran out. */
-const struct snapshot_cfi_rule *snapshot_cfi__rule(struct snapshot_cfi *cfi, u64 offset);
+/*
+ * The rule for the instruction at @offset in the file, or NULL if memory or room ran out. With
+ * @returns, that is the last byte of a call.
+ */
+const struct snapshot_cfi_rule *snapshot_cfi__rule(struct snapshot_cfi *cfi, u64 offset,
+						   bool returns);
 
 /* How much of the room its rules have taken. @cfi may be NULL. */
 u64 snapshot_cfi__rule_bytes(const struct snapshot_cfi *cfi);

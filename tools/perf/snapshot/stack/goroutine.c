@@ -22,7 +22,8 @@ struct goroutine {
 
 static bool is_on_stack(const struct goroutine *g, u64 address)
 {
-	return address >= g->sp && address < g->stack_high;
+	/* On arm64, the frame pointer is just below the stack pointer. */
+	return address >= g->sp - sizeof(u64) && address < g->stack_high;
 }
 
 /* The word after it is set during a system call, in which the goroutine does have a thread. */

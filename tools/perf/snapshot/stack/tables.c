@@ -113,7 +113,7 @@ static void fetch(struct snapshot_tables *tables, struct file *file,
 					      &tables->waited);
 	if (fd >= 0) {
 		fstat(fd, &st);
-		file->cfi = snapshot_cfi__open(fd, &tables->room);
+		file->cfi = snapshot_cfi__open(fd, &tables->room, /*confined=*/false);
 		close(fd);
 	}
 	file->bytes = min_t(u64, tables->room, FILE_BYTES + (file->cfi ? st.st_blocks * 512 : 0));

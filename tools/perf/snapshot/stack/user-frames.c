@@ -53,21 +53,26 @@ static int open_mapped(pid_t pid, u64 start, u64 end, const char *name)
 /* Given the file itself, libdw would inflate all of its DWARF for the sake of .debug_frame. */
 static void read_tables(struct process *process, struct mapping *mapping)
 {
-	unsigned int parts = SNAPSHOT_ELF_FRAMES;
-	struct snapshot_image tables;
+	struct snapshot_binary binary = { .image = mapping->file };
+	struct snapshot_image tables, debug;
 	struct snapshot_elf elf;
+	struct stat st = { };
 
 	mapping->is_elf = !snapshot_elf__open(&elf, &mapping->file);
-	if (process->debug_frame &&
-	    snapshot_elf__bytes(&elf, parts | SNAPSHOT_ELF_DEBUG_FRAME) <= process->room)
-		parts |= SNAPSHOT_ELF_DEBUG_FRAME;
+	fstat(mapping->file.fd, &binary.mapped.st);
+	snapshot_image__build_id(&mapping->file, &binary.id);
+	debug = snapshot_binary__debug_file(&binary, process->pid, mapping->name);
 
 	tables = snapshot_image__of_file(memfd_create("perf-unwind-tables", MFD_CLOEXEC));
-	if (mapping->is_elf && snapshot_elf__bytes(&elf, parts) <= process->room &&
-	    !snapshot_elf__extract(&elf, parts, NULL, &tables)) {
-		process->room -= snapshot_elf__bytes(&elf, parts);
-		mapping->cfi = snapshot_cfi__open(tables.fd, &process->room);
+	if (mapping->is_elf &&
+	    !snapshot_elf__extract_tables(&elf, &debug,
+					  process->debug_frame ? SNAPSHOT_ELF_DEBUG_FRAME : 0,
+					  process->room, &tables)) {
+		fstat(tables.fd, &st);
+		process->room -= min_t(u64, process->room, st.st_blocks * 512);
+		mapping->cfi = snapshot_cfi__open(tables.fd, &process->room, /*confined=*/true);
 	}
+	snapshot_image__close(&debug);
 	snapshot_image__close(&tables);
 	snapshot_elf__close(&elf);
 }
@@ -153,11 +158,11 @@ static bool find_frame_pointer(struct snapshot_walk *walk, struct process *proce
 	struct snapshot_code code;
 	s64 size = -1;
 
-	if (snapshot_registers__has(&walk->last, arch->fp) || !find_code(process, pc, &code) ||
-	    !code.cfi)
+	if (!arch_code->frame_size || snapshot_registers__has(&walk->last, arch->fp) ||
+	    !find_code(process, pc, &code) || !code.cfi)
 		return false;
 
-	rule = snapshot_cfi__rule(code.cfi, code.offset);
+	rule = snapshot_cfi__rule(code.cfi, code.offset, sp != walk->stack.start);
 	pc = snapshot_cfi__function(code.cfi, code.offset);
 	if (rule && rule->described && rule->cfa_reg == arch->fp && pc)
 		size = arch_code->frame_size(&process->last->file, pc);

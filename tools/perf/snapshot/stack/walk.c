@@ -11,6 +11,7 @@
 struct frame {
 	struct snapshot_registers regs;
 	u64 address;
+	bool was_interrupted;	/* it is not at a return address */
 	struct snapshot_code code;
 	const struct snapshot_cfi_rule *rule;
 };
@@ -22,12 +23,14 @@ static bool locate(const struct snapshot_walk *walk, struct frame *frame, bool r
 
 	frame->code = (struct snapshot_code){ };
 	frame->rule = &none;
+	frame->was_interrupted = !returns;
 	frame->address = frame->regs.values[walk->arch->pc] - returns;
 	if (!walk->find(walk->arg, frame->address, &frame->code))
 		return false;
 
 	if (frame->code.cfi)
-		frame->rule = snapshot_cfi__rule(frame->code.cfi, frame->code.offset) ?: &none;
+		frame->rule = snapshot_cfi__rule(frame->code.cfi, frame->code.offset, returns) ?:
+			      &none;
 	return true;
 }
 
@@ -123,10 +126,27 @@ static bool is_trampoline(const struct snapshot_walk *walk, const struct frame *
 	       strstr(strrchr(callee, '/') ?: "", "python");
 }
 
+/* Nothing else in the vdso calls out of it. */
+static bool is_signal_return(const struct snapshot_walk *walk, const struct frame *frame,
+			     const char *callee)
+{
+	return walk->arch->step_over_signal && callee && strcmp(callee, "[vdso]") &&
+	       !strcmp(frame->code.name, "[vdso]");
+}
+
 static bool step_without_rule(const struct snapshot_walk *walk, const struct frame *frame,
 			      const char *callee, struct frame *caller)
 {
+	const struct snapshot_arch_frames *arch = walk->arch;
+
 	if (is_trampoline(walk, frame, callee) && by_size(walk, frame, 1, caller))
+		return true;
+	if (is_signal_return(walk, frame, callee))
+		return arch->step_over_signal(&walk->stack, &frame->regs, &caller->regs) &&
+		       locate(walk, caller, /*returns=*/false);
+
+	/* A link register that leads to other code than this is surer than a frame pointer. */
+	if (arch->link != arch->pc && by_size(walk, frame, 0, caller))
 		return true;
 	if (by_frame_pointer(walk, frame, caller))
 		return true;
@@ -151,11 +171,17 @@ static enum snapshot_cut end_without_rule(struct snapshot_walk *walk, const stru
 static enum snapshot_cut end_with_rule(struct snapshot_walk *walk, const struct frame *frame,
 				       const struct snapshot_registers *caller)
 {
-	enum snapshot_cut cut = SNAPSHOT_CUT_UNKNOWN;
+	const int sp = walk->arch->sp;
+	const bool has_sp = snapshot_registers__has(caller, sp);
+	enum snapshot_cut cut = walk->stack.size ? SNAPSHOT_CUT_RULE : SNAPSHOT_CUT_UNKNOWN;
 
-	if (snapshot_registers__has(caller, walk->arch->sp) ?
-	    is_past_copy(walk, caller->values[walk->arch->sp]) : walk->more)
+	if (walk->stack.size && frame->was_interrupted &&
+	    frame->regs.values[sp] - walk->stack.start >= STACK_MAX)
+		cut = SNAPSHOT_CUT_SIGNAL;
+	else if (has_sp ? is_past_copy(walk, caller->values[sp]) : walk->more)
 		cut = SNAPSHOT_CUT_BYTES;
+	else if (frame->rule->inferred)
+		cut = SNAPSHOT_CUT_NO_TABLES;
 	return frame->rule->frame_pointer ? follow_linked(walk, *frame, cut) : cut;
 }
 
@@ -207,11 +233,11 @@ static enum snapshot_cut walk_frames(struct snapshot_walk *walk)
 		} else if (!snapshot_cfi_rule__apply(rule, &walk->stack, &frame.regs,
 						     &caller.regs)) {
 			return end_with_rule(walk, &frame, &caller.regs);
-		} else if (!caller.regs.values[walk->arch->pc]) {
+		} else if (!caller.regs.values[walk->arch->pc] && !rule->inferred) {
 			/* That is how a coroutine's stack ends. */
 			return SNAPSHOT_CUT_NONE;
 		} else if (!locate(walk, &caller, !rule->signal)) {
-			return SNAPSHOT_CUT_UNKNOWN;
+			return rule->inferred ? SNAPSHOT_CUT_NO_TABLES : SNAPSHOT_CUT_NO_CODE;
 		}
 	}
 	return SNAPSHOT_CUT_FRAMES;

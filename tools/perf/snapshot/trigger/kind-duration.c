@@ -4,6 +4,7 @@
 #include <string.h>
 #include <linux/string.h>
 
+#include "util/evsel.h"
 #include "snapshot/trigger/kind.h"
 #include "snapshot/trigger/traps.h"
 
@@ -77,8 +78,14 @@ static int add_events(struct snapshot_trigger *trigger, struct evlist *evlist)
 	return err ?: snapshot_trigger__add_point(trigger, evlist, /*ends=*/false);
 }
 
+static int take_filter(struct snapshot_trigger *trigger, struct evlist *evlist)
+{
+	trigger->filtered = snapshot_trigger__last_event(trigger, evlist)->filter;
+	return snapshot_trigger__filter_probe(trigger, evlist);
+}
+
 const struct snapshot_trigger_ops snapshot_trigger_duration = {
 	.parse		= parse,
 	.add_events	= add_events,
-	.take_filter	= snapshot_trigger__filter_probe,
+	.take_filter	= take_filter,
 };

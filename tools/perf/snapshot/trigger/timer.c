@@ -215,7 +215,9 @@ bool snapshot_timer__sample(struct snapshot_timer *timer, struct evsel *evsel,
 	}
 
 	if (info->traps) {
-		snapshot_traps__sample(&timer->traps, sample);
+		/* The wait of a hit that the filter drops would be taken for a later call's. */
+		if (!timer->trigger->filtered)
+			snapshot_traps__sample(&timer->traps, sample);
 		return true;
 	}
 

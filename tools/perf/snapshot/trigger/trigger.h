@@ -55,6 +55,7 @@ struct snapshot_trigger {
 	u64 threshold;				/* 0 unless it is a duration */
 	enum snapshot_pairing pairing;		/* of a duration */
 	bool heartbeat;				/* BEGIN and END are the same */
+	bool filtered;				/* its BEGIN has a --filter */
 	bool removed;				/* for good. Accessed atomically. */
 	char *text;				/* as it was typed */
 	const char *begin;			/* the first point's text, in @parts */

@@ -21,6 +21,7 @@
 #include "snapshot/base/function-list.h"
 #include "snapshot/arch/arch.h"
 #include "snapshot/analyze/input.h"
+#include "snapshot/analyze/programs.h"
 #include "snapshot/why/stacks.h"
 
 struct namer {
@@ -146,6 +147,21 @@ static void name_stack(struct namer *namer, struct thread *thread,
 	}
 }
 
+/* An interpreter has no frames of its own in the stack until it is asked for them. */
+static void advise_on_names(struct why_stack *stack, struct thread *thread)
+{
+	const struct snapshot_runtime *runtime = snapshot_runtime__of_thread(thread);
+	bool unnamed = false, interpreted = false;
+
+	for (unsigned int i = stack->nr_kernel; i < stack->nr; i++) {
+		unnamed |= strstarts(stack->names[i], "[JIT]") || strstarts(stack->names[i], "[perf-");
+		interpreted |= strstarts(stack->names[i], "py::");
+	}
+	if (runtime &&
+	    (unnamed || (runtime->interprets && !interpreted && stack->nr > stack->nr_kernel)))
+		stack->for_names = runtime->for_names;
+}
+
 static int on_sample(const struct perf_tool *tool, union perf_event *event __maybe_unused,
 		     struct perf_sample *sample, struct evsel *evsel, struct machine *machine)
 {
@@ -155,8 +171,10 @@ static int on_sample(const struct perf_tool *tool, union perf_event *event __may
 	for (; namer->next < namer->end && namer->next->number == namer->number; namer->next++) {
 		struct thread *thread = machine__findnew_thread(machine, sample->pid, sample->tid);
 
-		if (thread)
+		if (thread) {
 			name_stack(namer, thread, evsel, sample);
+			advise_on_names(&namer->next->frames, thread);
+		}
 		thread__put(thread);
 	}
 	session_done |= namer->next == namer->end;

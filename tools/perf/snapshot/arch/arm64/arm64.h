@@ -9,8 +9,11 @@
 #define ARM64_FP	29
 #define ARM64_LR	30
 #define ARM64_SP	31
+#define ARM64_PC	32
 
 extern const struct snapshot_arch snapshot_arch_arm64;
+extern const struct snapshot_arch_frames snapshot_arm64_frames;
+extern const struct snapshot_arch_code snapshot_arm64_code;
 
 bool snapshot_arm64__parse_operand(struct snapshot_operand *operand, const char *text,
 				   u16 e_machine);

@@ -12,6 +12,7 @@
 #include "snapshot/arch/x86/code.h"
 
 #define MOVES_MAX	16
+#define NEIGHBOURHOOD	2048
 
 /* As the instructions number them: %rdi, %rsi, %rdx, %rcx, %r8 and %r9; and Go's, with its %r14. */
 #define ARGUMENTS	(BIT(7) | BIT(6) | BIT(2) | BIT(1) | BIT(8) | BIT(9))
@@ -110,6 +111,36 @@ static bool can_pass(const struct snapshot_flow *flow, const struct insn *raw)
 	return !(BIT(reg) & (flow->go ? GO_ARGUMENTS : ARGUMENTS));
 }
 
+/* The lowest address past @after that @function jumps to, or else @limit. */
+static u64 first_target(const struct snapshot_executable *exe,
+			const struct snapshot_function *function, u64 after, u64 limit)
+{
+	struct snapshot_insn insn = { .next = function->start };
+
+	while (insn.next < function->end && !snapshot_x86__decode(&insn, exe, insn.next)) {
+		if (insn.kind == SNAPSHOT_INSN_JUMP && !insn.indirect && insn.target > after)
+			limit = min(limit, insn.target);
+	}
+	return limit;
+}
+
+/* In assembly, a function's neighbours may share its code, as glibc's mempcpy() does. */
+static u64 first_shared(const struct snapshot_flow *flow)
+{
+	const u64 entry = flow->entry.addr, own = flow->parts[0].function.start;
+	struct snapshot_function function;
+	u64 limit = ~0ULL;
+
+	for (u64 at = own - min_t(u64, own, NEIGHBOURHOOD); at < own + NEIGHBOURHOOD; at++) {
+		if (!snapshot_executable__function_at(flow->exe, at, &function))
+			continue;
+		if (function.start != own)
+			limit = first_target(flow->exe, &function, entry, limit);
+		at = max(at, function.end - 1);
+	}
+	return limit;
+}
+
 void snapshot_x86__move_entry(struct snapshot_flow *flow)
 {
 	struct snapshot_insn insn = flow->entry;
@@ -125,13 +156,15 @@ void snapshot_x86__move_entry(struct snapshot_flow *flow)
 			return;
 
 		if (insn.can_probe && is_emulated(&raw, &insn)) {
-			flow->entry = insn;
-			flow->entry_depth = depth;
+			if (i && insn.addr < first_shared(flow)) {
+				flow->entry = insn;
+				flow->entry_depth = depth;
+			}
 			return;
 		}
 
 		/* In assembly, another function may begin in the middle of this one. */
-		if (!can_pass(flow, &raw) || !snapshot_x86__only_follows(flow, &insn) ||
+		if (!can_pass(flow, &raw) || !snapshot_flow__only_follows(flow, &insn) ||
 		    !snapshot_executable__function_at(flow->exe, insn.next, &function) ||
 		    function.start > flow->parts[0].function.start ||
 		    snapshot_x86__decode(&insn, flow->exe, insn.next))

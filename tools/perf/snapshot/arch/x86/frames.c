@@ -44,6 +44,7 @@ const struct snapshot_arch_frames snapshot_x86_64_frames = {
 	.sp		= X86_64_DWARF_SP,
 	.fp		= X86_64_DWARF_BP,
 	.pc		= X86_64_DWARF_PC,
+	.link		= X86_64_DWARF_PC,
 	/* %rbx, %rbp, and %r12 to %r15 */
 	.callee_saved	= BIT(3) | BIT(X86_64_DWARF_BP) | GENMASK(15, 12),
 	.fp_to_cfa	= 2 * WORD,

@@ -109,6 +109,12 @@ need()
 	done
 }
 
+# The tool reads the code and the stacks of these.
+need_known_machine()
+{
+	[[ $(uname -m) = @(x86_64|aarch64) ]] || skip "it takes x86-64 or arm64"
+}
+
 need_cpus()
 {
 	[ "$(nproc)" -ge "$1" ] || skip "it takes $1 CPUs"

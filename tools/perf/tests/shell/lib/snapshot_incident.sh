@@ -17,7 +17,7 @@ build_points()
 {
 	need_uprobes
 	need jq
-	[ "$(uname -m)" = x86_64 ] || skip "functions are timed on x86 only"
+	need_known_machine
 	echo '#include <sys/sdt.h>' | cc -E - >/dev/null || skip "it takes sys/sdt.h"
 	cc -O2 -pthread -o points "$@" "$sources/points.c"
 }

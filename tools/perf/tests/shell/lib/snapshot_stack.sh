@@ -11,7 +11,7 @@ need_unwinder()
 {
 	need_feature dwarf
 	need jq
-	[ "$(uname -m)" = x86_64 ] || skip "stacks are unwound on x86-64 only"
+	need_known_machine
 }
 
 # stacks EVENT [FILE]: the file "stacks" gets a line for each such sample with a user stack, as

@@ -113,15 +113,57 @@ static __frame void recurse(int depth)
 }
 
 /* Each calls its argument. Without a frame pointer, it leaves rubbish in that register. */
+#ifdef __aarch64__
+static const unsigned int linked[] = { 0xa9bf7bfd, 0x910003fd, 0xd63f0000, 0xa8c17bfd, 0xd65f03c0 };
+static const unsigned int unlinked[] = {
+	0xa9bf7bfd, 0xd280001d, 0xd63f0000, 0xa8c17bfd, 0xd65f03c0,
+};
+#else
 static const char linked[] = "\x55\x48\x89\xe5\xff\xd7\x5d\xc3";
 static const char unlinked[] = "\x55\x6a\x01\x6a\x01\x31\xed\xff\xd7\x5d\x5d\x5d\xc3";
 
-static __frame void through_generated(const char *code, size_t size, int fd)
+/*
+ * As in hand-written cryptography, the old stack pointer is kept in the aligned frame. The
+ * expression for it has a detour, to use more of DWARF's operations.
+ */
+__asm__(".text\n"
+"	.type	through_assembly, @function\n"
+"through_assembly:\n"
+"	.cfi_startproc\n"
+"	mov	%rsp, %rax\n"
+"	.cfi_def_cfa_register %rax\n"
+"	sub	$100, %rsp\n"
+"	and	$-64, %rsp\n"
+"	mov	%rax, 8(%rsp)\n"
+/* breg7 8, deref, dup, bra +1, lit0, lit16, lit1, shr, swap, plus */
+"	.cfi_escape 0x0f, 13, 0x77, 8, 0x06, 0x12, 0x28, 1, 0, 0x30, 0x40, 0x31, 0x25, 0x16, 0x22\n"
+"	call	*%rdi\n"
+"	mov	8(%rsp), %rsp\n"
+"	.cfi_def_cfa %rsp, 8\n"
+"	ret\n"
+"	.cfi_endproc\n"
+"	.size	through_assembly, . - through_assembly\n");
+
+void through_assembly(void (*callee)(void));
+#endif
+
+static __frame void through_signal_stack(void)
+{
+	static char stack[1 << 16];
+
+	sigaltstack(&(stack_t){ .ss_sp = stack, .ss_size = sizeof(stack) }, NULL);
+	sigaction(SIGUSR2, &(struct sigaction){ .sa_handler = handler, .sa_flags = SA_ONSTACK }, NULL);
+	raise(SIGUSR2);
+	barrier();
+}
+
+static __frame void through_generated(const void *code, size_t size, int fd)
 {
 	void *page = mmap((void *)CODE_ADDRESS, PAGE, PROT_READ | PROT_WRITE | PROT_EXEC,
 			  MAP_FIXED | (fd < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED), fd, 0);
 
 	memcpy(page, code, size);
+	__builtin___clear_cache(page, (char *)page + size);
 	((void (*)(void (*)(void)))page)(next);
 	barrier();
 }
@@ -149,6 +191,12 @@ static __frame void next(void)
 		through_library();
 	} else if (!strcmp(step, "signal")) {
 		through_signal();
+	} else if (!strcmp(step, "altstack")) {
+		through_signal_stack();
+#ifndef __aarch64__
+	} else if (!strcmp(step, "assembly")) {
+		through_assembly(next);
+#endif
 	} else if (!strcmp(step, "thread")) {
 		pthread_create(&thread, NULL, in_thread, NULL);
 		pthread_join(thread, NULL);

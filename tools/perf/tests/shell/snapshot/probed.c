@@ -44,6 +44,12 @@ static void __distinct hit_each_form(void)
 		PROBE(sites, -4@8(%%rdi));
 	else
 		PROBE(sites, -4@(%%rdi,%%rsi,4));
+	if (!table[2])
+		PROBE(sizes, 1@$0);
+	else
+		PROBE(sizes, -4@8(%%rdi));
+	if (table[2] == 42)
+		PROBE(sizes, 1@$0);
 }
 
 /* Each is long f(long). A label has the name of the function whose entry is to be probed there. */
@@ -65,6 +71,8 @@ asm(".text\n"
 "BEGIN loads; at_loads: mov (%rsp), %rax; push %rbx; call nap; pop %rbx; ret; END loads\n"
 "BEGIN loops; at_loops: mov $2, %eax; 1: sub $1, %eax; jnz 1b; push %rbx; call nap; pop %rbx\n"
 "	ret; END loops\n"
+"BEGIN borrows; jmp 2f; END borrows\n"
+"BEGIN lends; at_lends: mov %rdi, %rax; 2: push %rbx; call nap; pop %rbx; ret; END lends\n"
 "BEGIN increments; incq (%rdi); ret; END increments\n");
 
 long tracked(long ms), framed(long ms), leaf(long n), clobbers(long ms), loads(long ms);

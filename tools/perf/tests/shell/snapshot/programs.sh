@@ -206,7 +206,7 @@ unharmed()
 	local run=$1_run status=0 workload triggers options trigger
 
 	need_uprobes
-	[ "$(uname -m)" = x86_64 ] || skip "functions are timed on x86 only"
+	need_known_machine
 	"$1_setup" "${@:2}"
 	declare -F "$run" >/dev/null || run=service_run
 	workload=$(declare -f until_there idle serve "$run"; declare -p as_nobody; echo "$run \$0")

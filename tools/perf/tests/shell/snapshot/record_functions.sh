@@ -23,12 +23,12 @@ build()
 
 	need_uprobes
 	need "$1"
-	[ "$(uname -m)" = x86_64 ] || skip "functions are timed on x86 only"
+	need_known_machine
 	for option in "$@"; do
 		[[ $option != -fuse-ld=* ]] || need "ld.${option#*=}"
 	done
 	functions=("${in_c[@]}")
-	if [[ $1 != i686-* ]]; then
+	if [[ $1 != i686-* && $(uname -m) = x86_64 ]]; then
 		sources+=("$tests_dir"/snapshot/exits.S)
 		functions+=("${in_assembly[@]}")
 	fi
@@ -249,6 +249,8 @@ check_also "linked cc -no-pie -fno-pic -Wl,-Ttext-segment=0x7000000,-z,noseparat
 	"in one segment, elsewhere"
 check_also "linked cc -fno-asynchronous-unwind-tables -fuse-ld=gold" \
 	"with gold, and no unwind tables"
+[ "$(uname -m)" != aarch64 ] ||
+	check_also "linked cc -mbranch-protection=standard -march=armv8.3-a" "with signed returns"
 check_also "linked cc -fuse-ld=mold" "with mold"
 check_also "linked clang -Os -fno-inline -fuse-ld=lld" "with clang and lld"
 check_also "linked i686-linux-gnu-gcc -static" "for 32 bits"

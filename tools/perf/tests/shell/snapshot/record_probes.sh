@@ -40,7 +40,9 @@ operand_forms()
 	for name in "${names[@]}"; do
 		triggers+=(--snapshot-on "./probed:%form:$name" --filter 'arg1 == -42 || arg1 > 99')
 	done
+	triggers+=(--snapshot-on ./probed:%form:sizes --filter 'arg1 < 0')
 	start_paused "${triggers[@]}" -- ./probed forms 0 forms -42 forms 42 forms 100 pause 0
+	is "$(hits ./probed:%form:sizes)" = 1 "hits where the sites' sizes differ"
 	for name in "${names[@]}"; do
 		is "$(hits "./probed:%form:$name")" = 2 "hits of $name"
 	done
@@ -96,7 +98,7 @@ cheap_entries()
 	build
 	need objdump
 	depends_on_time $((threshold / 2))
-	for name in "${names[@]}" leaf; do
+	for name in "${names[@]}" leaf lends; do
 		triggers+=(--snapshot-on "./probed:$name>${threshold}ms")
 	done
 	./probed entries 0 entries "$stall" >alone
@@ -105,7 +107,7 @@ cheap_entries()
 	has_probe_at tracked at_tracked
 	has_probe_at framed at_framed
 	has_probe_at leaf at_leaf
-	for name in clobbers loads loops; do
+	for name in clobbers loads loops lends; do
 		has_probe_at $name $name
 	done
 	touch go
@@ -169,6 +171,20 @@ waits_in_trap()
 	is "$(<longest)" -ge 10 "the longest call, in ms"
 	explained "mmap_lock in a probe's trap, which forker"
 	has "$out" 'leaf < call_during_fork'
+}
+
+# The loader would run the audit library's code, as root.
+runs_no_code()
+{
+	build
+	cc -shared -fPIC -o audit.so -x c - <<-EOF
+		#include <fcntl.h>
+		__attribute__((constructor)) void start(void) { creat("$PWD/ran", 0600); }
+	EOF
+	build -Wl,--audit="$PWD/audit.so"
+	watch './probed:leaf>1h' -N -a
+	stop
+	[ ! -e ran ] || fail "the program's audit library has run"
 }
 
 # replaced_before HOW TARGET...
@@ -281,4 +297,5 @@ check_also not_run_by_target "a target that does not run the file is reported"
 check_also patterns "a filter on a name means what it says, or is refused"
 check without_lease "a file that cannot be guarded against overwriting is refused"
 check_also killed_with_janitor "the probes of a recorder that was killed with its helpers can be removed"
+check runs_no_code "finding a program's libraries runs none of its code"
 finish

@@ -15,7 +15,8 @@ cut='@\[cut short\]$'
 # mixed [OPTION...]: for the recorder
 mixed()
 {
-	build_frames
+	# On arm64, generated code does not tell its caller's stack pointer.
+	if [ "$(uname -m)" = aarch64 ]; then build_frames -fno-omit-frame-pointer; else build_frames; fi
 	once "${auto[@]}" "$@" -- ./frames fork library jit signal memfd buffer=1000
 	stack_is "$(printf ';%s@.*' through_buffer through_generated handler through_signal \
 		through_generated order through_library)$start"
@@ -225,6 +226,8 @@ check_also "mixed -B" "without build ids"
 check_also "mixed -N" "without the cache"
 check_also "mixed -z --snapshot-spill 32M" "from a spill, into a compressed file"
 check_also "linked_as -static" "in a static program"
+[ "$(uname -m)" != aarch64 ] ||
+	check_also "linked_as -mbranch-protection=standard" "with signed return addresses"
 check "linked_as -fuse-ld=lld" "in one of lld's"
 check no_return "a function that ends in a call has its own name"
 check system_calls "the way into a system call is left out of its stack"

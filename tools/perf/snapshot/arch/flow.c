@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Following the control flow of an x86 function, to find its exits.
+ * Following the control flow of a function, to find its exits.
  *
  * A probe anywhere but on the first byte of an instruction changes the program.
  * So code is decoded only where a branch leads, from the entry on. What is left
@@ -19,15 +19,15 @@
 #include <linux/kernel.h>
 #include <linux/unaligned.h>
 
-#include "snapshot/arch/x86/code.h"
+#include "snapshot/arch/flow.h"
 
 #define MARK_FIRST	0x1	/* byte of an instruction */
 #define MARK_LATER	0x2
 #define MARK_TARGET	0x4	/* it can be reached other than from the instruction before */
 #define MARK_SWEPT	0x8	/* no branch from the entry leads to it */
 #define MARK_LOCKED	0x10	/* it follows a lock prefix, which a branch may skip */
+#define MARK_DATA	0x20	/* an instruction loads it as a constant */
 
-#define BRANCH_SIZE	5
 #define SKIPS_MAX	32
 #define TABLE_MAX	65536
 #define PART_MAX	(64 << 20)
@@ -36,6 +36,9 @@
 struct line {
 	u32 sums;	/* the registers that hold a sum */
 	u32 elements;	/* and those that hold a pointer from an array */
+	u64 label;	/* an address that has been put in a register, or 0 */
+	u32 labelled;	/* that register */
+	u32 cases;	/* those that hold the sum of that and another */
 	bool offsets;	/* an array of 32-bit numbers has been read */
 	bool via_got;	/* and it was far from its base register */
 	bool popped;	/* the last one took the frame down */
@@ -54,9 +57,14 @@ static __printf(2, 3) int fail(struct snapshot_flow *flow, const char *format, .
 
 #define fail_at(flow, format, addr) fail(flow, format, (unsigned long long)(addr))
 
+static const struct snapshot_arch_code *code_of(const struct snapshot_flow *flow)
+{
+	return snapshot_arch__of(flow->exe)->code;
+}
+
 static int decode(struct snapshot_flow *flow, struct snapshot_insn *insn, u64 addr)
 {
-	if (snapshot_x86__decode(insn, flow->exe, addr))
+	if (code_of(flow)->decode(insn, flow->exe, addr))
 		return fail_at(flow, "no instruction that perf knows is at %#llx", addr);
 	return 0;
 }
@@ -113,33 +121,7 @@ static int add_edge(struct snapshot_flow *flow, enum snapshot_edge_kind kind,
 
 static bool has_empty_frame(const struct snapshot_executable *exe, u64 addr)
 {
-	return snapshot_x86__is_empty(exe, snapshot_executable__frame(exe, addr));
-}
-
-u64 snapshot_x86__next_branch_to(const struct snapshot_executable *exe, u8 opcode, u64 target,
-				 u64 from)
-{
-	for (size_t i = 0; i < exe->nr_phdrs; i++) {
-		const GElf_Phdr *phdr = &exe->phdrs[i];
-		u64 start = max_t(u64, from, phdr->p_vaddr), size;
-		const u8 *code, *at, *last;
-
-		if (phdr->p_type != PT_LOAD || start >= phdr->p_vaddr + phdr->p_filesz)
-			continue;
-
-		code = snapshot_executable__bytes(exe, start, PF_X, &size);
-		if (!code || size < BRANCH_SIZE)
-			continue;
-
-		last = code + size - BRANCH_SIZE;
-		for (at = code; (at = memchr(at, opcode, last + 1 - at)); at++) {
-			u64 addr = start + (at - code);
-
-			if (addr + BRANCH_SIZE + (s32)get_unaligned_le32(at + 1) == target)
-				return addr;
-		}
-	}
-	return 0;
+	return snapshot_arch__of(exe)->code->is_empty(exe, snapshot_executable__frame(exe, addr));
 }
 
 /* Whether nothing calls @target, and nothing but this function jumps to it. */
@@ -147,29 +129,13 @@ static bool is_private(const struct snapshot_flow *flow, u64 target)
 {
 	u64 addr = 0;
 
-	if (snapshot_x86__next_branch_to(flow->exe, X86_OPCODE_CALL, target, 0))
+	if (code_of(flow)->next_branch_to(flow->exe, SNAPSHOT_INSN_CALL, target, 0))
 		return false;
 
 	do {
-		addr = snapshot_x86__next_branch_to(flow->exe, X86_OPCODE_JUMP, target, addr + 1);
+		addr = code_of(flow)->next_branch_to(flow->exe, SNAPSHOT_INSN_JUMP, target, addr + 1);
 	} while (addr && mark_of(flow, addr, NULL));
 	return !addr;
-}
-
-/* A PLT entry: perhaps an endbr, and then a jump through memory. */
-static bool is_stub(const struct snapshot_flow *flow, u64 addr)
-{
-	static const u8 endbr[] = { 0xf3, 0x0f, 0x1e };
-	struct snapshot_insn insn;
-	const u8 *code;
-	u64 size;
-
-	code = snapshot_executable__bytes(flow->exe, addr, PF_X, &size);
-	if (code && size > sizeof(endbr) && !memcmp(code, endbr, sizeof(endbr)))
-		addr += sizeof(endbr) + 1;
-
-	return !snapshot_x86__decode(&insn, flow->exe, addr) && insn.kind == SNAPSHOT_INSN_JUMP &&
-	       insn.indirect && insn.reg == SNAPSHOT_NO_REG;
 }
 
 /* Some compilers' unwind tables leave out the epilogue. */
@@ -178,7 +144,7 @@ static bool has_frame(const struct snapshot_flow *flow, const struct snapshot_in
 {
 	struct snapshot_frame frame = snapshot_executable__frame(flow->exe, insn->addr);
 
-	return frame.known && !snapshot_x86__is_empty(flow->exe, frame) && !line->popped;
+	return frame.known && !code_of(flow)->is_empty(flow->exe, frame) && !line->popped;
 }
 
 static bool is_piece(const struct snapshot_flow *flow, const struct snapshot_function *function)
@@ -197,7 +163,7 @@ static int jump_out(struct snapshot_flow *flow, const struct snapshot_insn *insn
 	struct snapshot_function to;
 	u64 end = 0;
 
-	if (!framed && is_stub(flow, insn->target))
+	if (!framed && code_of(flow)->is_stub(flow->exe, insn->target))
 		return add_edge(flow, SNAPSHOT_EDGE_TAIL_CALL, insn);
 
 	if (!snapshot_executable__function_at(flow->exe, insn->target, &to)) {
@@ -311,6 +277,17 @@ static int find_table(struct snapshot_flow *flow, bool relative,
 	return err;
 }
 
+/* The place that a switch counts its cases from is no data. */
+static void forget_operand(struct snapshot_flow *flow, u64 addr)
+{
+	struct snapshot_insn *insn = (void *)flow->operands.buf;
+
+	for (size_t i = 0; i < flow->operands.len / sizeof(*insn); i++) {
+		if (insn[i].operand == addr && !insn[i].literal)
+			insn[i].operand = 0;
+	}
+}
+
 /* A tail call can compute its target just as a switch does, so that takes a table too. */
 static int indirect_jump(struct snapshot_flow *flow, const struct snapshot_insn *insn,
 			 const struct line *line)
@@ -323,7 +300,10 @@ static int indirect_jump(struct snapshot_flow *flow, const struct snapshot_insn 
 	if (insn->relative)
 		return add_edge(flow, SNAPSHOT_EDGE_TAIL_CALL, insn);
 
-	if (insn->reg == SNAPSHOT_NO_REG && flow->go) {
+	if (flow->go && (insn->reg == SNAPSHOT_NO_REG || (line->elements & reg))) {
+		is_switch = true;
+	} else if ((line->cases & reg) && mark_of(flow, line->label, NULL)) {
+		forget_operand(flow, line->label);
 		is_switch = true;
 	} else if (insn->operand) {
 		err = read_table(flow, insn->operand, /*relative=*/false, &frame, &is_switch);
@@ -381,12 +361,30 @@ static void note(struct line *line, const struct snapshot_insn *insn)
 
 	line->sums = (line->sums & ~reg) | (insn->adds ? reg : 0);
 	line->elements = (line->elements & ~reg) | (insn->scale && !insn->adds ? reg : 0);
+	line->cases = (line->cases & ~reg) | (insn->addends & line->labelled ? reg : 0);
+	line->labelled = insn->is_label ? reg : line->labelled & ~reg;
+	line->label = insn->is_label ? insn->operand : line->label;
 	line->offsets |= insn->scale == 4;
 	line->via_got |= insn->displaced;
 	if (insn->kind == SNAPSHOT_INSN_CALL)
 		*line = (struct line){ };
 	line->popped = insn->pops;
 	line->may_end = insn->kind != SNAPSHOT_INSN_PLAIN;
+}
+
+/* Constants that lie among the code must never be taken for it. */
+static int mark_literal(struct snapshot_flow *flow, const struct snapshot_insn *insn)
+{
+	for (u64 i = 0; i < insn->literal; i++) {
+		u8 *marks = mark_of(flow, insn->operand + i, NULL);
+
+		if (marks && (*marks & (MARK_FIRST | MARK_LATER)))
+			return fail_at(flow, "it may have data among its code, at %#llx",
+				       insn->operand);
+		if (marks)
+			*marks |= MARK_DATA;
+	}
+	return 0;
 }
 
 /* Decode from @addr until the code jumps for certain, or joins what is known. */
@@ -402,8 +400,13 @@ static int follow(struct snapshot_flow *flow, u64 addr)
 
 		if (*marks & MARK_FIRST)
 			return 0;
+		/* Data may follow a call that does not return. */
+		if ((*marks & MARK_DATA) || snapshot_executable__is_data(flow->exe, addr))
+			return line.may_end && !(*marks & MARK_TARGET) ? 0 :
+			       fail_at(flow, "it runs on into data at %#llx", addr);
 
-		err = decode(flow, &insn, addr) ?: mark(flow, &insn, marks, end);
+		err = decode(flow, &insn, addr) ?: mark(flow, &insn, marks, end) ?:
+		      mark_literal(flow, &insn);
 		if (!err && insn.operand)
 			err = strbuf_add(&flow->operands, &insn, sizeof(insn));
 		if (!err && insn.kind == SNAPSHOT_INSN_RETURN)
@@ -429,6 +432,13 @@ static bool is_padding(const struct snapshot_insn *insn)
 	return insn->kind == SNAPSHOT_INSN_NOP || insn->kind == SNAPSHOT_INSN_TRAP;
 }
 
+/* They come last, after a jump to itself. Some are there although nothing loads them. */
+static bool begins_go_constants(const struct snapshot_flow *flow, const struct snapshot_insn *insn)
+{
+	return flow->go && code_of(flow)->insn_size && insn->kind == SNAPSHOT_INSN_JUMP &&
+	       insn->target == insn->addr;
+}
+
 /* The next bytes that no branch has led to and that are not padding, or 0. */
 static u64 next_unreached(struct snapshot_flow *flow)
 {
@@ -438,14 +448,20 @@ static u64 next_unreached(struct snapshot_flow *flow)
 		while (part->swept < part->function.end) {
 			struct snapshot_insn insn;
 
-			if (part->marks[part->swept - part->function.start]) {
+			if (part->marks[part->swept - part->function.start] ||
+			    snapshot_executable__is_data(flow->exe, part->swept)) {
 				part->swept++;
 				continue;
 			}
-			if (snapshot_x86__decode(&insn, flow->exe, part->swept) ||
-			    !is_padding(&insn))
+			if (code_of(flow)->decode(&insn, flow->exe, part->swept))
 				return part->swept;
-			part->swept = insn.next;
+
+			if (begins_go_constants(flow, &insn))
+				part->swept = part->function.end;
+			else if (is_padding(&insn))
+				part->swept = insn.next;
+			else
+				return part->swept;
 		}
 	}
 	return 0;
@@ -548,9 +564,10 @@ static int check_boundary(struct snapshot_flow *flow, u64 addr)
 	return insn.next == addr ? 0 : fail_at(flow, "%#llx is inside an instruction", addr);
 }
 
-int snapshot_x86__enter(struct snapshot_flow *flow, const struct snapshot_executable *exe,
-			u64 addr)
+int snapshot_flow__enter(struct snapshot_flow *flow, const struct snapshot_executable *exe,
+			 u64 addr)
 {
+	const struct snapshot_arch_code *code = snapshot_arch__of(exe)->code;
 	int err;
 
 	*flow = (struct snapshot_flow){
@@ -564,13 +581,15 @@ int snapshot_x86__enter(struct snapshot_flow *flow, const struct snapshot_execut
 				       flow->entry.addr);
 		err = decode(flow, &flow->entry, flow->entry.next);
 	}
+	if (!err && code->is_safe_entry && !code->is_safe_entry(exe, addr))
+		return fail(flow, "it can return so soon that probes could upset branch protection");
 	return err;
 }
 
-int snapshot_x86__walk(struct snapshot_flow *flow, const struct snapshot_executable *exe, u64 addr)
+int snapshot_flow__walk(struct snapshot_flow *flow, const struct snapshot_executable *exe, u64 addr)
 {
 	struct snapshot_function function;
-	int err = snapshot_x86__enter(flow, exe, addr);
+	int err = snapshot_flow__enter(flow, exe, addr);
 
 	if (err)
 		return err;
@@ -585,9 +604,30 @@ int snapshot_x86__walk(struct snapshot_flow *flow, const struct snapshot_executa
 	       follow_unreached(flow);
 }
 
-bool snapshot_x86__only_follows(const struct snapshot_flow *flow, const struct snapshot_insn *insn)
+bool snapshot_flow__only_follows(const struct snapshot_flow *flow, const struct snapshot_insn *insn)
 {
 	const u8 *marks = mark_of(flow, insn->next, NULL);
 
 	return marks && (*marks & (MARK_FIRST | MARK_TARGET)) == MARK_FIRST;
+}
+
+int snapshot_flow__exit_site(const struct snapshot_flow *flow, const struct snapshot_edge *edge,
+			     struct snapshot_insn *site, unsigned int *depth)
+{
+	const struct snapshot_arch *arch = snapshot_arch__of(flow->exe);
+	struct snapshot_frame frame;
+
+	*site = edge->insn;
+	*depth = 0;
+	if (site->can_probe || edge->kind != SNAPSHOT_EDGE_RETURN || !arch->code->insn_size)
+		return site->can_probe && site->condition != SNAPSHOT_IF_COUNTER ? 0 : -EINVAL;
+
+	if (arch->code->decode(site, flow->exe, edge->insn.addr - arch->code->insn_size))
+		return -EINVAL;
+
+	frame = snapshot_executable__frame(flow->exe, site->addr);
+	*depth = frame.offset;
+	return site->kind == SNAPSHOT_INSN_PLAIN && site->can_probe &&
+	       site->addr != flow->entry.addr && snapshot_flow__only_follows(flow, site) &&
+	       frame.known && frame.reg == (u64)arch->frames->sp ? 0 : -EINVAL;
 }
