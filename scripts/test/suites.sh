@@ -287,7 +287,7 @@ suite_arm64_tool()
 	"$top/scripts/deps" arm64 && "$top/scripts/build/perf" arm64 || return
 	[ -n "${KERNEL:-}" ] || "$top/scripts/build/kernel" arm64-64k || return
 	make -s -C "$tests" OUTPUT="$build/arm64/subjects" CC=aarch64-linux-gnu-gcc || return
-	cases=$(one_of event 'crash segv' hang heartbeat 'runnable -p spin=1' 'throttled 200' \
+	cases=$(one_of event 'crash segv' hang heartbeat kept_from_cpu 'throttled 200' \
 		oom_by_another one_snapshot_for_the_end 'call sleeps wait_for_disk' usdt \
 		usdt_longjmp keys first_example by_signal mixed 'linked cc' 'unharmed cxx' \
 		'unharmed rust' 'unharmed go' of_redis) || return
