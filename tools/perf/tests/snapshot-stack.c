@@ -130,7 +130,8 @@ static const struct arm64_file {
 	{ .p_type = PT_LOAD, .p_filesz = 2 * CODE },
 	{
 		{ },
-		{ .sh_type = SHT_STRTAB, .sh_offset = offsetof(struct arm64_file, names), .sh_size = 16 },
+		{ .sh_type = SHT_STRTAB, .sh_offset = offsetof(struct arm64_file, names),
+		  .sh_size = 16 },
 		{
 			.sh_name = 1, .sh_type = SHT_PROGBITS, .sh_size = 16 + 3 * 32,
 			.sh_offset = offsetof(struct arm64_file, cie),
@@ -173,7 +174,8 @@ static bool walks_from(struct snapshot_cfi *cfi, u64 pc, u64 outer, const u64 *e
 	snapshot_registers__set(&walk.regs, walk.arch->link, SIGNS + 16);
 	snapshot_registers__set(&walk.regs, walk.arch->sp, STACK);
 	snapshot_registers__set(&walk.regs, walk.arch->fp, STACK);
-	return !snapshot_walk__run(&walk) && walk.nr == nr && !memcmp(ips, expected, nr * sizeof(*ips));
+	return !snapshot_walk__run(&walk) && walk.nr == nr &&
+	       !memcmp(ips, expected, nr * sizeof(*ips));
 }
 
 static int test__arm64(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
@@ -301,7 +303,8 @@ static struct test_case tests__snapshot_stack[] = {
 	TEST_CASE("Frame pointers", frame_pointers),
 	TEST_CASE("A sample's registers", sampled_registers),
 	TEST_CASE_REASON("Unwind tables", tables, "it takes x86-64 and libdw"),
-	TEST_CASE_REASON("The frames of arm64", arm64, "it takes libdw, on a little-endian machine"),
+	TEST_CASE_REASON("The frames of arm64", arm64,
+			 "it takes libdw, on a little-endian machine"),
 	{ }
 };
 

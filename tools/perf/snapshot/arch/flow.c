@@ -133,7 +133,8 @@ static bool is_private(const struct snapshot_flow *flow, u64 target)
 		return false;
 
 	do {
-		addr = code_of(flow)->next_branch_to(flow->exe, SNAPSHOT_INSN_JUMP, target, addr + 1);
+		addr = code_of(flow)->next_branch_to(flow->exe, SNAPSHOT_INSN_JUMP, target,
+						     addr + 1);
 	} while (addr && mark_of(flow, addr, NULL));
 	return !addr;
 }
@@ -361,7 +362,7 @@ static void note(struct line *line, const struct snapshot_insn *insn)
 
 	line->sums = (line->sums & ~reg) | (insn->adds ? reg : 0);
 	line->elements = (line->elements & ~reg) | (insn->scale && !insn->adds ? reg : 0);
-	line->cases = (line->cases & ~reg) | (insn->addends & line->labelled ? reg : 0);
+	line->cases = insn->addends & line->labelled ? line->cases | reg : line->cases & ~reg;
 	line->labelled = insn->is_label ? reg : line->labelled & ~reg;
 	line->label = insn->is_label ? insn->operand : line->label;
 	line->offsets |= insn->scale == 4;
@@ -582,7 +583,7 @@ int snapshot_flow__enter(struct snapshot_flow *flow, const struct snapshot_execu
 		err = decode(flow, &flow->entry, flow->entry.next);
 	}
 	if (!err && code->is_safe_entry && !code->is_safe_entry(exe, addr))
-		return fail(flow, "it can return so soon that probes could upset branch protection");
+		return fail(flow, "it can return so soon that a probe could give a SIGILL");
 	return err;
 }
 

@@ -81,10 +81,12 @@ int snapshot_flow__enter(struct snapshot_flow *flow, const struct snapshot_execu
 			 u64 addr);
 
 /* The same, and find the edges too. */
-int snapshot_flow__walk(struct snapshot_flow *flow, const struct snapshot_executable *exe, u64 addr);
+int snapshot_flow__walk(struct snapshot_flow *flow, const struct snapshot_executable *exe,
+			u64 addr);
 
 /* Whether the instruction after @insn is reached in no other way. */
-bool snapshot_flow__only_follows(const struct snapshot_flow *flow, const struct snapshot_insn *insn);
+bool snapshot_flow__only_follows(const struct snapshot_flow *flow,
+				 const struct snapshot_insn *insn);
 
 /*
  * Find the instruction to probe for an edge. For a return that cannot be probed it is the one

@@ -73,13 +73,14 @@ static inline void snapshot_registers__from_sample(struct snapshot_registers *re
 						   const struct snapshot_arch_frames *arch,
 						   u64 mask, const u64 *values)
 {
+	const s8 *numbers = arch->dwarf_numbers;
+
 	regs->known = 0;
 	for (; mask; mask &= mask - 1, values++) {
 		const int reg = __builtin_ctzll(mask);
 
 		if (arch->sampled_regs & BIT_ULL(reg))
-			snapshot_registers__set(regs, arch->dwarf_numbers ? arch->dwarf_numbers[reg] : reg,
-						*values);
+			snapshot_registers__set(regs, numbers ? numbers[reg] : reg, *values);
 	}
 }
 

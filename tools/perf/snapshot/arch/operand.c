@@ -45,7 +45,8 @@ bool snapshot_operand__parse_as_perf(struct snapshot_operand *operand, const cha
 	bool known = copy && perf_sdt_arg_parse_op(e_machine, copy, &fetch) == SDT_ARG_VALID;
 
 	if (known)
-		operand->in_memory = sscanf(fetch, "%lli(%7[^)])", &offset, operand->base.name) == 2;
+		operand->in_memory =
+			sscanf(fetch, "%lli(%7[^)])", &offset, operand->base.name) == 2;
 	if (known && !operand->in_memory)
 		known = sscanf(fetch, "%7s", operand->base.name) == 1 && *fetch == '%';
 	operand->offset = offset;

@@ -148,6 +148,7 @@ static int add_go_function(void *arg, const struct snapshot_go_function *functio
 	const struct snapshot_function symbol = {
 		function->start, function->end, .name = (const char *)exe->go_names.len,
 	};
+	const char *suffix;
 	char name[1024];
 
 	exe->go_start = exe->go_start ?: function->start;
@@ -157,8 +158,8 @@ static int add_go_function(void *arg, const struct snapshot_go_function *functio
 	if (!snapshot_image__read_text(reader->elf.image, name, sizeof(name), function->name, 0))
 		return 0;
 
-	return strbuf_addf(&exe->go_names, "%s%s%c", name,
-			   snapshot_gopclntab__is_assembly(&reader->elf, function) ? ".abi0" : "", 0) ?:
+	suffix = snapshot_gopclntab__is_assembly(&reader->elf, function) ? ".abi0" : "";
+	return strbuf_addf(&exe->go_names, "%s%s%c", name, suffix, 0) ?:
 	       strbuf_add(&reader->list, &symbol, sizeof(symbol));
 }
 

@@ -24,7 +24,7 @@
 #define LOADED_MAX	(16ULL << 30)
 
 /* musl is smaller than this, and a linker puts the C library last. */
-#define UNWIND_CODE_MAX	(1 << 20)
+#define UNWIND_CODE_MAX	(1024 * 1024)
 
 #define ANY_PART	SNAPSHOT_ELF_ALL
 

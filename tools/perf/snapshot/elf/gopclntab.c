@@ -96,7 +96,8 @@ static int is_entry(void *arg, const struct snapshot_go_function *function)
 	char name[32];
 
 	return search->text + function->start == search->elf->ehdr.e_entry &&
-	       snapshot_image__read_text(search->elf->image, name, sizeof(name), function->name, 0) &&
+	       snapshot_image__read_text(search->elf->image, name, sizeof(name),
+					 function->name, 0) &&
 	       strstarts(name, "_rt0_");
 }
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A name is looked for as ld.so(8) does: in DT_RPATH, LD_LIBRARY_PATH, DT_RUNPATH and its cache. */
+#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -30,6 +31,7 @@ struct file {
 struct search {
 	struct file program, user, library;
 	struct strbuf cache;			/* lines of "\tNAME (KIND) => PATH" */
+	char system[PATH_MAX];			/* where the loader looks last */
 	struct strbuf queue;			/* paths, each with its NUL */
 	struct strlist *names;			/* that have been looked for */
 };
@@ -157,7 +159,7 @@ static bool take_by_name(struct search *search, const struct file *user, const c
 		return true;
 	return take_from(search, program, getenv("LD_LIBRARY_PATH") ?: "", name) ||
 	       take_from(search, user, user->runpath, name) || take_from_cache(search, name) ||
-	       take_from(search, user, "/lib:/usr/lib", name);
+	       take_from(search, user, search->system, name);
 }
 
 static void take_needed(struct search *search, const struct file *user)
@@ -197,6 +199,16 @@ static int read_cache(struct strbuf *cache)
 	return strbuf_addch(cache, '\n');
 }
 
+/* Our own C library, which has stdin, is in the system's directory. */
+static void find_system(char system[PATH_MAX])
+{
+	Dl_info libc;
+	const char *path = dladdr(stdin, &libc) ? libc.dli_fname : "/";
+
+	scnprintf(system, PATH_MAX, "%.*s:/lib:/usr/lib",
+		  (int)((strrchr(path, '/') ?: path) - path), path);
+}
+
 int snapshot_needed__for_each(const char *path, int (*fn)(void *arg, const char *path), void *arg)
 {
 	struct search search = { .cache = STRBUF_INIT, .queue = STRBUF_INIT };
@@ -205,13 +217,15 @@ int snapshot_needed__for_each(const char *path, int (*fn)(void *arg, const char 
 	if (!open_file(&search.program, path))
 		return 0;
 
+	find_system(search.system);
 	search.names = strlist__new(NULL, NULL);
 	err = search.names ? read_cache(&search.cache) : -ENOMEM;
 	if (!err) {
 		take_interpreter(&search);
 		take_needed(&search, &search.program);
 	}
-	for (size_t at = 0; !err && at < search.queue.len; at += strlen(search.queue.buf + at) + 1) {
+	for (size_t at = 0, len; !err && at < search.queue.len; at += len + 1) {
+		len = strlen(search.queue.buf + at);
 		err = fn(arg, search.queue.buf + at);
 		if (open_file(&search.user, search.queue.buf + at)) {
 			take_needed(&search, &search.user);

@@ -305,7 +305,8 @@ static int see_go_function(void *arg, const struct snapshot_go_function *functio
 
 static int scan_go(struct search *search, const struct snapshot_elf *debug)
 {
-	if (snapshot_elf__has_symtab(search->elf) || (debug->sections && snapshot_elf__has_symtab(debug)))
+	if (snapshot_elf__has_symtab(search->elf) ||
+	    (debug->sections && snapshot_elf__has_symtab(debug)))
 		return 0;
 	return snapshot_gopclntab__for_each(search->elf, see_go_function, search);
 }

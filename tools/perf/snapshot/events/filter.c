@@ -77,7 +77,8 @@ char *snapshot_filter__reword(const char *filter)
 		if (!err && glob)
 			err = add_pattern(&out, text, end);
 		else if (!err)
-			err = strbuf_add(&out, text, comm && end - text > COMM_MAX ? COMM_MAX : end - text);
+			err = strbuf_add(&out, text,
+					 comm && end - text > COMM_MAX ? COMM_MAX : end - text);
 		done = end;
 	}
 	if (!err && !strbuf_addstr(&out, done))

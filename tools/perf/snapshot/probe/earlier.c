@@ -37,7 +37,8 @@ static size_t stem_of(const char *name)
 {
 	size_t len = 1;
 
-	while (name[len] && !strchr(". ~", name[len]) && !(name[len] == '-' && isdigit(name[len + 1])))
+	while (name[len] && !strchr(". ~", name[len]) &&
+	       !(name[len] == '-' && isdigit(name[len + 1])))
 		len++;
 	return len;
 }

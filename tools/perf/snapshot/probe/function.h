@@ -15,8 +15,8 @@ int snapshot_function__probe(const struct snapshot_probes *probes, struct snapsh
 			     struct snapshot_executable *exe);
 
 /*
- * Walk @function into a @flow of zeroes, which needs snapshot_flow__exit(). Returns why it cannot be
- * timed, or NULL.
+ * Walk @function into a @flow of zeroes, which needs snapshot_flow__exit(). Returns why it cannot
+ * be timed, or NULL.
  */
 const char *snapshot_function__prove(struct snapshot_flow *flow,
 				     const struct snapshot_executable *exe,

@@ -63,8 +63,8 @@ static int do_without(int file, int err)
 
 	if (readlink(snapshot_fd_path(file).s, path, sizeof(path) - 1) < 0)
 		strcpy(path, "the file");
-	pr_err("--snapshot-on: cannot take a lease on %s (%s), so its probes would break a program that is copied over it. That takes a local file system, CAP_LEASE and fs.leases-enable=1. If the file is only ever replaced by a rename, set " NO_LEASE "=1\n",
-	       snapshot_escaped(path).s, strerror(err));
+	pr_err("--snapshot-on: cannot take a lease on %s (%s), so its probes would break a program that is copied over it. That takes a local file system, CAP_LEASE and fs.leases-enable=1. If the file is only ever replaced by a rename, set %s=1\n",
+	       snapshot_escaped(path).s, strerror(err), NO_LEASE);
 	return -ENOLCK;
 }
 

@@ -100,6 +100,11 @@ struct compiler {
 	(cc)->err = (cc)->err ?: strbuf_add(&(cc)->code, __insns, sizeof(__insns));	\
 } while (0)
 
+static size_t nr_insns(const struct compiler *cc)
+{
+	return cc->code.len / sizeof(struct bpf_insn);
+}
+
 /* Keep @size bytes of a register, with their sign if it is negative. */
 static void extend(struct compiler *cc, int reg, int size)
 {
@@ -215,7 +220,7 @@ static void compile_site(struct compiler *cc, const struct snapshot_usdt_site *s
 			 const char *filter)
 {
 	const unsigned int arguments = arguments_in(filter, strchr(filter, '\0'));
-	const size_t jump = cc->code.len / sizeof(struct bpf_insn);
+	const size_t jump = nr_insns(cc);
 
 	emit(cc, BPF_JMP_IMM(BPF_JNE, BPF_REG_7, site->addr & PAGE_BITS, 0));
 	for (int i = 0; i < SNAPSHOT_ARGUMENTS_MAX; i++) {
@@ -227,8 +232,7 @@ static void compile_site(struct compiler *cc, const struct snapshot_usdt_site *s
 	compile(cc, 0, 0);
 	emit(cc, BPF_EXIT_INSN());
 	if (!cc->err)
-		((struct bpf_insn *)cc->code.buf)[jump].off = cc->code.len / sizeof(struct bpf_insn) -
-							      jump - 1;
+		((struct bpf_insn *)cc->code.buf)[jump].off = nr_insns(cc) - jump - 1;
 }
 
 /* Returns the number of an argument that the program could not read at some site, or 0. */
@@ -262,7 +266,7 @@ static int load(const struct compiler *cc __maybe_unused)
 	LIBBPF_OPTS(bpf_prog_load_opts, opts, .prog_flags = cc->sleepable ? BPF_F_SLEEPABLE : 0);
 
 	return bpf_prog_load(BPF_PROG_TYPE_KPROBE, "snapshot_filter", "GPL",
-			     (const void *)cc->code.buf, cc->code.len / sizeof(struct bpf_insn), &opts);
+			     (const void *)cc->code.buf, nr_insns(cc), &opts);
 #else
 	return -EOPNOTSUPP;
 #endif

@@ -33,7 +33,7 @@ struct snapshot_timing {
 	unsigned int version;
 	bool go;				/* the function is Go's */
 	const struct snapshot_arch *arch;	/* of its file */
-	unsigned int entry_depth;		/* the stack that is taken before the entry's probe */
+	unsigned int entry_depth;		/* the stack taken before the entry's probe */
 	unsigned int nr_callers;
 	u64 callers[SNAPSHOT_CALLERS_MAX];	/* RETURNED sites, relative to the entry's */
 };

@@ -162,7 +162,8 @@ static bool read_argument(const struct note *note, const char *text, size_t len,
 	scnprintf(copy, sizeof(copy), "%.*s", (int)len, text);
 	*size = strtol(strim(copy), &at, 10);
 	if (__builtin_popcount(abs(*size)) == 1 && abs(*size) <= 8 && *at == '@')
-		return snapshot_arch__of(exe)->parse_operand(operand, at + 1, exe->ehdr.e_machine) &&
+		return snapshot_arch__of(exe)->parse_operand(operand, at + 1,
+							     exe->ehdr.e_machine) &&
 		       resolve_symbol(operand, note);
 
 	*size = 8;

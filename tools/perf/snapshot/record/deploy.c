@@ -419,7 +419,7 @@ static void probe_earlier_file(void *arg, int file, const struct stat *st)
 /* A process may have begun before its file was replaced, and we after that. */
 static void probe_earlier_files(struct snapshot_followed *point)
 {
-	const struct target *target = point->deploys->hotplug->ring_sizes->events->target;
+	struct target *target = point->deploys->hotplug->ring_sizes->events->target;
 	const struct snapshot_version *first = &point->probes->versions[0];
 	const char *pids = target->pid ?: target->tid;
 

@@ -278,7 +278,8 @@ bool snapshot_eh_frame__is_safe(const struct snapshot_eh_frame *frames, u64 addr
 		Dwarf_Off next;
 
 		if (nr - i > ALIASES_MAX || at >= frames->data->d_size ||
-		    dwarf_next_cfi(frames->ident, frames->data, !frames->is_debug, at, &next, &entry) ||
+		    dwarf_next_cfi(frames->ident, frames->data, !frames->is_debug, at,
+				   &next, &entry) ||
 		    !check_entry(frames, &entry))
 			return false;
 	}

@@ -312,6 +312,7 @@ bool snapshot_cfi_rule__apply(const struct snapshot_cfi_rule *rule,
 {
 	const struct snapshot_arch_frames *arch = rule->arch;
 	struct snapshot_expression_input eval = { .stack = stack, .regs = regs };
+	u64 link;
 
 	*caller = *regs;
 	caller->known &= arch->callee_saved | (arch->link == arch->pc ? 0 : BIT_ULL(arch->link));
@@ -336,8 +337,8 @@ bool snapshot_cfi_rule__apply(const struct snapshot_cfi_rule *rule,
 		return false;
 
 	caller->known &= ~BIT_ULL(arch->link);
-	snapshot_registers__set(caller, arch->pc, arch->strip ? arch->strip(caller->values[arch->link]) :
-								caller->values[arch->link]);
+	link = caller->values[arch->link];
+	snapshot_registers__set(caller, arch->pc, arch->strip ? arch->strip(link) : link);
 	return true;
 }
 

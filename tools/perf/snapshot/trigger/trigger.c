@@ -312,7 +312,8 @@ int snapshot_triggers__take_filters(struct list_head *triggers, struct evlist *e
 	struct snapshot_trigger *trigger;
 
 	list_for_each_entry(trigger, triggers, node) {
-		int err = trigger->ops->take_filter ? trigger->ops->take_filter(trigger, evlist) : 0;
+		const struct snapshot_trigger_ops *ops = trigger->ops;
+		int err = ops->take_filter ? ops->take_filter(trigger, evlist) : 0;
 
 		if (err == -ENOMEM)
 			return snapshot_trigger__refuse(trigger, "no memory for its filter");

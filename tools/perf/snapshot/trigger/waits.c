@@ -83,7 +83,8 @@ void snapshot_waits__is_on(struct snapshot_timer *timer, u32 cpu, u32 tid, bool 
 static bool is_off_cpu(u32 tid)
 {
 	struct perf_event_attr attr = {
-		.type = PERF_TYPE_SOFTWARE, .size = sizeof(attr), .config = PERF_COUNT_SW_TASK_CLOCK,
+		.type = PERF_TYPE_SOFTWARE, .size = sizeof(attr),
+		.config = PERF_COUNT_SW_TASK_CLOCK,
 	};
 	const int fd = sys_perf_event_open(&attr, tid, -1, -1, PERF_FLAG_FD_CLOEXEC);
 	u64 ran = 0;

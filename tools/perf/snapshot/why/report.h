@@ -41,7 +41,7 @@ struct why_stall {
 struct why_stack {
 	unsigned int nr, nr_kernel;
 	char *names[WHY_FRAMES_MAX];
-	const char *for_names;	/* how to have its runtime name its frames, if it has not; or NULL */
+	const char *for_names;	/* how to get the names that its runtime owes; or NULL */
 };
 
 struct why_span {

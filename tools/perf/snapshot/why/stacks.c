@@ -154,7 +154,8 @@ static void advise_on_names(struct why_stack *stack, struct thread *thread)
 	bool unnamed = false, interpreted = false;
 
 	for (unsigned int i = stack->nr_kernel; i < stack->nr; i++) {
-		unnamed |= strstarts(stack->names[i], "[JIT]") || strstarts(stack->names[i], "[perf-");
+		unnamed |= strstarts(stack->names[i], "[JIT]") ||
+			   strstarts(stack->names[i], "[perf-");
 		interpreted |= strstarts(stack->names[i], "py::");
 	}
 	if (runtime &&

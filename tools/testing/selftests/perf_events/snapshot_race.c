@@ -122,7 +122,7 @@ TEST_F_TIMEOUT(race, busy_ring_among_many, TIMEOUT)
 }
 
 /* The same with fast writers on @nr_cpus CPUs, behind rings that are all still being written. */
-static void race_behind_slow_rings(struct __test_metadata *_metadata, FIXTURE_DATA(race) *self,
+static void race_behind_slow_rings(struct __test_metadata *_metadata, FIXTURE_DATA(race) * self,
 				   int nr_cpus, bool bound)
 {
 	const size_t pages = 256 * 1024 / getpagesize();

@@ -27,7 +27,7 @@ int spin(void *unused);
 
 static void expect_no_sleep(struct __test_metadata *_metadata, void (*disturb)(char *heap))
 {
-	static char stack[4096] __attribute__((__aligned__(16)));
+	static _Alignas(16) char stack[4096];
 	char *heap = mmap(NULL, HEAP_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS,
 			  -1, 0);
 	const pid_t task = clone(spin, stack + sizeof(stack), CLONE_VM | SIGCHLD, NULL);

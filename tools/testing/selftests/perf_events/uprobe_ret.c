@@ -32,8 +32,11 @@ asm(".text\n"
 "		ret\n"
 "landing:	ud2\n");
 
-void jump_to(void *stack, const void *code, unsigned long flags);
-void plain_ret(void), rep_ret(void), stepped_ret(void), branch_target(void), landing(void);
+typedef void jump_fn(void *stack, const void *code, unsigned long flags);
+typedef void label_fn(void);
+
+jump_fn jump_to;
+label_fn plain_ret, rep_ret, stepped_ret, branch_target, landing;
 
 static struct outcome {
 	int signal, code, nr_traps;

@@ -6,6 +6,7 @@
 
 #include "snapshot/arch/flow.h"
 #include "snapshot/arch/arm64/arm64.h"
+#include "snapshot/arch/arm64/bti.h"
 
 #define INSN_SIZE	4
 
@@ -22,7 +23,6 @@
 #define IS_BRANCH(word)		IS(word, 0xfc000000, 0x14000000)
 #define IS_RETURN(word)		IS(word, 0xfffff000, 0xd65f0000)
 #define IS_INDIRECT_JUMP(word)	IS(word, 0xfeff0000, 0xd61f0000)
-#define IS_ADR(word)		IS(word, 0x1f000000, 0x10000000)
 #define IS_CLREX(word)		IS(word, 0xfffff0ff, 0xd503305f)
 #define LOADS			BIT(22)
 
@@ -135,7 +135,7 @@ static int decode_branch(u32 word, struct snapshot_insn *insn,
 		insn->condition = SNAPSHOT_IF_COUNTER;
 	} else if (IS(word, 0xfe1f0000, 0xd61f0000)) {
 		return decode_register_branch(word, insn);
-	} else if (IS(word, 0xff000000, 0xd4000000)) {			/* svc, or brk and the like */
+	} else if (IS(word, 0xff000000, 0xd4000000)) {			/* svc, brk and such */
 		insn->kind = IS(word, 0xffe0001f, 0xd4000001) ? SNAPSHOT_INSN_SYSCALL :
 								SNAPSHOT_INSN_TRAP;
 		insn->can_probe = false;
@@ -192,7 +192,8 @@ static void decode_arithmetic(u32 word, struct snapshot_insn *insn,
 		/* After an adrp, that gives the address of a jump table. */
 		if (read_word(exe, insn->addr - INSN_SIZE, &page) &&
 		    IS(page, 0x9f00001f, 0x90000000 | first))
-			insn->operand = ((insn->addr - INSN_SIZE) & ~0xfffULL) + (word >> 10 & 0xfff) +
+			insn->operand = ((insn->addr - INSN_SIZE) & ~0xfffULL) +
+					(word >> 10 & 0xfff) +
 					4096 * (4 * signed_field(page, 5, 19) + (page >> 29 & 3));
 	}
 }
@@ -268,7 +269,8 @@ static u64 next_branch_to(const struct snapshot_executable *exe, enum snapshot_i
 {
 	const u32 opcode = kind == SNAPSHOT_INSN_CALL ? 0x94000000 : 0x14000000;
 
-	for (const GElf_Phdr *phdr = exe->phdrs; phdr < exe->phdrs + exe->nr_phdrs; phdr++) {
+	for (size_t i = 0; i < exe->nr_phdrs; i++) {
+		const GElf_Phdr *phdr = &exe->phdrs[i];
 		u64 addr = round_up(max_t(u64, from, phdr->p_vaddr), INSN_SIZE), size = 0;
 		const u8 *code = NULL;
 
@@ -277,40 +279,12 @@ static u64 next_branch_to(const struct snapshot_executable *exe, enum snapshot_i
 		for (u64 at = 0; code && at + INSN_SIZE <= size; at += INSN_SIZE) {
 			const u32 word = get_unaligned_le32(code + at);
 
-			if (IS(word, 0xfc000000, opcode) && target_of(word, addr + at, 0, 26) == target)
+			if (IS(word, 0xfc000000, opcode) &&
+			    target_of(word, addr + at, 0, 26) == target)
 				return addr + at;
 		}
 	}
 	return 0;
-}
-
-/* Whether a return can come before anything but @steps instructions that the kernel simulates. */
-static bool returns_within(const struct snapshot_executable *exe, u64 addr, int steps)
-{
-	struct snapshot_insn insn;
-
-	if (decode(&insn, exe, addr))
-		return false;
-	if (insn.kind == SNAPSHOT_INSN_RETURN || !steps)
-		return insn.kind == SNAPSHOT_INSN_RETURN;
-	if (insn.kind != SNAPSHOT_INSN_JUMP || insn.indirect) {
-		u32 word;
-
-		return read_word(exe, addr, &word) && IS_ADR(word) &&
-		       returns_within(exe, insn.next, steps - 1);
-	}
-	return returns_within(exe, insn.target, steps - 1) ||
-	       (insn.condition != SNAPSHOT_ALWAYS && returns_within(exe, insn.next, steps - 1));
-}
-
-/*
- * A simulated instruction does not clear the mark that an indirect call leaves in PSTATE. If the
- * mark lasts until a caller with BTI goes on, that gets a SIGILL. Only the entry and a tail call
- * can have probes before the return's.
- */
-static bool is_safe_entry(const struct snapshot_executable *exe, u64 addr)
-{
-	return snapshot_executable__is_go_code(exe, addr) || !returns_within(exe, addr, 2);
 }
 
 const struct snapshot_arch_code snapshot_arm64_code = {
@@ -320,7 +294,7 @@ const struct snapshot_arch_code snapshot_arm64_code = {
 	.is_empty	= is_empty,
 	.is_stub	= is_stub,
 	.next_branch_to	= next_branch_to,
-	.is_safe_entry	= is_safe_entry,
+	.is_safe_entry	= snapshot_arm64__is_safe_entry,
 	.fetch = {
 		.flags		= "%pstate",
 		.pc		= "%pc",

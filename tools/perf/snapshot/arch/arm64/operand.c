@@ -70,7 +70,7 @@ static bool parse_address(struct snapshot_operand *operand, const char *text)
 	} else {
 		operand->symbol_mask = strstarts(text, LOW_BITS) ? 0xfff : 0;
 		end = snapshot_operand__parse_sum(operand,
-						  text + (operand->symbol_mask ? strlen(LOW_BITS) : 0));
+						  text + !!operand->symbol_mask * strlen(LOW_BITS));
 	}
 	return end && !strcmp(end, "]");
 }

@@ -75,7 +75,8 @@ static void compute(struct way *way, const struct insn *raw)
 	const int reg = X86_MODRM_REG(modrm) + 8 * !!X86_REX_R(rex), operation = reg % 8;
 	const int base = X86_MODRM_RM(modrm) + 8 * !!X86_REX_B(rex);
 	const int rm = X86_MODRM_MOD(modrm) == 3 ? base : UNKNOWN;
-	const bool has_base = X86_MODRM_MOD(modrm) && (!raw->sib.nbytes || raw->sib.bytes[0] == 0x24);
+	const bool has_base = X86_MODRM_MOD(modrm) &&
+			      (!raw->sib.nbytes || raw->sib.bytes[0] == 0x24);
 	const u32 immediate = raw->immediate.value;
 
 	switch (raw->opcode.bytes[0]) {
@@ -147,7 +148,8 @@ static enum outcome execute(struct way *way, const struct insn *raw, size_t *oth
 		return GOES_ON;
 	case 0xc3:
 		way->sp.offset += WORD;
-		return way->sp.reg != UNKNOWN && is_aligned(way->called, way->sp) ? RETURNS : DROPPED;
+		return way->sp.reg != UNKNOWN && is_aligned(way->called, way->sp) ?
+			RETURNS : DROPPED;
 	case 0xe8:
 		return call(way);
 	case 0xe9: case 0xeb:
@@ -156,10 +158,12 @@ static enum outcome execute(struct way *way, const struct insn *raw, size_t *oth
 	case 0x70 ... 0x7f: case 0xe0 ... 0xe3:
 		return BRANCHES;
 	case 0x0f:
-		return opcode[1] == 0x0b ? DROPPED : (opcode[1] & 0xf0) == 0x80 ? BRANCHES : GOES_ON;
+		return opcode[1] == 0x0b ? DROPPED :
+		       (opcode[1] & 0xf0) == 0x80 ? BRANCHES : GOES_ON;
 	case 0xff:
 		way->sp.offset -= operation == 6 ? WORD : 0;
-		return operation == 2 ? call(way) : operation < 2 || operation == 6 ? GOES_ON : DROPPED;
+		return operation == 2 ? call(way) :
+		       operation < 2 || operation == 6 ? GOES_ON : DROPPED;
 	case 0x00: case 0x8f: case 0x9d: case 0xc2: case 0xcc: case 0xf4:
 		return DROPPED;
 	default:
@@ -218,7 +222,8 @@ bool snapshot_x86__infer(const u8 *code, size_t size, size_t at, bool returns,
 		size_t other;
 
 		if (way->at < size && is_new(seen, 8 * sizeof(seen), way) &&
-		    !insn_decode(&raw, code + way->at, min_t(size_t, MAX_INSN_SIZE, (size - way->at)),
+		    !insn_decode(&raw, code + way->at,
+				 min_t(size_t, MAX_INSN_SIZE, (size - way->at)),
 				 INSN_MODE_64))
 			outcome = execute(way, &raw, &other);
 

@@ -28,9 +28,11 @@
 	.cfi_def_cfa_offset 0
 .endm
 
+/* A function at the start of a segment has its address in the headers. */
+	nop
+
 FUNCTION shared
 entry.shared.1:
-	mov	x0, 0
 return.shared.1:
 	ret
 END shared
@@ -44,6 +46,19 @@ FUNCTION no_step_before_return
 	str	xzr, [x0]
 1:	ret
 END no_step_before_return
+
+/* Those two are like the first, but for being called through a pointer. */
+FUNCTION points
+entry.points.1:
+	adrp	x0, no_step_before_return
+	add	x0, x0, :lo12:no_step_before_return
+return.points.1:
+	ret
+END points
+
+	.pushsection .data
+	.quad	no_instruction_of_its_own
+	.popsection
 
 FUNCTION signed
 entry.signed.1:

@@ -144,7 +144,9 @@ __asm__(".text\n"
 "	.cfi_endproc\n"
 "	.size	through_assembly, . - through_assembly\n");
 
-void through_assembly(void (*callee)(void));
+typedef void caller_fn(void (*callee)(void));
+
+caller_fn through_assembly;
 #endif
 
 static __frame void through_signal_stack(void)
@@ -152,7 +154,8 @@ static __frame void through_signal_stack(void)
 	static char stack[1 << 16];
 
 	sigaltstack(&(stack_t){ .ss_sp = stack, .ss_size = sizeof(stack) }, NULL);
-	sigaction(SIGUSR2, &(struct sigaction){ .sa_handler = handler, .sa_flags = SA_ONSTACK }, NULL);
+	sigaction(SIGUSR2, &(struct sigaction){ .sa_handler = handler, .sa_flags = SA_ONSTACK },
+		  NULL);
 	raise(SIGUSR2);
 	barrier();
 }

@@ -12,7 +12,6 @@
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
-#include <sys/sdt.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <linux/userfaultfd.h>
@@ -20,9 +19,13 @@
 #define __distinct	__attribute__((__noipa__))
 
 /* A USDT probe whose operands are spelt out, with %rdi at the table and 2 in %rsi. */
-#define PROBE(name, operands)								\
-	asm volatile(STAP_PROBE_ASM(form, name, operands)				\
-		     : : "D" (table), "S" (2L), "a" (table[2] << 8), "d" (7L) : "memory")
+#define PROBE(name, operands) ({							\
+	asm volatile("990: nop; .pushsection .note.stapsdt, \"\", @note; .balign 4\n"	\
+		     ".4byte 8, 992f - 991f, 3; .asciz \"stapsdt\"; 991: .8byte 990b, 0, 0\n"	\
+		     ".asciz \"form\", \"" #name "\", \"" operands "\"\n"		\
+		     "992: .balign 4; .popsection"					\
+		     : : "D" (table), "S" (2L), "a" (table[2] << 8), "d" (7L) : "memory");	\
+})
 
 int table[4];
 static long ms;
@@ -30,28 +33,28 @@ static int forked, nr_calls;
 
 static void __distinct hit_each_form(void)
 {
-	PROBE(global, -4@8+table(%%rip));
-	PROBE(after, -4@table+8(%%rip));
-	PROBE(pointee, -4@8(%%rdi));
-	PROBE(element, -4@(%%rdi,%%rsi,4) 8@%%rdx);
-	PROBE(displaced, -2@6(%%rdi,%%rsi));
-	PROBE(high, -1@%%ah);
-	PROBE(second, 8@%%fs:tls@tpoff -4@8(%%rdi) 8f@%%xmm0);
+	PROBE(global, "-4@8+table(%%rip)");
+	PROBE(after, "-4@table+8(%%rip)");
+	PROBE(pointee, "-4@8(%%rdi)");
+	PROBE(element, "-4@(%%rdi,%%rsi,4) 8@%%rdx");
+	PROBE(displaced, "-2@6(%%rdi,%%rsi)");
+	PROBE(high, "-1@%%ah");
+	PROBE(second, "8@%%fs:tls@tpoff -4@8(%%rdi) 8f@%%xmm0");
 #ifndef __PIE__
-	PROBE(absolute, -4@table+8);
-	PROBE(scaled, -4@table(,%%rsi,4));
+	PROBE(absolute, "-4@table+8");
+	PROBE(scaled, "-4@table(,%%rsi,4)");
 #endif
 	/* One probe's sites need not have the same operands. */
 	if (table[2] < 0)
-		PROBE(sites, -4@8(%%rdi));
+		PROBE(sites, "-4@8(%%rdi)");
 	else
-		PROBE(sites, -4@(%%rdi,%%rsi,4));
+		PROBE(sites, "-4@(%%rdi,%%rsi,4)");
 	if (!table[2])
-		PROBE(sizes, 1@$0);
+		PROBE(sizes, "1@$0");
 	else
-		PROBE(sizes, -4@8(%%rdi));
+		PROBE(sizes, "-4@8(%%rdi)");
 	if (table[2] == 42)
-		PROBE(sizes, 1@$0);
+		PROBE(sizes, "1@$0");
 }
 
 /* Each is long f(long). A label has the name of the function whose entry is to be probed there. */

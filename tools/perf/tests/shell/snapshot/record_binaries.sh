@@ -17,8 +17,8 @@ debug_frame()
 	need objcopy
 	build_frames -g -fno-asynchronous-unwind-tables -fno-unwind-tables "${@:2}"
 	if [ "$1" = apart ]; then
-		objcopy --only-keep-debug frames frames.debug
-		objcopy -g --add-gnu-debuglink=frames.debug frames
+		objcopy --only-keep-debug frames apart.debug
+		objcopy -g --add-gnu-debuglink=apart.debug frames
 	fi
 	once "${auto[@]}" -- ./frames library
 	stack_is "$through.*;_start@frames$"
@@ -31,7 +31,8 @@ no_sections()
 	perl -0777 -pi -e 'substr($_, 40, 8) = "\0" x 8; substr($_, 60, 4) = "\0" x 4' frames
 	once "${auto[@]}" -- ./frames library depth=20
 	stacks page-faults
-	has stacks '(;[^;]*@frames){22}.*;[^;]*qsort[^;]*@libc.*;__libc_start_main[^;]*;[^;]*@frames$'
+	has stacks \
+		'(;[^;]*@frames){22}.*;[^;]*qsort[^;]*@libc.*;__libc_start_main[^;]*;[^;]*@frames$'
 }
 
 optimised_after_linking()
@@ -66,7 +67,7 @@ with_musl()
 	need musl-gcc
 	musl-gcc -O2 -fomit-frame-pointer -Wl,--build-id -o frames "$sources/frames.c" "$@"
 	once "${auto[@]}" -- ./frames depth=2 library
-	stack_is ';order@frames(;[^;]*){2};through_library@frames;next@frames(;recurse@frames){3};next@'
+	stack_is ';order@frames(;[^;]*){2};through_library@frames;next@frames(;recurse@frames){3};'
 	has got ';next@frames;main@frames;'
 }
 
@@ -91,7 +92,10 @@ stripped_go()
 		import "time"
 
 		//go:noinline
-		func settle(ms int) int { time.Sleep(time.Duration(ms) * time.Millisecond); return ms }
+		func settle(ms int) int {
+			time.Sleep(time.Duration(ms) * time.Millisecond)
+			return ms
+		}
 
 		//go:noinline
 		func fail() { defer func() { recover() }(); risky() }

@@ -14,14 +14,14 @@ build()
 	need_uprobes
 	need jq
 	[ "$(uname -m)" = x86_64 ] || skip "this is about x86-64"
-	echo '#include <sys/sdt.h>' | cc -E - >/dev/null || skip "it takes sys/sdt.h"
 	cc -O2 -pthread -o probed "$@" "$sources/probed.c"
 }
 
 # hits TRIGGER: how often it was hit, whether or not that gave a snapshot.
 hits()
 {
-	perf snapshot list --json | jq --arg text "$1" '.[0].triggers[] | select(.trigger == $text) | .hits'
+	perf snapshot list --json |
+		jq --arg text "$1" '.[0].triggers[] | select(.trigger == $text) | .hits'
 }
 
 # start_paused ARGUMENT...: record a workload that ends with "pause 0", until it has got there.
@@ -56,16 +56,17 @@ mixed_filters()
 	build
 	while read -r expected filter; do
 		rm -f paused
-		start_paused --snapshot-on $trigger --filter "$filter" -- \
+		start_paused --snapshot-on "$trigger" --filter "$filter" -- \
 			./probed forms -42 forms 5 forms 6 pause 0
-		is "$(hits $trigger)" = "$expected" "hits with '$filter'"
+		is "$(hits "$trigger")" = "$expected" "hits with '$filter'"
 		stop
 	done <<-EOF
 		1 comm == "probed" && (arg1 < 0 && arg2 == 7)
 		0 arg1 < 0 && comm != "probed"
 		2 !(arg1 & 1) || arg2 != 7
 	EOF
-	refused 'may only compare' -S --snapshot-on $trigger --filter 'arg1 == 1 || comm == "x"' true
+	refused 'may only compare' -S --snapshot-on "$trigger" \
+		--filter 'arg1 == 1 || comm == "x"' true
 }
 
 unreadable()
@@ -73,7 +74,7 @@ unreadable()
 	local trigger=./probed:%form:second
 
 	build
-	refused 'arg1 in .* cannot be read' -S --snapshot-on $trigger --filter 'arg1 == 0' true
+	refused 'arg1 in .* cannot be read' -S --snapshot-on "$trigger" --filter 'arg1 == 0' true
 	refused 'arg3 .* cannot be recorded' -S --snapshot-on "$trigger/key=arg3/..$trigger>1s" true
 	watch "$trigger..$trigger>10ms" -N -- ./probed forms 9 pause 0
 	await_incident 'probed .* had not come to'
@@ -108,7 +109,7 @@ cheap_entries()
 	has_probe_at framed at_framed
 	has_probe_at leaf at_leaf
 	for name in clobbers loads loops lends; do
-		has_probe_at $name $name
+		has_probe_at "$name" "$name"
 	done
 	touch go
 	ends_with 0
@@ -204,7 +205,7 @@ replaced_before()
 	spawn ./probed pause 0 entries 0
 	target=$pid
 	await test -e paused
-	[ "$1" != moved ] || mv probed probed.old
+	[ "$1" != moved ] || mv probed{,.old}
 	if [ "$1" = linked ]; then ln -sf new/probed probed; else mv new/probed probed; fi
 
 	[ "$2" = -a ] || set -- "$1" "-p$target"
@@ -243,7 +244,8 @@ patterns()
 		1 comm ~ "9*" && comm ~ "!*ves"
 		1 comm == "9-lives-of-a-long-name"
 	EOF
-	refused 'can never match' -S --snapshot-on "$mark" --filter 'comm ~ "*lives-of-a-long-name"' true
+	refused 'can never match' -S --snapshot-on "$mark" \
+		--filter 'comm ~ "*lives-of-a-long-name"' true
 }
 
 without_lease()
@@ -284,7 +286,7 @@ check operand_forms "a filter sees a USDT argument in each form of operand"
 check_also "operand_forms -no-pie -fno-pie" "also at fixed addresses"
 check_also mixed_filters "one on an array's element may have other terms"
 check unreadable "an argument that cannot be read is refused, or else is left out"
-check cheap_entries "the entry's probe moves to a cheap instruction only where that is the same call"
+check cheap_entries "the entry's probe moves to a cheap instruction only within the same call"
 check no_step "and then a call takes no single step"
 check_also tail_call_ends "a slow call ends at a tail call that cannot be followed"
 check waits_in_step "a thread that waits in the probed instruction has its own stack"
@@ -296,6 +298,6 @@ check_also "replaced_before linked -p" "or if a link now leads elsewhere"
 check_also not_run_by_target "a target that does not run the file is reported"
 check_also patterns "a filter on a name means what it says, or is refused"
 check without_lease "a file that cannot be guarded against overwriting is refused"
-check_also killed_with_janitor "the probes of a recorder that was killed with its helpers can be removed"
+check_also killed_with_janitor "the probes of a recorder killed with its helpers can be removed"
 check runs_no_code "finding a program's libraries runs none of its code"
 finish

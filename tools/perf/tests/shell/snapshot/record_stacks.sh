@@ -15,8 +15,11 @@ cut='@\[cut short\]$'
 # mixed [OPTION...]: for the recorder
 mixed()
 {
+	local options=()
+
 	# On arm64, generated code does not tell its caller's stack pointer.
-	if [ "$(uname -m)" = aarch64 ]; then build_frames -fno-omit-frame-pointer; else build_frames; fi
+	[ "$(uname -m)" != aarch64 ] || options=(-fno-omit-frame-pointer)
+	build_frames "${options[@]}"
 	once "${auto[@]}" "$@" -- ./frames fork library jit signal memfd buffer=1000
 	stack_is "$(printf ';%s@.*' through_buffer through_generated handler through_signal \
 		through_generated order through_library)$start"
