@@ -362,7 +362,9 @@ static void note(struct line *line, const struct snapshot_insn *insn)
 
 	line->sums = (line->sums & ~reg) | (insn->adds ? reg : 0);
 	line->elements = (line->elements & ~reg) | (insn->scale && !insn->adds ? reg : 0);
-	line->cases = insn->addends & line->labelled ? line->cases | reg : line->cases & ~reg;
+	line->cases &= ~reg;
+	if (insn->addends & line->labelled)
+		line->cases |= reg;
 	line->labelled = insn->is_label ? reg : line->labelled & ~reg;
 	line->label = insn->is_label ? insn->operand : line->label;
 	line->offsets |= insn->scale == 4;
