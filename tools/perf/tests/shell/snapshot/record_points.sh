@@ -43,7 +43,7 @@ usdt_alone()
 	refused "no USDT probe 'shop:order_strat'" -S --snapshot-on ./points:%shop:order_strat true
 	has "$case_dir/refusal" '^  shop:order__start$'
 	refused 'has no USDT probes' -S --snapshot-on "$subject:%shop:order__start" true
-	refused 'arg4 of shop:order__start cannot be read' \
+	refused 'arg4 of shop:order__start cannot be recorded' \
 		-S --snapshot-on "$order/string=arg4/" true
 }
 
