@@ -47,7 +47,8 @@ static char *spoil_notes(struct snapshot_notes *notes, char *to, u32 victim)
 			spoil(body.buf, body.len, 1 + random() % 4);
 		if (type == victim && body.len && !(random() % 16))
 			body.len = random() % body.len;
-		snapshot_note__append(&out, type, notes->generation, body.buf, body.len);
+		snapshot_note__append(&out, type, notes->generation, body.buf, body.len,
+				      /*compress=*/true);
 		if (type == SNAPSHOT_NOTE_HALVES)
 			break;
 	}
