@@ -147,7 +147,7 @@ on_kernel_rest=$(one_of 'storm*' steady resized 'stopped_recorder*' kprobe plain
 	reloaded module_saved oom_by_another 'throttled 200' usdt 'stalls_there*' mixed 'pair*' \
 	by_key 'timed_function 1' 'starved -a' 'paused kernel' stranger_after_deploy rate_lowered \
 	late_module_names no_stack_copies 'stall_in_crowd kernel*' old_stacks stepped_clock \
-	'added_function*' waits_in_step operand_forms)
+	'added_function*' operand_forms)
 on_kernel="(@$on_kernel_core|@$on_kernel_rest)"
 
 suite_vm()

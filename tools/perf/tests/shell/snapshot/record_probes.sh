@@ -158,6 +158,7 @@ tail_call_ends()
 waits_in_step()
 {
 	build
+	[ -e /proc/sys/vm/unprivileged_userfaultfd ] || skip "no userfaultfd"
 	watch_once "./probed:increments>${threshold}ms" --snapshot-stalls -- ./probed page "$stall"
 	explained '^fault: .* in increments < wait_for_page < '
 	stack_has increments wait_for_page main
