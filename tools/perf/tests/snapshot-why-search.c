@@ -53,6 +53,14 @@ static const struct test_why_case unasked[] = {
 		"timer: b (2) slept for 599ms, and held up a (1)",
 	},
 	{
+		"a mutex in a helper of ours that only the inspection has named",
+		FILTER,
+		"0 is 0 a alone helper\n" A_LOOPS
+		"2001 wait a S 600 b @0x10 futex_wait +pthread_mutex_lock / futex_wake\n" A_GOES_ON
+		"2000 wait b S 600 - do_nanosleep" BY_TIMER,
+		NONE,
+	},
+	{
 		"a mutex, in a crowd",
 		TEST_WAITS | TEST_CROWD,
 		A_LOOPS

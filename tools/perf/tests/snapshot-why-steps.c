@@ -83,6 +83,8 @@ static void take_traits(struct test_model *test, struct model_thread *thread, ch
 	for (const char *word; (word = strsep(&line, " "));) {
 		if (!strcmp(word, "alone"))
 			thread->pid = thread->tid;
+		if (!strcmp(word, "helper"))
+			strcpy(thread->comm, "perf-stack");
 		if (*word == '/')
 			scnprintf(test->cgroups[thread->tid], sizeof(*test->cgroups), "0::%s\n",
 				  word);

@@ -15,7 +15,7 @@
  *
  * What an inspection finds:
  *
- *   MS is CPU THREAD [alone] [serves] [niced] [kernel] [/CGROUP]
+ *   MS is CPU THREAD [alone] [serves] [niced] [kernel] [helper] [/CGROUP]
  *   MS blocked CPU THREAD HOLDER KIND
  *   MS listens CPU THREAD PORT
  *   MS limit CPU THREAD KIND DEVICE

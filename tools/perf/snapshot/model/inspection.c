@@ -107,6 +107,8 @@ static void inherit(struct model_thread *thread)
 
 	thread->cgroups = thread->cgroups ?: process->cgroups;
 	thread->cgroup_id = thread->cgroup_id ?: process->cgroup_id;
+	/* No record need name a helper, since the recorder leaves its own out. */
+	thread->ours |= model_is_perf(process->comm);
 	thread->low_priority |= known != process && known->low_priority;
 	thread->serves = process->serves || (known->serves && !strcmp(known->comm, process->comm));
 }

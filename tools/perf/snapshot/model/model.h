@@ -8,6 +8,7 @@
 #define __PERF_SNAPSHOT_MODEL_MODEL_H
 
 #include <linux/list.h>
+#include <linux/string.h>
 #include <linux/time64.h>
 
 #include "snapshot/base/array.h"
@@ -350,6 +351,11 @@ static inline bool model__knows_quotas(const struct model *model, u64 time)
 static inline long model_wait_key(const struct snapshot_wait *wait)
 {
 	return wait->id * 31 + wait->tid;
+}
+
+static inline bool model_is_perf(const char *comm)
+{
+	return !strcmp(comm, "perf") || strstarts(comm, "perf-");
 }
 
 #endif /* __PERF_SNAPSHOT_MODEL_MODEL_H */

@@ -178,11 +178,6 @@ static enum source source_of(struct evsel *evsel)
 	return is_twin(evsel, reader->events[OTHER_CLOCK]) ? OTHER_CLOCK : NONE;
 }
 
-static bool is_perf(const char *comm)
-{
-	return !strcmp(comm, "perf") || strstarts(comm, "perf-");
-}
-
 static void learn_name(struct model_thread *thread)
 {
 	struct thread *known = machine__find_thread(reader->machine, -1, thread->tid);
@@ -202,7 +197,7 @@ static void learn_name(struct model_thread *thread)
 	known = profile ? machine__find_thread(reader->machine, -1, thread->pid) : NULL;
 	if (known)
 		thread->ours = thread->pid == profile->pid ||
-			       (thread__comm_set(known) && is_perf(thread__comm_str(known)));
+			       (thread__comm_set(known) && model_is_perf(thread__comm_str(known)));
 	thread__put(known);
 }
 
