@@ -24,7 +24,7 @@ static u32 next_thread(struct test_model *test, char **line)
 	const char letter = *strsep(line, " ");
 	const u32 tid = letter == '-' ? 0 : letter - 'a' + 1;
 
-	if (tid)
+	if (tid && !model_is_perf(test_model__thread(test, tid)->comm))
 		*test_model__thread(test, tid)->comm = letter;
 	return tid;
 }
