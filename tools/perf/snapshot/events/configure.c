@@ -205,9 +205,9 @@ static int add_tracking(struct snapshot_events *events, const struct snapshot_cl
 	if (!attr.inherit)
 		threads = perf_thread_map__new_dummy();
 	else if (events->target->tid && !events->target->pid)
-		threads = whole_processes(recorded->core.threads);
+		threads = whole_processes(evlist__core(recorded)->threads);
 	else
-		threads = copy_threads(recorded->core.threads);
+		threads = copy_threads(evlist__core(recorded)->threads);
 	cpus = attr.inherit ? present_cpus() : perf_cpu_map__new_online_cpus();
 
 	if (threads && cpus)
@@ -343,14 +343,15 @@ static int add_triggers(struct snapshot_events *events, struct record_opts *opts
 {
 	struct evlist *recorded = events->lists[SNAPSHOT_RECORDED];
 	struct evlist *timed = events->lists[SNAPSHOT_TIMED];
-	struct perf_thread_map *threads = copy_threads(recorded->core.threads);
+	struct perf_thread_map *threads = copy_threads(evlist__core(recorded)->threads);
 	struct evsel *evsel, *next;
 
 	if (!threads)
 		return -ENOMEM;
 
-	timed->core.has_user_cpus = recorded->core.has_user_cpus;
-	perf_evlist__set_maps(&timed->core, recorded->core.user_requested_cpus, threads);
+	evlist__core(timed)->has_user_cpus = evlist__core(recorded)->has_user_cpus;
+	perf_evlist__set_maps(evlist__core(timed), evlist__core(recorded)->user_requested_cpus,
+			      threads);
 	perf_thread_map__put(threads);
 
 	evlist__for_each_entry_safe(options->trigger_events, next, evsel) {
