@@ -292,8 +292,8 @@ suite_arm64_tool()
 		usdt_longjmp keys first_example by_signal mixed 'linked cc' 'unharmed cxx' \
 		'unharmed rust' 'unharmed go' of_redis) || return
 	environment=$(printf 'export SNAPSHOT_SUBJECTS=%q' "$build/arm64/subjects")
-	ARCH=arm64 in_guest "${SNAPSHOT_ONLY:-@(@$cases|*branch-protection*|verdict *)}" \
-		"${files[@]}"
+	cases="@(@$cases|blocked -G|*branch-protection*|verdict *)"
+	ARCH=arm64 in_guest "${SNAPSHOT_ONLY:-$cases}" "${files[@]}"
 }
 
 suite_arm64_sites()
