@@ -36,7 +36,9 @@ static const struct {
 /* The frames up to the outermost of these are the reporting, and not what is reported. */
 static const char *const reporters[] = {
 	"printk", "panic", "vpanic", "warn", "warn_slowpath_fmt", "dump_stack*", "kasan_report*",
-	"asan_*", "ubsan_*", "schedule", "schedule_timeout", "io_schedule", NULL
+	"asan_*", "ubsan_*", "schedule", "schedule_timeout", "io_schedule",
+	"schedule_preempt_disabled", "mutex_lock*", "rwsem_down_*", "down_read*", "down_write*",
+	NULL
 };
 
 /* These report from a trap or an interrupt, and it is what that has come upon that is guilty. */
