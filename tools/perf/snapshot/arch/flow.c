@@ -607,6 +607,17 @@ int snapshot_flow__walk(struct snapshot_flow *flow, const struct snapshot_execut
 	       follow_unreached(flow);
 }
 
+bool snapshot_flow__has_edge(const struct snapshot_flow *flow, enum snapshot_edge_kind kind)
+{
+	const struct snapshot_edge *edge;
+
+	snapshot_flow__for_each_edge(flow, edge) {
+		if (edge->kind == kind)
+			return true;
+	}
+	return false;
+}
+
 bool snapshot_flow__only_follows(const struct snapshot_flow *flow, const struct snapshot_insn *insn)
 {
 	const u8 *marks = mark_of(flow, insn->next, NULL);

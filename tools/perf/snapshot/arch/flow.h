@@ -84,6 +84,8 @@ int snapshot_flow__enter(struct snapshot_flow *flow, const struct snapshot_execu
 int snapshot_flow__walk(struct snapshot_flow *flow, const struct snapshot_executable *exe,
 			u64 addr);
 
+bool snapshot_flow__has_edge(const struct snapshot_flow *flow, enum snapshot_edge_kind kind);
+
 /* Whether the instruction after @insn is reached in no other way. */
 bool snapshot_flow__only_follows(const struct snapshot_flow *flow,
 				 const struct snapshot_insn *insn);

@@ -15,6 +15,7 @@
 #include <linux/zalloc.h>
 
 #include "snapshot/base/atomic-file.h"
+#include "snapshot/base/fd-path.h"
 
 #define TEMP_PREFIX	".perf-snapshot-draft."
 
@@ -114,15 +115,15 @@ int snapshot_path__link(const char *existing, const char *path)
 
 int snapshot_atomic_file__name(struct snapshot_atomic_file *draft, const char *path, bool replace)
 {
-	char self[32];
 	struct stat st;
 
 	if (!draft->temp) {
 		/* AT_EMPTY_PATH may need CAP_DAC_READ_SEARCH, and a link through /proc does not. */
-		scnprintf(self, sizeof(self), "/proc/self/fd/%d", draft->fd);
+		const struct snapshot_fd_path self = snapshot_fd_path(draft->fd);
+
 		if (replace)
-			return snapshot_path__link(self, path);
-		return linkat(AT_FDCWD, self, AT_FDCWD, path, AT_SYMLINK_FOLLOW) ? -errno : 0;
+			return snapshot_path__link(self.s, path);
+		return linkat(AT_FDCWD, self.s, AT_FDCWD, path, AT_SYMLINK_FOLLOW) ? -errno : 0;
 	}
 
 	/* A network file system reports a failed write when a descriptor is closed. */

@@ -13,6 +13,7 @@
 
 #include "util/find-map.c"
 #include "snapshot/base/clock.h"
+#include "snapshot/base/fd-path.h"
 #include "snapshot/binaries/binary.h"
 #include "snapshot/elf/headers.h"
 #include "snapshot/binaries/task-root.h"
@@ -218,9 +219,8 @@ bool snapshot_mapped__is_current(const struct snapshot_mapped *mapped, int fd)
 	if (readlink(path, theirs, sizeof(theirs) - 1) < 0)
 		return false;
 
-	scnprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
-	return readlink(path, ours, sizeof(ours) - 1) > 0 && !strcmp(ours, theirs) &&
-	       !ours[snapshot_path_length(ours)];
+	return readlink(snapshot_fd_path(fd).s, ours, sizeof(ours) - 1) > 0 &&
+	       !strcmp(ours, theirs) && !ours[snapshot_path_length(ours)];
 }
 
 /* The way there may have a user's links, so it must be a file that its owner could read. */

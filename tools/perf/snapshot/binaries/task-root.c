@@ -10,6 +10,7 @@
 #include <linux/kernel.h>
 #include <linux/string.h>
 
+#include "snapshot/base/fd-path.h"
 #include "snapshot/binaries/task-root.h"
 
 #define LINKS_MAX	40	/* the kernel's MAXSYMLINKS */
@@ -83,16 +84,14 @@ int snapshot_task_root__resolve(int root, const char *path)
 /* Opening a device can have side effects, so the type is checked on the O_PATH descriptor. */
 int snapshot_task_root__read(int path_fd)
 {
-	char path[32];
 	struct stat st;
 	int fd = -1;
 
 	if (path_fd < 0)
 		return -1;
 
-	scnprintf(path, sizeof(path), "/proc/self/fd/%d", path_fd);
 	if (!fstat(path_fd, &st) && S_ISREG(st.st_mode))
-		fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+		fd = open(snapshot_fd_path(path_fd).s, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 	close(path_fd);
 	return fd;
 }

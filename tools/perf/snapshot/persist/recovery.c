@@ -14,6 +14,7 @@
 #include "util/evlist.h"
 #include "util/record.h"
 #include "util/session.h"
+#include "snapshot/base/fd-path.h"
 #include "snapshot/base/task.h"
 #include "snapshot/events/configure.h"
 #include "snapshot/file/perf-data.h"
@@ -261,7 +262,6 @@ static int use_old_symbols(struct recovery *rec)
 		.kind = SNAPSHOT_SAVE_KALLSYMS, .quota = rec->registry->quota,
 		.mark = { rec->registry->nonce, rec->registry->pass },
 	};
-	char path[32];
 	int err = 0;
 
 	if (fd < 0)
@@ -270,8 +270,7 @@ static int use_old_symbols(struct recovery *rec)
 	    writen(fd, rec->module_symbols.buf, rec->module_symbols.len) < 0)
 		err = -errno;
 
-	scnprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
-	snapshot_kernel_functions__read(path);
+	snapshot_kernel_functions__read(snapshot_fd_path(fd).s);
 	build_id__init(&save.id, rec->run.kernel_id, rec->run.kernel_id_size);
 	if (!err && rec->registry->save && save.id.size && rec->symbols.len &&
 	    !snapshot_cache__find(&save))

@@ -16,6 +16,7 @@
 
 #include "snapshot/base/fd-path.h"
 #include "snapshot/probe/earlier.h"
+#include "snapshot/probe/users.h"
 
 #define DELETED	" (deleted)"
 
@@ -58,16 +59,13 @@ static bool search_maps(struct search *search, pid_t pid, const char *maps,
 	bool found = false;
 
 	while ((line = strsep(&rest, "\n"))) {
-		unsigned long long start, end;
-		char mode[5];
 		struct stat st;
 		int file;
 
-		if (!strchr(line, '/') || sscanf(line, "%llx-%llx %4s", &start, &end, mode) != 3 ||
-		    mode[2] != 'x' || !fits(strchr(line, '/'), search->path))
+		if (!snapshot_users__code_path(pid, line, link, sizeof(link)) ||
+		    !fits(strchr(line, '/'), search->path))
 			continue;
 
-		scnprintf(link, sizeof(link), "/proc/%d/map_files/%llx-%llx", pid, start, end);
 		file = open(link, O_PATH | O_CLOEXEC);
 		if (file < 0)
 			continue;

@@ -57,15 +57,8 @@ static int search_process(void *search, pid_t pid, char *maps)
 	int err = 0;
 
 	while (!err && (line = strsep(&maps, "\n"))) {
-		unsigned long long start, end;
-		char mode[5];
-
-		if (!strchr(line, '/') || sscanf(line, "%llx-%llx %4s", &start, &end, mode) != 3 ||
-		    mode[2] != 'x')
-			continue;
-
-		scnprintf(path, sizeof(path), "/proc/%d/map_files/%llx-%llx", pid, start, end);
-		err = offer(search, line, path);
+		if (snapshot_users__code_path(pid, line, path, sizeof(path)))
+			err = offer(search, line, path);
 	}
 	return err;
 }

@@ -55,17 +55,6 @@ static int probe_landings(struct snapshot_sites *sites, const struct snapshot_fl
 	return err;
 }
 
-static bool returns(const struct snapshot_flow *flow)
-{
-	const struct snapshot_edge *edge;
-
-	snapshot_flow__for_each_edge(flow, edge) {
-		if (edge->kind == SNAPSHOT_EDGE_RETURN)
-			return true;
-	}
-	return false;
-}
-
 static int probe_delegates(struct snapshot_sites *sites, const struct snapshot_flow *flow)
 {
 	const struct snapshot_edge *edge;
@@ -77,7 +66,7 @@ static int probe_delegates(struct snapshot_sites *sites, const struct snapshot_f
 			continue;
 
 		if (!snapshot_flow__walk(&callee, flow->exe, edge->insn.target) &&
-		    !returns(&callee))
+		    !snapshot_flow__has_edge(&callee, SNAPSHOT_EDGE_RETURN))
 			err = probe_landings(sites, &callee);
 		snapshot_flow__exit(&callee);
 	}

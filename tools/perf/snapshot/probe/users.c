@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Finding the processes that run a file's code. */
 #include <dirent.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <api/fs/fs.h>
@@ -61,4 +62,17 @@ static int found(void *arg __maybe_unused, pid_t pid, char *maps __maybe_unused)
 pid_t snapshot_users__find(const struct stat *file, pid_t likely)
 {
 	return visit(file, likely, found, NULL) ?: snapshot_users__for_each(file, found, NULL);
+}
+
+bool snapshot_users__code_path(pid_t pid, const char *line, char *path, size_t size)
+{
+	unsigned long long start, end;
+	char mode[5];
+
+	if (!strchr(line, '/') || sscanf(line, "%llx-%llx %4s", &start, &end, mode) != 3 ||
+	    mode[2] != 'x')
+		return false;
+
+	scnprintf(path, size, "/proc/%d/map_files/%llx-%llx", pid, start, end);
+	return true;
 }

@@ -6,6 +6,8 @@
 #ifndef __PERF_SNAPSHOT_PROBE_USERS_H
 #define __PERF_SNAPSHOT_PROBE_USERS_H
 
+#include <stdbool.h>
+#include <stddef.h>
 #include <sys/stat.h>
 
 /*
@@ -14,6 +16,9 @@
  */
 int snapshot_users__for_each(const struct stat *file, int (*fn)(void *arg, pid_t pid, char *maps),
 			     void *arg);
+
+/* If that @line of a process's maps is a file's code, put a path that opens the file in @path. */
+bool snapshot_users__code_path(pid_t pid, const char *line, char *path, size_t size);
 
 /* One such process, trying @likely first; or 0. */
 pid_t snapshot_users__find(const struct stat *file, pid_t likely);

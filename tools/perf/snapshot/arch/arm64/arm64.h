@@ -15,6 +15,9 @@ extern const struct snapshot_arch snapshot_arch_arm64;
 extern const struct snapshot_arch_frames snapshot_arm64_frames;
 extern const struct snapshot_arch_code snapshot_arm64_code;
 
+/* What an adr or an adrp at @at gives. */
+u64 snapshot_arm64__address_from(u32 word, u64 at);
+
 bool snapshot_arm64__parse_operand(struct snapshot_operand *operand, const char *text,
 				   u16 e_machine);
 

@@ -16,7 +16,6 @@
 
 #define IS_ADR(word)	(((word) & 0x1f000000) == 0x10000000)
 #define IS_ADD(word)	(((word) & 0xffc00000) == 0x91000000)
-#define OF_PAGE		BIT(31)
 #define LOW_BITS	0xfffULL
 
 /* Whether a return can come after nothing but @steps instructions that would be simulated. */
@@ -37,14 +36,6 @@ static bool returns_within(const struct snapshot_executable *exe, u64 addr, int 
 	       (insn.condition != SNAPSHOT_ALWAYS && returns_within(exe, insn.next, steps - 1));
 }
 
-/* What an adr or an adrp at @at gives. */
-static u64 address_from(u32 word, u64 at)
-{
-	const s64 offset = 4 * ((s32)(word << 8) >> 13) + (s32)(word >> 29 & 3);
-
-	return word & OF_PAGE ? (at & ~LOW_BITS) + offset * (LOW_BITS + 1) : at + offset;
-}
-
 /* An export, a relocation and a pointer all hold the address. Code makes it in one part or two. */
 static bool may_be_pointed_to(const struct snapshot_executable *exe, u64 addr)
 {
@@ -62,7 +53,8 @@ static bool may_be_pointed_to(const struct snapshot_executable *exe, u64 addr)
 
 		for (u64 at = 0; bytes && (phdr->p_flags & PF_X) && at + 4 <= size; at += 4) {
 			const u32 word = get_unaligned_le32(bytes + at);
-			const u64 made = IS_ADR(word) ? address_from(word, phdr->p_vaddr + at) : 0;
+			const u64 made = IS_ADR(word) ?
+					 snapshot_arm64__address_from(word, phdr->p_vaddr + at) : 0;
 
 			if (made == addr)
 				return true;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What the timing of a function needs to know about arm64's instructions. */
 #include <errno.h>
+#include <linux/bitops.h>
 #include <linux/kernel.h>
 #include <linux/unaligned.h>
 
@@ -38,14 +39,9 @@ static bool read_word(const struct snapshot_executable *exe, u64 addr, u32 *word
 	return true;
 }
 
-static s64 signed_field(u32 word, unsigned int shift, unsigned int bits)
-{
-	return (s64)((u64)word << (64 - shift - bits)) >> (64 - bits);
-}
-
 static u64 target_of(u32 word, u64 addr, unsigned int shift, unsigned int bits)
 {
-	return addr + INSN_SIZE * signed_field(word, shift, bits);
+	return addr + INSN_SIZE * sign_extend64(word >> shift, bits - 1);
 }
 
 /* Of one register, or of a pair. The pair's encoding without the top bit is a CASP. */
@@ -174,6 +170,13 @@ static void decode_memory(u32 word, struct snapshot_insn *insn)
 	}
 }
 
+u64 snapshot_arm64__address_from(u32 word, u64 at)
+{
+	const s64 offset = 4 * sign_extend64(word >> 5, 18) + (word >> 29 & 3);
+
+	return word & BIT(31) ? (at & ~0xfffULL) + 4096 * offset : at + offset;
+}
+
 static void decode_arithmetic(u32 word, struct snapshot_insn *insn,
 			      const struct snapshot_executable *exe)
 {
@@ -181,7 +184,7 @@ static void decode_arithmetic(u32 word, struct snapshot_insn *insn,
 	u32 page;
 
 	if (IS(word, 0x9f000000, 0x10000000)) {				/* adr */
-		insn->operand = insn->addr + 4 * signed_field(word, 5, 19) + (word >> 29 & 3);
+		insn->operand = snapshot_arm64__address_from(word, insn->addr);
 		insn->is_label = true;
 	} else if (IS(word, 0xff000000, 0x8b000000)) {			/* add of two registers */
 		insn->adds = true;
@@ -192,9 +195,8 @@ static void decode_arithmetic(u32 word, struct snapshot_insn *insn,
 		/* After an adrp, that gives the address of a jump table. */
 		if (read_word(exe, insn->addr - INSN_SIZE, &page) &&
 		    IS(page, 0x9f00001f, 0x90000000 | first))
-			insn->operand = ((insn->addr - INSN_SIZE) & ~0xfffULL) +
-					(word >> 10 & 0xfff) +
-					4096 * (4 * signed_field(page, 5, 19) + (page >> 29 & 3));
+			insn->operand = snapshot_arm64__address_from(page, insn->addr - INSN_SIZE) +
+					(word >> 10 & 0xfff);
 	}
 }
 

@@ -85,26 +85,15 @@ static int stack_taken_by(const struct insn *raw)
 	return max(raw->immediate.value, 0);
 }
 
-/* The marks do not show where a switch leads. */
-static bool has_switch(const struct snapshot_flow *flow)
-{
-	const struct snapshot_edge *edge;
-
-	snapshot_flow__for_each_edge(flow, edge) {
-		if (edge->kind == SNAPSHOT_EDGE_SWITCH)
-			return true;
-	}
-	return false;
-}
-
 static bool can_pass(const struct snapshot_flow *flow, const struct insn *raw)
 {
 	const int reg = written_by(raw, flow->go);
 
 	if (is_endbr(raw))
 		return true;
+	/* The marks do not show where a switch leads. */
 	if (raw->vex_prefix.nbytes || raw->rex_prefix.nbytes > 1 || reg == CANNOT_PASS ||
-	    (has_switch(flow) && !flow->go))
+	    (snapshot_flow__has_edge(flow, SNAPSHOT_EDGE_SWITCH) && !flow->go))
 		return false;
 	if (reg == REG_SP)
 		return stack_taken_by(raw);
