@@ -14,6 +14,7 @@
 #include <unistd.h>
 #include <sys/ioctl.h>
 #include <internal/xyarray.h>
+#include <linux/bits.h>
 #include <linux/time64.h>
 #include <linux/zalloc.h>
 #include <perf/cpumap.h>
@@ -25,6 +26,7 @@
 #include "util/evsel.h"
 #include "util/target.h"
 #include "snapshot/events/evsel-info.h"
+#include "snapshot/trigger/trigger.h"
 #include "snapshot/capture/aux-pause.h"
 
 #define RESUME_AFTER_NS	(20 * NSEC_PER_USEC)
@@ -40,9 +42,9 @@ struct site {
 };
 
 static int add(struct snapshot_aux_pause *pause, struct perf_event_attr *attr,
-	       const struct site *site, const char *filter, bool resumes)
+	       const struct site *site, const char *filter, u64 trigger)
 {
-	const struct aux_action action = { .pause = !resumes, .resume = resumes };
+	const struct aux_action action = { .pause = !!trigger, .resume = !trigger };
 	struct snapshot_aux_pause_event *events;
 	int fd;
 
@@ -56,14 +58,16 @@ static int add(struct snapshot_aux_pause *pause, struct perf_event_attr *attr,
 	attr->inherit = 0;
 	attr->task = 0;
 	attr->enable_on_exec = 0;
-	attr->disabled = resumes;
+	attr->disabled = !trigger;
 	memcpy((void *)attr + offsetof(struct perf_event_attr, aux_sample_size) + sizeof(u32),
 	       &action, sizeof(action));
 	fd = sys_perf_event_open(attr, site->tid, site->cpu, site->leader, PERF_FLAG_FD_CLOEXEC);
 	if (fd < 0)
 		return -errno;
 
-	events[pause->nr++] = (struct snapshot_aux_pause_event){ fd, resumes };
+	events[pause->nr++] = (struct snapshot_aux_pause_event){ fd, trigger };
+	pause->twinned |= trigger;
+	pause->enabled |= trigger;
 	return filter && ioctl(fd, PERF_EVENT_IOC_SET_FILTER, filter) ? -errno : 0;
 }
 
@@ -80,7 +84,9 @@ static int add_group(struct snapshot_aux_pause *pause, struct evlist *evlist,
 	int err = 0;
 
 	evlist__for_each_entry(evlist, evsel) {
-		if (err || !snapshot_evsel_info(evsel)->trigger)
+		const struct snapshot_trigger *trigger = snapshot_evsel_info(evsel)->trigger;
+
+		if (err || !trigger)
 			continue;
 
 		/* A twin that counts up to a period would not fire along with its trigger. */
@@ -88,9 +94,9 @@ static int add_group(struct snapshot_aux_pause *pause, struct evlist *evlist,
 		timer.exclude_kernel = attr.exclude_kernel;
 		if (attr.freq || attr.sample_period != 1 || evsel->cgrp)
 			return -EOPNOTSUPP;
-		err = add(pause, &attr, site, evsel->filter, false);
+		err = add(pause, &attr, site, evsel->filter, BIT_ULL(trigger->index));
 	}
-	return err ?: add(pause, &timer, site, NULL, true);
+	return err ?: add(pause, &timer, site, NULL, /*trigger=*/0);
 }
 
 static int add_groups(struct snapshot_aux_pause *pause, struct evlist *evlist, struct evsel *unit)
@@ -143,12 +149,38 @@ void snapshot_aux_pause__close(struct snapshot_aux_pause *pause)
 	while (pause->nr)
 		close(pause->events[--pause->nr].fd);
 	zfree(&pause->events);
+	*pause = (struct snapshot_aux_pause){};
+}
+
+void snapshot_aux_pause__drop(struct snapshot_aux_pause *pause, u64 triggers)
+{
+	for (unsigned int i = pause->nr; i--;) {
+		if (pause->events[i].trigger & triggers) {
+			close(pause->events[i].fd);
+			pause->events[i] = pause->events[--pause->nr];
+		}
+	}
+	pause->twinned &= ~triggers;
+}
+
+bool snapshot_aux_pause__due(const struct snapshot_aux_pause *pause, u64 sampled)
+{
+	return (sampled & pause->enabled) || (pause->twinned & ~pause->muted & ~pause->enabled);
 }
 
 void snapshot_aux_pause__resume(struct snapshot_aux_pause *pause)
 {
+	const u64 wanted = pause->twinned & ~pause->muted;
+
 	for (unsigned int i = 0; i < pause->nr; i++) {
-		if (pause->events[i].resumes)
-			ioctl(pause->events[i].fd, PERF_EVENT_IOC_REFRESH, 1);
+		const struct snapshot_aux_pause_event *event = &pause->events[i];
+
+		if (!event->trigger)
+			ioctl(event->fd, PERF_EVENT_IOC_REFRESH, 1);
+		else if (event->trigger & wanted & ~pause->enabled)
+			ioctl(event->fd, PERF_EVENT_IOC_ENABLE, 0);
+		else if (event->trigger & ~wanted & pause->enabled)
+			ioctl(event->fd, PERF_EVENT_IOC_DISABLE, 0);
 	}
+	pause->enabled = wanted;
 }

@@ -123,11 +123,22 @@ unsigned int snapshot_capture__count_rings(struct snapshot_capture *capture, u64
 	return nr;
 }
 
-void snapshot_capture__end_aux_pause(struct snapshot_capture *capture)
+void snapshot_capture__end_aux_pause(struct snapshot_capture *capture, u64 triggers)
 {
 	mutex_lock(&capture->lock);
-	snapshot_aux_pause__close(&capture->aux.pause);
+	snapshot_aux_pause__drop(&capture->aux.pause, triggers);
 	mutex_unlock(&capture->lock);
+}
+
+bool snapshot_capture__mute_aux_pause(struct snapshot_capture *capture, u64 muted, u64 sampled)
+{
+	bool due;
+
+	mutex_lock(&capture->lock);
+	capture->aux.pause.muted = muted;
+	due = snapshot_aux_pause__due(&capture->aux.pause, sampled);
+	mutex_unlock(&capture->lock);
+	return due;
 }
 
 bool snapshot_capture__busy(struct snapshot_capture *capture)

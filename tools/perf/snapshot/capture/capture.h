@@ -99,8 +99,14 @@ int snapshot_capture__attach(struct snapshot_capture *capture, struct snapshot_r
 /* Count the default group's rings, and raise @largest to the size of the largest. */
 unsigned int snapshot_capture__count_rings(struct snapshot_capture *capture, u64 *largest);
 
-/* Close the triggers that pause the trace unit. */
-void snapshot_capture__end_aux_pause(struct snapshot_capture *capture);
+/* Close the events with which those @triggers, a bit for each index, pause the trace unit. */
+void snapshot_capture__end_aux_pause(struct snapshot_capture *capture, u64 triggers);
+
+/*
+ * From the next snapshot or thaw on, the @muted triggers do not pause the trace unit. Returns
+ * whether a thaw is due, for that or because the @sampled ones have been hit.
+ */
+bool snapshot_capture__mute_aux_pause(struct snapshot_capture *capture, u64 muted, u64 sampled);
 
 /* Ask whether data has left the rings that is yet to reach a file. The lock must be held. */
 bool snapshot_capture__busy(struct snapshot_capture *capture)

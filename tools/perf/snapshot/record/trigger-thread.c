@@ -9,6 +9,7 @@
 #include <errno.h>
 #include <poll.h>
 #include <signal.h>
+#include <linux/bits.h>
 
 #include "util/debug.h"
 #include "snapshot/events/evsel-info.h"
@@ -85,6 +86,31 @@ static bool admit(struct snapshot_trigger_thread *triggers, const struct snapsho
 	return true;
 }
 
+/*
+ * A hit that is only counted must not pause the trace unit: the trace would have a hole until
+ * this thread ran. Returns whether a thaw is due, and lowers @next to when that may change.
+ */
+static bool mute_aux_pause(struct snapshot_trigger_thread *triggers, u64 now, u64 *next)
+{
+	const struct snapshot_holdoff *holdoff;
+	u64 muted = 0;
+
+	if (!triggers->capture->aux.itr)
+		return false;
+
+	for_each_holdoff(triggers, holdoff) {
+		const u64 until = min(holdoff->last_hit + triggers->options->interval,
+				      holdoff->last_fired + holdoff->interval);
+
+		if (now < until) {
+			muted |= BIT_ULL(holdoff->trigger->index);
+			*next = min(*next, until);
+		}
+	}
+	return snapshot_capture__mute_aux_pause(triggers->capture, muted,
+						triggers->detector.sampled);
+}
+
 static u64 count_suppressed(struct snapshot_trigger_thread *triggers)
 {
 	triggers->suppressed += triggers->detector.uncounted;
@@ -105,6 +131,10 @@ static bool awaits_end(const struct snapshot_trigger_thread *triggers,
 static void take_lead_up(struct snapshot_trigger_thread *triggers, struct snapshot *snapshot,
 			 const struct snapshot_hit *hit)
 {
+	u64 next = 0;
+
+	mute_aux_pause(triggers, hit->time, &next);
+
 	/* The hold-off of a re-arm is for all triggers. */
 	if (triggers->nr_holdoffs == 1)
 		snapshot->deaf_until = hit->time + triggers->options->interval;
@@ -161,13 +191,13 @@ static void fire(void *arg, const struct snapshot_hit *hit)
 	snapshot->info.head.pid = (pid_t)hit->pid;
 	snapshot->info.head.tid = (pid_t)hit->tid;
 	snapshot->info.head.suppressed = count_suppressed(triggers);
+	holdoff->last_fired = hit->time;
 	if (triggers->options->owner.pid)
 		tell_owner(triggers, snapshot, hit);
 	else
 		take_lead_up(triggers, snapshot, hit);
 
 	holdoff->current = snapshot;
-	holdoff->last_fired = hit->time;
 	holdoff->last_pid = hit->pid;
 	holdoff->fired++;
 	triggers->suppressed = 0;
@@ -304,11 +334,16 @@ static u64 look(struct snapshot_trigger_thread *triggers, bool last)
 	/* Asked first, so that the sample which froze it is among those read. */
 	bool frozen = snapshot_capture__frozen(triggers->capture);
 	u64 now = snapshot_clock__now(triggers->capture->clock);
-	u64 fired = triggers->nr_fired, next;
+	u64 fired = triggers->nr_fired, next, unmute = UINT64_MAX;
 	struct snapshot_holdoff *holdoff;
 
 	snapshot_detector__read(&triggers->detector, now);
-	frozen |= triggers->detector.sampled && triggers->capture->aux.pause.nr;
+	if (mute_aux_pause(triggers, now, &unmute)) {
+		frozen = true;
+		/* A snapshot stands in for the thaw, but its hold-off may be over already. */
+		if (triggers->nr_fired != fired)
+			unmute = now;
+	}
 	if (triggers->detector.blind)
 		admit_blindness(triggers, now);
 	note_refused_keys(triggers);
@@ -324,6 +359,7 @@ static u64 look(struct snapshot_trigger_thread *triggers, bool last)
 		undo_freeze(triggers, now);
 
 	next = snapshot_detector__next_look(&triggers->detector, now);
+	next = min(next, unmute);
 	for_each_holdoff(triggers, holdoff) {
 		u64 due = UINT64_MAX;
 
@@ -449,7 +485,7 @@ void snapshot_trigger_thread__mute(struct snapshot_trigger_thread *triggers,
 		snapshot_timer__clear(timer, 0, snapshot_clock__now(triggers->capture->clock));
 	} else if (muted) {
 		/* The pause events duplicate the trigger's, and this thread can stop the unit. */
-		snapshot_capture__end_aux_pause(triggers->capture);
+		snapshot_capture__end_aux_pause(triggers->capture, BIT_ULL(trigger->index));
 	}
 	mutex_unlock(&triggers->lock);
 }

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <unistd.h>
 #include <internal/xyarray.h>
+#include <linux/bits.h>
 #include <linux/time64.h>
 #include <sys/ioctl.h>
 
@@ -174,11 +175,13 @@ static void event_record(void *arg, union perf_event *event, u64 time __maybe_un
 	struct snapshot_detector *detector = arg;
 	struct evlist *recorded = detector->events->lists[SNAPSHOT_RECORDED];
 	struct evsel *evsel = evlist__event2evsel(recorded, event);
+	const struct snapshot_trigger *trigger;
 	struct perf_sample sample;
 
 	switch (event->header.type) {
 	case PERF_RECORD_SAMPLE:
-		detector->sampled = true;
+		trigger = evsel ? snapshot_evsel_info(evsel)->trigger : NULL;
+		detector->sampled |= trigger ? BIT_ULL(trigger->index) : UINT64_MAX;
 		perf_sample__init(&sample, /*all=*/false);
 		if (evsel && !evsel__parse_sample(evsel, event, &sample) &&
 		    counts(detector, evsel, &sample))
@@ -446,7 +449,7 @@ static void read_timed(struct snapshot_detector *detector, u64 now)
 
 void snapshot_detector__read(struct snapshot_detector *detector, u64 now)
 {
-	detector->sampled = false;
+	detector->sampled = 0;
 	detector->blind = 0;
 	snapshot_rings__woken(&detector->rings);
 	snapshot_rings__read_forward(&detector->rings, &detector->reader);

@@ -30,7 +30,7 @@ struct snapshot_hit {
  * @timed_reader: of @timed_rings
  * @fn: takes each hit
  * @arg: for @fn
- * @sampled: the last reading found a sample, be it a hit or our own
+ * @sampled: a bit for each trigger of which the last reading found a sample, be it our own
  * @uncounted: hits that were never passed to fn, for want of room
  * @helpers: the processes that descend from the recorder
  * @members: who is recorded
@@ -53,7 +53,7 @@ struct snapshot_detector {
 	struct snapshot_forward_reader reader, timed_reader;
 	void (*fn)(void *arg, const struct snapshot_hit *hit);
 	void *arg;
-	bool sampled;
+	u64 sampled;
 	u64 uncounted;
 
 	struct hashmap helpers;

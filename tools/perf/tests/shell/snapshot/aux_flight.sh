@@ -116,10 +116,12 @@ stopped_at_trigger()
 	cp before "$aux_dir/log"
 	decodes tail "$held"
 
-	# It runs again afterwards, though that batch begins with a trigger too.
+	# It runs again afterwards. That batch begins with a hit too, which is only counted.
 	cp after "$aux_dir/log"
+	kill -STOP "$recorder"
 	aux_next_batch
-	aux_wait_batch "$recorder" 3
+	await aux_has_lines "$aux_dir/status" 4
+	kill -CONT "$recorder"
 	snap
 	aux_decoded perf.data >again
 	! cmp -s again "$aux_dir/decoded" || fail "the unit stayed stopped"
