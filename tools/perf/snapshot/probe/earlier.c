@@ -4,12 +4,10 @@
  * that a link has led to, has only a similar name. That is enough in a process that the user has
  * named, if it does not run the present file.
  */
-#include <dirent.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <unistd.h>
-#include <api/fs/fs.h>
 #include <linux/ctype.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
@@ -25,6 +23,7 @@ struct search {
 	struct stat st;
 	void (*fn)(void *arg, int file, const struct stat *st);
 	void *arg;
+	bool named;
 	bool found;
 };
 
@@ -52,13 +51,13 @@ static bool is_alike(const char *name, const char *path)
 }
 
 /* Returns whether a line of code of the process has a name that @fits. */
-static bool search_maps(struct search *search, pid_t pid, const char *maps,
+static bool search_maps(struct search *search, pid_t pid, char *maps,
 			bool (*fits)(const char *name, const char *path))
 {
-	char *copy = strdup(maps), *rest = copy, *line, link[96];
+	char *line, link[96];
 	bool found = false;
 
-	while ((line = strsep(&rest, "\n"))) {
+	while ((line = strsep(&maps, "\n"))) {
 		struct stat st;
 		int file;
 
@@ -75,7 +74,6 @@ static bool search_maps(struct search *search, pid_t pid, const char *maps,
 		close(file);
 		found = true;
 	}
-	free(copy);
 	return found;
 }
 
@@ -89,42 +87,29 @@ static bool sees_file(const struct search *search, pid_t pid)
 	return !stat(path, &st) && st.st_dev == search->st.st_dev && st.st_ino == search->st.st_ino;
 }
 
-static void search_process(struct search *search, pid_t pid, bool named)
+static int search_process(void *arg, pid_t pid, char *maps)
 {
-	char path[32], inode[32], *maps;
-	size_t size;
+	struct search *search = arg;
 
-	scnprintf(path, sizeof(path), "/proc/%d/maps", pid);
-	if (!pid || filename__read_str(path, &maps, &size))
-		return;
-
-	scnprintf(inode, sizeof(inode), " %llu ", (unsigned long long)search->st.st_ino);
-	if (size && strstr(maps, inode))
+	if (snapshot_maps__have_code_of(maps, &search->st))
 		search->found = true;
-	else if (size && named)
+	else if (search->named)
 		search->found |= search_maps(search, pid, maps, is_alike);
-	else if (size && strstr(maps, DELETED) && sees_file(search, pid))
+	else if (strstr(maps, DELETED) && sees_file(search, pid))
 		search->found |= search_maps(search, pid, maps, was_at);
-	free(maps);
+	return 0;
 }
 
 bool snapshot_earlier_files__for_each(int file, const char *pids,
 				      void (*fn)(void *arg, int file, const struct stat *st),
 				      void *arg)
 {
-	struct search search = { .fn = fn, .arg = arg };
-	DIR *proc = pids ? NULL : opendir("/proc");
-	struct dirent *entry;
+	struct search search = { .fn = fn, .arg = arg, .named = pids };
 
 	if (fstat(file, &search.st) ||
 	    readlink(snapshot_fd_path(file).s, search.path, sizeof(search.path) - 1) < 0)
 		strcpy(search.path, "/");
 
-	for (; pids; pids = strchr(pids + 1, ','))
-		search_process(&search, atoi(pids + (*pids == ',')), /*named=*/true);
-	while (proc && (entry = readdir(proc)))
-		search_process(&search, atoi(entry->d_name), /*named=*/false);
-	if (proc)
-		closedir(proc);
+	snapshot_maps__for_each(pids, search_process, &search);
 	return search.found;
 }

@@ -10,7 +10,7 @@
 #include "snapshot/probe/users.h"
 
 /* The device that is shown is not always the one that stat() gives. */
-static bool maps_code_of(const char *text, const struct stat *file)
+bool snapshot_maps__have_code_of(const char *text, const struct stat *file)
 {
 	char inode[32];
 
@@ -24,8 +24,7 @@ static bool maps_code_of(const char *text, const struct stat *file)
 	return false;
 }
 
-static int visit(const struct stat *file, pid_t pid, int (*fn)(void *arg, pid_t pid, char *maps),
-		 void *arg)
+static int visit(pid_t pid, snapshot_maps_fn *fn, void *arg)
 {
 	char path[32], *text;
 	size_t size;
@@ -35,23 +34,44 @@ static int visit(const struct stat *file, pid_t pid, int (*fn)(void *arg, pid_t 
 	if (!pid || filename__read_str(path, &text, &size))
 		return 0;
 
-	ret = size && maps_code_of(text, file) ? fn(arg, pid, text) : 0;
+	ret = size ? fn(arg, pid, text) : 0;
 	free(text);
 	return ret;
 }
 
-int snapshot_users__for_each(const struct stat *file, int (*fn)(void *arg, pid_t pid, char *maps),
-			     void *arg)
+int snapshot_maps__for_each(const char *pids, snapshot_maps_fn *fn, void *arg)
 {
-	DIR *proc = opendir("/proc");
+	DIR *proc = pids ? NULL : opendir("/proc");
 	struct dirent *entry;
 	int ret = 0;
 
+	for (; !ret && pids; pids = strchr(pids + 1, ','))
+		ret = visit(atoi(pids + (*pids == ',')), fn, arg);
 	while (!ret && proc && (entry = readdir(proc)))
-		ret = visit(file, atoi(entry->d_name), fn, arg);
+		ret = visit(atoi(entry->d_name), fn, arg);
 	if (proc)
 		closedir(proc);
 	return ret;
+}
+
+struct users {
+	const struct stat *file;
+	snapshot_maps_fn *fn;
+	void *arg;
+};
+
+static int if_user(void *arg, pid_t pid, char *maps)
+{
+	const struct users *users = arg;
+
+	if (!snapshot_maps__have_code_of(maps, users->file))
+		return 0;
+	return users->fn(users->arg, pid, maps);
+}
+
+int snapshot_users__for_each(const struct stat *file, snapshot_maps_fn *fn, void *arg)
+{
+	return snapshot_maps__for_each(NULL, if_user, &(struct users){ file, fn, arg });
 }
 
 static int found(void *arg __maybe_unused, pid_t pid, char *maps __maybe_unused)
@@ -61,7 +81,8 @@ static int found(void *arg __maybe_unused, pid_t pid, char *maps __maybe_unused)
 
 pid_t snapshot_users__find(const struct stat *file, pid_t likely)
 {
-	return visit(file, likely, found, NULL) ?: snapshot_users__for_each(file, found, NULL);
+	return visit(likely, if_user, &(struct users){ .file = file, .fn = found }) ?:
+	       snapshot_users__for_each(file, found, NULL);
 }
 
 bool snapshot_users__code_path(pid_t pid, const char *line, char *path, size_t size)

@@ -10,12 +10,16 @@
 #include <stddef.h>
 #include <sys/stat.h>
 
-/*
- * Give @fn each process that has a file's code mapped, with its /proc/PID/maps to change at will,
- * until that returns other than 0.
- */
-int snapshot_users__for_each(const struct stat *file, int (*fn)(void *arg, pid_t pid, char *maps),
-			     void *arg);
+/* It gets a process's /proc/PID/maps to change at will. Other than 0 ends the walk. */
+typedef int snapshot_maps_fn(void *arg, pid_t pid, char *maps);
+
+/* Give @fn each process of the list @pids, or all if that is NULL. */
+int snapshot_maps__for_each(const char *pids, snapshot_maps_fn *fn, void *arg);
+
+bool snapshot_maps__have_code_of(const char *text, const struct stat *file);
+
+/* Give @fn each process that has a file's code mapped. */
+int snapshot_users__for_each(const struct stat *file, snapshot_maps_fn *fn, void *arg);
 
 /* If that @line of a process's maps is a file's code, put a path that opens the file in @path. */
 bool snapshot_users__code_path(pid_t pid, const char *line, char *path, size_t size);
