@@ -99,8 +99,9 @@ start_node()
 	serve "$node" "$@" -e 'function render(request, response) {
 			const rows = Array.from({ length: 2000 },
 				(_, i) => ({ key: i * 7919 % 2000 }));
-			response.end(JSON.stringify(rows.sort((a, b) => a.key - b.key)));
+			response.end(JSON.stringify(rows.sort(by_key)));
 		}
+		function by_key(a, b) { return a.key - b.key; }
 		require("http").createServer(render).listen("socket");'
 	requests
 }
@@ -128,7 +129,9 @@ enough_injected()
 	snap
 	"$reader" inject -f --jit -i perf.data -o injected.data
 	script ip,sym,dso injected.data
-	grep -qE "render .*/jitted-$server-" "$out"
+
+	# It is busy, and is called from V8's own sort, so it is never inlined.
+	grep -qE "by_key .*/jitted-$server-" "$out"
 }
 
 node_unnamed()
