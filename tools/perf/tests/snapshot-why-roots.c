@@ -54,6 +54,32 @@ static const struct test_why_case cases[] = {
 		"100 wait a S 400 - sk_wait_data" BY_PACKET "500 socket 0 - 40000 5432\n",
 		"network: a (1) waited for the network for 400ms, on its connection with 10.0.0.1:5432",
 	}, {
+		"a datagram, and then a packet for another thread", ANY,
+		"0 switch 1 - R b\n90 switch 1 b S - sk_wait_data\n"
+		"100 wait a S 400 - do_sys_poll / udp_rcv net_rx_action handle_softirqs\n"
+		"500.1 wake 0 - b tcp_v4_rcv net_rx_action handle_softirqs\n"
+		"500.2 socket 0 - 40000 5432\n",
+		"network: a (1) waited for the network for 400ms",
+	}, {
+		"a time-out, and then another server is asked", FILTER,
+		"0 is 1 b alone serves\n100 wait a S 380 - do_sys_poll" BY_TIMER
+		"1 wait b S 479 a ep_poll" BY_LOOPBACK "481 wait a S 19 b do_sys_poll" BY_LOOPBACK,
+		"timer: a (1) slept for 380ms",
+	}, {
+		"the same in a server that is waited for", FILTER,
+		"0 is 1 b alone serves\n0 is 2 c alone serves\n"
+		"100 wait b S 380 - do_sys_poll" BY_TIMER "1 wait c S 479 b ep_poll" BY_LOOPBACK
+		"481 wait b S 18 c do_sys_poll" BY_LOOPBACK
+		"100 wait a S 400 b sk_wait_data" BY_LOOPBACK,
+		"timer: b (2) slept for 378.1ms, and held up a (1)",
+	}, {
+		"writers that queue for a full pipe", ANY,
+		"0 is 1 b alone\n0 is 2 c alone\n0 is 3 d alone\n0 switch 3 - R d\n"
+		"0 ticks 3 d 500\n90 wait c S 408 d pipe_write / pipe_read\n"
+		"95 wait b S 404 c pipe_write / pipe_write\n"
+		"100 wait a S 400 b pipe_write / pipe_write\n",
+		"running: d (4) ran for 398ms, and held up a (1)",
+	}, {
 		"a retransmission", ANY,
 		"100 wait a S 400 - sk_wait_data" BY_PACKET "500 socket 0 - 40000 5432\n"
 		"480 hit 1 - tcp:tcp_retransmit_skb 40000 5432 " ESTABLISHED,
@@ -233,6 +259,12 @@ static const struct test_why_case cases[] = {
 		"100 wait a D 400 - io_schedule / bio_endio\n",
 		"disk: a (1) waited for device 8:16 for 400ms",
 	}, {
+		"a device that another program keeps busy", ANY,
+		"0 is 1 b alone\n50 hit 1 b block:block_bio_queue 0x800010 204800\n"
+		"99 hit 0 a block:block_bio_queue 0x800010 8\n"
+		"100 wait a D 400 - io_schedule / bio_endio\n",
+		"disk: a (1) waited for device 8:16 for 400ms, while b (2) read or wrote 100MiB there",
+	}, {
 		"a request from long before", ANY,
 		"5 hit 0 a block:block_bio_queue 0x800010\n100 wait a D 400 - io_schedule / bio_endio\n",
 		"disk: a (1) waited for device 8:16 for 400ms",
@@ -294,7 +326,7 @@ static const struct test_why_case cases[] = {
 int test__snapshot_roots(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
 {
 	const struct test_why_question question = {
-		1, 100 * NSEC_PER_MSEC, 500 * NSEC_PER_MSEC, 500 * NSEC_PER_MSEC,
+		1, 100 * NSEC_PER_MSEC, 500 * NSEC_PER_MSEC, .end = 500 * NSEC_PER_MSEC,
 	};
 
 	return test_why__check(cases, ARRAY_SIZE(cases), question);

@@ -116,6 +116,16 @@ static const struct test_why_case unasked[] = {
 		"timer: b (2) slept for 598ms, and held up a (1)",
 	},
 	{
+		"a client's one question, with time-outs until the answer",
+		FILTER,
+		"0 is 1 b alone serves\n1 wait b S 998 a inet_csk_accept" BY_LOOPBACK
+		"1000 wait a S 200 - do_sys_poll" BY_TIMER
+		"1200x2+500 wait a S 500 - do_sys_poll" BY_TIMER
+		"2200 wait a S 300 b do_sys_poll" BY_LOOPBACK "2501 wait a S 999 - do_nanosleep\n"
+		"1000 ticks 1 b 3000\n",
+		"running: b (2) ran for 1.5s, and held up a (1)",
+	},
+	{
 		"an answer that has not come",
 		FILTER,
 		A_ASKS_B "2038 wait a S 9999 - sk_wait_data\n2039 ticks 1 b 3000\n",
@@ -262,11 +272,38 @@ static const struct test_why_case of_one_thread[] = {
 	},
 };
 
+/* Only "b" is asked about. */
+static const struct test_why_case of_one_program[] = {
+	{
+		"a server whose stall shows only in its client", FILTER,
+		"0 is 1 b alone serves\n1 wait b S 998 a inet_csk_accept / kill\n"
+		"1000 wait a S 1500 b sk_wait_data" BY_LOOPBACK "1000 ticks 1 b 3000\n",
+		"running: b (2) ran for 1.5s, and held up a (1)",
+	}, {
+		"a program whose child is held up", FILTER,
+		"0 is 1 b alone\n0 switch 1 - R b\n10 fork 1 b c\n10 is 2 c alone\n"
+		"20 wait b S 9999 - do_wait\n100 wait c T 700 - get_signal\n",
+		"stopped: c (3) was stopped for 700ms",
+	}, {
+		"a program that is only in another's way", FILTER,
+		A_LOOPS "0 is 0 b alone\n2001 switch 0 a R b\n2001 ticks 0 b 2301\n"
+		"2301 switch 0 b S a\n",
+		NONE,
+	}, {
+		"a server beside another's stall", FILTER,
+		"0 is 1 b alone serves\n1 wait b S 9999 - ep_poll\n100 wait a T 700 - get_signal\n",
+		NONE,
+	},
+};
+
 int test__snapshot_search(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
 {
 	struct test_why_question question = { .end = 3ULL * NSEC_PER_SEC };
-	const int result = test_why__check(unasked, ARRAY_SIZE(unasked), question);
+	int result = test_why__check(unasked, ARRAY_SIZE(unasked), question);
 
+	question.wanted = 2;
+	result = test_why__check(of_one_program, ARRAY_SIZE(of_one_program), question) ?: result;
+	question.wanted = 0;
 	question.tid = 1;
 	return test_why__check(of_one_thread, ARRAY_SIZE(of_one_thread), question) ?: result;
 }

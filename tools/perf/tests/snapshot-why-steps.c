@@ -126,7 +126,7 @@ static void take_row(struct test_model *test, const char *kind, const struct tes
 
 static void take_line(struct test_model *test, char *line)
 {
-	struct test_step step = { .time = next_number(&line) * NSEC_PER_MSEC };
+	struct test_step step = { .time = strtod(strsep(&line, " "), NULL) * NSEC_PER_MSEC };
 	const char *kind = strsep(&line, " ");
 	u64 number;
 
@@ -232,6 +232,10 @@ static struct why_text explain(const char *steps, unsigned int sources,
 	snapshot_array__for_each(&lines, line)
 		take_line(&test, line->text);
 	test_model__finish(&test, question.end);
+	for (u32 tid = 1; question.wanted && tid < TEST_THREADS_MAX; tid++) {
+		if (test.threads[tid])
+			test.threads[tid]->left_out = tid != question.wanted;
+	}
 	why__explain(report, &test.model, NULL, (struct why_question){
 		.victim = test.threads[question.tid],
 		.from = question.from,

@@ -7,7 +7,7 @@
 
 /* The question is always why thread "a" was held up in this time. */
 static const struct test_why_question question = {
-	1, 100 * NSEC_PER_MSEC, 500 * NSEC_PER_MSEC, 500 * NSEC_PER_MSEC,
+	1, 100 * NSEC_PER_MSEC, 500 * NSEC_PER_MSEC, .end = 500 * NSEC_PER_MSEC,
 };
 
 static const struct test_why_case cases[] = {

@@ -24,7 +24,8 @@
  *
  *   MS wait THREAD STATE LENGTH WAKER STACK [/ WAKER'S STACK]
  *
- * That MS may be "FIRSTxCOUNT+PERIOD". A wait that would end after the model does is open.
+ * In the other lines MS may have a fraction. In this one it may be "FIRSTxCOUNT+PERIOD". A wait
+ * that would end after the model does is open.
  *
  * A stack is kernel functions, the innermost first, and then the program's with a "+" before each.
  * "@NUMBER" in it is the system call's argument, and "!hard" and "!soft" are a tracepoint's flags.
@@ -52,6 +53,7 @@ struct test_why_case {
 struct test_why_question {
 	u32 tid;
 	u64 from, to, end;
+	u32 wanted;	/* the one thread that is not left out, as by --comm */
 };
 
 /* Returns TEST_OK or TEST_FAIL. */

@@ -175,12 +175,13 @@ static bool are_alike(const struct model_sample *a, const struct model_sample *b
 }
 
 /* The switches have no stacks. Those of a sampled wait serve for others that are like it. */
-static void borrow_stacks(const struct model *model, struct model_interval *wait,
+static void borrow_stacks(struct model *model, struct model_interval *wait,
 			  const struct strbuf *sums)
 {
 	const u64 middle = wait->from + (wait->to - wait->from) / 2;
 	const struct model_interval *mix = snapshot_array__after(sums, sizeof(*mix), middle);
-	const struct model_sample *waker = model__sample(model, wait->waker);
+	struct model_sample *waker = (struct model_sample *)model->samples.buf + wait->waker;
+	const struct model_sample *like;
 
 	if ((void *)mix == snapshot_array__end(sums) || mix->from > middle || !mix->waiting)
 		return;
@@ -194,7 +195,14 @@ static void borrow_stacks(const struct model *model, struct model_interval *wait
 		return;
 
 	wait->own = mix->own;
-	if (mix->waker && model_sample__in_irq(waker))
+	if (!mix->waker || !model_sample__in_irq(waker))
+		return;
+
+	/* A packet for this machine is delivered by its sender, who may be another this time. */
+	like = model__sample(model, mix->waker);
+	if (like->kernel && like->kernel->raised_here && waker->thread != like->thread)
+		waker->kernel = like->kernel;
+	else
 		wait->waker = mix->waker;
 }
 

@@ -204,9 +204,11 @@ static bool has_not_asked(const struct finder *finder, const struct model_thread
 	       why_peers__was_silent(finder->why, finder->thread, time);
 }
 
-/* @wait ends a series of time-outs that began at @from, or is by itself. */
-static void offer_answer(const struct finder *finder, const struct model_interval *wait, u64 from)
+/* @wait ends a series of time-outs that began with @first, or is that itself. */
+static void offer_answer(const struct finder *finder, const struct model_interval *first,
+			 const struct model_interval *wait)
 {
+	const u64 from = first->from;
 	const enum why_syscall call = why_waits__call(finder->model, wait);
 	enum why_role role = why_peers__role(finder->model, finder->thread, wait);
 	struct why_candidate answer = { .from = from, .to = wait->to, .proof = WHY_NEEDS_WORK };
@@ -224,7 +226,7 @@ static void offer_answer(const struct finder *finder, const struct model_interva
 	if (peer ? has_not_asked(finder, peer, from) : call == WHY_CALL_EVENT_LOOP)
 		return;
 
-	oddness = why_habits__compare(finder->why, finder->thread, wait, wait->to - from);
+	oddness = why_habits__compare_series(finder->why, finder->thread, first, wait);
 	if (oddness == WHY_NO_HISTORY) {
 		const struct why_answers last =
 			why_peers__last_answers(finder->model, finder->thread, wait);
@@ -274,7 +276,7 @@ static const struct model_interval *offer_sleep(const struct finder *finder,
 		offer(finder, (struct why_candidate){ .from = wait->from, .to = last->to });
 	else if (last->to - wait->from >= WHY_STALL_NS && last->waiting == 1 &&
 		 !why_cause__has(finding.cause, WHY_TIMEOUT))
-		offer_answer(finder, last, wait->from);
+		offer_answer(finder, wait, last);
 	return last;
 }
 
@@ -340,7 +342,7 @@ static bool may_be_victim(const struct model_thread *thread, const struct why_sc
 {
 	if (scope->thread)
 		return thread == scope->thread;
-	return thread->user && !thread->ours && !thread->left_out && !thread->low_priority;
+	return thread->user && !thread->ours && !thread->low_priority;
 }
 
 void why__list_candidates(struct why *why, const struct why_scope *scope, struct strbuf *candidates)

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <linux/string.h>
 
+#include "snapshot/base/function-list.h"
 #include "snapshot/why/stacks.h"
 #include "snapshot/why/why.h"
 
@@ -171,10 +172,17 @@ int why__find_stacks(struct why *why)
 	return err;
 }
 
-/* Go's runtime has several frames below each of a program's waits. */
+/* Every thread starts in the C library, and Go's runtime has several frames below each wait. */
 static bool is_plumbing(const struct why_stack *stack, unsigned int index)
 {
+	static const char *const starts[] = {
+		"libc_start_call_main", "libc_start_main", "_start", "start_thread", "clone",
+		"clone3", NULL
+	};
+
 	return *stack->names[index] == '[' ||
+	       (index > stack->nr_kernel &&
+		snapshot_function_list__has(starts, stack->names[index])) ||
 	       (!strcmp(stack->names[stack->nr_kernel], "runtime.gopark") &&
 		strstarts(stack->names[index], "runtime."));
 }

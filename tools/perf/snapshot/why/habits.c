@@ -211,3 +211,45 @@ enum why_oddness why_habits__compare(struct why *why, const struct model_thread 
 	learn(why);
 	return why_lengths__compare(note_of(why, habit_of(why, thread, wait), LENGTHS), ns);
 }
+
+enum why_oddness why_habits__compare_series(struct why *why, const struct model_thread *thread,
+					    const struct model_interval *first,
+					    const struct model_interval *last)
+{
+	const struct habit habit = habit_of(why, thread, last);
+	struct strbuf parts = { }, others = { };
+	const u64 ns = last->to - first->from;
+	struct model *model = why__model(why);
+	const u64 *length, *part, *end;
+	enum why_oddness oddness;
+
+	if (first == last)
+		return why_habits__compare(why, thread, last, ns);
+
+	learn(why);
+	for (; first <= last; first++) {
+		const u64 own = model_interval__ns(first);
+
+		if (first->waiting == 1 && habit_of(why, thread, first).place == habit.place)
+			model__add(model, &parts, &own, sizeof(own));
+	}
+	snapshot_array__sort(&parts, sizeof(u64));
+
+	part = (const void *)parts.buf;
+	end = snapshot_array__end(&parts);
+	snapshot_array__for_each(note_of(why, habit, LENGTHS), length) {
+		while (part < end && *part < *length)
+			part++;
+		if (part < end && *part == *length)
+			part++;
+		else
+			model__add(model, &others, length, sizeof(*length));
+	}
+	model__add(model, &others, &ns, sizeof(ns));
+	snapshot_array__sort(&others, sizeof(u64));
+
+	oddness = why_lengths__compare(&others, ns);
+	strbuf_release(&parts);
+	strbuf_release(&others);
+	return oddness;
+}

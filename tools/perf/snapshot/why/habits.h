@@ -33,6 +33,11 @@ bool why_habits__is_constant(struct why *why, const struct model_thread *thread,
 enum why_oddness why_habits__compare(struct why *why, const struct model_thread *thread,
 				     const struct model_interval *wait, u64 ns);
 
+/* Likewise for the time from @first to @last, whose waits are parts of it and so no history. */
+enum why_oddness why_habits__compare_series(struct why *why, const struct model_thread *thread,
+					    const struct model_interval *first,
+					    const struct model_interval *last);
+
 /* How @ns compares with an array of lengths, which is in order and has that one too. */
 enum why_oddness why_lengths__compare(const struct strbuf *lengths, u64 ns);
 

@@ -62,6 +62,18 @@ struct model_thread *why_peers__sender(const struct model *model, const struct m
 	return model_sample__is_in(waker, unix_senders) ? waker->thread : NULL;
 }
 
+/* A waking with no socket, as by UDP or of a second listener, must not get the next one's. */
+static bool is_next_on_cpu(const struct model *model, const struct model_sample *waker, u64 time)
+{
+	const struct model_sample *end = snapshot_array__end(&model->samples);
+
+	for (const struct model_sample *each = waker + 1; each < end && each->time < time; each++) {
+		if (each->cpu == waker->cpu && each->time > waker->time)
+			return false;
+	}
+	return true;
+}
+
 const struct snapshot_socket *why_peers__socket(const struct model *model,
 						const struct model_thread *thread,
 						const struct model_interval *wait)
@@ -75,7 +87,7 @@ const struct snapshot_socket *why_peers__socket(const struct model *model,
 					       waker->time - 1) {
 			if (hit->time > waker->time + SOCKET_NS)
 				break;
-			if (hit->cpu == waker->cpu)
+			if (hit->cpu == waker->cpu && is_next_on_cpu(model, waker, hit->time))
 				return model_hit__bytes(model, hit);
 		}
 	}
@@ -176,6 +188,20 @@ bool why_peers__was_silent(struct why *why, const struct model_thread *thread, u
 	       !model__last_hole(model, time - min_t(u64, time, ASKING_NS), time) &&
 	       !last_woken(why, thread, time) &&
 	       !last_woken(why, thread, asked_until(thread, time));
+}
+
+bool why_peers__asked_anew(const struct model *model, const struct model_thread *thread,
+			   const struct model_interval *wait)
+{
+	const struct model_thread *sender = why_peers__sender(model, wait);
+	const struct model_interval *idle = sender ? model_thread__at(sender, wait->from) : NULL;
+
+	/* Back from where it was at the time, to its last sleep. */
+	while (idle && !idle->waiting && idle->to + ASKING_NS > wait->from &&
+	       (const char *)idle > sender->intervals.buf)
+		idle--;
+	return idle && idle->waiting == 1 && idle->to + ASKING_NS > wait->from &&
+	       idle->to < wait->to && why_peers__sender(model, idle) == thread;
 }
 
 /* A short wait has no stacks, so any server that ends one is taken to have sent something. */

@@ -56,6 +56,10 @@ struct model_thread *why_peers__awaited(struct why *why, const struct model_thre
 /* Whether the file shows that @thread had sent to nobody asleep just before @time. */
 bool why_peers__was_silent(struct why *why, const struct model_thread *thread, u64 time);
 
+/* Whether the sender that has ended @wait was asleep until @thread asked it, as that began. */
+bool why_peers__asked_anew(const struct model *model, const struct model_thread *thread,
+			   const struct model_interval *wait);
+
 /* "ADDRESS:PORT". This also makes it the verdict's detail "peer". */
 struct why_text why_peers__name(struct why_description *description,
 				const struct snapshot_socket *socket);

@@ -80,6 +80,10 @@ const struct model_interval *why__last_poll(struct why *why, const struct model_
 		if (!same || !next->waiting)
 			continue;
 
+		/* Whoever is asked only after a time-out is not to blame for that. */
+		if (why_peers__asked_anew(model, thread, next))
+			break;
+
 		ending = why__judge_wait(why, thread, next);
 		if (!sleeps && next->waiting == 1 && !why_cause__has(ending.cause, WHY_TIMEOUT) &&
 		    (ending.other || ending.cause) && !ending.missing) {
@@ -161,6 +165,10 @@ bool why__find_relay(struct why *why, const struct model_thread *thread, u64 fro
 		if (each->open)
 			return false;
 
+		/* A quick answer to a late question says nothing of the time before. */
+		if (each->from > to - (to - from) / 2 && why_peers__asked_anew(model, thread, each))
+			continue;
+
 		turns++;
 		silence = each->waiting == 1 ? silence_before(model, thread, each, from) : 0;
 
@@ -174,6 +182,10 @@ bool why__find_relay(struct why *why, const struct model_thread *thread, u64 fro
 	}
 	if (!best || (why_waits__call(model, best) != WHY_CALL_EVENT_LOOP &&
 		      why_waits__call(model, best) != WHY_CALL_POLL))
+		return false;
+
+	/* One wait that is nearly all of the time tells more than a mix after it. */
+	if (best->waiting < 1 && why__longest_period(thread, from, to) > (to - from) / 10 * 9)
 		return false;
 
 	*relay = *best;

@@ -20,6 +20,9 @@
 #define FOUND_MAX	32
 #define WALKS_EACH	16
 
+/* A program is also held up if a process is that is so many forks below it. */
+#define GENERATIONS_MAX	6
+
 /* A log's time is that of a stall's start or end, give or take this. */
 #define LOGGED_NS	((u64)NSEC_PER_SEC)
 
@@ -200,6 +203,7 @@ struct wanted {
 	u64 from, to;		/* they touch this time */
 	unsigned int max;
 	bool several;		/* a thread may have more than one */
+	bool of_others;		/* they are of threads that the user has left out */
 };
 
 static bool has_like(const struct why_found *found, unsigned int nr,
@@ -213,28 +217,52 @@ static bool has_like(const struct why_found *found, unsigned int nr,
 	return false;
 }
 
+static bool descends_from_wanted(const struct model *model, const struct model_thread *thread)
+{
+	for (unsigned int i = 0; thread && thread->left_out && i < GENERATIONS_MAX; i++)
+		thread = snapshot_id_map__find(&model->by_tid, thread->process->parent_pid);
+	return thread && !thread->left_out;
+}
+
+/*
+ * A server may only show its stall in a client that waits for it. And a program's work may be done
+ * by its children, under other names.
+ */
+static bool concerns_wanted(const struct model *model, const struct why_blame *const *path,
+			    unsigned int nr)
+{
+	for (unsigned int i = 1; i < nr; i++) {
+		if (!path[i]->thread->left_out && path[i]->thread->serves)
+			return true;
+	}
+	return descends_from_wanted(model, path[0]->thread);
+}
+
 /* The worst stalls. Returns how many. */
 static unsigned int verify(struct why *why, const struct strbuf *candidates,
 			   struct why_found *found, const struct wanted *wanted)
 {
 	const struct why_candidate *stall;
 	const struct why_blame *path[WHY_DEPTH_MAX + 1];
-	unsigned int nr = 0, walks = 0;
+	unsigned int nr = 0, walks = 0, depth;
 	const struct why_blame *leaf;
 
 	snapshot_array__for_each(candidates, stall) {
 		if (!stall->score || nr == wanted->max || walks == WALKS_EACH * wanted->max)
 			break;
-		if (!overlap(stall, wanted->from, wanted->to) || has_like(found, nr, stall, wanted))
+		if (stall->thread->left_out != wanted->of_others ||
+		    !overlap(stall, wanted->from, wanted->to) || has_like(found, nr, stall, wanted))
 			continue;
 
 		walks++;
 		why__walk(why, stall);
 		leaf = why__find_leaf(why, stall);
-		if (leaf && is_borne_out(why, stall, leaf))
-			found[nr++] = (struct why_found){
-				*stall, leaf->thread, .depth = why_blame__path(leaf, path),
-			};
+		if (!leaf || !is_borne_out(why, stall, leaf))
+			continue;
+
+		depth = why_blame__path(leaf, path);
+		if (!wanted->of_others || concerns_wanted(why->model, path, depth))
+			found[nr++] = (struct why_found){ *stall, leaf->thread, .depth = depth };
 	}
 	return nr;
 }
@@ -285,7 +313,10 @@ static unsigned int verify_near(struct why *why, const struct strbuf *candidates
 	do {
 		wanted.from = near->from - min(near->from, margin);
 		wanted.to = near->to ? near->to + margin : UINT64_MAX;
+		wanted.of_others = false;
 		nr = verify(why, candidates, found, &wanted);
+		wanted.of_others = true;
+		nr = nr ?: verify(why, candidates, found, &wanted);
 		margin = max(2 * margin, LOGGED_NS);
 	} while (!nr && (wanted.from > why->model->first || wanted.to < why->model->end));
 	return nr;
@@ -390,6 +421,10 @@ const struct why_missing *why__choose_stall(struct why *why, struct model_thread
 	struct model *model = why->model;
 	const struct why_scope scope = { victim, from, to ?: model->end };
 	const struct why_missing *missing = NULL;
+
+	/* A thread that is named is wanted, whatever else is. */
+	if (victim)
+		victim->left_out = false;
 
 	if (victim && to)
 		why->stalls[0] = (struct why_candidate){ victim, from, .to = to };

@@ -29,10 +29,11 @@ struct namer {
 	const struct model *model;
 	struct why_named_stack *next, *end;
 	u64 number;
+	const struct snapshot_runtime *runtime;	/* one that is on the stack that is being named */
 };
 
 /* Returns false at an address where there is no code. */
-static bool add_name(const struct namer *namer, struct why_stack *stack,
+static bool add_name(struct namer *namer, struct why_stack *stack,
 		     struct map *map, const struct symbol *symbol, u64 ip, bool kernel)
 {
 	const char *known = symbol ? symbol->name : NULL;
@@ -55,10 +56,12 @@ static bool add_name(const struct namer *namer, struct why_stack *stack,
 	name[strcspn(name, "@") ?: strlen(name)] = '\0';
 	stack->names[stack->nr++] = name;
 	stack->nr_kernel += kernel;
+	if (!kernel && !namer->runtime)
+		namer->runtime = snapshot_runtime__of(map__dso(map));
 	return true;
 }
 
-static bool add_address(const struct namer *namer, struct why_stack *stack,
+static bool add_address(struct namer *namer, struct why_stack *stack,
 			struct thread *thread, u64 ip, bool kernel)
 {
 	struct addr_location al;
@@ -88,7 +91,7 @@ static bool is_return_next(const struct namer *namer, const struct why_stack *st
 }
 
 /* What is called from the scheduler is only the taking of the sample. */
-static const u64 *add_kernel(const struct namer *namer, struct why_stack *stack,
+static const u64 *add_kernel(struct namer *namer, struct why_stack *stack,
 			     struct thread *thread, const struct ip_callchain *chain)
 {
 	const u64 *ip = chain->ips, *end = ip + chain->nr;
@@ -148,9 +151,9 @@ static void name_stack(struct namer *namer, struct thread *thread,
 }
 
 /* An interpreter has no frames of its own in the stack until it is asked for them. */
-static void advise_on_names(struct why_stack *stack, struct thread *thread)
+static void advise_on_names(struct why_stack *stack, const struct snapshot_runtime *runtime,
+			    struct thread *thread)
 {
-	const struct snapshot_runtime *runtime = snapshot_runtime__of_thread(thread);
 	bool unnamed = false, interpreted = false;
 
 	for (unsigned int i = stack->nr_kernel; i < stack->nr; i++) {
@@ -158,8 +161,11 @@ static void advise_on_names(struct why_stack *stack, struct thread *thread)
 			   strstarts(stack->names[i], "[perf-");
 		interpreted |= strstarts(stack->names[i], "py::");
 	}
-	if (runtime &&
-	    (unnamed || (runtime->interprets && !interpreted && stack->nr > stack->nr_kernel)))
+
+	/* The mappings tell less than the stack, since perf keeps those from before an exec. */
+	if (!runtime && unnamed)
+		runtime = snapshot_runtime__of_thread(thread);
+	if (runtime && (unnamed || (runtime->interprets && !interpreted)))
 		stack->for_names = runtime->for_names;
 }
 
@@ -173,8 +179,9 @@ static int on_sample(const struct perf_tool *tool, union perf_event *event __may
 		struct thread *thread = machine__findnew_thread(machine, sample->pid, sample->tid);
 
 		if (thread) {
+			namer->runtime = NULL;
 			name_stack(namer, thread, evsel, sample);
-			advise_on_names(&namer->next->frames, thread);
+			advise_on_names(&namer->next->frames, namer->runtime, thread);
 		}
 		thread__put(thread);
 	}

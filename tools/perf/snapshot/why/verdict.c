@@ -180,6 +180,25 @@ static void add_way(const struct why_description *description, struct why_text *
 	}
 }
 
+/* A thread's own name may not say which program to look at. */
+static void add_whereabouts(struct why *why, struct why_text *text)
+{
+	const struct why_thread *culprit = &why->report->culprit;
+	const struct why_stall *stall = why->report->stalls;
+	const struct model_thread *thread = model__thread_at(why->model, culprit->tid, stall->to);
+	const char *program = thread && culprit->tid ? thread->process->comm : "";
+	const bool renamed = *program && strcmp(program, culprit->comm) &&
+			     culprit->pid != stall->victim.pid;
+	const bool elsewhere = *culprit->unit && strcmp(culprit->unit, stall->victim.unit);
+
+	if (renamed || elsewhere)
+		why_text__add(text, "; %s is", culprit->comm);
+	if (renamed)
+		why_text__add(text, " a thread of %s", program);
+	if (elsewhere)
+		why_text__add(text, " in %s", culprit->unit);
+}
+
 static void add_sentence(struct why *why, const struct why_link *link, const struct why_blame *leaf,
 			 const struct why_description *description)
 {
@@ -204,8 +223,7 @@ static void add_sentence(struct why *why, const struct why_link *link, const str
 	if (!leaf->finding.cause)
 		why_text__add(text, "; %s", leaf->finding.missing->what);
 	add_contention(why, leaf, text);
-	if (*report->culprit.unit && strcmp(report->culprit.unit, victim->unit))
-		why_text__add(text, "; %s is in %s", report->culprit.comm, report->culprit.unit);
+	add_whereabouts(why, text);
 }
 
 int why__add_verdict(struct why *why, const struct why_blame *leaf)

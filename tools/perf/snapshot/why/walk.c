@@ -128,6 +128,18 @@ static void follow(struct walk walk, const struct model_interval *wait, struct w
 	explain(walk, from, to);
 }
 
+/* The writers of a full pipe wake each other in turn, like the waiters for a lock. */
+static u64 queue_of(const struct model *model, const struct model_interval *wait)
+{
+	static const char *const writes[] = { "pipe_write", "anon_pipe_write", NULL };
+	const struct model_sample *own = model__sample(model, wait->own);
+
+	if (model_sample__is_in(own, writes) &&
+	    model_sample__is_in(model__sample(model, wait->waker), writes))
+		return own->kernel->hash;
+	return why_locks__id(own);
+}
+
 /* The last wait of @thread's for @lock that a thread has ended between @from and @to. */
 static const struct model_interval *queued_for(struct why *why, const struct model_thread *thread,
 					       u64 lock, u64 from, u64 to)
@@ -136,8 +148,10 @@ static const struct model_interval *queued_for(struct why *why, const struct mod
 
 	wait = snapshot_array__after(&thread->intervals, sizeof(*wait), to - 1);
 	while (lock && wait-- > first && wait->to > from) {
-		if (wait->waiting == 1 &&
-		    why_locks__id(model__sample(why->model, wait->own)) == lock)
+		const struct model_sample *own = model__sample(why->model, wait->own);
+
+		if (wait->waiting == 1 && own->kernel &&
+		    (why_locks__id(own) ?: own->kernel->hash) == lock)
 			return why__judge_wait(why, thread, wait).other ? wait : NULL;
 	}
 	return NULL;
@@ -156,11 +170,12 @@ static void follow_queue(struct walk walk, const struct model_interval *wait,
 						      NULL;
 	struct why_finding earlier = finding;
 	const struct why_handover *next;
-	const struct model_interval *ahead;
+	const struct model_interval *ahead = wait;
 
 	/* Of any other lock there is no address, so only a waker that queued likewise counts. */
 	while (share == 1 && !handovers &&
-	       (ahead = queued_for(walk.why, finding.other, why_locks__id(own), from, to))) {
+	       (ahead = queued_for(walk.why, finding.other, queue_of(walk.model, ahead), from,
+				   to))) {
 		follow(walk, wait, finding, ahead->to, to, share);
 		finding.other = why__judge_wait(walk.why, finding.other, ahead).other;
 		to = ahead->to;

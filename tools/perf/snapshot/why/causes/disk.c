@@ -2,6 +2,7 @@
 /* The thread waited for a block device, or for a journal. */
 #include <linux/time64.h>
 
+#include "snapshot/base/units.h"
 #include "snapshot/why/causes/disk.h"
 
 /* From a completion's tracepoint to the waking that it leads to. */
@@ -17,10 +18,14 @@
 /* So many other waits are asked for the device, if the longest does not tell. */
 #define PIECES_MAX	64
 
+/* Another program is named if it has asked for a third, and this much, since this long before. */
+#define RIVAL_SECTORS	(8 << 11)
+#define RIVAL_NS	((u64)NSEC_PER_SEC)
+
 enum { QUEUED, COMPLETED };
 
 static const struct model_tracepoint tracepoints[] = {
-	[QUEUED]	= { "block:block_bio_queue", .fields = { "dev" } },
+	[QUEUED]	= { "block:block_bio_queue", .fields = { "dev", "nr_sector" } },
 	[COMPLETED]	= { "block:block_rq_complete", .fields = { "dev" } },
 	{ }
 };
@@ -195,11 +200,46 @@ struct why_text why_disk__name(struct why_description *description, u32 dev)
 	return text;
 }
 
+/* What the kernel's threads write back is nobody's, but it counts toward the whole. */
+void why_disk__name_rival(struct why_description *description, u32 dev)
+{
+	const struct model_interval *wait = description->longest;
+	const struct model_thread *rival = NULL;
+	u64 most = 0, all = 0, *sum;
+	const struct model_hit *hit;
+	struct hashmap sectors;
+
+	snapshot_id_map__init(&sectors);
+	snapshot_array__for_each_after(model__hits(description->model, &tracepoints[QUEUED]), hit,
+				       wait->from - min(wait->from, RIVAL_NS)) {
+		if (hit->time > wait->to)
+			break;
+		if (hit->values[0] != dev || !hit->thread)
+			continue;
+
+		all += hit->values[1];
+		sum = snapshot_id_map__findnew(&sectors, hit->thread->pid, sizeof(*sum));
+		if (!sum || !hit->thread->user)
+			continue;
+
+		*sum += hit->values[1];
+		rival = *sum > most ? hit->thread : rival;
+		most = max(most, *sum);
+	}
+	snapshot_id_map__clear(&sectors);
+
+	if (most >= RIVAL_SECTORS && most > all / 3 && rival->pid != description->thread->pid)
+		why_text__add(&description->afterword, ", while %s read or wrote %s there",
+			      why__name(rival).s, snapshot_size_text(most << 9).s);
+}
+
 static void describe(struct why_description *description)
 {
-	const struct why_text device = why_disk__name_device(description);
+	const u32 dev = why_disk__find_device(description);
 
-	why_text__add(&description->action, "waited for %s", *device.s ? device.s : "a disk");
+	why_text__add(&description->action, "waited for %s",
+		      dev ? why_disk__name(description, dev).s : "a disk");
+	why_disk__name_rival(description, dev);
 }
 
 const struct why_cause why_cause_disk = {

@@ -26,4 +26,7 @@ u64 why_disk__busy(const struct model *model, u32 dev, const struct model_interv
 const struct model_thread *why_disk__late_requester(const struct model *model, u32 dev,
 						    const struct model_interval *wait);
 
+/* Add to the verdict the other program that has kept @dev busy, if there is one. */
+void why_disk__name_rival(struct why_description *description, u32 dev);
+
 #endif /* __PERF_SNAPSHOT_WHY_CAUSES_DISK_H */

@@ -95,11 +95,11 @@ static void describe(struct why_description *description)
 	why_text__add(&description->action, "waited for %s", why_disk__name(description, dev).s);
 	why_text__add(&description->afterword, ", at the I/O limit of %s",
 		      strlen(cgroup->text) > 1 || limit ? cgroup->text : "a cgroup");
-	if (!limit)
-		return;
-
-	strlcpy(setting->text, model__text(model, limit->setting), sizeof(setting->text));
-	why_text__add(&description->afterword, " (%s)", setting->text);
+	if (limit) {
+		strlcpy(setting->text, model__text(model, limit->setting), sizeof(setting->text));
+		why_text__add(&description->afterword, " (%s)", setting->text);
+	}
+	why_disk__name_rival(description, dev);
 }
 
 const struct why_cause why_cause_io_limit = {

@@ -3,6 +3,7 @@
  * The thread's cgroup had used up its CPU quota. The file says only for how long a cgroup was
  * throttled between two readings, so that time is shared out among the thread's waits for a CPU.
  */
+#include "snapshot/model/cgroups.h"
 #include "snapshot/model/cpus.h"
 #include "snapshot/why/cause.h"
 
@@ -155,26 +156,39 @@ static void claim_runnable(struct why_runnable *runnable)
 		why_runnable__take(runnable, 1, &why_missing_quotas);
 }
 
-/* The thread of the cgroup that ran most. A throttling is counted a period after that. */
+/* A throttling is counted a period after the time that led to it. */
+static size_t count_ticks(const struct model_thread *thread, const struct snapshot_throttling *row)
+{
+	const struct model_tick *first, *end;
+
+	if (!thread)
+		return 0;
+
+	first = snapshot_array__after(&thread->ticks, sizeof(*first),
+				      row->from - min(row->from, row->period));
+	end = snapshot_array__after(&thread->ticks, sizeof(*end), row->to);
+	return end - first;
+}
+
+/* The thread of the @cgroup that ran most. One that had ended by the reading is not listed. */
 static struct model_thread *find_user(const struct model *model,
-				      const struct snapshot_throttling *row)
+				      const struct snapshot_throttling *row, const char *cgroup)
 {
 	const struct snapshot_throttling *first = (const void *)
 		model->info->tables[SNAPSHOT_TABLE_THROTTLINGS].buf;
 	const struct snapshot_throttled *member;
 	struct model_thread *thread, *user = NULL;
-	const u64 from = row->from - min(row->from, row->period);
-	size_t most = 0, bytes;
 
 	snapshot_table__for_each(model->info, SNAPSHOT_TABLE_THROTTLED, member) {
 		thread = snapshot_id_map__find(&model->by_tid, member->tid);
-		if (!thread || first + member->row != row)
-			continue;
-
-		bytes = snapshot_array__after(&thread->ticks, sizeof(struct model_tick), row->to) -
-			snapshot_array__after(&thread->ticks, sizeof(struct model_tick), from);
-		user = bytes > most ? thread : user;
-		most = max(most, bytes);
+		if (first + member->row == row && count_ticks(thread, row) > count_ticks(user, row))
+			user = thread;
+	}
+	list_for_each_entry(thread, &model->threads, node) {
+		if (thread->exited && strlen(cgroup) > 1 &&
+		    count_ticks(thread, row) > count_ticks(user, row) &&
+		    model__is_in_cgroup(model, thread, cgroup))
+			user = thread;
 	}
 	return user;
 }
@@ -201,7 +215,7 @@ static void describe(struct why_description *description)
 	why_text__add(&description->action, "was held back by the CPU quota of %s",
 		      *cgroup->text ? cgroup->text : "a cgroup");
 
-	thread = longest ? find_user(description->model, longest) : NULL;
+	thread = longest ? find_user(description->model, longest, cgroup->text) : NULL;
 	if (thread && thread != description->thread)
 		why_text__add(&description->afterword, ", of which %s used most",
 			      why__name(thread).s);
