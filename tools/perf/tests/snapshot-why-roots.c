@@ -45,6 +45,13 @@ static const struct test_why_case cases[] = {
 		"100 wait a S 400 b sk_wait_data" BY_LOOPBACK,
 		"running: c (3) ran for 370.1ms, and held up a (1)",
 	}, {
+		"the same, where the switches have a first moment of the last wait", TEST_SWITCHES,
+		C_RUNS "0 switch 3 - R d\n0 is 2 c alone serves\n0 is 3 d alone\n"
+		"107x26+15 wait b S 14 d ep_poll" BY_LOOPBACK "497 wait b S 1 c ep_poll / !soft\n"
+		"498 wait b S 1 c ep_poll" BY_LOOPBACK
+		"107 wait a S 393 b sk_wait_data" BY_LOOPBACK,
+		"running: c (3) ran for 365.1ms, and held up a (1)",
+	}, {
 		"an event loop that its own waiter has woken last", FILTER,
 		"96x19+20 wait b S 19 - ep_poll" BY_TIMER "476 wait b S 23 a ep_poll / kill\n"
 		"100 wait a S 400 b pipe_read / pipe_write\n",

@@ -119,7 +119,9 @@ static u64 silence_before(const struct model *model, const struct model_thread *
 		return 0;
 
 	while (sender && (const char *)each-- > thread->intervals.buf && each->to > from) {
-		if (each->waiting && model__sample(model, each->waker)->thread == sender)
+		/* The switches may begin this very wait a moment before its sample does. */
+		if (each->waiting && each->to != wait->from &&
+		    model__sample(model, each->waker)->thread == sender)
 			return wait->to - each->to;
 	}
 
