@@ -20,7 +20,7 @@
 #define FOUND_MAX	32
 #define WALKS_EACH	16
 
-/* A program is also held up if a process is that is so many forks below it. */
+/* A stall counts for the ancestors of its process too, up to this many forks back. */
 #define GENERATIONS_MAX	6
 
 /* A log's time is that of a stall's start or end, give or take this. */
