@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Getting a binary's unwind tables and names from the holder, which may never answer. */
+#include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <unistd.h>
@@ -10,41 +11,33 @@
 #include "snapshot/base/message.h"
 #include "snapshot/binaries/registry-entry.h"
 
-/* How long a snapshot waits for all of its tables, and again for all of its names. */
-#define TOTAL_NS	(3ULL * NSEC_PER_SEC)
+/* How long a snapshot waits for all of its names. */
+#define NAMES_NS	(3ULL * NSEC_PER_SEC)
 
 /* A file system that has not answered is left alone until a snapshot is done, or for this long. */
 #define HUNG_NS		(10ULL * NSEC_PER_SEC)
-
-struct fetch {
-	enum snapshot_holder_op op;
-	const struct perf_record_mmap2 *mmap2;
-	u64 room, *waited;
-	int addresses;
-	u64 queue, nr_named;
-};
 
 static int give_socket(void *arg, const struct snapshot_holder_request *request __maybe_unused)
 {
 	return fcntl(*(int *)arg, F_DUPFD_CLOEXEC, 0);
 }
 
-static struct binary *source_of(struct snapshot_registry *registry, const struct fetch *fetch)
+static struct binary *source_of(struct snapshot_registry *registry, enum snapshot_holder_op op,
+				const struct perf_record_mmap2 *mmap2)
 {
-	struct binary *binary = snapshot_registry__find(registry, fetch->mmap2);
+	struct binary *binary = snapshot_registry__find(registry, mmap2);
 
-	if (fetch->op == SNAPSHOT_HOLDER_NAMES && is_memfd(fetch->mmap2) &&
-	    !(binary && id_of(binary)->size))
-		return snapshot_registry__find_jit(registry, fetch->mmap2);
+	if (op == SNAPSHOT_HOLDER_NAMES && is_memfd(mmap2) && !(binary && id_of(binary)->size))
+		return snapshot_registry__find_jit(registry, mmap2);
 	return binary;
 }
 
 /* Returns false if there is nothing to ask for, or its file system is known not to answer. */
-static bool ask(struct snapshot_registry *registry, struct fetch *fetch, int sock)
+static bool ask(struct snapshot_registry *registry, struct snapshot_fetch *fetch,
+		const struct perf_record_mmap2 *mmap2, int sock)
 {
-	const struct perf_record_mmap2 *mmap2 = fetch->mmap2;
 	const bool vdso = is_vdso_map(mmap2->filename);
-	struct binary *binary = vdso ? NULL : source_of(registry, fetch);
+	struct binary *binary = vdso ? NULL : source_of(registry, fetch->op, mmap2);
 	struct snapshot_holder_request request;
 	LIST_HEAD(list);
 
@@ -67,40 +60,51 @@ static bool ask(struct snapshot_registry *registry, struct fetch *fetch, int soc
 	return true;
 }
 
-static int fetch_file(struct snapshot_registry *registry, struct fetch *fetch)
+static bool begin_fetch(struct snapshot_registry *registry, struct snapshot_fetch *fetch,
+			const struct perf_record_mmap2 *mmap2, int addresses)
 {
-	struct pollfd answer = { .events = POLLIN };
-	const u64 start = rdclock();
-	int fds[2], file = -1;
+	int fds[2];
 	bool asked;
 
-	if (*fetch->waited >= TOTAL_NS ||
-	    socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, fds))
-		return -1;
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, fds))
+		return false;
 
-	asked = fetch->addresses < 0 || !snapshot_message__send(fds[0], "", 1, fetch->addresses);
+	fetch->sock = fds[0];
+	fetch->asked = rdclock();
+	asked = addresses < 0 || !snapshot_message__send(fds[0], "", 1, addresses);
 	mutex_lock(&registry->lock);
-	asked = asked && ask(registry, fetch, fds[1]);
+	asked = asked && ask(registry, fetch, mmap2, fds[1]);
 	mutex_unlock(&registry->lock);
 	close(fds[1]);
+	if (!asked)
+		close(fds[0]);
+	return asked;
+}
 
-	answer.fd = fds[0];
-	while (asked && snapshot_poll(&answer, 1, NSEC_PER_MSEC) <= 0) {
+int snapshot_registry__collect(struct snapshot_registry *registry, struct snapshot_fetch *fetch,
+			       u64 timeout_ns)
+{
+	struct pollfd answer = { fetch->sock, POLLIN, 0 };
+	const bool answered = snapshot_poll(&answer, 1, timeout_ns) > 0;
+	int file = -1;
+
+	if (!answered && rdclock() <= fetch->asked + ANSWER_NS) {
 		/* This also sends the request, if the socket had no room for it. */
 		snapshot_registry__poll(registry);
-		if (rdclock() > start + ANSWER_NS) {
-			mutex_lock(&registry->lock);
-			registry->hung_until = rdclock() + HUNG_NS;
-			registry->hung_queue = fetch->queue;
-			mutex_unlock(&registry->lock);
-			asked = false;
-		}
+		return -EAGAIN;
 	}
-	if (asked)
-		snapshot_message__receive(fds[0], &fetch->nr_named, sizeof(fetch->nr_named), &file);
-	close(fds[0]);
-	*fetch->waited += rdclock() - start;
-	return file;
+
+	if (answered) {
+		snapshot_message__receive(fetch->sock, &fetch->nr_named, sizeof(fetch->nr_named),
+					  &file);
+	} else {
+		mutex_lock(&registry->lock);
+		registry->hung_until = rdclock() + HUNG_NS;
+		registry->hung_queue = fetch->queue;
+		mutex_unlock(&registry->lock);
+	}
+	close(fetch->sock);
+	return file < 0 ? -ENOENT : file;
 }
 
 u64 snapshot_registry__serial(struct snapshot_registry *registry,
@@ -116,23 +120,28 @@ u64 snapshot_registry__serial(struct snapshot_registry *registry,
 	return serial;
 }
 
-int snapshot_registry__unwind_tables(struct snapshot_registry *registry,
-				     const struct perf_record_mmap2 *mmap2, u64 room, u64 *waited)
+bool snapshot_registry__ask_tables(struct snapshot_registry *registry, struct snapshot_fetch *fetch,
+				   const struct perf_record_mmap2 *mmap2, u64 room)
 {
-	struct fetch fetch = { SNAPSHOT_HOLDER_TABLES, mmap2, room, waited, -1, 0, 0 };
-
-	return fetch_file(registry, &fetch);
+	*fetch = (struct snapshot_fetch){ SNAPSHOT_HOLDER_TABLES, .room = room };
+	return begin_fetch(registry, fetch, mmap2, -1);
 }
 
 int snapshot_registry__names(struct snapshot_registry *registry,
 			     const struct perf_record_mmap2 *mmap2, int addresses, u64 room,
 			     u64 *nr_named)
 {
-	struct fetch fetch = {
-		SNAPSHOT_HOLDER_NAMES, mmap2, room, &registry->names_ns, addresses, 0, 0,
-	};
-	int file = fetch_file(registry, &fetch);
+	struct snapshot_fetch fetch = { SNAPSHOT_HOLDER_NAMES, .room = room };
+	int file;
 
+	*nr_named = 0;
+	if (registry->names_ns >= NAMES_NS || !begin_fetch(registry, &fetch, mmap2, addresses))
+		return -1;
+
+	do {
+		file = snapshot_registry__collect(registry, &fetch, SNAPSHOT_FETCH_STEP_NS);
+	} while (file == -EAGAIN);
+	registry->names_ns += rdclock() - fetch.asked;
 	*nr_named = fetch.nr_named;
-	return file;
+	return max(file, -1);
 }

@@ -81,12 +81,29 @@ void snapshot_registry__sweep(struct snapshot_registry *registry, snapshot_walk_
 u64 snapshot_registry__serial(struct snapshot_registry *registry,
 			      const struct perf_record_mmap2 *mmap2);
 
+/* A request whose answer is a file. */
+struct snapshot_fetch {
+	enum snapshot_holder_op op;
+	u64 room;		/* the most bytes that the file may have */
+	int sock;		/* readable once it is answered */
+	u64 queue;		/* of its file system, in the holder */
+	u64 asked;		/* when, by rdclock() */
+	u64 nr_named;
+};
+
+/* Whoever waits for an answer tries to collect it this often. */
+#define SNAPSHOT_FETCH_STEP_NS	NSEC_PER_MSEC
+
+/* Ask for an ELF file with only a mapped file's unwind tables. Returns false if none will come. */
+bool snapshot_registry__ask_tables(struct snapshot_registry *registry, struct snapshot_fetch *fetch,
+				   const struct perf_record_mmap2 *mmap2, u64 room);
+
 /*
- * A memfd that is an ELF file with only a mapped file's unwind tables, in at most @room bytes; or
- * -1. This waits a second at most, and adds that to @waited. Once that is a few, it fails at once.
+ * Returns -EAGAIN while the answer may yet come, which is for a second. Otherwise this closes the
+ * socket, and returns a memfd or -ENOENT.
  */
-int snapshot_registry__unwind_tables(struct snapshot_registry *registry,
-				     const struct perf_record_mmap2 *mmap2, u64 room, u64 *waited);
+int snapshot_registry__collect(struct snapshot_registry *registry, struct snapshot_fetch *fetch,
+			       u64 timeout_ns);
 
 /*
  * Note that a mapping is going into a snapshot. Returns true if @rewritten is to go in its place.

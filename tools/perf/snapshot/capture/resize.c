@@ -9,10 +9,10 @@
 #include <errno.h>
 #include <poll.h>
 #include <string.h>
-#include <sys/resource.h>
 
 #include "util/debug.h"
 #include "snapshot/base/units.h"
+#include "snapshot/capture/overload.h"
 #include "snapshot/capture/redirect.h"
 #include "snapshot/capture/resize.h"
 #include "snapshot/capture/spill.h"
@@ -268,6 +268,7 @@ static void *resizer_thread(void *arg)
 	const bool watching = capture->window || capture->spill;
 	struct pollfd fds[SNAPSHOT_RING_GROUPS_MAX + 1] = { { resizer->thread.wake_fd, POLLIN,
 							      0 } };
+	struct snapshot_overload overload;
 	unsigned int nr = 1;
 
 	for (unsigned int i = 0; watching && i < capture->nr_groups; i++) {
@@ -275,9 +276,8 @@ static void *resizer_thread(void *arg)
 			fds[nr++] = (struct pollfd){ capture->groups[i].poll_fd, POLLIN, 0 };
 	}
 
-	/* Stacks fill their rings in a second, and are most wanted when all CPUs are taken. */
 	if (resizer->stacks)
-		setpriority(PRIO_PROCESS, 0, PRIO_MIN);
+		snapshot_overload__init(&overload);
 
 	while (!snapshot_thread__stopping(&resizer->thread)) {
 		size_t asked = __atomic_load_n(&resizer->asked, __ATOMIC_ACQUIRE);
@@ -290,6 +290,8 @@ static void *resizer_thread(void *arg)
 			__atomic_store_n(&resizer->asked, 0, __ATOMIC_RELEASE);
 			snapshot_wake(resizer->done_fd);
 		}
+		if (resizer->stacks)
+			snapshot_overload__step(&overload);
 		if (watching)
 			look_at_rings(resizer);
 		waiting = retire_replaced(resizer);

@@ -1,6 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Between any two changes to the tasks, each window's samples of that time are unwound. */
+/*
+ * Between any two changes to the tasks, each window's samples of that time are unwound.
+ *
+ * The rings do not wait for a slow disk. So a sample whose unwind tables are late keeps its copy of
+ * the stack, and the writer walks that.
+ */
 #include <errno.h>
+#include <linux/time64.h>
 
 #include "util/evlist.h"
 #include "util/evsel.h"
@@ -11,6 +17,12 @@
 #include "snapshot/history/sideband.h"
 #include "snapshot/stack/sample.h"
 #include "snapshot/capture/spill-stacks.h"
+
+/* How long a pass waits for all of its tables. */
+#define PATIENCE_NS	(50 * NSEC_PER_MSEC)
+
+/* Lest they fill the spill, the copies kept in this time take no more bytes than the tables may. */
+#define COPIES_PERIOD_NS	(60ULL * NSEC_PER_SEC)
 
 /* A window that is being rewritten in place. */
 struct cursor {
@@ -52,6 +64,22 @@ static const struct perf_record_mmap2 *find_code(void *follower, const struct pe
 	return snapshot_follower__find(follower, sample->pid, address);
 }
 
+/* Returns false if the sample is to stay as it is. */
+static bool walk(struct snapshot_spill_stacks *stacks, struct snapshot_stack_sample *stack,
+		 u64 *buf)
+{
+	const size_t size = stack->event->header.size;
+
+	snapshot_stack_sample__prepare(stack, buf, stacks->max_stack);
+	if (snapshot_stack_sample__walk(stack, &stacks->tables, &stacks->patience, find_code,
+					&stacks->follower) ||
+	    !snapshot_stack_sample__has_copy(stack) || size > stacks->copies_room)
+		return true;
+
+	stacks->copies_room -= size;
+	return false;
+}
+
 /* What cannot be parsed is left as it is, for the writer to drop and account for. */
 static size_t move_record(struct snapshot_spill_stacks *stacks, union perf_event *event, char *out)
 {
@@ -64,13 +92,10 @@ static size_t move_record(struct snapshot_spill_stacks *stacks, union perf_event
 
 	perf_sample__init(&sample, /*all=*/false);
 	if (evsel && snapshot_evsel_info(evsel)->unwound &&
-	    !evsel__parse_sample(evsel, event, &sample)) {
-		snapshot_stack_sample__prepare(&stack, buf, stacks->max_stack);
-		snapshot_stack_sample__walk(&stack, &stacks->tables, find_code, &stacks->follower);
+	    !evsel__parse_sample(evsel, event, &sample) && walk(stacks, &stack, buf))
 		size = snapshot_stack_sample__write(&stack, out);
-	} else {
+	else
 		memmove(out, event, size);
-	}
 	perf_sample__exit(&sample);
 	return size;
 }
@@ -114,6 +139,12 @@ int snapshot_spill_stacks__unwind(struct snapshot_spill_stacks *stacks, struct l
 	struct snapshot_window *window;
 	struct strbuf cursors = { };
 	struct cursor *cursor;
+
+	stacks->patience = PATIENCE_NS;
+	if (until >= stacks->next_period) {
+		stacks->next_period = until + COPIES_PERIOD_NS;
+		stacks->copies_room = stacks->tables.size;
+	}
 
 	list_for_each_entry(window, windows, node) {
 		struct cursor new = { window, window->data, window->data, 0 };

@@ -15,6 +15,9 @@ struct snapshot_spill_stacks {
 	unsigned int max_stack;		/* the most frames that the kernel gives a sample */
 	struct snapshot_follower follower;
 	struct snapshot_tables tables;	/* which the writer uses too */
+	u64 patience;			/* how much longer this pass may wait for tables */
+	u64 copies_room;		/* for the samples whose tables are late, in bytes */
+	u64 next_period;		/* when that is given anew */
 };
 
 /* The tables may take @table_bytes. */

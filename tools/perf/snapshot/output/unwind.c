@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Each of a snapshot's samples, as its file is to have it. */
 #include <linux/string.h>
+#include <linux/time64.h>
 
 #include "util/event.h"
 #include "util/evlist.h"
@@ -21,6 +22,9 @@
 /* What a sample may have beside its frames. */
 #define FIELDS_MAX	512
 
+/* How long a snapshot waits for all of its tables. */
+#define PATIENCE_NS	(3ULL * NSEC_PER_SEC)
+
 struct user_chain {
 	u64 nr;
 	u64 ips[];
@@ -31,7 +35,9 @@ void snapshot_unwind__init(struct snapshot_unwind *unwind, struct evlist *evlist
 {
 	struct evsel *evsel;
 
-	*unwind = (struct snapshot_unwind){ .evlist = evlist, .tables = lasting };
+	*unwind = (struct snapshot_unwind){
+		.evlist = evlist, .tables = lasting, .patience = PATIENCE_NS,
+	};
 	snapshot_id_map__init(&unwind->deep);
 	snapshot_names__init(&unwind->names, &unwind->code,
 			     snapshot_scratch(SNAPSHOT_SCRATCH_NAMES) / 4 * 3);
@@ -103,7 +109,7 @@ static void find_frames(struct snapshot_unwind *unwind, struct snapshot_stack_sa
 	}
 
 	unwind->last = NULL;
-	snapshot_stack_sample__walk(stack, unwind->tables, find_code, unwind);
+	snapshot_stack_sample__walk(stack, unwind->tables, &unwind->patience, find_code, unwind);
 	if (stack->nr && role == SNAPSHOT_ROLE_WAIT_STACKS)
 		keep_deep(unwind, stack->sample, stack->frames, stack->nr);
 }
@@ -191,7 +197,7 @@ static size_t rewrite(struct snapshot_unwind *unwind, struct snapshot_stack_samp
 	u64 buf[SNAPSHOT_FRAMES_MAX + 1];
 
 	snapshot_stack_sample__prepare(&stack, buf, unwind->max_stack);
-	if (unwound)
+	if (unwound && !snapshot_stack_sample__has_copy(&stack))
 		snapshot_stack_sample__keep_frames(&stack);
 	else
 		find_frames(unwind, &stack);

@@ -21,6 +21,7 @@ struct snapshot_unwind {
 	struct snapshot_code_range *last;	/* that the sample being walked has led to */
 	struct snapshot_tables *tables;		/* the spill's, or else the next */
 	struct snapshot_tables own_tables;
+	u64 patience;			/* how much longer the snapshot may wait for tables */
 	unsigned int max_stack;		/* the most frames that the kernel gives a sample */
 	struct hashmap deep;	/* the user chains of the waits that have had larger copies */
 	u64 nr_repeated, nr_unusual;	/* the waits that the samples say were only counted */

@@ -66,7 +66,7 @@ struct snapshot_window {
 	u64 since;	/* it has all of the ring's records that are later than this; or 0 */
 	u64 serial;			/* counts the windows that a capture has kept */
 	bool open;			/* it is kept as it is, to be joined with the next */
-	bool unwound;			/* its samples' copies of stacks are call chains by now */
+	bool unwound;			/* a sample without a copy of its stack has its chain */
 	/* It follows what the snapshot had before, so a limit has kept its oldest bytes. */
 	bool aftermath;
 	struct snapshot_extent extent;	/* once it has been surveyed */

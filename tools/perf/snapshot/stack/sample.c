@@ -20,6 +20,7 @@ struct job {
 	/* Most frames are in the same file as the last. */
 	const struct perf_record_mmap2 *last;
 	struct snapshot_code code;
+	bool lacks_tables;	/* some are yet to come */
 };
 
 /* Where the size of the copy is. The copy follows, and then how much of it was filled. */
@@ -100,8 +101,9 @@ static bool find_code(void *arg, u64 address, struct snapshot_code *code)
 	if (!mmap2)
 		return false;
 
-	if (mmap2 != job->last)
-		snapshot_tables__find(job->tables, mmap2, job->sample->pid, &job->code);
+	if (mmap2 != job->last &&
+	    !snapshot_tables__find(job->tables, mmap2, job->sample->pid, &job->code))
+		job->lacks_tables = true;
 	job->last = mmap2;
 	*code = job->code;
 	code->offset = address - mmap2->start + mmap2->pgoff;
@@ -128,9 +130,19 @@ static bool may_go_on(const struct snapshot_stack_sample *stack)
 		stack->event->header.size > UINT16_MAX - 8 * sizeof(u64));
 }
 
-void snapshot_stack_sample__walk(struct snapshot_stack_sample *stack,
-				 struct snapshot_tables *tables, snapshot_find_code_fn find,
-				 void *arg)
+static bool try_walk(struct snapshot_walk *walk, struct job *job)
+{
+	job->last = NULL;
+	job->lacks_tables = false;
+	snapshot_tables__begin(job->tables);
+	snapshot_walk__run(walk);
+	snapshot_tables__end(job->tables);
+	return !job->lacks_tables;
+}
+
+bool snapshot_stack_sample__walk(struct snapshot_stack_sample *stack,
+				 struct snapshot_tables *tables, u64 *patience,
+				 snapshot_find_code_fn find, void *arg)
 {
 	const struct perf_sample *sample = stack->sample;
 	const struct regs_dump *regs = sample->user_regs;
@@ -154,7 +166,7 @@ void snapshot_stack_sample__walk(struct snapshot_stack_sample *stack,
 
 	/* A thread that the kernel has made for a process has never been in it. */
 	if (walk.max < 2 || (!walk.regs.values[walk.arch->pc] && !walk.regs.values[walk.arch->sp]))
-		return;
+		return true;
 
 	if (regs && regs->abi == PERF_SAMPLE_REGS_ABI_64) {
 		walk.stack = (struct snapshot_stack_bytes){
@@ -163,10 +175,15 @@ void snapshot_stack_sample__walk(struct snapshot_stack_sample *stack,
 		};
 		walk.more = may_go_on(stack);
 	}
-	snapshot_tables__begin(tables);
-	snapshot_walk__run(&walk);
-	snapshot_tables__end(tables);
+	while (!try_walk(&walk, &job) && *patience)
+		snapshot_tables__wait(tables, patience);
 	stack->nr = walk.nr;
+	return !job.lacks_tables;
+}
+
+bool snapshot_stack_sample__has_copy(const struct snapshot_stack_sample *stack)
+{
+	return *copy_of(stack);
 }
 
 void snapshot_stack_sample__set_frames(struct snapshot_stack_sample *stack, const u64 *frames,

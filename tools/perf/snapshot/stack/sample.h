@@ -39,10 +39,15 @@ typedef const struct perf_record_mmap2 *(*snapshot_find_code_fn)(void *arg,
 void snapshot_stack_sample__prepare(struct snapshot_stack_sample *stack, u64 *buf,
 				    unsigned int max_stack);
 
-/* Its frames come from one of the next three. This one walks its copy. */
-void snapshot_stack_sample__walk(struct snapshot_stack_sample *stack,
-				 struct snapshot_tables *tables, snapshot_find_code_fn find,
-				 void *arg);
+/*
+ * Its frames come from walk(), keep_frames() or set_frames(). This one walks its copy, and spends
+ * @patience, in nanoseconds, on waiting for tables. Returns false if some had not come by then.
+ */
+bool snapshot_stack_sample__walk(struct snapshot_stack_sample *stack,
+				 struct snapshot_tables *tables, u64 *patience,
+				 snapshot_find_code_fn find, void *arg);
+
+bool snapshot_stack_sample__has_copy(const struct snapshot_stack_sample *stack);
 
 /* For one that is in the spill's form. */
 void snapshot_stack_sample__keep_frames(struct snapshot_stack_sample *stack);

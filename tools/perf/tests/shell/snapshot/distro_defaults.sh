@@ -22,7 +22,9 @@ exits_keep_history()
 	"$subject" cpu=0 fork=4 { eat=100 }
 	snap
 	stop
-	has "$log" 'nothing lost'
+	ask info --json
+	# An emulated CPU can be too slow for the spill.
+	holds 'all(.losses[]; .expected or .name == "gap")'
 	script comm,event,ip,sym
 	has "$out" 'exit_mmap'
 	has "$out" '^ *earlier .*cpu-clock'

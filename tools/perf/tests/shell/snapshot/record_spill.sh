@@ -49,6 +49,55 @@ old_stacks()
 	lacks "$out" 'STACK_USER|REGS_USER'
 }
 
+# spin_without_files MS: perf-files answers nothing for that long. A ring holds 0.7s.
+spin_without_files()
+{
+	local spinner
+
+	need_unwinder
+	need_feature zstd
+	depends_on_time 300
+	spawn "$subject" cpu=0 raise=19 spin="$1" touch=spun raise=19
+	spinner=$pid
+	await grep -q '^State:.T' "/proc/$spinner/status"
+	record -e cpu-clock/freq=249/u --call-graph auto -m 4M --snapshot-spill 32M -p "$spinner"
+	kill -STOP "$(helper perf-files)"
+	kill -CONT "$spinner"
+	await test -e spun
+	kill -CONT "$(helper perf-files)"
+	snap
+	ask info --json
+	holds 'all(.losses[]; .expected)' ".held_ns > $1 * 0.9e6"
+}
+
+late_tables()
+{
+	spin_without_files 400
+	stacks cpu-clock
+	whole_share '^alpha ' 95
+}
+
+nice_is()
+{
+	[ "$(ps -L -o ni=,comm= -p "$recorder" | awk '$2 == "perf-writer" { print $1 }')" = "$1" ]
+}
+
+overload()
+{
+	need_root
+	need_unwinder
+	need_feature zstd
+	[ "$(nice -n -1 nice 2>&1)" = -1 ] || skip "nice values cannot be lowered from 0"
+	record -a --call-graph auto --snapshot-spill 32M --snapshot-exec 'nice >niceness; :'
+	spawn nice -n 19 "$subject" thread=$((20 * (last_cpu + 1))) { spin=0 } spin=0
+	await nice_is -20
+	snap
+	await test -s niceness
+	is "$(<niceness)" = 0 "the command's nice value"
+	kill "$pid"
+	await nice_is 0
+}
+
 one_of_each()
 {
 	need_unwinder
@@ -177,6 +226,9 @@ sizes_and_times()
 }
 
 check old_stacks "the spill walks each stack by the file that was mapped then"
+check "spin_without_files 1500" "no sample is lost while unwind tables do not come"
+check late_tables "those that come late still give whole stacks"
+check overload "in an overload the recorder gets ahead, but not what it starts, nor afterwards"
 check one_of_each "the service has one clock and one sample of a wait, and all have whole stacks"
 check_also listed_is_held "list says what a snapshot would hold"
 check_also "listed_is_held --snapshot-spill 256K" "also once a spill is full"
