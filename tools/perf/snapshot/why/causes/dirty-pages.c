@@ -33,29 +33,19 @@ static struct model_thread *find_writer(const struct why_description *descriptio
 					const char *backing)
 {
 	const u64 from = description->longest->from, to = description->longest->to;
-	struct model_thread *writer = NULL;
+	struct why_disk_users pages = { };
 	const struct model_hit *hit;
-	struct hashmap pages;
-	u64 most = 0, *sum;
 
-	snapshot_id_map__init(&pages);
+	snapshot_id_map__init(&pages.sums);
 	snapshot_array__for_each_after(model__hits(description->model, tracepoints), hit,
 				       from - min_t(u64, from, LATELY_NS)) {
 		if (hit->time > to + NSEC_PER_SEC)
 			break;
-		if (!hit->thread || strcmp(model_hit__bytes(description->model, hit), backing))
-			continue;
-
-		sum = snapshot_id_map__findnew(&pages, hit->thread->pid, sizeof(*sum));
-		if (!sum)
-			break;
-
-		*sum += hit->values[0];
-		writer = *sum > most ? hit->thread : writer;
-		most = max(most, *sum);
+		if (hit->thread && !strcmp(model_hit__bytes(description->model, hit), backing))
+			why_disk_users__add(&pages, hit->thread, hit->values[0]);
 	}
-	snapshot_id_map__clear(&pages);
-	return writer;
+	snapshot_id_map__clear(&pages.sums);
+	return pages.top;
 }
 
 static void describe(struct why_description *description)

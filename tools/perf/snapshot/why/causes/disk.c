@@ -200,16 +200,27 @@ struct why_text why_disk__name(struct why_description *description, u32 dev)
 	return text;
 }
 
+void why_disk_users__add(struct why_disk_users *users, struct model_thread *thread, u64 amount)
+{
+	u64 *sum = snapshot_id_map__findnew(&users->sums, thread->pid, sizeof(*sum));
+
+	if (!sum)
+		return;
+
+	*sum += amount;
+	users->top = *sum > users->most ? thread : users->top;
+	users->most = max(users->most, *sum);
+}
+
 /* What the kernel's threads write back is nobody's, but it counts toward the whole. */
 void why_disk__name_rival(struct why_description *description, u32 dev)
 {
 	const struct model_interval *wait = description->longest;
-	const struct model_thread *rival = NULL;
-	u64 most = 0, all = 0, *sum;
+	struct why_disk_users sectors = { };
 	const struct model_hit *hit;
-	struct hashmap sectors;
+	u64 all = 0;
 
-	snapshot_id_map__init(&sectors);
+	snapshot_id_map__init(&sectors.sums);
 	snapshot_array__for_each_after(model__hits(description->model, &tracepoints[QUEUED]), hit,
 				       wait->from - min(wait->from, RIVAL_NS)) {
 		if (hit->time > wait->to)
@@ -218,19 +229,15 @@ void why_disk__name_rival(struct why_description *description, u32 dev)
 			continue;
 
 		all += hit->values[1];
-		sum = snapshot_id_map__findnew(&sectors, hit->thread->pid, sizeof(*sum));
-		if (!sum || !hit->thread->user)
-			continue;
-
-		*sum += hit->values[1];
-		rival = *sum > most ? hit->thread : rival;
-		most = max(most, *sum);
+		if (hit->thread->user)
+			why_disk_users__add(&sectors, hit->thread, hit->values[1]);
 	}
-	snapshot_id_map__clear(&sectors);
+	snapshot_id_map__clear(&sectors.sums);
 
-	if (most >= RIVAL_SECTORS && most > all / 3 && rival->pid != description->thread->pid)
+	if (sectors.most >= RIVAL_SECTORS && sectors.most > all / 3 &&
+	    sectors.top->pid != description->thread->pid)
 		why_text__add(&description->afterword, ", while %s read or wrote %s there",
-			      why__name(rival).s, snapshot_size_text(most << 9).s);
+			      why__name(sectors.top).s, snapshot_size_text(sectors.most << 9).s);
 }
 
 static void describe(struct why_description *description)

@@ -26,6 +26,15 @@ u64 why_disk__busy(const struct model *model, u32 dev, const struct model_interv
 const struct model_thread *why_disk__late_requester(const struct model *model, u32 dev,
 						    const struct model_interval *wait);
 
+/* Sums by process of what hits count, and a thread of the process with the largest. */
+struct why_disk_users {
+	struct hashmap sums;
+	struct model_thread *top;
+	u64 most;
+};
+
+void why_disk_users__add(struct why_disk_users *users, struct model_thread *thread, u64 amount);
+
 /* Add to the verdict the other program that has kept @dev busy, if there is one. */
 void why_disk__name_rival(struct why_description *description, u32 dev);
 
