@@ -265,6 +265,25 @@ preempted_under_quota()
 	verdict_is preempted '.comm == "beta"'
 }
 
+# Only in version 2 does a sample say which cgroup an ended process was in.
+quota_user_ended()
+{
+	local victim
+
+	need_tracepoints
+	make_cgroup cpu
+	[ -e "$cgroup/cpu.max" ] || skip "the CPU controller is not in cgroup v2"
+	spawn "${enter[@]}" "$subject" cpu=0 touch=up repeat=0 { nap=50 }
+	victim=$pid
+	await test -e up
+	record "${service[@]}"
+	set_quota 200 1000
+	"${enter[@]}" "$subjects/beta" cpu=0 spin=800
+	snap
+	why --tid "$victim"
+	verdict_is throttled '.text | test("of which beta .* used most")'
+}
+
 # What has the CPU is outside the recorder's pid namespace.
 preempted_from_outside()
 {
@@ -429,6 +448,7 @@ check_also unsorted_symbols "the kernel's symbols may come in any order"
 check_also hidden_addresses "with its addresses hidden, no bystander is blamed"
 check_also preempted_under_quota "a quota is not blamed for what another thread did"
 check_also "preempted_under_quota loaded" "also on a CPU that is never idle"
+check_also quota_user_ended "who has used up a quota is named, though it has ended"
 check_also preempted_from_outside "nor a hypervisor for one outside the pid namespace"
 check_also lacking_event "an event that the kernel lacks is left out, and said"
 check_also without_privileges "without privileges, what will not be known is said"
