@@ -18,19 +18,18 @@
 #include "util/util.h"
 #include "snapshot/base/clock.h"
 #include "snapshot/base/disk.h"
+#include "snapshot/base/id-map.h"
 #include "snapshot/binaries/cache-marks.h"
 
 /* Each snapshot adds an entry for each JIT, and every addition has to count all entries. */
 #define ENTRIES_MAX	4096
-
-/* For an entry's directory, and those of its path. */
-#define DIRECTORY_BYTES	8192
 
 struct census {
 	struct snapshot_cache_mark mark;
 	u64 nr, bytes;
 	struct strbuf spare;	/* the entries that may go */
 	u64 spare_bytes;
+	struct hashmap parents;	/* the directories above entries that are counted, by inode */
 };
 
 struct entry {
@@ -94,18 +93,47 @@ static u64 bytes_of(const char *hex)
 	DIR *dir = build_id_cache__linkname(hex, path, sizeof(path)) ? opendir(path) : NULL;
 	struct dirent *file;
 	struct stat st;
-	u64 bytes = DIRECTORY_BYTES;
+	u64 bytes = 0;
 
 	if (!dir)
 		return 0;
 
 	while ((file = readdir(dir))) {
-		if (!fstatat(dirfd(dir), file->d_name, &st, 0) && S_ISREG(st.st_mode))
-			/* An alias is a hard link, whose blocks must not count twice. */
-			bytes += st.st_blocks * 512 / (st.st_nlink ?: 1);
+		/* An alias is a hard link, whose blocks must not count twice. */
+		if (strcmp(file->d_name, "..") && !fstatat(dirfd(dir), file->d_name, &st, 0))
+			bytes += st.st_blocks * 512 / (S_ISREG(st.st_mode) ? st.st_nlink ?: 1 : 1);
 	}
 	closedir(dir);
-	return bytes;
+
+	/* A long link takes a block of its own. */
+	return bytes + (lstat(path, &st) ? 0 : st.st_blocks * 512);
+}
+
+/* Returns false if it is counted already. Entries may share it, so it is none's to free. */
+static bool count_directory(struct census *census, const char *path)
+{
+	struct stat st;
+
+	if (stat(path, &st) || hashmap__add(&census->parents, (long)st.st_ino, 0L))
+		return false;
+
+	census->bytes += st.st_blocks * 512;
+	return true;
+}
+
+/* The way up ends at the cache's own directory, which is counted first. */
+static void count_parents(struct census *census, const char *hex)
+{
+	char path[PATH_MAX];
+
+	if (!build_id_cache__linkname(hex, path, sizeof(path)))
+		return;
+
+	for (size_t len = strlen(path); len + sizeof("/..") <= sizeof(path); len += strlen("/..")) {
+		strcpy(path + len, "/..");
+		if (!count_directory(census, path))
+			break;
+	}
 }
 
 static int by_age(const void *a, const void *b)
@@ -135,6 +163,8 @@ static void count(struct census *census, u8 byte)
 		if (!entry.needed)
 			continue;
 
+		count_directory(census, path);
+		count_parents(census, entry.hex);
 		entry.bytes = bytes_of(entry.hex);
 		census->nr++;
 		census->bytes += entry.bytes;
@@ -164,11 +194,17 @@ int snapshot_cache_mark__make_room(int cache, struct snapshot_cache_mark mark, u
 {
 	struct census census = { .mark = mark, .spare = STRBUF_INIT };
 	s64 over_quota, over_disk;
+	char links[PATH_MAX];
 	int err = 0;
 
+	scnprintf(links, sizeof(links), "%s/.build-id", buildid_dir);
+	snapshot_id_map__init(&census.parents);
+	count_directory(&census, buildid_dir);
+	count_directory(&census, links);
 	for (int byte = 0; byte <= UINT8_MAX; byte++)
 		count(&census, byte);
-	over_quota = census.bytes + bytes + DIRECTORY_BYTES - quota;
+	hashmap__clear(&census.parents);
+	over_quota = census.bytes + bytes - quota;
 	over_disk = unwritten - snapshot_disk__room(cache, SNAPSHOT_DISK_CACHE);
 
 	/* Nothing goes for a file that would not fit all the same. */

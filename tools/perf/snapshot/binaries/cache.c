@@ -237,6 +237,17 @@ static void add_alias(const struct snapshot_save *save, const char *name, const 
 		snapshot_path__link(path_in(entry, "elf").s, path_in(entry, alias_of(name)).s);
 }
 
+/* A new entry may take a block for each directory of its path, two for its link, and its mark. */
+static u64 entry_bytes(const struct snapshot_save *save, const char *name)
+{
+	const struct path dir = dir_of(&save->id, name);
+	u64 blocks = 3;
+
+	for (const char *at = dir.s + strlen(buildid_dir); *at; at++)
+		blocks += *at == '/';
+	return access(link_of(&save->id).s, F_OK) ? blocks * SZ_4K : 0;
+}
+
 /* Give @draft its name in the entry, unless there has been an error. It is closed. */
 static int publish(struct snapshot_atomic_file *draft, const struct snapshot_save *save,
 		   const char *name, const char *file, int err)
@@ -253,7 +264,8 @@ static int publish(struct snapshot_atomic_file *draft, const struct snapshot_sav
 	}
 
 	err = err ?: snapshot_cache_mark__make_room(cache, save->mark, save->quota,
-						    st.st_blocks * 512, 0) ?:
+						    st.st_blocks * 512 + entry_bytes(save, name),
+						    0) ?:
 	      make_entry(save, name) ?:
 	      snapshot_atomic_file__name(draft, path_in(entry.s, file).s, /*replace=*/true);
 	if (!err && !strcmp(file, "elf"))

@@ -198,13 +198,28 @@ one_quota()
 	done
 	kill -INT "${recorders[@]}"
 	wait "${recorders[@]}"
-	is "$(kib_in state)" -le $((12 << 10)) "KiB of both, with the cache"
+	# The directory and the two files that are no snapshots take a block each.
+	is "$(kib_in state)" -le $(((12 << 10) + 12)) "KiB of both, with the cache"
 	has state/log.2020010100000000 'no snapshot'
 	has state/first.old 'no snapshot'
 	is "$(kib_in state)" -ge $((6 << 10)) "KiB that were kept"
 	for name in first second; do
 		HOME=$PWD/state resolved "state/$name"
 		has got '^beta66 fault_beta$'
+	done
+}
+
+deep_paths()
+{
+	local n
+
+	need cc
+	for n in {11..22}; do
+		version "$n" 1
+		mkdir -p "$n/a/b/c/d/e/f/g/h"
+		mv "beta$n" "$n/a/b/c/d/e/f/g/h"
+		once "${faults[@]}" --snapshot-cache 1400K -- "$n/a/b/c/d/e/f/g/h/beta$n" fault
+		is "$(kib_in "$HOME/.debug")" -le 1400 "KiB in the cache"
 	done
 }
 
@@ -280,6 +295,7 @@ check_also "crowded fork=1100 { anon } files=1100" "nor do more files and JITs t
 check_also compressed_dwarf "compressed DWARF in a stuck program keeps within the budget"
 check_also damaged_frames "so does a damaged .eh_frame"
 check_also huge_map "and a JIT's map of six million lines"
+check_also deep_paths "the directories of the cache count toward its quota"
 check_also one_quota "two recorders, their cache and earlier runs keep within one quota"
 check disk_reserve "the cache leaves a reserve free, and the samples have names even so"
 check names_before_code "a full cache gives up code before any program's names"
