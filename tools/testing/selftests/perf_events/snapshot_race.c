@@ -298,6 +298,58 @@ TEST_F_TIMEOUT(race, set_and_event_close_at_once, TIMEOUT)
 	}
 }
 
+struct unmapper {
+	struct ring ring;
+	int redirected;
+	bool go;
+};
+
+/* With this policy it runs while the other thread sleeps, and is the last to go on. */
+static void *close_and_unmap(void *arg)
+{
+	struct unmapper *u = arg;
+
+	sched_setscheduler(0, SCHED_IDLE, &(struct sched_param){});
+	while (!__atomic_load_n(&u->go, __ATOMIC_ACQUIRE))
+		sched_yield();
+	close(u->redirected);
+	close_ring(&u->ring);
+	return NULL;
+}
+
+/*
+ * A move from one ring to another waits for a grace period, and munmap() waits for that with a
+ * reference to the closed event. lockdep reports it if the event is then freed under mmap_lock.
+ */
+TEST_F_TIMEOUT(race, munmap_outlasts_close, TIMEOUT)
+{
+	struct perf_event_attr attr = dummy_attr();
+	int moves = 0;
+
+	if (geteuid() || pin_to(0))
+		SKIP(return, "it takes root, and CPU 0");
+
+	attr.config = PERF_COUNT_SW_PAGE_FAULTS;
+	for (int round = 0; round < 10; round++) {
+		struct ring other = open_ring(_metadata, &attr, -1, 0, 1);
+		struct unmapper u = {
+			open_ring(_metadata, &attr, -1, 0, 1), open_event(_metadata, &attr, -1, 0),
+		};
+		int moved = open_event(_metadata, &attr, -1, 0);
+		pthread_t thread;
+
+		ASSERT_EQ(0, ioctl(u.redirected, PERF_EVENT_IOC_SET_OUTPUT, u.ring.fd));
+		ASSERT_EQ(0, ioctl(moved, PERF_EVENT_IOC_SET_OUTPUT, other.fd));
+		ASSERT_EQ(0, pthread_create(&thread, NULL, close_and_unmap, &u));
+		__atomic_store_n(&u.go, true, __ATOMIC_RELEASE);
+		moves += !ioctl(moved, PERF_EVENT_IOC_SET_OUTPUT, u.redirected);
+		pthread_join(thread, NULL);
+		close(moved);
+		close_ring(&other);
+	}
+	EXPECT_LT(0, moves);
+}
+
 struct freezer {
 	struct __test_metadata *metadata;
 	int set;
