@@ -14,7 +14,7 @@
 
 #include "uprobe.h"
 
-#define ROUNDS		40
+#define ROUNDS		80
 #define HEAP_SIZE	(32 << 20)
 
 #ifdef __x86_64__
@@ -50,7 +50,7 @@ static void expect_no_sleep(struct __test_metadata *_metadata, void (*disturb)(c
 		SKIP(return, NO_UPROBES);
 
 	/* Setting the probe, and exiting, may each take a sleep or two. */
-	EXPECT_GT(ROUNDS / 4, usage.ru_nvcsw);
+	EXPECT_GT(ROUNDS / 8, usage.ru_nvcsw);
 }
 
 #else
