@@ -87,7 +87,8 @@ overload()
 	need_root
 	need_unwinder
 	need_feature zstd
-	[ "$(nice -n -1 nice 2>&1)" = -1 ] || skip "nice values cannot be lowered from 0"
+	[ "$(nice -n -40 nice 2>&1)" = -20 ] || skip "nice values cannot be lowered"
+	as=(chrt -o 0)
 	record -a --call-graph auto --snapshot-spill 32M --snapshot-exec 'nice >niceness; :'
 	spawn nice -n 19 "$subject" thread=$((20 * (last_cpu + 1))) { spin=0 } spin=0
 	await nice_is -20
@@ -95,7 +96,7 @@ overload()
 	await test -s niceness
 	is "$(<niceness)" = 0 "the command's nice value"
 	kill "$pid"
-	await nice_is 0
+	await nice_is "$(nice)"
 }
 
 one_of_each()
