@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What /proc says of a thread. */
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -68,4 +69,18 @@ bool snapshot_task__has_ended(pid_t pid)
 
 	scnprintf(path, sizeof(path), "/proc/%d/task", pid);
 	return stat(path, &st) || st.st_nlink <= 3;
+}
+
+struct snapshot_task_counts snapshot_task__counts(void)
+{
+	FILE *file = fopen("/proc/loadavg", "re");
+	struct snapshot_task_counts counts = { };
+
+	if (!file)
+		return counts;
+
+	if (fscanf(file, "%*s %*s %*s %u/%u", &counts.runnable, &counts.all) != 2)
+		counts = (struct snapshot_task_counts){ };
+	fclose(file);
+	return counts;
 }

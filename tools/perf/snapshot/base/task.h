@@ -26,4 +26,11 @@ char *snapshot_task__comm(u32 tid);
 /* Whether the process has ended, even if its parent has yet to wait for it. */
 bool snapshot_task__has_ended(pid_t pid);
 
+struct snapshot_task_counts {
+	unsigned int runnable, all;
+};
+
+/* How many threads the machine has now. Both are 0 if that cannot be read. */
+struct snapshot_task_counts snapshot_task__counts(void);
+
 #endif /* __PERF_SNAPSHOT_BASE_TASK_H */

@@ -146,6 +146,7 @@ static int by_age(const void *a, const void *b)
 /* Of the ids that begin with @byte. build_id_cache__list_all() misses the short ones of lld. */
 static void count(struct census *census, u8 byte)
 {
+	const u64 nr_before = census->nr;
 	struct snapshot_cache_mark old;
 	char path[PATH_MAX];
 	struct dirent *link;
@@ -163,7 +164,6 @@ static void count(struct census *census, u8 byte)
 		if (!entry.needed)
 			continue;
 
-		count_directory(census, path);
 		count_parents(census, entry.hex);
 		entry.bytes = bytes_of(entry.hex);
 		census->nr++;
@@ -173,6 +173,8 @@ static void count(struct census *census, u8 byte)
 			census->spare_bytes += entry.bytes;
 	}
 	closedir(dir);
+	if (census->nr > nr_before)
+		count_directory(census, path);
 }
 
 static void evict(struct census *census, s64 bytes)

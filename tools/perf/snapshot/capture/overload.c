@@ -8,7 +8,6 @@
  */
 #include <sched.h>
 #include <stdbool.h>
-#include <stdio.h>
 #include <unistd.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
@@ -17,6 +16,7 @@
 
 #include "util/thread_map.h"
 #include "util/time-utils.h"
+#include "snapshot/base/task.h"
 #include "snapshot/capture/overload.h"
 
 /* With this many, a thread that is preempted waits for tens of milliseconds. */
@@ -27,15 +27,8 @@
 
 static bool is_overloaded(void)
 {
-	FILE *file = fopen("/proc/loadavg", "re");
-	long runnable;
+	const long runnable = snapshot_task__counts().runnable;
 
-	if (!file)
-		return false;
-
-	if (fscanf(file, "%*s %*s %*s %ld", &runnable) != 1)
-		runnable = 0;
-	fclose(file);
 	/* Counting the CPUs reads a file too. */
 	return runnable > RUNNABLE_PER_CPU &&
 	       runnable > RUNNABLE_PER_CPU * sysconf(_SC_NPROCESSORS_ONLN);

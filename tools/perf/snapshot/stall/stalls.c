@@ -14,6 +14,7 @@
 #include "util/evsel.h"
 #include "snapshot/base/cgroup.h"
 #include "snapshot/base/confined.h"
+#include "snapshot/base/task.h"
 #include "snapshot/arch/arch.h"
 #include "snapshot/events/evsel-info.h"
 #include "snapshot/events/open.h"
@@ -54,13 +55,8 @@ struct snapshot_stalls {
 
 unsigned int snapshot_wait_filter__max_tasks(void)
 {
-	FILE *file = fopen("/proc/loadavg", "re");
-	unsigned int threads = 0;
+	const unsigned int threads = snapshot_task__counts().all;
 
-	if (file && fscanf(file, "%*s %*s %*s %*u/%u", &threads) != 1)
-		threads = 0;
-	if (file)
-		fclose(file);
 	return max(4 * threads, 32768U);
 }
 
